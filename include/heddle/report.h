@@ -1,0 +1,131 @@
+// What heddle found. These types mirror the JSON report, which docs/reports.md describes.
+#pragma once
+#include <array>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle {
+
+// New kinds go at the end: compiled programs hold these numbers.
+enum class Kind : std::uint8_t {
+  DataRace, BarrierDivergence, WarpMask, Deadlock, Livelock, OutOfBounds, Misaligned, UseAfterFree, InvalidPointer,
+  UninitializedRead, StackOverflow, Assert, InvalidLaunch, ExitStatus, DivisionByZero, NeedlessBarrier, UnsharedMemory
+};
+
+enum class Severity : std::uint8_t { Error, Warning, Note };
+
+// How much of the space of schedules a report speaks for.
+enum class Coverage : std::uint8_t {
+  Sampled,   // one schedule, or a sample of them
+  Complete,  // every inequivalent schedule
+  Bounded,   // all within a bound, or all that scheduling decides; the notices say which
+  CutShort,  // the budget, the time limit, an interrupt or a first failure ended the search
+};
+
+std::string_view name(Kind kind);
+std::string_view name(Severity severity);
+std::string_view name(Coverage coverage);
+
+struct SourceLine {
+  std::string file;       // as the compiler was given it
+  std::string directory;  // where the compiler ran
+  std::string function;
+  unsigned line = 0;
+  unsigned column = 0;
+};
+
+struct Location : SourceLine {
+  std::string label;  // what happened here
+  std::string value;
+  std::optional<std::array<unsigned, 3>> thread;
+  std::optional<std::array<unsigned, 3>> block;
+  std::vector<SourceLine> callers;  // innermost first
+
+  bool inLibrary = false;                  // no frame of this thread is the user's own
+  std::uint32_t accepts = 0;               // a bit for each kind that a comment accepts here
+  std::vector<std::uintptr_t> hostStack;  // return addresses, until they have been turned into lines
+};
+
+// The barriers that the warps of one block passed on the way to a finding.
+struct Timeline {
+  struct Wait {
+    unsigned line = 0;  // 0 once the warp has exited
+    unsigned lanes = 0;
+    std::uint64_t place = 0;  // equal for the same barrier reached by the same calls
+  };
+  struct Release {
+    std::uint64_t number = 0;  // releases that are missing in between were left out
+    std::vector<std::vector<Wait>> warps;
+  };
+  struct Mark {
+    unsigned warp = 0;
+    std::uint64_t before = 0;  // the number of the next release
+    unsigned line = 0;
+    std::string label;
+  };
+  std::array<unsigned, 3> block{};
+  unsigned warps = 0;
+  std::vector<Release> releases;
+  std::vector<Mark> marks;
+};
+
+struct Finding {
+  Kind kind = Kind::DataRace;
+  Severity severity = Severity::Error;
+  std::string message;
+  std::string kernel;
+  std::string variable;
+  std::uint64_t count = 1;
+  std::vector<Location> locations;  // where it happened
+  std::vector<Location> related;    // where the memory came from, the last barrier, and the like
+  std::vector<std::string> notes;
+  std::string help;
+  std::string replay;
+  std::uint64_t firstRun = 0;  // the index of the schedule that `replay` names
+  std::optional<Timeline> timeline;
+};
+
+struct Outcome {
+  std::string output;
+  int exit = 0;
+  std::uint64_t count = 0;
+  std::string replay;
+  std::uint64_t firstRun = 0;
+};
+
+struct Suppression {
+  std::string file;
+  unsigned line = 0;
+  std::string text;
+  bool used = false;
+};
+
+struct Report {
+  std::uint64_t schedules = 0;
+  Coverage coverage = Coverage::Sampled;
+  std::vector<Finding> findings;
+  std::vector<Finding> accepted;  // by a comment or a suppression file
+  std::vector<Outcome> outcomes;
+  std::vector<Suppression> suppressions;
+  std::vector<std::string> notices;  // limits that this run met
+  std::vector<std::string> story;    // from shrinking
+  std::string shrunk;                // the token of the story's schedule
+  unsigned preemptions = 0;          // in the story's schedule
+  std::string refusal;               // why heddle could not finish, if it could not
+
+  bool complete() const { return coverage == Coverage::Complete; }
+  // No error, and nothing refused.
+  bool clean() const;
+  // The most severe finding of this kind, or null.
+  const Finding* find(Kind kind) const;
+};
+
+std::ostream& operator<<(std::ostream& out, Kind kind);
+std::ostream& operator<<(std::ostream& out, const Finding& finding);
+std::ostream& operator<<(std::ostream& out, const Report& report);
+
+}  // namespace heddle

@@ -1,0 +1,36 @@
+// How to choose schedules.
+#pragma once
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+
+namespace heddle {
+
+enum class Strategy : std::uint8_t { Random, Pct, Exhaustive };
+
+enum class Warps : std::uint8_t { Independent, Lockstep };
+
+// New fields go at the end, so that designated initialisers keep compiling.
+struct Search {
+  std::uint64_t schedules = 0;  // 0 means 200, or 100000 for an exhaustive search
+  Strategy strategy = Strategy::Random;
+  std::uint64_t seed = 0;
+  Warps warps = Warps::Independent;
+  bool failFast = false;
+  std::optional<std::uint32_t> preemptions = std::nullopt;  // a bound for an exhaustive search
+  std::uint32_t depth = 3;                                  // for PCT
+  std::uint32_t multiprocessors = 0;                        // 0 means the default
+  std::uint64_t maxSteps = 0;                               // 0 means the default
+};
+
+// One schedule. The default is the fast one.
+struct Schedule {
+  std::optional<std::uint64_t> seed = std::nullopt;
+  Warps warps = Warps::Independent;
+  std::string replay = {};  // a token from a finding; it overrides the fields above
+};
+
+std::ostream& operator<<(std::ostream& out, const Schedule& schedule);
+
+}  // namespace heddle

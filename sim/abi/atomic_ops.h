@@ -1,0 +1,64 @@
+// What each atomic operation leaves in memory. Kernels inline this with a constant operation and type.
+#pragma once
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "abi/tables.h"
+
+namespace heddle {
+
+constexpr unsigned sizeOf(Type type) {
+  switch (type) {
+    case Type::U8: case Type::S8: return 1;
+    case Type::U16: case Type::S16: case Type::F16: case Type::BF16: return 2;
+    case Type::U64: case Type::S64: case Type::F64: return 8;
+    default: return 4;
+  }
+}
+constexpr bool isFloat(Type type) { return type >= Type::F16; }
+constexpr bool isSigned(Type type) { return !isFloat(type) && (static_cast<unsigned>(type) & 1) != 0; }
+constexpr std::uint64_t maskOf(Type type) { return ~std::uint64_t{0} >> (64 - 8 * sizeOf(type)); }
+
+constexpr std::int64_t signExtend(std::uint64_t bits, Type type) {
+  const unsigned spare = 64 - 8 * sizeOf(type);
+  return static_cast<std::int64_t>(bits << spare) >> spare;
+}
+
+// For integer types, and for float and double addition. Operands have no bits beyond their type.
+inline std::uint64_t applyBasicAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64_t operand,
+                                      std::uint64_t second) {
+  const bool less = isSigned(type) ? signExtend(operand, type) < signExtend(old, type) : operand < old;
+  switch (op) {
+    case AtomicOp::Store:
+    case AtomicOp::Exchange: return operand;
+    case AtomicOp::CompareExchange: return old == operand ? second : old;
+    case AtomicOp::Add:
+      if (type == Type::F64) return std::bit_cast<std::uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(operand));
+      if (type == Type::F32) {
+        return std::bit_cast<std::uint32_t>(std::bit_cast<float>(static_cast<std::uint32_t>(old)) +
+                                            std::bit_cast<float>(static_cast<std::uint32_t>(operand)));
+      }
+      return (old + operand) & maskOf(type);
+    case AtomicOp::Min: return less ? operand : old;
+    case AtomicOp::Max: return less ? old : operand;
+    case AtomicOp::And: return old & operand;
+    case AtomicOp::Or: return old | operand;
+    case AtomicOp::Xor: return old ^ operand;
+    case AtomicOp::Nand: return ~(old & operand) & maskOf(type);
+    case AtomicOp::Increment: return old >= operand ? 0 : old + 1;
+    case AtomicOp::Decrement: return old == 0 || old > operand ? operand : old - 1;
+    default: return old;
+  }
+}
+
+constexpr bool isBasicAtomic(AtomicOp op, Type type) {
+  if (op >= AtomicOp::BarrierInit) return false;
+  if (!isFloat(type) || op < AtomicOp::Add) return true;
+  return op == AtomicOp::Add && (type == Type::F32 || type == Type::F64);
+}
+
+// An mbarrier's word: | phase 1 | expected arrivals 21 | pending arrivals 21 | pending bytes 21 |
+inline constexpr int kBarrierPhaseShift = 63;
+
+}  // namespace heddle

@@ -1,0 +1,140 @@
+// The static tables that the compiler leaves beside a module's kernels. tools/lower/tables.cpp writes these layouts.
+#pragma once
+#include <cstdint>
+
+#include "detail/operations.h"
+
+namespace heddle {
+
+using __heddle::AtomicOp;
+using __heddle::BarrierVote;
+using __heddle::Order;
+using __heddle::Rounding;
+using __heddle::Scope;
+using __heddle::Space;
+using __heddle::Type;
+using __heddle::WarpOp;
+using Address = std::uint64_t;
+
+// Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
+inline constexpr std::uint32_t kAbiVersion = 1;
+
+// One level of a site's inlining chain.
+struct Frame {
+  const char* file;
+  const char* directory;
+  const char* function;
+  const Frame* caller;
+  std::uint32_t line;
+  std::uint32_t column;
+  std::uint32_t inLibrary;  // heddle's, clang's or CCCL's headers: never cited as the user's line
+  std::uint32_t accepts;    // the kinds of finding that a comment accepts on this line, a bit for each
+};
+
+enum class Storage : std::uint32_t { Global, Constant, ReadOnly, Managed, Shared, DynamicShared };
+
+struct Variable;
+
+// A pointer to another variable, inside a variable's first value.
+struct Relocation {
+  std::uint64_t offset;
+  const Variable* target;
+  std::int64_t addend;
+};
+
+struct Variable {
+  Address address;     // set by the runtime; for shared variables, an offset from the block's base
+  std::uint64_t size;  // set at each launch for dynamic shared memory
+  const char* symbol;
+  const char* name;
+  const void* image;  // null when it starts as zeros
+  const Relocation* relocations;
+  const std::uint64_t* strides;  // bytes per index of each array dimension, outermost first, then 0
+  const Frame* declaration;
+  std::uint32_t relocationCount;
+  std::uint32_t alignment;
+  Storage storage;
+};
+
+enum class Action : std::uint8_t { Read, Write, Atomic, Loop, Other };
+
+enum SiteFlag : std::uint8_t {
+  kVolatile = 1,
+  kPolled = 2,        // a loop's exit depends on this read
+  kResultUnused = 4,  // an atomic whose old value nobody looks at
+  kComputedWith = 8,  // a read whose every use computes, so unset bytes are an error at once
+  kHiddenState = 16,  // a loop with state that its digest cannot see
+  kPlainBarrier = 32,  // a __syncthreads() that the user's own line calls
+
+};
+
+}  // namespace heddle
+
+// A place in device code where something visible happens.
+struct __heddle::Site {
+  std::uint64_t id;  // set by the runtime, for sites that access memory
+  const heddle::Frame* frame;
+  const heddle::Variable* variable;  // the shared variable that the address is derived from, if the compiler knows
+  std::uint32_t position;            // rises along the function, with each loop's back edge after its body
+  std::uint8_t size;
+  std::uint8_t alignment;
+  heddle::Action action;
+  std::uint8_t flags;
+  AtomicOp op;
+  Type type;
+  Order order;
+  Scope scope;
+};
+
+namespace heddle {
+
+using __heddle::Site;
+
+// What a kernel may do, counting every function that it may call.
+enum Feature : std::uint32_t {
+  kUsesWarpOps = 1,
+  kOrdersWarps = 2,    // __syncwarp
+  kOrdersAnything = 4,  // fences, ordered atomics, named or grid barriers
+  kPolls = 8,
+  kCalls = 16,         // calls that were not inlined
+  kCallsUnknown = 32,  // through a pointer, or into another module
+  kUsesAsyncCopies = 64,
+  kHasAcceptedSites = 128,
+};
+
+struct Parameter {
+  std::uint32_t offset;
+  std::uint32_t size;
+};
+
+struct Kernel {
+  const char* symbol;
+  const char* name;
+  void (*entry)();
+  const Parameter* parameters;
+  Variable* const* shared;  // ends with null
+  const Frame* definition;
+  std::uint32_t parameterCount;
+  std::uint32_t features;
+  std::uint32_t frameSize;
+  std::uint32_t maxThreads;  // from __launch_bounds__; 0 if there is none
+};
+
+struct Module {
+  std::uint32_t abiVersion;
+  std::uint32_t openFeatures;  // of the functions that pointers or other modules can reach
+  std::uint32_t kernelCount;
+  std::uint32_t siteCount;
+  const Kernel* kernels;
+  Site* const* sites;
+  Variable* const* variables;    // ends with null
+  Variable* const* openShared;   // ends with null
+  const void* const* functions;  // those whose address is taken; ends with null
+};
+
+// The ELF note in which each object leaves a 64-bit digest of its code.
+inline constexpr const char* kNoteOwner = "heddle";
+inline constexpr const char* kNoteSection = ".note.heddle";
+inline constexpr const char* kManagedSection = ".heddle.managed";
+
+}  // namespace heddle

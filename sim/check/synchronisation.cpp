@@ -1,0 +1,131 @@
+#include "check/synchronisation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "abi/digest.h"
+
+namespace heddle {
+namespace {
+
+// Threads of one block that stand at one place.
+struct Crowd {
+  const Site* site;
+  const Thread* first;
+  std::vector<std::uint32_t> ranks;
+};
+
+template <class Where>
+std::vector<Crowd> crowdsOf(const Block& block, Where where) {
+  std::vector<Crowd> crowds;
+  for (const Thread& thread : block.threads) {
+    const Site* site = thread.state != ThreadState::Exited ? where(thread) : nullptr;
+    if (site == nullptr) continue;
+    auto crowd = std::ranges::find_if(crowds, [&](const Crowd& other) {
+      return other.site == site && other.first->callPath() == thread.callPath();
+    });
+    if (crowd == crowds.end()) crowd = crowds.insert(crowd, {site, &thread, {}});
+    crowd->ranks.push_back(thread.rank);
+  }
+  return crowds;
+}
+
+Location locateCrowd(const Crowd& crowd, std::string_view one, std::string_view many, std::string_view rest) {
+  Location location = locate(*crowd.site, fmt::format("{} {} {}", describeRanks(crowd.ranks), crowd.ranks.size() == 1 ? one : many, rest), *crowd.first);
+  location.thread.reset();
+  return location;
+}
+
+std::uint64_t digestOf(const std::vector<Crowd>& crowds) {
+  std::uint64_t digest = 0;
+  for (const Crowd& crowd : crowds) digest += mix(addressOf(crowd.site), crowd.first->callPath());
+  return digest;
+}
+
+std::string whatItWaitsFor(const Thread& thread) {
+  switch (thread.state) {
+    case ThreadState::AtBarrier: return "at this barrier";
+    case ThreadState::AtWarpOp: return fmt::format("here for the lanes {:#010x}", thread.meeting.mask);
+    case ThreadState::AtNamedBarrier: return "at this named barrier";
+    case ThreadState::AtGridBarrier: return "here for the whole grid";
+    default: return "here for the rest of the warp";
+  }
+}
+
+// The loop that a thread is caught in. Past the limit on steps, the last watch may be stale, so it is where it stands.
+const Site* loopOf(const Thread& thread, Hang hang) {
+  if (hang == Hang::NobodyCanRun || thread.cycle.watch == 0) return nullptr;
+  return hang == Hang::TooManySteps || Watchdog::isCycling(thread) ? thread.cycle.loop : nullptr;
+}
+
+}  // namespace
+
+void Synchronisation::barrierDiverged(Block& block) {
+  const std::vector<Crowd> crowds = crowdsOf(block, [](const Thread& thread) { return thread.site; });
+  log->add({Kind::BarrierDivergence, Severity::Error, {digestOf(crowds)}}, [&] {
+    Finding finding;
+    finding.kernel = grid_->launch().kernel->name;
+    finding.message = "the threads of a block wait at different barriers";
+    for (const Crowd& crowd : crowds) finding.locations.push_back(locateCrowd(crowd, "waits", "wait", "here"));
+    finding.notes.emplace_back("heddle lets them all go on, as the hardware does");
+    finding.help = "every thread must reach the same __syncthreads(): make the conditions around it the same for the whole block";
+    return finding;
+  });
+}
+
+void Synchronisation::callerNotInMask(const Thread& thread) {
+  log->add(keyAt(Kind::WarpMask, thread.site), [&] {
+    Finding finding = findingAt(*grid_, *thread.site,
+        fmt::format("lane {} calls a warp operation whose mask, {:#010x}, leaves it out", thread.lane(), thread.meeting.mask), "called");
+    finding.help = "call it only from the lanes that the mask names, or take the mask from __ballot_sync()";
+    return finding;
+  });
+}
+
+void Synchronisation::hung(Grid& grid, Hang hang) {
+  constexpr std::size_t kMostPlaces = 6;
+  Finding finding;
+  finding.kernel = grid.launch().kernel->name;
+  std::vector<Crowd> cited;
+  bool atWarpOp = false;
+  for (const bool spinning : {true, false}) {
+    for (const Block* block : grid.resident()) {
+      const auto where = [&](const Thread& thread) {
+        const Site* loop = loopOf(thread, hang);
+        return spinning ? loop : loop == nullptr && thread.state != ThreadState::Fresh ? thread.site : nullptr;
+      };
+      for (const Crowd& crowd : crowdsOf(*block, where)) {
+        if (cited.size() == kMostPlaces || std::ranges::find(cited, crowd.site, &Crowd::site) != cited.end()) continue;
+        cited.push_back(crowd);
+        atWarpOp = atWarpOp || crowd.first->state == ThreadState::AtWarpOp;
+        finding.locations.push_back(spinning ? locateCrowd(crowd, "goes", "go", "round this loop")
+                                             : locateCrowd(crowd, "waits", "wait", whatItWaitsFor(*crowd.first)));
+      }
+    }
+  }
+  const Block& oldest = *grid.resident().front();
+  std::vector<std::uint32_t> gone;
+  for (const Thread& thread : oldest.threads) {
+    if (thread.state == ThreadState::Exited) gone.push_back(thread.rank);
+  }
+  if (!gone.empty()) {
+    finding.notes.push_back(fmt::format("{} of block ({}, {}, {}) exited", describeRanks(gone), oldest.index[0], oldest.index[1], oldest.index[2]));
+  }
+  if (grid.admittedCount() < grid.blockCount()) {
+    finding.notes.push_back(fmt::format("{} cannot start, because the device holds only {} at once",
+                                        countOf(grid.blockCount() - grid.admittedCount(), "block"), grid.launch().residency));
+  }
+  if (hang == Hang::NobodyCanRun) {
+    finding.message = "no thread can run";
+    if (atWarpOp) finding.help = "every lane that a mask names must make the same call with the same mask; __ballot_sync() gives the lanes that will";
+  } else if (hang == Hang::StateRepeats) {
+    finding.message = "the threads run on, but their state repeats, so the kernel will never end";
+  } else {
+    finding.message = fmt::format("no thread has exited in {} steps", grid.options().maxSteps);
+    finding.help = "if the kernel is only slow, raise --max-steps";
+  }
+  log->add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}}, [&] { return finding; });
+}
+
+}  // namespace heddle

@@ -1,0 +1,103 @@
+// A resident block: its threads, its warps and the queue of those that can run.
+#pragma once
+#include <bit>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "exec/thread.h"
+
+namespace heddle {
+
+using Dim = std::array<std::uint32_t, 3>;
+
+constexpr std::uint64_t volume(const Dim& dim) { return std::uint64_t{dim[0]} * dim[1] * dim[2]; }
+constexpr Dim coordinates(std::uint32_t linear, const Dim& dim) {
+  return {linear % dim[0], linear / dim[0] % dim[1], linear / dim[0] / dim[1]};
+}
+
+template <class Visit>
+void forEachBit(std::uint32_t mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
+}
+
+// The operands of a warp's tensor-core product.
+struct Tiles {
+  static constexpr unsigned kSide = 64;
+  std::array<std::array<std::array<double, kSide>, kSide>, 4> matrices;
+};
+
+struct Warp {
+  std::uint32_t live = 0;     // exact only in launches whose threads do not exit quietly
+  std::uint32_t waiting = 0;  // at a warp operation
+  std::uint32_t converging = 0;  // those of them at __activemask()
+  std::uint32_t wantingAll = 0;  // those of them whose mask names every live lane
+  bool queued = false;        // under lockstep: its first lane stands for it in the queue, or it is stepping
+  std::array<std::uint64_t, 8> mailbox{};
+  std::unique_ptr<Tiles> tiles;
+};
+
+struct NamedBarrier {
+  std::uint64_t number = 0;
+  std::uint32_t arrived = 0;
+  std::uint32_t waitingWarps = 0;
+};
+
+struct Block : BlockRegisters {
+  explicit Block(std::uint32_t slot) : BlockRegisters{}, slot(slot) {}
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+  ~Block();
+
+  // Makes room for blocks of this shape. Nothing may be running on the old stacks.
+  void reshape(const Dim& shape, std::size_t stackBytes);
+  // Makes every thread fresh and ready, in order.
+  void start(void (*entry)());
+
+  Address sharedBase() const { return kDeviceWindow + kSharedArea + slot * kSharedStride; }
+  Address localBase(std::uint32_t rank) const {
+    return kDeviceWindow + kLocalArea + (Address{slot} * 1024 + rank) * kLocalStride;
+  }
+  Thread& lane(unsigned warp, unsigned lane) { return threads[warp * kWarpSize + lane]; }
+  std::uint32_t lanesOf(unsigned warp) const;
+
+  // The ready queue. Under lockstep it holds each warp's first lane, standing for the warp.
+  bool hasReady() const { return *next != nullptr; }
+  std::span<Thread*> ready() { return {reinterpret_cast<Thread**>(next), end_}; }
+  Thread& front() { return *static_cast<Thread*>(*next); }
+  Thread& popFront() { return *static_cast<Thread*>(*next++); }
+  void pushFront(Thread& thread);
+  void pushBack(Thread& thread);
+  // Empties the queue and returns room for every thread. `refilled` says how much of it was used.
+  Thread** refill();
+  void refilled(Thread** end);
+  void bringToFront(Thread& thread);
+
+  const std::uint32_t slot;
+  std::uint32_t id = 0;  // linear, within the grid
+  Time epoch = 0;        // the time of its last barrier
+  std::vector<Thread> threads;
+  std::vector<Warp> warps;
+  std::size_t stackSize = 0;
+
+  const Site* barrierSite = nullptr;  // where the first thread arrived
+  std::uint64_t barrierPath = 0;
+  const Site* lastBarrier = nullptr;
+  bool diverged = false;
+  std::uint32_t votes = 0;
+  std::uint32_t lastVotes = 0;
+  std::uint32_t lastArrived = 0;
+  std::uint32_t atWarpOps = 0;
+  std::uint32_t atGridBarrier = 0;
+  std::vector<NamedBarrier> namedBarriers;
+
+ private:
+  void recentre();
+
+  std::vector<Thread*> queue_;
+  Thread** end_ = nullptr;
+  char* stacks_ = nullptr;
+  std::size_t stacksSize_ = 0;
+};
+
+}  // namespace heddle

@@ -1,0 +1,99 @@
+// One CUDA thread.
+#pragma once
+#include <array>
+
+#include "abi/running.h"
+
+namespace heddle {
+
+struct Block;
+
+inline constexpr unsigned kWarpSize = 32;
+inline constexpr std::uint32_t kAllLanes = ~std::uint32_t{0};
+
+// Names a thread within a run.
+struct ThreadId {
+  std::uint32_t launch = 0;
+  std::uint32_t block = 0;
+  std::uint32_t rank = 0;
+
+  friend auto operator<=>(const ThreadId&, const ThreadId&) = default;
+};
+
+// The access that a thread will make when it next runs. A size of 0 means none.
+struct Intent {
+  Address address = 0;
+  std::uint32_t size = 0;
+  std::uint64_t operand = 0;
+  std::uint64_t second = 0;
+};
+
+// A lane's part in a warp operation.
+struct Meeting {
+  WarpOp op = WarpOp::Sync;
+  std::uint32_t mask = 0;
+  std::uint64_t value = 0;
+  std::uint64_t argument = 0;
+  std::uint64_t result = 0;
+};
+
+// What a thread has read in the current pass of a polling loop, and how the pass before it went.
+struct Polling {
+  struct Read {
+    const unsigned char* bytes;
+    std::uint64_t value;
+    std::uint32_t size;
+  };
+  static constexpr unsigned kCapacity = 4;
+
+  std::array<Read, kCapacity> reads{};
+  std::uint32_t count = 0;  // may pass the capacity, and then the pass is not understood
+  bool met = false;         // it took part in a warp operation, so others may be waiting for it
+  bool certain = false;     // while parked: another pass would do exactly the same
+  std::uint64_t lastState = 0;
+  std::uint64_t lastReads = 0;
+
+  bool isStale() const;
+};
+
+// Brent's (1980) cycle search over the digests of a thread's loop passes, valid during one watch.
+struct Cycle {
+  std::uint32_t watch = 0;
+  std::uint32_t length = 0;  // passes since the anchor last came round
+  std::uint32_t limit = 0;
+  std::uint32_t period = 0;
+  std::uint32_t repeats = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t anchor = 0;
+  std::uint64_t history = 0;
+  std::uint64_t lastHistory = 0;
+  const Site* loop = nullptr;
+};
+
+struct alignas(64) Thread : ThreadRegisters {
+  Block* block = nullptr;
+  std::uint32_t rank = 0;
+  const CallFrame* calls = nullptr;
+  char* stackTop = nullptr;
+  Address locals = 0;       // the first free byte of its part of the local area
+  std::uint64_t stops = 0;  // counted only while the grid goes step by step
+  Intent intent;
+  Meeting meeting;
+  Polling polling;
+  Cycle cycle;
+
+  unsigned lane() const { return rank % kWarpSize; }
+  unsigned warp() const { return rank / kWarpSize; }
+  std::uint32_t laneBit() const { return std::uint32_t{1} << lane(); }
+  Time time() const { return timeOf(stamp); }
+  void setTime(Time time) { stamp = stampAt(time) | Stamp{rank} << kThreadShift; }
+  std::uint64_t callPath() const { return calls != nullptr ? calls->path : 0; }
+  bool canRun() const { return state <= ThreadState::Ready; }
+};
+
+static_assert(sizeof(Thread) / 64 % 2 == 1, "an odd number of cache lines spreads a block's threads over all cache sets");
+
+// Negative if `a` stands earlier in the program text than `b`, and zero if they stand at one place.
+int comparePositions(const Thread& a, const Thread& b);
+
+}  // namespace heddle

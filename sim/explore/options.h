@@ -1,0 +1,62 @@
+// The options of run, explore and shrink. They come from the command line or from HEDDLE_OPTIONS.
+#pragma once
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heddle/search.h"
+#include "schedule/plan.h"
+
+namespace heddle {
+
+enum class Verb : std::uint8_t { Run, Explore, Shrink };
+
+// Where a report goes, besides stderr.
+struct Outputs {
+  std::string json;
+  std::string html;
+  std::string sarif;
+  std::string junit;
+};
+
+struct Options {
+  Verb verb = Verb::Run;
+  Plan plan;
+  std::optional<std::uint64_t> seed;
+  std::string replay;
+  std::vector<std::string> suppressions;
+  Outputs outputs;
+  bool strict = false;
+  bool advise = false;
+  bool gdb = false;
+  bool warpsGiven = false;
+
+  std::optional<std::uint64_t> schedules;
+  Strategy strategy = Strategy::Random;
+  std::uint32_t depth = 3;
+  std::optional<std::uint32_t> preemptions;
+  unsigned jobs = 1;
+  std::uint64_t shard = 0;  // counted from 0
+  std::uint64_t shards = 1;
+  bool failFast = false;
+  double timeLimit = 0;
+  bool maxStepsGiven = false;
+
+  std::vector<std::string> programs;  // the words that are no options
+  std::vector<std::string> arguments;  // those after "--"
+  std::string help;                    // set if it was asked for
+};
+
+// Carries the verb and the options from the heddle command to the program, as lines of text.
+inline constexpr const char* kCommandVariable = "HEDDLE_COMMAND";
+inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
+
+// These throw BadInput. HEDDLE_OPTIONS is read first, so `words` override it.
+Options parseOptions(Verb verb, const std::vector<std::string>& words);
+Outputs parseMergeOptions(const std::vector<std::string>& words, std::vector<std::string>& files, bool& strict, std::string& help);
+// Splits as a shell would, at spaces outside quotes.
+std::vector<std::string> splitWords(std::string_view text);
+// The reverse: a word as a shell must be given it.
+std::string quoteWord(const std::string& word);
+
+}  // namespace heddle

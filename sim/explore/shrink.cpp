@@ -1,0 +1,144 @@
+// Shrinks a failing schedule: records it as a script of switches, then removes switches by delta debugging (Zeller and
+// Hildebrandt 2002). That finds a local minimum, so it also starts again from other schedules that fail the same way.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "explore/search.h"
+#include "report/refusal.h"
+
+namespace heddle {
+namespace {
+
+// Effort is counted in steps and runs, never in seconds, so that the result is the same everywhere.
+constexpr std::uint64_t kMostSteps = 400'000'000;
+constexpr std::uint64_t kMostRuns = 4000;
+constexpr std::uint64_t kOtherSeeds = 200;
+
+auto costOf(const Deviations& deviations) {
+  return std::pair{deviations.preemptions, deviations.script.switches.size() + deviations.script.choices.size()};
+}
+
+class Shrinker {
+ public:
+  Shrinker(Runner& runner, Tally& tally) : runner_(runner), tally_(tally) {}
+
+  Kind aim(const Token& token) {
+    std::optional<RunResult> result = runner_.run({.plan = token.plan});
+    if (!result) throw BadInput("shrinking was interrupted before it began");
+    if (!result->refusal.empty()) throw BadInput(result->refusal);
+    tally_.sift(result->findings);
+    const Report report{.findings = result->findings};
+    const Finding* target = token.goal ? report.find(*token.goal) : nullptr;
+    for (const Finding& finding : report.findings) {
+      // With no goal, the last error is the consequence, and the earlier ones its causes.
+      if (!token.goal && finding.severity == Severity::Error) target = &finding;
+    }
+    if (target == nullptr) throw BadInput("the run that this token names does not fail, so there is nothing to shrink");
+    target_ = *target;
+    return target_.kind;
+  }
+
+  // Null if no script was found that fails.
+  std::optional<Deviations> shrink(const Plan& plan) {
+    Plan empty = plan.withoutSchedule();
+    empty.kind = Plan::Kind::Script;
+    std::optional<Deviations> best = attempt(empty);
+    if (!best) best = minimise(plan);
+    Plan other = plan.withoutSchedule();
+    other.kind = Plan::Kind::Random;
+    unsigned restarts = 0;
+    for (other.seed = 1; other.seed <= kOtherSeeds && restarts < 6 && canGoOn(); ++other.seed) {
+      if (best && (best->preemptions == 0 || (best->preemptions == 1 && restarts >= 2))) break;
+      if (!attempt(other)) continue;
+      ++restarts;
+      const std::optional<Deviations> found = minimise(other);
+      if (found && (!best || costOf(*found) < costOf(*best))) best = found;
+    }
+    return best;
+  }
+
+ private:
+  bool canGoOn() const { return !interrupted_ && runs_ < kMostRuns && steps_ < kMostSteps; }
+
+  std::optional<Deviations> attempt(const Plan& plan, bool record = false) {
+    std::optional<RunResult> result = runner_.run({.plan = plan, .record = record});
+    interrupted_ = !result;
+    if (!result) return std::nullopt;
+    ++runs_;
+    steps_ += 8 * result->steps;
+    tally_.sift(result->findings);
+    // A hang is the same hang whichever threads are caught in it.
+    const bool anywhere = target_.kind == Kind::Livelock || target_.kind == Kind::Deadlock;
+    const bool fails = std::ranges::any_of(result->findings, [&](const Finding& finding) {
+      return anywhere ? finding.kind == target_.kind : identityOf(finding) == identityOf(target_) && finding.severity == target_.severity;
+    });
+    return fails && result->deviations.whole ? std::optional(std::move(result->deviations)) : std::nullopt;
+  }
+
+  std::optional<Deviations> minimise(const Plan& plan) {
+    std::optional<Deviations> best = attempt(plan, true);
+    if (best) best = attempt(best->script);
+    for (bool improved = best.has_value(); improved && canGoOn();) {
+      improved = removeChunks(*best, &Plan::switches);
+      improved = removeChunks(*best, &Plan::choices) || improved;
+    }
+    return best;
+  }
+
+  template <class Entries>
+  bool removeChunks(Deviations& best, Entries Plan::*entries) {
+    bool improved = false;
+    for (std::size_t chunk = (best.script.*entries).size(); chunk != 0; chunk /= 2) {
+      // From the end, because late switches matter least.
+      for (std::size_t end = (best.script.*entries).size(); end != 0 && canGoOn();) {
+        const std::size_t begin = end - std::min(end, chunk);
+        Plan candidate = best.script;
+        Entries& list = candidate.*entries;
+        list.erase(std::next(list.begin(), static_cast<std::ptrdiff_t>(begin)), std::next(list.begin(), static_cast<std::ptrdiff_t>(end)));
+        std::optional<Deviations> found = attempt(candidate);
+        if (found && costOf(*found) < costOf(best)) {
+          best = std::move(*found);
+          improved = true;
+        }
+        end = std::min(begin, (best.script.*entries).size());
+      }
+    }
+    return improved;
+  }
+
+  Runner& runner_;
+  Tally& tally_;
+  Finding target_;
+  std::uint64_t runs_ = 0;
+  std::uint64_t steps_ = 0;
+  bool interrupted_ = false;
+};
+
+}  // namespace
+
+Report shrink(const Token& token, Runner& runner, Tally& tally, bool timelines) {
+  Shrinker shrinker(runner, tally);
+  const Kind goal = shrinker.aim(token);
+  const std::optional<Deviations> best = shrinker.shrink(token.plan);
+  Plan plan = best ? best->script : token.plan;
+  if (best && costOf(*best).second == 0) plan = plan.withoutSchedule();
+
+  runner.resume();
+  std::optional<RunResult> result = runner.run({.plan = plan, .record = true, .storyOf = goal, .timelines = timelines});
+  if (!result) throw BadInput("shrinking was interrupted");
+  const std::vector<std::string> story = std::move(result->story);
+  const unsigned preemptions = result->deviations.preemptions;
+  tally.add(std::move(*result), plan, 0, false);
+  Report report = tally.finish();
+  report.story = story;
+  report.preemptions = preemptions;
+  if (const Finding* finding = report.find(goal)) {
+    report.story.push_back(fmt::format("The run ends in {}: {}.", name(goal), finding->message));
+    report.shrunk = finding->replay;
+  }
+  if (!best) report.notices.emplace_back("The schedule could not be simplified: it switches threads too often to record.");
+  return report;
+}
+
+}  // namespace heddle

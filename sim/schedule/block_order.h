@@ -1,0 +1,39 @@
+// A seeded order in which to start the blocks of a grid.
+//
+// It shuffles only among as many blocks as the device holds. Hardware starts blocks roughly in order, and algorithms
+// such as CUB's scan wait for earlier blocks on the strength of that.
+#pragma once
+#include <numeric>
+
+#include "exec/grid.h"
+#include "schedule/random_numbers.h"
+
+namespace heddle {
+
+class BlockOrder {
+ public:
+  void restart() {
+    waiting_.clear();
+    end_ = 0;
+  }
+
+  Block& admitNext(Grid& grid, RandomNumbers& random) {
+    for (;;) {
+      if (waiting_.empty()) {
+        waiting_.resize(std::min(grid.launch().residency, grid.blockCount() - end_));
+        std::iota(waiting_.begin(), waiting_.end(), end_);
+        end_ += waiting_.size();
+      }
+      std::swap(waiting_[random.below(waiting_.size())], waiting_.back());
+      const std::uint32_t id = waiting_.back();
+      waiting_.pop_back();
+      if (!grid.wasAdmitted(id)) return grid.admit(id);
+    }
+  }
+
+ private:
+  std::vector<std::uint32_t> waiting_;
+  std::uint32_t end_ = 0;
+};
+
+}  // namespace heddle
