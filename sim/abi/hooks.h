@@ -40,6 +40,7 @@ void heddle_local_out_of_bounds(const heddle::Site*, std::int64_t offset, std::u
 
 void heddle_undefined_use(const heddle::Site*, heddle::Undefined);
 
+int heddle_printf(const heddle::Site*, heddle::Address format, const void* arguments, std::uint64_t size);
 void heddle_division_by_zero(const heddle::Site*);
 [[noreturn]] void heddle_unreachable(const heddle::Site*);
 [[noreturn]] void heddle_refuse(const heddle::Site*, const char* feature);

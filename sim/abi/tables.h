@@ -113,11 +113,11 @@ struct Kernel {
   void (*entry)();
   const Parameter* parameters;
   Variable* const* shared;  // ends with null
-  const Frame* definition;
   std::uint32_t parameterCount;
   std::uint32_t features;
   std::uint32_t frameSize;
   std::uint32_t maxThreads;  // from __launch_bounds__; 0 if there is none
+  std::uint32_t architecture;  // 90 for sm_90
 };
 
 struct Module {
@@ -125,6 +125,7 @@ struct Module {
   std::uint32_t openFeatures;  // of the functions that pointers or other modules can reach
   std::uint32_t kernelCount;
   std::uint32_t siteCount;
+  std::uint64_t largestFrame;  // of the functions that were not inlined
   const Kernel* kernels;
   Site* const* sites;
   Variable* const* variables;    // ends with null

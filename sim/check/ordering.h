@@ -40,6 +40,9 @@ class Ordering : public Listener {
   void expectToSettle(bool settles) { settles_ = settles; }
 
 
+  // Time has started over.
+  void restart() { blocks_.clear(); }
+
   Reach reach() const { return reach_; }
   // How an earlier access, at or above the floor, stands to what this thread does next.
   Relation relation(Stamp earlier, const Thread& thread) const;

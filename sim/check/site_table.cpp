@@ -19,11 +19,11 @@ void SiteTable::add(Site& site) {
 
 const Site& SiteTable::of(std::uint64_t stamp) const { return *sites_[stamp & kSiteMask]; }
 
-const Site& SiteTable::derived(const Site& call, Action action) {
+const Site& SiteTable::derived(const Site& call, Action action, std::uint8_t alignment) {
   const auto [entry, isNew] = derived_.try_emplace({&call, action}, call);
   if (isNew) {
     entry->second.action = action;
-    entry->second.alignment = 1;
+    entry->second.alignment = alignment;
     entry->second.flags = 0;
     add(entry->second);
   }

@@ -17,7 +17,7 @@ class SiteTable {
   // Copies and the host's own accesses have no site of their own.
   const Site& bulk(Action action) const { return *sites_[action == Action::Write ? 0 : 1]; }
   // An access that the simulator makes on behalf of a call, such as a texture fetch.
-  const Site& derived(const Site& call, Action action);
+  const Site& derived(const Site& call, Action action, std::uint8_t alignment = 1);
 
  private:
   std::vector<const Site*> sites_;

@@ -20,6 +20,7 @@ struct Launch {
   std::uint32_t serial = 0;     // how many launches ran before it
   std::uint32_t residency = 0;  // how many of its blocks the device holds at once
   std::size_t stackSize = 0;
+  std::size_t largestFrame = 0;  // of any function that it may call
 };
 
 struct ExecutionOptions {

@@ -124,7 +124,7 @@ std::uint64_t Grid::meet(const Site* site, const Meeting& meeting) {
   }
   ++own.atWarpOps;
   me.state = ThreadState::AtWarpOp;
-  if (meeting.op == WarpOp::ActiveMask && !options_.lockstep) {
+  if (meeting.op == WarpOp::ActiveMask && meeting.argument == 0 && !options_.lockstep) {
     tell(&Listener::beyondScheduling, "the kernel uses __activemask()");
     if (scheduler_.choose(Choice::Diverge, 2) != 0) settleWarp(own, me.warp(), true);
   }

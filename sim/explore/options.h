@@ -5,19 +5,13 @@
 #include <vector>
 
 #include "heddle/search.h"
+#include "report/formats.h"
+#include "report/words.h"
 #include "schedule/plan.h"
 
 namespace heddle {
 
 enum class Verb : std::uint8_t { Run, Explore, Shrink };
-
-// Where a report goes, besides stderr.
-struct Outputs {
-  std::string json;
-  std::string html;
-  std::string sarif;
-  std::string junit;
-};
 
 struct Options {
   Verb verb = Verb::Run;
@@ -47,16 +41,12 @@ struct Options {
   std::string help;                    // set if it was asked for
 };
 
-// Carries the verb and the options from the heddle command to the program, as lines of text.
+// Carries the verb and the options from the heddle command to the program, as shell words.
 inline constexpr const char* kCommandVariable = "HEDDLE_COMMAND";
 inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
 
 // These throw BadInput. HEDDLE_OPTIONS is read first, so `words` override it.
 Options parseOptions(Verb verb, const std::vector<std::string>& words);
 Outputs parseMergeOptions(const std::vector<std::string>& words, std::vector<std::string>& files, bool& strict, std::string& help);
-// Splits as a shell would, at spaces outside quotes.
-std::vector<std::string> splitWords(std::string_view text);
-// The reverse: a word as a shell must be given it.
-std::string quoteWord(const std::string& word);
 
 }  // namespace heddle

@@ -25,6 +25,10 @@ Run::Run(const Request& request, const Atlas& atlas) {
   if (request.advise) listeners.push_back(&advice_.emplace(atlas));
   if (request.timelines) listeners.push_back(&timelines_.emplace());
   if (request.storyOf) listeners.push_back(&story_.emplace(atlas, *request.storyOf));
+  connect();
+}
+
+void Run::connect() {
   log.onNewFinding = [this](Finding& finding) {
     if (timelines_) timelines_->attachTo(finding);
     if (story_) story_->found(finding);

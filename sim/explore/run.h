@@ -38,6 +38,8 @@ class Run : public RunContext {
  public:
   Run(const Request& request, const Atlas& atlas);
 
+  // Lets the listeners see the findings of the log, which may be a new one.
+  void connect();
   // The device must have no work left.
   RunResult conclude();
 

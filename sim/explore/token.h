@@ -16,6 +16,9 @@ struct Identity {
   friend bool operator==(const Identity&, const Identity&) = default;
 };
 
+// Inputs from here up name tests, and those below are arguments.
+inline constexpr std::uint16_t kFirstTestInput = 1 << 15;
+
 struct Token {
   Plan plan;
   Identity identity;

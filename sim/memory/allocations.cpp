@@ -136,6 +136,11 @@ Allocation* Allocations::holding(Address address) {
   return lastHit_ = &std::prev(after)->second;
 }
 
+Allocation* Allocations::startingAt(Address address) {
+  const auto entry = live_.find(windowOffset(address));
+  return entry != live_.end() && entry->second.base == address ? &entry->second : nullptr;
+}
+
 const Allocation* Allocations::nearest(Address address) const {
   if (!inWindow(address)) return nullptr;
   const Allocation* best = nullptr;

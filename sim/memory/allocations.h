@@ -46,6 +46,7 @@ class Allocations {
 
   // The live allocation that holds this byte.
   Allocation* holding(Address address);
+  Allocation* startingAt(Address address);
   // The allocation, live or lately freed, that a stray address most likely belongs to.
   const Allocation* nearest(Address address) const;
   const Allocation* registeredAround(Address hostAddress) const;

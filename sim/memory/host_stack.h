@@ -10,6 +10,8 @@ class HostStack {
  public:
   // Follows frame pointers from `frame`, which must be a frame of the calling thread.
   static HostStack from(const void* frame);
+  // From a signal handler: the stack of the code that the signal interrupted.
+  static HostStack interrupted();
 
   std::vector<std::uintptr_t> addresses() const { return {addresses_.begin(), addresses_.begin() + size_}; }
   std::uint64_t digest() const;

@@ -15,6 +15,10 @@ struct RunContext {
   std::function<void()> afterWork;     // the device has run what the host waited for
   std::function<void()> onDeadEnd;     // a GPU's program would hang or crash here; if this returns, the host goes on
 
+  bool keepsOutput = false;  // device printf also goes to `output`
+
+  std::string output;
+  bool stopped = false;  // by a hang or a fault
   std::uint32_t launches = 0;
   std::uint64_t steps = 0;
   std::uint64_t longestStall = 0;

@@ -31,6 +31,7 @@ __HEDDLE_BUILTIN void heddle_barrier_anywhere(const __heddle::Site*);
 __HEDDLE_BUILTIN void heddle_grid_barrier(const __heddle::Site*);
 __HEDDLE_BUILTIN void heddle_fence(const __heddle::Site*, __heddle::Order, __heddle::Scope);
 // For a shuffle, `argument` is PTX's operand b in its low half and operand c in its high half.
+// For ActiveMask, an `argument` of 1 asks for all the converged lanes, under any schedule.
 // For a named barrier, `value` is its number and `argument` its count of threads.
 __HEDDLE_BUILTIN __heddle::Bits heddle_warp(const __heddle::Site*, __heddle::WarpOp, unsigned mask, __heddle::Bits value,
                                             __heddle::Bits argument);
@@ -58,7 +59,6 @@ __HEDDLE_BUILTIN void heddle_sleep(const __heddle::Site*, unsigned nanoseconds);
 __HEDDLE_BUILTIN int heddle_in_space(const void* address, __heddle::Space);
 __HEDDLE_BUILTIN void* heddle_malloc(const __heddle::Site*, __heddle::Bits size);
 __HEDDLE_BUILTIN void heddle_free(const __heddle::Site*, void* address);
-__HEDDLE_BUILTIN int heddle_printf(const __heddle::Site*, const char* format, const void* arguments);
 __HEDDLE_BUILTIN __attribute__((noreturn)) void heddle_trap(const __heddle::Site*);
 __HEDDLE_BUILTIN __attribute__((noreturn)) void heddle_assert(const __heddle::Site*, const char* condition,
                                                               const char* file, unsigned line, const char* function);

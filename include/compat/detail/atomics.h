@@ -1,0 +1,59 @@
+// atomicAdd and its kin, with their _block and _system forms.
+#pragma once
+
+namespace __heddle {
+template <class T>
+__HEDDLE_DEVICE Bits toBits(T value) {
+  Bits bits = 0;
+  __builtin_memcpy(&bits, (const void*)&value, sizeof value);
+  return bits;
+}
+template <class T>
+__HEDDLE_DEVICE T fromBits(Bits bits) {
+  T value;
+  __builtin_memcpy((void*)&value, &bits, sizeof value);
+  return value;
+}
+}  // namespace __heddle
+
+#define __HEDDLE_ATOMIC_AT(name, scope, op, T, type, parameters, first, second) \
+  __HEDDLE_DEVICE T name parameters { \
+    using namespace __heddle; \
+    return fromBits<T>(__heddle_atomic(address, AtomicOp::op, Type::type, Order::Relaxed, Scope::scope, toBits<T>(first), toBits<T>(second))); \
+  }
+#define __HEDDLE_SCOPES(name, ...) \
+  __HEDDLE_ATOMIC_AT(name, Device, __VA_ARGS__) __HEDDLE_ATOMIC_AT(name##_block, Block, __VA_ARGS__) __HEDDLE_ATOMIC_AT(name##_system, System, __VA_ARGS__)
+#define __HEDDLE_ATOMIC(name, op, T, type) __HEDDLE_SCOPES(name, op, T, type, (T * address, T value), value, value)
+#define __HEDDLE_CAS(T, type) __HEDDLE_SCOPES(atomicCAS, CompareExchange, T, type, (T * address, T expected, T value), expected, value)
+#define __HEDDLE_INTEGER_ATOMIC(name, op) \
+  __HEDDLE_ATOMIC(name, op, int, S32) __HEDDLE_ATOMIC(name, op, unsigned, U32) __HEDDLE_ATOMIC(name, op, unsigned long long, U64)
+#define __HEDDLE_WIDE_ATOMIC(name, op) __HEDDLE_INTEGER_ATOMIC(name, op) __HEDDLE_ATOMIC(name, op, long long, S64)
+
+__HEDDLE_INTEGER_ATOMIC(atomicAdd, Add)
+__HEDDLE_INTEGER_ATOMIC(atomicExch, Exchange)
+__HEDDLE_WIDE_ATOMIC(atomicMin, Min)
+__HEDDLE_WIDE_ATOMIC(atomicMax, Max)
+__HEDDLE_WIDE_ATOMIC(atomicAnd, And)
+__HEDDLE_WIDE_ATOMIC(atomicOr, Or)
+__HEDDLE_WIDE_ATOMIC(atomicXor, Xor)
+__HEDDLE_ATOMIC(atomicAdd, Add, float, F32)
+__HEDDLE_ATOMIC(atomicExch, Exchange, float, F32)
+// Programs define this one themselves for the architectures that lack it.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 600
+__HEDDLE_ATOMIC(atomicAdd, Add, double, F64)
+#endif
+__HEDDLE_ATOMIC(atomicInc, Increment, unsigned, U32)
+__HEDDLE_ATOMIC(atomicDec, Decrement, unsigned, U32)
+__HEDDLE_SCOPES(atomicSub, Add, int, S32, (int* address, int value), 0U - value, 0)
+__HEDDLE_SCOPES(atomicSub, Add, unsigned, U32, (unsigned* address, unsigned value), 0U - value, 0)
+__HEDDLE_CAS(int, S32)
+__HEDDLE_CAS(unsigned, U32)
+__HEDDLE_CAS(unsigned long long, U64)
+__HEDDLE_CAS(unsigned short, U16)
+
+#define __HEDDLE_VECTOR_ADD(name) \
+  __HEDDLE_DEVICE float2 name(float2* address, float2 v) { return float2{name(&address->x, v.x), name(&address->y, v.y)}; } \
+  __HEDDLE_DEVICE float4 name(float4* address, float4 v) { return float4{name(&address->x, v.x), name(&address->y, v.y), name(&address->z, v.z), name(&address->w, v.w)}; }
+__HEDDLE_VECTOR_ADD(atomicAdd)
+__HEDDLE_VECTOR_ADD(atomicAdd_block)
+__HEDDLE_VECTOR_ADD(atomicAdd_system)

@@ -1,0 +1,60 @@
+// What every CUDA file sees without asking. The order matters: the device's overloads must precede the host's <cmath>.
+#pragma once
+// clang-format off
+#include <__clang_cuda_math_forward_declares.h>
+
+#define __CUDACC__
+#include <cmath>
+#include <cstdlib>
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "../driver_types.h"
+#include "builtins.h"
+#include <__clang_cuda_builtin_vars.h>
+
+// At this version, clang's header calls a function for each SIMD intrinsic, where later ones use inline PTX.
+#define CUDA_VERSION 9010
+#include <__clang_cuda_libdevice_declares.h>
+#include <__clang_cuda_device_functions.h>
+#include <__clang_cuda_math.h>
+#undef CUDA_VERSION
+#define CUDA_VERSION 13000
+#include <__clang_cuda_cmath.h>
+#include <__clang_cuda_complex_builtins.h>
+// clang-format on
+
+#define __HEDDLE_INDEX(name) \
+  __device__ inline __cuda_builtin_##name##_t::operator dim3() const { return dim3(x, y, z); } \
+  __device__ inline __cuda_builtin_##name##_t::operator uint3() const { return uint3{x, y, z}; }
+__HEDDLE_INDEX(threadIdx)
+__HEDDLE_INDEX(blockIdx)
+__HEDDLE_INDEX(blockDim)
+__HEDDLE_INDEX(gridDim)
+
+extern "C" {
+__device__ int vprintf(const char* format, const char* arguments);
+__device__ int printf(const char* format, ...);
+__device__ void* malloc(size_t size) __attribute__((nothrow, malloc));
+__device__ void free(void* pointer) __attribute__((nothrow));
+__device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) {
+  heddle_assert(__heddle_site(), condition, file, line, function);
+}
+}
+
+namespace std {
+using ::clock;
+using ::free;
+using ::malloc;
+using ::memcpy;
+using ::memset;
+using ::printf;
+}  // namespace std
+
+#include "atomics.h"
+#include "intrinsics.h"
+#include "warp.h"

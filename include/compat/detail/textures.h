@@ -1,0 +1,49 @@
+// Channel descriptions by type, and texture fetches.
+#pragma once
+
+namespace __heddle {
+// A texel's component type and count.
+template <class T, class = void>
+struct Texel { typedef T Component; };
+template <class T>
+struct Texel<T, decltype(void(T().x))> { typedef decltype(T().x) Component; };
+}  // namespace __heddle
+
+template <class T>
+static inline cudaChannelFormatDesc cudaCreateChannelDesc() {
+  typedef typename __heddle::Texel<T>::Component Component;
+  const int bits = 8 * sizeof(Component);
+  const int count = sizeof(T) / sizeof(Component);
+  const cudaChannelFormatKind kind = Component(0.5) != Component(0) ? cudaChannelFormatKindFloat : Component(-1) < Component(0) ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned;
+  return cudaCreateChannelDesc(bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0, kind);
+}
+
+#ifdef __CUDA__
+namespace __heddle {
+template <class T>
+__HEDDLE_DEVICE T fetch(cudaTextureObject_t texture, Fetch kind, double x, double y = 0, double z = 0) {
+  typedef typename Texel<T>::Component Component;
+  heddle_texture(__heddle_site(), texture, kind, x, y, z);
+  const unsigned words[] = {heddle_texel(0), heddle_texel(1), heddle_texel(2), heddle_texel(3)};
+  Component components[4];
+  __builtin_memcpy(&components[0], &words[0], sizeof(Component));
+  __builtin_memcpy(&components[1], &words[1], sizeof(Component));
+  __builtin_memcpy(&components[2], &words[2], sizeof(Component));
+  __builtin_memcpy(&components[3], &words[3], sizeof(Component));
+  T texel;
+  __builtin_memcpy(&texel, components, sizeof texel);
+  return texel;
+}
+}  // namespace __heddle
+
+#define __HEDDLE_LIST(...) __VA_ARGS__
+#define __HEDDLE_FETCH(name, kind, parameters, ...) \
+  template <class T> __HEDDLE_DEVICE T name(cudaTextureObject_t texture, __HEDDLE_LIST parameters) { return __heddle::fetch<T>(texture, __heddle::Fetch::kind, __VA_ARGS__); } \
+  template <class T> __HEDDLE_DEVICE void name(T* out, cudaTextureObject_t texture, __HEDDLE_LIST parameters) { *out = name<T>(texture, __VA_ARGS__); }
+__HEDDLE_FETCH(tex1Dfetch, Linear, (int x), x)
+__HEDDLE_FETCH(tex1D, Plain1D, (float x), x)
+__HEDDLE_FETCH(tex2D, Plain2D, (float x, float y), x, y)
+__HEDDLE_FETCH(tex3D, Plain3D, (float x, float y, float z), x, y, z)
+__HEDDLE_FETCH(tex1DLayered, Layered1D, (float x, int layer), x, layer)
+__HEDDLE_FETCH(tex2DLayered, Layered2D, (float x, float y, int layer), x, y, layer)
+#endif

@@ -1,0 +1,42 @@
+// Runs CUDA host code under schedules of your choosing, in this process. It needs no test framework.
+//
+// Each run starts from a fresh device: __device__ variables have their first values, and what the body allocates ends
+// with it. Allocations from outside stay valid, and have the same contents at the start of each run of one search.
+#pragma once
+#include <functional>
+
+#include "buffer.h"
+#include "report.h"
+#include "search.h"
+
+namespace heddle {
+
+using Body = std::function<void()>;
+
+// Bad input, such as a damaged token, throws std::runtime_error. An exception from the body passes through.
+Report run(const Schedule& schedule, const Body& body);
+inline Report run(const Body& body) { return run(Schedule{}, body); }
+Report explore(const Search& search, const Body& body);
+// Reduces the schedule of a finding. The report has the story, and the new token in `shrunk`.
+Report shrink(const std::string& token, const Body& body);
+
+// Within a body: the result is wrong. It becomes an exit-status finding, which can be replayed and shrunk.
+void fail(const std::string& message, const std::string& file = "", unsigned line = 0);
+
+// For adapters to test frameworks.
+namespace adapter {
+
+// From here on, a hang or a crash on the device does not end the process, and findings wait for `endTest`.
+void install();
+// Ties tokens to this test. `rerunArguments` select it on the program's command line.
+void beginTest(const std::string& name, const std::string& rerunArguments);
+// What was found outside run() and explore() since the last call. The device is sound again afterwards.
+Report endTest();
+// Whether the finding fails a test; under --strict, warnings do.
+bool isFailure(const Finding& finding);
+// Like explore(), unless the program was given a token for this test, which it then replays.
+Report exploreOrReplay(const Search& search, const Body& body);
+std::string describe(const Finding& finding);
+
+}  // namespace adapter
+}  // namespace heddle

@@ -1,0 +1,105 @@
+// What clang leaves for the GPU's back end. llvm.nvvm.a.b becomes a call of __heddle_nvvm_a_b, and any that is not
+// defined here is refused by name. This file becomes bitcode, which the compiler links in before it instruments.
+#include <cstddef>
+#include <cstdint>
+
+#include "detail/builtins.h"
+
+using namespace __heddle;
+
+namespace {
+
+// NOLINTNEXTLINE(modernize-use-using): the attribute needs a typedef
+typedef std::uint32_t __attribute__((may_alias)) Word;
+
+[[gnu::always_inline]] inline unsigned amongConverged(WarpOp op, bool predicate) {
+  return heddle_warp(__heddle_site(), op, heddle_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1), predicate ? 1 : 0, 0);
+}
+
+bool wordsFit(const void* a, const void* b, std::size_t size) {
+  return (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b) | size) % sizeof(Word) == 0;
+}
+
+template <class T>
+void copy(void* to, const void* from, std::size_t size) {
+  for (std::size_t i = 0; i < size / sizeof(T); ++i) static_cast<T*>(to)[i] = static_cast<const T*>(from)[i];
+}
+
+template <class T>
+void fill(void* to, unsigned char byte, std::size_t size) {
+  for (std::size_t i = 0; i < size / sizeof(T); ++i) static_cast<T*>(to)[i] = static_cast<T>(byte * 0x01010101U);
+}
+
+}  // namespace
+
+#define HEDDLE_REGISTER(name, value) unsigned __heddle_nvvm_read_ptx_sreg_##name() { return value; }
+#define HEDDLE_AXES(name, which) \
+  HEDDLE_REGISTER(name##_x, __heddle_register(Register::which##X)) \
+  HEDDLE_REGISTER(name##_y, __heddle_register(Register::which##Y)) \
+  HEDDLE_REGISTER(name##_z, __heddle_register(Register::which##Z))
+
+extern "C" {
+HEDDLE_AXES(tid, Thread)
+HEDDLE_AXES(ctaid, Block)
+HEDDLE_AXES(ntid, BlockDim)
+HEDDLE_AXES(nctaid, GridDim)
+HEDDLE_REGISTER(warpsize, 32)
+HEDDLE_REGISTER(laneid, __heddle_register(Register::Lane))
+HEDDLE_REGISTER(warpid, __heddle_register(Register::Warp))
+HEDDLE_REGISTER(nwarpid, 64)
+HEDDLE_REGISTER(smid, __heddle_register(Register::Multiprocessor))
+HEDDLE_REGISTER(nsmid, __heddle_register(Register::Multiprocessors))
+HEDDLE_REGISTER(dynamic_smem_size, __heddle_register(Register::DynamicSharedSize))
+HEDDLE_REGISTER(lanemask_eq, 1U << __heddle_register(Register::Lane))
+HEDDLE_REGISTER(lanemask_lt, (1U << __heddle_register(Register::Lane)) - 1)
+HEDDLE_REGISTER(lanemask_le, (2U << __heddle_register(Register::Lane)) - 1)
+HEDDLE_REGISTER(lanemask_ge, ~0U << __heddle_register(Register::Lane))
+HEDDLE_REGISTER(lanemask_gt, ~1U << __heddle_register(Register::Lane))
+HEDDLE_REGISTER(clock, heddle_clock())
+Bits __heddle_nvvm_read_ptx_sreg_clock64() { return heddle_clock(); }
+Bits __heddle_nvvm_read_ptx_sreg_globaltimer() { return heddle_clock(); }
+
+void __heddle_nvvm_barrier0() { __heddle_barrier(); }
+unsigned __heddle_nvvm_barrier0_popc(int predicate) { return heddle_barrier_vote(__heddle_site(), BarrierVote::Count, predicate); }
+unsigned __heddle_nvvm_barrier0_and(int predicate) { return heddle_barrier_vote(__heddle_site(), BarrierVote::And, predicate); }
+unsigned __heddle_nvvm_barrier0_or(int predicate) { return heddle_barrier_vote(__heddle_site(), BarrierVote::Or, predicate); }
+void __heddle_nvvm_barrier_sync_cnt(unsigned number, unsigned threads) { heddle_warp(__heddle_site(), WarpOp::BarrierSync, ~0U, number, threads); }
+void __heddle_nvvm_barrier_sync(unsigned number) { number == 0 ? heddle_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0); }
+void __heddle_nvvm_bar_warp_sync(unsigned mask) { heddle_warp(__heddle_site(), WarpOp::Sync, mask, 0, 0); }
+void __heddle_nvvm_membar_cta() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::Block); }
+void __heddle_nvvm_membar_gl() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::Device); }
+void __heddle_nvvm_membar_sys() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::System); }
+
+// These serve code from before Volta, so no seed splits the converged lanes.
+unsigned __heddle_nvvm_activemask() { return heddle_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1); }
+bool __heddle_nvvm_vote_all(bool predicate) { return amongConverged(WarpOp::All, predicate) != 0; }
+bool __heddle_nvvm_vote_any(bool predicate) { return amongConverged(WarpOp::Any, predicate) != 0; }
+unsigned __heddle_nvvm_vote_ballot(bool predicate) { return amongConverged(WarpOp::Ballot, predicate); }
+
+unsigned __heddle_nvvm_fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0) return (mask >> base & 1) != 0 ? base : ~0U;
+  const int step = offset > 0 ? 1 : -1;
+  for (unsigned bit = base; bit < 32; bit += step) {
+    if ((mask >> bit & 1) != 0 && (offset -= step) == 0) return bit;
+  }
+  return ~0U;
+}
+
+void __heddle_trap() { heddle_trap(__heddle_site()); }
+void __heddle_assertfail(const char* condition, const char* file, unsigned line, const char* function, std::size_t /*letterSize*/) { heddle_assert(__heddle_site(), condition, file, line, function); }
+void* __heddle_malloc(std::size_t size) { return heddle_malloc(__heddle_site(), size); }
+void __heddle_free(void* address) { heddle_free(__heddle_site(), address); }
+void __heddle_cxa_pure_virtual() { heddle_trap(__heddle_site()); }
+
+// Copies become loops of loads and stores, so that they are checked, and carry uninitialised bytes along, like any other.
+void __heddle_copy_words(void* to, const void* from, std::size_t size) { copy<Word>(to, from, size); }
+void __heddle_copy_bytes(void* to, const void* from, std::size_t size) { copy<char>(to, from, size); }
+void __heddle_copy_any(void* to, const void* from, std::size_t size) { wordsFit(to, from, size) ? copy<Word>(to, from, size) : copy<char>(to, from, size); }
+void __heddle_fill_words(void* to, unsigned char byte, std::size_t size) { fill<Word>(to, byte, size); }
+void __heddle_fill_bytes(void* to, unsigned char byte, std::size_t size) { fill<char>(to, byte, size); }
+void __heddle_fill_any(void* to, unsigned char byte, std::size_t size) { wordsFit(to, to, size) ? fill<Word>(to, byte, size) : fill<char>(to, byte, size); }
+
+void __heddle_move(char* to, const char* from, std::size_t size) {
+  for (std::size_t i = 0; i < size; ++i) to[to < from ? i : size - 1 - i] = from[to < from ? i : size - 1 - i];
+}
+}

@@ -1,0 +1,97 @@
+#include "math/formats.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "abi/atomic_ops.h"
+
+using namespace heddle;
+
+namespace {
+
+// It holds every double and every 64-bit integer exactly.
+using Exact = long double;
+
+struct Format {
+  int fraction;
+  int exponent;
+  int padding = 0;  // unused low bits
+
+  int bias() const { return (1 << (exponent - 1)) - 1; }
+  std::uint64_t infinity() const { return ((std::uint64_t{1} << exponent) - 1) << fraction; }
+};
+
+Format formatOf(Type type) {
+  switch (type) {
+    case Type::F16: return {10, 5};
+    case Type::BF16: return {7, 8};
+    case Type::TF32: return {10, 8, 13};
+    case Type::F32: return {23, 8};
+    default: return {52, 11};
+  }
+}
+
+Exact toWhole(Exact value, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::Nearest: return std::rint(value);
+    case Rounding::Zero: return std::trunc(value);
+    case Rounding::Down: return std::floor(value);
+    case Rounding::Up: return std::ceil(value);
+    default: return std::round(value);
+  }
+}
+
+std::uint64_t narrow(Exact value, Type type, Rounding rounding) {
+  const Format format = formatOf(type);
+  const std::uint64_t signBit = std::uint64_t{1} << (format.fraction + format.exponent);
+  if (std::isnan(value)) return type == Type::F64 ? 0xfff8000000000000 : (signBit - 1) << format.padding;
+  const bool negative = std::signbit(value);
+  std::uint64_t magnitude = format.infinity();
+  if (!std::isinf(value)) {
+    const int exponent = std::clamp(value != 0 ? std::ilogb(value) : INT16_MIN, 1 - format.bias(), format.bias());
+    const Exact steps = std::fabs(toWhole(std::ldexp(value, format.fraction - exponent), rounding));
+    // A carry out of the fraction raises the exponent by itself.
+    magnitude = (static_cast<std::uint64_t>(exponent + format.bias() - 1) << format.fraction) + static_cast<std::uint64_t>(std::min(steps, std::ldexp(Exact{2}, format.fraction)));
+    const bool inward = rounding == Rounding::Zero || rounding == (negative ? Rounding::Up : Rounding::Down);
+    if (magnitude == format.infinity() && inward) --magnitude;
+  }
+  return (magnitude | (negative ? signBit : 0)) << format.padding;
+}
+
+std::uint64_t saturate(Exact value, Type from, Type to) {
+  // As the PTX manual says of cvt: NaN gives 0, but the sign bit alone where either type has 64 bits.
+  if (std::isnan(value)) return from == Type::F64 || sizeOf(to) == 8 ? maskOf(to) / 2 + 1 : 0;
+  const auto most = static_cast<Exact>(isSigned(to) ? maskOf(to) >> 1 : maskOf(to));
+  value = std::clamp(value, isSigned(to) ? -most - 1 : 0, most);
+  return (value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value)) & maskOf(to);
+}
+
+}  // namespace
+
+double heddle_widen(unsigned long long bits, Type type) {
+  if (type == Type::F64) return std::bit_cast<double>(bits);
+  if (type != Type::F16) return std::bit_cast<float>(static_cast<std::uint32_t>(type == Type::BF16 ? bits << 16 : type == Type::TF32 ? bits >> 13 << 13 : bits));
+  // Moved into a float, its exponent is 112 too low, subnormals included.
+  const auto moved = static_cast<std::uint32_t>((bits & 0x8000) << 16 | (bits & 0x7fff) << 13);
+  return (bits & 0x7c00) == 0x7c00 ? std::bit_cast<float>(moved | 0x7f800000) : static_cast<double>(std::bit_cast<float>(moved)) * 0x1p112;
+}
+
+unsigned long long heddle_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
+  const Exact value = isFloat(from) ? heddle_widen(bits, from) : isSigned(from) ? static_cast<Exact>(signExtend(bits, from)) : static_cast<Exact>(bits & maskOf(from));
+  return isFloat(to) ? narrow(value, to, rounding) : saturate(toWhole(value, rounding), from, to);
+}
+
+unsigned long long heddle_fused(double a, double b, double c, Type to, Rounding rounding) {
+  const volatile double factor = a;
+  const auto sum = [&](Rounding way) { return rounded(way, [&] { return std::fma(factor, b, c); }); };
+  if (to == Type::F64) return std::bit_cast<std::uint64_t>(sum(rounding));
+  // The product of two narrower numbers is exact. Rounding the sum to odd then keeps the second rounding right.
+  double result = sum(rounding);
+  const double product = a * b;
+  const double part = result - product;
+  const double error = (product - (result - part)) + (c - part);
+  if (rounding == Rounding::Nearest && std::isfinite(result) && error != 0 && std::bit_cast<std::uint64_t>(result) % 2 == 0) {
+    result = std::nextafter(result, error * INFINITY);
+  }
+  return narrow(result, to, rounding);
+}

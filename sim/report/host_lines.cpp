@@ -1,0 +1,62 @@
+#include "report/host_lines.h"
+
+#include <backtrace.h>
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "report/library_paths.h"
+#include "report/source.h"
+
+namespace heddle {
+namespace {
+
+int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line, const char* function) {
+  if (file == nullptr || line == 0 || isLibraryPath(file)) return 0;
+  const std::unique_ptr<char, decltype(&std::free)> plain(function != nullptr ? abi::__cxa_demangle(function, nullptr, nullptr, nullptr) : nullptr, std::free);
+  const std::string name = plain ? plain.get() : function != nullptr ? function : "";
+  // `heddle cc` records "." for the directory that it ran in, so that reports are the same wherever that was.
+  std::string_view path = file;
+  while (path.starts_with("./")) path.remove_prefix(2);
+  if (name.find("__device_stub__") == std::string::npos) {
+    static_cast<std::vector<SourceLine>*>(lines)->push_back({std::string(path), "", name.substr(0, name.find('(')), static_cast<unsigned>(line)});
+  }
+  return 0;
+}
+
+const std::vector<SourceLine>& linesAt(std::uintptr_t address) {
+  const auto ignore = [](void*, const char*, int) {};
+  static backtrace_state* const state = backtrace_create_state(nullptr, 0, ignore, nullptr);
+  static auto& cache = *new std::map<std::uintptr_t, std::vector<SourceLine>>;
+  const auto [entry, isNew] = cache.try_emplace(address);
+  if (isNew) backtrace_pcinfo(state, address - 1, addLine, ignore, &entry->second);
+  return entry->second;
+}
+
+void resolve(Location& location) {
+  std::vector<SourceLine> lines;
+  for (const std::uintptr_t address : std::exchange(location.hostStack, {})) {
+    if (!lines.empty() && lines.back().function == "main") break;
+    std::ranges::copy(linesAt(address), std::back_inserter(lines));
+  }
+  if (lines.empty()) return;
+  static_cast<SourceLine&>(location) = lines.front();
+  location.callers.assign(lines.begin() + 1, lines.end());
+  for (const SourceLine& line : lines) location.accepts |= acceptedAt(line);
+}
+
+}  // namespace
+
+void resolveHostLines(Finding& finding) {
+  for (auto* locations : {&finding.locations, &finding.related}) {
+    std::ranges::for_each(*locations, resolve);
+    std::erase_if(*locations, [&](const Location& location) {
+      if (location.file.empty()) finding.notes.push_back(location.label + ", in host code that has no line information");
+      return location.file.empty();
+    });
+  }
+}
+
+}  // namespace heddle

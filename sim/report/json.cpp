@@ -1,0 +1,159 @@
+// The JSON report, both ways, and SARIF 2.1.0.
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "report/formats.h"
+#include "report/merge.h"
+#include "report/refusal.h"
+
+namespace heddle {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr int kVersion = 1;
+
+// Each type's fields, named once for both directions. A field that is missing on reading keeps its default.
+void describe(SourceLine& x, auto field) { field("file", x.file), field("line", x.line), field("column", x.column), field("function", x.function); }
+void describe(Location& x, auto field) {
+  describe(static_cast<SourceLine&>(x), field);
+  field("label", x.label), field("value", x.value), field("thread", x.thread), field("block", x.block), field("callers", x.callers);
+}
+void describe(Timeline::Wait& x, auto field) { field("line", x.line), field("lanes", x.lanes), field("place", x.place); }
+void describe(Timeline::Release& x, auto field) { field("number", x.number), field("warps", x.warps); }
+void describe(Timeline::Mark& x, auto field) { field("warp", x.warp), field("before", x.before), field("line", x.line), field("label", x.label); }
+void describe(Timeline& x, auto field) { field("block", x.block), field("warps", x.warps), field("releases", x.releases), field("marks", x.marks); }
+void describe(Finding& x, auto field) {
+  field("kind", x.kind), field("severity", x.severity), field("message", x.message), field("kernel", x.kernel);
+  field("variable", x.variable), field("count", x.count), field("locations", x.locations), field("related", x.related);
+  field("notes", x.notes), field("help", x.help), field("replay", x.replay), field("schedule", x.firstRun), field("timeline", x.timeline);
+}
+void describe(Outcome& x, auto field) {
+  field("stdout", x.output), field("exit", x.exit), field("count", x.count), field("replay", x.replay), field("schedule", x.firstRun);
+}
+void describe(Suppression& x, auto field) { field("file", x.file), field("line", x.line), field("text", x.text), field("used", x.used); }
+void describe(Report& x, auto field) {
+  field("schedules", x.schedules), field("coverage", x.coverage), field("findings", x.findings), field("accepted", x.accepted);
+  field("outcomes", x.outcomes), field("suppressions", x.suppressions), field("notices", x.notices), field("refusal", x.refusal);
+  field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
+}
+
+constexpr unsigned countOf(Kind) { return static_cast<unsigned>(Kind::UnsharedMemory) + 1; }
+constexpr unsigned countOf(Severity) { return 3; }
+constexpr unsigned countOf(Coverage) { return 4; }
+
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, std::array<unsigned, 3>>;
+
+template <class T>
+Json write(T& value) {
+  if constexpr (Scalar<T>) {
+    return value;
+  } else if constexpr (std::is_enum_v<T>) {
+    return name(value);
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? write(*value) : Json();
+  } else if constexpr (requires { value.begin(); }) {
+    Json items = Json::array();
+    for (auto& item : value) items.push_back(write(item));
+    return items;
+  } else {
+    Json object = Json::object();
+    describe(value, [&](const char* key, auto& field) {
+      if (Json written = write(field); !written.is_null()) object[key] = std::move(written);
+    });
+    return object;
+  }
+}
+
+template <class T>
+void read(const Json& json, T& value) {
+  if constexpr (Scalar<T>) {
+    json.get_to(value);
+  } else if constexpr (std::is_enum_v<T>) {
+    unsigned index = 0;
+    while (index < countOf(T{}) && name(static_cast<T>(index)) != json.get<std::string>()) ++index;
+    if (index == countOf(T{})) throw BadInput(fmt::format("it holds the unknown name {}", json.dump()));
+    value = static_cast<T>(index);
+  } else if constexpr (requires { value.has_value(); }) {
+    read(json, value.emplace());
+  } else if constexpr (requires { value.begin(); }) {
+    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
+  } else {
+    describe(value, [&](const char* key, auto& field) {
+      if (json.contains(key)) read(json[key], field);
+    });
+  }
+}
+
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+Json sarifLocation(const Location& location) {
+  std::string uri = location.file.starts_with('/') ? "file://" : "";
+  for (const unsigned char letter : location.file) {
+    const bool plain = std::isalnum(letter) != 0 || std::string_view("/._-~").find(static_cast<char>(letter)) != std::string_view::npos;
+    uri += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+  }
+  return {{"physicalLocation", {{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", std::max(location.line, 1U)}}}}},
+          {"message", {{"text", whoAndWhat(location)}}}};
+}
+
+// In a SARIF message, square brackets make links unless they are escaped.
+std::string sarifText(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) (escaped += letter == '[' || letter == ']' || letter == '\\' ? "\\" : "") += letter;
+  return escaped;
+}
+
+Json sarifResult(const Finding& finding, const Presentation& presentation) {
+  Json result{{"ruleId", name(finding.kind)},
+              {"level", name(finding.severity)},
+              {"message", {{"text", sarifText(finding.message + (finding.help.empty() ? "" : ". Help: " + finding.help))}}},
+              {"occurrenceCount", finding.count},
+              {"locations", Json::array()},
+              {"relatedLocations", Json::array()},
+              {"properties", {{"kernel", finding.kernel}, {"replay", presentation.replayCommand(finding.replay)}}}};
+  for (const auto* locations : {&finding.locations, &finding.related}) {
+    for (const Location& location : *locations) {
+      Json& list = result[result["locations"].empty() ? "locations" : "relatedLocations"];
+      list.push_back(sarifLocation(location));
+      list.back()["id"] = result["relatedLocations"].size();
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string toJson(const Report& report) {
+  Report copy = report;
+  Json json{{"version", kVersion}, {"schedules", 0}, {"complete", report.complete()}};
+  json.update(write(copy));
+  return dump(json);
+}
+
+Report fromJson(const std::string& text) {
+  try {
+    const Json json = Json::parse(text);
+    if (json.at("version") != kVersion) throw BadInput(fmt::format("it has version {}, and this heddle reads only version 1", json["version"].dump()));
+    if (!json.at("findings").is_array()) throw BadInput("its findings are not a list");
+    Report report;
+    read(json, report);
+    return report;
+  } catch (const Json::exception& error) {
+    throw BadInput(fmt::format("it is not a heddle report: {}", error.what()));
+  }
+}
+
+std::string toSarif(const Report& report, const Presentation& presentation) {
+  Json rules = Json::array();
+  for (unsigned kind = 0; kind < countOf(Kind{}); ++kind) rules.push_back({{"id", name(static_cast<Kind>(kind))}});
+  Json results = Json::array();
+  for (const Finding& finding : report.findings) results.push_back(sarifResult(finding, presentation));
+  Json invocation{{"executionSuccessful", report.refusal.empty()}};
+  if (!report.refusal.empty()) invocation["toolExecutionNotifications"].push_back({{"level", "error"}, {"message", {{"text", sarifText(report.refusal)}}}});
+  const Json run{{"tool", {{"driver", {{"name", "heddle"}, {"rules", rules}}}}}, {"invocations", Json::array({invocation})}, {"results", results}};
+  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}});
+}
+
+}  // namespace heddle

@@ -1,0 +1,13 @@
+// The user's source files, for excerpts and for the comments that accept findings.
+#pragma once
+#include "heddle/report.h"
+
+namespace heddle {
+
+// Without a byte-order mark or carriage returns. Null if the file cannot be read.
+std::optional<std::vector<std::string>> readLines(const std::string& path);
+const std::vector<std::string>& linesOf(const SourceLine& place);
+// The kinds that "heddle: accept KIND" names, on this line or alone on the one above, a bit for each.
+std::uint32_t acceptedAt(const SourceLine& place);
+
+}  // namespace heddle

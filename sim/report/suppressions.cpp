@@ -1,0 +1,105 @@
+#include "report/suppressions.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "report/merge.h"
+#include "report/refusal.h"
+#include "report/source.h"
+#include "report/words.h"
+
+namespace heddle {
+namespace {
+
+bool glob(const std::string& pattern, const std::string& text) { return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0; }
+
+// A kernel goes by its whole signature, or by its name with or without namespaces and template arguments.
+bool namesKernel(const std::string& pattern, const std::string& kernel) {
+  std::string bare = kernel.starts_with("void ") ? kernel.substr(5) : kernel;
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  if (const std::size_t at = bare.find(kAnonymous); at != std::string::npos) bare.erase(at, kAnonymous.size());
+  const auto named = [&](const std::string& text) { return glob(pattern, text) || glob("*::" + pattern, text); };
+  return glob(pattern, kernel) || named(bare.substr(0, bare.find('('))) || named(bare.substr(0, bare.find_first_of("<(")));
+}
+
+}  // namespace
+
+// Every line of a finding must be accepted, so that accepting one race cannot hide another that shares a line with it.
+bool Suppressions::Rule::matches(const Finding& finding) const {
+  const auto listed = [&](const Location& location) {
+    return std::ranges::any_of(files, [&](const auto& file) {
+      return (file.second == 0 || file.second == location.line) &&
+             (glob(file.first, location.file) || glob("*/" + file.first, location.directory + '/' + location.file));
+    });
+  };
+  return kind.value_or(finding.kind) == finding.kind && (kernel.empty() || namesKernel(kernel, finding.kernel)) &&
+         (variable.empty() || (!finding.variable.empty() && glob(variable, finding.variable))) &&
+         (files.empty() || (!finding.locations.empty() && std::ranges::all_of(finding.locations, listed)));
+}
+
+void Suppressions::Rule::add(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  const std::string key = word.substr(0, equals);
+  const std::string value = equals != std::string::npos ? word.substr(equals + 1) : "";
+  if (value.empty() || (key != "kernel" && key != "variable" && key != "file")) {
+    throw BadInput(fmt::format("'{}' is not kernel=NAME, variable=NAME or file=PATH[:LINE]", word));
+  }
+  if (key == "file") {
+    const std::size_t colon = value.find_last_not_of("0123456789");
+    const bool hasLine = colon != std::string::npos && value[colon] == ':' && colon + 1 < value.size() && value.size() - colon < 10;
+    files.emplace_back(hasLine ? value.substr(0, colon) : value, hasLine ? std::stoul(value.substr(colon + 1)) : 0);
+  } else if (!std::exchange(key == "kernel" ? kernel : variable, value).empty()) {
+    throw BadInput(fmt::format("{} is given twice; use a line for each", key));
+  }
+}
+
+void Suppressions::read(const std::string& path) {
+  const auto lines = readLines(path);
+  if (!lines) throw BadInput(fmt::format("cannot read the suppression file '{}'", path));
+  unsigned number = 0;
+  for (std::string line : *lines) {
+    try {
+      ++number;
+      if (line.find('\0') != std::string::npos) throw BadInput("the file is not UTF-8 text");
+      line = ' ' + line;
+      line.resize(std::min({line.size(), line.find(" #"), line.find("\t#")}));
+      for (const std::string_view loose : {" =", "= "}) {
+        for (std::size_t at = 0; (at = line.find(loose)) != std::string::npos;) line.replace(at, 2, "=");
+      }
+      const std::vector<std::string> words = splitWords(line);
+      if (words.empty() || words == std::vector<std::string>{"version", "1"}) continue;
+      if (words.front() == "version") throw BadInput("this heddle reads only version 1");
+      Rule rule{{path, number, fmt::format("{}", fmt::join(words, " "))}, kindNamed(words.front())};
+      if (!rule.kind && words.front() != "*") throw BadInput(fmt::format("'{}' is not a kind of finding, such as data-race, or *", words.front()));
+      for (std::size_t i = 1; i < words.size(); ++i) rule.add(words[i]);
+      rules_.push_back(std::move(rule));
+    } catch (const BadInput& error) {
+      throw BadInput(fmt::format("{}:{}: {}", path, number, error.what()));
+    }
+  }
+}
+
+bool Suppressions::accept(const Finding& finding) {
+  bool accepted = !finding.locations.empty() && std::ranges::all_of(finding.locations, [&](const Location& location) {
+    return (location.accepts >> static_cast<unsigned>(finding.kind) & 1) != 0;
+  });
+  for (Rule& rule : rules_) {
+    if (rule.matches(finding)) accepted = rule.entry.used = true;
+  }
+  return accepted;
+}
+
+bool Suppressions::namesLines() const {
+  return std::ranges::any_of(rules_, [](const Rule& rule) { return !rule.files.empty(); });
+}
+
+std::vector<Suppression> Suppressions::entries() const {
+  std::vector<Suppression> entries;
+  entries.reserve(rules_.size());
+  for (const Rule& rule : rules_) entries.push_back(rule.entry);
+  return entries;
+}
+
+}  // namespace heddle

@@ -1,0 +1,185 @@
+// Allocating and freeing.
+#include "runtime/api.h"
+
+using namespace heddle;
+
+cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size, Origin origin, unsigned flags) {
+  Device& device = call.device;
+  if (pointer == nullptr) return cudaErrorInvalidValue;
+  *pointer = nullptr;
+  if (size == 0) return cudaSuccess;
+  const bool onDevice = origin == Origin::Device || origin == Origin::Array;
+  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed())) return cudaErrorMemoryAllocation;
+  Allocation* allocation = device.allocations.allocate(size, origin);
+  if (allocation == nullptr) return cudaErrorMemoryAllocation;
+  allocation->madeAt = call.stack();
+  allocation->flags = flags;
+  return give(pointer, pointerTo(allocation->base));
+}
+
+namespace {
+
+// Null, with a finding, unless the pointer is the start of memory that this call frees.
+Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned) {
+  Allocation* allocation = call.device.allocations.startingAt(addressOf(pointer));
+  if (allocation != nullptr && (pinned ? allocation->origin == Origin::Pinned : allocation->origin <= Origin::Managed)) return allocation;
+  Kind kind{};
+  const Finding finding = call.device.bounds.describeBadFree(addressOf(pointer), function, kind);
+  call.report(cudaErrorInvalidValue, kind, finding);
+  return nullptr;
+}
+
+cudaError_t release(const Call& call, void* pointer, const char* function, bool pinned) {
+  if (pointer == nullptr) return cudaSuccess;
+  call.device.drain();
+  Allocation* allocation = freeable(call, pointer, function, pinned);
+  if (allocation == nullptr) return cudaErrorInvalidValue;
+  allocation->freedAt = call.stack();
+  call.device.allocations.release(*allocation);
+  return cudaSuccess;
+}
+
+const Allocation* allocationOf(const Call& call, const void* pointer) {
+  const Allocation* registered = call.device.allocations.registeredAround(addressOf(pointer));
+  return registered != nullptr ? registered : call.device.allocations.holding(addressOf(pointer));
+}
+
+cudaError_t requireManaged(const Call& call, const void* pointer, std::size_t size) {
+  const Allocation* allocation = allocationOf(call, pointer);
+  return require(allocation != nullptr && isHostVisible(allocation->base) && allocation->holds(addressOf(pointer), size));
+}
+
+}  // namespace
+
+cudaError_t cudaMalloc(void** pointer, size_t size) {
+  return api([&](const Call& call) { return allocate(call, pointer, size, Origin::Device); });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
+  return api([&](const Call& call) { return call.stream(stream) != nullptr ? allocate(call, pointer, size, Origin::Device) : cudaErrorInvalidResourceHandle; });
+}
+
+cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned /*flags*/) {
+  return api([&](const Call& call) { return allocate(call, pointer, size, Origin::Managed); });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
+  return api([&](const Call& call) { return allocate(call, pointer, size, Origin::Pinned, flags); });
+}
+
+cudaError_t cudaMallocHost(void** pointer, size_t size) { return cudaHostAlloc(pointer, size, 0); }
+
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  return api([&](const Call& call) {
+    std::size_t size = 0;
+    if (give(pitch, (width + 511) / 512 * 512) != cudaSuccess) return cudaErrorInvalidValue;
+    return __builtin_mul_overflow(*pitch, height, &size) ? cudaErrorMemoryAllocation : allocate(call, pointer, size, Origin::Device);
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
+  if (pointer == nullptr) return cudaMalloc(nullptr, 0);
+  *pointer = {nullptr, 0, extent.width, extent.height};
+  return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width, extent.height * extent.depth);
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return api([&](const Call& call) { return release(call, pointer, "cudaFree()", false); });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return api([&](const Call& call) { return release(call, pointer, "cudaFreeHost()", true); });
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return api([&](const Call& call) {
+    if (pointer == nullptr) return cudaSuccess;
+    if (freeable(call, pointer, "cudaFreeAsync()", false) == nullptr) return cudaErrorInvalidValue;
+    const bool captured = call.stream(stream) != nullptr && call.stream(stream)->captures();
+    return call.enqueue(stream, "cudaFreeAsync()", [&device = call.device, pointer, captured] {
+      Allocation* allocation = device.allocations.startingAt(addressOf(pointer));
+      const HostStack& at = device.operations.current().issuedAt;
+      if (allocation == nullptr) {
+        Kind kind{};
+        Finding finding = device.bounds.describeBadFree(addressOf(pointer), "cudaFreeAsync()", kind);
+        finding.locations.push_back(locate(at, "called here"));
+        device.run->log.add({kind, Severity::Error, {at.digest()}}, [&] { return finding; });
+        return;
+      }
+      if (!device.operations.isOnlyUnsettled()) device.claim(allocation->base, allocation->size);
+      allocation->freedAt = at;
+      if (!captured) device.allocations.release(*allocation);  // a graph's allocation serves each of its launches
+    });
+  });
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
+  return api([&](const Call& call) {
+    if (pointer == nullptr || size == 0 || inWindow(addressOf(pointer))) return cudaErrorInvalidValue;
+    if (allocationOf(call, pointer) != nullptr) return cudaErrorHostMemoryAlreadyRegistered;
+    void* alias = nullptr;
+    const cudaError_t error = allocate(call, &alias, size, Origin::Registered, flags);
+    if (error == cudaSuccess) call.device.allocations.markRegistered(*call.device.allocations.holding(addressOf(alias)), addressOf(pointer));
+    return error;
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return api([&](const Call& call) {
+    const Allocation* allocation = allocationOf(call, pointer);
+    if (allocation == nullptr || allocation->registered != addressOf(pointer)) return cudaErrorHostMemoryNotRegistered;
+    call.device.drain();
+    call.device.allocations.release(*call.device.allocations.holding(allocation->base));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned /*flags*/) {
+  return api([&](const Call& call) {
+    const Allocation* allocation = allocationOf(call, host);
+    return allocation != nullptr && (isHostVisible(allocation->base) || allocation->registered != 0) ? give(device, host) : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* host) {
+  return api([&](const Call& call) {
+    const Allocation* allocation = allocationOf(call, host);
+    return allocation != nullptr ? give(flags, allocation->flags | cudaHostAllocMapped) : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t* available, size_t* total) {
+  return api([&](const Call& call) {
+    give(available, call.device.memorySize() - call.device.memoryUsed());
+    give(total, call.device.memorySize());
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return api([&](const Call& call) {
+    void* same = const_cast<void*>(pointer);
+    const Allocation* allocation = allocationOf(call, pointer);
+    if (allocation == nullptr) return give(attributes, cudaPointerAttributes{cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same});
+    const bool onHost = allocation->origin == Origin::Pinned || allocation->origin == Origin::Registered;
+    const cudaMemoryType type = onHost ? cudaMemoryTypeHost : isHostVisible(allocation->base) ? cudaMemoryTypeManaged : cudaMemoryTypeDevice;
+    return give(attributes, cudaPointerAttributes{type, 0, same, type == cudaMemoryTypeDevice ? nullptr : same});
+  });
+}
+
+// Where managed pages reside changes no result, so these only check their arguments.
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int /*device*/, cudaStream_t /*stream*/) {
+  return api([&](const Call& call) { return requireManaged(call, pointer, size); });
+}
+
+cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*advice*/, int device) { return cudaMemPrefetchAsync(pointer, size, device); }
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned /*flags*/) { return cudaMemPrefetchAsync(pointer, size, 0, stream); }
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return api([&](const Call&) { return device == 0 ? give(pool, pointerTo<CUmemPoolHandle_st>(1)) : cudaErrorInvalidDevice; });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*attribute*/, void* value) {
+  return api([&](const Call&) { return require(pool != nullptr && value != nullptr); });
+}

@@ -1,0 +1,31 @@
+// The objects behind the runtime's opaque handles. A handle is a small number, the same in every run.
+#pragma once
+#include <map>
+#include <memory>
+
+#include "abi/address_space.h"
+
+namespace heddle {
+
+template <class Object>
+class Handles {
+ public:
+  template <class Handle>
+  Handle add(std::shared_ptr<Object> object) {
+    objects_[next_] = std::move(object);
+    return (Handle)next_++;  // NOLINT: a handle is a pointer or an integer
+  }
+  template <class Handle>
+  std::shared_ptr<Object> find(Handle handle) const {
+    const auto entry = objects_.find((Address)handle);  // NOLINT
+    return entry != objects_.end() ? entry->second : nullptr;
+  }
+  template <class Handle>
+  bool remove(Handle handle) { return objects_.erase((Address)handle) != 0; }  // NOLINT
+
+ private:
+  std::map<Address, std::shared_ptr<Object>> objects_;
+  Address next_ = 16;
+};
+
+}  // namespace heddle

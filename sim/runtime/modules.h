@@ -1,0 +1,48 @@
+// The kernels and variables that the program's objects have registered.
+#pragma once
+#include <set>
+#include <unordered_map>
+
+#include "check/site_table.h"
+#include "memory/allocations.h"
+
+namespace heddle {
+
+class Modules {
+ public:
+  Modules(Allocations& allocations, SiteTable& sites) : allocations_(allocations), sites_(sites) {}
+
+  void add(Module& module);
+  void bindKernel(const Module& module, const void* hostStub, std::string_view symbol);
+  void bindVariable(const Module& module, const void* hostShadow, std::string_view symbol);
+
+  const Kernel* kernelFor(const void* hostStub) const;
+  const Variable* variableFor(const void* symbol) const;
+  bool isFunction(const void* address) const { return functions_.contains(address); }
+  std::uint32_t featuresOf(const Kernel& kernel) const { return kernel.features | ((kernel.features & kCallsUnknown) != 0 ? openFeatures_ : 0); }
+  std::size_t largestFrame() const { return largestFrame_; }
+  std::vector<Variable*> sharedOf(const Kernel& kernel) const;
+  std::size_t staticSharedSize(const Kernel& kernel) const;
+
+  // Gives the variables their first values, where they have not had them. A value may point into a later module.
+  void initialise() {
+    if (initialised_ != variables_.size()) initialiseRest();
+  }
+  void resetVariables() { initialised_ = 0; }
+
+ private:
+  void initialiseRest();
+
+  Allocations& allocations_;
+  SiteTable& sites_;
+  std::unordered_map<const void*, const Kernel*> kernels_;
+  std::unordered_map<const void*, const Variable*> symbols_;
+  std::set<const void*> functions_;
+  std::vector<Variable*> variables_;
+  std::size_t initialised_ = 0;
+  std::vector<Variable*> openShared_;
+  std::uint32_t openFeatures_ = 0;
+  std::size_t largestFrame_ = 0;
+};
+
+}  // namespace heddle

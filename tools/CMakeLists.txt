@@ -1,0 +1,32 @@
+add_library(heddle_llvm INTERFACE)
+target_include_directories(heddle_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_include_directories(heddle_llvm INTERFACE .)
+target_link_libraries(heddle_llvm INTERFACE heddle_headers LLVM)
+
+# The time goes into LLVM's own code, so these are built for a short build and not for speed.
+file(GLOB passes CONFIGURE_DEPENDS lower/*.cpp ptx/*.cpp)
+list(FILTER passes EXCLUDE REGEX "host_plugin.cpp$")
+add_executable(heddle-lower ${passes})
+target_link_libraries(heddle-lower PRIVATE heddle_llvm heddle_reports)
+target_compile_options(heddle-lower PRIVATE -O1)
+target_precompile_headers(heddle-lower PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/Analysis/LoopInfo.h> <llvm/Analysis/ValueTracking.h>)
+add_library(host-pass MODULE lower/host_plugin.cpp)
+target_link_libraries(host-pass PRIVATE heddle_llvm)
+target_compile_options(host-pass PRIVATE -O1)
+set_target_properties(heddle-lower host-pass PROPERTIES PREFIX ""
+  RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}" LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
+configure_file(heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/stop.gdb" COPYONLY)
+
+add_executable(heddle_command heddle/compile.cpp heddle/main.cpp heddle/nvcc_flags.cpp heddle/process.cpp heddle/shared_objects.cpp)
+set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
+target_include_directories(heddle_command PRIVATE .)
+target_compile_definitions(heddle_command PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heddle_command PRIVATE heddle_reports)
+add_dependencies(heddle_command heddle heddle-lower host-pass heddle_bitcode)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+file(CREATE_LINK heddle "${PROJECT_BINARY_DIR}/bin/heddle-cc" SYMBOLIC)
+
+install(TARGETS heddle_command DESTINATION bin)
+install(FILES "${PROJECT_BINARY_DIR}/bin/heddle-cc" DESTINATION bin)
+install(TARGETS heddle-lower host-pass DESTINATION lib/heddle)
+install(FILES heddle/stop.gdb DESTINATION lib/heddle)
