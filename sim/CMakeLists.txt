@@ -15,7 +15,8 @@ add_library(heddle SHARED ${simulator} report/host_lines.cpp)
 add_library(heddle::heddle ALIAS heddle)
 target_compile_options(heddle PRIVATE -fno-semantic-interposition -fno-omit-frame-pointer -ffp-contract=off -ftls-model=initial-exec)
 target_link_options(heddle PRIVATE LINKER:-Bsymbolic,-z,now,-z,nodelete,--no-undefined)
-set_source_files_properties(math/formats.cpp math/rounding.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)
+target_precompile_headers(heddle PRIVATE <algorithm> <deque> <functional> <map> <memory> <mutex> <optional> <set> <string> <unordered_map> <unordered_set> <fmt/format.h>)
+set_source_files_properties(math/formats.cpp math/rounding.cpp PROPERTIES COMPILE_OPTIONS -frounding-math SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(heddle INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/heddle-cuda>")
 
 # GCC ships libbacktrace, with its header among the compiler's own.

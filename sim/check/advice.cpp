@@ -68,7 +68,7 @@ void Advice::accessed(const Thread& thread, const Access& access) {
 
 void Advice::conclude(Log& log) {
   std::vector<std::set<BarrierId>> needs(needs_.begin(), needs_.end());
-  std::ranges::stable_sort(needs, {}, [](const auto& need) { return need.size(); });
+  std::ranges::sort(needs, {}, [](const auto& need) { return std::pair{need.size(), need}; });
   for (const std::set<BarrierId>& need : needs) {
     if (std::ranges::none_of(need, [&](BarrierId id) { return barriers_[id].needed; })) barriers_[*need.begin()].needed = true;
   }

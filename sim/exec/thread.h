@@ -81,6 +81,7 @@ struct alignas(64) Thread : ThreadRegisters {
   Meeting meeting;
   Polling polling;
   Cycle cycle;
+  std::array<char, 64> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }
   unsigned warp() const { return rank / kWarpSize; }

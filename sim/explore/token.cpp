@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <cstring>
+#include <span>
 
 #include "abi/digest.h"
 #include "report/refusal.h"

@@ -24,7 +24,7 @@ To convert(From value, Type from, Type to, Rounding rounding) {
 #define HEDDLE_ROUNDINGS(define, name, ...) \
   define(name##_rn, Nearest, __VA_ARGS__) define(name##_rz, Zero, __VA_ARGS__) define(name##_rd, Down, __VA_ARGS__) define(name##_ru, Up, __VA_ARGS__)
 #define HEDDLE_CONVERSION(name, mode, From, from, To, to) To __nv_##name(From x) { return convert<To>(x, Type::from, Type::to, Rounding::mode); }
-#define HEDDLE_OPERATION(name, mode, T, expression, ...) T __nv_##name(volatile T a, ##__VA_ARGS__) { return rounded(Rounding::mode, [&]() -> T { return expression; }); }
+#define HEDDLE_OPERATION(name, mode, T, expression, ...) T __nv_##name(T first, ##__VA_ARGS__) { const volatile T a = first; return rounded(Rounding::mode, [&]() -> T { return expression; }); }
 #define HEDDLE_INTEGER(name, Integer, type) \
   HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, float2##name, float, F32, Integer, type) \
   HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, double2##name, double, F64, Integer, type) \

@@ -4,6 +4,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <utility>
 #include <map>
 #include <memory>
 

@@ -88,7 +88,7 @@ Report Merger::finish() {
   const auto order = [](const Finding& finding) { return std::tuple{rankOf(finding), finding.kind, identityOf(finding)}; };
   std::ranges::sort(sorted.findings, {}, order);
   std::ranges::sort(sorted.accepted, {}, order);
-  std::ranges::stable_sort(sorted.outcomes, {}, &Outcome::firstRun);
+  std::ranges::sort(sorted.outcomes, {}, [](const Outcome& outcome) { return std::tie(outcome.firstRun, outcome.output); });
   std::ranges::sort(sorted.notices);
   return sorted;
 }

@@ -1,6 +1,7 @@
 // The kernels and variables that the program's objects have registered.
 #pragma once
 #include <set>
+#include <string_view>
 #include <unordered_map>
 
 #include "check/site_table.h"

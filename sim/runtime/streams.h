@@ -3,6 +3,7 @@
 #pragma once
 #include <functional>
 #include <map>
+#include <optional>
 
 #include "check/operations.h"
 #include "schedule/scheduler.h"

@@ -47,7 +47,7 @@ class Driver {
       }
     }
     if (build_.goal == DeviceLink) return execute({HEDDLE_CLANG, "-x", "c", "-c", "/dev/null", "-o", outputOr("a_dlink.o")});  // the final link resolves device code
-    if (build_.goal == Archive) return execute(Words{"ar", "rcs", outputOr("a.a")} += objects);
+    if (build_.goal == Archive) return execute(Words{"ar", "rcs", outputOr("a.a")} + objects);
     return build_.goal > SharedLibrary || link(objects);
   }
 
@@ -132,7 +132,7 @@ class Driver {
     const std::string bitcode = scratch_.file(".bc");
     const std::string hostErrors = scratch_.file(".txt");
     const std::string deviceErrors = scratch_.file(".txt");
-    Words device = frontEnd(input) += extra;
+    Words device = frontEnd(input) + extra;
     device += {"--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing", "-fno-strict-return", "-fno-finite-loops", "-ffp-contract=off", "-w", "-emit-llvm", "-c", "-o", bitcode};
     if (std::ranges::count(build_.host, "-fopenmp") != 0) device.emplace_back("-D_OPENMP=202011");
     Words lower{(libraries_ / "heddle/heddle-lower").string(), bitcode, "-o", object, "-heddle-library=" + (libraries_ / "heddle").string(), fmt::format("-heddle-architecture={}", build_.architecture)};

@@ -57,7 +57,7 @@ int simulate(Verb verb, const Words& words) {
   if (scratch && !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb})) return kExitRefused;
   setenv(kCommandVariable, command.c_str(), 1);
   program += options.arguments;
-  if (options.gdb) program = Words{"gdb", "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(), "--args"} += program;
+  if (options.gdb) program = Words{"gdb", "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(), "--args"} + program;
   if (!scratch) replaceWith(program);
   return runInForeground(program);
 }

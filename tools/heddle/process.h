@@ -15,6 +15,8 @@ inline Words& operator+=(Words& words, const Words& more) {
   return words;
 }
 
+inline Words operator+(Words words, const Words& more) { return words += more; }
+
 // Where bin/ and lib/ are. The build tree has the layout of an installed one.
 std::filesystem::path installation();
 // Empty if it is not on the PATH.

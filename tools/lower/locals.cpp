@@ -1,5 +1,6 @@
 // Local variables that SROA left in memory. One whose every access is in sight is checked in place. Any other moves to
 // the device's local area, so that no pointer of the program's ever points into a native stack.
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
@@ -25,7 +26,7 @@ std::vector<Value*> derivedPointers(AllocaInst& variable) {
     }
   }
   for (Value* pointer : pointers) {
-    const auto foreign = [&](Value* operand) { return operand->getType()->isPointerTy() && !pointers.contains(operand); };
+    const auto foreign = [&](const Use& operand) { return operand->getType()->isPointerTy() && !pointers.contains(operand.get()); };
     if (isa<PHINode, SelectInst>(pointer) && any_of(cast<User>(pointer)->operands(), foreign)) return {};
   }
   return {pointers.begin(), pointers.end()};

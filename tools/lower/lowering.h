@@ -1,5 +1,8 @@
 // Turns clang's NVPTX module into native code that reports to the simulator. main.cpp lists the steps in order.
 #pragma once
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 

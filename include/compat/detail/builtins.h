@@ -3,13 +3,12 @@
 #include "operations.h"
 
 #ifdef __CUDA__
-#define __HEDDLE_BUILTIN __attribute__((device, nothrow))
+#define __HEDDLE_BUILTIN __attribute__((device))
 #else
-#define __HEDDLE_BUILTIN __attribute__((nothrow))
+#define __HEDDLE_BUILTIN
 #endif
 
 namespace __heddle {
-struct Site;
 typedef unsigned long long Bits;
 }  // namespace __heddle
 

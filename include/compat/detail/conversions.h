@@ -3,9 +3,9 @@
 #include "operations.h"
 
 #ifdef __CUDA__
-#define __HEDDLE_PURE __attribute__((host, device, const, nothrow))
+#define __HEDDLE_PURE __attribute__((host, device, const))
 #else
-#define __HEDDLE_PURE __attribute__((const, nothrow))
+#define __HEDDLE_PURE __attribute__((const))
 #endif
 
 extern "C" {

@@ -3,8 +3,8 @@
 
 // min and max take mixed types, and work on the host too.
 #define __HEDDLE_EXTREMES(qualifiers, R, A, B) \
-  qualifiers R min(A a, B b) { return R(b) < R(a) ? R(b) : R(a); } \
-  qualifiers R max(A a, B b) { return R(a) < R(b) ? R(b) : R(a); }
+  qualifiers R min(A a, B b) { return (R)b < (R)a ? (R)b : (R)a; } \
+  qualifiers R max(A a, B b) { return (R)a < (R)b ? (R)b : (R)a; }
 #define __HEDDLE_MIXED_EXTREMES(T) \
   __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, unsigned T, unsigned T) \
   __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, T, unsigned T) __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, unsigned T, T)

@@ -3,6 +3,8 @@
 
 namespace __heddle {
 
+struct Site;
+
 enum class Scope : unsigned char { Block, Device, System };
 
 enum class Order : unsigned char { Relaxed, Acquire, Release, AcquireRelease };

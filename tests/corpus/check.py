@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""Checks one case of the corpus through heddle's command line. README.md says what must hold."""
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+Report = dict[str, Any]
+SCHEDULES: list[list[str]] = [[], ["--seed", "1"], ["--seed", "2"]]
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        sys.exit(message)
+
+
+def errors(report: Report, kinds: str = "") -> list[Report]:
+    return [f for f in report["findings"] if f["severity"] == "error" and (not kinds or f["kind"] in kinds.split("|"))]
+
+
+class Case:
+    def __init__(self, heddle: str, source: Path, folder: Path) -> None:
+        self.heddle, self.source, self.folder = heddle, source, folder
+        self.text = source.read_text()
+        self.says: dict[str, str] = dict(re.findall(r"^// ([a-z-]+): (.*)$", self.text, re.M))
+
+    def build(self, *flags: str) -> str:
+        program = str(self.folder / ("fixed" if flags else "program"))
+        subprocess.run([self.heddle, "cc", f"-I{Path(__file__).parent}", *flags, self.source, "-o", program], check=True)
+        return program
+
+    def simulate(self, verb: str, program: str, *flags: str) -> tuple[str, Report]:
+        path = self.folder / "report.json"
+        path.unlink(missing_ok=True)
+        done = subprocess.run([self.heddle, verb, "--report", path, *flags, program],
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+        report = json.loads(path.read_text())
+        require((done.returncode == 66) == bool(errors(report)), f"exit {done.returncode} disagrees with the report")
+        return done.stdout, report
+
+    def clean(self, program: str, expected: str, *flags: str) -> None:
+        output, report = self.simulate("run", program, *flags)
+        require(all(f["kind"] == self.says.get("allow") for f in errors(report)), f"false alarm with {flags}")
+        require(output == expected, f"with {flags} it prints\n{output}and not\n{expected}")
+
+    def finds(self, verb: str, program: str, kinds: str, *flags: str) -> list[Report]:
+        found = errors(self.simulate(verb, program, *flags)[1], kinds)
+        require(found, f"{verb} with {flags} finds no {kinds}")
+        return found
+
+    def conformance(self) -> None:
+        program = self.build()
+        for flags in SCHEDULES:
+            self.clean(program, self.source.with_suffix(".out").read_text(), *flags)
+
+    def bug(self) -> None:
+        program = self.build()
+        marked = {n for n, line in enumerate(self.text.splitlines(), 1) if "// <- here" in line}
+        for flags in SCHEDULES[:2] if self.says.get("expect", "clean") != "clean" else []:
+            lines = {at["line"] for f in self.finds("run", program, self.says["expect"], *flags) for at in f["locations"]}
+            require(lines & marked, f"it cites lines {lines}, and none of {marked}")
+        correct = self.build("-DFIXED") if "FIX(" in self.text else program
+        for flags in SCHEDULES:
+            self.clean(correct, "ok\n", *flags)
+        if "explore" in self.says:
+            first = self.finds("explore", program, self.says["explore"], "--schedules", "300")[0]
+            again = [self.simulate("run", program, "--replay", first["replay"]) for _ in range(2)]
+            require(errors(again[0][1], first["kind"]) and again[0] == again[1], "the token does not repeat the run")
+            require(not errors(self.simulate("explore", correct, "--schedules", "100")[1]), "false alarm in a search")
+        if self.says.get("lockstep") == "clean":
+            self.clean(program, "ok\n", "--warps", "lockstep")
+        elif "lockstep" in self.says:
+            self.finds("run", program, self.says["lockstep"], "--warps", "lockstep")
+
+    def litmus(self) -> None:
+        flags = self.says.get("flags", "").split()
+        report = self.simulate("explore", self.build(), "--strategy", "exhaustive", *flags)[1]
+        require(report["complete"], "the search is not complete")
+        require(len({o["stdout"] for o in report["outcomes"]}) == int(self.says["outcomes"]), "wrong count of outcomes")
+        require(report["schedules"] <= int(self.says["at-most"]), f"it took {report['schedules']} schedules")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        case = Case(sys.argv[1], Path(sys.argv[2]), Path(folder))
+        if case.source.with_suffix(".out").exists():
+            case.conformance()
+        elif "outcomes" in case.says:
+            case.litmus()
+        else:
+            case.bug()
+
+
+if __name__ == "__main__":
+    main()
