@@ -14,11 +14,11 @@ constexpr int kSide = 26;
 constexpr int kCells = kSide * kSide;
 constexpr int kRounds = 3;
 
-// Each round floods another table, from a source that depends on the block.
+// Each round floods another table, from springs that depend on the block.
 __host__ __device__ inline bool isWall(int cell, int round) { return cell % kSide % 4 == 3 && (cell / kSide + cell % kSide + round) % 7 != 0; }
-__host__ __device__ inline int sourceOf(int block) { return block % kSide * kSide; }
+__host__ __device__ inline bool isSpring(int cell, int block) { return (cell + block) % 61 == 0; }
 
-__host__ __device__ inline bool touchesWater(const unsigned char* wet, int cell) {
+__host__ __device__ inline bool touchesWater(const int* wet, int cell) {
   const int x = cell % kSide;
   return (x > 0 && wet[cell - 1]) || (x < kSide - 1 && wet[cell + 1]) || (cell >= kSide && wet[cell - kSide]) || (cell < kCells - kSide && wet[cell + kSide]);
 }
@@ -26,15 +26,15 @@ __host__ __device__ inline bool touchesWater(const unsigned char* wet, int cell)
 // Counts, for each thread, the cells of its own that got wet.
 template <Fix fix>
 __global__ void flood(int* counts) {
-  __shared__ unsigned char wet[kCells];
-  __shared__ unsigned char next[kCells];
+  __shared__ int wet[kCells];
+  __shared__ int next[kCells];
   __shared__ int changed;
   const int rank = threadIdx.y * blockDim.x + threadIdx.x;
   const int threads = blockDim.x * blockDim.y;
   const int block = blockIdx.y * gridDim.x + blockIdx.x;
   int count = 0;
   for (int round = 0; round < kRounds; ++round) {
-    for (int cell = rank; cell < kCells; cell += threads) next[cell] = cell == sourceOf(block);
+    for (int cell = rank; cell < kCells; cell += threads) next[cell] = isSpring(cell, block);
     __syncthreads();
     bool again = false;
     do {
@@ -62,8 +62,8 @@ __global__ void flood(int* counts) {
 inline int wetCellsOnHost(int block) {
   int count = 0;
   for (int round = 0; round < kRounds; ++round) {
-    unsigned char wet[kCells] = {};
-    wet[sourceOf(block)] = 1;
+    int wet[kCells] = {};
+    for (int cell = 0; cell < kCells; ++cell) count += wet[cell] = isSpring(cell, block);
     for (int before = -1; before != count;) {
       before = count;
       for (int cell = 0; cell < kCells; ++cell) {
@@ -71,7 +71,7 @@ inline int wetCellsOnHost(int block) {
       }
     }
   }
-  return count + kRounds;
+  return count;
 }
 
 // Launches the fill, and says whether every block got the right answer.

@@ -141,10 +141,9 @@ Time Ordering::knownOfLane(const Thread& thread, unsigned lane) const {
 void Ordering::lanesSynchronised(Block& block, unsigned warp, std::uint32_t lanes) {
   BlockOrder& order = blocks_[block.slot];
   WarpOrder& own = order.warps[warp];
-  const bool whole = lanes == block.warps[warp].live;
-  const std::uint32_t arrived = whole ? block.lanesOf(warp) : lanes;
+  const bool whole = lanes == block.lanesOf(warp);
   Time latest = block.epoch;
-  forEachBit(arrived, [&](unsigned lane) { latest = std::max(latest, block.lane(warp, lane).time()); });
+  forEachBit(lanes, [&](unsigned lane) { latest = std::max(latest, block.lane(warp, lane).time()); });
   const Time time = after(block, latest);
   forEachBit(lanes, [&](unsigned lane) { advance(block.lane(warp, lane), time); });
 
@@ -162,12 +161,12 @@ void Ordering::lanesSynchronised(Block& block, unsigned warp, std::uint32_t lane
   }
   if (!order.learnt) return;
   Knowledge pooled;
-  forEachBit(arrived, [&](unsigned lane) { pooled.join(orderOf(block.lane(warp, lane)).known); });
+  forEachBit(lanes, [&](unsigned lane) { pooled.join(orderOf(block.lane(warp, lane)).known); });
   forEachBit(lanes, [&](unsigned lane) { orderOf(block.lane(warp, lane)).known = pooled; });
 }
 
 void Ordering::namedBarrierReached(Block& block, unsigned warp, std::uint64_t number) {
-  const std::uint32_t lanes = block.warps[warp].live;
+  const std::uint32_t lanes = block.lanesOf(warp);
   lanesSynchronised(block, warp, lanes);
   const Knowledge released = snapshot(block.lane(warp, std::countr_zero(lanes)), false);
   blocks_[block.slot].namedBarriers[number].join(released);

@@ -85,6 +85,13 @@ unsigned __heddle_nvvm_fns(unsigned mask, unsigned base, int offset) {
   return ~0U;
 }
 
+void __heddle_bulk_copy(char* to, const char* from, unsigned size, const void* barrier) {
+  for (unsigned done = 0; done < size; done += 16) heddle_async_copy(__heddle_site(), to + done, from + done, 16, 16);
+  heddle_async_attach(__heddle_site(), barrier);
+  __heddle_atomic(barrier, AtomicOp::BarrierArrive, Type::U64, Order::Release, Scope::Block, 0, -Bits{size});
+}
+
+void __heddle_exit() { heddle_exit(); }
 void __heddle_trap() { heddle_trap(__heddle_site()); }
 void __heddle_assertfail(const char* condition, const char* file, unsigned line, const char* function, std::size_t /*letterSize*/) { heddle_assert(__heddle_site(), condition, file, line, function); }
 void* __heddle_malloc(std::size_t size) { return heddle_malloc(__heddle_site(), size); }

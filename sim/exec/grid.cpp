@@ -220,7 +220,7 @@ Thread* Grid::begin(Thread* actor) {
     Thread& thread = block.lane(warp, lane);
     if (thread.state == ThreadState::Parked) thread.state = ThreadState::Ready;
   });
-  tell(&Listener::lanesSynchronised, block, warp, lanes);
+  tell(&Listener::lanesSynchronised, block, warp, lanes | (block.lanesOf(warp) & ~block.warps[warp].live));
   steppingLanes_ = lanes & (lanes - 1);
   return &block.lane(warp, std::countr_zero(lanes));
 }

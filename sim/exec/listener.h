@@ -44,6 +44,7 @@ class Listener {
   virtual void barrierDiverged(Block&) {}
   virtual void barrierReleased(Block&) {}
   virtual void gridBarrierReleased(Grid&) {}
+  // The lanes include those that the mask names and that have exited.
   virtual void lanesSynchronised(Block&, unsigned /*warp*/, std::uint32_t /*lanes*/) {}
   virtual void namedBarrierReached(Block&, unsigned /*warp*/, std::uint64_t /*number*/) {}
   virtual void namedBarrierReleased(Block&, std::uint32_t /*warps*/, std::uint64_t /*number*/) {}

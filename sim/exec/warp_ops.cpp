@@ -179,7 +179,7 @@ void Grid::complete(Block& block, unsigned warp, std::uint32_t lanes) {
     arriveAtNamedBarrier(block, warp, lanes);
     return;
   }
-  if (op == WarpOp::Sync) tell(&Listener::lanesSynchronised, block, warp, lanes);
+  if (op == WarpOp::Sync) tell(&Listener::lanesSynchronised, block, warp, party.first().mask & block.lanesOf(warp));
   for (std::uint32_t left = lanes; left != 0;) {
     const unsigned lane = std::bit_width(left) - 1;
     left ^= 1U << lane;

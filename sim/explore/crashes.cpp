@@ -19,7 +19,7 @@ void onSignal(int signal, siginfo_t* details, void* /*context*/) {
   // The report needs the heap, which a crash inside malloc may have left locked. The alarm ends such a wait.
   alarm(20);
   const bool asked = signal == SIGINT || signal == SIGTERM;
-  const std::optional<int> status = session.finish("", signal == SIGABRT && device.grid == nullptr);
+  const std::optional<int> status = session.finish(-signal, signal == SIGABRT && device.grid == nullptr);
   if (status && !asked) _exit(*status);
   std::raise(signal);
 }
@@ -39,7 +39,7 @@ void installCrashHandlers() {
     if (previous.sa_handler == SIG_IGN) sigaction(signal, &previous, nullptr);
   }
   std::at_quick_exit([] {
-    if (const std::optional<int> status = Session::instance().finish("", true)) _exit(*status);
+    if (const std::optional<int> status = Session::instance().finish(0, true)) _exit(*status);
   });
 }
 

@@ -58,6 +58,10 @@ void setTimer(double seconds, double interval) {
 
 }  // namespace
 
+Finding exitFinding(int status) {
+  return {.kind = Kind::ExitStatus, .message = status < 0 ? fmt::format("the program was ended by signal {} ({})", -status, strsignal(-status)) : fmt::format("the program exited with status {}", status)};
+}
+
 void sendResult(const RunResult& result, int file) { writeAll(file, pack(result)); }
 
 ForkRunner::ForkRunner(unsigned jobs, double timeLimit, ChildOrders& orders)
@@ -166,11 +170,7 @@ std::optional<RunResult> ForkRunner::finishOldest() {
   const bool ranToEnd = result.exit == 0;  // otherwise heddle ended it, at a hang or a crash that it has reported
   if (ranToEnd) result.exit = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   if (packed.empty() && !WIFSIGNALED(status)) result.refusal = "a run ended without a report; the program may have closed heddle's files or called exec";
-  if (ranToEnd && result.exit != 0 && result.refusal.empty()) {
-    const std::string how = WIFSIGNALED(status) ? fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
-                                                : fmt::format("exited with status {}", result.exit);
-    result.findings.push_back({.kind = Kind::ExitStatus, .message = "the program " + how});
-  }
+  if (ranToEnd && result.exit != 0 && result.refusal.empty()) result.findings.push_back(exitFinding(WIFSIGNALED(status) ? -WTERMSIG(status) : result.exit));
   return result;
 }
 

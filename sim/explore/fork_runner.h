@@ -54,6 +54,9 @@ class ForkRunner : public Runner {
   bool mustRelayInput_ = false;
 };
 
+// A negative status is a signal.
+Finding exitFinding(int status);
+
 // For the child.
 void sendResult(const RunResult& result, int file);
 

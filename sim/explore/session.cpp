@@ -89,8 +89,8 @@ void Session::start() {
   }
   beginRun(request);
   installCrashHandlers();
-  on_exit([](int /*status*/, void*) {
-    const std::optional<int> status = instance().finish("", true);
+  on_exit([](int own, void*) {
+    const std::optional<int> status = instance().finish(own & 255, true);
     if (status) leave(*status);
   }, nullptr);
 }
@@ -159,7 +159,7 @@ int Session::conclude(const Report& report, const std::string& text) {
   return !report.refusal.empty() ? kExitRefused : fails(report, options.strict) ? kExitFindings : 0;
 }
 
-std::optional<int> Session::finish(const std::string& refusal, bool mayRunWork) {
+std::optional<int> Session::finish(int status, bool mayRunWork, const std::string& refusal) {
   if (getpid() != process_ || finished_ || !run_) return std::nullopt;  // the program's own forks write no report
   Device& device = Device::instance();
   if (mayRunWork) device.drain();
@@ -167,6 +167,8 @@ std::optional<int> Session::finish(const std::string& refusal, bool mayRunWork) 
   device.initialisation.conclude();
   device.flushOutput();
   flushOutput();
+  // A token that was given for a bad exit repeats that finding too.
+  if (status != 0 && options.verb == Verb::Run && token_ && token_->goal == Kind::ExitStatus) run_->log.add({Kind::ExitStatus}, [&] { return exitFinding(status); });
   RunResult result = run_->conclude();
   result.refusal = refusal;
   if (testToken && !testTokenUsed && refusal.empty()) result.refusal = "the replay token is for a test that did not run";
@@ -179,13 +181,13 @@ std::optional<int> Session::finish(const std::string& refusal, bool mayRunWork) 
   tally_->add(std::move(result), run_->plan, 0, false);
   Report report = tally_->finish();
   report.schedules = 1;
-  const int status = conclude(report, summaryText(report, presentation));
-  return status != 0 ? std::optional(status) : std::nullopt;
+  const int verdict = conclude(report, summaryText(report, presentation));
+  return verdict != 0 ? std::optional(verdict) : std::nullopt;
 }
 
 void Session::stop(const std::string& refusal) {
   if (!run_ || finished_ || getpid() != process_) printToStderr(refusal.empty() ? "" : fmt::format("heddle: {}\n", printable(refusal)));
-  leave(finish(refusal, false).value_or(refusal.empty() ? kExitFindings : kExitRefused));
+  leave(finish(0, false, refusal).value_or(refusal.empty() ? kExitFindings : kExitRefused));
 }
 
 void Session::lendToTests() {
@@ -210,5 +212,5 @@ Report Session::takeFindings() {
 }  // namespace heddle
 
 // A program that leaves by these skips the exit handlers, and must still get its report.
-extern "C" void _exit(int status) { heddle::leave(heddle::Session::instance().finish("", true).value_or(status)); }
+extern "C" void _exit(int status) { heddle::leave(heddle::Session::instance().finish(status & 255, true).value_or(status)); }
 extern "C" void _Exit(int status) noexcept { _exit(status); }

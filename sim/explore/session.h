@@ -13,7 +13,7 @@ class Session {
   // Under explore and shrink, this returns only in forked children.
   void start();
   // Writes the report. Returns the status to exit with, or nothing to keep the program's own.
-  std::optional<int> finish(const std::string& refusal, bool mayRunWork);
+  std::optional<int> finish(int status, bool mayRunWork, const std::string& refusal = "");
   [[noreturn]] void stop(const std::string& refusal);
 
   // For the test library.

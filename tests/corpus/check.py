@@ -62,7 +62,7 @@ class Case:
         for flags in SCHEDULES[:2] if self.says.get("expect", "clean") != "clean" else []:
             lines = {at["line"] for f in self.finds("run", program, self.says["expect"], *flags) for at in f["locations"]}
             require(lines & marked, f"it cites lines {lines}, and none of {marked}")
-        correct = self.build("-DFIXED") if "FIX(" in self.text else program
+        correct = self.build("-DFIXED") if re.search(r"(BUG|FIX)\(", self.text) else program
         for flags in SCHEDULES:
             self.clean(correct, "ok\n", *flags)
         if "explore" in self.says:

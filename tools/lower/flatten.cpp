@@ -180,6 +180,10 @@ void flatten(Unit& unit) {
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
     removeUnreachableBlocks(function);
+    if (GlobalVariable* carry = module.getNamedGlobal(kCarryFlag)) {
+      Value* own = Builder(&function.getEntryBlock().front()).CreateAlloca(carry->getValueType());
+      carry->replaceUsesWithIf(own, [&](const Use& use) { return cast<Instruction>(use.getUser())->getFunction() == &function; });
+    }
     for (MemIntrinsic* bulk : instructionsOf<MemIntrinsic>(function)) expandBulk(*bulk);
     for (Instruction* instruction : instructionsOf(function)) {
       if (isa<LoadInst, StoreInst>(instruction)) {

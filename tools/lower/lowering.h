@@ -14,6 +14,9 @@ namespace heddle::lower {
 
 using Builder = llvm::IRBuilder<>;
 
+// The global that stands for PTX's carry flag until calls have been inlined.
+inline constexpr const char* kCarryFlag = "__heddle_carry";
+
 struct Settings {
   std::string libraryDirectory;  // holds the bitcode of sim/device
   unsigned architecture = 90;

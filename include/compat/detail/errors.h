@@ -62,6 +62,22 @@
   X(cudaErrorStreamCaptureInvalidated, 901, "operation failed due to a previous error during capture") \
   X(cudaErrorStreamCaptureUnjoined, 904, "capturing stream has unjoined work") \
   X(cudaErrorStreamCaptureImplicit, 906, "operation would make the legacy stream depend on a capturing blocking stream") \
+  X(cudaErrorDeviceAlreadyInUse, 216, "device already in use") \
+  X(cudaErrorDevicesUnavailable, 46, "devices unavailable") \
+  X(cudaErrorDuplicateSurfaceName, 45, "duplicate surface name") \
+  X(cudaErrorDuplicateTextureName, 44, "duplicate texture name") \
+  X(cudaErrorDuplicateVariableName, 43, "duplicate variable name") \
+  X(cudaErrorIncompatibleDriverContext, 49, "incompatible driver context") \
+  X(cudaErrorInvalidKernelImage, 200, "invalid kernel image") \
+  X(cudaErrorLaunchFileScopedSurf, 67, "launch file scoped surf") \
+  X(cudaErrorLaunchFileScopedTex, 66, "launch file scoped tex") \
+  X(cudaErrorLaunchMaxDepthExceeded, 65, "launch max depth exceeded") \
+  X(cudaErrorOperatingSystem, 304, "operating system") \
+  X(cudaErrorProfilerDisabled, 5, "profiler disabled") \
+  X(cudaErrorSharedObjectInitFailed, 303, "shared object init failed") \
+  X(cudaErrorSharedObjectSymbolNotFound, 302, "shared object symbol not found") \
+  X(cudaErrorSyncDepthExceeded, 68, "sync depth exceeded") \
+  X(cudaErrorTooManyPeers, 711, "too many peers") \
   X(cudaErrorUnknown, 999, "unknown error") \
   X(cudaErrorApiFailureBase, 10000, "api failure base")
 // clang-format on

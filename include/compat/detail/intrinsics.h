@@ -37,6 +37,29 @@ __HEDDLE_EXTRA_MATH(erfcinv)
 __HEDDLE_EXTRA_MATH(erfcx)
 __HEDDLE_EXTRA_MATH(normcdf)
 __HEDDLE_EXTRA_MATH(normcdfinv)
+// Clang declares these overloads, and leaves them to the toolkit to define.
+#define __HEDDLE_FLOAT_OVERLOAD(name) __HEDDLE_DEVICE decltype(name##f(0)) name(float x) { return name##f(x); }
+#define __HEDDLE_FLOAT_OVERLOAD2(name, Second) __HEDDLE_DEVICE float name(float x, Second y) { return name##f(x, y); }
+#define __HEDDLE_FLOAT_OVERLOADS(a, b, c) __HEDDLE_FLOAT_OVERLOAD(a) __HEDDLE_FLOAT_OVERLOAD(b) __HEDDLE_FLOAT_OVERLOAD(c)
+__HEDDLE_FLOAT_OVERLOADS(acosh, asinh, atanh)
+__HEDDLE_FLOAT_OVERLOADS(cbrt, erf, erfc)
+__HEDDLE_FLOAT_OVERLOADS(exp2, expm1, ilogb)
+__HEDDLE_FLOAT_OVERLOADS(lgamma, llrint, llround)
+__HEDDLE_FLOAT_OVERLOADS(log1p, log2, logb)
+__HEDDLE_FLOAT_OVERLOADS(lrint, lround, nearbyint)
+__HEDDLE_FLOAT_OVERLOADS(rint, round, tgamma)
+__HEDDLE_FLOAT_OVERLOAD(trunc)
+__HEDDLE_FLOAT_OVERLOAD2(copysign, float)
+__HEDDLE_FLOAT_OVERLOAD2(fdim, float)
+__HEDDLE_FLOAT_OVERLOAD2(fmax, float)
+__HEDDLE_FLOAT_OVERLOAD2(fmin, float)
+__HEDDLE_FLOAT_OVERLOAD2(hypot, float)
+__HEDDLE_FLOAT_OVERLOAD2(nextafter, float)
+__HEDDLE_FLOAT_OVERLOAD2(remainder, float)
+__HEDDLE_FLOAT_OVERLOAD2(scalbln, long)
+__HEDDLE_FLOAT_OVERLOAD2(scalbn, int)
+__HEDDLE_DEVICE float fma(float a, float b, float c) { return fmaf(a, b, c); }
+
 __HEDDLE_BOTH float exp10(float x) { return exp10f(x); }
 __HEDDLE_BOTH void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 __HEDDLE_DEVICE void sincospi(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }

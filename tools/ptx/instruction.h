@@ -1,0 +1,78 @@
+// One PTX instruction as it is translated, and the tables of those that heddle knows.
+#pragma once
+#include <functional>
+#include <set>
+
+#include "abi/atomic_ops.h"
+#include "lower/lowering.h"
+#include "ptx/parse.h"
+
+namespace heddle::ptx {
+
+using llvm::Value;
+using lower::Builder;
+using lower::call;
+
+using Registers = std::map<std::string, llvm::AllocaInst*>;
+
+class Instruction {
+ public:
+  Instruction(Builder& builder, const Statement& statement, const Registers& registers);
+
+  // Asking for a modifier is what makes it understood. One that nothing asks for refuses the instruction.
+  bool has(const std::string& modifier);
+  // The index of the first of these, separated by spaces, that it has, or -1.
+  int oneOf(const std::string& modifiers);
+  void requireAllUnderstood() const;
+  [[noreturn]] void refuse() const;
+
+  Type type(unsigned index = 0) const;
+  unsigned typeCount() const { return types_.size(); }
+  bool isPredicate() const { return predicate_; }
+  unsigned width() const { return predicate_ ? 1 : 8 * sizeOf(type()); }
+  Rounding rounding();
+  Order order(Order otherwise);
+  Scope scope();
+
+  unsigned count() const { return statement_.operands.size(); }
+  const Operand& operator[](unsigned index) const;
+  std::vector<Operand> elements(unsigned index) const;  // of a vector or a pair, or the one operand
+  // A register's bits, as an integer of this width. The default is the instruction's own.
+  Value* read(const Operand& operand, unsigned bits = 0);
+  Value* in(unsigned index, unsigned bits = 0) { return read((*this)[index], bits); }
+  void write(const Operand& operand, Value* value, bool isSigned = false);
+  void out(Value* value) { write((*this)[0], value); }
+  Value* address(unsigned index, bool shared);
+  bool isShared() { return oneOf("shared shared::cta shared::cluster") >= 0; }
+
+  Value* site() { return call(b, "__heddle_site", b.getPtrTy(), {}); }
+  Value* atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand, Value* second = nullptr);
+  Value* warp(WarpOp op, Value* mask, Value* value, Value* argument = nullptr);
+  Value* widen(Value* bits, Type from);  // to a double
+  Value* convert(Value* value, Type from, Type to, Rounding rounding);
+  Value* constant(std::uint64_t value, unsigned bits = 0) { return b.getIntN(bits != 0 ? bits : width(), value); }
+  template <class Enum>
+  Value* tag(Enum value) { return b.getInt8(static_cast<std::uint8_t>(value)); }
+
+  Builder& b;
+  std::string opcode;
+
+ private:
+  Value* literal(const std::string& word, unsigned bits);
+
+  const Statement& statement_;
+  const Registers& registers_;
+  std::vector<std::string> modifiers_;
+  std::set<std::string> understood_;
+  std::vector<Type> types_;
+  bool predicate_ = false;
+};
+
+using Table = std::map<std::string, std::function<void(Instruction&)>>;
+
+const Table& integerInstructions();
+const Table& floatInstructions();  // for the same opcodes, where the type is a floating-point one
+const Table& memoryInstructions();
+const Table& collectiveInstructions();
+
+}  // namespace heddle::ptx
