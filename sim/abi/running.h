@@ -7,6 +7,13 @@ namespace heddle {
 
 enum class ThreadState : std::uint8_t { Fresh, Ready, AtBarrier, AtWarpOp, AtNamedBarrier, AtGridBarrier, Parked, Exited };
 
+// A thread's latest atomic whose result it used, and the value that this left in memory.
+struct Observation {
+  Address address;
+  std::uint64_t value;
+  Stamp stamp;
+};
+
 struct ThreadRegisters {
   Context context;
   Stamp stamp;       // its time and rank
@@ -14,6 +21,7 @@ struct ThreadRegisters {
   std::uint32_t index[3];
   ThreadState state;
   bool changedMemory;  // since the last pass of a polling loop
+  Observation observation;
 };
 
 struct BlockRegisters {

@@ -94,6 +94,16 @@ Relation Races::relation(Stamp earlier, const Attempt& attempt) const {
   return operations_.operationAt(timeOf(earlier)).precedes(*attempt.streams) ? Relation::Ordered : Relation::Unordered;
 }
 
+// A thread that has seen an atomic's result follows all the atomic writes that led to it: the PTX model's observation
+// order. That is why the last block to draw a ticket may reset the counter with a plain store.
+bool Races::hasObserved(const Attempt& attempt) const {
+  return attempt.thread != nullptr && std::ranges::any_of(attempt.thread->block->threads, [&](const Thread& thread) {
+    const Observation& seen = thread.observation;
+    return seen.address == attempt.address && seen.stamp >= heddle_running.launchStart && attempt.size <= sizeof seen.value &&
+           std::memcmp(attempt.before, &seen.value, attempt.size) == 0 && relation(seen.stamp, attempt) == Relation::Ordered;
+  });
+}
+
 // Reports the rivals that are not ordered before the attempt. A plain write also forgets those that are.
 void Races::compare(History& history, Visit& visit) {
   const Attempt& attempt = visit.attempt;
@@ -109,13 +119,14 @@ void Races::compare(History& history, Visit& visit) {
     bool keep = timeOf(earlier) >= visit.floor;
     const Use use = keep && !isWrite ? useOfStamp(earlier, visit.shared) : Use::Write;
     if (keep && (bitOf(use) & visit.rivals) != 0) {
-      const Relation order = relation(earlier, attempt);
+      Relation order = relation(earlier, attempt);
+      if (order != Relation::Ordered && writes(use) && !isPlain(use) && isPlain(visit.use) && hasObserved(attempt)) order = Relation::Ordered;
       const bool bothStrong = !isPlain(use) && !isPlain(visit.use);
       const bool inScope = bothStrong && (isBlockScoped(use) || isBlockScoped(visit.use)) && blockOf(earlier) == blockOf(visit.stamp);
       if (order == Relation::Ordered) {
         followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
         keep = !supersedes || (everySite_ && (earlier & kSiteMask) != attempt.site->id);
-      } else if (!inScope && !(followsNewestWrite && !writes(visit.use) && !everySite_ && timeOf(earlier) != Operations::kPending)) {
+      } else if (!inScope && !(isWrite && followsNewestWrite && !writes(visit.use) && !everySite_ && timeOf(earlier) != Operations::kPending)) {
         conflict(earlier, order, visit);
       }
     }

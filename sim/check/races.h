@@ -79,6 +79,7 @@ class Races : public Listener {
   void compare(History& history, Visit& visit);
   void record(History& history, const Visit& visit);
   Relation relation(Stamp earlier, const Attempt& attempt) const;
+  bool hasObserved(const Attempt& attempt) const;
   Use useOfStamp(Stamp stamp, bool shared) const { return useOf(sites_.of(stamp), polls_, shared); }
   void conflict(Stamp earlier, Relation relation, Visit& visit);
 

@@ -90,7 +90,7 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
   std::vector<Crowd> cited;
   bool atWarpOp = false;
   for (const bool spinning : {true, false}) {
-    for (const Block* block : grid.resident()) {
+    for (const Block* block : grid.hungBlocks()) {
       const auto where = [&](const Thread& thread) {
         const Site* loop = loopOf(thread, hang);
         return spinning ? loop : loop == nullptr && thread.state != ThreadState::Fresh ? thread.site : nullptr;
@@ -104,7 +104,7 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
       }
     }
   }
-  const Block& oldest = *grid.resident().front();
+  const Block& oldest = *grid.hungBlocks().front();
   std::vector<std::uint32_t> gone;
   for (const Thread& thread : oldest.threads) {
     if (thread.state == ThreadState::Exited) gone.push_back(thread.rank);
@@ -112,7 +112,7 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
   if (!gone.empty()) {
     finding.notes.push_back(fmt::format("{} of block ({}, {}, {}) exited", describeRanks(gone), oldest.index[0], oldest.index[1], oldest.index[2]));
   }
-  if (grid.admittedCount() < grid.blockCount()) {
+  if (grid.admittedCount() < grid.blockCount() && grid.hungBlocks().size() == grid.launch().residency) {
     finding.notes.push_back(fmt::format("{} cannot start, because the device holds only {} at once",
                                         countOf(grid.blockCount() - grid.admittedCount(), "block"), grid.launch().residency));
   }

@@ -78,23 +78,20 @@ void* __heddle_fast_write(const Site* site, Address address, unsigned size, unsi
 }
 
 std::uint64_t __heddle_fast_atomic(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                                   std::uint64_t offset, std::uint64_t limit, AtomicOp op, Type type,
+                                   std::uint64_t offset, std::uint64_t limit, AtomicOp op, Type type, bool observes,
                                    std::uint64_t operand, std::uint64_t second) {
   const Target target{address, offset, limit, shared};
   if (!target.admits(alignment) || size == 0 || !heddle_running.plainAtomics ||
       !target.witnessAll(size, stampOf(site) | kAtomic)) [[unlikely]] {
     return heddle_atomic(site, address, operand, second);
   }
-  if (size == 4) {
-    auto* word = reinterpret_cast<std::uint32_t*>(bytesAt(address));
-    const std::uint32_t old = *word;
-    *word = static_cast<std::uint32_t>(applyBasicAtomic(op, type, old, operand, second));
+  const auto update = [&]<class Word>(Word* word) {
+    const std::uint64_t old = *word;
+    *word = static_cast<Word>(applyBasicAtomic(op, type, old, operand, second));
+    if (observes) heddle_running.thread->observation = {address, *word, heddle_running.stamp};
     return old;
-  }
-  auto* word = reinterpret_cast<std::uint64_t*>(bytesAt(address));
-  const std::uint64_t old = *word;
-  *word = applyBasicAtomic(op, type, old, operand, second);
-  return old;
+  };
+  return size == 4 ? update(pointerTo<std::uint32_t>(address | kWindowSize)) : update(pointerTo<std::uint64_t>(address | kWindowSize));
 }
 
 bool __heddle_fast_step() { return --heddle_running.budget < 0; }

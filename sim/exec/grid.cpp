@@ -243,6 +243,7 @@ void Grid::enter(Thread& thread) {
 
 void Grid::noteAccess(const Access& access) {
   noteValue(access.value);
+  if (!isShared(access.address) && !isLocal(access.address)) running().cycle.looksOutside = true;
   if (stepwise_) tell(&Listener::accessed, running(), access);
 }
 

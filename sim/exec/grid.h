@@ -46,6 +46,8 @@ class Grid {
   const Launch& launch() const { return launch_; }
   const ExecutionOptions& options() const { return options_; }
   std::optional<Hang> hang() const { return hang_; }
+  // The blocks that a hang is about.
+  std::span<Block* const> hungBlocks() const { return hungAlone_ != nullptr ? std::span<Block* const>(&hungAlone_, 1) : resident(); }
   bool faulted() const { return faulted_; }
   bool stepwise() const { return stepwise_; }
   // False while the watchdog, and not the scheduler, decides who runs.
@@ -164,6 +166,7 @@ class Grid {
   bool admitBeforeWaking_ = false;
   Watchdog watchdog_;
   std::optional<Hang> hang_;
+  Block* hungAlone_ = nullptr;
   bool faulted_ = false;
 };
 

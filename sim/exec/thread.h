@@ -63,6 +63,7 @@ struct Cycle {
   std::uint32_t limit = 0;
   std::uint32_t period = 0;
   std::uint32_t repeats = 0;
+  bool looksOutside = false;  // it has accessed memory that another block could change
   std::uint64_t reads = 0;
   std::uint64_t anchor = 0;
   std::uint64_t history = 0;
@@ -81,7 +82,7 @@ struct alignas(64) Thread : ThreadRegisters {
   Meeting meeting;
   Polling polling;
   Cycle cycle;
-  std::array<char, 64> padding{};  // see the assertion below
+  std::array<char, 40> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }
   unsigned warp() const { return rank / kWarpSize; }

@@ -153,14 +153,25 @@ void Grid::judgeWatch() {
   bool all = true;
   bool any = false;
   for (Block* block : resident_) {
+    bool cycles = false;
+    bool progresses = false;
+    bool looksOutside = false;
     for (const Thread& thread : block->threads) {
       if (thread.state == ThreadState::Exited) continue;
       if (watchdog_.ranInWatch(thread)) {
-        (Watchdog::isCycling(thread) ? any : all) = Watchdog::isCycling(thread);
+        (Watchdog::isCycling(thread) ? cycles : progresses) = true;
+        looksOutside = looksOutside || thread.cycle.looksOutside;
       } else if (thread.canRun() && (!options_.lockstep || (nextLanes(actorOf(thread)) & thread.laneBit()) != 0)) {
-        all = false;
+        progresses = true;
       }
     }
+    // No other block can free one that goes round in its own memory.
+    if (cycles && !progresses && !looksOutside) {
+      hungAlone_ = block;
+      return declare(Hang::StateRepeats);
+    }
+    any = any || cycles;
+    all = all && !progresses;
   }
   if (any) watchdog_.sawCycle();
   if (all && any && !canAdmit()) {

@@ -68,6 +68,7 @@ void Device::restartTimes() {
   });
   operations.restart();
   ordering.restart();
+  blocks_.clear();
 }
 
 void Device::execute(Launch launch) {

@@ -104,6 +104,7 @@ std::uint64_t heddle_atomic(const Site* site, Address address, std::uint64_t ope
   if (stores && device.ordering.reach() == Reach::Anything) {
     device.ordering.publish(Grid::running(), address, site->order, site->scope, site->op != AtomicOp::Store && site->op != AtomicOp::BarrierInit);
   }
+  if ((site->flags & kResultUnused) == 0) Grid::running().observation = {address, result, Grid::running().stamp};
   if (result != old) {
     std::memcpy(bytes, &result, site->size);
     device.grid->noteChange(bytes, site->size);

@@ -83,7 +83,7 @@ class Driver {
     if (language == "cuda") {
       command += {"-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", fmt::format("--cuda-gpu-arch=sm_{}", build_.architecture), "--cuda-feature=+ptx84",
                   "-Xclang", "-target-sdk-version=12.4", "-Xclang", "-fcuda-allow-variadic-functions", "-fgpu-defer-diag", "-include", "cuda_runtime.h",
-                  "-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0", "-D__CUDACC_EXTENDED_LAMBDA__", "-Wno-pass-failed"};
+                  "-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0", "-D__CUDACC_EXTENDED_LAMBDA__", "-DCCCL_DISABLE_NVTX", "-Wno-pass-failed"};
       if (build_.relocatable) command += {"-Xclang", "-fgpu-rdc"};
       if (build_.fastMath) command.emplace_back("-fgpu-approx-transcendentals");
     }

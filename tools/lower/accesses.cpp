@@ -1,4 +1,5 @@
 // Loads, stores and atomics: each asks its hook where, and whether, to go ahead.
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
 
@@ -75,7 +76,10 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
   Value* offset = builder.getInt64(0);
   Value* limit = offset;
   if (variable != nullptr) {
-    offset = builder.CreateSub(address, builder.CreatePtrToInt(variable, builder.getInt64Ty()));
+    // Summing the indices lets the optimiser prove most accesses in bounds.
+    Value* base = pointer->stripPointerCasts();
+    for (; isa<GEPOperator>(base); base = cast<User>(base)->getOperand(0)->stripPointerCasts()) offset = builder.CreateAdd(emitGEPOffset(&builder, layout_, cast<User>(base), true), offset);
+    if (base != variable) offset = builder.CreateSub(address, builder.CreatePtrToInt(variable, builder.getInt64Ty()));
     Value* whole = variable->isDeclaration() ? static_cast<Value*>(builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt64Ty(), unit_.tables.descriptor(*variable), 1)))
                                              : builder.getInt64(layout_.getTypeAllocSize(variable->getValueType()));
     limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, whole, builder.getInt64(size - 1));
@@ -133,7 +137,7 @@ void Instrumenter::lowerAtomic(CallInst& atomic) {
   if (unusedResults_.contains(&atomic)) fields.flags |= kResultUnused;
   if (fields.order != Order::Relaxed) features() |= kOrdersAnything;
   Target arguments = aim(builder, atomic, builder.getIntNTy(8 * sizeOf(fields.type)), fields);
-  append_range(arguments, std::array<Value*, 4>{atomic.getArgOperand(kAtomicOp), atomic.getArgOperand(kAtomicType), builder.CreateAnd(atomic.getArgOperand(kAtomicOperand), maskOf(fields.type)), builder.CreateAnd(atomic.getArgOperand(kAtomicSecond), maskOf(fields.type))});
+  append_range(arguments, std::array<Value*, 5>{atomic.getArgOperand(kAtomicOp), atomic.getArgOperand(kAtomicType), builder.getInt1(!unusedResults_.contains(&atomic)), builder.CreateAnd(atomic.getArgOperand(kAtomicOperand), maskOf(fields.type)), builder.CreateAnd(atomic.getArgOperand(kAtomicSecond), maskOf(fields.type))});
   atomic.replaceAllUsesWith(call(builder, "__heddle_fast_atomic", builder.getInt64Ty(), arguments));
   atomic.eraseFromParent();
 }

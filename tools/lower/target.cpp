@@ -117,7 +117,7 @@ void emit(Unit& unit, const std::string& path) {
   // In a very large module, the checks are calls, or it would take minutes to compile.
   const bool large = unit.tables.memorySites.size() > 1200 || unit.settings.debug;
   for (Function& function : unit.module) {
-    if (!function.getName().starts_with("__heddle_fast_")) continue;
+    if (!function.getName().starts_with("__heddle_fast_") && !is_contained({"__heddle_register", "__heddle_shared_pointer"}, function.getName())) continue;
     const bool checks = function.arg_size() > 4;
     function.addFnAttr(checks && large ? Attribute::NoInline : Attribute::AlwaysInline);
   }
