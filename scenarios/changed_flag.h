@@ -15,12 +15,15 @@ constexpr int kCells = kSide * kSide;
 constexpr int kRounds = 3;
 
 // Each round floods another table, from springs that depend on the block.
-__host__ __device__ inline bool isWall(int cell, int round) { return cell % kSide % 4 == 3 && (cell / kSide + cell % kSide + round) % 7 != 0; }
+__host__ __device__ inline bool isWall(int cell, int round) {
+  return cell % kSide % 4 == 3 && (cell / kSide + cell % kSide + round) % 7 != 0;
+}
 __host__ __device__ inline bool isSpring(int cell, int block) { return (cell + block) % 61 == 0; }
 
 __host__ __device__ inline bool touchesWater(const int* wet, int cell) {
   const int x = cell % kSide;
-  return (x > 0 && wet[cell - 1]) || (x < kSide - 1 && wet[cell + 1]) || (cell >= kSide && wet[cell - kSide]) || (cell < kCells - kSide && wet[cell + kSide]);
+  return (x > 0 && wet[cell - 1]) || (x < kSide - 1 && wet[cell + 1]) || (cell >= kSide && wet[cell - kSide]) ||
+         (cell < kCells - kSide && wet[cell + kSide]);
 }
 
 // Counts, for each thread, the cells of its own that got wet.

@@ -1,5 +1,5 @@
-// Each thread writes its own slot and reads its mirror image's, which belongs to another warp. Without a barrier between
-// the two, that warp may not have written yet.
+// Each thread writes its own slot and reads its mirror image's, which belongs to another warp. Without a barrier
+// between the two, that warp may not have written yet.
 //
 // Beside it, many threads write one scalar. If the values differ, the result depends on who is last: an error. If they
 // agree, any order gives the same result, so it is only a warning.

@@ -1,7 +1,8 @@
 // Each block swaps a shared array with its sector of a global one.
 //
-// Every thread touches only its own elements, so with disjoint sectors no barrier is needed. If the sectors overlap, two
-// blocks swap with the same element, and no __syncthreads() can save it, because a barrier orders only its own block.
+// Every thread touches only its own elements, so with disjoint sectors no barrier is needed. If the sectors overlap,
+// two blocks swap with the same element, and no __syncthreads() can save it, because a barrier orders only its own
+// block.
 #include "scenario.h"
 
 constexpr int kSector = 128;

@@ -1,7 +1,7 @@
 // A structure-factor sum: each thread adds up one reflection over all atoms, which the block loads a tile at a time.
 //
-// The barrier after the load lets nobody read a tile too early. But nothing keeps a fast warp from loading the next tile
-// while a slow one still reads this one. The fix is a second barrier, before the tile is overwritten.
+// The barrier after the load lets nobody read a tile too early. But nothing keeps a fast warp from loading the next
+// tile while a slow one still reads this one. The fix is a second barrier, before the tile is overwritten.
 #include <cmath>
 
 #include "scenario.h"

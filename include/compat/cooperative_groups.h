@@ -16,7 +16,8 @@ __HEDDLE_DEVICE unsigned tileMask(unsigned size) { return size >= 32 ? ~0U : ((1
 class thread_group {
  public:
   enum class __Kind { Lanes, Warps, Block, Grid };
-  __device__ thread_group(__Kind kind, unsigned long long rank, unsigned long long size, unsigned mask = 0) : __kind(kind), __rank(rank), __size(size), __mask(mask) {}
+  __device__ thread_group(__Kind kind, unsigned long long rank, unsigned long long size, unsigned mask = 0)
+      : __kind(kind), __rank(rank), __size(size), __mask(mask) {}
 
   __device__ unsigned long long thread_rank() const { return __rank; }
   __device__ unsigned long long num_threads() const { return __size; }
@@ -27,7 +28,9 @@ class thread_group {
     if (__kind == __Kind::Block) __syncthreads();
     if (__kind == __Kind::Grid) heddle_grid_barrier(__heddle_site());
   }
-  __device__ void __syncWarps() const { __heddle::warp(__heddle::WarpOp::BarrierSync, ~0U, __size << 16 | (details::rankInBlock() - __rank), __size); }
+  __device__ void __syncWarps() const {
+    __heddle::warp(__heddle::WarpOp::BarrierSync, ~0U, __size << 16 | (details::rankInBlock() - __rank), __size);
+  }
 
   __Kind __kind;
   unsigned long long __rank, __size;
@@ -36,10 +39,14 @@ class thread_group {
 
 class grid_group : public thread_group {
  public:
-  __device__ grid_group() : thread_group(__Kind::Grid, block_rank() * details::blockSize() + details::rankInBlock(), num_blocks() * details::blockSize()) {}
+  __device__ grid_group()
+      : thread_group(__Kind::Grid, block_rank() * details::blockSize() + details::rankInBlock(),
+                     num_blocks() * details::blockSize()) {}
   __HEDDLE_DEVICE bool is_valid() { return __heddle_register(__heddle::Register::Cooperative); }
   __HEDDLE_DEVICE void sync() { heddle_grid_barrier(__heddle_site()); }
-  __HEDDLE_DEVICE unsigned long long block_rank() { return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+  __HEDDLE_DEVICE unsigned long long block_rank() {
+    return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
   __HEDDLE_DEVICE unsigned long long num_blocks() { return 1ULL * gridDim.x * gridDim.y * gridDim.z; }
   __HEDDLE_DEVICE dim3 block_index() { return blockIdx; }
   __HEDDLE_DEVICE dim3 dim_blocks() { return gridDim; }
@@ -63,7 +70,9 @@ class thread_block : public thread_group {
 class coalesced_group : public thread_group {
  public:
   __device__ explicit coalesced_group(unsigned mask, unsigned metaRank = 0, unsigned metaSize = 1)
-      : thread_group(__Kind::Lanes, __popc(mask & ((1U << details::lane()) - 1)), __popc(mask), mask), __metaRank(metaRank), __metaSize(metaSize) {}
+      : thread_group(__Kind::Lanes, __popc(mask & ((1U << details::lane()) - 1)), __popc(mask), mask),
+        __metaRank(metaRank),
+        __metaSize(metaSize) {}
   __device__ void sync() const { __syncwarp(__mask); }
   __device__ unsigned thread_rank() const { return __rank; }
   __device__ unsigned num_threads() const { return __size; }
@@ -71,18 +80,38 @@ class coalesced_group : public thread_group {
   __device__ unsigned meta_group_rank() const { return __metaRank; }
   __device__ unsigned meta_group_size() const { return __metaSize; }
 
-  template <class T> __device__ T shfl(T value, unsigned rank) const { return __heddle::shuffle(__heddle::WarpOp::ShuffleIndex, __mask, value, __laneOf(rank % __size), 32); }
-  template <class T> __device__ T shfl_up(T value, unsigned delta) const { return shfl(value, __rank >= delta ? __rank - delta : __rank); }
-  template <class T> __device__ T shfl_down(T value, unsigned delta) const { return shfl(value, __rank + delta < __size ? __rank + delta : __rank); }
-  template <class T> __device__ T shfl_xor(T value, unsigned flip) const { return shfl(value, __rank ^ flip); }
+  template <class T>
+  __device__ T shfl(T value, unsigned rank) const {
+    return __heddle::shuffle(__heddle::WarpOp::ShuffleIndex, __mask, value, __laneOf(rank % __size), 32);
+  }
+  template <class T>
+  __device__ T shfl_up(T value, unsigned delta) const {
+    return shfl(value, __rank >= delta ? __rank - delta : __rank);
+  }
+  template <class T>
+  __device__ T shfl_down(T value, unsigned delta) const {
+    return shfl(value, __rank + delta < __size ? __rank + delta : __rank);
+  }
+  template <class T>
+  __device__ T shfl_xor(T value, unsigned flip) const {
+    return shfl(value, __rank ^ flip);
+  }
   __device__ int any(int predicate) const { return __any_sync(__mask, predicate); }
   __device__ int all(int predicate) const { return __all_sync(__mask, predicate); }
   __device__ unsigned ballot(int predicate) const { return __ranksOf(__ballot_sync(__mask, predicate)); }
-  template <class T> __device__ unsigned match_any(T value) const { return __ranksOf(__match_any_sync(__mask, value)); }
-  template <class T> __device__ unsigned match_all(T value, int& same) const { return __ranksOf(__match_all_sync(__mask, value, &same)); }
+  template <class T>
+  __device__ unsigned match_any(T value) const {
+    return __ranksOf(__match_any_sync(__mask, value));
+  }
+  template <class T>
+  __device__ unsigned match_all(T value, int& same) const {
+    return __ranksOf(__match_all_sync(__mask, value, &same));
+  }
 
   __device__ bool __isContiguous() const { return (__mask & (__mask + (__mask & -__mask))) == 0; }
-  __device__ unsigned __laneOf(unsigned rank) const { return __isContiguous() ? __ffs(__mask) - 1 + rank : __fns(__mask, 0, rank + 1); }
+  __device__ unsigned __laneOf(unsigned rank) const {
+    return __isContiguous() ? __ffs(__mask) - 1 + rank : __fns(__mask, 0, rank + 1);
+  }
   __device__ unsigned __ranksOf(unsigned lanes) const {
     if (__isContiguous()) return lanes >> (__ffs(__mask) - 1);
     unsigned ranks = 0;
@@ -97,8 +126,11 @@ class coalesced_group : public thread_group {
 template <unsigned Size, class Parent = void, bool ManyWarps = (Size > 32)>
 class thread_block_tile : public thread_group {
  public:
-  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize) : thread_group(__Kind::Warps, details::rankInBlock() % Size, Size), __metaRank(metaRank), __metaSize(metaSize) {}
-  template <class Other> __device__ thread_block_tile(const thread_block_tile<Size, Other>& other) : thread_block_tile(other.__metaRank, other.__metaSize) {}
+  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize)
+      : thread_group(__Kind::Warps, details::rankInBlock() % Size, Size), __metaRank(metaRank), __metaSize(metaSize) {}
+  template <class Other>
+  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other)
+      : thread_block_tile(other.__metaRank, other.__metaSize) {}
   __device__ void sync() const { __syncWarps(); }
   __device__ unsigned thread_rank() const { return __rank; }
   __HEDDLE_DEVICE constexpr unsigned num_threads() { return Size; }
@@ -112,10 +144,12 @@ class thread_block_tile : public thread_group {
     static_assert(sizeof(T) <= 8, "a tile of more than a warp exchanges at most 8 bytes");
     if (details::lane() == lane) heddle_mailbox_put(details::rankInBlock() / 32, 0, __heddle::toBits(value));
     sync();
-    for (unsigned warp = 0; warp < Size / 32; ++warp) visit(warp, __heddle::fromBits<T>(heddle_mailbox_get((details::rankInBlock() - __rank) / 32 + warp, 0)));
+    for (unsigned warp = 0; warp < Size / 32; ++warp)
+      visit(warp, __heddle::fromBits<T>(heddle_mailbox_get((details::rankInBlock() - __rank) / 32 + warp, 0)));
     sync();
   }
-  template <class T> __device__ T shfl(T value, unsigned rank) const {
+  template <class T>
+  __device__ T shfl(T value, unsigned rank) const {
     __amongWarps(value, rank % 32, [&](unsigned warp, T other) { value = warp == rank % Size / 32 ? other : value; });
     return value;
   }
@@ -131,8 +165,10 @@ class thread_block_tile : public thread_group {
 template <unsigned Size, class Parent>
 class thread_block_tile<Size, Parent, false> : public coalesced_group {
  public:
-  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize) : coalesced_group(details::tileMask(Size), metaRank, metaSize) {}
-  template <class Other> __device__ thread_block_tile(const thread_block_tile<Size, Other>& other) : coalesced_group(other) {}
+  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize)
+      : coalesced_group(details::tileMask(Size), metaRank, metaSize) {}
+  template <class Other>
+  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other) : coalesced_group(other) {}
   __HEDDLE_DEVICE constexpr unsigned num_threads() { return Size; }
   __HEDDLE_DEVICE constexpr unsigned size() { return Size; }
 };
@@ -142,20 +178,33 @@ struct block_tile_memory {};
 
 __HEDDLE_DEVICE grid_group this_grid() { return {}; }
 __HEDDLE_DEVICE thread_block this_thread_block() { return {}; }
-template <unsigned MostThreads> __HEDDLE_DEVICE thread_block this_thread_block(block_tile_memory<MostThreads>&) { return {}; }
+template <unsigned MostThreads>
+__HEDDLE_DEVICE thread_block this_thread_block(block_tile_memory<MostThreads>&) {
+  return {};
+}
 __HEDDLE_DEVICE thread_block_tile<1> this_thread() { return {0, 1}; }
 __HEDDLE_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 struct __HEDDLE_REFUSED("thread-block clusters") cluster_group {};
 __device__ thread_group this_cluster() __HEDDLE_REFUSED("thread-block clusters");
 
-template <class Group> __HEDDLE_DEVICE void sync(const Group& group) { group.sync(); }
-template <class Group> __HEDDLE_DEVICE void synchronize(const Group& group) { group.sync(); }
+template <class Group>
+__HEDDLE_DEVICE void sync(const Group& group) {
+  group.sync();
+}
+template <class Group>
+__HEDDLE_DEVICE void synchronize(const Group& group) {
+  group.sync();
+}
 
 template <unsigned Size, class Parent>
-__HEDDLE_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) { return {unsigned(parent.thread_rank() / Size), unsigned((parent.size() + Size - 1) / Size)}; }
+__HEDDLE_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
+  return {unsigned(parent.thread_rank() / Size), unsigned((parent.size() + Size - 1) / Size)};
+}
 __HEDDLE_DEVICE coalesced_group tiled_partition(const thread_group& parent, unsigned size) {
   const unsigned index = parent.thread_rank() / size;
-  return coalesced_group(parent.__kind == thread_group::__Kind::Lanes ? __match_any_sync(parent.__mask, index) : details::tileMask(size), index, (parent.size() + size - 1) / size);
+  return coalesced_group(
+      parent.__kind == thread_group::__Kind::Lanes ? __match_any_sync(parent.__mask, index) : details::tileMask(size),
+      index, (parent.size() + size - 1) / size);
 }
 template <class Label>
 __HEDDLE_DEVICE coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
@@ -163,7 +212,9 @@ __HEDDLE_DEVICE coalesced_group labeled_partition(const coalesced_group& parent,
   const unsigned leaders = __ballot_sync(parent.__mask, __ffs(mask) - 1 == details::lane());
   return coalesced_group(mask, __popc(leaders & ((mask & -mask) - 1)), __popc(leaders));
 }
-__HEDDLE_DEVICE coalesced_group binary_partition(const coalesced_group& parent, bool side) { return labeled_partition(parent, side); }
+__HEDDLE_DEVICE coalesced_group binary_partition(const coalesced_group& parent, bool side) {
+  return labeled_partition(parent, side);
+}
 
 }  // namespace cooperative_groups
 #endif

@@ -20,7 +20,9 @@ typedef unsigned long long CUdeviceptr __HEDDLE_DRIVER;
 typedef struct CUctx_st* CUcontext __HEDDLE_DRIVER;
 typedef struct CUmod_st* CUmodule __HEDDLE_DRIVER;
 typedef struct CUfunc_st* CUfunction __HEDDLE_DRIVER;
-typedef struct CUtensorMap_st { char opaque[128]; } CUtensorMap __HEDDLE_REFUSED("TMA");
+typedef struct CUtensorMap_st {
+  char opaque[128];
+} CUtensorMap __HEDDLE_REFUSED("TMA");
 int cuInit(unsigned flags) __HEDDLE_DRIVER;
 int cuDriverGetVersion(int* version) __HEDDLE_DRIVER;
 int cuDeviceGetCount(int* count) __HEDDLE_DRIVER;

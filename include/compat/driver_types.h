@@ -60,36 +60,57 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaInvalidDeviceId (-2)
 
 #define __HEDDLE_ENUM(name, ...) typedef enum name { __VA_ARGS__ } name
-__HEDDLE_ENUM(cudaMemcpyKind, cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault);
-__HEDDLE_ENUM(cudaMemoryType, cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged);
-__HEDDLE_ENUM(cudaComputeMode, cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited, cudaComputeModeExclusiveProcess);
-__HEDDLE_ENUM(cudaFuncCache, cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual);
-__HEDDLE_ENUM(cudaSharedMemConfig, cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte);
-__HEDDLE_ENUM(cudaSharedCarveout, cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1, cudaSharedmemCarveoutMaxShared = 100);
-__HEDDLE_ENUM(cudaFuncAttribute, cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout);
-__HEDDLE_ENUM(cudaLimit, cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitDevRuntimeSyncDepth,
-              cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity, cudaLimitPersistingL2CacheSize);
-__HEDDLE_ENUM(cudaMemoryAdvise, cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUnsetReadMostly, cudaMemAdviseSetPreferredLocation,
-              cudaMemAdviseUnsetPreferredLocation, cudaMemAdviseSetAccessedBy, cudaMemAdviseUnsetAccessedBy);
+__HEDDLE_ENUM(cudaMemcpyKind, cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost,
+              cudaMemcpyDeviceToDevice, cudaMemcpyDefault);
+__HEDDLE_ENUM(cudaMemoryType, cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice,
+              cudaMemoryTypeManaged);
+__HEDDLE_ENUM(cudaComputeMode, cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited,
+              cudaComputeModeExclusiveProcess);
+__HEDDLE_ENUM(cudaFuncCache, cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1,
+              cudaFuncCachePreferEqual);
+__HEDDLE_ENUM(cudaSharedMemConfig, cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte,
+              cudaSharedMemBankSizeEightByte);
+__HEDDLE_ENUM(cudaSharedCarveout, cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1,
+              cudaSharedmemCarveoutMaxShared = 100);
+__HEDDLE_ENUM(cudaFuncAttribute, cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
+              cudaFuncAttributePreferredSharedMemoryCarveout);
+__HEDDLE_ENUM(cudaLimit, cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize,
+              cudaLimitDevRuntimeSyncDepth, cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity,
+              cudaLimitPersistingL2CacheSize);
+__HEDDLE_ENUM(cudaMemoryAdvise, cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUnsetReadMostly,
+              cudaMemAdviseSetPreferredLocation, cudaMemAdviseUnsetPreferredLocation, cudaMemAdviseSetAccessedBy,
+              cudaMemAdviseUnsetAccessedBy);
 __HEDDLE_ENUM(cudaMemLocationType, cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost);
 __HEDDLE_ENUM(cudaMemPoolAttr, cudaMemPoolAttrReleaseThreshold = 4);
-__HEDDLE_ENUM(cudaStreamCaptureMode, cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed);
-__HEDDLE_ENUM(cudaStreamCaptureStatus, cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive, cudaStreamCaptureStatusInvalidated);
-__HEDDLE_ENUM(cudaLaunchAttributeID, cudaLaunchAttributeIgnore, cudaLaunchAttributeCooperative = 2, cudaLaunchAttributeClusterDimension = 4,
-              cudaLaunchAttributeProgrammaticStreamSerialization = 6, cudaLaunchAttributePriority = 8);
+__HEDDLE_ENUM(cudaStreamCaptureMode, cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
+              cudaStreamCaptureModeRelaxed);
+__HEDDLE_ENUM(cudaStreamCaptureStatus, cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive,
+              cudaStreamCaptureStatusInvalidated);
+__HEDDLE_ENUM(cudaLaunchAttributeID, cudaLaunchAttributeIgnore, cudaLaunchAttributeCooperative = 2,
+              cudaLaunchAttributeClusterDimension = 4, cudaLaunchAttributeProgrammaticStreamSerialization = 6,
+              cudaLaunchAttributePriority = 8);
 __HEDDLE_ENUM(cudaRoundMode, cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf);
 
 #define __HEDDLE_ATTRIBUTE(field, attribute, number, value) cudaDevAttr##attribute = (number),
 typedef enum cudaDeviceAttr {
-  cudaDevAttrMaxBlockDimX = 2, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ,
-  cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ,
+  cudaDevAttrMaxBlockDimX = 2,
+  cudaDevAttrMaxBlockDimY,
+  cudaDevAttrMaxBlockDimZ,
+  cudaDevAttrMaxGridDimX,
+  cudaDevAttrMaxGridDimY,
+  cudaDevAttrMaxGridDimZ,
   __HEDDLE_DEVICE_FACTS(__HEDDLE_ATTRIBUTE) __HEDDLE_DEVICE_SIZES(__HEDDLE_ATTRIBUTE)
 } cudaDeviceAttr;
 
-#define __HEDDLE_STRUCT(name, ...) typedef struct name { __VA_ARGS__ } name
+#define __HEDDLE_STRUCT(name, ...) \
+  typedef struct name {            \
+    __VA_ARGS__                    \
+  } name
 #define __HEDDLE_INT_FIELD(field, attribute, number, value) int field;
 #define __HEDDLE_SIZE_FIELD(field, attribute, number, value) size_t field;
-typedef struct CUuuid_st { char bytes[16]; } cudaUUID_t;
+typedef struct CUuuid_st {
+  char bytes[16];
+} cudaUUID_t;
 typedef struct cudaDeviceProp {
   char name[256];
   cudaUUID_t uuid;
@@ -101,21 +122,23 @@ typedef struct cudaDeviceProp {
 } cudaDeviceProp;
 
 __HEDDLE_STRUCT(cudaFuncAttributes, size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
-                int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, cacheModeCA, maxDynamicSharedSizeBytes, preferredShmemCarveout;);
-__HEDDLE_STRUCT(cudaPointerAttributes, cudaMemoryType type; int device; void *devicePointer, *hostPointer;);
+                int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, cacheModeCA, maxDynamicSharedSizeBytes,
+                preferredShmemCarveout;);
+__HEDDLE_STRUCT(cudaPointerAttributes, cudaMemoryType type; int device; void* devicePointer, *hostPointer;);
 __HEDDLE_STRUCT(cudaMemLocation, cudaMemLocationType type; int id;);
 __HEDDLE_STRUCT(cudaPitchedPtr, void* ptr; size_t pitch, xsize, ysize;);
 __HEDDLE_STRUCT(cudaExtent, size_t width, height, depth;);
 __HEDDLE_STRUCT(cudaPos, size_t x, y, z;);
-__HEDDLE_STRUCT(cudaMemcpy3DParms, cudaArray_t srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; cudaArray_t dstArray; cudaPos dstPos;
-                cudaPitchedPtr dstPtr; cudaExtent extent; cudaMemcpyKind kind;);
+__HEDDLE_STRUCT(cudaMemcpy3DParms, cudaArray_t srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; cudaArray_t dstArray;
+                cudaPos dstPos; cudaPitchedPtr dstPtr; cudaExtent extent; cudaMemcpyKind kind;);
 typedef union cudaLaunchAttributeValue {
   char pad[64];
   int cooperative, programmaticStreamSerializationAllowed, priority;
   uint3 clusterDim;
 } cudaLaunchAttributeValue;
 __HEDDLE_STRUCT(cudaLaunchAttribute, cudaLaunchAttributeID id; cudaLaunchAttributeValue val;);
-__HEDDLE_STRUCT(cudaLaunchConfig_t, dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream; cudaLaunchAttribute* attrs; unsigned numAttrs;);
+__HEDDLE_STRUCT(cudaLaunchConfig_t, dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream;
+                cudaLaunchAttribute * attrs; unsigned numAttrs;);
 
 __HEDDLE_BOTH cudaPitchedPtr make_cudaPitchedPtr(void* data, size_t pitch, size_t width, size_t height) {
   cudaPitchedPtr pointer = {data, pitch, width, height};

@@ -15,8 +15,14 @@ struct tf32;
 }
 enum layout_t { mem_row_major, mem_col_major };
 
-template <class T> struct __element { typedef T type; };
-template <> struct __element<precision::tf32> { typedef float type; };
+template <class T>
+struct __element {
+  typedef T type;
+};
+template <>
+struct __element<precision::tf32> {
+  typedef float type;
+};
 
 template <class Use, int M, int N, int K, class T, class Layout = void>
 struct fragment {
@@ -34,12 +40,16 @@ struct fragment {
   __device__ void __put(__heddle::Tile tile) const {
     __each([&](unsigned i, unsigned row, unsigned column) {
       const double exact = x[i];
-      heddle_tile_put(tile, row, column, __is_same(T, precision::tf32) ? heddle_widen(__float_as_uint(exact), __heddle::Type::TF32) : exact);
+      heddle_tile_put(
+          tile, row, column,
+          __is_same(T, precision::tf32) ? heddle_widen(__float_as_uint(exact), __heddle::Type::TF32) : exact);
     });
   }
 };
 
-__HEDDLE_DEVICE float __float_to_tf32(float x) { return __uint_as_float(__heddle::convert(x, __heddle::Type::F32, __heddle::Type::TF32, __heddle::Rounding::Away)); }
+__HEDDLE_DEVICE float __float_to_tf32(float x) {
+  return __uint_as_float(__heddle::convert(x, __heddle::Type::F32, __heddle::Type::TF32, __heddle::Rounding::Away));
+}
 
 template <class Fragment>
 __HEDDLE_DEVICE void fill_fragment(Fragment& whole, const typename Fragment::element_type& value) {
@@ -48,22 +58,29 @@ __HEDDLE_DEVICE void fill_fragment(Fragment& whole, const typename Fragment::ele
 
 // The warp acts as one in a load or a store, so its lanes are ordered around it.
 template <class Use, int M, int N, int K, class T, class Layout>
-__HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& whole, const typename __element<T>::type* from, unsigned stride,
+__HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& whole, const typename __element<T>::type* from,
+                                      unsigned stride,
                                       layout_t layout = __is_same(Layout, col_major) ? mem_col_major : mem_row_major) {
   __syncwarp();
-  whole.__each([&](unsigned i, unsigned row, unsigned column) { whole.x[i] = from[layout == mem_row_major ? row * stride + column : column * stride + row]; });
+  whole.__each([&](unsigned i, unsigned row, unsigned column) {
+    whole.x[i] = from[layout == mem_row_major ? row * stride + column : column * stride + row];
+  });
   __syncwarp();
 }
 
 template <int M, int N, int K, class T>
-__HEDDLE_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, M, N, K, T>& whole, unsigned stride, layout_t layout) {
+__HEDDLE_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, M, N, K, T>& whole, unsigned stride,
+                                       layout_t layout) {
   __syncwarp();
-  whole.__each([&](unsigned i, unsigned row, unsigned column) { to[layout == mem_row_major ? row * stride + column : column * stride + row] = whole.x[i]; });
+  whole.__each([&](unsigned i, unsigned row, unsigned column) {
+    to[layout == mem_row_major ? row * stride + column : column * stride + row] = whole.x[i];
+  });
   __syncwarp();
 }
 
 template <int M, int N, int K, class T, class A, class B, class C>
-__HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, const B& b, const C& c, bool saturate = false) {
+__HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, const B& b, const C& c,
+                              bool saturate = false) {
   a.__put(__heddle::Tile::A);
   b.__put(__heddle::Tile::B);
   c.__put(__heddle::Tile::C);

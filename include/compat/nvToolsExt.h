@@ -16,12 +16,20 @@ typedef struct nvtxEventAttributes_v2 {
   int32_t colorType;
   uint32_t color;
   int32_t payloadType, reserved0;
-  union { uint64_t ullValue; int64_t llValue; double dValue; } payload;
+  union {
+    uint64_t ullValue;
+    int64_t llValue;
+    double dValue;
+  } payload;
   int32_t messageType;
-  union { const char* ascii; const wchar_t* unicode; } message;
+  union {
+    const char* ascii;
+    const wchar_t* unicode;
+  } message;
 } nvtxEventAttributes_t;
 
-#define __HEDDLE_NVTX(Result, name, ...) static inline Result name(__VA_ARGS__) { return (Result)0; }
+#define __HEDDLE_NVTX(Result, name, ...) \
+  static inline Result name(__VA_ARGS__) { return (Result)0; }
 __HEDDLE_NVTX(int, nvtxRangePushA, const char* text)
 __HEDDLE_NVTX(int, nvtxRangePush, const char* text)
 __HEDDLE_NVTX(int, nvtxRangePushEx, const nvtxEventAttributes_t* event)

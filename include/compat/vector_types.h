@@ -2,16 +2,33 @@
 #pragma once
 #include "host_defines.h"
 
-#define __HEDDLE_VECTOR4(name, T, alignment) \
-  typedef struct __align__(alignment) name { T x, y, z, w; } name; \
-  __HEDDLE_BOTH name make_##name(T x, T y, T z, T w) { name v = {x, y, z, w}; return v; }
-#define __HEDDLE_VECTORS(name, T) \
-  typedef struct name##1 { T x; } name##1; \
-  typedef struct __align__(2 * sizeof(T)) name##2 { T x, y; } name##2; \
-  typedef struct name##3 { T x, y, z; } name##3; \
-  __HEDDLE_BOTH name##1 make_##name##1(T x) { name##1 v = {x}; return v; } \
-  __HEDDLE_BOTH name##2 make_##name##2(T x, T y) { name##2 v = {x, y}; return v; } \
-  __HEDDLE_BOTH name##3 make_##name##3(T x, T y, T z) { name##3 v = {x, y, z}; return v; } \
+#define __HEDDLE_VECTOR4(name, T, alignment)           \
+  typedef struct __align__(alignment) name {           \
+    T x, y, z, w;                                      \
+  } name;                                              \
+  __HEDDLE_BOTH name make_##name(T x, T y, T z, T w) { \
+    name v = {x, y, z, w};                             \
+    return v;                                          \
+  }
+#define __HEDDLE_VECTORS(name, T)                             \
+  typedef struct name##1 { T x; }                             \
+  name##1;                                                    \
+  typedef struct __align__(2 * sizeof(T)) name##2 { T x, y; } \
+  name##2;                                                    \
+  typedef struct name##3 { T x, y, z; }                       \
+  name##3;                                                    \
+  __HEDDLE_BOTH name##1 make_##name##1(T x) {                 \
+    name##1 v = {x};                                          \
+    return v;                                                 \
+  }                                                           \
+  __HEDDLE_BOTH name##2 make_##name##2(T x, T y) {            \
+    name##2 v = {x, y};                                       \
+    return v;                                                 \
+  }                                                           \
+  __HEDDLE_BOTH name##3 make_##name##3(T x, T y, T z) {       \
+    name##3 v = {x, y, z};                                    \
+    return v;                                                 \
+  }                                                           \
   __HEDDLE_VECTOR4(name##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16)
 #define __HEDDLE_WIDE_VECTORS(name, T) \
   __HEDDLE_VECTORS(name, T) __HEDDLE_VECTOR4(name##4_16a, T, 16) __HEDDLE_VECTOR4(name##4_32a, T, 32)

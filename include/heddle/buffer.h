@@ -16,7 +16,9 @@ class Buffer {
   explicit Buffer(std::size_t count) : size_(count) {
     if (cudaMalloc(&data_, count * sizeof(T)) == cudaErrorMemoryAllocation) throw std::bad_alloc();
   }
-  Buffer(const std::vector<T>& values) : Buffer(values.size()) { write(values); }  // NOLINT(google-explicit-constructor)
+  Buffer(const std::vector<T>& values) : Buffer(values.size()) {
+    write(values);
+  }  // NOLINT(google-explicit-constructor)
   Buffer(std::size_t count, const T& value) : Buffer(std::vector<T>(count, value)) {}
   Buffer(std::initializer_list<T> values) : Buffer(std::vector<T>(values)) {}
   Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
@@ -37,7 +39,8 @@ class Buffer {
     return values;
   }
   void write(const std::vector<T>& values) {
-    if (values.size() != size_) throw std::length_error("heddle::Buffer::write needs as many values as the buffer holds");
+    if (values.size() != size_)
+      throw std::length_error("heddle::Buffer::write needs as many values as the buffer holds");
     cudaMemcpy(data_, values.data(), size_ * sizeof(T), cudaMemcpyHostToDevice);
   }
 

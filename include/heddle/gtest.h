@@ -8,13 +8,13 @@
 
 #include "buffer.h"
 
-#define HEDDLE_TEST(suite, name, ...) \
-  static void heddle_body_##suite##_##name(); \
-  TEST(suite, name) { \
-    heddle_body_##suite##_##name(); \
+#define HEDDLE_TEST(suite, name, ...)                \
+  static void heddle_body_##suite##_##name();        \
+  TEST(suite, name) {                                \
+    heddle_body_##suite##_##name();                  \
     EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess); \
-    EXPECT_EQ(cudaGetLastError(), cudaSuccess); \
-  } \
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);      \
+  }                                                  \
   static void heddle_body_##suite##_##name()
 
 #else
@@ -25,15 +25,17 @@
 
 // The body runs under many schedules, until one fails. Fields of heddle::Search may follow the name:
 //   HEDDLE_TEST(Lock, Counts, .strategy = heddle::Strategy::Exhaustive) { ... }
-#define HEDDLE_TEST(suite, name, ...) \
-  static void heddle_body_##suite##_##name(); \
+#define HEDDLE_TEST(suite, name, ...)                                                                            \
+  static void heddle_body_##suite##_##name();                                                                    \
   TEST(suite, name) { ::heddle::adapter::runTest(::heddle::Search{__VA_ARGS__}, heddle_body_##suite##_##name); } \
   static void heddle_body_##suite##_##name()
 
 namespace heddle {
 
 // Matches a report with an error, or a warning, of this kind.
-MATCHER_P(Finds, kind, std::string(negation ? "finds no " : "finds ") + std::string(::heddle::name(kind))) { return arg.find(kind) != nullptr; }
+MATCHER_P(Finds, kind, std::string(negation ? "finds no " : "finds ") + std::string(::heddle::name(kind))) {
+  return arg.find(kind) != nullptr;
+}
 MATCHER(IsClean, negation ? "has an error" : "has no error") { return arg.clean(); }
 
 namespace adapter {
@@ -44,7 +46,8 @@ inline void failFor(const Report& report) {
     if (finding.locations.empty()) {
       ADD_FAILURE() << describe(finding);
     } else {
-      ADD_FAILURE_AT(finding.locations.back().file.c_str(), static_cast<int>(finding.locations.back().line)) << describe(finding);
+      ADD_FAILURE_AT(finding.locations.back().file.c_str(), static_cast<int>(finding.locations.back().line))
+          << describe(finding);
     }
   }
 }
@@ -56,13 +59,15 @@ inline void runTest(Search search, void (*body)()) {
   const Report report = exploreOrReplay(search, [&] {
     testing::TestPartResultArray results;
     if (!skipped) {
-      const testing::ScopedFakeTestPartResultReporter intercept(testing::ScopedFakeTestPartResultReporter::INTERCEPT_ALL_THREADS, &results);
+      const testing::ScopedFakeTestPartResultReporter intercept(
+          testing::ScopedFakeTestPartResultReporter::INTERCEPT_ALL_THREADS, &results);
       body();
     }
     for (int i = 0; i < results.size(); ++i) {
       const testing::TestPartResult& result = results.GetTestPartResult(i);
       skipped = skipped || result.skipped();
-      if (result.failed()) fail(result.summary(), result.file_name() != nullptr ? result.file_name() : "", result.line_number());
+      if (result.failed())
+        fail(result.summary(), result.file_name() != nullptr ? result.file_name() : "", result.line_number());
     }
   });
   failFor(report);

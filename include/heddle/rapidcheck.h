@@ -15,24 +15,30 @@ struct LaunchShape {
   unsigned total() const { return blocks * threads; }
 };
 
-inline std::ostream& operator<<(std::ostream& out, const LaunchShape& shape) { return out << "<<<" << shape.blocks << ", " << shape.threads << ">>>"; }
+inline std::ostream& operator<<(std::ostream& out, const LaunchShape& shape) {
+  return out << "<<<" << shape.blocks << ", " << shape.threads << ">>>";
+}
 
 // Shapes of any size up to these, which shrink towards one thread.
 inline rc::Gen<LaunchShape> launchShapes(unsigned mostBlocks, unsigned mostThreads) {
   const auto upTo = [](unsigned most) { return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(1U, most + 1)); };
-  return rc::gen::apply([](unsigned blocks, unsigned threads) { return LaunchShape{blocks, threads}; }, upTo(mostBlocks), upTo(mostThreads));
+  return rc::gen::apply([](unsigned blocks, unsigned threads) { return LaunchShape{blocks, threads}; },
+                        upTo(mostBlocks), upTo(mostThreads));
 }
 
 // A seeded schedule. It shrinks to the fast schedule, or else to any small seed that fails too.
 inline rc::Gen<Schedule> schedules(Warps warps = Warps::Independent) {
   constexpr std::uint64_t kSmallSeeds = 16;
   const auto seeded = [=](std::uint64_t seed) { return Schedule{seed, warps}; };
-  return rc::gen::shrink(rc::gen::map(rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint32_t>())), seeded), [=](const Schedule& schedule) {
-    std::vector<Schedule> simpler;
-    if (schedule.seed) simpler.push_back({std::nullopt, warps});
-    for (std::uint64_t seed = 0; seed < std::min(kSmallSeeds, schedule.seed.value_or(0)); ++seed) simpler.push_back(seeded(seed));
-    return rc::seq::fromContainer(simpler);
-  });
+  return rc::gen::shrink(
+      rc::gen::map(rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint32_t>())), seeded),
+      [=](const Schedule& schedule) {
+        std::vector<Schedule> simpler;
+        if (schedule.seed) simpler.push_back({std::nullopt, warps});
+        for (std::uint64_t seed = 0; seed < std::min(kSmallSeeds, schedule.seed.value_or(0)); ++seed)
+          simpler.push_back(seeded(seed));
+        return rc::seq::fromContainer(simpler);
+      });
 }
 
 }  // namespace heddle

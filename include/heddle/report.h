@@ -12,8 +12,23 @@ namespace heddle {
 
 // New kinds go at the end: compiled programs hold these numbers.
 enum class Kind : std::uint8_t {
-  DataRace, BarrierDivergence, WarpMask, Deadlock, Livelock, OutOfBounds, Misaligned, UseAfterFree, InvalidPointer,
-  UninitializedRead, StackOverflow, Assert, InvalidLaunch, ExitStatus, DivisionByZero, NeedlessBarrier, UnsharedMemory
+  DataRace,
+  BarrierDivergence,
+  WarpMask,
+  Deadlock,
+  Livelock,
+  OutOfBounds,
+  Misaligned,
+  UseAfterFree,
+  InvalidPointer,
+  UninitializedRead,
+  StackOverflow,
+  Assert,
+  InvalidLaunch,
+  ExitStatus,
+  DivisionByZero,
+  NeedlessBarrier,
+  UnsharedMemory
 };
 
 enum class Severity : std::uint8_t { Error, Warning, Note };
@@ -45,8 +60,8 @@ struct Location : SourceLine {
   std::optional<std::array<unsigned, 3>> block;
   std::vector<SourceLine> callers;  // innermost first
 
-  bool inLibrary = false;                  // no frame of this thread is the user's own
-  std::uint32_t accepts = 0;               // a bit for each kind that a comment accepts here
+  bool inLibrary = false;                 // no frame of this thread is the user's own
+  std::uint32_t accepts = 0;              // a bit for each kind that a comment accepts here
   std::vector<std::uintptr_t> hostStack;  // return addresses, until they have been turned into lines
 };
 

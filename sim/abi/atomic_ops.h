@@ -10,9 +10,15 @@ namespace heddle {
 
 constexpr unsigned sizeOf(Type type) {
   switch (type) {
-    case Type::U8: case Type::S8: return 1;
-    case Type::U16: case Type::S16: case Type::F16: case Type::BF16: return 2;
-    case Type::U64: case Type::S64: case Type::F64: return 8;
+    case Type::U8:
+    case Type::S8: return 1;
+    case Type::U16:
+    case Type::S16:
+    case Type::F16:
+    case Type::BF16: return 2;
+    case Type::U64:
+    case Type::S64:
+    case Type::F64: return 8;
     default: return 4;
   }
 }
@@ -34,7 +40,8 @@ inline std::uint64_t applyBasicAtomic(AtomicOp op, Type type, std::uint64_t old,
     case AtomicOp::Exchange: return operand;
     case AtomicOp::CompareExchange: return old == operand ? second : old;
     case AtomicOp::Add:
-      if (type == Type::F64) return std::bit_cast<std::uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(operand));
+      if (type == Type::F64)
+        return std::bit_cast<std::uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(operand));
       if (type == Type::F32) {
         return std::bit_cast<std::uint32_t>(std::bit_cast<float>(static_cast<std::uint32_t>(old)) +
                                             std::bit_cast<float>(static_cast<std::uint32_t>(operand)));

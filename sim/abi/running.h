@@ -5,7 +5,16 @@
 
 namespace heddle {
 
-enum class ThreadState : std::uint8_t { Fresh, Ready, AtBarrier, AtWarpOp, AtNamedBarrier, AtGridBarrier, Parked, Exited };
+enum class ThreadState : std::uint8_t {
+  Fresh,
+  Ready,
+  AtBarrier,
+  AtWarpOp,
+  AtNamedBarrier,
+  AtGridBarrier,
+  Parked,
+  Exited
+};
 
 // A thread's latest atomic whose result it used, and the value that this left in memory.
 struct Observation {

@@ -60,10 +60,10 @@ enum class Action : std::uint8_t { Read, Write, Atomic, Loop, Other };
 
 enum SiteFlag : std::uint8_t {
   kVolatile = 1,
-  kPolled = 2,        // a loop's exit depends on this read
-  kResultUnused = 4,  // an atomic whose old value nobody looks at
-  kComputedWith = 8,  // a read whose every use computes, so unset bytes are an error at once
-  kHiddenState = 16,  // a loop with state that its digest cannot see
+  kPolled = 2,         // a loop's exit depends on this read
+  kResultUnused = 4,   // an atomic whose old value nobody looks at
+  kComputedWith = 8,   // a read whose every use computes, so unset bytes are an error at once
+  kHiddenState = 16,   // a loop with state that its digest cannot see
   kPlainBarrier = 32,  // a __syncthreads() that the user's own line calls
 
 };
@@ -93,7 +93,7 @@ using __heddle::Site;
 // What a kernel may do, counting every function that it may call.
 enum Feature : std::uint32_t {
   kUsesWarpOps = 1,
-  kOrdersWarps = 2,    // __syncwarp
+  kOrdersWarps = 2,     // __syncwarp
   kOrdersAnything = 4,  // fences, ordered atomics, named or grid barriers
   kPolls = 8,
   kCalls = 16,         // calls that were not inlined
@@ -116,7 +116,7 @@ struct Kernel {
   std::uint32_t parameterCount;
   std::uint32_t features;
   std::uint32_t frameSize;
-  std::uint32_t maxThreads;  // from __launch_bounds__; 0 if there is none
+  std::uint32_t maxThreads;    // from __launch_bounds__; 0 if there is none
   std::uint32_t architecture;  // 90 for sm_90
 };
 

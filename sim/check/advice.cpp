@@ -35,7 +35,8 @@ void Advice::barrierReleased(Block& block) {
   blocks_[block.slot].passed.push_back(id);
   ++barriers_[id].releases;
   // With fences or polling, a barrier may pass on order from other blocks, which this analysis does not follow.
-  if (block.diverged || (grid_->launch().features & (kOrdersAnything | kPolls | kUsesAsyncCopies)) != 0) barriers_[id].needed = true;
+  if (block.diverged || (grid_->launch().features & (kOrdersAnything | kPolls | kUsesAsyncCopies)) != 0)
+    barriers_[id].needed = true;
 }
 
 void Advice::accessed(const Thread& thread, const Access& access) {
@@ -45,12 +46,15 @@ void Advice::accessed(const Thread& thread, const Access& access) {
   bool sharedWithOther = false;
   for (Address at = access.address; at < access.address + access.size; ++at) {
     Byte& byte = history.bytes[at];
-    Latest& own = access.effect == Effect::Reads ? byte.reads : access.effect == Effect::Writes ? byte.writes : byte.commutes;
+    Latest& own = access.effect == Effect::Reads    ? byte.reads
+                  : access.effect == Effect::Writes ? byte.writes
+                                                    : byte.commutes;
     for (const Latest* other : {&byte.reads, &byte.writes, &byte.commutes}) {
       const std::uint32_t epoch = other->byOtherThan(thread.rank);
       sharedWithOther = sharedWithOther || epoch != 0;
       if (other == &own && access.effect != Effect::Writes) continue;
-      // A rival in this very epoch is ordered some other way or not at all. One before it may be hidden, so assume the worst.
+      // A rival in this very epoch is ordered some other way or not at all. One before it may be hidden, so assume the
+      // worst.
       latestRival = std::max(latestRival, epoch == now ? now - 1 : epoch);
     }
     own.note(now, thread.rank);
@@ -60,7 +64,8 @@ void Advice::accessed(const Thread& thread, const Access& access) {
     history.lastNeed = latestRival;
   }
   if (!isShared(access.address)) return;
-  const Variable* variable = access.site->variable != nullptr ? access.site->variable : atlas_.nearestShared(access.address);
+  const Variable* variable =
+      access.site->variable != nullptr ? access.site->variable : atlas_.nearestShared(access.address);
   auto entry = std::ranges::find(variables_, variable, &Sharing::variable);
   if (entry == variables_.end()) entry = variables_.insert(entry, {variable, grid_->launch().kernel->name});
   entry->shared = entry->shared || sharedWithOther;
@@ -70,18 +75,23 @@ void Advice::conclude(Log& log) {
   std::vector<std::set<BarrierId>> needs(needs_.begin(), needs_.end());
   std::ranges::sort(needs, {}, [](const auto& need) { return std::pair{need.size(), need}; });
   for (const std::set<BarrierId>& need : needs) {
-    if (std::ranges::none_of(need, [&](BarrierId id) { return barriers_[id].needed; })) barriers_[*need.begin()].needed = true;
+    if (std::ranges::none_of(need, [&](BarrierId id) { return barriers_[id].needed; }))
+      barriers_[*need.begin()].needed = true;
   }
   for (const Barrier& barrier : barriers_) {
     if (barrier.needed) continue;
-    log.add(keyAt(Kind::NeedlessBarrier, barrier.frame, Severity::Note), [&] {
-      Finding finding;
-      finding.kernel = barrier.kernel;
-      finding.message = "this barrier ordered nothing on this input";
-      finding.locations.push_back(locate(barrier.frame, "no two threads relied on it"));
-      finding.help = "all the barriers listed can be removed together, if other inputs access memory in the same pattern";
-      return finding;
-    }, barrier.releases);
+    log.add(
+        keyAt(Kind::NeedlessBarrier, barrier.frame, Severity::Note),
+        [&] {
+          Finding finding;
+          finding.kernel = barrier.kernel;
+          finding.message = "this barrier ordered nothing on this input";
+          finding.locations.push_back(locate(barrier.frame, "no two threads relied on it"));
+          finding.help =
+              "all the barriers listed can be removed together, if other inputs access memory in the same pattern";
+          return finding;
+        },
+        barrier.releases);
   }
   for (const Sharing& sharing : variables_) {
     const Frame* declaration = sharing.variable->declaration;

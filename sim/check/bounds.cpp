@@ -52,13 +52,16 @@ void Bounds::materialise(const Allocation& allocation, Address address, std::uin
   const Stamp state = allocation.startsInitialised() ? kInitialised : kNeverWritten;
   const auto offset = static_cast<std::uint64_t>(allocation.offsetOf(address));
   for (std::uint64_t page = offset / kPage * kPage; page < offset + size; page += kPage) {
-    if (cellAt(allocation.base + page)->first == 0) shadow_.paint(allocation.base + page, std::min(kPage, allocation.size - page), state);
+    if (cellAt(allocation.base + page)->first == 0)
+      shadow_.paint(allocation.base + page, std::min(kPage, allocation.size - page), state);
   }
 }
 
-Bounds::Verdict Bounds::reject(Kind kind, const Site& site, std::uint32_t size, const std::function<void(Finding&)>& complete, bool faults) {
+Bounds::Verdict Bounds::reject(Kind kind, const Site& site, std::uint32_t size,
+                               const std::function<void(Finding&)>& complete, bool faults) {
   log->add(keyAt(kind, &site), [&] {
-    Finding finding = findingAt(*grid_, site, fmt::format("{} of {}", describeAction(site), countOf(size, "byte")), describeAction(site));
+    Finding finding = findingAt(*grid_, site, fmt::format("{} of {}", describeAction(site), countOf(size, "byte")),
+                                describeAction(site));
     complete(finding);
     return finding;
   });
@@ -75,65 +78,95 @@ Bounds::Verdict Bounds::examine(const Site& site, Address address, std::uint32_t
   };
   const Thread& thread = Grid::running();
   if (site.variable != nullptr || isShared(address)) {
-    const bool inside = site.variable != nullptr ? withinVariable(site, address, size)
-                                                 : (address | kWindowSize) - (heddle_running.shared | kWindowSize) < kSharedStride && allMemory();
+    const bool inside =
+        site.variable != nullptr
+            ? withinVariable(site, address, size)
+            : (address | kWindowSize) - (heddle_running.shared | kWindowSize) < kSharedStride && allMemory();
     if (!inside) return rejectShared(site, address, size);
   } else if (isLocal(address)) {
     const Address offset = address - thread.block->localBase(thread.rank);
     if (offset >= kLocalStride) {
-      return reject(Kind::InvalidPointer, site, size, [](Finding& finding) { finding.message += " in another thread's local memory"; }, true);
+      return reject(
+          Kind::InvalidPointer, site, size,
+          [](Finding& finding) { finding.message += " in another thread's local memory"; }, true);
     }
     if (!allMemory()) {
       const bool dead = address >= thread.locals + kLocalGap;
-      return reject(Kind::OutOfBounds, site, size, [&](Finding& finding) {
-        finding.message += dead ? " outside any live local variable; its function may have returned" : " outside a local variable";
-      }, false);
+      return reject(
+          Kind::OutOfBounds, site, size,
+          [&](Finding& finding) {
+            finding.message +=
+                dead ? " outside any live local variable; its function may have returned" : " outside a local variable";
+          },
+          false);
     }
   } else if (!inWindow(address) || !allMemory()) {
     const Allocation* registered = atlas_.allocations().registeredAround(address);
     if (registered != nullptr) verdict = {pointerTo(address), registered->base + (address - registered->registered)};
     const Allocation* allocation = atlas_.allocations().holding(verdict.shadowed);
-    if (allocation == nullptr || !allocation->holds(verdict.shadowed, size)) return rejectGlobal(site, verdict.shadowed, size);
+    if (allocation == nullptr || !allocation->holds(verdict.shadowed, size))
+      return rejectGlobal(site, verdict.shadowed, size);
     materialise(*allocation, verdict.shadowed, size);
   }
   if ((address & (site.alignment - 1)) == 0) return verdict;
-  return reject(Kind::Misaligned, site, size, [&](Finding& finding) {
-    finding.message = fmt::format("{} that must be aligned to {} bytes, at", describeAction(site), site.alignment);
-    setPlace(finding, atlas_.describe(verdict.shadowed));
-    finding.help = "align the address, or access the data in smaller pieces";
-  }, true);
+  return reject(
+      Kind::Misaligned, site, size,
+      [&](Finding& finding) {
+        finding.message = fmt::format("{} that must be aligned to {} bytes, at", describeAction(site), site.alignment);
+        setPlace(finding, atlas_.describe(verdict.shadowed));
+        finding.help = "align the address, or access the data in smaller pieces";
+      },
+      true);
 }
 
 Bounds::Verdict Bounds::rejectShared(const Site& site, Address address, std::uint32_t size) {
   const Variable* variable = site.variable != nullptr ? site.variable : atlas_.nearestShared(address);
   if (variable == nullptr || (site.variable == nullptr && address - heddle_running.shared >= kSharedStride)) {
-    return reject(Kind::InvalidPointer, site, size, [](Finding& finding) { finding.message += " in shared memory that is not this block's"; }, true);
+    return reject(
+        Kind::InvalidPointer, site, size,
+        [](Finding& finding) { finding.message += " in shared memory that is not this block's"; }, true);
   }
-  return reject(Kind::OutOfBounds, site, size, [&](Finding& finding) {
-    finding.message += " at";
-    setPlace(finding, Atlas::describe(*variable, static_cast<std::int64_t>(address - heddle_running.shared - variable->address), &site));
-    finding.message += fmt::format(", outside its {}", countOf(variable->size, "byte"));
-    if (variable->storage == Storage::DynamicShared) finding.help = "the third argument of the launch gives this size, in bytes";
-  }, false);
+  return reject(
+      Kind::OutOfBounds, site, size,
+      [&](Finding& finding) {
+        finding.message += " at";
+        setPlace(finding,
+                 Atlas::describe(
+                     *variable, static_cast<std::int64_t>(address - heddle_running.shared - variable->address), &site));
+        finding.message += fmt::format(", outside its {}", countOf(variable->size, "byte"));
+        if (variable->storage == Storage::DynamicShared)
+          finding.help = "the third argument of the launch gives this size, in bytes";
+      },
+      false);
 }
 
 Bounds::Verdict Bounds::rejectGlobal(const Site& site, Address address, std::uint32_t size) {
   const Allocation* allocation = atlas_.allocations().nearest(address);
   if (allocation == nullptr) {
-    return reject(Kind::InvalidPointer, site, size, [&](Finding& finding) {
-      // The host's addresses change from run to run, so they stay out of the report.
-      const bool null = address < (1 << 20);
-      finding.message += null ? " through a null pointer" : " through a pointer that is not to device memory";
-      if (!null) finding.help = "if it points to the host's memory, copy the data to the device, or allocate it as managed or pinned";
-    }, true);
+    return reject(
+        Kind::InvalidPointer, site, size,
+        [&](Finding& finding) {
+          // The host's addresses change from run to run, so they stay out of the report.
+          const bool null = address < (1 << 20);
+          finding.message += null ? " through a null pointer" : " through a pointer that is not to device memory";
+          if (!null)
+            finding.help =
+                "if it points to the host's memory, copy the data to the device, or allocate it as managed or pinned";
+        },
+        true);
   }
   const bool stale = allocation->freed && allocation->holds(address, 1);
-  return reject(stale ? Kind::UseAfterFree : Kind::OutOfBounds, site, size, [&](Finding& finding) {
-    finding.message += " at";
-    setPlace(finding, Atlas::describe(*allocation, allocation->offsetOf(address), &site));
-    finding.message += stale ? ", which has been freed" : allocation->offsetOf(address) < 0 ? ", before its start" : ", past its end";
-    if (allocation->freed) finding.related.push_back(whereFreed(*allocation));
-  }, false);
+  return reject(
+      stale ? Kind::UseAfterFree : Kind::OutOfBounds, site, size,
+      [&](Finding& finding) {
+        finding.message += " at";
+        setPlace(finding, Atlas::describe(*allocation, allocation->offsetOf(address), &site));
+        finding.message += stale                               ? ", which has been freed"
+                           : allocation->offsetOf(address) < 0 ? ", before its start"
+                                                               : ", past its end";
+        if (allocation->freed) finding.related.push_back(whereFreed(*allocation));
+      },
+      false);
 }
 
 // Returns 0 if the thread's local memory is used up.
@@ -155,9 +188,12 @@ void Bounds::popLocals(Address first) {
 }
 
 void Bounds::reportLocal(const Site& site, std::int64_t offset, std::uint64_t size) {
-  reject(Kind::OutOfBounds, site, site.size, [&](Finding& finding) {
-    finding.message += fmt::format(" at byte {} of a local variable of {}", offset, countOf(size, "byte"));
-  }, false);
+  reject(
+      Kind::OutOfBounds, site, site.size,
+      [&](Finding& finding) {
+        finding.message += fmt::format(" at byte {} of a local variable of {}", offset, countOf(size, "byte"));
+      },
+      false);
 }
 
 Finding Bounds::describeBadFree(Address address, std::string_view call, Kind& kind) const {

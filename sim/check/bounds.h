@@ -22,7 +22,8 @@ class Bounds : public Listener {
   // Reports a bad access by the running thread.
   Verdict admit(const Site& site, Address address, std::uint32_t size) {
     const Cell& first = *cellAt(inWindow(address) ? address : kDeviceWindow);
-    if (size <= 4 && (address & (site.alignment - 1)) == 0 && address % 4 + size <= 4 && isMemory(first, address, size) &&
+    if (size <= 4 && (address & (site.alignment - 1)) == 0 && address % 4 + size <= 4 &&
+        isMemory(first, address, size) &&
         (site.variable == nullptr ? !isShared(address) && !isLocal(address) : withinVariable(site, address, size))) {
       return {bytesAt(address), address};
     }
@@ -42,14 +43,16 @@ class Bounds : public Listener {
 
  private:
   static bool isMemory(const Cell& word, Address address, std::uint32_t size) {
-    return word.first == Shadow::kSplit ? Shadow::splitOf(word).bytes[(address + size - 1) % 4].first != 0 : word.first != 0;
+    return word.first == Shadow::kSplit ? Shadow::splitOf(word).bytes[(address + size - 1) % 4].first != 0
+                                        : word.first != 0;
   }
   static bool withinVariable(const Site& site, Address address, std::uint32_t size) {
     const std::uint64_t offset = address - heddle_running.shared - site.variable->address;
     return offset <= site.variable->size && size <= site.variable->size - offset;
   }
   Verdict examine(const Site& site, Address address, std::uint32_t size);
-  Verdict reject(Kind kind, const Site& site, std::uint32_t size, const std::function<void(Finding&)>& complete, bool faults);
+  Verdict reject(Kind kind, const Site& site, std::uint32_t size, const std::function<void(Finding&)>& complete,
+                 bool faults);
   Verdict rejectShared(const Site& site, Address address, std::uint32_t size);
   Verdict rejectGlobal(const Site& site, Address address, std::uint32_t size);
 

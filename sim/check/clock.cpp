@@ -55,7 +55,8 @@ Clock::Node* merge(Clock::Node* a, Clock::Node* b, unsigned height) {
     return merged.values == leaf(a).values ? a : new Leaf(merged);
   }
   Branch merged{{0}, {}};
-  for (unsigned i = 0; i < kFanOut; ++i) merged.children[i] = merge(branch(a).children[i], branch(b).children[i], height - 1);
+  for (unsigned i = 0; i < kFanOut; ++i)
+    merged.children[i] = merge(branch(a).children[i], branch(b).children[i], height - 1);
   if (merged.children == branch(b).children) return b;
   if (merged.children == branch(a).children) return a;
   std::ranges::for_each(merged.children, share);
@@ -83,7 +84,8 @@ void Clock::grow() {
 
 Clock::Value Clock::operator[](Key key) const {
   Node* node = fits(key, height_) ? root_ : nullptr;
-  for (unsigned height = height_; height != 0 && node != nullptr; --height) node = branch(node).children[digit(key, height)];
+  for (unsigned height = height_; height != 0 && node != nullptr; --height)
+    node = branch(node).children[digit(key, height)];
   return node != nullptr ? leaf(node).values[digit(key, 0)] : 0;
 }
 

@@ -15,7 +15,8 @@ class Clock {
 
   Clock() = default;
   Clock(const Clock& other);
-  Clock(Clock&& other) noexcept : root_(std::exchange(other.root_, nullptr)), height_(std::exchange(other.height_, 0)) {}
+  Clock(Clock&& other) noexcept
+      : root_(std::exchange(other.root_, nullptr)), height_(std::exchange(other.height_, 0)) {}
   Clock& operator=(Clock other) noexcept {
     std::swap(root_, other.root_);
     std::swap(height_, other.height_);

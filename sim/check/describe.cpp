@@ -22,7 +22,9 @@ void walk(const Frame* frame, const CallFrame* calls, Visit visit) {
   }
 }
 
-SourceLine lineOf(const Frame& frame) { return {frame.file, frame.directory, frame.function, frame.line, frame.column}; }
+SourceLine lineOf(const Frame& frame) {
+  return {frame.file, frame.directory, frame.function, frame.line, frame.column};
+}
 
 std::string elementOf(const Variable& variable, std::int64_t offset, const Site* site) {
   std::string text = variable.name;
@@ -116,7 +118,8 @@ std::string describeAction(const Site& site) {
     const char* what = site.op == AtomicOp::Load ? "read" : site.op == AtomicOp::Store ? "write" : "update";
     return fmt::format("{}atomic {}", site.scope == Scope::Block ? "block-scope " : "", what);
   }
-  return fmt::format("{}{}", (site.flags & kVolatile) != 0 ? "volatile " : "", site.action == Action::Write ? "write" : "read");
+  return fmt::format("{}{}", (site.flags & kVolatile) != 0 ? "volatile " : "",
+                     site.action == Action::Write ? "write" : "read");
 }
 
 std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view noun) {
@@ -179,19 +182,22 @@ Place Atlas::describe(const Allocation& allocation, std::int64_t offset, const S
   const std::int64_t size = site != nullptr ? site->size : 0;
   const std::string part = size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
                                                           : fmt::format("byte {}", offset);
-  return {{},
-          fmt::format("{} of a {} allocation of {}", part, adjective(allocation.origin), countOf(allocation.size, "byte")),
-          allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
-                                             : locate(allocation.madeAt, "allocated here")};
+  return {
+      {},
+      fmt::format("{} of a {} allocation of {}", part, adjective(allocation.origin), countOf(allocation.size, "byte")),
+      allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
+                                         : locate(allocation.madeAt, "allocated here")};
 }
 
 Place Atlas::describe(Address address, const Site* site) const {
   if (isShared(address)) {
     const Variable* variable = site != nullptr && site->variable != nullptr ? site->variable : nearestShared(address);
-    if (variable != nullptr) return describe(*variable, static_cast<std::int64_t>(address % kSharedStride - variable->address), site);
+    if (variable != nullptr)
+      return describe(*variable, static_cast<std::int64_t>(address % kSharedStride - variable->address), site);
   }
   if (isLocal(address)) return {{}, "a local variable", {}};
-  if (const Allocation* allocation = allocations_.nearest(address)) return describe(*allocation, allocation->offsetOf(address), site);
+  if (const Allocation* allocation = allocations_.nearest(address))
+    return describe(*allocation, allocation->offsetOf(address), site);
   return {{}, fmt::format("address {:#x}", address), {}};
 }
 

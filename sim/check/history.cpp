@@ -63,7 +63,8 @@ std::pair<Time, std::uint32_t> Races::blockOf(Stamp stamp) const {
 
 Stamp Races::roleOfPair(Stamp a, Stamp b) const {
   const Reach reach = ordering_.reach();
-  if (grid_ == nullptr || reach == Reach::Anything || everySite_ || timeOf(a) < timeOf(heddle_running.launchStart)) return kWitness;
+  if (grid_ == nullptr || reach == Reach::Anything || everySite_ || timeOf(a) < timeOf(heddle_running.launchStart))
+    return kWitness;
   if (operations_.blockAt(timeOf(a)) != operations_.blockAt(timeOf(b))) return kCoversLaunch;
   const unsigned unit = reach == Reach::Warp ? kWarpSize : 1;
   return threadOf(a) / unit != threadOf(b) / unit && timeOf(a) == timeOf(b) ? kCoversEpoch : kWitness;
@@ -90,14 +91,16 @@ void Races::keepWitnesses(std::vector<Stamp>& alike) const {
     while (open < end && !ordering_.isUniform(timeOf(alike[open]))) ++open;
     const auto first = alike.begin() + static_cast<std::ptrdiff_t>(begin);
     const auto last = alike.begin() + static_cast<std::ptrdiff_t>(open);
-    const auto apart = std::find_if(first, last, [&](Stamp other) { return threadOf(other) / unit != threadOf(newest) / unit; });
+    const auto apart =
+        std::find_if(first, last, [&](Stamp other) { return threadOf(other) / unit != threadOf(newest) / unit; });
     if (isolated && apart != last) {
       const Stamp second = *apart;
       alike[kept++] = newest;
       alike[kept++] = second;
       continue;
     }
-    // Whoever learns of a uniform time learns of all that the block did up to it. Whoever learns of anything later does too.
+    // Whoever learns of a uniform time learns of all that the block did up to it. Whoever learns of anything later does
+    // too.
     const std::size_t stop = open == begin ? begin + 1 : open;
     for (std::size_t i = begin; i < stop; ++i) {
       if (i == begin || alike[i] != alike[i - 1]) alike[kept++] = alike[i];
@@ -114,10 +117,9 @@ void Races::thin(History& history, const Visit* latest, bool shared) {
     return everySite_ ? stamp & kSiteMask : static_cast<Stamp>(useOfStamp(stamp, shared));
   };
   const auto covered = [&](Stamp stamp) {
-    return settled(stamp) ||
-           (latest != nullptr && stamp != latest->stamp && classOf(stamp) == classOf(latest->stamp) &&
-            (!isBlockScoped(latest->use) || blockOf(stamp) == blockOf(latest->stamp)) &&
-            relation(stamp, latest->attempt) == Relation::Ordered);
+    return settled(stamp) || (latest != nullptr && stamp != latest->stamp && classOf(stamp) == classOf(latest->stamp) &&
+                              (!isBlockScoped(latest->use) || blockOf(stamp) == blockOf(latest->stamp)) &&
+                              relation(stamp, latest->attempt) == Relation::Ordered);
   };
   const auto witnesses = stamps.begin() + history.writes;
   kept_.assign(witnesses, std::remove_if(witnesses, stamps.end(), covered));
@@ -152,8 +154,9 @@ void Races::collect() {
   });
   overBudget_ = stamps > kStampBudget;
   if (overBudget_) {
-    log->notice("A kernel with fences left more than 2^26 unordered reads to remember. heddle kept 8 for each word, so it "
-                "may have missed a race between a dropped read and a later write.");
+    log->notice(
+        "A kernel with fences left more than 2^26 unordered reads to remember. heddle kept 8 for each word, so it "
+        "may have missed a race between a dropped read and a later write.");
   }
 }
 

@@ -28,7 +28,9 @@ void Initialisation::used(const Site& site, Undefined why) {
   if (grid_->faulted()) return;
   const auto last = lastRead_.find(&Grid::running());
   const Source source = why != kStrayLane && last != lastRead_.end() ? last->second : Source{};
-  const FindingKey key{why == kStrayLane ? Kind::WarpMask : Kind::UninitializedRead, Severity::Error, {addressOf(&site), addressOf(source.site)}};
+  const FindingKey key{why == kStrayLane ? Kind::WarpMask : Kind::UninitializedRead,
+                       Severity::Error,
+                       {addressOf(&site), addressOf(source.site)}};
   const auto [entry, isNew] = index_.try_emplace(key, suspicions_.size());
   if (!isNew) {
     ++suspicions_[entry->second].finding.count;
@@ -42,25 +44,33 @@ void Initialisation::used(const Site& site, Undefined why) {
 
 Finding Initialisation::describe(const Site& site, Undefined why, const Source& source) const {
   if (why == kStrayLane) {
-    Finding finding = findingAt(*grid_, site, "use of a value that a shuffle took from a lane that was not taking part", "used");
-    finding.help = "the source lane had exited or was outside the mask: let every lane take part, with a neutral value if it has none";
+    Finding finding =
+        findingAt(*grid_, site, "use of a value that a shuffle took from a lane that was not taking part", "used");
+    finding.help =
+        "the source lane had exited or was outside the mask: let every lane take part, with a neutral value if it has "
+        "none";
     return finding;
   }
-  if (source.site == nullptr) return findingAt(*grid_, site, "use of a local variable that nothing has written", "used");
+  if (source.site == nullptr)
+    return findingAt(*grid_, site, "use of a local variable that nothing has written", "used");
   const Place place = atlas_.describe(source.address, source.site);
-  Finding finding = findingAt(*grid_, *source.site, "use of " + place.text + ", which nothing has written", describeAction(*source.site));
+  Finding finding = findingAt(*grid_, *source.site, "use of " + place.text + ", which nothing has written",
+                              describeAction(*source.site));
   const Location use = locate(site, "used", Grid::running());
-  if (use.line != finding.locations.front().line || use.file != finding.locations.front().file) finding.locations.push_back(use);
+  if (use.line != finding.locations.front().line || use.file != finding.locations.front().file)
+    finding.locations.push_back(use);
   finding.variable = place.variable;
   if (place.origin) finding.related.push_back(*place.origin);
-  finding.help = isShared(source.address)  ? "shared memory starts undefined in every block: write this element first"
-                 : isLocal(source.address) ? "give the variable a first value"
-                                           : "device memory starts undefined: clear it with cudaMemset(), or write it first";
+  finding.help = isShared(source.address) ? "shared memory starts undefined in every block: write this element first"
+                 : isLocal(source.address)
+                     ? "give the variable a first value"
+                     : "device memory starts undefined: clear it with cudaMemset(), or write it first";
   return finding;
 }
 
 void Initialisation::conclude() {
-  if (std::ranges::any_of(readers_, [&](const Site* site) { return races_.hasRaced(site); })) excused_.merge(copiedInto_);
+  if (std::ranges::any_of(readers_, [&](const Site* site) { return races_.hasRaced(site); }))
+    excused_.merge(copiedInto_);
   for (Suspicion& suspicion : suspicions_) {
     if (races_.hasRaced(suspicion.read) || excused_.contains(suspicion.region)) continue;
     log->add(suspicion.key, [&] { return std::move(suspicion.finding); }, suspicion.finding.count);

@@ -7,8 +7,8 @@
 namespace heddle {
 namespace {
 
-// Each launch has an entry for each block, then for each warp, then for each thread. Like entries of neighbouring blocks
-// lie together, because it is usually one thread of each block that releases.
+// Each launch has an entry for each block, then for each warp, then for each thread. Like entries of neighbouring
+// blocks lie together, because it is usually one thread of each block that releases.
 struct Keys {
   const Operation& launch;
   std::uint32_t block;
@@ -16,7 +16,9 @@ struct Keys {
   Clock::Key at(std::uint64_t row) const { return launch.firstKey + row * volume(launch.grid) + block; }
   Clock::Key wholeBlock() const { return at(0); }
   Clock::Key warp(std::uint32_t index) const { return at(1 + index); }
-  Clock::Key thread(std::uint32_t rank) const { return at(1 + (volume(launch.block) + kWarpSize - 1) / kWarpSize + rank); }
+  Clock::Key thread(std::uint32_t rank) const {
+    return at(1 + (volume(launch.block) + kWarpSize - 1) / kWarpSize + rank);
+  }
   bool covers(const Clock& clock, Stamp stamp) const {
     const Time time = timeOf(stamp);
     return !clock.empty() && (time < clock[wholeBlock()] || time < clock[thread(threadOf(stamp))] ||
@@ -153,7 +155,8 @@ void Ordering::lanesSynchronised(Block& block, unsigned warp, std::uint32_t lane
     own.lanes.resize(kWarpSize);
     std::array<Time, kWarpSize> known{};
     forEachBit(lanes, [&](unsigned lane) {
-      for (unsigned other = 0; other < kWarpSize; ++other) known[other] = std::max(known[other], own.lanes[lane][other]);
+      for (unsigned other = 0; other < kWarpSize; ++other)
+        known[other] = std::max(known[other], own.lanes[lane][other]);
       known[lane] = time;
     });
     forEachBit(lanes, [&](unsigned lane) { own.lanes[lane] = known; });
@@ -217,7 +220,6 @@ Ordering::Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
 void Ordering::fence(Thread& thread, Order order, Scope scope) {
   ThreadOrder& own = orderOf(thread);
   if (acquires(order) && !(own.seenInBlock.empty() && own.seenInDevice.empty())) {
-
     own.known.join(std::exchange(own.seenInBlock, {}));
     if (scope != Scope::Block) own.known.join(std::exchange(own.seenInDevice, {}));
     blocks_[thread.block->slot].learnt = true;
@@ -252,7 +254,8 @@ void Ordering::observe(const Thread& thread, Address address, Order order, Scope
 void Ordering::publish(Thread& thread, Address address, Order order, Scope scope, bool continues) {
   if (!continues) overwrite(address);
   BlockOrder& block = blocks_[thread.block->slot];
-  if (!releases(order) && (thread.rank >= block.threads.size() || block.threads[thread.rank].releasedToBlock.empty())) return;
+  if (!releases(order) && (thread.rank >= block.threads.size() || block.threads[thread.rank].releasedToBlock.empty()))
+    return;
   const Knowledge now = releases(order) ? snapshot(thread, true) : Knowledge{};
   const ThreadOrder& own = orderOf(thread);
   Release& release = releases_[address | kWindowSize];
@@ -281,7 +284,7 @@ Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
   const BlockOrder& block = blocks_[thread.block->slot];
   if (!block.usesClocks) return Relation::Unordered;
   const Keys keys{operation, owner};
-  const auto covered = [&](Clock Knowledge::*clock) {
+  const auto covered = [&](Clock Knowledge::* clock) {
     return keys.covers(block.known.*clock, earlier) ||
            (thread.rank < block.threads.size() && keys.covers(block.threads[thread.rank].known.*clock, earlier));
   };
@@ -293,7 +296,8 @@ bool Ordering::isUniform(Time time) const {
   if (time == Operations::kPending || operations_.isExposed(time)) return false;
   if (grid_ == nullptr || time < operations_.current().start) return true;
   const std::uint32_t owner = operations_.blockAt(time);
-  return std::ranges::none_of(grid_->resident(), [&](const Block* block) { return block->id == owner && time >= block->epoch; });
+  return std::ranges::none_of(grid_->resident(),
+                              [&](const Block* block) { return block->id == owner && time >= block->epoch; });
 }
 
 }  // namespace heddle

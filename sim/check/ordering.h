@@ -1,10 +1,10 @@
 // Happens-before between the threads of a launch.
 //
-// A block's threads share a run of rising times. A barrier gives them all a new one, the block's epoch, so order through
-// barriers needs no clocks: whatever the block did before its epoch is ordered. __syncwarp keeps a small table for each
-// warp. Vector clocks appear only where a fence or an atomic releases something. The rules for those follow the PTX
-// memory model's release and acquire patterns (Lustig, Sahasrabuddhe and Giroux 2019), over a memory that is always
-// sequentially consistent.
+// A block's threads share a run of rising times. A barrier gives them all a new one, the block's epoch, so order
+// through barriers needs no clocks: whatever the block did before its epoch is ordered. __syncwarp keeps a small table
+// for each warp. Vector clocks appear only where a fence or an atomic releases something. The rules for those follow
+// the PTX memory model's release and acquire patterns (Lustig, Sahasrabuddhe and Giroux 2019), over a memory that is
+// always sequentially consistent.
 #pragma once
 #include <unordered_map>
 
@@ -38,7 +38,6 @@ class Ordering : public Listener {
 
   // Whether all that is still to come will follow the next launch, so that a grid barrier may raise the floor.
   void expectToSettle(bool settles) { settles_ = settles; }
-
 
   // Time has started over.
   void restart() { blocks_.clear(); }

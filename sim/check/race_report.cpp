@@ -20,25 +20,35 @@ struct Circumstances {
 };
 
 std::string helpFor(const Circumstances& race, Relation relation, bool sameValue) {
-  if (race.byHost) return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory";
-  if (race.pending) return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does not wait for it";
-  if (!race.sameLaunch) return "nothing orders the two streams: record an event in the first and cudaStreamWaitEvent() on it in the second, or use one stream";
-  if (relation == Relation::Unacquired) return "the data was released but not acquired: add a __threadfence() after reading the flag, or read it with acquire order";
+  if (race.byHost)
+    return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory";
+  if (race.pending)
+    return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does "
+           "not wait for it";
+  if (!race.sameLaunch)
+    return "nothing orders the two streams: record an event in the first and cudaStreamWaitEvent() on it in the "
+           "second, or use one stream";
+  if (relation == Relation::Unacquired)
+    return "the data was released but not acquired: add a __threadfence() after reading the flag, or read it with "
+           "acquire order";
   if (sameValue) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
   if (race.earlier.action == Action::Atomic && race.later.action == Action::Atomic) {
-    return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for atomicAdd_block()";
+    return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "
+           "atomicAdd_block()";
   }
   const bool oneLine = race.earlierLine == race.laterLine;
   const bool bothWrite = race.earlier.action == Action::Write && race.later.action == Action::Write;
   if (!race.sameBlock) {
-    return fmt::format("the threads are in different blocks, so no __syncthreads() can order them: {}",
-                       race.fenced ? "put a __threadfence() before the flag or lock is set, and another after it is read"
-                       : oneLine   ? "use an atomic, or give each block its own elements"
-                                   : "give each block its own elements, split the kernel in two, or pass a flag between fences");
+    return fmt::format(
+        "the threads are in different blocks, so no __syncthreads() can order them: {}",
+        race.fenced ? "put a __threadfence() before the flag or lock is set, and another after it is read"
+        : oneLine   ? "use an atomic, or give each block its own elements"
+                    : "give each block its own elements, split the kernel in two, or pass a flag between fences");
   }
   const char* barrier = race.sameWarp ? "__syncwarp() or a __syncthreads()" : "__syncthreads()";
   if (oneLine && bothWrite) return "let one thread store, give each thread its own element, or use an atomic";
-  if (oneLine) return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
+  if (oneLine)
+    return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
   return fmt::format("put a {} between line {} and line {}", barrier, race.earlierLine, race.laterLine);
 }
 
@@ -77,21 +87,27 @@ Finding Races::describe(Stamp earlier, Relation relation, bool sameValue, const 
   const Place place = atlas_.describe(attempt.address, attempt.site);
   Finding finding;
   finding.variable = place.variable;
-  finding.kernel = grid_ != nullptr ? grid_->launch().kernel->name : operation.kernel != nullptr ? operation.kernel->name : "";
-  finding.message = fmt::format("{} on {}", sameValue ? "unordered stores of the same value"
-                                : relation == Relation::Unacquired ? "data that was released but not acquired" : "race",
+  finding.kernel = grid_ != nullptr              ? grid_->launch().kernel->name
+                   : operation.kernel != nullptr ? operation.kernel->name
+                                                 : "";
+  finding.message = fmt::format("{} on {}",
+                                sameValue                          ? "unordered stores of the same value"
+                                : relation == Relation::Unacquired ? "data that was released but not acquired"
+                                                                   : "race",
                                 place.text);
   finding.help = helpFor(race, relation, sameValue);
   finding.locations = {first, second};
   if (place.origin) finding.related.push_back(*place.origin);
   if (race.sameBlock && attempt.thread->block->lastBarrier != nullptr) {
-    finding.related.push_back(locate(attempt.thread->block->lastBarrier->frame, "the last barrier that both threads passed"));
+    finding.related.push_back(
+        locate(attempt.thread->block->lastBarrier->frame, "the last barrier that both threads passed"));
   } else if (race.sameBlock) {
     finding.notes.emplace_back("the two threads have passed no block barrier since the kernel began");
   } else if (!race.sameLaunch && operation.kernel != nullptr) {
     finding.related.push_back(locate(operation.issuedAt, fmt::format("{} was launched here", operation.kernel->name)));
   }
-  if (((site.flags | attempt.site->flags) & kVolatile) != 0 && race.sameLaunch) finding.notes.emplace_back("volatile does not order threads");
+  if (((site.flags | attempt.site->flags) & kVolatile) != 0 && race.sameLaunch)
+    finding.notes.emplace_back("volatile does not order threads");
   return finding;
 }
 

@@ -28,13 +28,14 @@ void Races::launchEnded(Grid&) {
 std::uint32_t Races::access(const Attempt& attempt) {
   const bool shared = isShared(attempt.address);
   const Use use = useOf(*attempt.site, polls_, shared);
-  Stamp stamp = attempt.thread != nullptr ? attempt.thread->stamp : attempt.host != nullptr ? 0 : stampAt(operations_.current().start);
+  Stamp stamp = attempt.thread != nullptr ? attempt.thread->stamp
+                : attempt.host != nullptr ? 0
+                                          : stampAt(operations_.current().start);
   stamp |= attempt.site->id | (use == Use::AtomicWrite ? kAtomic : 0);
   if (attempt.pending) stamp = (stamp & ~stampAt(kLastTime)) | stampAt(Operations::kPending);
   const bool polledFlag = polls_ && !isPlain(use) && polled_.contains(attempt.address / 4 | kWindowSize);
   const Time floor = shared ? attempt.thread->block->epoch : operations_.floor();
   Visit visit{attempt, stamp, use, rivalsOf(use, polledFlag), floor, shared, 0, 0, 0};
-
 
   std::uint32_t unset = 0;
   for (; visit.offset < attempt.size; visit.offset += visit.width) {
@@ -61,7 +62,9 @@ bool Races::visit(Cell& cell, Visit& visit) {
       if (attempt.unset == 0 && tryWrite(cell, visit.stamp, floor)) return wasUnset;
     } else if (visit.use == Use::Read || visit.use == Use::AtomicWrite) {
       if (tryWitness(cell, visit.stamp, floor, heddle_running.pairRole)) return false;
-      if (grid_ != nullptr && !visit.shared && coveredForLaunch(cell, heddle_running.launchStart | (visit.stamp & kAtomic))) return false;
+      if (grid_ != nullptr && !visit.shared &&
+          coveredForLaunch(cell, heddle_running.launchStart | (visit.stamp & kAtomic)))
+        return false;
     }
     if (visit.use != Use::Write && cell.first == Shadow::kHistory && tryAppend(cell, visit)) return false;
   }
@@ -77,12 +80,16 @@ bool Races::visit(Cell& cell, Visit& visit) {
 // Adds to a history that holds no rival, unless the new stamp would let it shrink.
 bool Races::tryAppend(Cell& cell, const Visit& visit) {
   History& history = Shadow::historyOf(cell);
-  if (history.unset || history.writes != 0 || (history.uses & visit.rivals) != 0 || history.stamps.size() >= history.thinAt) return false;
+  if (history.unset || history.writes != 0 || (history.uses & visit.rivals) != 0 ||
+      history.stamps.size() >= history.thinAt)
+    return false;
   const Stamp last = history.stamps.back();
   if (last == visit.stamp) return true;
   if (timeOf(last) < visit.floor) return false;
   const Reach reach = ordering_.reach();
-  if (reach == Reach::Thread || (reach == Reach::Warp && threadOf(last) / kWarpSize != threadOf(visit.stamp) / kWarpSize)) return false;
+  if (reach == Reach::Thread ||
+      (reach == Reach::Warp && threadOf(last) / kWarpSize != threadOf(visit.stamp) / kWarpSize))
+    return false;
   history.stamps.push_back(visit.stamp);
   history.uses |= bitOf(visit.use);
   return true;
@@ -98,10 +105,11 @@ Relation Races::relation(Stamp earlier, const Attempt& attempt) const {
 // order. That is why the last block to draw a ticket may reset the counter with a plain store.
 bool Races::hasObserved(const Attempt& attempt) const {
   return attempt.thread != nullptr && std::ranges::any_of(attempt.thread->block->threads, [&](const Thread& thread) {
-    const Observation& seen = thread.observation;
-    return seen.address == attempt.address && seen.stamp >= heddle_running.launchStart && attempt.size <= sizeof seen.value &&
-           std::memcmp(attempt.before, &seen.value, attempt.size) == 0 && relation(seen.stamp, attempt) == Relation::Ordered;
-  });
+           const Observation& seen = thread.observation;
+           return seen.address == attempt.address && seen.stamp >= heddle_running.launchStart &&
+                  attempt.size <= sizeof seen.value && std::memcmp(attempt.before, &seen.value, attempt.size) == 0 &&
+                  relation(seen.stamp, attempt) == Relation::Ordered;
+         });
 }
 
 // Reports the rivals that are not ordered before the attempt. A plain write also forgets those that are.
@@ -120,13 +128,16 @@ void Races::compare(History& history, Visit& visit) {
     const Use use = keep && !isWrite ? useOfStamp(earlier, visit.shared) : Use::Write;
     if (keep && (bitOf(use) & visit.rivals) != 0) {
       Relation order = relation(earlier, attempt);
-      if (order != Relation::Ordered && writes(use) && !isPlain(use) && isPlain(visit.use) && hasObserved(attempt)) order = Relation::Ordered;
+      if (order != Relation::Ordered && writes(use) && !isPlain(use) && isPlain(visit.use) && hasObserved(attempt))
+        order = Relation::Ordered;
       const bool bothStrong = !isPlain(use) && !isPlain(visit.use);
-      const bool inScope = bothStrong && (isBlockScoped(use) || isBlockScoped(visit.use)) && blockOf(earlier) == blockOf(visit.stamp);
+      const bool inScope =
+          bothStrong && (isBlockScoped(use) || isBlockScoped(visit.use)) && blockOf(earlier) == blockOf(visit.stamp);
       if (order == Relation::Ordered) {
         followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
         keep = !supersedes || (everySite_ && (earlier & kSiteMask) != attempt.site->id);
-      } else if (!inScope && !(isWrite && followsNewestWrite && !writes(visit.use) && !everySite_ && timeOf(earlier) != Operations::kPending)) {
+      } else if (!inScope && !(isWrite && followsNewestWrite && !writes(visit.use) && !everySite_ &&
+                               timeOf(earlier) != Operations::kPending)) {
         conflict(earlier, order, visit);
       }
     }
@@ -135,7 +146,8 @@ void Races::compare(History& history, Visit& visit) {
     keptWrites += isWrite ? 1 : 0;
   }
   if (attempt.host != nullptr) return;
-  history.stamps.erase(history.stamps.begin() + static_cast<std::ptrdiff_t>(kept), history.stamps.begin() + static_cast<std::ptrdiff_t>(end));
+  history.stamps.erase(history.stamps.begin() + static_cast<std::ptrdiff_t>(kept),
+                       history.stamps.begin() + static_cast<std::ptrdiff_t>(end));
   history.writes = keptWrites;
 }
 
@@ -163,26 +175,32 @@ void Races::record(History& history, const Visit& visit) {
   }
   constexpr std::size_t kShort = 4;
   const bool manyOrders = ordering_.reach() == Reach::Anything || everySite_;
-  if (!manyOrders || visit.use == Use::Write || stamps.size() <= kShort || stamps.size() >= history.thinAt) thin(history, &visit, visit.shared);
+  if (!manyOrders || visit.use == Use::Write || stamps.size() <= kShort || stamps.size() >= history.thinAt)
+    thin(history, &visit, visit.shared);
 }
 
 void Races::conflict(Stamp earlier, Relation relation, Visit& visit) {
   const Attempt& attempt = visit.attempt;
   const Site& site = sites_.of(earlier);
-  if (relation == Relation::Unacquired && attempt.site->action == Action::Read && (attempt.site->flags & kVolatile) != 0) return;
+  if (relation == Relation::Unacquired && attempt.site->action == Action::Read &&
+      (attempt.site->flags & kVolatile) != 0)
+    return;
 
   if (std::exchange(visit.reported, earlier) == earlier) return;
 
-  const bool sameValue = site.action == Action::Write && attempt.site->action == Action::Write && attempt.after != nullptr &&
-                         timeOf(earlier) != Operations::kPending && std::memcmp(attempt.before, attempt.after, attempt.size) == 0;
+  const bool sameValue = site.action == Action::Write && attempt.site->action == Action::Write &&
+                         attempt.after != nullptr && timeOf(earlier) != Operations::kPending &&
+                         std::memcmp(attempt.before, attempt.after, attempt.size) == 0;
   const bool mild = sameValue || relation == Relation::Unacquired;
   const auto identity = [&](const Site& of, Stamp stamp) {
     return of.frame != nullptr ? addressOf(&of) : operations_.operationAt(timeOf(stamp)).issuedAt.digest();
   };
   const std::uint64_t first = identity(site, earlier);
   const std::uint64_t second = attempt.host != nullptr ? attempt.host->digest() : identity(*attempt.site, visit.stamp);
-  const Variable* variable = attempt.site->variable != nullptr ? attempt.site->variable : atlas_.variableAt(attempt.address);
-  const FindingKey key{Kind::DataRace, mild ? Severity::Warning : Severity::Error,
+  const Variable* variable =
+      attempt.site->variable != nullptr ? attempt.site->variable : atlas_.variableAt(attempt.address);
+  const FindingKey key{Kind::DataRace,
+                       mild ? Severity::Warning : Severity::Error,
                        {std::min(first, second), std::max(first, second), addressOf(variable)}};
   const auto describeIt = [&] { return describe(earlier, relation, sameValue, visit); };
 
@@ -224,7 +242,8 @@ void Races::withdrawPending(const Site& site, const Thread& thread, Address addr
 const Operation* Races::signallerOf(Address address) {
   Cell& word = *cellAt(address);
   if (word.first == 0) return nullptr;
-  const History& history = open(Shadow::hasBytes(word) ? shadow_.split(word).bytes[address % 4] : word, operations_.floor());
+  const History& history =
+      open(Shadow::hasBytes(word) ? shadow_.split(word).bytes[address % 4] : word, operations_.floor());
   for (const Stamp stamp : history.stamps) {
     if (timeOf(stamp) < operations_.floor()) continue;
     const Use use = useOf(sites_.of(stamp), true, false);

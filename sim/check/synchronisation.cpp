@@ -22,9 +22,8 @@ std::vector<Crowd> crowdsOf(const Block& block, Where where) {
   for (const Thread& thread : block.threads) {
     const Site* site = thread.state != ThreadState::Exited ? where(thread) : nullptr;
     if (site == nullptr) continue;
-    auto crowd = std::ranges::find_if(crowds, [&](const Crowd& other) {
-      return other.site == site && other.first->callPath() == thread.callPath();
-    });
+    auto crowd = std::ranges::find_if(
+        crowds, [&](const Crowd& other) { return other.site == site && other.first->callPath() == thread.callPath(); });
     if (crowd == crowds.end()) crowd = crowds.insert(crowd, {site, &thread, {}});
     crowd->ranks.push_back(thread.rank);
   }
@@ -32,7 +31,9 @@ std::vector<Crowd> crowdsOf(const Block& block, Where where) {
 }
 
 Location locateCrowd(const Crowd& crowd, std::string_view one, std::string_view many, std::string_view rest) {
-  Location location = locate(*crowd.site, fmt::format("{} {} {}", describeRanks(crowd.ranks), crowd.ranks.size() == 1 ? one : many, rest), *crowd.first);
+  Location location = locate(
+      *crowd.site, fmt::format("{} {} {}", describeRanks(crowd.ranks), crowd.ranks.size() == 1 ? one : many, rest),
+      *crowd.first);
   location.thread.reset();
   return location;
 }
@@ -69,7 +70,8 @@ void Synchronisation::barrierDiverged(Block& block) {
     finding.message = "the threads of a block wait at different barriers";
     for (const Crowd& crowd : crowds) finding.locations.push_back(locateCrowd(crowd, "waits", "wait", "here"));
     finding.notes.emplace_back("heddle lets them all go on, as the hardware does");
-    finding.help = "every thread must reach the same __syncthreads(): make the conditions around it the same for the whole block";
+    finding.help =
+        "every thread must reach the same __syncthreads(): make the conditions around it the same for the whole block";
     return finding;
   });
 }
@@ -77,7 +79,9 @@ void Synchronisation::barrierDiverged(Block& block) {
 void Synchronisation::callerNotInMask(const Thread& thread) {
   log->add(keyAt(Kind::WarpMask, thread.site), [&] {
     Finding finding = findingAt(*grid_, *thread.site,
-        fmt::format("lane {} calls a warp operation whose mask, {:#010x}, leaves it out", thread.lane(), thread.meeting.mask), "called");
+                                fmt::format("lane {} calls a warp operation whose mask, {:#010x}, leaves it out",
+                                            thread.lane(), thread.meeting.mask),
+                                "called");
     finding.help = "call it only from the lanes that the mask names, or take the mask from __ballot_sync()";
     return finding;
   });
@@ -110,22 +114,28 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
     if (thread.state == ThreadState::Exited) gone.push_back(thread.rank);
   }
   if (!gone.empty()) {
-    finding.notes.push_back(fmt::format("{} of block ({}, {}, {}) exited", describeRanks(gone), oldest.index[0], oldest.index[1], oldest.index[2]));
+    finding.notes.push_back(fmt::format("{} of block ({}, {}, {}) exited", describeRanks(gone), oldest.index[0],
+                                        oldest.index[1], oldest.index[2]));
   }
   if (grid.admittedCount() < grid.blockCount() && grid.hungBlocks().size() == grid.launch().residency) {
     finding.notes.push_back(fmt::format("{} cannot start, because the device holds only {} at once",
-                                        countOf(grid.blockCount() - grid.admittedCount(), "block"), grid.launch().residency));
+                                        countOf(grid.blockCount() - grid.admittedCount(), "block"),
+                                        grid.launch().residency));
   }
   if (hang == Hang::NobodyCanRun) {
     finding.message = "no thread can run";
-    if (atWarpOp) finding.help = "every lane that a mask names must make the same call with the same mask; __ballot_sync() gives the lanes that will";
+    if (atWarpOp)
+      finding.help =
+          "every lane that a mask names must make the same call with the same mask; __ballot_sync() gives the lanes "
+          "that will";
   } else if (hang == Hang::StateRepeats) {
     finding.message = "the threads run on, but their state repeats, so the kernel will never end";
   } else {
     finding.message = fmt::format("no thread has exited in {} steps", grid.options().maxSteps);
     finding.help = "if the kernel is only slow, raise --max-steps";
   }
-  log->add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}}, [&] { return finding; });
+  log->add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}},
+           [&] { return finding; });
 }
 
 }  // namespace heddle

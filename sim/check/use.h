@@ -7,7 +7,16 @@
 namespace heddle {
 
 // Odd values write.
-enum class Use : std::uint8_t { Read, Write, VolatileRead, VolatileWrite, AtomicRead, AtomicWrite, BlockRead, BlockWrite };
+enum class Use : std::uint8_t {
+  Read,
+  Write,
+  VolatileRead,
+  VolatileWrite,
+  AtomicRead,
+  AtomicWrite,
+  BlockRead,
+  BlockWrite
+};
 
 constexpr std::uint8_t bitOf(Use use) { return 1 << static_cast<unsigned>(use); }
 constexpr bool writes(Use use) { return (static_cast<unsigned>(use) & 1) != 0; }
@@ -15,7 +24,8 @@ constexpr bool isPlain(Use use) { return use <= Use::Write; }
 constexpr bool isAtomic(Use use) { return use >= Use::AtomicRead; }
 constexpr bool isBlockScoped(Use use) { return use >= Use::BlockRead; }
 
-// Volatile matters only where a loop may poll it. Every scope includes the whole block, so in shared memory all are alike.
+// Volatile matters only where a loop may poll it. Every scope includes the whole block, so in shared memory all are
+// alike.
 constexpr Use useOf(const Site& site, bool launchPolls, bool shared) {
   if (site.action == Action::Atomic) {
     const bool narrow = site.scope == Scope::Block && !shared;

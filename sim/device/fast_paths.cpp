@@ -30,7 +30,9 @@ struct Target {
     return (address & (kWindowMask | (alignment - 1))) == kDeviceWindow;
   }
   [[gnu::always_inline]] Cell* cells() const { return pointerTo<Cell>((address | kWindowSize) * kShadowScale); }
-  [[gnu::always_inline]] Floor floor() const { return shared ? heddle_running.sharedFloor : heddle_running.deviceFloor; }
+  [[gnu::always_inline]] Floor floor() const {
+    return shared ? heddle_running.sharedFloor : heddle_running.deviceFloor;
+  }
 
   [[gnu::always_inline]] bool witness(unsigned word, Stamp mine) const {
     Cell& cell = cells()[word];
@@ -91,7 +93,8 @@ std::uint64_t __heddle_fast_atomic(const Site* site, Address address, unsigned s
     if (observes) heddle_running.thread->observation = {address, *word, heddle_running.stamp};
     return old;
   };
-  return size == 4 ? update(pointerTo<std::uint32_t>(address | kWindowSize)) : update(pointerTo<std::uint64_t>(address | kWindowSize));
+  return size == 4 ? update(pointerTo<std::uint32_t>(address | kWindowSize))
+                   : update(pointerTo<std::uint64_t>(address | kWindowSize));
 }
 
 bool __heddle_fast_step() { return --heddle_running.budget < 0; }
@@ -119,7 +122,8 @@ void __heddle_fast_barrier(const Site* site, bool inKernelBody) {
 void __heddle_fast_exit() {
   BlockRegisters& block = *heddle_running.block;
   ThreadRegisters* next = *block.next;
-  if (heddle_running.budget <= 0 || !block.quietExit || next == nullptr) [[unlikely]] heddle_exit();
+  if (heddle_running.budget <= 0 || !block.quietExit || next == nullptr) [[unlikely]]
+    heddle_exit();
   --heddle_running.budget;
   ++block.next;
   ++block.exited;
@@ -145,13 +149,22 @@ unsigned __heddle_register(__heddle::Register name) {
   const auto axis = static_cast<unsigned>(name) % 3;
   const auto rank = threadOf(heddle_running.stamp);
   switch (name) {
-    case ThreadX: case ThreadY: case ThreadZ: return heddle_running.thread->index[axis];
-    case BlockX: case BlockY: case BlockZ: return heddle_running.block->index[axis];
-    case BlockDimX: case BlockDimY: case BlockDimZ: return heddle_running.blockDim[axis];
-    case GridDimX: case GridDimY: case GridDimZ: return heddle_running.gridDim[axis];
+    case ThreadX:
+    case ThreadY:
+    case ThreadZ: return heddle_running.thread->index[axis];
+    case BlockX:
+    case BlockY:
+    case BlockZ: return heddle_running.block->index[axis];
+    case BlockDimX:
+    case BlockDimY:
+    case BlockDimZ: return heddle_running.blockDim[axis];
+    case GridDimX:
+    case GridDimY:
+    case GridDimZ: return heddle_running.gridDim[axis];
     case Lane: return rank % 32;
     case Warp: return rank / 32;
-    case Multiprocessor: return (heddle_running.shared / kSharedStride) % (kSharedArea / kSharedStride) % heddle_running.multiprocessors;
+    case Multiprocessor:
+      return (heddle_running.shared / kSharedStride) % (kSharedArea / kSharedStride) % heddle_running.multiprocessors;
     case Multiprocessors: return heddle_running.multiprocessors;
     case DynamicSharedSize: return heddle_running.dynamicSharedSize;
     case Cooperative: return heddle_running.cooperative ? 1 : 0;

@@ -13,7 +13,8 @@ namespace {
 typedef std::uint32_t __attribute__((may_alias)) Word;
 
 [[gnu::always_inline]] inline unsigned amongConverged(WarpOp op, bool predicate) {
-  return heddle_warp(__heddle_site(), op, heddle_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1), predicate ? 1 : 0, 0);
+  return heddle_warp(__heddle_site(), op, heddle_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1), predicate ? 1 : 0,
+                     0);
 }
 
 bool wordsFit(const void* a, const void* b, std::size_t size) {
@@ -32,8 +33,9 @@ void fill(void* to, unsigned char byte, std::size_t size) {
 
 }  // namespace
 
-#define HEDDLE_REGISTER(name, value) unsigned __heddle_nvvm_read_ptx_sreg_##name() { return value; }
-#define HEDDLE_AXES(name, which) \
+#define HEDDLE_REGISTER(name, value) \
+  unsigned __heddle_nvvm_read_ptx_sreg_##name() { return value; }
+#define HEDDLE_AXES(name, which)                                   \
   HEDDLE_REGISTER(name##_x, __heddle_register(Register::which##X)) \
   HEDDLE_REGISTER(name##_y, __heddle_register(Register::which##Y)) \
   HEDDLE_REGISTER(name##_z, __heddle_register(Register::which##Z))
@@ -60,11 +62,21 @@ Bits __heddle_nvvm_read_ptx_sreg_clock64() { return heddle_clock(); }
 Bits __heddle_nvvm_read_ptx_sreg_globaltimer() { return heddle_clock(); }
 
 void __heddle_nvvm_barrier0() { __heddle_barrier(); }
-unsigned __heddle_nvvm_barrier0_popc(int predicate) { return heddle_barrier_vote(__heddle_site(), BarrierVote::Count, predicate); }
-unsigned __heddle_nvvm_barrier0_and(int predicate) { return heddle_barrier_vote(__heddle_site(), BarrierVote::And, predicate); }
-unsigned __heddle_nvvm_barrier0_or(int predicate) { return heddle_barrier_vote(__heddle_site(), BarrierVote::Or, predicate); }
-void __heddle_nvvm_barrier_sync_cnt(unsigned number, unsigned threads) { heddle_warp(__heddle_site(), WarpOp::BarrierSync, ~0U, number, threads); }
-void __heddle_nvvm_barrier_sync(unsigned number) { number == 0 ? heddle_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0); }
+unsigned __heddle_nvvm_barrier0_popc(int predicate) {
+  return heddle_barrier_vote(__heddle_site(), BarrierVote::Count, predicate);
+}
+unsigned __heddle_nvvm_barrier0_and(int predicate) {
+  return heddle_barrier_vote(__heddle_site(), BarrierVote::And, predicate);
+}
+unsigned __heddle_nvvm_barrier0_or(int predicate) {
+  return heddle_barrier_vote(__heddle_site(), BarrierVote::Or, predicate);
+}
+void __heddle_nvvm_barrier_sync_cnt(unsigned number, unsigned threads) {
+  heddle_warp(__heddle_site(), WarpOp::BarrierSync, ~0U, number, threads);
+}
+void __heddle_nvvm_barrier_sync(unsigned number) {
+  number == 0 ? heddle_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0);
+}
 void __heddle_nvvm_bar_warp_sync(unsigned mask) { heddle_warp(__heddle_site(), WarpOp::Sync, mask, 0, 0); }
 void __heddle_nvvm_membar_cta() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::Block); }
 void __heddle_nvvm_membar_gl() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::Device); }
@@ -93,18 +105,26 @@ void __heddle_bulk_copy(char* to, const char* from, unsigned size, const void* b
 
 void __heddle_exit() { heddle_exit(); }
 void __heddle_trap() { heddle_trap(__heddle_site()); }
-void __heddle_assertfail(const char* condition, const char* file, unsigned line, const char* function, std::size_t /*letterSize*/) { heddle_assert(__heddle_site(), condition, file, line, function); }
+void __heddle_assertfail(const char* condition, const char* file, unsigned line, const char* function,
+                         std::size_t /*letterSize*/) {
+  heddle_assert(__heddle_site(), condition, file, line, function);
+}
 void* __heddle_malloc(std::size_t size) { return heddle_malloc(__heddle_site(), size); }
 void __heddle_free(void* address) { heddle_free(__heddle_site(), address); }
 void __heddle_cxa_pure_virtual() { heddle_trap(__heddle_site()); }
 
-// Copies become loops of loads and stores, so that they are checked, and carry uninitialised bytes along, like any other.
+// Copies become loops of loads and stores, so that they are checked, and carry uninitialised bytes along, like any
+// other.
 void __heddle_copy_words(void* to, const void* from, std::size_t size) { copy<Word>(to, from, size); }
 void __heddle_copy_bytes(void* to, const void* from, std::size_t size) { copy<char>(to, from, size); }
-void __heddle_copy_any(void* to, const void* from, std::size_t size) { wordsFit(to, from, size) ? copy<Word>(to, from, size) : copy<char>(to, from, size); }
+void __heddle_copy_any(void* to, const void* from, std::size_t size) {
+  wordsFit(to, from, size) ? copy<Word>(to, from, size) : copy<char>(to, from, size);
+}
 void __heddle_fill_words(void* to, unsigned char byte, std::size_t size) { fill<Word>(to, byte, size); }
 void __heddle_fill_bytes(void* to, unsigned char byte, std::size_t size) { fill<char>(to, byte, size); }
-void __heddle_fill_any(void* to, unsigned char byte, std::size_t size) { wordsFit(to, to, size) ? fill<Word>(to, byte, size) : fill<char>(to, byte, size); }
+void __heddle_fill_any(void* to, unsigned char byte, std::size_t size) {
+  wordsFit(to, to, size) ? fill<Word>(to, byte, size) : fill<char>(to, byte, size);
+}
 
 void __heddle_move(char* to, const char* from, std::size_t size) {
   for (std::size_t i = 0; i < size; ++i) to[to < from ? i : size - 1 - i] = from[to < from ? i : size - 1 - i];

@@ -98,8 +98,10 @@ void Grid::arriveAtNamedBarrier(Block& block, unsigned warp, std::uint32_t lanes
     tell(&Listener::beyondScheduling, "the kernel uses bar.arrive");
     forEachBit(lanes, [&](unsigned lane) { wake(block.lane(warp, lane)); });
   }
-  const std::uint64_t expected = meeting.argument != 0 ? meeting.argument
-      : kWarpSize * std::ranges::count_if(block.warps, [](const Warp& other) { return other.live != 0; });
+  const std::uint64_t expected =
+      meeting.argument != 0
+          ? meeting.argument
+          : kWarpSize * std::ranges::count_if(block.warps, [](const Warp& other) { return other.live != 0; });
   if (barrier->arrived < expected) return;
 
   const std::uint32_t warps = barrier->waitingWarps;

@@ -18,7 +18,8 @@ void Block::reshape(const Dim& shape, std::size_t stackBytes) {
   if (count * stackBytes > stacksSize_) {
     if (stacks_ != nullptr) munmap(stacks_, stacksSize_);
     stacksSize_ = count * stackBytes;
-    void* memory = mmap(nullptr, stacksSize_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* memory =
+        mmap(nullptr, stacksSize_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) refuse("there is no address space left for the stacks of a block's threads");
     stacks_ = static_cast<char*>(memory);
     madvise(stacks_, stacksSize_, MADV_NOHUGEPAGE);

@@ -28,11 +28,11 @@ struct Tiles {
 };
 
 struct Warp {
-  std::uint32_t live = 0;     // exact only in launches whose threads do not exit quietly
-  std::uint32_t waiting = 0;  // at a warp operation
+  std::uint32_t live = 0;        // exact only in launches whose threads do not exit quietly
+  std::uint32_t waiting = 0;     // at a warp operation
   std::uint32_t converging = 0;  // those of them at __activemask()
   std::uint32_t wantingAll = 0;  // those of them whose mask names every live lane
-  bool queued = false;        // under lockstep: its first lane stands for it in the queue, or it is stepping
+  bool queued = false;           // under lockstep: its first lane stands for it in the queue, or it is stepping
   std::array<std::uint64_t, 8> mailbox{};
   std::unique_ptr<Tiles> tiles;
 };

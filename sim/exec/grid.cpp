@@ -8,7 +8,11 @@ namespace heddle {
 
 Grid::Grid(const Launch& launch, const ExecutionOptions& options, BlockPool& pool, Scheduler& scheduler,
            std::vector<Listener*> listeners)
-    : launch_(launch), options_(options), pool_(pool), scheduler_(scheduler), listeners_(std::move(listeners)),
+    : launch_(launch),
+      options_(options),
+      pool_(pool),
+      scheduler_(scheduler),
+      listeners_(std::move(listeners)),
       watchdog_(options.maxSteps) {
   listeners_.push_back(&scheduler);
   stepwise_ = options.lockstep || std::ranges::any_of(listeners_, &Listener::wantsSteps);

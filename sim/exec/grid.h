@@ -47,7 +47,9 @@ class Grid {
   const ExecutionOptions& options() const { return options_; }
   std::optional<Hang> hang() const { return hang_; }
   // The blocks that a hang is about.
-  std::span<Block* const> hungBlocks() const { return hungAlone_ != nullptr ? std::span<Block* const>(&hungAlone_, 1) : resident(); }
+  std::span<Block* const> hungBlocks() const {
+    return hungAlone_ != nullptr ? std::span<Block* const>(&hungAlone_, 1) : resident();
+  }
   bool faulted() const { return faulted_; }
   bool stepwise() const { return stepwise_; }
   // False while the watchdog, and not the scheduler, decides who runs.
@@ -115,7 +117,6 @@ class Grid {
   void retire(Block& block);
   bool anyReady() const;
 
-
   // barrier.cpp
   void settleBarriers(Block& block);
   void releaseBarrier(Block& block);
@@ -161,7 +162,7 @@ class Grid {
   std::int64_t turnLeft_ = -1;
   std::uint32_t steppingLanes_ = 0;  // under lockstep: the lanes still to move in the warp's current step
 
-  std::vector<Thread*> parked_;  // may hold threads that have woken since
+  std::vector<Thread*> parked_;                                             // may hold threads that have woken since
   std::unordered_map<const unsigned char*, std::vector<Thread*>> pollers_;  // by word
   bool admitBeforeWaking_ = false;
   Watchdog watchdog_;

@@ -19,7 +19,7 @@ struct Access {
   Address address;
   std::uint32_t size;
   Effect effect;
-  bool idle;  // a write that left the bytes as they were
+  bool idle;            // a write that left the bytes as they were
   std::uint64_t value;  // the low bytes of what it read or wrote
 };
 

@@ -93,7 +93,8 @@ struct alignas(64) Thread : ThreadRegisters {
   bool canRun() const { return state <= ThreadState::Ready; }
 };
 
-static_assert(sizeof(Thread) / 64 % 2 == 1, "an odd number of cache lines spreads a block's threads over all cache sets");
+static_assert(sizeof(Thread) / 64 % 2 == 1,
+              "an odd number of cache lines spreads a block's threads over all cache sets");
 
 // Negative if `a` stands earlier in the program text than `b`, and zero if they stand at one place.
 int comparePositions(const Thread& a, const Thread& b);

@@ -77,9 +77,15 @@ void compute(const Party& party) {
   const Meeting& first = party.first();
   const auto yes = [&] { return party.lanes & ~party.holding(0); };
   switch (first.op) {
-    case WarpOp::Sync: case WarpOp::Meet: case WarpOp::BarrierSync: case WarpOp::BarrierArrive: break;
+    case WarpOp::Sync:
+    case WarpOp::Meet:
+    case WarpOp::BarrierSync:
+    case WarpOp::BarrierArrive: break;
     case WarpOp::ActiveMask: party.give(party.lanes); break;
-    case WarpOp::ShuffleIndex: case WarpOp::ShuffleUp: case WarpOp::ShuffleDown: case WarpOp::ShuffleXor:
+    case WarpOp::ShuffleIndex:
+    case WarpOp::ShuffleUp:
+    case WarpOp::ShuffleDown:
+    case WarpOp::ShuffleXor:
       forEachBit(party.lanes, [&](unsigned lane) { shuffle(party, static_cast<int>(lane)); });
       break;
     case WarpOp::Ballot: party.give(yes()); break;
@@ -136,7 +142,8 @@ std::uint64_t Grid::meet(const Site* site, const Meeting& meeting) {
 std::uint32_t Grid::earliestLanes(Block& block, unsigned warp, std::uint32_t among) {
   std::uint32_t earliest = 0;
   forEachBit(among, [&](unsigned lane) {
-    const int order = earliest == 0 ? -1 : comparePositions(block.lane(warp, lane), block.lane(warp, std::countr_zero(earliest)));
+    const int order =
+        earliest == 0 ? -1 : comparePositions(block.lane(warp, lane), block.lane(warp, std::countr_zero(earliest)));
     if (order <= 0) earliest = (order < 0 ? 0 : earliest) | 1U << lane;
   });
   return earliest;
@@ -152,9 +159,8 @@ void Grid::settleWarp(Block& block, unsigned warp, bool impatient) {
   for (std::uint32_t unseen = state.waiting & ~converging & ~hopeless; unseen != 0;) {
     const Meeting& sought = block.lane(warp, std::countr_zero(unseen)).meeting;
     const std::uint32_t needed = sought.mask & state.live;
-    const std::uint32_t present = Party{block, warp, unseen}.where([&](const Meeting& other) {
-      return other.op == sought.op && (other.mask & state.live) == needed;
-    });
+    const std::uint32_t present = Party{block, warp, unseen}.where(
+        [&](const Meeting& other) { return other.op == sought.op && (other.mask & state.live) == needed; });
     unseen &= ~present;
     if (present == needed) complete(block, warp, present);
   }

@@ -39,7 +39,8 @@ void Watchdog::startWatch(std::uint64_t steps, std::uint64_t exits, std::uint64_
   const std::uint64_t stall = steps - lastExit_;
   phase_ = Phase::Watch;
   ++watches_;
-  nextCheck_ = steps + std::max({std::uint64_t{1} << 12, stall / 128, std::min(threads * 256, stall / 4 + threads * 64)});
+  nextCheck_ =
+      steps + std::max({std::uint64_t{1} << 12, stall / 128, std::min(threads * 256, stall / 4 + threads * 64)});
 }
 
 void Watchdog::noteTurn(Thread& thread) const {

@@ -1,8 +1,8 @@
 // Decides when a launch has hung.
 //
 // Once no thread has exited for a while, the watchdog starts a watch: a short stretch in which all threads take turns
-// and every loop pass is digested, with the values read in it. If each thread's digests keep repeating, nothing can ever
-// change. Watches come at doubling intervals, so they cost a slow kernel a fixed small share of its time.
+// and every loop pass is digested, with the values read in it. If each thread's digests keep repeating, nothing can
+// ever change. Watches come at doubling intervals, so they cost a slow kernel a fixed small share of its time.
 #pragma once
 #include <cstdint>
 

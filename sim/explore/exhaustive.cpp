@@ -1,9 +1,9 @@
 // Dynamic partial-order reduction with source sets and sleep sets (Abdulla, Aronis, Jonsson and Sagonas 2014).
 //
 // It departs from the paper in not going depth first. Each run returns the races that it saw, and each race that no
-// branch yet reverses adds one. A branch sleeps on those that were added to its node before it, whether or not they have
-// run, so branches may run in any order, and many at once. They run in waves of a fixed size, which keeps the result
-// independent of the number of jobs. The tree keeps only the nodes that have more than one branch.
+// branch yet reverses adds one. A branch sleeps on those that were added to its node before it, whether or not they
+// have run, so branches may run in any order, and many at once. They run in waves of a fixed size, which keeps the
+// result independent of the number of jobs. The tree keeps only the nodes that have more than one branch.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -44,7 +44,8 @@ class Exhaustion {
     }
     Report& report = exploration_.tally.soFar();
     if (!waiting_.empty() || dropped_) {
-      exploration_.cutShort(fmt::format("The search stopped at its budget of {} schedules; --schedules raises it.", budget_));
+      exploration_.cutShort(
+          fmt::format("The search stopped at its budget of {} schedules; --schedules raises it.", budget_));
     } else {
       report.coverage = gaps_.empty() ? Coverage::Complete : Coverage::Bounded;
     }
@@ -89,7 +90,8 @@ class Exhaustion {
     const auto cost = [&](const ThreadId& actor) { return reversal.lastCanGoOn && actor != reversal.last ? 1U : 0U; };
     const ThreadId actor = *std::ranges::min_element(reversal.initials, {}, cost);
     if (options_.preemptions && reversal.preemptionsBefore + cost(actor) > *options_.preemptions) {
-      gaps_.insert(fmt::format("it left out schedules with more than {}", countOf(*options_.preemptions, "preemption")));
+      gaps_.insert(
+          fmt::format("it left out schedules with more than {}", countOf(*options_.preemptions, "preemption")));
       return;
     }
     if (waiting_.size() > 8 * budget_ + kWave) {

@@ -51,7 +51,9 @@ bool writeAll(int file, std::string_view bytes) {
 }
 
 void setTimer(double seconds, double interval) {
-  const auto split = [](double time) { return timeval{static_cast<time_t>(time), static_cast<suseconds_t>(time * 1e6) % 1'000'000}; };
+  const auto split = [](double time) {
+    return timeval{static_cast<time_t>(time), static_cast<suseconds_t>(time * 1e6) % 1'000'000};
+  };
   const itimerval timer{split(interval), split(seconds)};
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
@@ -59,19 +61,21 @@ void setTimer(double seconds, double interval) {
 }  // namespace
 
 Finding exitFinding(int status) {
-  return {.kind = Kind::ExitStatus, .message = status < 0 ? fmt::format("the program was ended by signal {} ({})", -status, strsignal(-status)) : fmt::format("the program exited with status {}", status)};
+  return {.kind = Kind::ExitStatus,
+          .message = status < 0 ? fmt::format("the program was ended by signal {} ({})", -status, strsignal(-status))
+                                : fmt::format("the program exited with status {}", status)};
 }
 
 void sendResult(const RunResult& result, int file) { writeAll(file, pack(result)); }
 
 ForkRunner::ForkRunner(unsigned jobs, double timeLimit, ChildOrders& orders)
     : jobs_(jobs), orders_(orders), nowhere_(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null")) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { interrupted = 1; };
   for (const int signal : kInterrupts) sigaction(signal, &action, nullptr);
   // It repeats, in case it first fires just before a wait begins.
   if (timeLimit > 0) setTimer(std::max(timeLimit, 1e-6), 0.1);
-  struct stat input {};
+  struct stat input{};
   if (fstat(STDIN_FILENO, &input) != 0) return;
   if (S_ISREG(input.st_mode)) {
     input_ = STDIN_FILENO;
@@ -169,8 +173,10 @@ std::optional<RunResult> ForkRunner::finishOldest() {
   result.output = takeContents(child.output);
   const bool ranToEnd = result.exit == 0;  // otherwise heddle ended it, at a hang or a crash that it has reported
   if (ranToEnd) result.exit = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  if (packed.empty() && !WIFSIGNALED(status)) result.refusal = "a run ended without a report; the program may have closed heddle's files or called exec";
-  if (ranToEnd && result.exit != 0 && result.refusal.empty()) result.findings.push_back(exitFinding(WIFSIGNALED(status) ? -WTERMSIG(status) : result.exit));
+  if (packed.empty() && !WIFSIGNALED(status))
+    result.refusal = "a run ended without a report; the program may have closed heddle's files or called exec";
+  if (ranToEnd && result.exit != 0 && result.refusal.empty())
+    result.findings.push_back(exitFinding(WIFSIGNALED(status) ? -WTERMSIG(status) : result.exit));
   return result;
 }
 
@@ -179,7 +185,8 @@ void ForkRunner::abandonAll() {
     if (child.process == 0) continue;
     if (!child.status) {
       kill(child.process, SIGKILL);
-      while (waitpid(child.process, nullptr, 0) < 0 && errno == EINTR) {}
+      while (waitpid(child.process, nullptr, 0) < 0 && errno == EINTR) {
+      }
     }
     close(child.output);
     close(child.result);

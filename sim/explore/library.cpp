@@ -48,7 +48,8 @@ class InPlaceRunner : public Runner {
     RunResult result = run.conclude();
     result.output = std::move(run.output);
     // After a hang or a fault the results are wrong as a matter of course.
-    if (run.stopped) std::erase_if(result.findings, [](const Finding& finding) { return finding.kind == Kind::ExitStatus; });
+    if (run.stopped)
+      std::erase_if(result.findings, [](const Finding& finding) { return finding.kind == Kind::ExitStatus; });
     result.exit = Report{.findings = result.findings}.find(Kind::ExitStatus) != nullptr ? 1 : 0;
     return result;
   }
@@ -78,13 +79,22 @@ Token tokenForThisTest(const std::string& text) {
 
 Report run(const Schedule& schedule, const Body& body) {
   if (!schedule.replay.empty()) return runOnce(tokenForThisTest(schedule.replay).plan, body);
-  return runOnce({.lockstep = schedule.warps == Warps::Lockstep, .kind = schedule.seed ? Plan::Kind::Random : Plan::Kind::Fast, .seed = schedule.seed.value_or(0)}, body);
+  return runOnce({.lockstep = schedule.warps == Warps::Lockstep,
+                  .kind = schedule.seed ? Plan::Kind::Random : Plan::Kind::Fast,
+                  .seed = schedule.seed.value_or(0)},
+                 body);
 }
 
 Report explore(const Search& search, const Body& body) {
-  if (search.depth == 0 || search.multiprocessors > 128) throw BadInput("a search needs a depth of at least 1, and at most 128 multiprocessors");
-  Options options{.verb = Verb::Explore, .seed = search.seed, .strategy = search.strategy, .depth = search.depth,
-                  .preemptions = search.preemptions, .failFast = search.failFast, .maxStepsGiven = search.maxSteps != 0};
+  if (search.depth == 0 || search.multiprocessors > 128)
+    throw BadInput("a search needs a depth of at least 1, and at most 128 multiprocessors");
+  Options options{.verb = Verb::Explore,
+                  .seed = search.seed,
+                  .strategy = search.strategy,
+                  .depth = search.depth,
+                  .preemptions = search.preemptions,
+                  .failFast = search.failFast,
+                  .maxStepsGiven = search.maxSteps != 0};
   options.plan.lockstep = search.warps == Warps::Lockstep;
   if (search.schedules != 0) options.schedules = search.schedules;
   if (search.multiprocessors != 0) options.plan.multiprocessors = search.multiprocessors;

@@ -36,7 +36,7 @@ struct Options {
   double timeLimit = 0;
   bool maxStepsGiven = false;
 
-  std::vector<std::string> programs;  // the words that are no options
+  std::vector<std::string> programs;   // the words that are no options
   std::vector<std::string> arguments;  // those after "--"
   std::string help;                    // set if it was asked for
 };
@@ -47,6 +47,7 @@ inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
 
 // These throw BadInput. HEDDLE_OPTIONS is read first, so `words` override it.
 Options parseOptions(Verb verb, const std::vector<std::string>& words);
-Outputs parseMergeOptions(const std::vector<std::string>& words, std::vector<std::string>& files, bool& strict, std::string& help);
+Outputs parseMergeOptions(const std::vector<std::string>& words, std::vector<std::string>& files, bool& strict,
+                          std::string& help);
 
 }  // namespace heddle

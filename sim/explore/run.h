@@ -18,7 +18,6 @@ struct Request {
   std::optional<Kind> storyOf;
   bool advise = false;
   bool timelines = false;
-
 };
 
 struct RunResult {

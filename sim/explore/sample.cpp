@@ -25,7 +25,8 @@ Plan Exploration::planAfter(const RunResult& first) const {
   constexpr std::uint64_t kLeast = 1 << 25;
   Plan plan = options.plan.withoutSchedule();
   const bool ranOut = first.longestStall > plan.maxSteps;
-  if (!options.maxStepsGiven) plan.maxSteps = std::min(plan.maxSteps, ranOut ? kLeast : std::max(kLeast, std::bit_ceil(256 * first.steps)));
+  if (!options.maxStepsGiven)
+    plan.maxSteps = std::min(plan.maxSteps, ranOut ? kLeast : std::max(kLeast, std::bit_ceil(256 * first.steps)));
   return plan;
 }
 
@@ -67,7 +68,8 @@ void sample(const Exploration& exploration) {
   };
   std::uint64_t started = options.shard == 0 ? options.shards : options.shard;
   for (std::uint64_t index = started; index < total; index += options.shards) {
-    for (; started < total && started < index + exploration.runner.capacity() * options.shards; started += options.shards) {
+    for (; started < total && started < index + exploration.runner.capacity() * options.shards;
+         started += options.shards) {
       exploration.runner.start(exploration.request(planOf(started)));
     }
     std::optional<RunResult> result = exploration.runner.finishOldest();

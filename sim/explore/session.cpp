@@ -52,7 +52,8 @@ void Session::readCommand() {
     presentation.program = quoteWord(words[1]);
   } else if (std::getenv(kOptionsVariable) != nullptr) {
     options = parseOptions(Verb::Run, {});
-    if (!options.programs.empty()) throw BadInput(fmt::format("{} holds '{}', which is no option", kOptionsVariable, options.programs.front()));
+    if (!options.programs.empty())
+      throw BadInput(fmt::format("{} holds '{}', which is no option", kOptionsVariable, options.programs.front()));
     if (options.gdb) throw BadInput("--gdb works only on the command line of heddle run");
   }
   presentation.colour = stderrWantsColour();
@@ -61,7 +62,8 @@ void Session::readCommand() {
   for (const std::string& path : options.suppressions) suppressions.read(path);
   if (options.replay.empty()) return;
   token_ = decodeToken(options.replay);
-  if (options.warpsGiven && options.plan.lockstep != token_->plan.lockstep) throw BadInput("--warps disagrees with the replay token, which fixes it");
+  if (options.warpsGiven && options.plan.lockstep != token_->plan.lockstep)
+    throw BadInput("--warps disagrees with the replay token, which fixes it");
   // A test's token is checked when that test runs.
   const bool forTest = token_->identity.input >= kFirstTestInput && options.verb == Verb::Run;
   requireIdentity(*token_, {identity.program, forTest ? token_->identity.input : identity.input});
@@ -78,7 +80,9 @@ void Session::start() {
   }
   Device::instance();
   tally_.emplace(identity, suppressions, options.strict);
-  Request request{.plan = token_ ? token_->plan : options.plan, .advise = options.advise, .timelines = !options.outputs.html.empty()};
+  Request request{.plan = token_ ? token_->plan : options.plan,
+                  .advise = options.advise,
+                  .timelines = !options.outputs.html.empty()};
   if (options.verb != Verb::Run) {
     if (setjmp(orders_.start) == 0) search();  // NOLINT(cert-err52-cpp)
     process_ = getpid();
@@ -89,17 +93,20 @@ void Session::start() {
   }
   beginRun(request);
   installCrashHandlers();
-  on_exit([](int own, void*) {
-    const std::optional<int> status = instance().finish(own & 255, true);
-    if (status) leave(*status);
-  }, nullptr);
+  on_exit(
+      [](int own, void*) {
+        const std::optional<int> status = instance().finish(own & 255, true);
+        if (status) leave(*status);
+      },
+      nullptr);
 }
 
 void Session::search() {
   Report report;
   try {
     ForkRunner runner(options.jobs, options.timeLimit, orders_);
-    report = token_ ? shrink(*token_, runner, *tally_, !options.outputs.html.empty()) : explore({options, runner, *tally_, progressOnTerminal(*tally_)});
+    report = token_ ? shrink(*token_, runner, *tally_, !options.outputs.html.empty())
+                    : explore({options, runner, *tally_, progressOnTerminal(*tally_)});
   } catch (const BadInput& error) {
     report = tally_->finish();
     report.refusal = error.what();
@@ -140,9 +147,11 @@ void Session::showNewFindings() {
   const std::vector<Finding>& all = run_->log.findings();
   if (looked_ == all.size()) return;
   Tally fresh(identity, suppressions, false);
-  fresh.add({.findings = {all.begin() + static_cast<std::ptrdiff_t>(std::exchange(looked_, all.size())), all.end()}}, run_->plan, 0, false);
+  fresh.add({.findings = {all.begin() + static_cast<std::ptrdiff_t>(std::exchange(looked_, all.size())), all.end()}},
+            run_->plan, 0, false);
   for (const Finding& finding : fresh.finish().findings) {
-    if (shown_.size() < kMostFindingsShown && shown_.insert(identityOf(finding) + std::string(name(finding.severity))).second) {
+    if (shown_.size() < kMostFindingsShown &&
+        shown_.insert(identityOf(finding) + std::string(name(finding.severity))).second) {
       printToStderr(toText(finding, presentation));
     }
   }
@@ -168,10 +177,12 @@ std::optional<int> Session::finish(int status, bool mayRunWork, const std::strin
   device.flushOutput();
   flushOutput();
   // A token that was given for a bad exit repeats that finding too.
-  if (status != 0 && options.verb == Verb::Run && token_ && token_->goal == Kind::ExitStatus) run_->log.add({Kind::ExitStatus}, [&] { return exitFinding(status); });
+  if (status != 0 && options.verb == Verb::Run && token_ && token_->goal == Kind::ExitStatus)
+    run_->log.add({Kind::ExitStatus}, [&] { return exitFinding(status); });
   RunResult result = run_->conclude();
   result.refusal = refusal;
-  if (testToken && !testTokenUsed && refusal.empty()) result.refusal = "the replay token is for a test that did not run";
+  if (testToken && !testTokenUsed && refusal.empty())
+    result.refusal = "the replay token is for a test that did not run";
   if (orders_.resultFile >= 0) {
     result.exit = deadEnd_ ? kExitFindings : 0;
     sendResult(result, orders_.resultFile);
@@ -186,7 +197,8 @@ std::optional<int> Session::finish(int status, bool mayRunWork, const std::strin
 }
 
 void Session::stop(const std::string& refusal) {
-  if (!run_ || finished_ || getpid() != process_) printToStderr(refusal.empty() ? "" : fmt::format("heddle: {}\n", printable(refusal)));
+  if (!run_ || finished_ || getpid() != process_)
+    printToStderr(refusal.empty() ? "" : fmt::format("heddle: {}\n", printable(refusal)));
   leave(finish(0, false, refusal).value_or(refusal.empty() ? kExitFindings : kExitRefused));
 }
 
@@ -212,5 +224,7 @@ Report Session::takeFindings() {
 }  // namespace heddle
 
 // A program that leaves by these skips the exit handlers, and must still get its report.
-extern "C" void _exit(int status) { heddle::leave(heddle::Session::instance().finish(status & 255, true).value_or(status)); }
+extern "C" void _exit(int status) {
+  heddle::leave(heddle::Session::instance().finish(status & 255, true).value_or(status));
+}
 extern "C" void _Exit(int status) noexcept { _exit(status); }

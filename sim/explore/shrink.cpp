@@ -44,9 +44,15 @@ class Shrinker {
     Plan empty = plan.withoutSchedule();
     empty.kind = Plan::Kind::Script;
     std::optional<Deviations> best = attempt(empty);
-    if (!best) best = minimise(plan);
     Plan other = plan.withoutSchedule();
     other.kind = Plan::Kind::Random;
+    // Often the order in which threads leave a barrier is enough.
+    other.orderOnly = true;
+    for (other.seed = 1; !best && other.seed <= kOtherSeeds && steps_ < kMostSteps / 4 && canGoOn(); ++other.seed) {
+      if (attempt(other)) best = minimise(other);
+    }
+    other.orderOnly = false;
+    if (!best) best = minimise(plan);
     unsigned restarts = 0;
     for (other.seed = 1; other.seed <= kOtherSeeds && restarts < 6 && canGoOn(); ++other.seed) {
       if (best && (best->preemptions == 0 || (best->preemptions == 1 && restarts >= 2))) break;
@@ -71,7 +77,8 @@ class Shrinker {
     // A hang is the same hang whichever threads are caught in it.
     const bool anywhere = target_.kind == Kind::Livelock || target_.kind == Kind::Deadlock;
     const bool fails = std::ranges::any_of(result->findings, [&](const Finding& finding) {
-      return anywhere ? finding.kind == target_.kind : identityOf(finding) == identityOf(target_) && finding.severity == target_.severity;
+      return anywhere ? finding.kind == target_.kind
+                      : identityOf(finding) == identityOf(target_) && finding.severity == target_.severity;
     });
     return fails && result->deviations.whole ? std::optional(std::move(result->deviations)) : std::nullopt;
   }
@@ -87,7 +94,7 @@ class Shrinker {
   }
 
   template <class Entries>
-  bool removeChunks(Deviations& best, Entries Plan::*entries) {
+  bool removeChunks(Deviations& best, Entries Plan::* entries) {
     bool improved = false;
     for (std::size_t chunk = (best.script.*entries).size(); chunk != 0; chunk /= 2) {
       // From the end, because late switches matter least.
@@ -95,7 +102,8 @@ class Shrinker {
         const std::size_t begin = end - std::min(end, chunk);
         Plan candidate = best.script;
         Entries& list = candidate.*entries;
-        list.erase(std::next(list.begin(), static_cast<std::ptrdiff_t>(begin)), std::next(list.begin(), static_cast<std::ptrdiff_t>(end)));
+        list.erase(std::next(list.begin(), static_cast<std::ptrdiff_t>(begin)),
+                   std::next(list.begin(), static_cast<std::ptrdiff_t>(end)));
         std::optional<Deviations> found = attempt(candidate);
         if (found && costOf(*found) < costOf(best)) {
           best = std::move(*found);
@@ -137,7 +145,8 @@ Report shrink(const Token& token, Runner& runner, Tally& tally, bool timelines) 
     report.story.push_back(fmt::format("The run ends in {}: {}.", name(goal), finding->message));
     report.shrunk = finding->replay;
   }
-  if (!best) report.notices.emplace_back("The schedule could not be simplified: it switches threads too often to record.");
+  if (!best)
+    report.notices.emplace_back("The schedule could not be simplified: it switches threads too often to record.");
   return report;
 }
 

@@ -24,7 +24,8 @@ void Story::accessed(const Thread& thread, const Access& access) {
   manyBlocks_ = manyBlocks_ || grid_->blockCount() > 1;
   steps_.push_back({What::Access, grid_->idOf(thread), access, {}});
   const bool racing = firstRace_ == steps_.size() - 1;
-  if (racing || (names_.size() < kMostNames && !names_.contains(access.address))) names_[access.address] = atlas_.describe(access.address, access.site).text;
+  if (racing || (names_.size() < kMostNames && !names_.contains(access.address)))
+    names_[access.address] = atlas_.describe(access.address, access.site).text;
 }
 
 void Story::stopped(const Thread& actor) {
@@ -48,8 +49,11 @@ void Story::barrierDiverged(Block& block) {
   std::vector<std::string> parts;
   for (const auto& [place, ranks] : places) parts.push_back(fmt::format("{} at {}", describeRanks(ranks), place));
   firstDivergence_ = steps_.size();
-  steps_.push_back({What::Divergence, grid_->idOf(block.threads.front()), {},
-                    fmt::format("The block is out of step, with {}. The barrier lets them all go.", fmt::join(parts, " and "))});
+  steps_.push_back(
+      {What::Divergence,
+       grid_->idOf(block.threads.front()),
+       {},
+       fmt::format("The block is out of step, with {}. The barrier lets them all go.", fmt::join(parts, " and "))});
 }
 
 void Story::found(const Finding& finding) {
@@ -63,8 +67,11 @@ std::unordered_set<Address> Story::focus() const {
   std::unordered_map<Address, ThreadId> firstUser;
   std::unordered_set<Address> shared;
   for (const Step& step : steps_) {
-    if (step.what != What::Access || (step.access.site->action != Action::Atomic && (step.access.site->flags & kVolatile) == 0)) continue;
-    if (firstUser.try_emplace(step.access.address, step.who).first->second != step.who) shared.insert(step.access.address);
+    if (step.what != What::Access ||
+        (step.access.site->action != Action::Atomic && (step.access.site->flags & kVolatile) == 0))
+      continue;
+    if (firstUser.try_emplace(step.access.address, step.who).first->second != step.who)
+      shared.insert(step.access.address);
   }
   return shared;
 }
@@ -74,17 +81,20 @@ std::string Story::phrase(const Step& step, const std::vector<std::uint32_t>& ra
   std::string who = describeRanks(ranks);
   who.front() = 'T';
   if (manyBlocks_) who += fmt::format(" of block {}", step.who.block);
-  if (step.what == What::Preemption) return fmt::format("{} is preempted {}at {}.", who, step.text, where(step.access.site));
+  if (step.what == What::Preemption)
+    return fmt::format("{} is preempted {}at {}.", who, step.text, where(step.access.site));
   const Site& site = *step.access.site;
   const auto name = names_.find(step.access.address);
   const std::string place = name != names_.end() ? name->second : "memory";
   std::string value = describeValue(site, &step.access.value, step.access.size);
   if (value.empty()) value = countOf(step.access.size, "byte");
   const char* ending = ranks.size() == 1 ? "s" : "";
-  if (step.access.effect == Effect::Reads) return fmt::format("{} read{} {} from {} at {}.", who, ending, value, place, where(&site));
-  if (site.action == Action::Write || site.op == AtomicOp::Store) return fmt::format("{} write{} {} to {} at {}.", who, ending, value, place, where(&site));
-  return fmt::format("{} find{} {} in {} at {}, and {}{} it{}.", who, ending, value, place, where(&site), step.access.idle ? "leave" : "change", ending,
-                     step.access.idle ? "" : " atomically");
+  if (step.access.effect == Effect::Reads)
+    return fmt::format("{} read{} {} from {} at {}.", who, ending, value, place, where(&site));
+  if (site.action == Action::Write || site.op == AtomicOp::Store)
+    return fmt::format("{} write{} {} to {} at {}.", who, ending, value, place, where(&site));
+  return fmt::format("{} find{} {} in {} at {}, and {}{} it{}.", who, ending, value, place, where(&site),
+                     step.access.idle ? "leave" : "change", ending, step.access.idle ? "" : " atomically");
 }
 
 std::vector<std::string> Story::tell() const {
@@ -102,11 +112,13 @@ std::vector<std::string> Story::tell() const {
     const Step& step = steps_[i];
     if (step.what == What::Access && !followed.contains(step.access.address)) continue;
     const Step* open = lines.empty() ? nullptr : &steps_[lines.back().first];
-    if (open == nullptr || step.what != What::Access || open->what != What::Access || open->access.site != step.access.site ||
-        open->access.value != step.access.value || open->access.address != step.access.address || open->who.block != step.who.block) {
+    if (open == nullptr || step.what != What::Access || open->what != What::Access ||
+        open->access.site != step.access.site || open->access.value != step.access.value ||
+        open->access.address != step.access.address || open->who.block != step.who.block) {
       lines.push_back({i, {}});
     }
-    if (std::ranges::find(lines.back().ranks, step.who.rank) == lines.back().ranks.end()) lines.back().ranks.push_back(step.who.rank);
+    if (std::ranges::find(lines.back().ranks, step.who.rank) == lines.back().ranks.end())
+      lines.back().ranks.push_back(step.who.rank);
     if (i <= end) linesToEnd = lines.size();
   }
   // A wrong result comes of what follows the race.
@@ -114,7 +126,9 @@ std::vector<std::string> Story::tell() const {
 
   std::vector<std::string> story;
   std::size_t next = 0;
-  const auto isPreemption = [&](std::size_t line) { return line < lines.size() && steps_[lines[line].first].what == What::Preemption; };
+  const auto isPreemption = [&](std::size_t line) {
+    return line < lines.size() && steps_[lines[line].first].what == What::Preemption;
+  };
   for (std::size_t i = 0; i < lines.size() && story.size() < 3 * kLeadIn; ++i) {
     const bool nearPreemption = isPreemption(i + 1) || isPreemption(i) || isPreemption(i - 1) || isPreemption(i - 2);
     if (!nearPreemption && (i >= linesToEnd || i + kLeadIn < linesToEnd)) continue;

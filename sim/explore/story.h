@@ -31,7 +31,6 @@ class Story : public Listener {
     ThreadId who;
     Access access;
     std::string text;
-
   };
 
   std::unordered_set<Address> focus() const;

@@ -9,7 +9,8 @@ namespace heddle {
 
 class Tally {
  public:
-  Tally(Identity identity, Suppressions& suppressions, bool strict) : identity_(identity), suppressions_(suppressions), strict_(strict) {}
+  Tally(Identity identity, Suppressions& suppressions, bool strict)
+      : identity_(identity), suppressions_(suppressions), strict_(strict) {}
 
   // Turns host stacks into lines, and sets the accepted findings aside. Returns those.
   std::vector<Finding> sift(std::vector<Finding>& findings) const;

@@ -64,7 +64,9 @@ class Reader {
 
  private:
   template <class Key, class Value>
-  static std::pair<Key, Value> blank(const std::map<Key, Value>&) { return {}; }
+  static std::pair<Key, Value> blank(const std::map<Key, Value>&) {
+    return {};
+  }
   static Switch blank(const std::vector<Switch>&) { return {}; }
 };
 
@@ -107,19 +109,22 @@ void transfer(Io& io, Token& token) {
 
 std::string checkOf(std::string_view body) {
   std::string check;
-  for (std::uint64_t digest = mixText(0, body); check.size() < kCheckLength; digest >>= 5) check += kAlphabet[digest & 31];
+  for (std::uint64_t digest = mixText(0, body); check.size() < kCheckLength; digest >>= 5)
+    check += kAlphabet[digest & 31];
   return check;
 }
 
 int addNotes(dl_phdr_info* object, std::size_t /*size*/, void* total) {
-  for (const ElfW(Phdr)& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+  for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
     const auto padded = [&](Address size) { return (size + segment.p_align - 1) / segment.p_align * segment.p_align; };
     const Address begin = object->dlpi_addr + segment.p_vaddr;
-    for (Address at = begin; segment.p_type == PT_NOTE && segment.p_align >= 4 && at + sizeof(ElfW(Nhdr)) <= begin + segment.p_memsz;) {
+    for (Address at = begin;
+         segment.p_type == PT_NOTE && segment.p_align >= 4 && at + sizeof(ElfW(Nhdr)) <= begin + segment.p_memsz;) {
       const auto& note = *pointerTo<const ElfW(Nhdr)>(at);
       const Address contents = padded(at + sizeof note + note.n_namesz);
       std::uint64_t digest = 0;
-      if (note.n_descsz == sizeof digest && std::strncmp(pointerTo<const char>(at + sizeof note), kNoteOwner, note.n_namesz) == 0) {
+      if (note.n_descsz == sizeof digest &&
+          std::strncmp(pointerTo<const char>(at + sizeof note), kNoteOwner, note.n_namesz) == 0) {
         std::memcpy(&digest, pointerTo(contents), sizeof digest);
       }
       *static_cast<std::uint64_t*>(total) += digest;  // a sum, because the order of linking is no change
@@ -142,7 +147,8 @@ Token decodeToken(std::string_view text) {
   if (!text.starts_with(kPrefix)) {
     const std::size_t dash = text.find_first_not_of("0123456789", 1);
     if (!text.starts_with('h') || dash < 2 || dash == std::string_view::npos || text[dash] != '-') damaged();
-    throw BadInput(fmt::format("the replay token has version {}, and this heddle reads only version 1", text.substr(1, dash - 1)));
+    throw BadInput(
+        fmt::format("the replay token has version {}, and this heddle reads only version 1", text.substr(1, dash - 1)));
   }
   text.remove_prefix(kPrefix.size());
   if (text.size() <= kCheckLength) damaged();
@@ -151,15 +157,19 @@ Token decodeToken(std::string_view text) {
   Token token;
   transfer(reader, token);
   const Plan& plan = token.plan;
-  if (!reader.text.empty() || plan.kind > Plan::Kind::Script || token.goal > Kind::UnsharedMemory || plan.multiprocessors == 0 || plan.maxSteps == 0) damaged();
+  if (!reader.text.empty() || plan.kind > Plan::Kind::Script || token.goal > Kind::UnsharedMemory ||
+      plan.multiprocessors == 0 || plan.maxSteps == 0)
+    damaged();
   return token;
 }
 
 void requireIdentity(const Token& token, const Identity& identity) {
   if (token.identity.program != identity.program) {
-    throw BadInput("the replay token is for another program, or for this one before it changed: explore again for a new token");
+    throw BadInput(
+        "the replay token is for another program, or for this one before it changed: explore again for a new token");
   }
-  if (token.identity.input != identity.input) throw BadInput("the replay token is for this program with other arguments, or for another test");
+  if (token.identity.input != identity.input)
+    throw BadInput("the replay token is for this program with other arguments, or for another test");
 }
 
 std::uint32_t digestOfProgram() {

@@ -10,26 +10,40 @@ namespace {
 // The fields of each type that is more than plain bytes.
 auto fields(SourceLine& x) { return std::tie(x.file, x.directory, x.function, x.line, x.column); }
 auto fields(Location& x) {
-  return std::tie(static_cast<SourceLine&>(x), x.label, x.value, x.thread, x.block, x.callers, x.inLibrary, x.accepts, x.hostStack);
+  return std::tie(static_cast<SourceLine&>(x), x.label, x.value, x.thread, x.block, x.callers, x.inLibrary, x.accepts,
+                  x.hostStack);
 }
 auto fields(Timeline::Release& x) { return std::tie(x.number, x.warps); }
 auto fields(Timeline::Mark& x) { return std::tie(x.warp, x.before, x.line, x.label); }
 auto fields(Timeline& x) { return std::tie(x.block, x.warps, x.releases, x.marks); }
 auto fields(Finding& x) {
-  return std::tie(x.kind, x.severity, x.message, x.kernel, x.variable, x.count, x.locations, x.related, x.notes, x.help, x.timeline);
+  return std::tie(x.kind, x.severity, x.message, x.kernel, x.variable, x.count, x.locations, x.related, x.notes, x.help,
+                  x.timeline);
 }
-auto fields(Reversal& x) { return std::tie(x.decision, x.taken, x.initials, x.preemptionsBefore, x.lastCanGoOn, x.last); }
+auto fields(Reversal& x) {
+  return std::tie(x.decision, x.taken, x.initials, x.preemptionsBefore, x.lastCanGoOn, x.last);
+}
 auto fields(PathResult& x) { return std::tie(x.path, x.reversals, x.gaps, x.redundant); }
-auto fields(Plan& x) { return std::tie(x.lockstep, x.multiprocessors, x.maxSteps, x.memory, x.kind, x.switches, x.choices); }
+auto fields(Plan& x) {
+  return std::tie(x.lockstep, x.multiprocessors, x.maxSteps, x.memory, x.kind, x.switches, x.choices);
+}
 auto fields(Deviations& x) { return std::tie(x.script, x.preemptions, x.whole); }
-auto fields(RunResult& x) { return std::tie(x.findings, x.notices, x.refusal, x.exit, x.steps, x.longestStall, x.path, x.deviations, x.story); }
+auto fields(RunResult& x) {
+  return std::tie(x.findings, x.notices, x.refusal, x.exit, x.steps, x.longestStall, x.path, x.deviations, x.story);
+}
 template <class A, class B>
-auto fields(std::pair<A, B>& x) { return std::tie(x.first, x.second); }
+auto fields(std::pair<A, B>& x) {
+  return std::tie(x.first, x.second);
+}
 
 template <class T>
-struct Item { using Type = typename T::value_type; };
+struct Item {
+  using Type = typename T::value_type;
+};
 template <class Key, class Value>
-struct Item<std::map<Key, Value>> { using Type = std::pair<Key, Value>; };
+struct Item<std::map<Key, Value>> {
+  using Type = std::pair<Key, Value>;
+};
 
 template <bool Writing>
 struct Wire {

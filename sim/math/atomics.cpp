@@ -29,7 +29,8 @@ std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64
   if (op >= AtomicOp::BarrierInit) return applyToBarrier(op, old, operand, second);
   if (type == Type::F16x2 || type == Type::BF16x2) {
     const Type half = type == Type::F16x2 ? Type::F16 : Type::BF16;
-    return applyAtomic(op, half, old & 0xffff, operand & 0xffff, 0) | applyAtomic(op, half, old >> 16, operand >> 16, 0) << 16;
+    return applyAtomic(op, half, old & 0xffff, operand & 0xffff, 0) | applyAtomic(op, half, old >> 16, operand >> 16, 0)
+                                                                          << 16;
   }
   const double a = heddle_widen(old, type);
   const double b = heddle_widen(operand, type);

@@ -51,7 +51,8 @@ std::uint64_t narrow(Exact value, Type type, Rounding rounding) {
     const int exponent = std::clamp(value != 0 ? std::ilogb(value) : INT16_MIN, 1 - format.bias(), format.bias());
     const Exact steps = std::fabs(toWhole(std::ldexp(value, format.fraction - exponent), rounding));
     // A carry out of the fraction raises the exponent by itself.
-    magnitude = (static_cast<std::uint64_t>(exponent + format.bias() - 1) << format.fraction) + static_cast<std::uint64_t>(std::min(steps, std::ldexp(Exact{2}, format.fraction)));
+    magnitude = (static_cast<std::uint64_t>(exponent + format.bias() - 1) << format.fraction) +
+                static_cast<std::uint64_t>(std::min(steps, std::ldexp(Exact{2}, format.fraction)));
     const bool inward = rounding == Rounding::Zero || rounding == (negative ? Rounding::Up : Rounding::Down);
     if (magnitude == format.infinity() && inward) --magnitude;
   }
@@ -63,21 +64,29 @@ std::uint64_t saturate(Exact value, Type from, Type to) {
   if (std::isnan(value)) return from == Type::F64 || sizeOf(to) == 8 ? maskOf(to) / 2 + 1 : 0;
   const auto most = static_cast<Exact>(isSigned(to) ? maskOf(to) >> 1 : maskOf(to));
   value = std::clamp(value, isSigned(to) ? -most - 1 : 0, most);
-  return (value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value)) & maskOf(to);
+  return (value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value))
+                    : static_cast<std::uint64_t>(value)) &
+         maskOf(to);
 }
 
 }  // namespace
 
 double heddle_widen(unsigned long long bits, Type type) {
   if (type == Type::F64) return std::bit_cast<double>(bits);
-  if (type != Type::F16) return std::bit_cast<float>(static_cast<std::uint32_t>(type == Type::BF16 ? bits << 16 : type == Type::TF32 ? bits >> 13 << 13 : bits));
+  if (type != Type::F16)
+    return std::bit_cast<float>(static_cast<std::uint32_t>(type == Type::BF16   ? bits << 16
+                                                           : type == Type::TF32 ? bits >> 13 << 13
+                                                                                : bits));
   // Moved into a float, its exponent is 112 too low, subnormals included.
   const auto moved = static_cast<std::uint32_t>((bits & 0x8000) << 16 | (bits & 0x7fff) << 13);
-  return (bits & 0x7c00) == 0x7c00 ? std::bit_cast<float>(moved | 0x7f800000) : static_cast<double>(std::bit_cast<float>(moved)) * 0x1p112;
+  return (bits & 0x7c00) == 0x7c00 ? std::bit_cast<float>(moved | 0x7f800000)
+                                   : static_cast<double>(std::bit_cast<float>(moved)) * 0x1p112;
 }
 
 unsigned long long heddle_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
-  const Exact value = isFloat(from) ? heddle_widen(bits, from) : isSigned(from) ? static_cast<Exact>(signExtend(bits, from)) : static_cast<Exact>(bits & maskOf(from));
+  const Exact value = isFloat(from)    ? heddle_widen(bits, from)
+                      : isSigned(from) ? static_cast<Exact>(signExtend(bits, from))
+                                       : static_cast<Exact>(bits & maskOf(from));
   return isFloat(to) ? narrow(value, to, rounding) : saturate(toWhole(value, rounding), from, to);
 }
 
@@ -90,7 +99,8 @@ unsigned long long heddle_fused(double a, double b, double c, Type to, Rounding 
   const double product = a * b;
   const double part = result - product;
   const double error = (product - (result - part)) + (c - part);
-  if (rounding == Rounding::Nearest && std::isfinite(result) && error != 0 && std::bit_cast<std::uint64_t>(result) % 2 == 0) {
+  if (rounding == Rounding::Nearest && std::isfinite(result) && error != 0 &&
+      std::bit_cast<std::uint64_t>(result) % 2 == 0) {
     result = std::nextafter(result, error * INFINITY);
   }
   return narrow(result, to, rounding);

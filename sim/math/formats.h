@@ -7,10 +7,12 @@
 
 namespace heddle {
 
-// Calls `compute` with the processor rounding that way. The operands must be volatile, or the compiler may hoist the work.
+// Calls `compute` with the processor rounding that way. The operands must be volatile, or the compiler may hoist the
+// work.
 template <class Compute>
 auto rounded(Rounding rounding, Compute compute) {
-  constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};  // NOLINT(modernize-avoid-c-arrays)
+  constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD,
+                            FE_TONEAREST};  // NOLINT(modernize-avoid-c-arrays)
   if (rounding == Rounding::Nearest) return compute();
   const int before = std::fegetround();
   std::fesetround(kModes[static_cast<unsigned>(rounding)]);

@@ -21,21 +21,27 @@ To convert(From value, Type from, Type to, Rounding rounding) {
 
 }  // namespace
 
-#define HEDDLE_ROUNDINGS(define, name, ...) \
-  define(name##_rn, Nearest, __VA_ARGS__) define(name##_rz, Zero, __VA_ARGS__) define(name##_rd, Down, __VA_ARGS__) define(name##_ru, Up, __VA_ARGS__)
-#define HEDDLE_CONVERSION(name, mode, From, from, To, to) To __nv_##name(From x) { return convert<To>(x, Type::from, Type::to, Rounding::mode); }
-#define HEDDLE_OPERATION(name, mode, T, expression, ...) T __nv_##name(T first, ##__VA_ARGS__) { const volatile T a = first; return rounded(Rounding::mode, [&]() -> T { return expression; }); }
-#define HEDDLE_INTEGER(name, Integer, type) \
-  HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, float2##name, float, F32, Integer, type) \
+#define HEDDLE_ROUNDINGS(define, name, ...)                                                                         \
+  define(name##_rn, Nearest, __VA_ARGS__) define(name##_rz, Zero, __VA_ARGS__) define(name##_rd, Down, __VA_ARGS__) \
+      define(name##_ru, Up, __VA_ARGS__)
+#define HEDDLE_CONVERSION(name, mode, From, from, To, to) \
+  To __nv_##name(From x) { return convert<To>(x, Type::from, Type::to, Rounding::mode); }
+#define HEDDLE_OPERATION(name, mode, T, expression, ...)               \
+  T __nv_##name(T first, ##__VA_ARGS__) {                              \
+    const volatile T a = first;                                        \
+    return rounded(Rounding::mode, [&]() -> T { return expression; }); \
+  }
+#define HEDDLE_INTEGER(name, Integer, type)                                      \
+  HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, float2##name, float, F32, Integer, type)   \
   HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, double2##name, double, F64, Integer, type) \
-  HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, name##2float, Integer, type, float, F32) \
+  HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, name##2float, Integer, type, float, F32)   \
   HEDDLE_ROUNDINGS(HEDDLE_CONVERSION, name##2double, Integer, type, double, F64)
-#define HEDDLE_ARITHMETIC(prefix, T, fused) \
-  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##add, T, a + b, T b) \
-  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##sub, T, a - b, T b) \
-  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##mul, T, a * b, T b) \
-  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##div, T, a / b, T b) \
-  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##rcp, T, 1 / a) \
+#define HEDDLE_ARITHMETIC(prefix, T, fused)                         \
+  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##add, T, a + b, T b)    \
+  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##sub, T, a - b, T b)    \
+  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##mul, T, a* b, T b)     \
+  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##div, T, a / b, T b)    \
+  HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##rcp, T, 1 / a)         \
   HEDDLE_ROUNDINGS(HEDDLE_OPERATION, prefix##sqrt, T, std::sqrt(a)) \
   HEDDLE_ROUNDINGS(HEDDLE_OPERATION, fused, T, std::fma(a, b, c), T b, T c)
 

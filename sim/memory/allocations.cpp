@@ -20,9 +20,11 @@ constexpr Address roundUp(Address value, Address unit) { return (value + unit - 
 
 void reserve(Address address, Address size, int protection) {
   void* wanted = pointerTo(address);
-  if (mmap(wanted, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) != wanted) {
-    refuse("the device's 24 TiB of address space cannot be reserved; lift `ulimit -v`, allow overcommit, and do not "
-           "build with AddressSanitizer");
+  if (mmap(wanted, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) !=
+      wanted) {
+    refuse(
+        "the device's 24 TiB of address space cannot be reserved; lift `ulimit -v`, allow overcommit, and do not "
+        "build with AddressSanitizer");
   }
   madvise(wanted, size, MADV_NOHUGEPAGE);
   madvise(wanted, size, MADV_DONTDUMP);

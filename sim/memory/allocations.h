@@ -26,8 +26,12 @@ struct Allocation {
   const Site* freedInKernel = nullptr;
 
   // The host may write these without heddle seeing it, so they count as initialised from the start.
-  bool startsInitialised() const { return origin != Origin::Device && origin != Origin::Heap && origin != Origin::Array; }
-  std::int64_t offsetOf(Address address) const { return static_cast<std::int64_t>(windowOffset(address) - windowOffset(base)); }
+  bool startsInitialised() const {
+    return origin != Origin::Device && origin != Origin::Heap && origin != Origin::Array;
+  }
+  std::int64_t offsetOf(Address address) const {
+    return static_cast<std::int64_t>(windowOffset(address) - windowOffset(base));
+  }
   bool holds(Address address, std::uint64_t length) const {
     const auto offset = static_cast<std::uint64_t>(offsetOf(address));
     return offset <= size && length <= size - offset;

@@ -46,13 +46,15 @@ HostStack HostStack::from(const void* frame) {
 
 HostStack HostStack::interrupted() {
   HostStack stack;
-  _Unwind_Backtrace([](_Unwind_Context* context, void* target) {
-    auto& found = *static_cast<HostStack*>(target);
-    int exact = 0;  // the interrupted instruction itself, and no return address
-    const std::uintptr_t address = _Unwind_GetIPInfo(context, &exact);
-    if (exact != 0 || found.size_ != 0) found.addresses_[found.size_++] = address + exact;
-    return found.size_ < found.addresses_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
-  }, &stack);
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* target) {
+        auto& found = *static_cast<HostStack*>(target);
+        int exact = 0;  // the interrupted instruction itself, and no return address
+        const std::uintptr_t address = _Unwind_GetIPInfo(context, &exact);
+        if (exact != 0 || found.size_ != 0) found.addresses_[found.size_++] = address + exact;
+        return found.size_ < found.addresses_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &stack);
   return stack;
 }
 

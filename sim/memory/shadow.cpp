@@ -14,11 +14,12 @@ Stamp unpack(Stamp packed, unsigned byte) {
   return (packed & ~(kRoleMask | kUnset)) + (kPatterns[packed >> kRoleShift][byte] << kThreadShift);
 }
 
-std::optional<Stamp> pack(const Split& split, Stamp Cell::*slot) {
+std::optional<Stamp> pack(const Split& split, Stamp Cell::* slot) {
   for (Stamp pattern = 1; pattern < kPatterns.size(); ++pattern) {
     const Stamp packed = (split.bytes[0].*slot & ~kRoleMask) | pattern << kRoleShift;
     bool fits = true;
-    for (unsigned byte = 0; byte < 4; ++byte) fits = fits && unpack(packed, byte) == (split.bytes[byte].*slot & ~kRoleMask);
+    for (unsigned byte = 0; byte < 4; ++byte)
+      fits = fits && unpack(packed, byte) == (split.bytes[byte].*slot & ~kRoleMask);
     if (fits) return packed;
   }
   return std::nullopt;
@@ -91,7 +92,9 @@ void Shadow::paint(Address address, std::uint64_t size, Stamp state) {
   std::fill_n(split(*tail).bytes.begin(), size % 4, Cell{state, 0});
 }
 
-void Shadow::erase(Address address, std::uint64_t size) { std::memset(cellAt(address), 0, (size + 3) / 4 * sizeof(Cell)); }
+void Shadow::erase(Address address, std::uint64_t size) {
+  std::memset(cellAt(address), 0, (size + 3) / 4 * sizeof(Cell));
+}
 
 void Shadow::collect(const std::function<void(Cell&)>& shrink) {
   for (Split& split : splits_) {

@@ -51,7 +51,9 @@ class Shadow {
   bool wantsCollection() const { return liveRecords() >= collectAt_; }
   // Frees abandoned records, lets `shrink` reduce the others, and joins the bytes of words where it can.
   void collect(const std::function<void(Cell&)>& shrink);
-  std::size_t liveRecords() const { return splits_.size() - freeSplits_.size() + histories_.size() - freeHistories_.size(); }
+  std::size_t liveRecords() const {
+    return splits_.size() - freeSplits_.size() + histories_.size() - freeHistories_.size();
+  }
 
  private:
   static constexpr std::size_t kFewRecords = 1 << 16;

@@ -15,8 +15,8 @@ struct Outputs {
 struct Presentation {
   bool colour = false;
   bool strict = false;
-  std::string program;       // as a shell must be given it; empty if there is none to name
-  std::string arguments;     // likewise, with a leading " -- "
+  std::string program;    // as a shell must be given it; empty if there is none to name
+  std::string arguments;  // likewise, with a leading " -- "
 
   std::string replayCommand(const std::string& token, std::string_view verb = "run") const;
 };

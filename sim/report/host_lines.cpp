@@ -4,9 +4,9 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <utility>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include "report/library_paths.h"
 #include "report/source.h"
@@ -16,13 +16,15 @@ namespace {
 
 int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line, const char* function) {
   if (file == nullptr || line == 0 || isLibraryPath(file)) return 0;
-  const std::unique_ptr<char, decltype(&std::free)> plain(function != nullptr ? abi::__cxa_demangle(function, nullptr, nullptr, nullptr) : nullptr, std::free);
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      function != nullptr ? abi::__cxa_demangle(function, nullptr, nullptr, nullptr) : nullptr, std::free);
   const std::string name = plain ? plain.get() : function != nullptr ? function : "";
   // `heddle cc` records "." for the directory that it ran in, so that reports are the same wherever that was.
   std::string_view path = file;
   while (path.starts_with("./")) path.remove_prefix(2);
   if (name.find("__device_stub__") == std::string::npos) {
-    static_cast<std::vector<SourceLine>*>(lines)->push_back({std::string(path), "", name.substr(0, name.find('(')), static_cast<unsigned>(line)});
+    static_cast<std::vector<SourceLine>*>(lines)->push_back(
+        {std::string(path), "", name.substr(0, name.find('(')), static_cast<unsigned>(line)});
   }
   return 0;
 }
@@ -54,7 +56,8 @@ void resolveHostLines(Finding& finding) {
   for (auto* locations : {&finding.locations, &finding.related}) {
     std::ranges::for_each(*locations, resolve);
     std::erase_if(*locations, [&](const Location& location) {
-      if (location.file.empty()) finding.notes.push_back(location.label + ", in host code that has no line information");
+      if (location.file.empty())
+        finding.notes.push_back(location.label + ", in host code that has no line information");
       return location.file.empty();
     });
   }

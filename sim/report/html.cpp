@@ -1,9 +1,10 @@
-// One self-contained page, with no script: the findings, their source with the lines marked, and a timeline of the warps.
+// One self-contained page, with no script: the findings, their source with the lines marked, and a timeline of the
+// warps.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 #include <map>
+#include <utility>
 
 #include "report/formats.h"
 #include "report/source.h"
@@ -30,10 +31,12 @@ std::string sourceOf(const Finding& finding) {
   for (const auto* locations : {&finding.locations, &finding.related}) {
     for (const Location& at : *locations) {
       places[at.file] = &at;
-      for (unsigned line = at.line - std::min(at.line - 1, kContext); line <= at.line + kContext; ++line) shown[at.file][line];
+      for (unsigned line = at.line - std::min(at.line - 1, kContext); line <= at.line + kContext; ++line)
+        shown[at.file][line];
       std::string& labels = shown[at.file][at.line];
       labels += "\n  ^ " + whoAndWhat(at);
-      for (const SourceLine& caller : at.callers) labels += fmt::format("\n      called from {} at {}:{}", caller.function, caller.file, caller.line);
+      for (const SourceLine& caller : at.callers)
+        labels += fmt::format("\n      called from {} at {}:{}", caller.function, caller.file, caller.line);
     }
   }
   std::string html;
@@ -73,9 +76,10 @@ std::string cellOf(const Timeline::Release& release, unsigned warp) {
 }
 
 std::string timelineOf(const Timeline& timeline) {
-  std::string html = fmt::format("<p>The warps of block ({}), from left to right in time. A cell is the line of the barrier where the warp "
-                                 "waited. Red is out of step with the rest, and &times; has exited.<div class=wide><table class=timeline>",
-                                 fmt::join(timeline.block, ", "));
+  std::string html = fmt::format(
+      "<p>The warps of block ({}), from left to right in time. A cell is the line of the barrier where the warp "
+      "waited. Red is out of step with the rest, and &times; has exited.<div class=wide><table class=timeline>",
+      fmt::join(timeline.block, ", "));
   for (unsigned warp = 0; warp < std::min(timeline.warps, 32U); ++warp) {
     html += fmt::format("<tr><th>warp {}", warp);
     std::uint64_t expected = 0;
@@ -95,7 +99,8 @@ std::string timelineOf(const Timeline& timeline) {
 std::string escapeMarkup(std::string_view text) {
   std::string escaped;
   for (const char letter : printable(text)) {
-    escaped += std::string_view("<>&\"'").find(letter) != std::string_view::npos ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
+    escaped += std::string_view("<>&\"'").find(letter) != std::string_view::npos ? fmt::format("&#{};", int{letter})
+                                                                                 : std::string(1, letter);
   }
   return escaped;
 }
@@ -105,8 +110,9 @@ std::string toHtml(const Report& report, const Presentation& presentation) {
   std::string html = fmt::format("{}<pre>{}</pre>", kHead, summary.empty() ? "No findings." : escapeMarkup(summary));
   for (const Finding& finding : report.findings) {
     const bool open = &finding < report.findings.data() + std::min(kMostFindingsShown, report.findings.size());
-    html += fmt::format("\n<details class={0}{1}><summary>{0}[{2}]: {3}</summary><p><code>{4}</code> &times; {5}{6}", name(finding.severity),
-                        open ? " open" : "", name(finding.kind), escapeMarkup(finding.message), escapeMarkup(finding.kernel), finding.count, sourceOf(finding));
+    html += fmt::format("\n<details class={0}{1}><summary>{0}[{2}]: {3}</summary><p><code>{4}</code> &times; {5}{6}",
+                        name(finding.severity), open ? " open" : "", name(finding.kind), escapeMarkup(finding.message),
+                        escapeMarkup(finding.kernel), finding.count, sourceOf(finding));
     if (finding.timeline) html += timelineOf(*finding.timeline);
     for (const std::string& note : finding.notes) html += "<p>Note: " + escapeMarkup(note);
     if (!finding.help.empty()) html += "<p><b>Help:</b> " + escapeMarkup(finding.help);

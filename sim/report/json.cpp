@@ -14,27 +14,42 @@ using Json = nlohmann::ordered_json;
 constexpr int kVersion = 1;
 
 // Each type's fields, named once for both directions. A field that is missing on reading keeps its default.
-void describe(SourceLine& x, auto field) { field("file", x.file), field("line", x.line), field("column", x.column), field("function", x.function); }
+void describe(SourceLine& x, auto field) {
+  field("file", x.file), field("line", x.line), field("column", x.column), field("function", x.function);
+}
 void describe(Location& x, auto field) {
   describe(static_cast<SourceLine&>(x), field);
-  field("label", x.label), field("value", x.value), field("thread", x.thread), field("block", x.block), field("callers", x.callers);
+  field("label", x.label), field("value", x.value), field("thread", x.thread), field("block", x.block),
+      field("callers", x.callers);
 }
-void describe(Timeline::Wait& x, auto field) { field("line", x.line), field("lanes", x.lanes), field("place", x.place); }
+void describe(Timeline::Wait& x, auto field) {
+  field("line", x.line), field("lanes", x.lanes), field("place", x.place);
+}
 void describe(Timeline::Release& x, auto field) { field("number", x.number), field("warps", x.warps); }
-void describe(Timeline::Mark& x, auto field) { field("warp", x.warp), field("before", x.before), field("line", x.line), field("label", x.label); }
-void describe(Timeline& x, auto field) { field("block", x.block), field("warps", x.warps), field("releases", x.releases), field("marks", x.marks); }
+void describe(Timeline::Mark& x, auto field) {
+  field("warp", x.warp), field("before", x.before), field("line", x.line), field("label", x.label);
+}
+void describe(Timeline& x, auto field) {
+  field("block", x.block), field("warps", x.warps), field("releases", x.releases), field("marks", x.marks);
+}
 void describe(Finding& x, auto field) {
   field("kind", x.kind), field("severity", x.severity), field("message", x.message), field("kernel", x.kernel);
   field("variable", x.variable), field("count", x.count), field("locations", x.locations), field("related", x.related);
-  field("notes", x.notes), field("help", x.help), field("replay", x.replay), field("schedule", x.firstRun), field("timeline", x.timeline);
+  field("notes", x.notes), field("help", x.help), field("replay", x.replay), field("schedule", x.firstRun),
+      field("timeline", x.timeline);
 }
 void describe(Outcome& x, auto field) {
-  field("stdout", x.output), field("exit", x.exit), field("count", x.count), field("replay", x.replay), field("schedule", x.firstRun);
+  field("stdout", x.output), field("exit", x.exit), field("count", x.count), field("replay", x.replay),
+      field("schedule", x.firstRun);
 }
-void describe(Suppression& x, auto field) { field("file", x.file), field("line", x.line), field("text", x.text), field("used", x.used); }
+void describe(Suppression& x, auto field) {
+  field("file", x.file), field("line", x.line), field("text", x.text), field("used", x.used);
+}
 void describe(Report& x, auto field) {
-  field("schedules", x.schedules), field("coverage", x.coverage), field("findings", x.findings), field("accepted", x.accepted);
-  field("outcomes", x.outcomes), field("suppressions", x.suppressions), field("notices", x.notices), field("refusal", x.refusal);
+  field("schedules", x.schedules), field("coverage", x.coverage), field("findings", x.findings),
+      field("accepted", x.accepted);
+  field("outcomes", x.outcomes), field("suppressions", x.suppressions), field("notices", x.notices),
+      field("refusal", x.refusal);
   field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
 }
 
@@ -43,7 +58,8 @@ constexpr unsigned countOf(Severity) { return 3; }
 constexpr unsigned countOf(Coverage) { return 4; }
 
 template <class T>
-concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, std::array<unsigned, 3>>;
+concept Scalar =
+    std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, std::array<unsigned, 3>>;
 
 template <class T>
 Json write(T& value) {
@@ -91,10 +107,12 @@ std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error
 Json sarifLocation(const Location& location) {
   std::string uri = location.file.starts_with('/') ? "file://" : "";
   for (const unsigned char letter : location.file) {
-    const bool plain = std::isalnum(letter) != 0 || std::string_view("/._-~").find(static_cast<char>(letter)) != std::string_view::npos;
+    const bool plain = std::isalnum(letter) != 0 ||
+                       std::string_view("/._-~").find(static_cast<char>(letter)) != std::string_view::npos;
     uri += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
   }
-  return {{"physicalLocation", {{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", std::max(location.line, 1U)}}}}},
+  return {{"physicalLocation",
+           {{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", std::max(location.line, 1U)}}}}},
           {"message", {{"text", whoAndWhat(location)}}}};
 }
 
@@ -106,13 +124,14 @@ std::string sarifText(std::string_view text) {
 }
 
 Json sarifResult(const Finding& finding, const Presentation& presentation) {
-  Json result{{"ruleId", name(finding.kind)},
-              {"level", name(finding.severity)},
-              {"message", {{"text", sarifText(finding.message + (finding.help.empty() ? "" : ". Help: " + finding.help))}}},
-              {"occurrenceCount", finding.count},
-              {"locations", Json::array()},
-              {"relatedLocations", Json::array()},
-              {"properties", {{"kernel", finding.kernel}, {"replay", presentation.replayCommand(finding.replay)}}}};
+  Json result{
+      {"ruleId", name(finding.kind)},
+      {"level", name(finding.severity)},
+      {"message", {{"text", sarifText(finding.message + (finding.help.empty() ? "" : ". Help: " + finding.help))}}},
+      {"occurrenceCount", finding.count},
+      {"locations", Json::array()},
+      {"relatedLocations", Json::array()},
+      {"properties", {{"kernel", finding.kernel}, {"replay", presentation.replayCommand(finding.replay)}}}};
   for (const auto* locations : {&finding.locations, &finding.related}) {
     for (const Location& location : *locations) {
       Json& list = result[result["locations"].empty() ? "locations" : "relatedLocations"];
@@ -135,7 +154,8 @@ std::string toJson(const Report& report) {
 Report fromJson(const std::string& text) {
   try {
     const Json json = Json::parse(text);
-    if (json.at("version") != kVersion) throw BadInput(fmt::format("it has version {}, and this heddle reads only version 1", json["version"].dump()));
+    if (json.at("version") != kVersion)
+      throw BadInput(fmt::format("it has version {}, and this heddle reads only version 1", json["version"].dump()));
     if (!json.at("findings").is_array()) throw BadInput("its findings are not a list");
     Report report;
     read(json, report);
@@ -151,9 +171,15 @@ std::string toSarif(const Report& report, const Presentation& presentation) {
   Json results = Json::array();
   for (const Finding& finding : report.findings) results.push_back(sarifResult(finding, presentation));
   Json invocation{{"executionSuccessful", report.refusal.empty()}};
-  if (!report.refusal.empty()) invocation["toolExecutionNotifications"].push_back({{"level", "error"}, {"message", {{"text", sarifText(report.refusal)}}}});
-  const Json run{{"tool", {{"driver", {{"name", "heddle"}, {"rules", rules}}}}}, {"invocations", Json::array({invocation})}, {"results", results}};
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}});
+  if (!report.refusal.empty())
+    invocation["toolExecutionNotifications"].push_back(
+        {{"level", "error"}, {"message", {{"text", sarifText(report.refusal)}}}});
+  const Json run{{"tool", {{"driver", {{"name", "heddle"}, {"rules", rules}}}}},
+                 {"invocations", Json::array({invocation})},
+                 {"results", results}};
+  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Json::array({run})}});
 }
 
 }  // namespace heddle

@@ -21,14 +21,17 @@ std::string toJunit(const Report& report, const Presentation& presentation) {
     const std::string text = escapeMarkup(toText(finding, plain));
     const bool fails = finding.severity <= (presentation.strict ? Severity::Warning : Severity::Error);
     failures += fails ? 1 : 0;
-    add(title, fails ? fmt::format("<failure type=\"{}\" message=\"{}\">{}</failure>", name(finding.kind), escapeMarkup(finding.message), text)
+    add(title, fails ? fmt::format("<failure type=\"{}\" message=\"{}\">{}</failure>", name(finding.kind),
+                                   escapeMarkup(finding.message), text)
                      : fmt::format("<system-out>{}</system-out>", text));
   }
   if (!report.refusal.empty()) add("simulation", fmt::format("<error message=\"{}\"/>", escapeMarkup(report.refusal)));
   if (tests == 0) add("no findings", "");
-  return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-                     "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}  </testsuite>\n</testsuites>\n",
-                     escapeMarkup(presentation.program.empty() ? "heddle" : presentation.program), tests, failures, report.refusal.empty() ? 0 : 1, cases);
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}  </testsuite>\n</testsuites>\n",
+      escapeMarkup(presentation.program.empty() ? "heddle" : presentation.program), tests, failures,
+      report.refusal.empty() ? 0 : 1, cases);
 }
 
 }  // namespace heddle

@@ -7,7 +7,8 @@
 namespace heddle {
 
 inline bool isLibraryPath(std::string_view path) {
-  constexpr std::array kMarks{"<heddle>", "/usr/include/", "/include/c++/", "/lib/clang/", "/lib/gcc/", "/sysdeps/", "/csu/"};
+  constexpr std::array kMarks{"<heddle>",  "/usr/include/", "/include/c++/", "/lib/clang/",
+                              "/lib/gcc/", "/sysdeps/",     "/csu/"};
   return std::ranges::any_of(kMarks, [&](const char* mark) { return path.find(mark) != std::string_view::npos; });
 }
 

@@ -7,9 +7,9 @@ namespace heddle {
 namespace {
 
 constexpr std::array<std::string_view, 17> kKinds{
-    "data-race", "barrier-divergence", "warp-mask", "deadlock", "livelock", "out-of-bounds", "misaligned", "use-after-free",
-    "invalid-pointer", "uninitialized-read", "stack-overflow", "assert", "invalid-launch", "exit-status", "division-by-zero",
-    "needless-barrier", "unshared-memory"};
+    "data-race",      "barrier-divergence", "warp-mask",        "deadlock",           "livelock",       "out-of-bounds",
+    "misaligned",     "use-after-free",     "invalid-pointer",  "uninitialized-read", "stack-overflow", "assert",
+    "invalid-launch", "exit-status",        "division-by-zero", "needless-barrier",   "unshared-memory"};
 
 // The entry keeps the words and the token of the worst and then earliest of its occurrences.
 template <class Entry, class Key, class Rank>
@@ -30,7 +30,9 @@ auto rankOf(const Finding& finding) { return std::pair{finding.severity, finding
 }  // namespace
 
 std::string_view name(Kind kind) { return kKinds[static_cast<unsigned>(kind)]; }
-std::string_view name(Severity severity) { return std::array{"error", "warning", "note"}[static_cast<unsigned>(severity)]; }
+std::string_view name(Severity severity) {
+  return std::array{"error", "warning", "note"}[static_cast<unsigned>(severity)];
+}
 std::string_view name(Coverage coverage) {
   return std::array{"sampled", "complete", "bounded", "cut-short"}[static_cast<unsigned>(coverage)];
 }
@@ -71,13 +73,16 @@ void Merger::add(Report other) {
   for (const Finding& finding : other.findings) fold(report.findings, findings_, identityOf(finding), finding, rankOf);
   for (const Finding& finding : other.accepted) fold(report.accepted, accepted_, identityOf(finding), finding, rankOf);
   for (const Outcome& outcome : other.outcomes) {
-    fold(report.outcomes, outcomes_, {outcome.output, outcome.exit}, outcome, [](const Outcome& entry) { return entry.firstRun; });
+    fold(report.outcomes, outcomes_, {outcome.output, outcome.exit}, outcome,
+         [](const Outcome& entry) { return entry.firstRun; });
   }
   for (const std::string& notice : other.notices) {
     if (std::ranges::find(report.notices, notice) == report.notices.end()) report.notices.push_back(notice);
   }
   for (const Suppression& entry : other.suppressions) {
-    auto known = std::ranges::find_if(report.suppressions, [&](const Suppression& seen) { return seen.file == entry.file && seen.line == entry.line; });
+    auto known = std::ranges::find_if(report.suppressions, [&](const Suppression& seen) {
+      return seen.file == entry.file && seen.line == entry.line;
+    });
     if (known == report.suppressions.end()) known = report.suppressions.insert(known, entry);
     known->used = known->used || entry.used;
   }
@@ -85,10 +90,13 @@ void Merger::add(Report other) {
 
 Report Merger::finish() {
   Report sorted = report;
-  const auto order = [](const Finding& finding) { return std::tuple{rankOf(finding), finding.kind, identityOf(finding)}; };
+  const auto order = [](const Finding& finding) {
+    return std::tuple{rankOf(finding), finding.kind, identityOf(finding)};
+  };
   std::ranges::sort(sorted.findings, {}, order);
   std::ranges::sort(sorted.accepted, {}, order);
-  std::ranges::sort(sorted.outcomes, {}, [](const Outcome& outcome) { return std::tie(outcome.firstRun, outcome.output); });
+  std::ranges::sort(sorted.outcomes, {},
+                    [](const Outcome& outcome) { return std::tie(outcome.firstRun, outcome.output); });
   std::ranges::sort(sorted.notices);
   return sorted;
 }

@@ -45,7 +45,8 @@ const std::vector<std::string>& linesOf(const SourceLine& place) {
   static auto& cache = *new std::map<std::string, std::vector<std::string>>;  // reports are written during exit
   const auto [entry, isNew] = cache.try_emplace((std::filesystem::path(place.directory) / place.file).string());
   std::error_code ignored;
-  if (isNew && std::filesystem::is_regular_file(entry->first, ignored)) entry->second = readLines(entry->first).value_or(entry->second);
+  if (isNew && std::filesystem::is_regular_file(entry->first, ignored))
+    entry->second = readLines(entry->first).value_or(entry->second);
   return entry->second;
 }
 

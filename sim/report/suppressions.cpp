@@ -14,7 +14,9 @@
 namespace heddle {
 namespace {
 
-bool glob(const std::string& pattern, const std::string& text) { return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0; }
+bool glob(const std::string& pattern, const std::string& text) {
+  return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
 
 // A kernel goes by its whole signature, or by its name with or without namespaces and template arguments.
 bool namesKernel(const std::string& pattern, const std::string& kernel) {
@@ -22,7 +24,8 @@ bool namesKernel(const std::string& pattern, const std::string& kernel) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   if (const std::size_t at = bare.find(kAnonymous); at != std::string::npos) bare.erase(at, kAnonymous.size());
   const auto named = [&](const std::string& text) { return glob(pattern, text) || glob("*::" + pattern, text); };
-  return glob(pattern, kernel) || named(bare.substr(0, bare.find('('))) || named(bare.substr(0, bare.find_first_of("<(")));
+  return glob(pattern, kernel) || named(bare.substr(0, bare.find('('))) ||
+         named(bare.substr(0, bare.find_first_of("<(")));
 }
 
 }  // namespace
@@ -49,7 +52,8 @@ void Suppressions::Rule::add(const std::string& word) {
   }
   if (key == "file") {
     const std::size_t colon = value.find_last_not_of("0123456789");
-    const bool hasLine = colon != std::string::npos && value[colon] == ':' && colon + 1 < value.size() && value.size() - colon < 10;
+    const bool hasLine =
+        colon != std::string::npos && value[colon] == ':' && colon + 1 < value.size() && value.size() - colon < 10;
     files.emplace_back(hasLine ? value.substr(0, colon) : value, hasLine ? std::stoul(value.substr(colon + 1)) : 0);
   } else if (!std::exchange(key == "kernel" ? kernel : variable, value).empty()) {
     throw BadInput(fmt::format("{} is given twice; use a line for each", key));
@@ -73,7 +77,8 @@ void Suppressions::read(const std::string& path) {
       if (words.empty() || words == std::vector<std::string>{"version", "1"}) continue;
       if (words.front() == "version") throw BadInput("this heddle reads only version 1");
       Rule rule{{path, number, fmt::format("{}", fmt::join(words, " "))}, kindNamed(words.front())};
-      if (!rule.kind && words.front() != "*") throw BadInput(fmt::format("'{}' is not a kind of finding, such as data-race, or *", words.front()));
+      if (!rule.kind && words.front() != "*")
+        throw BadInput(fmt::format("'{}' is not a kind of finding, such as data-race, or *", words.front()));
       for (std::size_t i = 1; i < words.size(); ++i) rule.add(words[i]);
       rules_.push_back(std::move(rule));
     } catch (const BadInput& error) {

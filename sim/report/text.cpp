@@ -35,12 +35,14 @@ std::size_t sequenceLength(std::string_view text) {
 
 std::string excerpt(const Location& location, const Presentation& presentation, fmt::terminal_color colour) {
   constexpr std::size_t kWidest = 160;
-  std::string text = fmt::format("  {}:{}: {}\n", printable(location.file), location.line, paint(presentation, colour, printable(whoAndWhat(location))));
+  std::string text = fmt::format("  {}:{}: {}\n", printable(location.file), location.line,
+                                 paint(presentation, colour, printable(whoAndWhat(location))));
   const std::vector<std::string>& lines = linesOf(location);
   if (location.line != 0 && location.line <= lines.size()) {
     std::string_view line = lines[location.line - 1];
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
-    text += fmt::format("  {:>6} | {}{}\n", location.line, printable(line.substr(0, kWidest)), line.size() > kWidest ? " ..." : "");
+    text += fmt::format("  {:>6} | {}{}\n", location.line, printable(line.substr(0, kWidest)),
+                        line.size() > kWidest ? " ..." : "");
   }
   for (const SourceLine& caller : location.callers) {
     text += printable(fmt::format("           called from {} at {}:{}\n", caller.function, caller.file, caller.line));
@@ -48,18 +50,22 @@ std::string excerpt(const Location& location, const Presentation& presentation, 
   return text;
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string outcomesText(const Report& report) {
   constexpr std::size_t kMost = 10;
   constexpr std::size_t kWidest = 60;
   if (report.outcomes.size() < 2) return {};
-  std::string text = fmt::format("The result depends on the schedule. There are {} distinct outcomes:\n", report.outcomes.size());
+  std::string text =
+      fmt::format("The result depends on the schedule. There are {} distinct outcomes:\n", report.outcomes.size());
   for (std::size_t i = 0; i < std::min(kMost, report.outcomes.size()); ++i) {
     const Outcome& outcome = report.outcomes[i];
     std::string start = printable(outcome.output.substr(0, kWidest));
     std::ranges::replace(start, '\n', ' ');
-    text += fmt::format("  {:>6} x exit {}, \"{}\"{} (--replay {})\n", outcome.count, outcome.exit, start, outcome.output.size() > kWidest ? "..." : "", printable(outcome.replay));
+    text += fmt::format("  {:>6} x exit {}, \"{}\"{} (--replay {})\n", outcome.count, outcome.exit, start,
+                        outcome.output.size() > kWidest ? "..." : "", printable(outcome.replay));
   }
   return text;
 }
@@ -70,7 +76,8 @@ std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {
     const std::size_t length = sequenceLength(text);
-    safe += length != 0 ? std::string(text.substr(0, length)) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    safe += length != 0 ? std::string(text.substr(0, length))
+                        : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return safe;
@@ -92,44 +99,58 @@ std::string whoAndWhat(const Location& location) {
 std::string toText(const Finding& finding, const Presentation& presentation) {
   using enum fmt::terminal_color;
   const fmt::terminal_color colour = std::array{red, yellow, cyan}[static_cast<unsigned>(finding.severity)];
-  std::string text = fmt::format("{}: {}\n", paint(presentation, colour, fmt::format("{}[{}]", name(finding.severity), name(finding.kind))), printable(finding.message));
+  std::string text = fmt::format(
+      "{}: {}\n", paint(presentation, colour, fmt::format("{}[{}]", name(finding.severity), name(finding.kind))),
+      printable(finding.message));
   const std::string times = finding.count > 1 ? counted(finding.count, "time") : "";
-  if (!finding.kernel.empty()) text += fmt::format("  in {}{}{}\n", printable(finding.kernel.substr(0, 200)), times.empty() ? "" : ", ", times);
+  if (!finding.kernel.empty())
+    text += fmt::format("  in {}{}{}\n", printable(finding.kernel.substr(0, 200)), times.empty() ? "" : ", ", times);
   if (finding.kernel.empty() && !times.empty()) text += "  " + times + "\n";
   for (const Location& location : finding.locations) text += excerpt(location, presentation, colour);
   for (const Location& location : finding.related) text += excerpt(location, presentation, blue);
   for (const std::string& note : finding.notes) text += fmt::format("  note: {}\n", printable(note));
-  if (!finding.help.empty()) text += fmt::format("  {}: {}\n", paint(presentation, green, "help"), printable(finding.help));
-  if (!finding.replay.empty()) text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(finding.replay)));
+  if (!finding.help.empty())
+    text += fmt::format("  {}: {}\n", paint(presentation, green, "help"), printable(finding.help));
+  if (!finding.replay.empty())
+    text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(finding.replay)));
   return text + "\n";
 }
 
 std::string summaryText(const Report& report, const Presentation& presentation) {
   std::string text;
-  if (report.findings.size() > kMostFindingsShown) text += fmt::format("Only {} findings are shown; --report lists them all.\n", kMostFindingsShown);
+  if (report.findings.size() > kMostFindingsShown)
+    text += fmt::format("Only {} findings are shown; --report lists them all.\n", kMostFindingsShown);
   text += outcomesText(report);
   if (!report.story.empty()) {
     text += fmt::format("The simplest schedule found has {}:\n", counted(report.preemptions, "preemption"));
-    for (std::size_t i = 0; i < report.story.size(); ++i) text += fmt::format("  {:>2}. {}\n", i + 1, printable(report.story[i]));
+    for (std::size_t i = 0; i < report.story.size(); ++i)
+      text += fmt::format("  {:>2}. {}\n", i + 1, printable(report.story[i]));
     text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(report.shrunk)));
   }
   for (const Suppression& entry : report.suppressions) {
-    if (!entry.used) text += printable(fmt::format("{}:{}: unused suppression: {}\n", entry.file, entry.line, entry.text));
+    if (!entry.used)
+      text += printable(fmt::format("{}:{}: unused suppression: {}\n", entry.file, entry.line, entry.text));
   }
   for (const std::string& notice : report.notices) text += printable(notice) + "\n";
   if (!report.refusal.empty()) return text + fmt::format("heddle: {}\n", printable(report.refusal));
   if (report.findings.empty() && report.accepted.empty() && report.outcomes.empty()) return text;
-  const auto count = [&](Severity severity) { return counted(std::ranges::count(report.findings, severity, &Finding::severity), name(severity)); };
+  const auto count = [&](Severity severity) {
+    return counted(std::ranges::count(report.findings, severity, &Finding::severity), name(severity));
+  };
   text += fmt::format("heddle: {}, {}", count(Severity::Error), count(Severity::Warning));
   if (!report.accepted.empty()) text += fmt::format(", {} accepted", report.accepted.size());
-  constexpr std::array kVerdicts{"a sample", "the search is complete", "the search is bounded", "the search was cut short"};
-  if (!report.outcomes.empty()) text += fmt::format(" in {}; {}", counted(report.schedules, "schedule"), kVerdicts[static_cast<unsigned>(report.coverage)]);
+  constexpr std::array kVerdicts{"a sample", "the search is complete", "the search is bounded",
+                                 "the search was cut short"};
+  if (!report.outcomes.empty())
+    text += fmt::format(" in {}; {}", counted(report.schedules, "schedule"),
+                        kVerdicts[static_cast<unsigned>(report.coverage)]);
   return text + "\n";
 }
 
 std::string toText(const Report& report, const Presentation& presentation) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(kMostFindingsShown, report.findings.size()); ++i) text += toText(report.findings[i], presentation);
+  for (std::size_t i = 0; i < std::min(kMostFindingsShown, report.findings.size()); ++i)
+    text += toText(report.findings[i], presentation);
   return text + summaryText(report, presentation);
 }
 

@@ -33,7 +33,10 @@ std::vector<std::string> splitWords(std::string_view text) {
 }
 
 std::string quoteWord(const std::string& word) {
-  const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || std::string_view("_-+=/.,:@%").find(static_cast<char>(letter)) != std::string_view::npos; };
+  const auto plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=/.,:@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
   if (!word.empty() && std::ranges::all_of(word, plain)) return word;
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);

@@ -32,7 +32,9 @@ template <class Body>
   return query([&](const Call& call) {
     const cudaError_t& sticky = call.device.state.stickyError;
     call.device.modules.initialise();
-    const cudaError_t error = sticky != cudaSuccess ? sticky : call.device.streams.isRunning() ? cudaErrorNotPermitted : body(call);
+    const cudaError_t error = sticky != cudaSuccess             ? sticky
+                              : call.device.streams.isRunning() ? cudaErrorNotPermitted
+                                                                : body(call);
     return sticky != cudaSuccess ? sticky : error;
   });
 }
@@ -44,7 +46,9 @@ cudaError_t give(T* out, Value value) {
   return cudaSuccess;
 }
 
-inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue) { return holds ? cudaSuccess : error; }
+inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue) {
+  return holds ? cudaSuccess : error;
+}
 
 cudaDeviceProp propertiesOf(const Device& device);
 cudaError_t allocate(const Call& call, void** pointer, std::size_t size, Origin origin, unsigned flags = 0);

@@ -26,29 +26,41 @@ void forEachRow(const cudaExtent& extent, Visit visit) {
 
 bool isEmpty(const cudaExtent& extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
 
-cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& extent, bool mustBeOnDevice, const char* role) {
+cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& extent, bool mustBeOnDevice,
+                       const char* role) {
   Allocations& allocations = call.device.allocations;
   if (extent.height > 1 && extent.width > rows.pitch) return cudaErrorInvalidPitchValue;
   if (!inWindow(rows.address)) {
-    if (rows.address != 0 && (!mustBeOnDevice || allocations.registeredAround(rows.address) != nullptr)) return cudaSuccess;
-    return call.report(cudaErrorInvalidValue, Kind::InvalidPointer, {.message = fmt::format("the {} is {}", role, rows.address == 0 ? "a null pointer" : "not device memory")});
+    if (rows.address != 0 && (!mustBeOnDevice || allocations.registeredAround(rows.address) != nullptr))
+      return cudaSuccess;
+    return call.report(
+        cudaErrorInvalidValue, Kind::InvalidPointer,
+        {.message = fmt::format("the {} is {}", role, rows.address == 0 ? "a null pointer" : "not device memory")});
   }
   const std::size_t size = rows.at(extent.height - 1, extent.depth - 1) - rows.address + extent.width;
   const Allocation* allocation = allocations.nearest(rows.address);
-  if (allocation != nullptr && !allocation->freed && size >= extent.width && allocation->holds(rows.address, size)) return cudaSuccess;
+  if (allocation != nullptr && !allocation->freed && size >= extent.width && allocation->holds(rows.address, size))
+    return cudaSuccess;
   const bool stale = allocation != nullptr && allocation->freed;
   const Place place = call.device.atlas.describe(rows.address);
-  Finding finding{.message = fmt::format("the {} is {} from {}, {}", role, countOf(size, "byte"), place.text, stale ? "which has been freed" : "and does not fit"), .variable = place.variable};
+  Finding finding{.message = fmt::format("the {} is {} from {}, {}", role, countOf(size, "byte"), place.text,
+                                         stale ? "which has been freed" : "and does not fit"),
+                  .variable = place.variable};
   if (place.origin) finding.related.push_back(*place.origin);
   return call.report(cudaErrorInvalidValue, stale ? Kind::UseAfterFree : Kind::OutOfBounds, finding);
 }
 
-cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind, cudaStream_t handle, bool async) {
+cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind, cudaStream_t handle,
+                 bool async) {
   if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   if (isEmpty(extent)) return cudaSuccess;
   const bool bothOnDevice = kind == cudaMemcpyDeviceToDevice;
-  if (const cudaError_t error = checkRange(call, to, extent, bothOnDevice || kind == cudaMemcpyHostToDevice, "copy's destination")) return error;
-  if (const cudaError_t error = checkRange(call, from, extent, bothOnDevice || kind == cudaMemcpyDeviceToHost, "copy's source")) return error;
+  if (const cudaError_t error =
+          checkRange(call, to, extent, bothOnDevice || kind == cudaMemcpyHostToDevice, "copy's destination"))
+    return error;
+  if (const cudaError_t error =
+          checkRange(call, from, extent, bothOnDevice || kind == cudaMemcpyDeviceToHost, "copy's source"))
+    return error;
   const Stream* stream = call.stream(handle);
   if (stream == nullptr) return cudaErrorInvalidResourceHandle;
   const auto onDevice = [](const Rows& rows) { return inWindow(rows.address) && !isHostVisible(rows.address); };
@@ -56,9 +68,12 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
 
   // Pageable memory is staged at once, so the host may reuse it as soon as the call returns.
   std::shared_ptr<std::vector<unsigned char>> staged;
-  if (!waits && !stream->captures() && !inWindow(from.address) && call.device.allocations.registeredAround(from.address) == nullptr) {
+  if (!waits && !stream->captures() && !inWindow(from.address) &&
+      call.device.allocations.registeredAround(from.address) == nullptr) {
     staged = std::make_shared<std::vector<unsigned char>>();
-    forEachRow(extent, [&](std::size_t y, std::size_t z) { staged->insert(staged->end(), pointerTo(from.at(y, z)), pointerTo(from.at(y, z) + extent.width)); });
+    forEachRow(extent, [&](std::size_t y, std::size_t z) {
+      staged->insert(staged->end(), pointerTo(from.at(y, z)), pointerTo(from.at(y, z) + extent.width));
+    });
     from = {addressOf(staged->data()), extent.width, extent.width * extent.height};
   }
   const cudaError_t error = call.enqueue(handle, "copy", [&device = call.device, to, from, extent, staged] {
@@ -88,7 +103,8 @@ cudaError_t copy3D(const Call& call, const cudaMemcpy3DParms* parameters, cudaSt
     const std::shared_ptr<Array> array = call.device.state.arrays.find(handle);
     const std::size_t texel = array ? bytesPerTexel(array->format) : 1;
     if (array) extent.width = parameters->extent.width * texel;
-    Rows rows = array ? Rows{array->base, array->pitch, array->pitch * array->extent.height} : Rows{addressOf(pointer.ptr), pointer.pitch, pointer.pitch * pointer.ysize};
+    Rows rows = array ? Rows{array->base, array->pitch, array->pitch * array->extent.height}
+                      : Rows{addressOf(pointer.ptr), pointer.pitch, pointer.pitch * pointer.ysize};
     rows.address = rows.at(at.y, at.z) + at.x * texel;
     return rows;
   };
@@ -102,46 +118,78 @@ Rows inArray(const Call& call, cudaArray_const_t handle, std::size_t x, std::siz
   return array ? Rows{array->base + y * array->pitch + x, array->pitch} : Rows{0};
 }
 
-cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, std::size_t size, std::size_t offset, cudaMemcpyKind kind, bool toSymbol, cudaStream_t stream, bool async) {
+cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, std::size_t size, std::size_t offset,
+                       cudaMemcpyKind kind, bool toSymbol, cudaStream_t stream, bool async) {
   const Variable* variable = call.device.modules.variableFor(symbol);
-  if (variable == nullptr) return call.report(cudaErrorInvalidSymbol, Kind::InvalidPointer, {.message = "the symbol is not a __device__ or __constant__ variable", .help = "pass the variable itself, not its address or its name"});
+  if (variable == nullptr)
+    return call.report(cudaErrorInvalidSymbol, Kind::InvalidPointer,
+                       {.message = "the symbol is not a __device__ or __constant__ variable",
+                        .help = "pass the variable itself, not its address or its name"});
   if (offset > variable->size || size > variable->size - offset) {
     // The runtime rejects this cleanly, and programs probe for it.
-    return call.report(cudaErrorInvalidValue, Kind::OutOfBounds, {.message = fmt::format("a copy of {} at offset {} does not fit `{}`, so it fails", countOf(size, "byte"), offset, variable->name), .variable = variable->name}, Severity::Warning);
+    return call.report(cudaErrorInvalidValue, Kind::OutOfBounds,
+                       {.message = fmt::format("a copy of {} at offset {} does not fit `{}`, so it fails",
+                                               countOf(size, "byte"), offset, variable->name),
+                        .variable = variable->name},
+                       Severity::Warning);
   }
   const Rows own{variable->address + offset};
-  return copy(call, toSymbol ? own : Rows{addressOf(other)}, toSymbol ? Rows{addressOf(other)} : own, {size, 1, 1}, kind, stream, async);
+  return copy(call, toSymbol ? own : Rows{addressOf(other)}, toSymbol ? Rows{addressOf(other)} : own, {size, 1, 1},
+              kind, stream, async);
 }
 
 }  // namespace
 
 // Each of these has a form that waits and one that takes a stream.
-#define HEDDLE_BOTH_FORMS(name, body, ...) \
-  cudaError_t name(__VA_ARGS__) { return api([&, stream = cudaStream_t{}, async = false](const Call& call) { return body; }); } \
-  cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) { return api([&, async = true](const Call& call) { return body; }); }
+#define HEDDLE_BOTH_FORMS(name, body, ...)                                                      \
+  cudaError_t name(__VA_ARGS__) {                                                               \
+    return api([&, stream = cudaStream_t{}, async = false](const Call& call) { return body; }); \
+  }                                                                                             \
+  cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) {                                   \
+    return api([&, async = true](const Call& call) { return body; });                           \
+  }
 
-HEDDLE_BOTH_FORMS(cudaMemcpy, copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1}, kind, stream, async), void* to, const void* from, size_t size, cudaMemcpyKind kind)
-HEDDLE_BOTH_FORMS(cudaMemcpy2D, copy(call, {addressOf(to), toPitch}, {addressOf(from), fromPitch}, {width, height, 1}, kind, stream, async), void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy, copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1}, kind, stream, async),
+                  void* to, const void* from, size_t size, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy2D,
+                  copy(call, {addressOf(to), toPitch}, {addressOf(from), fromPitch}, {width, height, 1}, kind, stream,
+                       async),
+                  void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height,
+                  cudaMemcpyKind kind)
 HEDDLE_BOTH_FORMS(cudaMemcpy3D, copy3D(call, copy, stream, async), const cudaMemcpy3DParms* copy)
-HEDDLE_BOTH_FORMS(cudaMemset, fill(call, {addressOf(to)}, value, {size, 1, 1}, stream, async), void* to, int value, size_t size)
-HEDDLE_BOTH_FORMS(cudaMemset2D, fill(call, {addressOf(to), pitch}, value, {width, height, 1}, stream, async), void* to, size_t pitch, int value, size_t width, size_t height)
-HEDDLE_BOTH_FORMS(cudaMemset3D, fill(call, {addressOf(to.ptr), to.pitch, to.pitch * to.ysize}, value, extent, stream, async), cudaPitchedPtr to, int value, cudaExtent extent)
-HEDDLE_BOTH_FORMS(cudaMemcpyToSymbol, copySymbol(call, symbol, from, size, offset, kind, true, stream, async), const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind)
-HEDDLE_BOTH_FORMS(cudaMemcpyFromSymbol, copySymbol(call, symbol, to, size, offset, kind, false, stream, async), void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemset, fill(call, {addressOf(to)}, value, {size, 1, 1}, stream, async), void* to, int value,
+                  size_t size)
+HEDDLE_BOTH_FORMS(cudaMemset2D, fill(call, {addressOf(to), pitch}, value, {width, height, 1}, stream, async), void* to,
+                  size_t pitch, int value, size_t width, size_t height)
+HEDDLE_BOTH_FORMS(cudaMemset3D,
+                  fill(call, {addressOf(to.ptr), to.pitch, to.pitch* to.ysize}, value, extent, stream, async),
+                  cudaPitchedPtr to, int value, cudaExtent extent)
+HEDDLE_BOTH_FORMS(cudaMemcpyToSymbol, copySymbol(call, symbol, from, size, offset, kind, true, stream, async),
+                  const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpyFromSymbol, copySymbol(call, symbol, to, size, offset, kind, false, stream, async),
+                  void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind)
 
 cudaError_t cudaMemcpyPeer(void* to, int toDevice, const void* from, int fromDevice, size_t size) {
   return toDevice != 0 || fromDevice != 0 ? cudaSetDevice(-1) : cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice);
 }
 
-cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height, cudaMemcpyKind kind) {
-  return api([&](const Call& call) { return copy(call, inArray(call, to, x, y), {addressOf(from), pitch}, {width, height, 1}, kind, nullptr, false); });
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
+                                size_t height, cudaMemcpyKind kind) {
+  return api([&](const Call& call) {
+    return copy(call, inArray(call, to, x, y), {addressOf(from), pitch}, {width, height, 1}, kind, nullptr, false);
+  });
 }
 
-cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height, cudaMemcpyKind kind) {
-  return api([&](const Call& call) { return copy(call, {addressOf(to), pitch}, inArray(call, from, x, y), {width, height, 1}, kind, nullptr, false); });
+cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                  size_t height, cudaMemcpyKind kind) {
+  return api([&](const Call& call) {
+    return copy(call, {addressOf(to), pitch}, inArray(call, from, x, y), {width, height, 1}, kind, nullptr, false);
+  });
 }
 
-cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) { return cudaMemcpy2DToArray(to, x, y, from, size, size, 1, kind); }
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) {
+  return cudaMemcpy2DToArray(to, x, y, from, size, size, 1, kind);
+}
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
   return api([&](const Call& call) {

@@ -8,8 +8,9 @@ using namespace heddle;
 namespace heddle {
 
 cudaDeviceProp propertiesOf(const Device& device) {
-  cudaDeviceProp properties{"heddle sm_90", {"heddle"}, device.memorySize(), {1024, 1024, 64}, {INT_MAX, 65535, 65535},
-                            {131072, 65536}, {16384, 16384, 16384}, {32768, 2048}, {32768, 32768, 2048}};
+  cudaDeviceProp properties{"heddle sm_90",          {"heddle"},      device.memorySize(),   {1024, 1024, 64},
+                            {INT_MAX, 65535, 65535}, {131072, 65536}, {16384, 16384, 16384}, {32768, 2048},
+                            {32768, 32768, 2048}};
 #define HEDDLE_SET(field, attribute, number, value) properties.field = value;
   __HEDDLE_DEVICE_FACTS(HEDDLE_SET)
   __HEDDLE_DEVICE_SIZES(HEDDLE_SET)
@@ -47,7 +48,9 @@ cudaError_t answer(T* out, Value value, int device = 0) {
   return query([&](const Call&) { return device != 0 ? cudaErrorInvalidDevice : give(out, value); });
 }
 
-cudaError_t refuseWith(cudaError_t error) { return query([&](const Call&) { return error; }); }
+cudaError_t refuseWith(cudaError_t error) {
+  return query([&](const Call&) { return error; });
+}
 
 }  // namespace
 
@@ -73,17 +76,26 @@ cudaError_t cudaSetDevice(int device) { return refuseWith(require(device == 0, c
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) { return answer(can, 0, device | peer); }
 cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) { return refuseWith(cudaErrorInvalidDevice); }
 cudaError_t cudaDeviceDisablePeerAccess(int /*peer*/) { return refuseWith(cudaErrorInvalidDevice); }
-cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) { return refuseWith(require(banks <= cudaSharedMemBankSizeEightByte)); }
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
+  return refuseWith(require(banks <= cudaSharedMemBankSizeEightByte));
+}
 cudaError_t cudaProfilerStart() { return cudaSuccess; }
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) { return answer(properties, propertiesOf(Device::instance()), device); }
-cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, Device::instance().state.flags | cudaDeviceMapHost); }
-cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) { return answer(preference, Device::instance().state.cachePreference); }
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return answer(properties, propertiesOf(Device::instance()), device);
+}
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return answer(flags, Device::instance().state.flags | cudaDeviceMapHost);
+}
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return answer(preference, Device::instance().state.cachePreference);
+}
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return api([&](const Call& call) { return flags > 255 ? cudaErrorInvalidValue : give(&call.device.state.flags, flags); });
+  return api(
+      [&](const Call& call) { return flags > 255 ? cudaErrorInvalidValue : give(&call.device.state.flags, flags); });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
@@ -98,13 +110,18 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   const cudaDeviceProp properties = propertiesOf(Device::instance());
-#define HEDDLE_CASE(field, name, number, fixed) case cudaDevAttr##name: return answer(value, properties.field, device);
+#define HEDDLE_CASE(field, name, number, fixed) \
+  case cudaDevAttr##name: return answer(value, properties.field, device);
   switch (attribute) {
     __HEDDLE_DEVICE_FACTS(HEDDLE_CASE)
     __HEDDLE_DEVICE_SIZES(HEDDLE_CASE)
-    case cudaDevAttrMaxBlockDimX: case cudaDevAttrMaxBlockDimY: case cudaDevAttrMaxBlockDimZ:
+    case cudaDevAttrMaxBlockDimX:
+    case cudaDevAttrMaxBlockDimY:
+    case cudaDevAttrMaxBlockDimZ:
       return answer(value, properties.maxThreadsDim[attribute - cudaDevAttrMaxBlockDimX], device);
-    case cudaDevAttrMaxGridDimX: case cudaDevAttrMaxGridDimY: case cudaDevAttrMaxGridDimZ:
+    case cudaDevAttrMaxGridDimX:
+    case cudaDevAttrMaxGridDimY:
+    case cudaDevAttrMaxGridDimZ:
       return answer(value, properties.maxGridSize[attribute - cudaDevAttrMaxGridDimX], device);
   }
   return refuseWith(cudaErrorInvalidValue);
@@ -120,7 +137,10 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return api([&](const Call& call) { return limit < call.device.state.limits.size() ? give(value, call.device.state.limits[limit]) : cudaErrorUnsupportedLimit; });
+  return api([&](const Call& call) {
+    return limit < call.device.state.limits.size() ? give(value, call.device.state.limits[limit])
+                                                   : cudaErrorUnsupportedLimit;
+  });
 }
 
 cudaError_t cudaDeviceSynchronize() {

@@ -9,7 +9,8 @@ cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size,
   *pointer = nullptr;
   if (size == 0) return cudaSuccess;
   const bool onDevice = origin == Origin::Device || origin == Origin::Array;
-  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed())) return cudaErrorMemoryAllocation;
+  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed()))
+    return cudaErrorMemoryAllocation;
   Allocation* allocation = device.allocations.allocate(size, origin);
   if (allocation == nullptr) return cudaErrorMemoryAllocation;
   allocation->madeAt = call.stack();
@@ -22,7 +23,8 @@ namespace {
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned) {
   Allocation* allocation = call.device.allocations.startingAt(addressOf(pointer));
-  if (allocation != nullptr && (pinned ? allocation->origin == Origin::Pinned : allocation->origin <= Origin::Managed)) return allocation;
+  if (allocation != nullptr && (pinned ? allocation->origin == Origin::Pinned : allocation->origin <= Origin::Managed))
+    return allocation;
   Kind kind{};
   const Finding finding = call.device.bounds.describeBadFree(addressOf(pointer), function, kind);
   call.report(cudaErrorInvalidValue, kind, finding);
@@ -46,7 +48,8 @@ const Allocation* allocationOf(const Call& call, const void* pointer) {
 
 cudaError_t requireManaged(const Call& call, const void* pointer, std::size_t size) {
   const Allocation* allocation = allocationOf(call, pointer);
-  return require(allocation != nullptr && isHostVisible(allocation->base) && allocation->holds(addressOf(pointer), size));
+  return require(allocation != nullptr && isHostVisible(allocation->base) &&
+                 allocation->holds(addressOf(pointer), size));
 }
 
 }  // namespace
@@ -56,7 +59,10 @@ cudaError_t cudaMalloc(void** pointer, size_t size) {
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
-  return api([&](const Call& call) { return call.stream(stream) != nullptr ? allocate(call, pointer, size, Origin::Device) : cudaErrorInvalidResourceHandle; });
+  return api([&](const Call& call) {
+    return call.stream(stream) != nullptr ? allocate(call, pointer, size, Origin::Device)
+                                          : cudaErrorInvalidResourceHandle;
+  });
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned /*flags*/) {
@@ -73,7 +79,8 @@ cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t 
   return api([&](const Call& call) {
     std::size_t size = 0;
     if (give(pitch, (width + 511) / 512 * 512) != cudaSuccess) return cudaErrorInvalidValue;
-    return __builtin_mul_overflow(*pitch, height, &size) ? cudaErrorMemoryAllocation : allocate(call, pointer, size, Origin::Device);
+    return __builtin_mul_overflow(*pitch, height, &size) ? cudaErrorMemoryAllocation
+                                                         : allocate(call, pointer, size, Origin::Device);
   });
 }
 
@@ -119,7 +126,8 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
     if (allocationOf(call, pointer) != nullptr) return cudaErrorHostMemoryAlreadyRegistered;
     void* alias = nullptr;
     const cudaError_t error = allocate(call, &alias, size, Origin::Registered, flags);
-    if (error == cudaSuccess) call.device.allocations.markRegistered(*call.device.allocations.holding(addressOf(alias)), addressOf(pointer));
+    if (error == cudaSuccess)
+      call.device.allocations.markRegistered(*call.device.allocations.holding(addressOf(alias)), addressOf(pointer));
     return error;
   });
 }
@@ -137,7 +145,9 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned /*flags*/) {
   return api([&](const Call& call) {
     const Allocation* allocation = allocationOf(call, host);
-    return allocation != nullptr && (isHostVisible(allocation->base) || allocation->registered != 0) ? give(device, host) : cudaErrorInvalidValue;
+    return allocation != nullptr && (isHostVisible(allocation->base) || allocation->registered != 0)
+               ? give(device, host)
+               : cudaErrorInvalidValue;
   });
 }
 
@@ -160,9 +170,12 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return api([&](const Call& call) {
     void* same = const_cast<void*>(pointer);
     const Allocation* allocation = allocationOf(call, pointer);
-    if (allocation == nullptr) return give(attributes, cudaPointerAttributes{cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same});
+    if (allocation == nullptr)
+      return give(attributes, cudaPointerAttributes{cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same});
     const bool onHost = allocation->origin == Origin::Pinned || allocation->origin == Origin::Registered;
-    const cudaMemoryType type = onHost ? cudaMemoryTypeHost : isHostVisible(allocation->base) ? cudaMemoryTypeManaged : cudaMemoryTypeDevice;
+    const cudaMemoryType type = onHost                            ? cudaMemoryTypeHost
+                                : isHostVisible(allocation->base) ? cudaMemoryTypeManaged
+                                                                  : cudaMemoryTypeDevice;
     return give(attributes, cudaPointerAttributes{type, 0, same, type == cudaMemoryTypeDevice ? nullptr : same});
   });
 }
@@ -172,12 +185,17 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int /*device*
   return api([&](const Call& call) { return requireManaged(call, pointer, size); });
 }
 
-cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*advice*/, int device) { return cudaMemPrefetchAsync(pointer, size, device); }
+cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*advice*/, int device) {
+  return cudaMemPrefetchAsync(pointer, size, device);
+}
 
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned /*flags*/) { return cudaMemPrefetchAsync(pointer, size, 0, stream); }
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned /*flags*/) {
+  return cudaMemPrefetchAsync(pointer, size, 0, stream);
+}
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return api([&](const Call&) { return device == 0 ? give(pool, pointerTo<CUmemPoolHandle_st>(1)) : cudaErrorInvalidDevice; });
+  return api(
+      [&](const Call&) { return device == 0 ? give(pool, pointerTo<CUmemPoolHandle_st>(1)) : cudaErrorInvalidDevice; });
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*attribute*/, void* value) {

@@ -63,15 +63,21 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
   });
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) { return cudaStreamCreateWithPriority(stream, flags, 0); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithPriority(stream, 0, 0); }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return api([&](const Call& call) { return require(call.device.state.streams.remove(stream), cudaErrorInvalidResourceHandle); });
+  return api([&](const Call& call) {
+    return require(call.device.state.streams.remove(stream), cudaErrorInvalidResourceHandle);
+  });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  return withStream(stream, [&](const Call&, const Stream& own) { return give(flags, own.blocking ? cudaStreamDefault : cudaStreamNonBlocking); });
+  return withStream(stream, [&](const Call&, const Stream& own) {
+    return give(flags, own.blocking ? cudaStreamDefault : cudaStreamNonBlocking);
+  });
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
@@ -101,26 +107,32 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return api([&](const Call& call) { return function != nullptr ? call.enqueue(stream, "host function", [=] { function(data); }) : cudaErrorInvalidValue; });
+  return api([&](const Call& call) {
+    return function != nullptr ? call.enqueue(stream, "host function", [=] { function(data); }) : cudaErrorInvalidValue;
+  });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned /*flags*/) {
   return api([&](const Call& call) {
     if (callback == nullptr) return cudaErrorInvalidValue;
-    return call.enqueue(stream, "callback", [=, &device = call.device] { callback(stream, device.state.stickyError, data); });
+    return call.enqueue(stream, "callback",
+                        [=, &device = call.device] { callback(stream, device.state.stickyError, data); });
   });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return api([&](const Call& call) {
-    return give(event, call.device.state.events.add<cudaEvent_t>(std::make_shared<Event>(Event{{}, (flags & cudaEventDisableTiming) == 0, nullptr})));
+    return give(event, call.device.state.events.add<cudaEvent_t>(
+                           std::make_shared<Event>(Event{{}, (flags & cudaEventDisableTiming) == 0, nullptr})));
   });
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return api([&](const Call& call) { return require(call.device.state.events.remove(event), cudaErrorInvalidResourceHandle); });
+  return api([&](const Call& call) {
+    return require(call.device.state.events.remove(event), cudaErrorInvalidResourceHandle);
+  });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
@@ -129,14 +141,17 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (own == nullptr) return cudaErrorInvalidResourceHandle;
     if (!own->captures()) {
       recorded.time = std::make_shared<std::optional<std::uint64_t>>();
-      call.enqueue(stream, "event", [&device = call.device, time = recorded.time] { *time = device.state.nanoseconds += 1000; });
+      call.enqueue(stream, "event",
+                   [&device = call.device, time = recorded.time] { *time = device.state.nanoseconds += 1000; });
     }
     static_cast<Marker&>(recorded) = *own;
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) { return cudaEventRecord(event, stream); }
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) {
+  return cudaEventRecord(event, stream);
+}
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& awaited) {
@@ -149,10 +164,13 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return withEvent(start, [&](const Call& call, const Event& first) {
     const std::shared_ptr<Event> second = call.device.state.events.find(end);
-    if (!second || !first.timed || !second->timed || !first.time || !second->time) return cudaErrorInvalidResourceHandle;
+    if (!second || !first.timed || !second->timed || !first.time || !second->time)
+      return cudaErrorInvalidResourceHandle;
     call.device.streams.synchronise(first.after);
     call.device.streams.synchronise(second->after);
-    return give(milliseconds, static_cast<double>(static_cast<std::int64_t>(second->time->value_or(0) - first.time->value_or(0))) / 1e6);
+    return give(
+        milliseconds,
+        static_cast<double>(static_cast<std::int64_t>(second->time->value_or(0) - first.time->value_or(0))) / 1e6);
   });
 }
 
@@ -181,7 +199,9 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   return withStream(stream, [&](const Call&, const Stream& own) {
-    return give(status, !own.captures() ? cudaStreamCaptureStatusNone : own.capture->invalid ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive);
+    return give(status, !own.captures()        ? cudaStreamCaptureStatusNone
+                        : own.capture->invalid ? cudaStreamCaptureStatusInvalidated
+                                               : cudaStreamCaptureStatusActive);
   });
 }
 
@@ -201,7 +221,9 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
   });
 }
 
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) { return cudaGraphInstantiate(executable, graph, flags); }
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
+  return cudaGraphInstantiate(executable, graph, flags);
+}
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return withStream(stream, [&](const Call& call, Stream& own) {
@@ -217,4 +239,6 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return api([&](const Call& call) { return require(call.device.state.graphs.remove(graph)); });
 }
 
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return cudaGraphDestroy(reinterpret_cast<cudaGraph_t>(executable)); }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  return cudaGraphDestroy(reinterpret_cast<cudaGraph_t>(executable));
+}

@@ -43,7 +43,9 @@ void Device::flushOutput() {
   output.clear();
 }
 
-std::uint64_t Device::memoryUsed() const { return allocations.bytesIn(Origin::Device) + allocations.bytesIn(Origin::Array); }
+std::uint64_t Device::memoryUsed() const {
+  return allocations.bytesIn(Origin::Device) + allocations.bytesIn(Origin::Array);
+}
 
 void Device::afterRunning() {
   races.tidy();
@@ -108,14 +110,19 @@ void Device::reportHostDereference(Address address, const HostStack& stack) {
   run->log.add({kind, Severity::Error, {stack.digest()}}, [&] {
     const Place place = atlas.describe(address);
     Finding finding{.variable = place.variable, .locations = {locate(stack, "accessed by the host")}};
-    finding.message = fmt::format("the host accesses {}{}", place.text, kind == Kind::InvalidPointer ? ", which only the device can reach" : stale ? ", which has been freed" : ", outside its bounds");
+    finding.message = fmt::format("the host accesses {}{}", place.text,
+                                  kind == Kind::InvalidPointer ? ", which only the device can reach"
+                                  : stale                      ? ", which has been freed"
+                                                               : ", outside its bounds");
     if (place.origin) finding.related.push_back(*place.origin);
-    if (kind == Kind::InvalidPointer) finding.help = "copy the data with cudaMemcpy(), or allocate it as managed memory";
+    if (kind == Kind::InvalidPointer)
+      finding.help = "copy the data with cudaMemcpy(), or allocate it as managed memory";
     return finding;
   });
 }
 
-DeviceScope::DeviceScope(RunContext& context) : outer_(*device_.run), outerState_(device_.state), outerError_(lastError()) {
+DeviceScope::DeviceScope(RunContext& context)
+    : outer_(*device_.run), outerState_(device_.state), outerError_(lastError()) {
   device_.follow(context);
   device_.recover();
   device_.state.nanoseconds = 0;

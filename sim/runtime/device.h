@@ -66,7 +66,8 @@ class Device {
   void claim(Address to, std::uint64_t size) { markWritten(to, size, nullptr); }
 
   // The check of an access by the running thread. Returns where to carry it out, or null.
-  unsigned char* access(const Site& site, Address address, std::uint32_t size, const void* value, std::uint32_t& unset, bool pending = false);
+  unsigned char* access(const Site& site, Address address, std::uint32_t size, const void* value, std::uint32_t& unset,
+                        bool pending = false);
   [[noreturn]] void fault(cudaError_t error);
 
   std::recursive_mutex mutex;

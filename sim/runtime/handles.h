@@ -21,7 +21,9 @@ class Handles {
     return entry != objects_.end() ? entry->second : nullptr;
   }
   template <class Handle>
-  bool remove(Handle handle) { return objects_.erase((Address)handle) != 0; }  // NOLINT
+  bool remove(Handle handle) {
+    return objects_.erase((Address)handle) != 0;
+  }  // NOLINT
 
  private:
   std::map<Address, std::shared_ptr<Object>> objects_;

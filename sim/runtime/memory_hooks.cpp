@@ -25,10 +25,12 @@ std::uint32_t gather(std::uint64_t bits) {
 
 }  // namespace
 
-unsigned char* Device::access(const Site& site, Address address, std::uint32_t size, const void* value, std::uint32_t& unset, bool pending) {
+unsigned char* Device::access(const Site& site, Address address, std::uint32_t size, const void* value,
+                              std::uint32_t& unset, bool pending) {
   const Bounds::Verdict verdict = bounds.admit(site, address, size);
   if (verdict.bytes == nullptr) {
-    if (verdict.faults) fault((address & (site.alignment - 1)) != 0 ? cudaErrorMisalignedAddress : cudaErrorIllegalAddress);
+    if (verdict.faults)
+      fault((address & (site.alignment - 1)) != 0 ? cudaErrorMisalignedAddress : cudaErrorIllegalAddress);
     unset = 0;
     return nullptr;
   }
@@ -41,7 +43,8 @@ unsigned char* Device::access(const Site& site, Address address, std::uint32_t s
   if (strong && reads && (site.flags & kPolled) != 0) races.markPolled(verdict.shadowed);
   if (ordered && reads) ordering.observe(thread, verdict.shadowed, site.order, site.scope);
   if (unset != 0) initialisation.copied(verdict.shadowed);
-  unset = races.access({&site, verdict.shadowed, size, &thread, nullptr, nullptr, verdict.bytes, static_cast<const unsigned char*>(value), unset, pending});
+  unset = races.access({&site, verdict.shadowed, size, &thread, nullptr, nullptr, verdict.bytes,
+                        static_cast<const unsigned char*>(value), unset, pending});
   if (reads && unset != 0) initialisation.read(site, verdict.shadowed);
   if (site.action == Action::Write && ordering.reach() == Reach::Anything) {
     if (strong) {
@@ -79,14 +82,16 @@ void* heddle_read(const Site* site, Address address) {
   return bytes;
 }
 
-void* heddle_write(const Site* site, Address address, std::uint64_t low, std::uint64_t high, std::uint64_t unsetLow, std::uint64_t unsetHigh) {
+void* heddle_write(const Site* site, Address address, std::uint64_t low, std::uint64_t high, std::uint64_t unsetLow,
+                   std::uint64_t unsetHigh) {
   Device& device = Device::instance();
   device.grid->mayPreempt(site, {address, site->size, low});
   const std::array value{low, high};
   std::uint32_t unset = gather(unsetLow) | gather(unsetHigh) << 8;
   unsigned char* bytes = device.access(*site, address, site->size, value.data(), unset);
   if (bytes == nullptr) return nowhere.data();
-  if ((site->flags & kVolatile) != 0 && std::memcmp(bytes, value.data(), site->size) != 0) device.grid->noteChange(bytes, site->size);
+  if ((site->flags & kVolatile) != 0 && std::memcmp(bytes, value.data(), site->size) != 0)
+    device.grid->noteChange(bytes, site->size);
   return bytes;
 }
 
@@ -102,7 +107,8 @@ std::uint64_t heddle_atomic(const Site* site, Address address, std::uint64_t ope
   const std::uint64_t result = applyAtomic(site->op, site->type, old, operand, second);
   const bool stores = site->op != AtomicOp::Load && (site->op != AtomicOp::CompareExchange || old == operand);
   if (stores && device.ordering.reach() == Reach::Anything) {
-    device.ordering.publish(Grid::running(), address, site->order, site->scope, site->op != AtomicOp::Store && site->op != AtomicOp::BarrierInit);
+    device.ordering.publish(Grid::running(), address, site->order, site->scope,
+                            site->op != AtomicOp::Store && site->op != AtomicOp::BarrierInit);
   }
   if ((site->flags & kResultUnused) == 0) Grid::running().observation = {address, result, Grid::running().stamp};
   if (result != old) {
@@ -117,11 +123,15 @@ void heddle_host_access(Address address, std::uint64_t size, std::uint32_t flags
   Device::instance().hostAccess(address, size, flags, __builtin_frame_address(0));
 }
 
-void heddle_fence(const Site* /*site*/, Order order, Scope scope) { Device::instance().ordering.fence(Grid::running(), order, scope); }
+void heddle_fence(const Site* /*site*/, Order order, Scope scope) {
+  Device::instance().ordering.fence(Grid::running(), order, scope);
+}
 
 void heddle_undefined_use(const Site* site, Undefined why) { Device::instance().initialisation.used(*site, why); }
 
-void heddle_local_out_of_bounds(const Site* site, std::int64_t offset, std::uint64_t size) { Device::instance().bounds.reportLocal(*site, offset, size); }
+void heddle_local_out_of_bounds(const Site* site, std::int64_t offset, std::uint64_t size) {
+  Device::instance().bounds.reportLocal(*site, offset, size);
+}
 
 void heddle_pop_locals(Address first) { Bounds::popLocals(first); }
 
@@ -140,13 +150,20 @@ void heddle_async_wait(const Site* site, unsigned groupsLeft) {
   Device::instance().asyncCopies.wait(groupsLeft);
 }
 
-void heddle_async_attach(const Site* /*site*/, const void* barrier) { Device::instance().asyncCopies.attach(addressOf(barrier)); }
+void heddle_async_attach(const Site* /*site*/, const void* barrier) {
+  Device::instance().asyncCopies.attach(addressOf(barrier));
+}
 
-void heddle_async_land(const Site* /*site*/, const void* barrier, unsigned parity) { Device::instance().asyncCopies.land(addressOf(barrier), parity); }
+void heddle_async_land(const Site* /*site*/, const void* barrier, unsigned parity) {
+  Device::instance().asyncCopies.land(addressOf(barrier), parity);
+}
 
 int heddle_in_space(const void* pointer, Space space) {
   const Address address = addressOf(pointer);
   const Variable* variable = isShared(address) ? nullptr : Device::instance().atlas.variableAt(address);
   const bool constant = variable != nullptr && variable->storage == Storage::Constant;
-  return static_cast<int>(space == (isShared(address) ? Space::Shared : isLocal(address) ? Space::Local : constant ? Space::Constant : Space::Global));
+  return static_cast<int>(space == (isShared(address)  ? Space::Shared
+                                    : isLocal(address) ? Space::Local
+                                    : constant         ? Space::Constant
+                                                       : Space::Global));
 }

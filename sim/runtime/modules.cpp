@@ -19,7 +19,8 @@ std::span<T> untilNull(T* first) {
 }  // namespace
 
 void Modules::add(Module& module) {
-  if (module.abiVersion != kAbiVersion) refuse("an object of this program was compiled by another version of heddle; build it again");
+  if (module.abiVersion != kAbiVersion)
+    refuse("an object of this program was compiled by another version of heddle; build it again");
   for (Site* site : std::span(module.sites, module.siteCount)) sites_.add(*site);
   for (const void* function : untilNull(module.functions)) functions_.insert(function);
   std::ranges::copy(untilNull(module.openShared), std::back_inserter(openShared_));
@@ -63,7 +64,8 @@ std::vector<Variable*> Modules::sharedOf(const Kernel& kernel) const {
   const auto own = untilNull(kernel.shared);
   std::vector<Variable*> all(own.begin(), own.end());
   for (Variable* variable : openShared_) {
-    if ((kernel.features & kCallsUnknown) != 0 && std::ranges::find(all, variable) == all.end()) all.push_back(variable);
+    if ((kernel.features & kCallsUnknown) != 0 && std::ranges::find(all, variable) == all.end())
+      all.push_back(variable);
   }
   return all;
 }
@@ -71,7 +73,8 @@ std::vector<Variable*> Modules::sharedOf(const Kernel& kernel) const {
 std::size_t Modules::staticSharedSize(const Kernel& kernel) const {
   std::size_t size = 0;
   for (const Variable* variable : untilNull(kernel.shared)) {
-    if (variable->storage == Storage::Shared) size = (size + variable->alignment - 1) / variable->alignment * variable->alignment + variable->size;
+    if (variable->storage == Storage::Shared)
+      size = (size + variable->alignment - 1) / variable->alignment * variable->alignment + variable->size;
   }
   return size;
 }

@@ -20,7 +20,9 @@ class Modules {
   const Kernel* kernelFor(const void* hostStub) const;
   const Variable* variableFor(const void* symbol) const;
   bool isFunction(const void* address) const { return functions_.contains(address); }
-  std::uint32_t featuresOf(const Kernel& kernel) const { return kernel.features | ((kernel.features & kCallsUnknown) != 0 ? openFeatures_ : 0); }
+  std::uint32_t featuresOf(const Kernel& kernel) const {
+    return kernel.features | ((kernel.features & kCallsUnknown) != 0 ? openFeatures_ : 0);
+  }
   std::size_t largestFrame() const { return largestFrame_; }
   std::vector<Variable*> sharedOf(const Kernel& kernel) const;
   std::size_t staticSharedSize(const Kernel& kernel) const;

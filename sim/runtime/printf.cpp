@@ -11,7 +11,8 @@ std::string readString(const Site& site, Address address) {
   Device& device = Device::instance();
   if (address == 0) return "(null)";
   const Variable* variable = device.atlas.variableAt(address);
-  if (variable != nullptr && variable->storage == Storage::ReadOnly) return reinterpret_cast<const char*>(bytesAt(address));
+  if (variable != nullptr && variable->storage == Storage::ReadOnly)
+    return reinterpret_cast<const char*>(bytesAt(address));
   std::string text;
   for (;; ++address) {
     std::uint32_t unset = 0;
@@ -24,7 +25,8 @@ std::string readString(const Site& site, Address address) {
 
 class Formatter {
  public:
-  Formatter(const Site& site, const void* arguments, std::size_t size) : site_(site), arguments_(static_cast<const char*>(arguments)), size_(size) {}
+  Formatter(const Site& site, const void* arguments, std::size_t size)
+      : site_(site), arguments_(static_cast<const char*>(arguments)), size_(size) {}
 
   void format(std::string_view rest) {
     for (std::size_t start = 0; (start = rest.find('%')) != std::string_view::npos;) {
@@ -106,7 +108,8 @@ int heddle_printf(const Site* site, Address format, const void* arguments, std::
   const std::size_t capacity = device.state.limits[cudaLimitPrintfFifoSize];
   if (device.output.size() > 2 * capacity) {
     device.output.erase(0, device.output.size() - capacity);
-    device.run->log.notice("Device printf overflowed its buffer, and the oldest output was lost; cudaLimitPrintfFifoSize sets its size.");
+    device.run->log.notice(
+        "Device printf overflowed its buffer, and the oldest output was lost; cudaLimitPrintfFifoSize sets its size.");
   }
   return formatter.count;
 }

@@ -11,9 +11,9 @@ struct RunContext {
   Log log;
   Scheduler* scheduler = nullptr;
   std::vector<Listener*> listeners;
-  bool acceptsByLine = false;          // a suppression names a file or a line
-  std::function<void()> afterWork;     // the device has run what the host waited for
-  std::function<void()> onDeadEnd;     // a GPU's program would hang or crash here; if this returns, the host goes on
+  bool acceptsByLine = false;       // a suppression names a file or a line
+  std::function<void()> afterWork;  // the device has run what the host waited for
+  std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on
 
   bool keepsOutput = false;  // device printf also goes to `output`
 

@@ -33,7 +33,9 @@ Clock Streams::add(std::uint32_t stream, Clock after, Work work) {
   after.raise(stream, sequence);
   issued_.raise(stream, sequence);
   std::deque<Waiting>& queue = queues_[stream];
-  queue.push_back({numbers_++, std::make_shared<Operation>(Operation{work.what, work.issuedAt, stream, sequence, after}), std::move(work.run)});
+  queue.push_back({numbers_++,
+                   std::make_shared<Operation>(Operation{work.what, work.issuedAt, stream, sequence, after}),
+                   std::move(work.run)});
   ++waitingCount_;
   if (queue.size() > kDeepestQueue) synchronise(queue[kDeepestQueue / 4].operation->after);
   return after;
@@ -72,7 +74,8 @@ void Streams::synchronise(Clock target) {
 std::optional<std::uint32_t> Streams::pick(const Clock& target) {
   const Waiting* oldest = nullptr;
   for (const auto& [stream, queue] : queues_) {
-    if (queue.front().operation->precedes(target) && (oldest == nullptr || queue.front().number < oldest->number)) oldest = &queue.front();
+    if (queue.front().operation->precedes(target) && (oldest == nullptr || queue.front().number < oldest->number))
+      oldest = &queue.front();
   }
   if (oldest == nullptr) return std::nullopt;
   if (queues_.size() == 1) return oldest->operation->stream;
@@ -80,14 +83,18 @@ std::optional<std::uint32_t> Streams::pick(const Clock& target) {
   std::size_t tried = 0;
   for (auto candidate = queues_.begin(); candidate != queues_.end() && tried++ < kMostChoices; ++candidate) {
     const Operation& head = *candidate->second.front().operation;
-    const auto holdsItUp = [&](const auto& other) { return other.first != head.stream && other.second.front().operation->precedes(head.after); };
+    const auto holdsItUp = [&](const auto& other) {
+      return other.first != head.stream && other.second.front().operation->precedes(head.after);
+    };
     if (head.stream != ready.front() && std::ranges::none_of(queues_, holdsItUp)) ready.push_back(head.stream);
   }
   return ready[ready.size() > 1 ? scheduler->choose(Choice::Stream, ready.size()) : 0];
 }
 
 bool Streams::isSettled(const Operation& operation) const {
-  return operation.precedes(host_) && std::ranges::all_of(queues_, [&](const auto& queue) { return operation.precedes(queue.second.front().operation->after); });
+  return operation.precedes(host_) && std::ranges::all_of(queues_, [&](const auto& queue) {
+           return operation.precedes(queue.second.front().operation->after);
+         });
 }
 
 void Streams::runThrough(const Clock& target) {

@@ -10,7 +10,9 @@
 using namespace heddle;
 using __heddle::Fetch;
 
-std::size_t heddle::bytesPerTexel(const cudaChannelFormatDesc& format) { return (format.x + format.y + format.z + format.w) / 8; }
+std::size_t heddle::bytesPerTexel(const cudaChannelFormatDesc& format) {
+  return (format.x + format.y + format.z + format.w) / 8;
+}
 
 namespace {
 
@@ -19,11 +21,13 @@ std::array<unsigned, 4> fetched;
 
 bool isValid(const cudaChannelFormatDesc& format) {
   const std::size_t components = format.x > 0 ? 8 * bytesPerTexel(format) / format.x : 0;
-  return (format.x == 16 || format.x == 32 || (format.x == 8 && format.f != cudaChannelFormatKindFloat)) && (components == 1 || components == 2 || components == 4);
+  return (format.x == 16 || format.x == 32 || (format.x == 8 && format.f != cudaChannelFormatKindFloat)) &&
+         (components == 1 || components == 2 || components == 4);
 }
 
 bool yieldsFloats(const Texture& texture) {
-  return texture.texels.format.f == cudaChannelFormatKindFloat || texture.description.readMode == cudaReadModeNormalizedFloat;
+  return texture.texels.format.f == cudaChannelFormatKindFloat ||
+         texture.description.readMode == cudaReadModeNormalizedFloat;
 }
 
 Texel load(const Site& site, const Texture& texture, const std::array<std::int64_t, 3>& at) {
@@ -31,7 +35,9 @@ Texel load(const Site& site, const Texture& texture, const std::array<std::int64
   const auto& [base, format, extent, pitch] = texture.texels;
   const std::size_t size = bytesPerTexel(format);
   std::uint32_t unset = 0;
-  const unsigned char* bytes = device.access(device.sites.derived(site, Action::Read), base + (at[2] * extent.height + at[1]) * pitch + at[0] * size, size, nullptr, unset);
+  const unsigned char* bytes =
+      device.access(device.sites.derived(site, Action::Read),
+                    base + (at[2] * extent.height + at[1]) * pitch + at[0] * size, size, nullptr, unset);
   if (unset != 0) device.initialisation.used(site, kUnsetMemory);
   const bool isSigned = format.f == cudaChannelFormatKindSigned;
   const std::size_t width = format.x / 8;
@@ -45,7 +51,8 @@ Texel load(const Site& site, const Texture& texture, const std::array<std::int64
     }
     const Type type = width == 1 ? Type::S8 : width == 2 ? Type::S16 : Type::S32;
     texel[i] = isSigned ? static_cast<double>(signExtend(bits, type)) : static_cast<double>(bits);
-    if (yieldsFloats(texture)) texel[i] = std::max(-1.0, texel[i] / static_cast<double>(maskOf(type) >> (isSigned ? 1 : 0)));
+    if (yieldsFloats(texture))
+      texel[i] = std::max(-1.0, texel[i] / static_cast<double>(maskOf(type) >> (isSigned ? 1 : 0)));
   }
   return texel;
 }
@@ -58,7 +65,8 @@ std::int64_t wrap(std::int64_t index, std::int64_t size, cudaTextureAddressMode 
   return mode == cudaAddressModeWrap || folded < size ? folded % size : 2 * size - 1 - folded;
 }
 
-Texel sample(const Site& site, const Texture& texture, unsigned axes, const std::array<double, 3>& position, std::int64_t layer) {
+Texel sample(const Site& site, const Texture& texture, unsigned axes, const std::array<double, 3>& position,
+             std::int64_t layer) {
   const cudaTextureDesc& description = texture.description;
   const std::array sizes{texture.texels.extent.width, texture.texels.extent.height, texture.texels.extent.depth};
   Texel sum{};
@@ -66,15 +74,19 @@ Texel sample(const Site& site, const Texture& texture, unsigned axes, const std:
     std::array<std::int64_t, 3> at{0, 0, std::clamp<std::int64_t>(layer, 0, static_cast<std::int64_t>(sizes[2]) - 1)};
     double weight = 1;
     for (unsigned axis = 0; axis < axes; ++axis) {
-      double x = std::fmin(std::fmax(position[axis], -1e9), 1e9) * (description.normalizedCoords != 0 ? static_cast<double>(sizes[axis]) : 1);
-      x = description.filterMode == cudaFilterModeLinear ? std::floor((x - 0.5) * 256 + 0.5) / 256 : std::floor(x);  // weights have 8 bits
+      double x = std::fmin(std::fmax(position[axis], -1e9), 1e9) *
+                 (description.normalizedCoords != 0 ? static_cast<double>(sizes[axis]) : 1);
+      x = description.filterMode == cudaFilterModeLinear ? std::floor((x - 0.5) * 256 + 0.5) / 256
+                                                         : std::floor(x);  // weights have 8 bits
       const unsigned upper = corner >> axis & 1;
       weight *= upper != 0 ? x - std::floor(x) : 1 - (x - std::floor(x));
-      at[axis] = wrap(static_cast<std::int64_t>(std::floor(x)) + upper, static_cast<std::int64_t>(sizes[axis]), description.addressMode[axis], description.normalizedCoords != 0);
+      at[axis] = wrap(static_cast<std::int64_t>(std::floor(x)) + upper, static_cast<std::int64_t>(sizes[axis]),
+                      description.addressMode[axis], description.normalizedCoords != 0);
     }
     if (weight == 0) continue;
     const float* border = description.borderColor;
-    const Texel texel = std::ranges::min(at) < 0 ? Texel{border[0], border[1], border[2], border[3]} : load(site, texture, at);
+    const Texel texel =
+        std::ranges::min(at) < 0 ? Texel{border[0], border[1], border[2], border[3]} : load(site, texture, at);
     for (unsigned i = 0; i < 4; ++i) sum[i] += weight * texel[i];
   }
   return sum;
@@ -88,38 +100,57 @@ void heddle_texture(const Site* site, __heddle::Bits handle, Fetch kind, double 
   device.grid->mayPreempt(site, {0, 1});
   const Texture* texture = device.state.textures.find(handle).get();
   if (texture == nullptr) {
-    device.run->log.add(keyAt(Kind::InvalidPointer, site), [&] { return findingAt(*device.grid, *site, "fetch from a texture object that was never created, or has been destroyed", "fetched"); });
+    device.run->log.add(keyAt(Kind::InvalidPointer, site), [&] {
+      return findingAt(*device.grid, *site, "fetch from a texture object that was never created, or has been destroyed",
+                       "fetched");
+    });
     device.fault(cudaErrorIllegalAddress);
   }
   Texel texel{};
   if (kind != Fetch::Linear) {
     const unsigned axes = kind == Fetch::Plain3D ? 3 : kind == Fetch::Plain2D || kind == Fetch::Layered2D ? 2 : 1;
-    texel = sample(*site, *texture, axes, {x, y, z}, static_cast<std::int64_t>(kind == Fetch::Layered1D ? y : kind == Fetch::Layered2D ? z : 0));
+    texel = sample(*site, *texture, axes, {x, y, z},
+                   static_cast<std::int64_t>(kind == Fetch::Layered1D   ? y
+                                             : kind == Fetch::Layered2D ? z
+                                                                        : 0));
   } else if (x >= 0 && x < static_cast<double>(texture->texels.extent.width)) {
     texel = load(*site, *texture, {static_cast<std::int64_t>(x), 0, 0});
   }
   for (unsigned i = 0; i < 4; ++i) {
-    fetched[i] = yieldsFloats(*texture) ? std::bit_cast<unsigned>(static_cast<float>(texel[i])) : static_cast<unsigned>(static_cast<std::int64_t>(texel[i]));
+    fetched[i] = yieldsFloats(*texture) ? std::bit_cast<unsigned>(static_cast<float>(texel[i]))
+                                        : static_cast<unsigned>(static_cast<std::int64_t>(texel[i]));
   }
 }
 
 unsigned heddle_texel(unsigned component) { return fetched[component % 4]; }
 
-cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) { return {x, y, z, w, kind}; }
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
+  return {x, y, z, w, kind};
+}
 
-cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent, unsigned /*flags*/) {
+cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
+                              unsigned /*flags*/) {
   return api([&](const Call& call) {
     if (format == nullptr || !isValid(*format)) return cudaErrorInvalidChannelDescriptor;
-    if (extent.width == 0 || std::max({extent.width, extent.height, extent.depth}) > 131072) return cudaErrorInvalidValue;
-    Array made{0, *format, {extent.width, std::max<std::size_t>(extent.height, 1), std::max<std::size_t>(extent.depth, 1)}, extent.width * bytesPerTexel(*format)};
+    if (extent.width == 0 || std::max({extent.width, extent.height, extent.depth}) > 131072)
+      return cudaErrorInvalidValue;
+    Array made{0,
+               *format,
+               {extent.width, std::max<std::size_t>(extent.height, 1), std::max<std::size_t>(extent.depth, 1)},
+               extent.width * bytesPerTexel(*format)};
     void* memory = nullptr;
-    if (const cudaError_t error = allocate(call, &memory, made.pitch * made.extent.height * made.extent.depth, Origin::Array)) return error;
+    if (const cudaError_t error =
+            allocate(call, &memory, made.pitch * made.extent.height * made.extent.depth, Origin::Array))
+      return error;
     made.base = addressOf(memory);
     return give(array, call.device.state.arrays.add<cudaArray_t>(std::make_shared<Array>(made)));
   });
 }
 
-cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height, unsigned flags) { return cudaMalloc3DArray(array, format, {width, height, 0}, flags); }
+cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height,
+                            unsigned flags) {
+  return cudaMalloc3DArray(array, format, {width, height, 0}, flags);
+}
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
   return api([&](const Call& call) {
@@ -133,7 +164,8 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
   });
 }
 
-cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource, const cudaTextureDesc* description, const cudaResourceViewDesc* /*view*/) {
+cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource,
+                                    const cudaTextureDesc* description, const cudaResourceViewDesc* /*view*/) {
   return api([&](const Call& call) {
     if (resource == nullptr || description == nullptr) return cudaErrorInvalidValue;
     Texture made{{}, *description};
@@ -148,7 +180,8 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
       made.texels = {addressOf(linear.devPtr), linear.desc, {linear.sizeInBytes / bytesPerTexel(linear.desc), 1, 1}, 0};
     }
     if (!isValid(made.texels.format)) return cudaErrorInvalidChannelDescriptor;
-    if (!inWindow(made.texels.base) || made.texels.extent.width == 0 || made.texels.extent.height == 0) return cudaErrorInvalidValue;
+    if (!inWindow(made.texels.base) || made.texels.extent.width == 0 || made.texels.extent.height == 0)
+      return cudaErrorInvalidValue;
     if (description->filterMode == cudaFilterModeLinear && !yieldsFloats(made)) return cudaErrorInvalidFilterSetting;
     return give(texture, call.device.state.textures.add<cudaTextureObject_t>(std::make_shared<Texture>(made)));
   });

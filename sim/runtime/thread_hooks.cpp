@@ -11,7 +11,8 @@ namespace {
 
 Grid& grid() { return *Device::instance().grid; }
 
-void report(Kind kind, const Site* site, const std::string& message, const char* help = "", Severity severity = Severity::Error) {
+void report(Kind kind, const Site* site, const std::string& message, const char* help = "",
+            Severity severity = Severity::Error) {
   Device::instance().run->log.add(keyAt(kind, site, severity), [&] {
     Finding finding = findingAt(grid(), *site, message, "reached");
     finding.help = help;
@@ -20,7 +21,8 @@ void report(Kind kind, const Site* site, const std::string& message, const char*
 }
 
 [[noreturn]] void overflow(const Site* site) {
-  report(Kind::StackOverflow, site, "a thread has run out of stack", "if the recursion does end, raise cudaLimitStackSize");
+  report(Kind::StackOverflow, site, "a thread has run out of stack",
+         "if the recursion does end, raise cudaLimitStackSize");
   Device::instance().fault(cudaErrorIllegalAddress);
 }
 
@@ -51,7 +53,8 @@ unsigned heddle_barrier_vote(const Site* site, BarrierVote vote, int predicate) 
 
 void heddle_grid_barrier(const Site* site) {
   if (!grid().launch().cooperative) {
-    report(Kind::InvalidLaunch, site, "a grid synchronises, but its launch was not cooperative", "launch it with cudaLaunchCooperativeKernel()");
+    report(Kind::InvalidLaunch, site, "a grid synchronises, but its launch was not cooperative",
+           "launch it with cudaLaunchCooperativeKernel()");
     Device::instance().fault(cudaErrorLaunchFailure);
   }
   Grid::step();
@@ -66,7 +69,9 @@ void heddle_tile_put(__heddle::Tile tile, unsigned row, unsigned column, double 
   tiles().matrices[static_cast<unsigned>(tile)][row % Tiles::kSide][column % Tiles::kSide] = value;
 }
 
-double heddle_tile_get(unsigned row, unsigned column) { return tiles().matrices.back()[row % Tiles::kSide][column % Tiles::kSide]; }
+double heddle_tile_get(unsigned row, unsigned column) {
+  return tiles().matrices.back()[row % Tiles::kSide][column % Tiles::kSide];
+}
 
 void heddle_mailbox_put(unsigned warp, unsigned word, __heddle::Bits value) {
   std::vector<Warp>& warps = Grid::running().block->warps;
@@ -116,7 +121,9 @@ __heddle::Bits heddle_clock() {
   return now;
 }
 
-void heddle_sleep(const Site* /*site*/, unsigned nanoseconds) { Device::instance().state.nanoseconds += std::min(nanoseconds, 1'000'000U); }
+void heddle_sleep(const Site* /*site*/, unsigned nanoseconds) {
+  Device::instance().state.nanoseconds += std::min(nanoseconds, 1'000'000U);
+}
 
 void heddle_division_by_zero(const Site* site) {
   report(Kind::DivisionByZero, site, "integer division by zero, whose result is unspecified", "", Severity::Warning);
@@ -134,9 +141,12 @@ void heddle_unreachable(const Site* site) {
   Device::instance().fault(cudaErrorLaunchFailure);
 }
 
-void heddle_assert(const Site* site, const char* condition, const char* /*file*/, unsigned /*line*/, const char* /*function*/) {
+void heddle_assert(const Site* site, const char* condition, const char* /*file*/, unsigned /*line*/,
+                   const char* /*function*/) {
   const bool readable = Device::instance().allocations.holding(addressOf(condition)) != nullptr;
-  report(Kind::Assert, site, fmt::format("assertion `{}` failed", readable ? reinterpret_cast<const char*>(bytesAt(addressOf(condition))) : ""));
+  report(Kind::Assert, site,
+         fmt::format("assertion `{}` failed",
+                     readable ? reinterpret_cast<const char*>(bytesAt(addressOf(condition))) : ""));
   Device::instance().fault(cudaErrorAssert);
 }
 
@@ -148,7 +158,9 @@ void heddle_refuse(const Site* site, const char* feature) {
 void* heddle_malloc(const Site* site, __heddle::Bits size) {
   Device& device = Device::instance();
   const std::size_t limit = device.state.limits[cudaLimitMallocHeapSize];
-  Allocation* allocation = size <= limit && device.allocations.bytesIn(Origin::Heap) + size <= limit ? device.allocations.allocate(size, Origin::Heap, 16) : nullptr;
+  Allocation* allocation = size <= limit && device.allocations.bytesIn(Origin::Heap) + size <= limit
+                               ? device.allocations.allocate(size, Origin::Heap, 16)
+                               : nullptr;
   if (allocation == nullptr) return nullptr;
   allocation->madeInKernel = site;
   device.shadow.paint(allocation->base, size, kNeverWritten);
@@ -170,7 +182,8 @@ void heddle_free(const Site* site, void* pointer) {
   // Freeing races with whatever is not ordered before it, as a write would.
   for (std::uint64_t done = 0; done < allocation->size; done += 16) {
     std::uint32_t unset = 0;
-    device.access(device.sites.derived(*site, Action::Write), allocation->base + done, std::min<std::uint64_t>(16, allocation->size - done), nullptr, unset);
+    device.access(device.sites.derived(*site, Action::Write), allocation->base + done,
+                  std::min<std::uint64_t>(16, allocation->size - done), nullptr, unset);
   }
   allocation->freedInKernel = site;
   device.allocations.release(*allocation);

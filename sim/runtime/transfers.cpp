@@ -40,7 +40,8 @@ void Device::markWritten(Address to, std::uint64_t size, const unsigned char* by
     if (length != 0) bounds.materialise(*allocation, address, length);
     inPieces(address, length, [&](std::uint64_t offset, std::uint32_t piece) {
       const Address at = address + offset;
-      races.access({&sites.bulk(Action::Write), at, piece, nullptr, &operations.current().after, nullptr, bytesAt(at), bytes != nullptr ? bytes + (at - to) : nullptr});
+      races.access({&sites.bulk(Action::Write), at, piece, nullptr, &operations.current().after, nullptr, bytesAt(at),
+                    bytes != nullptr ? bytes + (at - to) : nullptr});
     });
   };
   // With nothing else unsettled there is nothing to race with, so whole words are simply overwritten.
@@ -57,7 +58,8 @@ void Device::markWritten(Address to, std::uint64_t size, const unsigned char* by
 
 void Device::copy(Address to, Address from, std::uint64_t size) {
   const Allocation* source = allocations.holding(from);
-  if ((inWindow(from) && source == nullptr) || (inWindow(to) && allocations.holding(to) == nullptr)) return;  // freed since
+  if ((inWindow(from) && source == nullptr) || (inWindow(to) && allocations.holding(to) == nullptr))
+    return;  // freed since
   const Clock& after = operations.current().after;
   const bool carriesUnset = inWindow(to) && !isHostVisible(to) && !isPlainlyInitialised(from, size);
   if (source != nullptr && (carriesUnset || !operations.isOnlyUnsettled() || !streams.willSettle())) {
@@ -65,7 +67,9 @@ void Device::copy(Address to, Address from, std::uint64_t size) {
     if (carriesUnset) bounds.materialise(*allocations.holding(to), to, size);
     inPieces(from, size, [&](std::uint64_t offset, std::uint32_t piece) {
       const std::uint32_t unset = races.access({&sites.bulk(Action::Read), from + offset, piece, nullptr, &after});
-      if (carriesUnset) races.access({&sites.bulk(Action::Write), to + offset, piece, nullptr, &after, nullptr, nullptr, nullptr, unset});
+      if (carriesUnset)
+        races.access(
+            {&sites.bulk(Action::Write), to + offset, piece, nullptr, &after, nullptr, nullptr, nullptr, unset});
       races.tidy();
     });
   }
@@ -86,7 +90,9 @@ void Device::hostAccess(Address address, std::uint64_t size, std::uint32_t flags
   modules.initialise();
   const Allocation* allocation = allocations.holding(address);
   if (size != 0 && (!isHostVisible(address) || allocation == nullptr || !allocation->holds(address, size))) {
-    reportHostDereference(allocation != nullptr && isHostVisible(address) ? allocation->base + allocation->size : address, HostStack::from(frame));
+    reportHostDereference(
+        allocation != nullptr && isHostVisible(address) ? allocation->base + allocation->size : address,
+        HostStack::from(frame));
     if (isHostVisible(address)) return;
     run->stopped = true;
     if (run->onDeadEnd) run->onDeadEnd();
@@ -96,14 +102,17 @@ void Device::hostAccess(Address address, std::uint64_t size, std::uint32_t flags
   }
   if (size == 0 || (streams.waiting() == 0 && operations.allSettled())) return;
   const bool synchronises = (flags & kHostSynchronises) != 0;
-  if (synchronises && (flags & kHostWrites) != 0) return;  // a kernel may be waiting for this flag, so none must run first
+  if (synchronises && (flags & kHostWrites) != 0)
+    return;  // a kernel may be waiting for this flag, so none must run first
   if (streams.waiting() != 0) streams.runAll();
   if (operations.allSettled()) return;
-  if (const Operation* signaller = synchronises ? races.signallerOf(address) : nullptr) return streams.synchronise(signaller->after);
+  if (const Operation* signaller = synchronises ? races.signallerOf(address) : nullptr)
+    return streams.synchronise(signaller->after);
   const HostStack stack = HostStack::from(frame);
   bounds.materialise(*allocation, address, size);
   inPieces(address, size, [&](std::uint64_t offset, std::uint32_t piece) {
-    races.access({&sites.bulk((flags & kHostWrites) != 0 ? Action::Write : Action::Read), address + offset, piece, nullptr, &streams.hostFollows(), &stack});
+    races.access({&sites.bulk((flags & kHostWrites) != 0 ? Action::Write : Action::Read), address + offset, piece,
+                  nullptr, &streams.hostFollows(), &stack});
   });
 }
 

@@ -8,7 +8,8 @@ namespace {
 bool onlyReads(const Access& access) { return access.effect == Effect::Reads || access.idle; }
 
 bool commute(const Access& a, const Access& b) {
-  return a.effect == Effect::Commutes && b.effect == Effect::Commutes && a.site->op == b.site->op && a.site->type == b.site->type;
+  return a.effect == Effect::Commutes && b.effect == Effect::Commutes && a.site->op == b.site->op &&
+         a.site->type == b.site->type;
 }
 
 }  // namespace
@@ -45,7 +46,8 @@ void Dependence::access(const Access& access, std::vector<std::uint64_t>& races)
     if (!joinsCommuters && access.effect == Effect::Commutes) {
       std::ranges::move(std::exchange(word.commutes, {}), std::back_inserter(word.writes));
     }
-    for (const auto* touches : {&word.writes, onlyReads(access) ? nullptr : &word.reads, joinsCommuters ? nullptr : &word.commutes}) {
+    for (const auto* touches :
+         {&word.writes, onlyReads(access) ? nullptr : &word.reads, joinsCommuters ? nullptr : &word.commutes}) {
       for (std::size_t i = 0; touches != nullptr && i < touches->size(); ++i) {
         if ((*touches)[i].actor != me.key && conflict((*touches)[i].access, access)) rivals.push_back(&(*touches)[i]);
       }
@@ -62,7 +64,9 @@ void Dependence::access(const Access& access, std::vector<std::uint64_t>& races)
 
   for (Address index = first; index <= last; ++index) {
     Word& word = words_[index];
-    std::vector<Touch>& own = onlyReads(access) ? word.reads : access.effect == Effect::Commutes ? word.commutes : word.writes;
+    std::vector<Touch>& own = onlyReads(access)                   ? word.reads
+                              : access.effect == Effect::Commutes ? word.commutes
+                                                                  : word.writes;
     const auto covered = [&](const Touch& touch) {
       return std::max(touch.access.address, index * 4) >= access.address &&
              std::min(touch.access.address + touch.access.size, index * 4 + 4) <= access.address + access.size;

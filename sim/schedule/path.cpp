@@ -41,28 +41,34 @@ void PathScheduler::waited(std::span<Thread* const> waiters, std::span<Thread* c
     return actors;
   };
   if (searching_) dependence_.wait(ids(waiters), ids(awaited));
-  for (auto thread = waiters.rbegin(); thread != waiters.rend(); ++thread) unsettled_.push_back(&grid_->actorOf(**thread));
+  for (auto thread = waiters.rbegin(); thread != waiters.rend(); ++thread)
+    unsettled_.push_back(&grid_->actorOf(**thread));
 }
 
 bool PathScheduler::hasIntent(const Thread& actor) const {
   bool any = false;
-  forEachBit(grid_->nextLanes(actor), [&](unsigned lane) { any = any || actor.block->lane(actor.warp(), lane).intent.size != 0; });
+  forEachBit(grid_->nextLanes(actor),
+             [&](unsigned lane) { any = any || actor.block->lane(actor.warp(), lane).intent.size != 0; });
   return any;
 }
 
 Thread* PathScheduler::find(const ThreadId& id) const {
   const auto block = std::ranges::find(grid_->resident(), id.block, &Block::id);
-  if (id.launch != grid_->launch().serial || block == grid_->resident().end() || id.rank >= (*block)->threads.size()) return nullptr;
+  if (id.launch != grid_->launch().serial || block == grid_->resident().end() || id.rank >= (*block)->threads.size())
+    return nullptr;
   Thread& actor = grid_->actorOf((*block)->threads[id.rank]);
   return grid_->isQueued(actor) ? &actor : nullptr;
 }
 
 bool PathScheduler::sleeps(const ThreadId& id, std::uint64_t decision) const {
-  return std::ranges::any_of(sleeps_, [&](const Sleep& sleep) { return sleep.id == id && sleep.from <= decision && decision < sleep.until; });
+  return std::ranges::any_of(
+      sleeps_, [&](const Sleep& sleep) { return sleep.id == id && sleep.from <= decision && decision < sleep.until; });
 }
 
 Thread* PathScheduler::byDefault(bool mindSleepers) const {
-  const auto awake = [&](const Thread* actor) { return !mindSleepers || !sleeps(grid_->idOf(*actor), decisions_.size()); };
+  const auto awake = [&](const Thread* actor) {
+    return !mindSleepers || !sleeps(grid_->idOf(*actor), decisions_.size());
+  };
   if (Thread* last = last_ ? find(*last_) : nullptr; last != nullptr && awake(last)) return last;
   for (Block* block : grid_->resident()) {
     const auto actor = std::ranges::find_if(block->ready(), awake);
@@ -101,7 +107,8 @@ Turn PathScheduler::next(Grid& grid, Thread* last, bool canGoOn) {
     if (grid.isQueued(*candidate) && !hasIntent(*candidate)) actor = candidate;
   }
   // A thread that woke with no event is found here.
-  for (Block* block : actor == nullptr && (grid.launch().features & kPolls) != 0 ? grid.resident() : std::span<Block* const>{}) {
+  for (Block* block :
+       actor == nullptr && (grid.launch().features & kPolls) != 0 ? grid.resident() : std::span<Block* const>{}) {
     const auto idle = std::ranges::find_if(block->ready(), [&](const Thread* other) { return !hasIntent(*other); });
     if (idle != block->ready().end()) actor = *idle;
   }
@@ -141,13 +148,15 @@ void PathScheduler::accessed(const Thread& thread, const Access& access) {
     forEachBit(sleeper != nullptr ? grid_->nextLanes(*sleeper) : 0, [&](unsigned lane) {
       const Thread& other = sleeper->block->lane(sleeper->warp(), lane);
       // An intent on no known bytes, such as a texture fetch, may touch any.
-      disturbed = disturbed || (other.intent.size != 0 && (other.intent.address == 0 || conflict(access, foresee(*other.site, other.intent))));
+      disturbed = disturbed || (other.intent.size != 0 &&
+                                (other.intent.address == 0 || conflict(access, foresee(*other.site, other.intent))));
     });
     if (disturbed) sleep.until = decisions_.size();
   }
 }
 
-// Turns the races of the open decision into reversals. It waits until the decision is over, as a warp makes many accesses.
+// Turns the races of the open decision into reversals. It waits until the decision is over, as a warp makes many
+// accesses.
 void PathScheduler::reverse() {
   const std::vector<std::uint64_t> races = std::exchange(races_, {});
   const std::uint64_t later = decisions_.size() - 1;
@@ -161,10 +170,12 @@ void PathScheduler::reverse() {
     }
     std::vector<ThreadId> initials;
     for (std::uint64_t event = later; event > earlier; --event) {
-      if (dependence_.dependsOnNoneAfter(event, event == later ? earlier + 1 : earlier)) initials.push_back(decisions_[event].taken);
+      if (dependence_.dependsOnNoneAfter(event, event == later ? earlier + 1 : earlier))
+        initials.push_back(decisions_[event].taken);
     }
     propose(earlier, initials);
-    // Under a bound, the same switch may be free where the earlier actor's turn began (Coons, Musuvathi and McKinley 2013).
+    // Under a bound, the same switch may be free where the earlier actor's turn began (Coons, Musuvathi and McKinley
+    // 2013).
     std::uint64_t start = earlier;
     while (bounded_ && start > 0 && decisions_[start - 1].taken == decisions_[earlier].taken) --start;
     if (start != earlier) propose(start, {decisions_[later].taken});
@@ -175,8 +186,10 @@ void PathScheduler::propose(std::uint64_t decision, std::vector<ThreadId> initia
   const Decision& made = decisions_[decision];
   if (made.forced) {
     result_.gaps.emplace("threads raced while the watchdog was looking for a hang");
-  } else if (!initials.empty() && std::ranges::none_of(initials, [&](const ThreadId& id) { return sleeps(id, decision); })) {
-    result_.reversals.push_back({decision, made.taken, std::move(initials), made.preemptionsBefore, made.lastCanGoOn, made.last});
+  } else if (!initials.empty() &&
+             std::ranges::none_of(initials, [&](const ThreadId& id) { return sleeps(id, decision); })) {
+    result_.reversals.push_back(
+        {decision, made.taken, std::move(initials), made.preemptionsBefore, made.lastCanGoOn, made.last});
   }
 }
 
@@ -187,7 +200,8 @@ std::uint32_t PathScheduler::choose(Choice choice, std::uint32_t /*options*/) {
 
 PathResult PathScheduler::conclude(bool foundErrors) {
   reverse();
-  if (streamsHadChoice_ && (orderCanShow_ || foundErrors)) result_.gaps.emplace("work in different streams could run in another order");
+  if (streamsHadChoice_ && (orderCanShow_ || foundErrors))
+    result_.gaps.emplace("work in different streams could run in another order");
   return result_;
 }
 

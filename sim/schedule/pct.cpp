@@ -14,7 +14,8 @@ namespace {
 class PctScheduler : public Scheduler {
  public:
   explicit PctScheduler(const Plan& plan) : random_(plan.seed) {
-    for (std::uint32_t i = 1; i < plan.depth; ++i) changes_.push_back(random_.next() % std::max<std::uint64_t>(plan.length, 1));
+    for (std::uint32_t i = 1; i < plan.depth; ++i)
+      changes_.push_back(random_.next() % std::max<std::uint64_t>(plan.length, 1));
     std::ranges::sort(changes_, std::greater{});
   }
 
@@ -52,7 +53,8 @@ class PctScheduler : public Scheduler {
   }
 
   std::uint32_t choose(Choice choice, std::uint32_t options) override {
-    return choice == Choice::Diverge ? static_cast<std::uint32_t>(!byWarps_ && random_.oneIn(16)) : random_.below(options);
+    return choice == Choice::Diverge ? static_cast<std::uint32_t>(!byWarps_ && random_.oneIn(16))
+                                     : random_.below(options);
   }
 
  private:
@@ -62,7 +64,8 @@ class PctScheduler : public Scheduler {
   // Distinct within a block, so that sorting has one result.
   std::uint64_t priority(const Thread& thread) const {
     const auto lowered = lowered_.find(unitOf(thread));
-    const std::uint64_t level = lowered != lowered_.end() ? lowered->second : mix(salt_, unitOf(thread)) >> 11 | std::uint64_t{1} << 53;
+    const std::uint64_t level =
+        lowered != lowered_.end() ? lowered->second : mix(salt_, unitOf(thread)) >> 11 | std::uint64_t{1} << 53;
     return level << 10 | (1023 - thread.rank);
   }
 

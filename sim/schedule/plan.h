@@ -34,15 +34,18 @@ struct Plan {
   std::uint64_t memory = kDefaultMemory;  // in MiB
 
   Kind kind = Kind::Fast;
-  std::uint64_t seed = 0;                          // Random and Pct
-  std::uint64_t length = 0;                        // Pct: the steps that the run is expected to take
-  std::uint32_t depth = 0;                         // Pct: one more than its priority changes
-  std::map<std::uint64_t, ThreadId> path;          // Path: the decisions that differ from the default, by number
-  std::vector<Switch> switches;                    // Script
+  std::uint64_t seed = 0;                  // Random and Pct
+  bool orderOnly = false;                  // Random: never preempt. Only shrinking asks for this, so no token holds it
+  std::uint64_t length = 0;                // Pct: the steps that the run is expected to take
+  std::uint32_t depth = 0;                 // Pct: one more than its priority changes
+  std::map<std::uint64_t, ThreadId> path;  // Path: the decisions that differ from the default, by number
+  std::vector<Switch> switches;            // Script
   std::map<std::uint64_t, std::uint32_t> choices;  // Script: the answers of `choose` that are not 0, by number
 
   // The same device, with the fast schedule.
-  Plan withoutSchedule() const { return {.lockstep = lockstep, .multiprocessors = multiprocessors, .maxSteps = maxSteps, .memory = memory}; }
+  Plan withoutSchedule() const {
+    return {.lockstep = lockstep, .multiprocessors = multiprocessors, .maxSteps = maxSteps, .memory = memory};
+  }
   friend bool operator==(const Plan&, const Plan&) = default;
 };
 

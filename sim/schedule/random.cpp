@@ -10,7 +10,7 @@ namespace {
 
 class RandomScheduler : public Scheduler {
  public:
-  explicit RandomScheduler(std::uint64_t seed) : random_(seed) {}
+  explicit RandomScheduler(const Plan& plan) : random_(plan.seed), orderOnly_(plan.orderOnly) {}
 
   void launchStarted(Grid& grid) override {
     order_.restart();
@@ -25,14 +25,16 @@ class RandomScheduler : public Scheduler {
     const std::size_t whole = queue.size() / unit;
     for (std::size_t left = whole; left > 1; --left) {
       const std::span<Thread*> chosen = queue.subspan(random_.below(left) * unit, unit);
-      if (chosen.data() != &queue[(left - 1) * unit]) std::swap_ranges(chosen.begin(), chosen.end(), &queue[(left - 1) * unit]);
+      if (chosen.data() != &queue[(left - 1) * unit])
+        std::swap_ranges(chosen.begin(), chosen.end(), &queue[(left - 1) * unit]);
     }
     for (std::size_t warp = 0; mixesLanes_ && unit > 1 && warp < whole; ++warp) {
       Thread** lanes = &queue[warp * unit];
       std::rotate(lanes, lanes + random_.below(unit), lanes + unit);
       if (random_.oneIn(2)) std::reverse(lanes, lanes + unit);
     }
-    if (whole * unit < queue.size()) std::rotate(&queue[random_.below(whole + 1) * unit], &queue[whole * unit], queue.data() + queue.size());
+    if (whole * unit < queue.size())
+      std::rotate(&queue[random_.below(whole + 1) * unit], &queue[whole * unit], queue.data() + queue.size());
   }
 
   Turn next(Grid& grid, Thread* last, bool canGoOn) override {
@@ -46,7 +48,7 @@ class RandomScheduler : public Scheduler {
     if (chosen == nullptr) chosen = &order_.admitNext(grid, random_);
     const std::span<Thread*> queue = chosen->ready();
     if (!random_.oneIn(lagOdds_)) std::swap(queue.front(), queue[random_.below(queue.size())]);
-    return {chosen, turnLength(grid.steps())};
+    return {chosen, orderOnly_ ? kUnlimitedSteps : turnLength(grid.steps())};
   }
 
   std::uint32_t choose(Choice choice, std::uint32_t options) override {
@@ -67,11 +69,13 @@ class RandomScheduler : public Scheduler {
   // Turns lengthen as a launch goes on. A small test is finely interleaved, and a large one stays fast.
   std::int64_t turnLength(std::uint64_t steps) {
     constexpr std::uint64_t kLongestMean = 4096;
-    const std::uint64_t mean = random_.oneIn(4) ? grain_ : std::min(kLongestMean, grain_ + steps / 256 + earlierSteps_ / 4096);
+    const std::uint64_t mean =
+        random_.oneIn(4) ? grain_ : std::min(kLongestMean, grain_ + steps / 256 + earlierSteps_ / 4096);
     return random_.below(2 * mean);
   }
 
   RandomNumbers random_;
+  const bool orderOnly_;
   const std::uint32_t grain_ = random_.pick(std::array{1, 1, 2, 4, 16, 64, 512});
   const std::uint32_t lagOdds_ = random_.pick(std::array{1, 2, 16});
   const std::uint32_t crowd_ = random_.pick(std::array{1, 2, 3, 4, 4, 6});
@@ -84,6 +88,6 @@ class RandomScheduler : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> makeRandomScheduler(const Plan& plan) { return std::make_unique<RandomScheduler>(plan.seed); }
+std::unique_ptr<Scheduler> makeRandomScheduler(const Plan& plan) { return std::make_unique<RandomScheduler>(plan); }
 
 }  // namespace heddle

@@ -35,7 +35,8 @@ Turn ScriptScheduler::next(Grid& grid, Thread* last, bool canGoOn) {
   if (entry == switches_.end()) return {&grid.inOrder(last), 0};
 
   const bool anyReady = std::ranges::any_of(grid.resident(), &Block::hasReady);
-  const ThreadId usual = anyReady ? grid.idOf(grid.inOrder(last).front()) : ThreadId{grid.launch().serial, grid.firstUnadmitted(), 0};
+  const ThreadId usual =
+      anyReady ? grid.idOf(grid.inOrder(last).front()) : ThreadId{grid.launch().serial, grid.firstUnadmitted(), 0};
   Thread* actor = find(grid, entry->second);
   if (actor == nullptr || grid.idOf(*actor) == usual) return {&grid.inOrder(last), 0};
   if (canGoOn) {

@@ -34,9 +34,9 @@ inline void prepareContext(Context& context, char* stackTop, std::size_t /*size*
       "1:"
       : "+D"(save), "+S"(load)
       :
-      : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3",
-        "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "memory",
-        "cc");
+      : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2",
+        "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+        "memory", "cc");
 }
 
 [[noreturn, gnu::always_inline]] inline void abandonContext(Context& to) {
@@ -64,10 +64,11 @@ inline void rememberResumer(boost::context::detail::transfer_t transfer) {
 
 inline void prepareContext(Context& context, char* stackTop, std::size_t size, void (*entry)()) {
   context.entry = entry;
-  context.fiber = boost::context::detail::make_fcontext(stackTop, size, [](boost::context::detail::transfer_t transfer) {
-    rememberResumer(transfer);
-    static_cast<Context*>(transfer.data)->entry();
-  });
+  context.fiber =
+      boost::context::detail::make_fcontext(stackTop, size, [](boost::context::detail::transfer_t transfer) {
+        rememberResumer(transfer);
+        static_cast<Context*>(transfer.data)->entry();
+      });
 }
 
 inline void switchContext(Context& from, Context& to) {

@@ -7,7 +7,8 @@
 __global__ void bump(int* data) { data[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
 
 __global__ void underLock(int* state) {
-  while (atomicCAS(&state[0], 0, 1) != 0) {}
+  while (atomicCAS(&state[0], 0, 1) != 0) {
+  }
   __threadfence();
   state[1] += 1;
   __threadfence();
@@ -49,5 +50,6 @@ int main(int argc, char** argv) {
     });
   }
   cudaDeviceSynchronize();
-  std::printf("%s bytes %zu seconds %f\n", argv[1], count * sizeof(int), std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  std::printf("%s bytes %zu seconds %f\n", argv[1], count * sizeof(int),
+              std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }

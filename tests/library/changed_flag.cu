@@ -29,7 +29,8 @@ TEST(ChangedFlag, ShrinksFromFullSizeToTwoWarps) {
   const heddle::Report shrunk = heddle::shrink(token, floodOf<Fix::None>(smallest));
   EXPECT_LE(shrunk.preemptions, 3U);
   EXPECT_THAT(shrunk.story, testing::Contains(testing::HasSubstr("writes 0 to shared `changed`")));
-  EXPECT_THAT(heddle::run({.replay = shrunk.shrunk}, floodOf<Fix::None>(smallest)), heddle::Finds(heddle::Kind::ExitStatus));
+  EXPECT_THAT(heddle::run({.replay = shrunk.shrunk}, floodOf<Fix::None>(smallest)),
+              heddle::Finds(heddle::Kind::ExitStatus));
 }
 
 TEST(ChangedFlag, BothFixesHoldUnderManySchedules) {

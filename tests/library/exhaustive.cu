@@ -40,7 +40,8 @@ __global__ void interpret(Program program, int* state) {
   state[kWords + me] = seen;
 }
 
-void everyInterleaving(const Program& program, const State& state, const std::vector<int>& next, std::set<State>& outcomes, std::set<std::pair<State, std::vector<int>>>& visited) {
+void everyInterleaving(const Program& program, const State& state, const std::vector<int>& next,
+                       std::set<State>& outcomes, std::set<std::pair<State, std::vector<int>>>& visited) {
   if (!visited.emplace(state, next).second) return;
   const int slowest = *std::min_element(next.begin(), next.end());
   if (slowest == program.steps) outcomes.insert(state);
@@ -50,7 +51,8 @@ void everyInterleaving(const Program& program, const State& state, const std::ve
     if (op == Barrier && slowest < next[thread]) continue;
     State after = state;
     const int old = state[word];
-    if (op == Load || op == Exchange || op == AddAndKeep || op == CompareAndSwap) after[kWords + thread] = state[kWords + thread] * 16 + old;
+    if (op == Load || op == Exchange || op == AddAndKeep || op == CompareAndSwap)
+      after[kWords + thread] = state[kWords + thread] * 16 + old;
     if (op == Store || op == Exchange || (op == CompareAndSwap && old == 0)) after[word] = value;
     if (op == AddAndForget || op == AddAndKeep) after[word] += value;
     if (op == MaxAndForget) after[word] = std::max(old, value);
@@ -68,7 +70,8 @@ RC_GTEST_PROP(Exhaustive, FindsTheOutcomesOfBruteForce, ()) {
   const bool withBarrier = oneBlock && program.steps == 3 && below(2) == 0;
   for (int thread = 0; thread < program.threads; ++thread) {
     for (int i = 0; i < program.steps; ++i) {
-      const Step step = program.at[thread][i] = {withBarrier && i == 1 ? Barrier : below(Barrier), below(kWords), below(3)};
+      const Step step =
+          program.at[thread][i] = {withBarrier && i == 1 ? Barrier : below(Barrier), below(kWords), below(3)};
       RC_LOG() << step.op << ':' << step.word << ':' << step.value << (i + 1 == program.steps ? '\n' : ' ');
     }
   }

@@ -1,7 +1,7 @@
 // The race checker against a naive happens-before graph, on small generated programs.
 //
-// One kernel interprets a program for each of a few threads, and logs its steps in the order they ran. The graph is built
-// from that log with no clocks, epochs or covering: every edge is explicit, and order is reachability.
+// One kernel interprets a program for each of a few threads, and logs its steps in the order they ran. The graph is
+// built from that log with no clocks, epochs or covering: every edge is explicit, and order is reachability.
 #include <heddle/gtest.h>
 #include <heddle/rapidcheck.h>
 #include <rapidcheck/gtest.h>
@@ -10,7 +10,21 @@
 
 namespace {
 
-enum Op : int { Nothing, Read, Write, WriteByte, Add, AddInBlock, Signal, Peek, Barrier, SyncWarp, SyncPair, Fence, FenceInBlock };
+enum Op : int {
+  Nothing,
+  Read,
+  Write,
+  WriteByte,
+  Add,
+  AddInBlock,
+  Signal,
+  Peek,
+  Barrier,
+  SyncWarp,
+  SyncPair,
+  Fence,
+  FenceInBlock
+};
 
 // Lanes 0, 1 and 2 of the first warp and lane 0 of the second, in each of two blocks.
 constexpr int kPerBlock = 4;
@@ -60,9 +74,11 @@ __global__ void interpret(Program program, int* data, int* flags, int* tickets) 
 
 class Graph {
  public:
-  Graph(const Program& program, const std::vector<int>& tickets) : program_(program), size_(program.rows * kActors), after_(size_) {
+  Graph(const Program& program, const std::vector<int>& tickets)
+      : program_(program), size_(program.rows * kActors), after_(size_) {
     for (int a = 0; a < size_; ++a) {
-      for (int b = 0; b < size_; ++b) after_[a][b] = (actor(a) == actor(b) && a < b) || meet(a, b) || synchronise(a, b, tickets);
+      for (int b = 0; b < size_; ++b)
+        after_[a][b] = (actor(a) == actor(b) && a < b) || meet(a, b) || synchronise(a, b, tickets);
     }
     for (int via = 0; via < size_; ++via) {
       for (auto& reached : after_) {
@@ -97,7 +113,9 @@ class Graph {
 
   // A fence, an atomic after it, a later atomic on that flag in another thread, and a fence after that.
   bool synchronise(int release, int acquire, const std::vector<int>& tickets) const {
-    const auto reaches = [&](int fence) { return step(fence).op == Fence || (step(fence).op == FenceInBlock && sameBlock(release, acquire)); };
+    const auto reaches = [&](int fence) {
+      return step(fence).op == Fence || (step(fence).op == FenceInBlock && sameBlock(release, acquire));
+    };
     const auto isFlag = [&](int event) { return step(event).op == Signal || step(event).op == Peek; };
     for (int write = release; reaches(release) && reaches(acquire) && write < size_; write += kActors) {
       for (int read = acquire; isFlag(write) && read >= 0; read -= kActors) {
@@ -109,7 +127,9 @@ class Graph {
 
   bool conflict(int a, int b) const {
     const int x = step(a).op, y = step(b).op;
-    if (std::min(x, y) < Read || std::max(x, y) > AddInBlock || step(a).word != step(b).word || (x == Read && y == Read)) return false;
+    if (std::min(x, y) < Read || std::max(x, y) > AddInBlock || step(a).word != step(b).word ||
+        (x == Read && y == Read))
+      return false;
     if (x == WriteByte && y == WriteByte) return actor(a) % 2 == actor(b) % 2;
     return std::min(x, y) < Add || (std::max(x, y) == AddInBlock && !sameBlock(a, b));
   }
@@ -127,15 +147,19 @@ Program pickProgram(int level) {
     for (int block = 0; block < 2; ++block) {
       const Step together{below(3) == 0 ? Barrier + below(level == 0 ? 1 : 3) : Nothing, below(kWords)};
       for (int i = 0; i < kPerBlock; ++i) {
-        const int alone = level == 2 && below(4) != 0 ? std::array{Signal, Peek, Fence, Fence, Fence, FenceInBlock}[below(6)] : Nothing;
-        program.steps[row][block * kPerBlock + i] = together.op != Nothing ? together : Step{alone, level == 2 ? 0 : below(kWords)};
+        const int alone = level == 2 && below(4) != 0
+                              ? std::array{Signal, Peek, Fence, Fence, Fence, FenceInBlock}[below(6)]
+                              : Nothing;
+        program.steps[row][block * kPerBlock + i] =
+            together.op != Nothing ? together : Step{alone, level == 2 ? 0 : below(kWords)};
       }
     }
   }
   const int actors = below(2) == 0 ? kPerBlock : kActors;
   for (int accesses = 2 + below(7), first = accesses; accesses > 0; --accesses) {
     Step& step = program.steps[below(program.rows)][below(actors)];
-    if (step.op < Barrier || step.op >= Fence) step = {accesses == first || below(6) == 0 ? Write + below(4) : Read, below(4) / 3};
+    if (step.op < Barrier || step.op >= Fence)
+      step = {accesses == first || below(6) == 0 ? Write + below(4) : Read, below(4) / 3};
   }
   return program;
 }
@@ -147,7 +171,9 @@ RC_GTEST_PROP(Races, AgreeWithAHappensBeforeGraph, (const heddle::Schedule& sche
   std::vector<int> tickets;
   const heddle::Report report = heddle::run(schedule, [&] {
     const heddle::Buffer<int> data(kWords, 0), flags(kWords, 0), drawn(1 + kMostRows * kActors, 0);
-    (level == 0 ? interpret<0> : level == 1 ? interpret<1> : interpret<2>)<<<2, 33>>>(program, data.get(), flags.get(), drawn.get());
+    (level == 0   ? interpret<0>
+     : level == 1 ? interpret<1>
+                  : interpret<2>)<<<2, 33>>>(program, data.get(), flags.get(), drawn.get());
     tickets = drawn.read();
   });
   const bool expected = Graph(program, tickets).hasRace();

@@ -19,7 +19,8 @@ using enum Build::Goal;
 // Empty if there is none.
 fs::path findCccl() {
   std::vector<fs::path> roots{"/usr/local", "/usr"};
-  if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty()) roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
+  if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty())
+    roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
   roots.emplace_back("/usr/local/cuda");
   const char* chosen = std::getenv("HEDDLE_CCCL");
   if (chosen != nullptr && *chosen != 0) roots = {chosen};
@@ -28,7 +29,8 @@ fs::path findCccl() {
       if (exists(root / below / "cub/cub.cuh")) return canonical(root / below);
     }
   }
-  if (chosen != nullptr && *chosen != 0) throw BadInput(fmt::format("HEDDLE_CCCL is '{}', which has no cub/cub.cuh in it or in its include folder", chosen));
+  if (chosen != nullptr && *chosen != 0)
+    throw BadInput(fmt::format("HEDDLE_CCCL is '{}', which has no cub/cub.cuh in it or in its include folder", chosen));
   return {};
 }
 
@@ -46,7 +48,9 @@ class Driver {
         return false;
       }
     }
-    if (build_.goal == DeviceLink) return execute({HEDDLE_CLANG, "-x", "c", "-c", "/dev/null", "-o", outputOr("a_dlink.o")});  // the final link resolves device code
+    if (build_.goal == DeviceLink)
+      return execute({HEDDLE_CLANG, "-x", "c", "-c", "/dev/null", "-o",
+                      outputOr("a_dlink.o")});  // the final link resolves device code
     if (build_.goal == Archive) return execute(Words{"ar", "rcs", outputOr("a.a")} + objects);
     return build_.goal > SharedLibrary || link(objects);
   }
@@ -56,14 +60,17 @@ class Driver {
 
   std::string languageOf(const std::string& input) const {
     const std::string extension = fs::path(input).extension();
-    if (extension == ".o" || extension == ".a" || extension == ".so" || input.find(".so.") != std::string::npos) return "";
+    if (extension == ".o" || extension == ".a" || extension == ".so" || input.find(".so.") != std::string::npos)
+      return "";
     if (!build_.language.empty()) return build_.language == "cu" ? "cuda" : build_.language;
-    if (!isSource(input)) throw BadInput(fmt::format("cannot tell what '{}' is from its name; use -x cu, -x c++ or -x c", input));
+    if (!isSource(input))
+      throw BadInput(fmt::format("cannot tell what '{}' is from its name; use -x cu, -x c++ or -x c", input));
     return extension == ".cu" ? "cuda" : extension == ".c" ? "c" : "c++";
   }
 
   pid_t start(const Words& command, const std::string& errors = "") const {
-    for (const std::string& word : build_.verbose ? command : Words{}) printToStderr(quoteWord(word) + (&word == &command.back() ? "\n" : " "));
+    for (const std::string& word : build_.verbose ? command : Words{})
+      printToStderr(quoteWord(word) + (&word == &command.back() ? "\n" : " "));
     return spawn(command, errors);
   }
   bool execute(const Words& command) const { return await(start(command)) == 0; }
@@ -71,19 +78,45 @@ class Driver {
   Words frontEnd(const std::string& input) const {
     const std::string language = languageOf(input);
     const fs::path own = root_ / "include";
-    Words command{HEDDLE_CLANG, "-x", language, input, "-Qunused-arguments", "-Wno-unknown-warning-option", "-gline-tables-only", "-gdwarf-4"};
+    Words command{
+        HEDDLE_CLANG,         "-x",       language, input, "-Qunused-arguments", "-Wno-unknown-warning-option",
+        "-gline-tables-only", "-gdwarf-4"};
     // heddle's headers come first, in case the command line names a toolkit's.
     for (const fs::path& directory : {own / "heddle-cuda", cccl_}) {
       if (directory.empty()) continue;
       const bool first = directory != cccl_;
-      command += {first ? "-I" : "-isystem", directory.string(), fmt::format("-fdebug-prefix-map={}=/<heddle>", directory.string())};
+      command += {first ? "-I" : "-isystem", directory.string(),
+                  fmt::format("-fdebug-prefix-map={}=/<heddle>", directory.string())};
     }
-    command += {"-idirafter", own.string(), "-idirafter", (own / "heddle-cuda/missing").string(), fmt::format("-fdebug-prefix-map={}=/<heddle>", (own / "heddle").string()), "-D__HEDDLE__"};
-    if (language != "c") command += {"-std=" + build_.standard, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal", "-Wno-vla-cxx-extension", "-Wno-c++20-designator"};
+    command += {"-idirafter",
+                own.string(),
+                "-idirafter",
+                (own / "heddle-cuda/missing").string(),
+                fmt::format("-fdebug-prefix-map={}=/<heddle>", (own / "heddle").string()),
+                "-D__HEDDLE__"};
+    if (language != "c")
+      command +=
+          {"-std=" + build_.standard, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
+           "-Wno-vla-cxx-extension",  "-Wno-c++20-designator"};
     if (language == "cuda") {
-      command += {"-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", fmt::format("--cuda-gpu-arch=sm_{}", build_.architecture), "--cuda-feature=+ptx84",
-                  "-Xclang", "-target-sdk-version=12.4", "-Xclang", "-fcuda-allow-variadic-functions", "-fgpu-defer-diag", "-include", "cuda_runtime.h",
-                  "-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0", "-D__CUDACC_EXTENDED_LAMBDA__", "-DCCCL_DISABLE_NVTX", "-Wno-pass-failed"};
+      command += {"-nocudainc",
+                  "-nocudalib",
+                  "--cuda-path=/nonexistent",
+                  fmt::format("--cuda-gpu-arch=sm_{}", build_.architecture),
+                  "--cuda-feature=+ptx84",
+                  "-Xclang",
+                  "-target-sdk-version=12.4",
+                  "-Xclang",
+                  "-fcuda-allow-variadic-functions",
+                  "-fgpu-defer-diag",
+                  "-include",
+                  "cuda_runtime.h",
+                  "-D__CUDACC_VER_MAJOR__=13",
+                  "-D__CUDACC_VER_MINOR__=0",
+                  "-D__CUDACC_VER_BUILD__=0",
+                  "-D__CUDACC_EXTENDED_LAMBDA__",
+                  "-DCCCL_DISABLE_NVTX",
+                  "-Wno-pass-failed"};
       if (build_.relocatable) command += {"-Xclang", "-fgpu-rdc"};
       if (build_.fastMath) command.emplace_back("-fgpu-approx-transcendentals");
     }
@@ -92,12 +125,16 @@ class Driver {
 
   Words hostPass(const std::string& input, const std::string& target) const {
     Words command = frontEnd(input);
-    command += {"--cuda-host-only", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer", "-fpass-plugin=" + (libraries_ / "heddle/host-pass.so").string()};
+    command += {"--cuda-host-only", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer",
+                "-fpass-plugin=" + (libraries_ / "heddle/host-pass.so").string()};
     if (languageOf(input) == "cuda") command += {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"};
     (command += build_.host) += build_.dependencies;
-    const auto lacks = [&](const char* flag) { return !build_.dependencies.empty() && std::ranges::count(build_.dependencies, flag) == 0; };
+    const auto lacks = [&](const char* flag) {
+      return !build_.dependencies.empty() && std::ranges::count(build_.dependencies, flag) == 0;
+    };
     if (lacks("-MT") && build_.goal != Dependencies) command += {"-MQ", target};
-    if (lacks("-MF") && build_.goal != Dependencies) command += {"-MF", fs::path(target).replace_extension(".d").string()};
+    if (lacks("-MF") && build_.goal != Dependencies)
+      command += {"-MF", fs::path(target).replace_extension(".d").string()};
     return command;
   }
 
@@ -112,7 +149,9 @@ class Driver {
       objects.push_back(hostObject);
       return execute(host);
     }
-    const std::uint64_t identity = mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(), fmt::join(build_.preprocessor, " ")));
+    const std::uint64_t identity =
+        mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(),
+                               fmt::join(build_.preprocessor, " ")));
     setenv("HEDDLE_MODULE", fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
     const Words both{fmt::format("-cuid={:x}", identity)};
     const std::string deviceObject = scratch_.file(".o");
@@ -128,14 +167,32 @@ class Driver {
   }
 
   // The passes run side by side. They mostly say the same things, so the messages are those of one.
-  bool compileBoth(const std::string& input, const Words& host, const Words& extra, const std::string& object, std::string& messages) {
+  bool compileBoth(const std::string& input, const Words& host, const Words& extra, const std::string& object,
+                   std::string& messages) {
     const std::string bitcode = scratch_.file(".bc");
     const std::string hostErrors = scratch_.file(".txt");
     const std::string deviceErrors = scratch_.file(".txt");
     Words device = frontEnd(input) + extra;
-    device += {"--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing", "-fno-strict-return", "-fno-finite-loops", "-ffp-contract=off", "-w", "-emit-llvm", "-c", "-o", bitcode};
+    device += {"--cuda-device-only",
+               "-O2",
+               "-Xclang",
+               "-disable-llvm-passes",
+               "-fno-strict-aliasing",
+               "-fno-strict-return",
+               "-fno-finite-loops",
+               "-ffp-contract=off",
+               "-w",
+               "-emit-llvm",
+               "-c",
+               "-o",
+               bitcode};
     if (std::ranges::count(build_.host, "-fopenmp") != 0) device.emplace_back("-D_OPENMP=202011");
-    Words lower{(libraries_ / "heddle/heddle-lower").string(), bitcode, "-o", object, "-heddle-library=" + (libraries_ / "heddle").string(), fmt::format("-heddle-architecture={}", build_.architecture)};
+    Words lower{(libraries_ / "heddle/heddle-lower").string(),
+                bitcode,
+                "-o",
+                object,
+                "-heddle-library=" + (libraries_ / "heddle").string(),
+                fmt::format("-heddle-architecture={}", build_.architecture)};
     if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
     if (build_.unfused) lower.emplace_back("-heddle-unfused");
     if (build_.debugDevice) {
@@ -150,11 +207,14 @@ class Driver {
   }
 
   bool link(const Words& objects) const {
-    Words command{HEDDLE_CLANG, "--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option", "-o", outputOr("a.out")};
+    Words command{HEDDLE_CLANG, "--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option",
+                  "-o",         outputOr("a.out")};
     if (build_.goal == SharedLibrary) command.emplace_back("-shared");
-    if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld)) command.push_back("--ld-path=" + lld.string());
+    if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
+      command.push_back("--ld-path=" + lld.string());
     // Symbols are bound at the start, so that the runs that explore forks do not each bind them again.
-    ((command += build_.host) += objects) += {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
+    ((command += build_.host) += objects) +=
+        {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
     return execute(command += build_.linker);
   }
 
@@ -178,10 +238,12 @@ bool compile(const Build& build) {
     return true;
   }
   if (build.inputs.empty()) throw BadInput("heddle cc needs at least one input file");
-  if (build.goal == Objects && build.inputs.size() > 1 && !build.output.empty()) throw BadInput("-o cannot name the objects of several files");
+  if (build.goal == Objects && build.inputs.size() > 1 && !build.output.empty())
+    throw BadInput("-o cannot name the objects of several files");
   for (const std::string& input : build.inputs) {
     std::error_code ignored;
-    if (fs::equivalent(input, build.output, ignored)) throw BadInput(fmt::format("the output would overwrite the input '{}'", input));
+    if (fs::equivalent(input, build.output, ignored))
+      throw BadInput(fmt::format("the output would overwrite the input '{}'", input));
   }
   return Driver(build).run();
 }

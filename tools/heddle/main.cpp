@@ -54,10 +54,15 @@ int simulate(Verb verb, const Words& words) {
   for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) command += " " + quoteWord(*word);
   std::optional<Scratch> scratch;
   Words program{isSource(given) ? scratch.emplace().file("program") : requireOurs(given)};
-  if (scratch && !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb})) return kExitRefused;
+  if (scratch &&
+      !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb}))
+    return kExitRefused;
   setenv(kCommandVariable, command.c_str(), 1);
   program += options.arguments;
-  if (options.gdb) program = Words{"gdb", "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(), "--args"} + program;
+  if (options.gdb)
+    program = Words{"gdb",   "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(),
+                    "--args"} +
+              program;
   if (!scratch) replaceWith(program);
   return runInForeground(program);
 }
@@ -91,8 +96,11 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb == "shrink") return simulate(Verb::Shrink, words);
   if (verb == "merge") return merge(words);
   if (verb == "--version") return fmt::print("heddle {}\n", HEDDLE_VERSION), 0;
-  if (verb == "--help" || verb == "-h" || verb == "help" || (verb == "cc" && words == Words{"--help"})) return fmt::print("{}", kUsage), 0;
-  if (verb != "cc") throw BadInput(fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
+  if (verb == "--help" || verb == "-h" || verb == "help" || (verb == "cc" && words == Words{"--help"}))
+    return fmt::print("{}", kUsage), 0;
+  if (verb != "cc")
+    throw BadInput(
+        fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
   const Build build = parseNvccFlags(words);
   if (!compile(build)) return kExitRefused;
   if (build.run) replaceWith({requireOurs(build.output.empty() ? "a.out" : build.output)});
@@ -105,7 +113,8 @@ int dispatch(const std::string& verb, const Words& words) {
 int main(int count, char** arguments) {
   try {
     // Under this name it is the compiler alone, for build systems that take one word.
-    if (std::string_view(arguments[0]).ends_with("heddle-cc")) return heddle::dispatch("cc", {arguments + 1, arguments + count});
+    if (std::string_view(arguments[0]).ends_with("heddle-cc"))
+      return heddle::dispatch("cc", {arguments + 1, arguments + count});
     return heddle::dispatch(count > 1 ? arguments[1] : "", {arguments + std::min(count, 2), arguments + count});
   } catch (const std::exception& error) {
     heddle::printToStderr(fmt::format("heddle: {}\n", heddle::printable(error.what())));

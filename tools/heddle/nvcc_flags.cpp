@@ -20,7 +20,9 @@ struct Flag {
   Action act;
 };
 
-bool among(std::string_view names, const std::string& name) { return fmt::format(" {} ", names).find(" " + name + " ") != std::string::npos; }
+bool among(std::string_view names, const std::string& name) {
+  return fmt::format(" {} ", names).find(" " + name + " ") != std::string::npos;
+}
 
 // nvcc separates the values of a list by commas, which a backslash protects.
 Words listed(std::string text) {
@@ -39,8 +41,10 @@ void noteArchitecture(Build& build, const std::string& text) {
 
 void addLibrary(Build& build, const std::string& name) {
   if (among("cudart cudart_static cuda cudadevrt nvToolsExt culibos", name)) return;
-  for (const char* vendor : {"cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl", "nvrtc", "npp", "cutensor", "nvjpeg"}) {
-    if (name.starts_with(vendor)) throw BadInput(fmt::format("cannot simulate the vendor library {}, which -l{} asks for", vendor, name));
+  for (const char* vendor :
+       {"cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl", "nvrtc", "npp", "cutensor", "nvjpeg"}) {
+    if (name.starts_with(vendor))
+      throw BadInput(fmt::format("cannot simulate the vendor library {}, which -l{} asks for", vendor, name));
   }
   build.linker.push_back("-l" + name);
 }
@@ -51,7 +55,8 @@ void addHostFlags(Build& build, const std::string& text) {
       build.preprocessor.push_back(flag);
     } else if (flag.starts_with("-Wl,") || flag == "-rdynamic") {
       build.linker.push_back(flag);
-    } else if (!flag.starts_with("-Werror") && !flag.starts_with("-flto")) {  // clang's warnings are not those that the build was tuned to
+    } else if (!flag.starts_with("-Werror") &&
+               !flag.starts_with("-flto")) {  // clang's warnings are not those that the build was tuned to
       build.host.push_back(flag);
     }
   }
@@ -62,7 +67,9 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
   const auto goal = [&](Build::Goal wanted) { return [&build, wanted](const std::string&) { build.goal = wanted; }; };
   const auto set = [](bool& flag) { return [&flag](const std::string& value) { flag = value != "false"; }; };
   const auto store = [](std::string& field) { return [&field](const std::string& value) { field = value; }; };
-  const auto pass = [](Words& to, const char* flag) { return [&to, flag](const std::string& value) { to += value.empty() ? Words{flag} : Words{flag, value}; }; };
+  const auto pass = [](Words& to, const char* flag) {
+    return [&to, flag](const std::string& value) { to += value.empty() ? Words{flag} : Words{flag, value}; };
+  };
   const auto ignore = [](const std::string&) {};
   return {
       {"c compile", false, goal(Objects)},
@@ -72,8 +79,10 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
       {"lib", false, goal(Archive)},
       {"E preprocess", false, goal(Preprocessed)},
       {"V version", false, goal(Version)},
-      {"M generate-dependencies", false, [&](const std::string&) { build.goal = Dependencies, build.dependencies.emplace_back("-M"); }},
-      {"MM generate-nonsystem-dependencies", false, [&](const std::string&) { build.goal = Dependencies, build.dependencies.emplace_back("-MM"); }},
+      {"M generate-dependencies", false,
+       [&](const std::string&) { build.goal = Dependencies, build.dependencies.emplace_back("-M"); }},
+      {"MM generate-nonsystem-dependencies", false,
+       [&](const std::string&) { build.goal = Dependencies, build.dependencies.emplace_back("-MM"); }},
       {"MD generate-dependencies-with-compile", false, pass(build.dependencies, "-MD")},
       {"MMD generate-nonsystem-dependencies-with-compile", false, pass(build.dependencies, "-MMD")},
       {"MP generate-dependency-targets", false, pass(build.dependencies, "-MP")},
@@ -89,27 +98,49 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
       {"include pre-include", true, pass(build.preprocessor, "-include")},
       {"w disable-warnings", false, pass(build.preprocessor, "-w")},
       {"L library-path", true, pass(build.linker, "-L")},
-      {"l library", true, [&](const std::string& names) { for (const std::string& name : listed(names)) addLibrary(build, name); }},
+      {"l library", true,
+       [&](const std::string& names) {
+         for (const std::string& name : listed(names)) addLibrary(build, name);
+       }},
       {"O optimize", true, [&](const std::string& level) { build.host.push_back("-O" + level); }},
       {"g debug", false, pass(build.host, "-g")},
       {"G device-debug", false, set(build.debugDevice)},
-      {"arch gpu-architecture gencode generate-code", true, [&](const std::string& text) { noteArchitecture(build, text); }},
+      {"arch gpu-architecture gencode generate-code", true,
+       [&](const std::string& text) { noteArchitecture(build, text); }},
       {"Xcompiler compiler-options", true, [&](const std::string& text) { addHostFlags(build, text); }},
-      {"Xlinker linker-options", true, [&](const std::string& text) { for (const std::string& flag : listed(text)) build.linker += {"-Xlinker", flag}; }},
+      {"Xlinker linker-options", true,
+       [&](const std::string& text) {
+         for (const std::string& flag : listed(text)) build.linker += {"-Xlinker", flag};
+       }},
       {"rdc relocatable-device-code", true, set(build.relocatable)},
       {"fmad", true, [&](const std::string& value) { build.unfused = value == "false"; }},
       {"use_fast_math", false, set(build.fastMath)},
-      {"default-stream", true, [&](const std::string& value) { if (value == "per-thread") build.preprocessor.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"); }},
-      {"optf options-file", true, [&](const std::string& path) { const Words more = splitWords(readFile(path)); rest.insert(rest.end(), more.rbegin(), more.rend()); }},
+      {"default-stream", true,
+       [&](const std::string& value) {
+         if (value == "per-thread") build.preprocessor.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+       }},
+      {"optf options-file", true,
+       [&](const std::string& path) {
+         const Words more = splitWords(readFile(path));
+         rest.insert(rest.end(), more.rbegin(), more.rend());
+       }},
       {"v verbose", false, set(build.verbose)},
       {"run", false, set(build.run)},
-      {"ptx cubin fatbin optix-ir", false, [](const std::string&) { throw BadInput("heddle cc makes no PTX, cubin or fatbin, because it cannot simulate the driver API"); }},
+      {"ptx cubin fatbin optix-ir", false,
+       [](const std::string&) {
+         throw BadInput("heddle cc makes no PTX, cubin or fatbin, because it cannot simulate the driver API");
+       }},
       // These tune the GPU's code or nvcc's messages, and change no result that heddle models.
-      {"code gpu-code Xptxas ptxas-options Xcudafe Xnvlink Xfatbin ccbin compiler-bindir maxrregcount t threads cudart ftz prec-div prec-sqrt Werror diag-suppress "
-       "keep-dir machine dopt split-compile default-stream-launch compress-mode static-global-template-stub", true, ignore},
-      {"lineinfo generate-line-info m64 extended-lambda expt-extended-lambda expt-relaxed-constexpr keep res-usage resource-usage restrict dlto link "
-       "Wno-deprecated-gpu-targets Wno-deprecated-declarations Wreorder Wext-lambda-captures-this forward-unknown-to-host-compiler forward-unknown-to-host-linker "
-       "allow-unsupported-compiler extra-device-vectorization src-in-ptx display-error-number", false, ignore},
+      {"code gpu-code Xptxas ptxas-options Xcudafe Xnvlink Xfatbin ccbin compiler-bindir maxrregcount t threads cudart "
+       "ftz prec-div prec-sqrt Werror diag-suppress "
+       "keep-dir machine dopt split-compile default-stream-launch compress-mode static-global-template-stub",
+       true, ignore},
+      {"lineinfo generate-line-info m64 extended-lambda expt-extended-lambda expt-relaxed-constexpr keep res-usage "
+       "resource-usage restrict dlto link "
+       "Wno-deprecated-gpu-targets Wno-deprecated-declarations Wreorder Wext-lambda-captures-this "
+       "forward-unknown-to-host-compiler forward-unknown-to-host-linker "
+       "allow-unsupported-compiler extra-device-vectorization src-in-ptx display-error-number",
+       false, ignore},
   };
 }
 
@@ -124,7 +155,9 @@ Build parseNvccFlags(Words words) {
     words.pop_back();
     return word;
   };
-  const auto find = [&](const std::string& name) { return std::ranges::find_if(flags, [&](const Flag& flag) { return among(flag.names, name); }); };
+  const auto find = [&](const std::string& name) {
+    return std::ranges::find_if(flags, [&](const Flag& flag) { return among(flag.names, name); });
+  };
   while (!words.empty()) {
     const std::string word = take();
     if (!word.starts_with('-') || word.size() < 2) {
@@ -134,7 +167,8 @@ Build parseNvccFlags(Words words) {
     const std::size_t start = word.starts_with("--") ? 2 : 1;
     const std::size_t equals = word.find('=');
     if (const auto flag = find(word.substr(start, equals - start)); flag != flags.end() && word != "-Werror=") {
-      if (flag->takesValue && equals == std::string::npos && words.empty()) throw BadInput(fmt::format("{} needs a value", word));
+      if (flag->takesValue && equals == std::string::npos && words.empty())
+        throw BadInput(fmt::format("{} needs a value", word));
       flag->act(equals != std::string::npos ? word.substr(equals + 1) : flag->takesValue ? take() : "");
     } else if (start == 1 && among("I D U L l O o", word.substr(1, 1))) {
       find(word.substr(1, 1))->act(word.substr(2));

@@ -5,7 +5,16 @@
 namespace heddle {
 
 struct Build {
-  enum class Goal : std::uint8_t { Program, SharedLibrary, Archive, Objects, DeviceLink, Preprocessed, Dependencies, Version };
+  enum class Goal : std::uint8_t {
+    Program,
+    SharedLibrary,
+    Archive,
+    Objects,
+    DeviceLink,
+    Preprocessed,
+    Dependencies,
+    Version
+  };
 
   Goal goal = Goal::Program;
   Words inputs;

@@ -22,17 +22,22 @@ std::vector<char*> pointersTo(const Words& command) {
   return pointers;
 }
 
-[[noreturn]] void cannot(std::string_view what, const std::string& path, int error) { throw BadInput(fmt::format("cannot {} '{}': {}", what, path, std::strerror(error))); }
+[[noreturn]] void cannot(std::string_view what, const std::string& path, int error) {
+  throw BadInput(fmt::format("cannot {} '{}': {}", what, path, std::strerror(error)));
+}
 
 }  // namespace
 
-std::filesystem::path installation() { return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path(); }
+std::filesystem::path installation() {
+  return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+}
 
 std::filesystem::path findProgram(const std::string& name) {
   const char* path = std::getenv("PATH");
   std::istringstream directories(path != nullptr ? path : "");
   for (std::string directory; std::getline(directories, directory, ':');) {
-    if (std::filesystem::path candidate = std::filesystem::path(directory) / name; access(candidate.c_str(), X_OK) == 0) return candidate;
+    if (std::filesystem::path candidate = std::filesystem::path(directory) / name; access(candidate.c_str(), X_OK) == 0)
+      return candidate;
   }
   return {};
 }
@@ -40,9 +45,11 @@ std::filesystem::path findProgram(const std::string& name) {
 pid_t spawn(const Words& command, const std::string& errors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (!errors.empty()) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  if (!errors.empty())
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
   pid_t process = 0;
-  const int error = posix_spawnp(&process, command.front().c_str(), &actions, nullptr, pointersTo(command).data(), environ);
+  const int error =
+      posix_spawnp(&process, command.front().c_str(), &actions, nullptr, pointersTo(command).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot("run", command.front(), error);
   return process;
@@ -50,7 +57,8 @@ pid_t spawn(const Words& command, const std::string& errors) {
 
 int await(pid_t process) {
   int status = 0;
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {}
+  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
+  }
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -22,8 +22,12 @@ void rewrite(std::string& text, std::size_t at) {
   std::string before = text.substr(start, at - start);
   before.erase(qualifier - start, kQualifier.size());
   if (const std::size_t word = before.find("static "); word != std::string::npos) before.erase(word, 7);
-  text.replace(start, end + 1 - start, fmt::format("typedef {1}{0}__heddle_type{2}; __shared__ ::__heddle::Unconstructed<{0}__heddle_type> {0}__heddle_storage; "
-                                                   "static constexpr {0}__heddle_type& {0} = {0}__heddle_storage.value;", name, before, text.substr(nameEnd, end - nameEnd)));
+  text.replace(
+      start, end + 1 - start,
+      fmt::format(
+          "typedef {1}{0}__heddle_type{2}; __shared__ ::__heddle::Unconstructed<{0}__heddle_type> {0}__heddle_storage; "
+          "static constexpr {0}__heddle_type& {0} = {0}__heddle_storage.value;",
+          name, before, text.substr(nameEnd, end - nameEnd)));
 }
 
 }  // namespace
@@ -35,7 +39,9 @@ Words excuseSharedConstructors(const std::string& messages, Scratch& scratch) {
     const std::size_t end = line.find(": error: initialization is not supported for __shared__");
     const std::size_t column = line.rfind(':', end - 1);
     const std::size_t number = line.rfind(':', column - 1);
-    if (end != std::string::npos && number != std::string::npos) places[line.substr(0, number)].emplace(std::strtoul(&line[number + 1], nullptr, 10), std::strtoul(&line[column + 1], nullptr, 10));
+    if (end != std::string::npos && number != std::string::npos)
+      places[line.substr(0, number)].emplace(std::strtoul(&line[number + 1], nullptr, 10),
+                                             std::strtoul(&line[column + 1], nullptr, 10));
   }
   Words flags;
   for (const auto& [file, positions] : places) {

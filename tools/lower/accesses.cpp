@@ -20,9 +20,12 @@ Type typeFor(llvm::Type* type, unsigned size) {
 
 // SROA takes a vector's copy apart, but a GPU makes one access of it, which must be aligned as a whole.
 bool isPartOfVector(Instruction& access) {
-  const auto isSibling = [&](const Instruction& other) { return other.getOpcode() == access.getOpcode() && other.getDebugLoc() == access.getDebugLoc(); };
+  const auto isSibling = [&](const Instruction& other) {
+    return other.getOpcode() == access.getOpcode() && other.getDebugLoc() == access.getDebugLoc();
+  };
   unsigned looked = 0;
-  for (const Instruction* other = access.getNextNode(); other != nullptr && looked++ < 6; other = other->getNextNode()) {
+  for (const Instruction* other = access.getNextNode(); other != nullptr && looked++ < 6;
+       other = other->getNextNode()) {
     if (isSibling(*other)) return true;
   }
   return false;
@@ -32,16 +35,20 @@ std::array<Value*, 2> halvesOf(Builder& builder, Value* value) {
   if (value == nullptr) return {builder.getInt64(0), builder.getInt64(0)};
   const unsigned width = builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(value->getType());
   Value* bits = builder.CreateBitCast(bitsOf(builder, value), builder.getIntNTy(width));
-  return {builder.CreateZExtOrTrunc(bits, builder.getInt64Ty()), width > 64 ? builder.CreateTrunc(builder.CreateLShr(bits, 64), builder.getInt64Ty()) : builder.getInt64(0)};
+  return {builder.CreateZExtOrTrunc(bits, builder.getInt64Ty()),
+          width > 64 ? builder.CreateTrunc(builder.CreateLShr(bits, 64), builder.getInt64Ty()) : builder.getInt64(0)};
 }
 
 // The program's memory is never the simulator's, which lets the optimiser keep the simulator's state in registers.
 void redirect(Instruction& access, Value* bytes) {
   MDBuilder metadata(access.getContext());
-  MDNode* type = metadata.createTBAAScalarTypeNode("device memory", metadata.createTBAAScalarTypeNode("omnipotent char", metadata.createTBAARoot("Simple C++ TBAA")));
+  MDNode* type = metadata.createTBAAScalarTypeNode(
+      "device memory",
+      metadata.createTBAAScalarTypeNode("omnipotent char", metadata.createTBAARoot("Simple C++ TBAA")));
   access.setMetadata(LLVMContext::MD_tbaa, metadata.createTBAAStructTagNode(type, type, 0));
   access.setOperand(isa<StoreInst>(access) ? 1 : 0, bytes);
-  isa<LoadInst>(access) ? cast<LoadInst>(access).setAlignment(Align(1)) : cast<StoreInst>(access).setAlignment(Align(1));
+  isa<LoadInst>(access) ? cast<LoadInst>(access).setAlignment(Align(1))
+                        : cast<StoreInst>(access).setAlignment(Align(1));
 }
 
 }  // namespace
@@ -54,7 +61,8 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
   SmallVector<const Value*> objects;
   getUnderlyingObjects(pointer, objects, nullptr, 0);
   auto* variable = objects.size() == 1 ? dyn_cast<GlobalVariable>(const_cast<Value*>(objects.front())) : nullptr;
-  if (variable != nullptr && fields.action != Action::Read && variable->getAddressSpace() == 4) unit_.refuse(&access, "a kernel cannot write to a __constant__ variable");
+  if (variable != nullptr && fields.action != Action::Read && variable->getAddressSpace() == 4)
+    unit_.refuse(&access, "a kernel cannot write to a __constant__ variable");
   if (variable != nullptr && variable->getAddressSpace() != kSharedSpace) variable = nullptr;
 
   const unsigned size = layout_.getTypeStoreSize(type);
@@ -68,9 +76,13 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
     fields.flags |= access.isVolatile() ? kVolatile : 0;
   }
   // A library's volatile accesses are its atomics, from before CUDA had any with a scope.
-  if (polled_.contains(&access) || (access.isVolatile() && inLibrary(access.getDebugLoc()) && (features() & kPolls) != 0)) fields.flags |= kPolled;
-  const bool inlined = (size == 4 || size == 8 || size == 16) && (fields.flags & (kVolatile | kPolled)) == 0 &&
-                       (fields.action != Action::Atomic || (isBasicAtomic(fields.op, fields.type) && fields.op != AtomicOp::Load && (fields.scope != Scope::Block || variable != nullptr)));
+  if (polled_.contains(&access) ||
+      (access.isVolatile() && inLibrary(access.getDebugLoc()) && (features() & kPolls) != 0))
+    fields.flags |= kPolled;
+  const bool inlined =
+      (size == 4 || size == 8 || size == 16) && (fields.flags & (kVolatile | kPolled)) == 0 &&
+      (fields.action != Action::Atomic || (isBasicAtomic(fields.op, fields.type) && fields.op != AtomicOp::Load &&
+                                           (fields.scope != Scope::Block || variable != nullptr)));
 
   Value* address = bitsOf(builder, pointer);
   Value* offset = builder.getInt64(0);
@@ -78,13 +90,19 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
   if (variable != nullptr) {
     // Summing the indices lets the optimiser prove most accesses in bounds.
     Value* base = pointer->stripPointerCasts();
-    for (; isa<GEPOperator>(base); base = cast<User>(base)->getOperand(0)->stripPointerCasts()) offset = builder.CreateAdd(emitGEPOffset(&builder, layout_, cast<User>(base), true), offset);
+    for (; isa<GEPOperator>(base); base = cast<User>(base)->getOperand(0)->stripPointerCasts())
+      offset = builder.CreateAdd(emitGEPOffset(&builder, layout_, cast<User>(base), true), offset);
     if (base != variable) offset = builder.CreateSub(address, builder.CreatePtrToInt(variable, builder.getInt64Ty()));
-    Value* whole = variable->isDeclaration() ? static_cast<Value*>(builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt64Ty(), unit_.tables.descriptor(*variable), 1)))
-                                             : builder.getInt64(layout_.getTypeAllocSize(variable->getValueType()));
+    Value* whole = variable->isDeclaration()
+                       ? static_cast<Value*>(builder.CreateLoad(
+                             builder.getInt64Ty(),
+                             builder.CreateConstGEP1_64(builder.getInt64Ty(), unit_.tables.descriptor(*variable), 1)))
+                       : builder.getInt64(layout_.getTypeAllocSize(variable->getValueType()));
     limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, whole, builder.getInt64(size - 1));
   }
-  return {{siteAt(access, fields, variable), address, builder.getInt32(inlined ? size : 0), builder.getInt32(std::max<unsigned>(fields.alignment, 4)), builder.getInt1(variable != nullptr), offset, limit}};
+  return {{siteAt(access, fields, variable), address, builder.getInt32(inlined ? size : 0),
+           builder.getInt32(std::max<unsigned>(fields.alignment, 4)), builder.getInt1(variable != nullptr), offset,
+           limit}};
 }
 
 void Instrumenter::findVectorParts() {
@@ -102,11 +120,13 @@ Value* Instrumenter::lowerLoad(LoadInst& load) {
   if (privates_.contains(load.getPointerOperand())) return accessPrivate(load, nullptr);
   Builder builder(&load);
   const bool eager = computedWith_.contains(&load);
-  Target arguments = aim(builder, load, load.getType(), {.action = Action::Read, .flags = static_cast<std::uint8_t>(eager ? kComputedWith : 0)});
+  Target arguments = aim(builder, load, load.getType(),
+                         {.action = Action::Read, .flags = static_cast<std::uint8_t>(eager ? kComputedWith : 0)});
   arguments.push_back(scratch_);
   redirect(load, call(builder, "__heddle_fast_read", builder.getPtrTy(), arguments));
   if (eager) return nullptr;
-  Value* bits = builder.CreateTrunc(builder.CreateLoad(builder.getInt128Ty(), scratch_), builder.getIntNTy(layout_.getTypeSizeInBits(load.getType())));
+  Value* bits = builder.CreateTrunc(builder.CreateLoad(builder.getInt128Ty(), scratch_),
+                                    builder.getIntNTy(layout_.getTypeSizeInBits(load.getType())));
   return builder.CreateBitCast(bits, bitsOf(builder, Constant::getNullValue(load.getType()))->getType());
 }
 
@@ -131,13 +151,21 @@ void Instrumenter::lowerAtomic(CallInst& atomic) {
     const auto* known = dyn_cast<ConstantInt>(atomic.getArgOperand(operand));
     return known != nullptr ? static_cast<T>(known->getZExtValue()) : otherwise;
   };
-  Site fields{.action = Action::Atomic, .op = constant(kAtomicOp, AtomicOp::Load), .type = constant(kAtomicType, Type::U32),
-              .order = constant(kAtomicOrder, Order::AcquireRelease), .scope = constant(kAtomicScope, Scope::System)};
-  if (fields.op != AtomicOp::Store && fields.op != AtomicOp::BarrierInit && fields.op != AtomicOp::Exchange) fields.flags |= kComputedWith;
+  Site fields{.action = Action::Atomic,
+              .op = constant(kAtomicOp, AtomicOp::Load),
+              .type = constant(kAtomicType, Type::U32),
+              .order = constant(kAtomicOrder, Order::AcquireRelease),
+              .scope = constant(kAtomicScope, Scope::System)};
+  if (fields.op != AtomicOp::Store && fields.op != AtomicOp::BarrierInit && fields.op != AtomicOp::Exchange)
+    fields.flags |= kComputedWith;
   if (unusedResults_.contains(&atomic)) fields.flags |= kResultUnused;
   if (fields.order != Order::Relaxed) features() |= kOrdersAnything;
   Target arguments = aim(builder, atomic, builder.getIntNTy(8 * sizeOf(fields.type)), fields);
-  append_range(arguments, std::array<Value*, 5>{atomic.getArgOperand(kAtomicOp), atomic.getArgOperand(kAtomicType), builder.getInt1(!unusedResults_.contains(&atomic)), builder.CreateAnd(atomic.getArgOperand(kAtomicOperand), maskOf(fields.type)), builder.CreateAnd(atomic.getArgOperand(kAtomicSecond), maskOf(fields.type))});
+  append_range(arguments,
+               std::array<Value*, 5>{atomic.getArgOperand(kAtomicOp), atomic.getArgOperand(kAtomicType),
+                                     builder.getInt1(!unusedResults_.contains(&atomic)),
+                                     builder.CreateAnd(atomic.getArgOperand(kAtomicOperand), maskOf(fields.type)),
+                                     builder.CreateAnd(atomic.getArgOperand(kAtomicSecond), maskOf(fields.type))});
   atomic.replaceAllUsesWith(call(builder, "__heddle_fast_atomic", builder.getInt64Ty(), arguments));
   atomic.eraseFromParent();
 }

@@ -20,7 +20,8 @@ Value* fuse(Builder& builder, Instruction& sum) {
   if (product == nullptr) return nullptr;
   Value* factor = product->getOperand(0);
   Value* addend = sum.getOperand(1 - side);
-  if (sum.getOpcode() == Instruction::FSub) (side == 0 ? addend : factor) = builder.CreateFNeg(side == 0 ? addend : factor);
+  if (sum.getOpcode() == Instruction::FSub)
+    (side == 0 ? addend : factor) = builder.CreateFNeg(side == 0 ? addend : factor);
   return builder.CreateIntrinsic(Intrinsic::fma, sum.getType(), {factor, product->getOperand(1), addend});
 }
 
@@ -29,8 +30,11 @@ Value* saturate(Builder& builder, Instruction& conversion) {
   Value* real = conversion.getOperand(0);
   const unsigned width = std::max(32U, conversion.getType()->getScalarSizeInBits());
   llvm::Type* type = conversion.getType()->getWithNewBitWidth(width);
-  Value* whole = builder.CreateIntrinsic(isa<FPToSIInst>(conversion) ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat, {type, real->getType()}, real);
-  if (width == 64 || real->getType()->isDoubleTy()) whole = builder.CreateSelect(builder.CreateFCmpUNO(real, real), ConstantInt::get(type, APInt::getSignMask(width)), whole);
+  Value* whole = builder.CreateIntrinsic(isa<FPToSIInst>(conversion) ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat,
+                                         {type, real->getType()}, real);
+  if (width == 64 || real->getType()->isDoubleTy())
+    whole = builder.CreateSelect(builder.CreateFCmpUNO(real, real), ConstantInt::get(type, APInt::getSignMask(width)),
+                                 whole);
   return builder.CreateTrunc(whole, conversion.getType());
 }
 
@@ -39,8 +43,11 @@ Value* clampShift(Builder& builder, BinaryOperator& shift) {
   Value* last = ConstantInt::get(shift.getType(), shift.getType()->getScalarSizeInBits() - 1);
   Value* within = builder.CreateICmpULE(amount, last);
   if (isa<Constant>(within) && cast<Constant>(within)->isAllOnesValue()) return nullptr;
-  Value* shifted = builder.CreateBinOp(shift.getOpcode(), shift.getOperand(0), builder.CreateSelect(within, amount, last));
-  return shift.getOpcode() == Instruction::AShr ? shifted : builder.CreateSelect(within, shifted, Constant::getNullValue(shift.getType()));
+  Value* shifted =
+      builder.CreateBinOp(shift.getOpcode(), shift.getOperand(0), builder.CreateSelect(within, amount, last));
+  return shift.getOpcode() == Instruction::AShr
+             ? shifted
+             : builder.CreateSelect(within, shifted, Constant::getNullValue(shift.getType()));
 }
 
 }  // namespace
@@ -65,15 +72,20 @@ void Instrumenter::lowerArithmetic(Instruction& instruction) {
   } else if (instruction.isIntDivRem() && !instruction.getType()->isVectorTy()) {
     Value* dividend = instruction.getOperand(0);
     Value* divisor = instruction.getOperand(1);
-    if (const auto* known = dyn_cast<ConstantInt>(divisor); known != nullptr && !known->isZero() && !known->isMinusOne()) return;
+    if (const auto* known = dyn_cast<ConstantInt>(divisor);
+        known != nullptr && !known->isZero() && !known->isMinusOne())
+      return;
     llvm::Type* type = divisor->getType();
     Value* byZero = builder.CreateIsNull(divisor);
     Value* traps = byZero;
     if (opcode == Instruction::SDiv || opcode == Instruction::SRem) {
       Value* least = ConstantInt::get(type, APInt::getSignedMinValue(type->getIntegerBitWidth()));
-      traps = builder.CreateOr(traps, builder.CreateAnd(builder.CreateICmpEQ(dividend, least), builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type))));
+      traps =
+          builder.CreateOr(traps, builder.CreateAnd(builder.CreateICmpEQ(dividend, least),
+                                                    builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type))));
     }
-    Value* result = builder.CreateBinOp(cast<BinaryOperator>(instruction).getOpcode(), dividend, builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
+    Value* result = builder.CreateBinOp(cast<BinaryOperator>(instruction).getOpcode(), dividend,
+                                        builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
     replacement = builder.CreateSelect(byZero, Constant::getAllOnesValue(type), result);
     builder.SetInsertPoint(rarely(byZero, instruction));
     call(builder, "heddle_division_by_zero", builder.getVoidTy(), siteAt(instruction));
@@ -88,9 +100,13 @@ void Instrumenter::canonicaliseNan(Instruction& user) {
   if (!isa<StoreInst, BitCastInst, FPExtInst>(user)) return;
   Value* value = user.getOperand(0);
   const StringRef callee = calleeName(value);
-  if (!value->getType()->isFloatTy() || !(isa<BinaryOperator>(value) || callee.starts_with("llvm.fma") || callee.starts_with("llvm.sqrt"))) return;
+  if (!value->getType()->isFloatTy() ||
+      !(isa<BinaryOperator>(value) || callee.starts_with("llvm.fma") || callee.starts_with("llvm.sqrt")))
+    return;
   Builder builder(&user);
-  user.setOperand(0, builder.CreateSelect(builder.CreateFCmpUNO(value, value), builder.CreateBitCast(builder.getInt32(0x7fffffff), value->getType()), value));
+  user.setOperand(0,
+                  builder.CreateSelect(builder.CreateFCmpUNO(value, value),
+                                       builder.CreateBitCast(builder.getInt32(0x7fffffff), value->getType()), value));
 }
 
 }  // namespace heddle::lower

@@ -16,12 +16,14 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-constexpr std::array kBulkHelpers{"copy_words", "copy_bytes", "copy_any", "fill_words", "fill_bytes", "fill_any", "move"};
+constexpr std::array kBulkHelpers{"copy_words", "copy_bytes", "copy_any", "fill_words",
+                                  "fill_bytes", "fill_any",   "move"};
 constexpr std::uint64_t kLargestUnrolledCopy = 64;
 constexpr unsigned kLargestInlinedCaller = 50000;
 
 void rename(Function& function, const std::string& name) {
-  Function* replacement = Function::Create(function.getFunctionType(), GlobalValue::ExternalLinkage, name, function.getParent());
+  Function* replacement =
+      Function::Create(function.getFunctionType(), GlobalValue::ExternalLinkage, name, function.getParent());
   function.replaceAllUsesWith(replacement);
   function.eraseFromParent();
 }
@@ -51,8 +53,10 @@ void copyParameters(Unit& unit, Function& function) {
     AllocaInst* copy = builder.CreateAlloca(type);
     copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
     argument.replaceAllUsesWith(copy);
-    if (DISubprogram* scope = function.getSubprogram()) builder.SetCurrentDebugLocation(DILocation::get(function.getContext(), scope->getLine(), 0, scope));
-    builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(), function.getDataLayout().getTypeAllocSize(type));
+    if (DISubprogram* scope = function.getSubprogram())
+      builder.SetCurrentDebugLocation(DILocation::get(function.getContext(), scope->getLine(), 0, scope));
+    builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
+                         function.getDataLayout().getTypeAllocSize(type));
   }
   for (CallInst* site : instructionsOf<CallInst>(function)) {
     for (unsigned i = 0; i < site->arg_size(); ++i) site->removeParamAttr(i, Attribute::ByVal);
@@ -97,19 +101,28 @@ void expandBulk(MemIntrinsic& bulk) {
   const Align toAlignment = bulk.getDestAlign().valueOrOne();
   const Align fromAlignment = copy != nullptr ? copy->getSourceAlign().valueOrOne() : toAlignment;
   const std::uint64_t unit = std::min({toAlignment.value(), fromAlignment.value(), std::uint64_t{16}});
-  if (length != nullptr && !isa<MemMoveInst>(bulk) && length->getZExtValue() <= std::min(kLargestUnrolledCopy, 16 * unit)) {
+  if (length != nullptr && !isa<MemMoveInst>(bulk) &&
+      length->getZExtValue() <= std::min(kLargestUnrolledCopy, 16 * unit)) {
     for (std::uint64_t done = 0, size = 0; done < length->getZExtValue(); done += size) {
       size = std::min(unit, bit_floor(length->getZExtValue() - done));
       IntegerType* type = builder.getIntNTy(8 * size);
       const auto at = [&](Value* base) { return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, done); };
-      Value* value = copy != nullptr ? builder.CreateAlignedLoad(type, at(copy->getRawSource()), Align(size), bulk.isVolatile())
-                                     : builder.CreateMul(builder.CreateZExt(bulk.getArgOperand(1), type), builder.getInt(APInt::getSplat(8 * size, APInt(8, 1))));
+      Value* value = copy != nullptr
+                         ? builder.CreateAlignedLoad(type, at(copy->getRawSource()), Align(size), bulk.isVolatile())
+                         : builder.CreateMul(builder.CreateZExt(bulk.getArgOperand(1), type),
+                                             builder.getInt(APInt::getSplat(8 * size, APInt(8, 1))));
       builder.CreateAlignedStore(value, at(bulk.getRawDest()), Align(size), bulk.isVolatile());
     }
   } else {
     const bool words = unit >= 4 && length != nullptr && length->getZExtValue() % 4 == 0;
-    const std::string helper = isa<MemMoveInst>(bulk) ? "move" : std::string(copy != nullptr ? "copy_" : "fill_") + (words ? "words" : length != nullptr && length->getZExtValue() % 4 != 0 ? "bytes" : "any");
-    inlineCall(*call(builder, "__heddle_" + helper, builder.getVoidTy(), {bulk.getRawDest(), bulk.getArgOperand(1), bulk.getLength()}));
+    const std::string helper = isa<MemMoveInst>(bulk)
+                                   ? "move"
+                                   : std::string(copy != nullptr ? "copy_" : "fill_") +
+                                         (words                                                  ? "words"
+                                          : length != nullptr && length->getZExtValue() % 4 != 0 ? "bytes"
+                                                                                                 : "any");
+    inlineCall(*call(builder, "__heddle_" + helper, builder.getVoidTy(),
+                     {bulk.getRawDest(), bulk.getArgOperand(1), bulk.getLength()}));
   }
   bulk.eraseFromParent();
 }
@@ -121,7 +134,9 @@ void splitAccess(Instruction& access) {
   auto* vector = dyn_cast<FixedVectorType>(type);
   if (!type->isAggregateType() && (vector == nullptr || layout.getTypeStoreSize(type) <= 16)) return;
   Builder builder(&access);
-  const unsigned count = vector != nullptr ? vector->getNumElements() : type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
+  const unsigned count = vector != nullptr    ? vector->getNumElements()
+                         : type->isStructTy() ? type->getStructNumElements()
+                                              : type->getArrayNumElements();
   Value* whole = Constant::getNullValue(type);
   for (unsigned i = 0; i < count; ++i) {
     llvm::Type* part = GetElementPtrInst::getTypeAtIndex(type, i);
@@ -131,10 +146,13 @@ void splitAccess(Instruction& access) {
     Instruction* piece = nullptr;
     if (isa<StoreInst>(access)) {
       Value* value = access.getOperand(0);
-      piece = builder.CreateAlignedStore(vector != nullptr ? builder.CreateExtractElement(value, i) : builder.CreateExtractValue(value, i), address, alignment, access.isVolatile());
+      piece = builder.CreateAlignedStore(
+          vector != nullptr ? builder.CreateExtractElement(value, i) : builder.CreateExtractValue(value, i), address,
+          alignment, access.isVolatile());
     } else {
       piece = builder.CreateAlignedLoad(part, address, alignment, access.isVolatile());
-      whole = vector != nullptr ? builder.CreateInsertElement(whole, piece, i) : builder.CreateInsertValue(whole, piece, i);
+      whole =
+          vector != nullptr ? builder.CreateInsertElement(whole, piece, i) : builder.CreateInsertValue(whole, piece, i);
     }
     splitAccess(*piece);
   }
@@ -159,14 +177,17 @@ void resolveBuiltins(Unit& unit) {
   Builder types(module.getContext());
   for (const StringRef helper : kBulkHelpers) {
     llvm::Type* second = helper.starts_with("fill") ? static_cast<llvm::Type*>(types.getInt8Ty()) : types.getPtrTy();
-    module.getOrInsertFunction(("__heddle_" + helper).str(), types.getVoidTy(), types.getPtrTy(), second, types.getInt64Ty());
+    module.getOrInsertFunction(("__heddle_" + helper).str(), types.getVoidTy(), types.getPtrTy(), second,
+                               types.getInt64Ty());
   }
   linkLibrary(unit, "intrinsics.bc");
   linkLibrary(unit, "libdevice.bc");
-  for (const StringRef helper : kBulkHelpers) module.getFunction(("__heddle_" + helper).str())->setLinkage(GlobalValue::ExternalLinkage);
+  for (const StringRef helper : kBulkHelpers)
+    module.getFunction(("__heddle_" + helper).str())->setLinkage(GlobalValue::ExternalLinkage);
   for (Function* function : to_vector(make_pointer_range(module))) {
     StringRef name = function->getName();
-    if (function->isDeclaration() && name.consume_front("__heddle_nvvm_")) refuseUses(*function, "the intrinsic " + name);
+    if (function->isDeclaration() && name.consume_front("__heddle_nvvm_"))
+      refuseUses(*function, "the intrinsic " + name);
   }
 }
 
@@ -182,7 +203,8 @@ void flatten(Unit& unit) {
     removeUnreachableBlocks(function);
     if (GlobalVariable* carry = module.getNamedGlobal(kCarryFlag)) {
       Value* own = Builder(&function.getEntryBlock().front()).CreateAlloca(carry->getValueType());
-      carry->replaceUsesWithIf(own, [&](const Use& use) { return cast<Instruction>(use.getUser())->getFunction() == &function; });
+      carry->replaceUsesWithIf(
+          own, [&](const Use& use) { return cast<Instruction>(use.getUser())->getFunction() == &function; });
     }
     for (MemIntrinsic* bulk : instructionsOf<MemIntrinsic>(function)) expandBulk(*bulk);
     for (Instruction* instruction : instructionsOf(function)) {
@@ -193,7 +215,8 @@ void flatten(Unit& unit) {
       }
     }
   }
-  for (const StringRef helper : kBulkHelpers) module.getFunction(("__heddle_" + helper).str())->setLinkage(GlobalValue::InternalLinkage);
+  for (const StringRef helper : kBulkHelpers)
+    module.getFunction(("__heddle_" + helper).str())->setLinkage(GlobalValue::InternalLinkage);
   runPasses(module, tidy);
   removeFromUsedLists(module, [](Constant*) { return true; });
   for (GlobalVariable& variable : make_early_inc_range(module.globals())) {

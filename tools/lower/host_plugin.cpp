@@ -23,7 +23,8 @@ void redirectRegistration(llvm::Module& module) {
   if (constructor == nullptr) return;
   constructor->dropAllReferences();
   IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", constructor));
-  if (registration != nullptr) builder.CreateCall(registration, module.getOrInsertGlobal(heddle::lower::moduleSymbol(), builder.getInt8Ty()));
+  if (registration != nullptr)
+    builder.CreateCall(registration, module.getOrInsertGlobal(heddle::lower::moduleSymbol(), builder.getInt8Ty()));
   builder.CreateRetVoid();
   appendToGlobalCtors(module, constructor, 102);  // before the program's own constructors, which may launch kernels
   if (Function* destructor = module.getFunction("__cuda_module_dtor")) destructor->eraseFromParent();
@@ -41,7 +42,8 @@ void redirectManaged(llvm::Module& module) {
       if (user == nullptr || user->getFunction()->getName() == "__cuda_register_globals") continue;
       auto* phi = dyn_cast<PHINode>(user);
       IRBuilder<> builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
-      CallInst* address = builder.CreateCall(module.getOrInsertFunction("heddle_managed_address", variable.getType(), variable.getType()), &variable);
+      CallInst* address = builder.CreateCall(
+          module.getOrInsertFunction("heddle_managed_address", variable.getType(), variable.getType()), &variable);
       address->setDoesNotAccessMemory();
       address->setDoesNotThrow();
       use.set(address);
@@ -54,16 +56,24 @@ void guard(Instruction& access, Value* pointer, Value* size, bool writes) {
   if (isa<AllocaInst, GlobalValue>(object) || pointer->getType()->getPointerAddressSpace() != 0) return;
   IRBuilder<> builder(&access);
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-  Value* inWindow = builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(heddle::kDeviceWindow)), builder.getInt64(1));
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(inWindow, &access, false, MDBuilder(access.getContext()).createUnlikelyBranchWeights()));
+  Value* inWindow =
+      builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(heddle::kDeviceWindow)), builder.getInt64(1));
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(inWindow, &access, false,
+                                                   MDBuilder(access.getContext()).createUnlikelyBranchWeights()));
   builder.SetCurrentDebugLocation(access.getDebugLoc());
-  const unsigned flags = (writes ? heddle::kHostWrites : 0U) | (access.isVolatile() || access.isAtomic() ? heddle::kHostSynchronises : 0U);
-  const FunctionCallee hook = access.getModule()->getOrInsertFunction("heddle_host_access", builder.getVoidTy(), builder.getInt64Ty(), builder.getInt64Ty(), builder.getInt32Ty());
-  builder.CreateCall(hook, {address, builder.CreateZExt(size, builder.getInt64Ty()), builder.getInt32(flags)})->addFnAttr(Attribute::NoMerge);
+  const unsigned flags =
+      (writes ? heddle::kHostWrites : 0U) | (access.isVolatile() || access.isAtomic() ? heddle::kHostSynchronises : 0U);
+  const FunctionCallee hook = access.getModule()->getOrInsertFunction(
+      "heddle_host_access", builder.getVoidTy(), builder.getInt64Ty(), builder.getInt64Ty(), builder.getInt32Ty());
+  builder.CreateCall(hook, {address, builder.CreateZExt(size, builder.getInt64Ty()), builder.getInt32(flags)})
+      ->addFnAttr(Attribute::NoMerge);
 }
 
 void guardAccesses(Function& function) {
-  const auto sizeOf = [&](llvm::Type* type) { return ConstantInt::get(llvm::Type::getInt64Ty(type->getContext()), function.getDataLayout().getTypeStoreSize(type)); };
+  const auto sizeOf = [&](llvm::Type* type) {
+    return ConstantInt::get(llvm::Type::getInt64Ty(type->getContext()),
+                            function.getDataLayout().getTypeStoreSize(type));
+  };
   for (Instruction* access : to_vector(make_pointer_range(instructions(function)))) {
     if (isa<LoadInst, StoreInst>(access)) {
       guard(*access, getLoadStorePointerOperand(access), sizeOf(getLoadStoreType(access)), isa<StoreInst>(access));
@@ -101,7 +111,9 @@ struct AfterOptimising : PassInfoMixin<AfterOptimising> {
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "heddle", "1", [](PassBuilder& passes) {
-            passes.registerPipelineStartEPCallback([](ModulePassManager& manager, OptimizationLevel) { manager.addPass(BeforeOptimising()); });
-            passes.registerOptimizerLastEPCallback([](ModulePassManager& manager, OptimizationLevel) { manager.addPass(AfterOptimising()); });
+            passes.registerPipelineStartEPCallback(
+                [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(BeforeOptimising()); });
+            passes.registerOptimizerLastEPCallback(
+                [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(AfterOptimising()); });
           }};
 }

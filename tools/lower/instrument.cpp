@@ -12,28 +12,37 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-Order orderOf(AtomicOrdering ordering) { return static_cast<Order>((isAcquireOrStronger(ordering) ? 1 : 0) | (isReleaseOrStronger(ordering) ? 2 : 0)); }
+Order orderOf(AtomicOrdering ordering) {
+  return static_cast<Order>((isAcquireOrStronger(ordering) ? 1 : 0) | (isReleaseOrStronger(ordering) ? 2 : 0));
+}
 
 std::optional<AtomicOp> opOf(AtomicRMWInst::BinOp op) {
   using enum AtomicRMWInst::BinOp;
   static const std::map<AtomicRMWInst::BinOp, AtomicOp> ops{
-      {Xchg, AtomicOp::Exchange}, {Add, AtomicOp::Add}, {Sub, AtomicOp::Add}, {FAdd, AtomicOp::Add}, {And, AtomicOp::And}, {Or, AtomicOp::Or}, {Xor, AtomicOp::Xor},
-      {Nand, AtomicOp::Nand}, {Min, AtomicOp::Min}, {UMin, AtomicOp::Min}, {Max, AtomicOp::Max}, {UMax, AtomicOp::Max}};
+      {Xchg, AtomicOp::Exchange}, {Add, AtomicOp::Add},  {Sub, AtomicOp::Add}, {FAdd, AtomicOp::Add},
+      {And, AtomicOp::And},       {Or, AtomicOp::Or},    {Xor, AtomicOp::Xor}, {Nand, AtomicOp::Nand},
+      {Min, AtomicOp::Min},       {UMin, AtomicOp::Min}, {Max, AtomicOp::Max}, {UMax, AtomicOp::Max}};
   return ops.contains(op) ? std::optional(ops.at(op)) : std::nullopt;
 }
 
-// The first read of a compare-and-swap loop is only a guess, which the swap then checks. The Programming Guide writes it plainly.
+// The first read of a compare-and-swap loop is only a guess, which the swap then checks. The Programming Guide writes
+// it plainly.
 bool isGuessForSwap(const Value* value, const Value* address, unsigned depth = 0) {
-  return depth < 6 && any_of(value->uses(), [&](const Use& use) {
-    const User* user = use.getUser();
-    if (isAtomicCall(user)) {
-      const auto* op = dyn_cast<ConstantInt>(user->getOperand(kAtomicOp));
-      return use.getOperandNo() == kAtomicOperand && op != nullptr && op->equalsInt(static_cast<unsigned>(AtomicOp::CompareExchange)) &&
-             getUnderlyingObject(user->getOperand(kAtomicAddress)) == getUnderlyingObject(address);
-    }
-    const auto* insertion = dyn_cast<BinaryOperator>(user);
-    return (isa<PHINode, CastInst>(user) || (insertion != nullptr && insertion->isBitwiseLogicOp())) && isGuessForSwap(user, address, depth + 1);
-  });
+  return depth < 6 &&
+         any_of(
+             value->uses(),
+             [&](const Use& use) {
+               const User* user = use.getUser();
+               if (isAtomicCall(user)) {
+                 const auto* op = dyn_cast<ConstantInt>(user->getOperand(kAtomicOp));
+                 return use.getOperandNo() == kAtomicOperand && op != nullptr &&
+                        op->equalsInt(static_cast<unsigned>(AtomicOp::CompareExchange)) &&
+                        getUnderlyingObject(user->getOperand(kAtomicAddress)) == getUnderlyingObject(address);
+               }
+               const auto* insertion = dyn_cast<BinaryOperator>(user);
+               return (isa<PHINode, CastInst>(user) || (insertion != nullptr && insertion->isBitwiseLogicOp())) &&
+                      isGuessForSwap(user, address, depth + 1);
+             });
 }
 
 bool isUnused(const Value* value) {
@@ -54,7 +63,8 @@ std::uint32_t featuresOfCall(const CallInst& site) {
 bool isAtomicCall(const Value* value) { return calleeName(value) == "__heddle_atomic"; }
 
 std::optional<WarpOp> warpOpOf(const Value* value) {
-  const auto* op = calleeName(value) == "heddle_warp" ? dyn_cast<ConstantInt>(cast<CallInst>(value)->getArgOperand(1)) : nullptr;
+  const auto* op =
+      calleeName(value) == "heddle_warp" ? dyn_cast<ConstantInt>(cast<CallInst>(value)->getArgOperand(1)) : nullptr;
   return op != nullptr ? std::optional(static_cast<WarpOp>(op->getZExtValue())) : std::nullopt;
 }
 
@@ -62,10 +72,14 @@ bool callsProgram(const Instruction& instruction) {
   const StringRef name = calleeName(&instruction);
   if (!isa<CallInst>(instruction) || name == "vprintf") return false;
   const Function* callee = cast<CallInst>(instruction).getCalledFunction();
-  return (callee != nullptr && !callee->isDeclaration()) || none_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"}, [&](const char* prefix) { return name.starts_with(prefix); });
+  return (callee != nullptr && !callee->isDeclaration()) ||
+         none_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"},
+                 [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
-Value* addressOperand(Instruction& access) { return isAtomicCall(&access) ? access.getOperand(kAtomicAddress) : getLoadStorePointerOperand(&access); }
+Value* addressOperand(Instruction& access) {
+  return isAtomicCall(&access) ? access.getOperand(kAtomicAddress) : getLoadStorePointerOperand(&access);
+}
 
 Value* bitsOf(Builder& builder, Value* value) {
   llvm::Type* type = value->getType();
@@ -74,7 +88,8 @@ Value* bitsOf(Builder& builder, Value* value) {
 }
 
 Instruction* Instrumenter::rarely(Value* condition, Instruction& before) {
-  Instruction* end = SplitBlockAndInsertIfThen(condition, &before, false, MDBuilder(before.getContext()).createUnlikelyBranchWeights());
+  Instruction* end = SplitBlockAndInsertIfThen(condition, &before, false,
+                                               MDBuilder(before.getContext()).createUnlikelyBranchWeights());
   end->setDebugLoc(before.getDebugLoc());
   return end;
 }
@@ -88,34 +103,50 @@ Constant* Instrumenter::siteAt(const Instruction& at, Site fields, GlobalVariabl
 void Instrumenter::normaliseAtomics() {
   for (Instruction* instruction : instructionsOf(function_)) {
     auto* load = dyn_cast<LoadInst>(instruction);
-    const bool guess = load != nullptr && isPowerOf2_64(layout_.getTypeStoreSize(load->getType())) && layout_.getTypeStoreSize(load->getType()) <= 8 &&
-                       !load->getType()->isVectorTy() && isGuessForSwap(load, load->getPointerOperand());
+    const bool guess = load != nullptr && isPowerOf2_64(layout_.getTypeStoreSize(load->getType())) &&
+                       layout_.getTypeStoreSize(load->getType()) <= 8 && !load->getType()->isVectorTy() &&
+                       isGuessForSwap(load, load->getPointerOperand());
     if (!instruction->isAtomic() && !guess) continue;
     Builder builder(instruction);
     const auto byte = [&](auto value) { return builder.getInt8(static_cast<std::uint8_t>(value)); };
-    const auto atomic = [&](Value* address, AtomicOp op, AtomicOrdering ordering, Value* operand, Value* second, bool isSigned = false) {
+    const auto atomic = [&](Value* address, AtomicOp op, AtomicOrdering ordering, Value* operand, Value* second,
+                            bool isSigned = false) {
       const unsigned size = layout_.getTypeStoreSize(operand->getType());
-      const Type type = op == AtomicOp::Add && operand->getType()->isFloatingPointTy() ? (size == 8 ? Type::F64 : Type::F32) : static_cast<Type>(2 * Log2_32(size) + (isSigned ? 1 : 0));
+      const Type type = op == AtomicOp::Add && operand->getType()->isFloatingPointTy()
+                            ? (size == 8 ? Type::F64 : Type::F32)
+                            : static_cast<Type>(2 * Log2_32(size) + (isSigned ? 1 : 0));
       if (size > 8) insertRefusal(builder, "atomics of 128 bits");
-      const auto wide = [&](Value* value) { return builder.CreateZExtOrTrunc(bitsOf(builder, value), builder.getInt64Ty()); };
-      Value* old = call(builder, "__heddle_atomic", builder.getInt64Ty(), {builder.CreatePointerBitCastOrAddrSpaceCast(address, builder.getPtrTy()), byte(op), byte(type), byte(orderOf(ordering)), byte(Scope::System), wide(operand), wide(second)});
-      return builder.CreateBitOrPointerCast(builder.CreateZExtOrTrunc(old, builder.getIntNTy(8 * size)), operand->getType());
+      const auto wide = [&](Value* value) {
+        return builder.CreateZExtOrTrunc(bitsOf(builder, value), builder.getInt64Ty());
+      };
+      Value* old = call(builder, "__heddle_atomic", builder.getInt64Ty(),
+                        {builder.CreatePointerBitCastOrAddrSpaceCast(address, builder.getPtrTy()), byte(op), byte(type),
+                         byte(orderOf(ordering)), byte(Scope::System), wide(operand), wide(second)});
+      return builder.CreateBitOrPointerCast(builder.CreateZExtOrTrunc(old, builder.getIntNTy(8 * size)),
+                                            operand->getType());
     };
     Value* zero = builder.getInt64(0);
     if (load != nullptr) {
-      load->replaceAllUsesWith(atomic(load->getPointerOperand(), AtomicOp::Load, load->getOrdering(), Constant::getNullValue(load->getType()), zero));
+      load->replaceAllUsesWith(atomic(load->getPointerOperand(), AtomicOp::Load, load->getOrdering(),
+                                      Constant::getNullValue(load->getType()), zero));
     } else if (auto* store = dyn_cast<StoreInst>(instruction)) {
       atomic(store->getPointerOperand(), AtomicOp::Store, store->getOrdering(), store->getValueOperand(), zero);
     } else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(instruction)) {
-      Value* old = atomic(swap->getPointerOperand(), AtomicOp::CompareExchange, swap->getSuccessOrdering(), swap->getCompareOperand(), swap->getNewValOperand());
-      swap->replaceAllUsesWith(builder.CreateInsertValue(builder.CreateInsertValue(Constant::getNullValue(swap->getType()), old, 0), builder.CreateICmpEQ(old, swap->getCompareOperand()), 1));
+      Value* old = atomic(swap->getPointerOperand(), AtomicOp::CompareExchange, swap->getSuccessOrdering(),
+                          swap->getCompareOperand(), swap->getNewValOperand());
+      swap->replaceAllUsesWith(
+          builder.CreateInsertValue(builder.CreateInsertValue(Constant::getNullValue(swap->getType()), old, 0),
+                                    builder.CreateICmpEQ(old, swap->getCompareOperand()), 1));
     } else if (auto* update = dyn_cast<AtomicRMWInst>(instruction)) {
       const AtomicRMWInst::BinOp op = update->getOperation();
       if (!opOf(op)) insertRefusal(builder, "the atomic operation " + AtomicRMWInst::getOperationName(op));
       Value* operand = op == AtomicRMWInst::Sub ? builder.CreateNeg(update->getValOperand()) : update->getValOperand();
-      update->replaceAllUsesWith(atomic(update->getPointerOperand(), opOf(op).value_or(AtomicOp::Load), update->getOrdering(), operand, zero, op == AtomicRMWInst::Min || op == AtomicRMWInst::Max));
+      update->replaceAllUsesWith(atomic(update->getPointerOperand(), opOf(op).value_or(AtomicOp::Load),
+                                        update->getOrdering(), operand, zero,
+                                        op == AtomicRMWInst::Min || op == AtomicRMWInst::Max));
     } else {
-      call(builder, "heddle_fence", builder.getVoidTy(), {unit_.tables.null(), byte(orderOf(cast<FenceInst>(instruction)->getOrdering())), byte(Scope::System)});
+      call(builder, "heddle_fence", builder.getVoidTy(),
+           {unit_.tables.null(), byte(orderOf(cast<FenceInst>(instruction)->getOrdering())), byte(Scope::System)});
     }
     instruction->eraseFromParent();
   }
@@ -125,8 +156,11 @@ void Instrumenter::lowerPrintf(CallInst& site) {
   Builder builder(&site);
   const auto buffer = privates_.find(site.getArgOperand(1));
   const bool packed = buffer != privates_.end();
-  if (!packed && !isa<ConstantPointerNull>(site.getArgOperand(1))) unit_.refuse(&site, "heddle cannot simulate a direct call of vprintf");
-  site.replaceAllUsesWith(call(builder, "heddle_printf", builder.getInt32Ty(), {siteAt(site), bitsOf(builder, site.getArgOperand(0)), site.getArgOperand(1), builder.getInt64(packed ? buffer->second.size : 0)}));
+  if (!packed && !isa<ConstantPointerNull>(site.getArgOperand(1)))
+    unit_.refuse(&site, "heddle cannot simulate a direct call of vprintf");
+  site.replaceAllUsesWith(call(builder, "heddle_printf", builder.getInt32Ty(),
+                               {siteAt(site), bitsOf(builder, site.getArgOperand(0)), site.getArgOperand(1),
+                                builder.getInt64(packed ? buffer->second.size : 0)}));
   site.eraseFromParent();
 }
 
@@ -138,7 +172,10 @@ void Instrumenter::lowerCall(CallInst& site) {
   if (name == "__heddle_site") {
     site.replaceAllUsesWith(siteAt(site));
   } else if (name == "__heddle_barrier") {
-    call(builder, "__heddle_fast_barrier", builder.getVoidTy(), {siteAt(site, {.action = Action::Other, .flags = static_cast<std::uint8_t>(inLibrary(site.getDebugLoc()) ? 0 : kPlainBarrier)}), builder.getInt1(unit_.isKernel(function_))});
+    call(builder, "__heddle_fast_barrier", builder.getVoidTy(),
+         {siteAt(site, {.action = Action::Other,
+                        .flags = static_cast<std::uint8_t>(inLibrary(site.getDebugLoc()) ? 0 : kPlainBarrier)}),
+          builder.getInt1(unit_.isKernel(function_))});
   } else if (name == "__heddle_refuse") {
     StringRef feature;
     getConstantStringInfo(site.getArgOperand(0), feature);
@@ -149,11 +186,13 @@ void Instrumenter::lowerCall(CallInst& site) {
     if (!callsProgram(site)) return;
     Function* callee = site.getCalledFunction();
     if (callee != nullptr && callee->isDeclaration() && !unit_.settings.relocatable) {
-      unit_.refuse(&site, "the device function " + demangle(callee->getName()) + " is not defined in this file; if it is in another, compile with -rdc=true");
+      unit_.refuse(&site, "the device function " + demangle(callee->getName()) +
+                              " is not defined in this file; if it is in another, compile with -rdc=true");
     }
     features() |= kCalls | (callee == nullptr || callee->isDeclaration() ? kCallsUnknown : 0U);
     Value* frame = Builder(&*function_.getEntryBlock().begin()).CreateAlloca(ArrayType::get(builder.getInt64Ty(), 3));
-    call(builder, "heddle_call", builder.getVoidTy(), {siteAt(site), frame, site.getCalledOperand(), builder.getInt32(callee == nullptr ? 1 : 0)});
+    call(builder, "heddle_call", builder.getVoidTy(),
+         {siteAt(site), frame, site.getCalledOperand(), builder.getInt32(callee == nullptr ? 1 : 0)});
     builder.SetInsertPoint(site.getNextNode());
     call(builder, "heddle_return", builder.getVoidTy(), frame);
     site.setAttributes(site.getAttributes().removeFnAttributes(site.getContext()));
@@ -180,7 +219,8 @@ void Instrumenter::run() {
     if (load != nullptr && isOnlyComputedWith(*load)) computedWith_.insert(load);
     if (isAtomicCall(instruction) && isUnused(instruction)) unusedResults_.insert(instruction);
     for (const Value* operand : instruction->operands()) {
-      if (isa<GlobalVariable>(operand) && instruction->getDebugLoc()) unit_.firstUses.try_emplace(operand, instruction->getDebugLoc());
+      if (isa<GlobalVariable>(operand) && instruction->getDebugLoc())
+        unit_.firstUses.try_emplace(operand, instruction->getDebugLoc());
     }
   }
 

@@ -9,7 +9,15 @@
 namespace heddle::lower {
 
 // The operands of __heddle_atomic.
-enum AtomicOperand : std::uint8_t { kAtomicAddress, kAtomicOp, kAtomicType, kAtomicOrder, kAtomicScope, kAtomicOperand, kAtomicSecond };
+enum AtomicOperand : std::uint8_t {
+  kAtomicAddress,
+  kAtomicOp,
+  kAtomicType,
+  kAtomicOrder,
+  kAtomicScope,
+  kAtomicOperand,
+  kAtomicSecond
+};
 
 // A call to a function of the program, and not to an intrinsic, the math library or the simulator.
 bool callsProgram(const llvm::Instruction& instruction);
@@ -21,7 +29,8 @@ llvm::Value* bitsOf(Builder& builder, llvm::Value* value);
 
 class Instrumenter {
  public:
-  Instrumenter(Unit& unit, llvm::Function& function) : unit_(unit), function_(function), layout_(function.getDataLayout()) {}
+  Instrumenter(Unit& unit, llvm::Function& function)
+      : unit_(unit), function_(function), layout_(function.getDataLayout()) {}
 
   void run();
 
@@ -41,7 +50,8 @@ class Instrumenter {
   };
 
   // instrument.cpp
-  llvm::Constant* siteAt(const llvm::Instruction& at, Site fields = {.action = Action::Other}, llvm::GlobalVariable* variable = nullptr);
+  llvm::Constant* siteAt(const llvm::Instruction& at, Site fields = {.action = Action::Other},
+                         llvm::GlobalVariable* variable = nullptr);
   void normaliseAtomics();
   void lowerCall(llvm::CallInst& site);
   void lowerPrintf(llvm::CallInst& site);
@@ -84,7 +94,7 @@ class Instrumenter {
   const llvm::DataLayout& layout_;
   llvm::DenseMap<const llvm::Value*, std::uint32_t> positions_;  // of instructions, and of loops by their headers
   std::uint32_t nextPosition_ = 1;
-  std::vector<llvm::Instruction*> order_;  // the function's own instructions, definitions before uses
+  std::vector<llvm::Instruction*> order_;                 // the function's own instructions, definitions before uses
   llvm::DenseMap<const llvm::Value*, Private> privates_;  // by every pointer derived from one
   std::vector<Private> privateList_;
   std::vector<std::pair<llvm::AllocaInst*, bool>> escaping_;  // and whether it starts unset

@@ -20,13 +20,16 @@ std::vector<Value*> derivedPointers(AllocaInst& variable) {
       User* user = use.getUser();
       if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user)) {
         pointers.insert(user);
-      } else if (!isa<LoadInst, ICmpInst>(user) && !((isa<StoreInst>(user) || calleeName(user) == "vprintf") && use.getOperandNo() == 1)) {
+      } else if (!isa<LoadInst, ICmpInst>(user) &&
+                 !((isa<StoreInst>(user) || calleeName(user) == "vprintf") && use.getOperandNo() == 1)) {
         return {};
       }
     }
   }
   for (Value* pointer : pointers) {
-    const auto foreign = [&](const Use& operand) { return operand->getType()->isPointerTy() && !pointers.contains(operand.get()); };
+    const auto foreign = [&](const Use& operand) {
+      return operand->getType()->isPointerTy() && !pointers.contains(operand.get());
+    };
     if (isa<PHINode, SelectInst>(pointer) && any_of(cast<User>(pointer)->operands(), foreign)) return {};
   }
   return {pointers.begin(), pointers.end()};
@@ -35,7 +38,9 @@ std::vector<Value*> derivedPointers(AllocaInst& variable) {
 // Libraries compute on unset elements of their registers on purpose, and discard the results.
 bool isOnlyTheUsers(ArrayRef<Value*> pointers) {
   return none_of(pointers, [](Value* pointer) {
-    return any_of(pointer->users(), [](User* user) { return cast<Instruction>(user)->getDebugLoc() && inLibrary(cast<Instruction>(user)->getDebugLoc()); });
+    return any_of(pointer->users(), [](User* user) {
+      return cast<Instruction>(user)->getDebugLoc() && inLibrary(cast<Instruction>(user)->getDebugLoc());
+    });
   });
 }
 
@@ -44,7 +49,9 @@ bool isOnlyTheUsers(ArrayRef<Value*> pointers) {
 // A kernel's parameters lie in the simulator's own buffer.
 bool Instrumenter::isNative(const Value* pointer) const {
   const auto* argument = dyn_cast<Argument>(getUnderlyingObject(pointer, 0));
-  return argument != nullptr && any_of(unit_.kernels, [&](const KernelInfo& kernel) { return kernel.function == &function_ && kernel.byValue[argument->getArgNo()] != nullptr; });
+  return argument != nullptr && any_of(unit_.kernels, [&](const KernelInfo& kernel) {
+           return kernel.function == &function_ && kernel.byValue[argument->getArgNo()] != nullptr;
+         });
 }
 
 void Instrumenter::classifyLocals() {
@@ -58,8 +65,11 @@ void Instrumenter::classifyLocals() {
       escaping_.emplace_back(variable, isOnlyTheUsers({variable}));
       continue;
     }
-    Private local{variable, nullptr, layout_.getTypeAllocSize(variable->getAllocatedType()) * cast<ConstantInt>(variable->getArraySize())->getZExtValue()};
-    if (isOnlyTheUsers(pointers) && none_of(variable->users(), [](User* user) { return calleeName(user) == "vprintf"; })) {
+    Private local{variable, nullptr,
+                  layout_.getTypeAllocSize(variable->getAllocatedType()) *
+                      cast<ConstantInt>(variable->getArraySize())->getZExtValue()};
+    if (isOnlyTheUsers(pointers) &&
+        none_of(variable->users(), [](User* user) { return calleeName(user) == "vprintf"; })) {
       local.unset = cast<AllocaInst>(variable->clone());
       local.unset->insertBefore(variable);
     }
@@ -77,21 +87,29 @@ Value* Instrumenter::accessPrivate(Instruction& access, Value* unset) {
   Builder builder(&access);
   APInt fixed(64, 0);
   const bool isFixed = address->stripAndAccumulateConstantOffsets(layout_, fixed, true) == local.storage;
-  Value* offset = isFixed ? builder.getInt(fixed) : builder.CreateSub(bitsOf(builder, address), bitsOf(builder, local.storage));
+  Value* offset =
+      isFixed ? builder.getInt(fixed) : builder.CreateSub(bitsOf(builder, address), bitsOf(builder, local.storage));
   Value* outside = builder.CreateICmpUGE(offset, builder.getInt64(local.size >= size ? local.size - size + 1 : 0));
-  const auto within = [&](AllocaInst* base) { return builder.CreateSelect(outside, nowhere_, builder.CreateGEP(builder.getInt8Ty(), base, offset)); };
+  const auto within = [&](AllocaInst* base) {
+    return builder.CreateSelect(outside, nowhere_, builder.CreateGEP(builder.getInt8Ty(), base, offset));
+  };
   if (outside != builder.getFalse()) {
     Builder report(rarely(outside, access));
-    call(report, "heddle_local_out_of_bounds", report.getVoidTy(), {siteAt(access, {.size = static_cast<std::uint8_t>(size), .action = isa<StoreInst>(access) ? Action::Write : Action::Read}), offset, report.getInt64(local.size)});
+    call(report, "heddle_local_out_of_bounds", report.getVoidTy(),
+         {siteAt(access, {.size = static_cast<std::uint8_t>(size),
+                          .action = isa<StoreInst>(access) ? Action::Write : Action::Read}),
+          offset, report.getInt64(local.size)});
     report.CreateStore(report.getIntN(128, 0), nowhere_);
     builder.SetInsertPoint(&access);
     address.set(within(local.storage));
   }
   const Align alignment = std::min(getLoadStoreAlignment(&access), Align(4));
-  isa<LoadInst>(access) ? cast<LoadInst>(access).setAlignment(alignment) : cast<StoreInst>(access).setAlignment(alignment);
+  isa<LoadInst>(access) ? cast<LoadInst>(access).setAlignment(alignment)
+                        : cast<StoreInst>(access).setAlignment(alignment);
   if (local.unset == nullptr) return nullptr;
   Value* none = bitsOf(builder, Constant::getNullValue(type));
-  Value* bits = outside != builder.getFalse() ? within(local.unset) : builder.CreateGEP(builder.getInt8Ty(), local.unset, offset);
+  Value* bits =
+      outside != builder.getFalse() ? within(local.unset) : builder.CreateGEP(builder.getInt8Ty(), local.unset, offset);
   if (isa<LoadInst>(access)) return builder.CreateAlignedLoad(none->getType(), bits, alignment);
   builder.CreateAlignedStore(unset != nullptr ? unset : none, bits, alignment);
   return nullptr;
@@ -103,16 +121,21 @@ void Instrumenter::placeLocals() {
     if (isa<Constant>(variable->getArraySize())) variable->moveBefore(&entry.front());
   }
   Builder builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
-  if (DISubprogram* scope = function_.getSubprogram()) builder.SetCurrentDebugLocation(DILocation::get(function_.getContext(), scope->getLine(), 0, scope));
+  if (DISubprogram* scope = function_.getSubprogram())
+    builder.SetCurrentDebugLocation(DILocation::get(function_.getContext(), scope->getLine(), 0, scope));
   for (const Private& local : privateList_) {
     builder.CreateMemSet(local.storage, builder.getInt8(0), local.size, local.storage->getAlign());
-    if (local.unset != nullptr) builder.CreateMemSet(local.unset, builder.getInt8(255), local.size, local.unset->getAlign());
+    if (local.unset != nullptr)
+      builder.CreateMemSet(local.unset, builder.getInt8(255), local.size, local.unset->getAlign());
   }
   Value* first = nullptr;
   for (const auto& [variable, startsUnset] : escaping_) {
     variable->setDebugLoc(builder.getCurrentDebugLocation());
-    const std::uint64_t size = layout_.getTypeAllocSize(variable->getAllocatedType()) * cast<ConstantInt>(variable->getArraySize())->getZExtValue();
-    Value* address = call(builder, "heddle_push_local", builder.getInt64Ty(), {siteAt(*variable), builder.getInt64(size), builder.getInt64(variable->getAlign().value()), builder.getInt32(startsUnset ? 1 : 0)});
+    const std::uint64_t size = layout_.getTypeAllocSize(variable->getAllocatedType()) *
+                               cast<ConstantInt>(variable->getArraySize())->getZExtValue();
+    Value* address = call(builder, "heddle_push_local", builder.getInt64Ty(),
+                          {siteAt(*variable), builder.getInt64(size), builder.getInt64(variable->getAlign().value()),
+                           builder.getInt32(startsUnset ? 1 : 0)});
     if (first == nullptr) first = address;
     variable->replaceAllUsesWith(builder.CreateIntToPtr(address, variable->getType()));
     variable->eraseFromParent();

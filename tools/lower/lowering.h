@@ -76,7 +76,8 @@ struct Unit {
 };
 
 // Calls a function by name, declaring it from the arguments. Integers and pointers are cast to fit a known function.
-llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result,
+                     llvm::ArrayRef<llvm::Value*> arguments);
 // Leaves a call that refuses the program, when compiling or, inside a library, when it is reached.
 void insertRefusal(Builder& builder, const llvm::Twine& feature);
 llvm::StringRef calleeName(const llvm::Value* value);

@@ -16,12 +16,15 @@ namespace {
 Storage storageOf(const GlobalVariable& variable) {
   if (variable.getAddressSpace() == 3) return variable.isDeclaration() ? Storage::DynamicShared : Storage::Shared;
   if (variable.getSection() == kManagedSection) return Storage::Managed;
-  return variable.isConstant() && !variable.isExternallyInitialized() ? Storage::ReadOnly : variable.getAddressSpace() == 4 ? Storage::Constant : Storage::Global;
+  return variable.isConstant() && !variable.isExternallyInitialized() ? Storage::ReadOnly
+         : variable.getAddressSpace() == 4                            ? Storage::Constant
+                                                                      : Storage::Global;
 }
 
 std::string plainName(const GlobalVariable& variable) {
   const std::string name = demangle(variable.getName());
-  StringRef last = StringRef(name).substr(name.rfind("::") == std::string::npos || name.ends_with('>') ? 0 : name.rfind("::") + 2);
+  StringRef last =
+      StringRef(name).substr(name.rfind("::") == std::string::npos || name.ends_with('>') ? 0 : name.rfind("::") + 2);
   last.consume_back("__heddle_storage");
   return last.str();
 }
@@ -33,15 +36,20 @@ Constant* withoutPointers(Unit& unit, Constant* value, std::uint64_t offset, std
   if (isa<ConstantStruct, ConstantArray>(value)) {
     std::vector<Constant*> parts;
     for (unsigned i = 0; i < value->getNumOperands(); ++i) {
-      const std::uint64_t at = layout.getIndexedOffsetInType(value->getType(), {tables.number(32, 0), tables.number(32, i)});
+      const std::uint64_t at =
+          layout.getIndexedOffsetInType(value->getType(), {tables.number(32, 0), tables.number(32, i)});
       parts.push_back(withoutPointers(unit, value->getAggregateElement(i), offset + at, relocations));
     }
-    return isa<ConstantStruct>(value) ? ConstantStruct::get(cast<StructType>(value->getType()), parts) : ConstantArray::get(cast<ArrayType>(value->getType()), parts);
+    return isa<ConstantStruct>(value) ? ConstantStruct::get(cast<StructType>(value->getType()), parts)
+                                      : ConstantArray::get(cast<ArrayType>(value->getType()), parts);
   }
   APInt addend(64, 0);
-  auto* target = value->getType()->isPointerTy() ? dyn_cast<GlobalVariable>(value->stripAndAccumulateConstantOffsets(layout, addend, true)) : nullptr;
+  auto* target = value->getType()->isPointerTy()
+                     ? dyn_cast<GlobalVariable>(value->stripAndAccumulateConstantOffsets(layout, addend, true))
+                     : nullptr;
   if (target == nullptr) return value;
-  append_range(relocations, std::array<Constant*, 3>{tables.number(64, offset), tables.descriptor(*target), tables.number(64, addend.getZExtValue())});
+  append_range(relocations, std::array<Constant*, 3>{tables.number(64, offset), tables.descriptor(*target),
+                                                     tables.number(64, addend.getZExtValue())});
   return Constant::getNullValue(value->getType());
 }
 
@@ -50,25 +58,33 @@ void describeVariable(Unit& unit, GlobalVariable& variable) {
   const DataLayout& layout = unit.module.getDataLayout();
   const Storage storage = storageOf(variable);
   if (variable.isDeclaration() && storage != Storage::DynamicShared) {
-    if (!unit.settings.relocatable && !variable.use_empty()) unit.refuse(nullptr, "the device variable " + plainName(variable) + " is not defined in this file; if it is in another, compile with -rdc=true");
+    if (!unit.settings.relocatable && !variable.use_empty())
+      unit.refuse(nullptr, "the device variable " + plainName(variable) +
+                               " is not defined in this file; if it is in another, compile with -rdc=true");
     return;
   }
   std::vector<Constant*> relocations;
   Constant* image = tables.null();
-  if (storage < Storage::Shared && !variable.getInitializer()->isNullValue() && !isa<UndefValue>(variable.getInitializer())) {
+  if (storage < Storage::Shared && !variable.getInitializer()->isNullValue() &&
+      !isa<UndefValue>(variable.getInitializer())) {
     image = tables.record(withoutPointers(unit, variable.getInitializer(), 0, relocations));
   }
   std::vector<Constant*> strides;
-  for (llvm::Type* type = variable.getValueType(); type->isArrayTy(); type = type->getArrayElementType()) strides.push_back(tables.number(64, layout.getTypeAllocSize(type->getArrayElementType())));
+  for (llvm::Type* type = variable.getValueType(); type->isArrayTy(); type = type->getArrayElementType())
+    strides.push_back(tables.number(64, layout.getTypeAllocSize(type->getArrayElementType())));
   strides.push_back(tables.number(64, 0));
   const auto firstUse = unit.firstUses.find(&variable);
   GlobalVariable* descriptor = tables.descriptor(variable);
   descriptor->setInitializer(ConstantStruct::getAnon(
-      {tables.number(64, 0), tables.number(64, layout.getTypeAllocSize(variable.getValueType())), tables.text(variable.getName()), tables.text(plainName(variable)), image,
-       tables.record(relocations), tables.record(strides), firstUse != unit.firstUses.end() ? tables.frame(firstUse->second) : tables.null(),
-       tables.number(32, relocations.size() / 3), tables.number(32, layout.getPreferredAlign(&variable).value()), tables.number(32, static_cast<unsigned>(storage))}));
+      {tables.number(64, 0), tables.number(64, layout.getTypeAllocSize(variable.getValueType())),
+       tables.text(variable.getName()), tables.text(plainName(variable)), image, tables.record(relocations),
+       tables.record(strides), firstUse != unit.firstUses.end() ? tables.frame(firstUse->second) : tables.null(),
+       tables.number(32, relocations.size() / 3), tables.number(32, layout.getPreferredAlign(&variable).value()),
+       tables.number(32, static_cast<unsigned>(storage))}));
   const bool exported = unit.settings.relocatable && !variable.hasLocalLinkage() && storage != Storage::DynamicShared;
-  descriptor->setLinkage(!exported ? GlobalValue::InternalLinkage : variable.hasExternalLinkage() ? GlobalValue::ExternalLinkage : GlobalValue::WeakAnyLinkage);
+  descriptor->setLinkage(!exported                       ? GlobalValue::InternalLinkage
+                         : variable.hasExternalLinkage() ? GlobalValue::ExternalLinkage
+                                                         : GlobalValue::WeakAnyLinkage);
 }
 
 // Each use of a variable becomes its address on the device.
@@ -91,8 +107,9 @@ void relocateUses(Unit& unit, GlobalVariable& variable, std::map<const Function*
 }
 
 std::uint64_t frameSize(Function& function) {
-  std::uint64_t size = 256 + function.getInstructionCount() * (function.getInstructionCount() > 5000 ? 16ULL : 2ULL);  // for spills
-  for (const AllocaInst* local : instructionsOf<AllocaInst>(function)) size += function.getDataLayout().getTypeAllocSize(local->getAllocatedType()) + 16;
+  std::uint64_t size = 256 + std::uint64_t{16} * function.getInstructionCount();  // room for spills
+  for (const AllocaInst* local : instructionsOf<AllocaInst>(function))
+    size += function.getDataLayout().getTypeAllocSize(local->getAllocatedType()) + 16;
   return size;
 }
 
@@ -118,7 +135,8 @@ Summary summarise(Unit& unit, SetVector<Function*> reached, std::map<const Funct
 // The entry runs one thread after another, for as long as they are fresh.
 Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>& parameters) {
   LLVMContext& context = unit.module.getContext();
-  Function* entry = Function::Create(FunctionType::get(llvm::Type::getVoidTy(context), false), GlobalValue::InternalLinkage, "__heddle_entry." + kernel.symbol, unit.module);
+  Function* entry = Function::Create(FunctionType::get(llvm::Type::getVoidTy(context), false),
+                                     GlobalValue::InternalLinkage, "__heddle_entry." + kernel.symbol, unit.module);
   entry->addFnAttr(Attribute::NullPointerIsValid);
   entry->setDoesNotThrow();
   Builder builder(BasicBlock::Create(context, "", entry));
@@ -130,10 +148,12 @@ Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>
   std::uint64_t offset = 0;
   for (const Argument& argument : kernel.function->args()) {
     llvm::Type* byValue = kernel.byValue[argument.getArgNo()];
-    const std::uint64_t size = unit.module.getDataLayout().getTypeAllocSize(byValue != nullptr ? byValue : argument.getType());
+    const std::uint64_t size =
+        unit.module.getDataLayout().getTypeAllocSize(byValue != nullptr ? byValue : argument.getType());
     append_range(parameters, std::array{unit.tables.number(32, offset), unit.tables.number(32, size)});
     Value* address = builder.CreateConstGEP1_64(builder.getInt8Ty(), buffer, offset);
-    arguments.push_back(byValue != nullptr ? address : builder.CreateAlignedLoad(argument.getType(), address, Align(1)));
+    arguments.push_back(byValue != nullptr ? address
+                                           : builder.CreateAlignedLoad(argument.getType(), address, Align(1)));
     offset = alignTo(offset + size, 16);
   }
   builder.CreateCall(kernel.function, arguments);
@@ -153,7 +173,8 @@ void publish(Unit& unit) {
   for (GlobalVariable* variable : unit.variables) {
     describeVariable(unit, *variable);
     relocateUses(unit, *variable, sharedOf);
-    if (!variable->isDeclaration() && variable->getAddressSpace() != 3) variables.push_back(tables.descriptor(*variable));
+    if (!variable->isDeclaration() && variable->getAddressSpace() != 3)
+      variables.push_back(tables.descriptor(*variable));
   }
   for (GlobalVariable* variable : unit.variables) {
     variable->replaceAllUsesWith(Constant::getNullValue(variable->getType()));
@@ -175,24 +196,32 @@ void publish(Unit& unit) {
     const Summary summary = summarise(unit, root, sharedOf);
     std::vector<Constant*> parameters;
     Function* entry = makeEntry(unit, kernel, parameters);
-    kernels.push_back(ConstantStruct::getAnon({tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry, tables.record(parameters), tables.list(summary.shared),
-                                               tables.number(32, parameters.size() / 2), tables.number(32, summary.features), tables.number(32, frameSize(*kernel.function)),
-                                               tables.number(32, kernel.maxThreads), tables.number(32, unit.settings.architecture)}));
+    kernels.push_back(ConstantStruct::getAnon(
+        {tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry, tables.record(parameters),
+         tables.list(summary.shared), tables.number(32, parameters.size() / 2), tables.number(32, summary.features),
+         tables.number(32, frameSize(*kernel.function)), tables.number(32, kernel.maxThreads),
+         tables.number(32, unit.settings.architecture)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
-  GlobalVariable* table = tables.record({tables.number(32, kAbiVersion), tables.number(32, reachable.features), tables.number(32, kernels.size()), tables.number(32, tables.memorySites.size()),
-                                         tables.number(64, largestFrame), tables.record(kernels), tables.list(tables.memorySites), tables.list(variables), tables.list(reachable.shared),
-                                         tables.list({unit.addressTaken.begin(), unit.addressTaken.end()})}, false);
+  GlobalVariable* table = tables.record(
+      {tables.number(32, kAbiVersion), tables.number(32, reachable.features), tables.number(32, kernels.size()),
+       tables.number(32, tables.memorySites.size()), tables.number(64, largestFrame), tables.record(kernels),
+       tables.list(tables.memorySites), tables.list(variables), tables.list(reachable.shared),
+       tables.list({unit.addressTaken.begin(), unit.addressTaken.end()})},
+      false);
   table->setName(moduleSymbol());
   table->setLinkage(GlobalValue::ExternalLinkage);
   table->setVisibility(GlobalValue::HiddenVisibility);
 
   // The host has functions of the same names.
   for (Function& function : unit.module) {
-    const bool isHook = any_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"}, [&](const char* prefix) { return function.getName().starts_with(prefix); });
+    const bool isHook = any_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"},
+                               [&](const char* prefix) { return function.getName().starts_with(prefix); });
     if (!isHook) function.setName("__heddle_device." + function.getName());
+    if (!function.hasLocalLinkage()) function.setDSOLocal(false);
   }
-  Function* constructor = Function::Create(FunctionType::get(llvm::Type::getVoidTy(unit.module.getContext()), false), GlobalValue::InternalLinkage, "__heddle_register_module", unit.module);
+  Function* constructor = Function::Create(FunctionType::get(llvm::Type::getVoidTy(unit.module.getContext()), false),
+                                           GlobalValue::InternalLinkage, "__heddle_register_module", unit.module);
   Builder builder(BasicBlock::Create(unit.module.getContext(), "", constructor));
   call(builder, "heddle_register_module", builder.getVoidTy(), table);
   builder.CreateRetVoid();

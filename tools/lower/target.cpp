@@ -32,7 +32,9 @@ TargetMachine& machine() {
     TargetOptions options;
     options.AllowFPOpFusion = FPOpFusion::Strict;
     options.UseInitArray = true;
-    return std::unique_ptr<TargetMachine>(TargetRegistry::lookupTarget(triple, problem)->createTargetMachine(triple, modern ? "x86-64-v3" : "", "", options, Reloc::PIC_));
+    return std::unique_ptr<TargetMachine>(
+        TargetRegistry::lookupTarget(triple, problem)
+            ->createTargetMachine(triple, modern ? "x86-64-v3" : "", "", options, Reloc::PIC_));
   }();
   return *instance;
 }
@@ -41,7 +43,8 @@ void makeNative(llvm::Module& module) {
   module.setTargetTriple(machine().getTargetTriple().str());
   module.setDataLayout(machine().createDataLayout());
   for (Function& function : module) {
-    for (const char* attribute : {"target-cpu", "target-features", "tune-cpu", "frame-pointer"}) function.removeFnAttr(attribute);
+    for (const char* attribute : {"target-cpu", "target-features", "tune-cpu", "frame-pointer"})
+      function.removeFnAttr(attribute);
   }
 }
 
@@ -52,8 +55,10 @@ void findKernels(Unit& unit) {
     auto* function = mdconst::dyn_extract_or_null<Function>(node->getOperand(0));
     if (function == nullptr || function->isDeclaration()) continue;
     auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == function; });
-    if (kernel == unit.kernels.end()) kernel = unit.kernels.insert(kernel, {function, function->getName().str(), 0, {}});
-    if (cast<MDString>(node->getOperand(1))->getString() == "maxntidx") kernel->maxThreads = mdconst::extract<ConstantInt>(node->getOperand(2))->getZExtValue();
+    if (kernel == unit.kernels.end())
+      kernel = unit.kernels.insert(kernel, {function, function->getName().str(), 0, {}});
+    if (cast<MDString>(node->getOperand(1))->getString() == "maxntidx")
+      kernel->maxThreads = mdconst::extract<ConstantInt>(node->getOperand(2))->getZExtValue();
   }
   annotations->eraseFromParent();
 }
@@ -78,13 +83,15 @@ void runPasses(llvm::Module& module, StringRef pipeline) {
 
 void linkLibrary(Unit& unit, StringRef file) {
   SMDiagnostic problem;
-  std::unique_ptr<llvm::Module> library = parseIRFile(unit.settings.libraryDirectory + "/" + file.str(), problem, unit.module.getContext());
+  std::unique_ptr<llvm::Module> library =
+      parseIRFile(unit.settings.libraryDirectory + "/" + file.str(), problem, unit.module.getContext());
   if (!library) report_fatal_error("heddle's installation lacks " + file, false);
   makeNative(*library);
   if (NamedMDNode* flags = library->getModuleFlagsMetadata()) flags->eraseFromParent();
-  Linker::linkModules(unit.module, std::move(library), Linker::LinkOnlyNeeded, [](llvm::Module& linked, const StringSet<>& names) {
-    internalizeModule(linked, [&](const GlobalValue& value) { return !names.contains(value.getName()); });
-  });
+  Linker::linkModules(
+      unit.module, std::move(library), Linker::LinkOnlyNeeded, [](llvm::Module& linked, const StringSet<>& names) {
+        internalizeModule(linked, [&](const GlobalValue& value) { return !names.contains(value.getName()); });
+      });
 }
 
 void retarget(Unit& unit) {
@@ -103,7 +110,8 @@ void retarget(Unit& unit) {
     const bool kernel = unit.isKernel(function);
     if (kernel) function.setName("__heddle_kernel." + function.getName());
     // A kernel stays external for now, so that nothing removes it.
-    if (kernel || !unit.settings.relocatable || function.isDiscardableIfUnused()) function.setLinkage(kernel ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
+    if (kernel || !unit.settings.relocatable || function.isDiscardableIfUnused())
+      function.setLinkage(kernel ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
   }
   for (GlobalVariable& variable : module.globals()) variable.setComdat(nullptr);
   module.getComdatSymbolTable().clear();
@@ -117,12 +125,17 @@ void emit(Unit& unit, const std::string& path) {
   // In a very large module, the checks are calls, or it would take minutes to compile.
   const bool large = unit.tables.memorySites.size() > 1200 || unit.settings.debug;
   for (Function& function : unit.module) {
-    if (!function.getName().starts_with("__heddle_fast_") && !is_contained({"__heddle_register", "__heddle_shared_pointer"}, function.getName())) continue;
+    if (!function.getName().starts_with("__heddle_fast_") &&
+        !is_contained({"__heddle_register", "__heddle_shared_pointer"}, function.getName()))
+      continue;
     const bool checks = function.arg_size() > 4;
     function.addFnAttr(checks && large ? Attribute::NoInline : Attribute::AlwaysInline);
   }
-  if (verifyModule(unit.module, &errs())) report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
-  runPasses(unit.module, unit.settings.debug ? "always-inline,globaldce" : size > 60000 ? "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce" : "always-inline,default<O2>");
+  if (verifyModule(unit.module, &errs()))
+    report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
+  runPasses(unit.module, unit.settings.debug ? "always-inline,globaldce"
+                         : size > 60000      ? "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce"
+                                             : "always-inline,default<O2>");
 
   std::error_code problem;
   raw_fd_ostream file(path, problem, sys::fs::OF_None);

@@ -19,13 +19,18 @@ enum class Handling : std::uint8_t { Copies, Passes, Computes };
 Handling handlingOf(const llvm::Use& use) {
   const auto* user = cast<Instruction>(use.getUser());
   const unsigned operand = use.getOperandNo();
-  if (isa<ReturnInst, InsertValueInst>(user) || callsProgram(*user) || calleeName(user) == "heddle_warp" || calleeName(user).ends_with("_put")) return Handling::Passes;
+  if (isa<ReturnInst, InsertValueInst>(user) || callsProgram(*user) || calleeName(user) == "heddle_warp" ||
+      calleeName(user).ends_with("_put"))
+    return Handling::Passes;
   if (isa<StoreInst>(user)) return operand == 0 ? Handling::Passes : Handling::Computes;
   if (user->getType()->isAggregateType()) return Handling::Passes;
-  const auto field = m_CombineOr(m_And(m_Value(), m_Constant()), m_CombineOr(m_ZExt(m_Value()), m_Shl(m_Value(), m_Constant())));
-  const bool copies = isa<PHINode, BitCastInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, TruncInst, ZExtInst, FreezeInst, ShuffleVectorInst>(user) ||
-                      (isa<SelectInst>(user) && operand != 0) || (isa<ExtractElementInst>(user) && operand == 0) || (isa<InsertElementInst>(user) && operand != 2) ||
-                      match(user, m_And(m_Value(), m_Constant())) || match(user, m_LogicalShift(m_Value(), m_Constant())) || match(user, m_c_Or(field, m_Value()));
+  const auto field =
+      m_CombineOr(m_And(m_Value(), m_Constant()), m_CombineOr(m_ZExt(m_Value()), m_Shl(m_Value(), m_Constant())));
+  const bool copies = isa<PHINode, BitCastInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, TruncInst, ZExtInst,
+                          FreezeInst, ShuffleVectorInst>(user) ||
+                      (isa<SelectInst>(user) && operand != 0) || (isa<ExtractElementInst>(user) && operand == 0) ||
+                      (isa<InsertElementInst>(user) && operand != 2) || match(user, m_And(m_Value(), m_Constant())) ||
+                      match(user, m_LogicalShift(m_Value(), m_Constant())) || match(user, m_c_Or(field, m_Value()));
   return copies ? Handling::Copies : Handling::Computes;
 }
 
@@ -71,7 +76,10 @@ Value* copyUnset(Instruction& instruction, const Marks& unset) {
   if (isa<SelectInst>(instruction)) return builder.CreateSelect(instruction.getOperand(0), of(1), of(2));
   if (isa<ExtractElementInst>(instruction)) return builder.CreateExtractElement(of(0), instruction.getOperand(1));
   if (isa<InsertElementInst>(instruction)) return builder.CreateInsertElement(of(0), of(1), instruction.getOperand(2));
-  if (auto* shuffle = dyn_cast<ShuffleVectorInst>(&instruction)) return builder.CreateShuffleVector(of(0), of(1), SmallVector<int>(map_range(shuffle->getShuffleMask(), [](int lane) { return std::max(lane, 0); })));
+  if (auto* shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
+    return builder.CreateShuffleVector(
+        of(0), of(1),
+        SmallVector<int>(map_range(shuffle->getShuffleMask(), [](int lane) { return std::max(lane, 0); })));
   if (instruction.getOpcode() == Instruction::Or) return builder.CreateOr(of(0), of(1));
   return builder.CreateBinOp(cast<BinaryOperator>(instruction).getOpcode(), of(0), instruction.getOperand(1));
 }
@@ -86,7 +94,8 @@ bool Instrumenter::isOnlyComputedWith(const LoadInst& load) {
 
 void Instrumenter::reportIf(Value* undefined, Instruction& user, unsigned why) {
   Builder builder(&user);
-  Value* any = builder.CreateIsNotNull(builder.CreateBitCast(undefined, builder.getIntNTy(layout_.getTypeSizeInBits(undefined->getType()))));
+  Value* any = builder.CreateIsNotNull(
+      builder.CreateBitCast(undefined, builder.getIntNTy(layout_.getTypeSizeInBits(undefined->getType()))));
   builder.SetInsertPoint(rarely(any, user));
   call(builder, "heddle_undefined_use", builder.getVoidTy(), {siteAt(user), builder.getInt32(why)});
 }
@@ -114,8 +123,10 @@ void Instrumenter::followUnset(ArrayRef<Instruction*> order) {
     for (const llvm::Use& use : instruction->operands()) {
       Value* bits = unset_.lookup(use.get());
       const Private local = isa<StoreInst>(instruction) ? privates_.lookup(addressOperand(*instruction)) : Private{};
-      const bool printed = local.storage != nullptr && any_of(local.storage->users(), [](User* user) { return calleeName(user) == "vprintf"; });
-      if (bits != nullptr && (printed || handlingOf(use) == Handling::Computes)) reportIf(bits, *instruction, kUnsetMemory);
+      const bool printed = local.storage != nullptr &&
+                           any_of(local.storage->users(), [](User* user) { return calleeName(user) == "vprintf"; });
+      if (bits != nullptr && (printed || handlingOf(use) == Handling::Computes))
+        reportIf(bits, *instruction, kUnsetMemory);
     }
   }
 }
@@ -127,30 +138,39 @@ void Instrumenter::followStrays(ArrayRef<Instruction*> order) {
   }
   close(reached, [&](const llvm::Use& use) {
     const StringRef callee = calleeName(use.getUser());
-    return positions_.contains(use.getUser()) && !use.getUser()->getType()->isVoidTy() && !isa<LoadInst>(use.getUser()) &&
+    return positions_.contains(use.getUser()) && !use.getUser()->getType()->isVoidTy() &&
+           !isa<LoadInst>(use.getUser()) &&
            (!isa<CallInst>(use.getUser()) || callee.starts_with("llvm.") || callee.starts_with("__nv_"));
   });
   Marks strays;
   std::vector<std::pair<Instruction*, Value*>> sinks;
   for (Instruction* instruction : order) {
     Builder builder(instruction);
-    const auto of = [&](unsigned operand) { return strays.lookup(instruction->getOperand(operand)) != nullptr ? strays.lookup(instruction->getOperand(operand)) : builder.getFalse(); };
+    const auto of = [&](unsigned operand) {
+      return strays.lookup(instruction->getOperand(operand)) != nullptr
+                 ? strays.lookup(instruction->getOperand(operand))
+                 : builder.getFalse();
+    };
     Value* mark = builder.getFalse();
     if (!reached.contains(instruction)) {
       const bool stores = isa<StoreInst>(instruction) && !privates_.contains(addressOperand(*instruction));
-      if (stores || isAtomicCall(instruction)) sinks.emplace_back(instruction, of(stores ? 0U : unsigned{kAtomicOperand}));
+      if (stores || isAtomicCall(instruction))
+        sinks.emplace_back(instruction, of(stores ? 0U : unsigned{kAtomicOperand}));
       continue;
     }
     if (isa<PHINode>(instruction)) {
       mark = builder.CreatePHI(builder.getInt1Ty(), instruction->getNumOperands());
     } else if (isShuffle(instruction)) {
-      instruction->setOperand(3, builder.CreateOr(instruction->getOperand(3), builder.CreateSelect(of(3), builder.getInt64(kStrayMark), builder.getInt64(0))));
+      instruction->setOperand(
+          3, builder.CreateOr(instruction->getOperand(3),
+                              builder.CreateSelect(of(3), builder.getInt64(kStrayMark), builder.getInt64(0))));
       builder.SetInsertPoint(instruction->getNextNode());
       mark = builder.CreateIsNotNull(builder.CreateAnd(instruction, kStrayMark));
     } else if (isa<SelectInst>(instruction) && !instruction->getOperand(0)->getType()->isVectorTy()) {
       mark = builder.CreateSelect(instruction->getOperand(0), of(1), of(2));
     } else {
-      for (unsigned operand = 0; operand < instruction->getNumOperands(); ++operand) mark = builder.CreateOr(of(operand), mark);
+      for (unsigned operand = 0; operand < instruction->getNumOperands(); ++operand)
+        mark = builder.CreateOr(of(operand), mark);
     }
     strays[instruction] = mark;
   }

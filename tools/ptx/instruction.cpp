@@ -6,10 +6,12 @@ using namespace llvm;
 
 namespace heddle::ptx {
 
-Instruction::Instruction(Builder& builder, const Statement& statement, const Registers& registers) : b(builder), statement_(statement), registers_(registers) {
+Instruction::Instruction(Builder& builder, const Statement& statement, const Registers& registers)
+    : b(builder), statement_(statement), registers_(registers) {
   static const std::map<StringRef, Type> types{
-      {"u8", Type::U8}, {"b8", Type::U8}, {"s8", Type::S8}, {"u16", Type::U16}, {"b16", Type::U16}, {"s16", Type::S16}, {"u32", Type::U32}, {"b32", Type::U32},
-      {"s32", Type::S32}, {"u64", Type::U64}, {"b64", Type::U64}, {"s64", Type::S64}, {"f16", Type::F16}, {"bf16", Type::BF16}, {"f32", Type::F32},
+      {"u8", Type::U8},   {"b8", Type::U8},       {"s8", Type::S8},         {"u16", Type::U16},   {"b16", Type::U16},
+      {"s16", Type::S16}, {"u32", Type::U32},     {"b32", Type::U32},       {"s32", Type::S32},   {"u64", Type::U64},
+      {"b64", Type::U64}, {"s64", Type::S64},     {"f16", Type::F16},       {"bf16", Type::BF16}, {"f32", Type::F32},
       {"f64", Type::F64}, {"f16x2", Type::F16x2}, {"bf16x2", Type::BF16x2}, {"tf32", Type::TF32}};
   opcode = StringRef(statement.name).split('.').first;
   for (const StringRef part : drop_begin(split(statement.name, '.'))) {
@@ -25,7 +27,9 @@ Instruction::Instruction(Builder& builder, const Statement& statement, const Reg
 
 void Instruction::refuse() const { throw Unsupported("the PTX instruction " + statement_.name); }
 
-bool Instruction::has(const std::string& modifier) { return is_contained(modifiers_, modifier) && (understood_.insert(modifier), true); }
+bool Instruction::has(const std::string& modifier) {
+  return is_contained(modifiers_, modifier) && (understood_.insert(modifier), true);
+}
 
 int Instruction::oneOf(const std::string& modifiers) {
   int index = 0;
@@ -45,7 +49,9 @@ Type Instruction::type(unsigned index) const {
   return index < types_.size() ? types_[index] : Type::U8;
 }
 
-Rounding Instruction::rounding() { return static_cast<Rounding>(std::max({0, oneOf("rn rz rm rp rna"), oneOf("rni rzi rmi rpi")})); }
+Rounding Instruction::rounding() {
+  return static_cast<Rounding>(std::max({0, oneOf("rn rz rm rp rna"), oneOf("rni rzi rmi rpi")}));
+}
 
 Order Instruction::order(Order otherwise) {
   const int index = oneOf("relaxed acquire release acq_rel sc");
@@ -53,14 +59,18 @@ Order Instruction::order(Order otherwise) {
 }
 
 // Every launch has clusters of one block.
-Scope Instruction::scope() { return oneOf("cta cluster") >= 0 ? Scope::Block : has("sys") ? Scope::System : (oneOf("gpu gl"), Scope::Device); }
+Scope Instruction::scope() {
+  return oneOf("cta cluster") >= 0 ? Scope::Block : has("sys") ? Scope::System : (oneOf("gpu gl"), Scope::Device);
+}
 
 const Operand& Instruction::operator[](unsigned index) const {
   if (index >= count()) refuse();
   return statement_.operands[index];
 }
 
-std::vector<Operand> Instruction::elements(unsigned index) const { return (*this)[index].parts.empty() ? std::vector{(*this)[index]} : (*this)[index].parts; }
+std::vector<Operand> Instruction::elements(unsigned index) const {
+  return (*this)[index].parts.empty() ? std::vector{(*this)[index]} : (*this)[index].parts;
+}
 
 Value* Instruction::literal(const std::string& word, unsigned bits) {
   StringRef text = word;
@@ -75,7 +85,8 @@ Value* Instruction::literal(const std::string& word, unsigned bits) {
   } else if (text.getAsDouble(real)) {
     refuse();
   }
-  return constant(bits == 64 ? std::bit_cast<std::uint64_t>(real) : std::bit_cast<std::uint32_t>(static_cast<float>(real)), bits);
+  return constant(
+      bits == 64 ? std::bit_cast<std::uint64_t>(real) : std::bit_cast<std::uint32_t>(static_cast<float>(real)), bits);
 }
 
 Value* Instruction::read(const Operand& operand, unsigned bits) {
@@ -83,7 +94,9 @@ Value* Instruction::read(const Operand& operand, unsigned bits) {
   if (operand.kind == Operand::Kind::Vector) {
     Value* packed = constant(0, bits);
     const unsigned each = std::max<unsigned>(1, bits / operand.parts.size());
-    for (unsigned i = 0; i < operand.parts.size(); ++i) packed = b.CreateOr(b.CreateShl(b.CreateZExt(read(operand.parts[i], each), packed->getType()), std::uint64_t{i} * each), packed);
+    for (unsigned i = 0; i < operand.parts.size(); ++i)
+      packed = b.CreateOr(
+          b.CreateShl(b.CreateZExt(read(operand.parts[i], each), packed->getType()), std::uint64_t{i} * each), packed);
     return packed;
   }
   std::string word = operand.word;
@@ -94,12 +107,14 @@ Value* Instruction::read(const Operand& operand, unsigned bits) {
     value = literal(word == "WARP_SZ" ? "32" : word, bits);
   } else if (word.starts_with('%')) {
     std::ranges::replace(word, '.', '_');
-    value = call(b, "__heddle_nvvm_read_ptx_sreg_" + word.substr(1), b.getIntNTy(word == "%clock64" || word == "%globaltimer" ? 64 : 32), {});
+    value = call(b, "__heddle_nvvm_read_ptx_sreg_" + word.substr(1),
+                 b.getIntNTy(word == "%clock64" || word == "%globaltimer" ? 64 : 32), {});
   } else {
     throw Unsupported("the PTX name '" + word + "', which is not a register");
   }
   value = b.CreateZExtOrTrunc(value, b.getIntNTy(bits));
-  if (operand.prefix == '-' && word.find('.') != std::string::npos) return b.CreateXor(value, b.getInt(APInt::getSignMask(bits)));
+  if (operand.prefix == '-' && word.find('.') != std::string::npos)
+    return b.CreateXor(value, b.getInt(APInt::getSignMask(bits)));
   return operand.prefix == '!' ? b.CreateNot(value) : operand.prefix == '-' ? b.CreateNeg(value) : value;
 }
 
@@ -107,10 +122,14 @@ void Instruction::write(const Operand& operand, Value* value, bool isSigned) {
   value = lower::bitsOf(b, value);
   if (operand.kind == Operand::Kind::Vector) {
     const unsigned each = std::max<unsigned>(1, value->getType()->getIntegerBitWidth() / operand.parts.size());
-    for (unsigned i = 0; i < operand.parts.size(); ++i) write(operand.parts[i], b.CreateTrunc(b.CreateLShr(value, std::uint64_t{i} * each), b.getIntNTy(each)));
+    for (unsigned i = 0; i < operand.parts.size(); ++i)
+      write(operand.parts[i], b.CreateTrunc(b.CreateLShr(value, std::uint64_t{i} * each), b.getIntNTy(each)));
   } else if (const auto known = registers_.find(operand.word); known != registers_.end()) {
     llvm::Type* own = known->second->getAllocatedType();
-    b.CreateStore(b.CreateBitOrPointerCast(b.CreateIntCast(value, b.getIntNTy(known->second->getDataLayout().getTypeSizeInBits(own)), isSigned), own), known->second);
+    b.CreateStore(
+        b.CreateBitOrPointerCast(
+            b.CreateIntCast(value, b.getIntNTy(known->second->getDataLayout().getTypeSizeInBits(own)), isSigned), own),
+        known->second);
   } else if (operand.word != "_") {
     refuse();
   }
@@ -119,28 +138,43 @@ void Instruction::write(const Operand& operand, Value* value, bool isSigned) {
 Value* Instruction::address(unsigned index, bool shared) {
   const std::vector<Operand> parts = elements(index);
   Value* offset = b.getInt64(0);
-  for (const Operand& part : drop_begin(parts)) offset = b.CreateAdd(offset, b.CreateSExt(read(part, 32), b.getInt64Ty()));
-  if (shared) return call(b, "__heddle_shared_pointer", b.getPtrTy(), b.CreateAdd(read(parts.front(), 32), b.CreateTrunc(offset, b.getInt32Ty())));
+  for (const Operand& part : drop_begin(parts))
+    offset = b.CreateAdd(offset, b.CreateSExt(read(part, 32), b.getInt64Ty()));
+  if (shared)
+    return call(b, "__heddle_shared_pointer", b.getPtrTy(),
+                b.CreateAdd(read(parts.front(), 32), b.CreateTrunc(offset, b.getInt32Ty())));
   // A pointer that stays a pointer keeps its provenance, and with it the exact bounds of a shared or local variable.
   const auto base = registers_.find(parts.front().word);
   const bool typed = base != registers_.end() && base->second->getAllocatedType()->isPointerTy();
-  return b.CreateGEP(b.getInt8Ty(), typed ? b.CreateLoad(b.getPtrTy(), base->second) : b.CreateIntToPtr(read(parts.front(), 64), b.getPtrTy()), offset);
+  return b.CreateGEP(
+      b.getInt8Ty(),
+      typed ? b.CreateLoad(b.getPtrTy(), base->second) : b.CreateIntToPtr(read(parts.front(), 64), b.getPtrTy()),
+      offset);
 }
 
-Value* Instruction::atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand, Value* second) {
-  const auto wide = [&](Value* value) { return value != nullptr ? b.CreateZExt(value, b.getInt64Ty()) : b.getInt64(0); };
-  return call(b, "__heddle_atomic", b.getInt64Ty(), {pointer, tag(op), tag(type), tag(order), tag(scope), wide(operand), wide(second)});
+Value* Instruction::atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand,
+                           Value* second) {
+  const auto wide = [&](Value* value) {
+    return value != nullptr ? b.CreateZExt(value, b.getInt64Ty()) : b.getInt64(0);
+  };
+  return call(b, "__heddle_atomic", b.getInt64Ty(),
+              {pointer, tag(op), tag(type), tag(order), tag(scope), wide(operand), wide(second)});
 }
 
 Value* Instruction::warp(WarpOp op, Value* mask, Value* value, Value* argument) {
   const auto wide = [&](Value* part) { return part != nullptr ? b.CreateZExt(part, b.getInt64Ty()) : b.getInt64(0); };
-  return call(b, "heddle_warp", b.getInt64Ty(), {site(), tag(op), mask != nullptr ? mask : b.getInt32(~0U), wide(value), wide(argument)});
+  return call(b, "heddle_warp", b.getInt64Ty(),
+              {site(), tag(op), mask != nullptr ? mask : b.getInt32(~0U), wide(value), wide(argument)});
 }
 
-Value* Instruction::widen(Value* bits, Type from) { return call(b, "heddle_widen", b.getDoubleTy(), {b.CreateZExt(bits, b.getInt64Ty()), tag(from)}); }
+Value* Instruction::widen(Value* bits, Type from) {
+  return call(b, "heddle_widen", b.getDoubleTy(), {b.CreateZExt(bits, b.getInt64Ty()), tag(from)});
+}
 
 Value* Instruction::convert(Value* value, Type from, Type to, Rounding rounding) {
-  return b.CreateTrunc(call(b, "heddle_convert", b.getInt64Ty(), {b.CreateZExt(lower::bitsOf(b, value), b.getInt64Ty()), tag(from), tag(to), tag(rounding)}), b.getIntNTy(8 * sizeOf(to)));
+  return b.CreateTrunc(call(b, "heddle_convert", b.getInt64Ty(),
+                            {b.CreateZExt(lower::bitsOf(b, value), b.getInt64Ty()), tag(from), tag(to), tag(rounding)}),
+                       b.getIntNTy(8 * sizeOf(to)));
 }
 
 }  // namespace heddle::ptx

@@ -46,13 +46,16 @@ class Instruction {
   bool isShared() { return oneOf("shared shared::cta shared::cluster") >= 0; }
 
   Value* site() { return call(b, "__heddle_site", b.getPtrTy(), {}); }
-  Value* atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand, Value* second = nullptr);
+  Value* atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand,
+                Value* second = nullptr);
   Value* warp(WarpOp op, Value* mask, Value* value, Value* argument = nullptr);
   Value* widen(Value* bits, Type from);  // to a double
   Value* convert(Value* value, Type from, Type to, Rounding rounding);
   Value* constant(std::uint64_t value, unsigned bits = 0) { return b.getIntN(bits != 0 ? bits : width(), value); }
   template <class Enum>
-  Value* tag(Enum value) { return b.getInt8(static_cast<std::uint8_t>(value)); }
+  Value* tag(Enum value) {
+    return b.getInt8(static_cast<std::uint8_t>(value));
+  }
 
   Builder& b;
   std::string opcode;

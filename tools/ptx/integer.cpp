@@ -8,14 +8,22 @@ namespace {
 
 using Binary = llvm::Instruction::BinaryOps;
 
-Value* extended(Instruction& i, unsigned operand, unsigned bits) { return i.b.CreateIntCast(i.in(operand), i.b.getIntNTy(bits), isSigned(i.type())); }
-Value* atMost(Instruction& i, Value* value, unsigned most) { return i.b.CreateBinaryIntrinsic(Intrinsic::umin, value, ConstantInt::get(value->getType(), most)); }
+Value* extended(Instruction& i, unsigned operand, unsigned bits) {
+  return i.b.CreateIntCast(i.in(operand), i.b.getIntNTy(bits), isSigned(i.type()));
+}
+Value* atMost(Instruction& i, Value* value, unsigned most) {
+  return i.b.CreateBinaryIntrinsic(Intrinsic::umin, value, ConstantInt::get(value->getType(), most));
+}
 
-// The flag lives on from one statement to the next. flatten() makes it a local variable of whichever function holds both.
-Value* carryFlag(Instruction& i) { return i.b.GetInsertBlock()->getModule()->getOrInsertGlobal(lower::kCarryFlag, i.b.getInt1Ty()); }
+// The flag lives on from one statement to the next. flatten() makes it a local variable of whichever function holds
+// both.
+Value* carryFlag(Instruction& i) {
+  return i.b.GetInsertBlock()->getModule()->getOrInsertGlobal(lower::kCarryFlag, i.b.getInt1Ty());
+}
 
 void sum(Instruction& i, Value* a, Value* b, Binary op) {
-  if (i.has("sat")) return i.out(i.b.CreateBinaryIntrinsic(op == Binary::Add ? Intrinsic::sadd_sat : Intrinsic::ssub_sat, a, b));
+  if (i.has("sat"))
+    return i.out(i.b.CreateBinaryIntrinsic(op == Binary::Add ? Intrinsic::sadd_sat : Intrinsic::ssub_sat, a, b));
   if (!i.opcode.ends_with('c') && !i.has("cc")) return i.out(i.b.CreateBinOp(op, a, b));
   const unsigned bits = a->getType()->getIntegerBitWidth();
   const auto wide = [&](Value* value) { return i.b.CreateZExt(value, i.b.getIntNTy(2 * bits)); };
@@ -36,26 +44,38 @@ void multiply(Instruction& i) {
 auto binary(Binary ifUnsigned, Binary ifSigned) {
   return [=](Instruction& i) {
     const bool shifts = llvm::Instruction::isShift(ifUnsigned);
-    i.out(i.b.CreateBinOp(isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1), shifts ? i.b.CreateZExtOrTrunc(atMost(i, i.in(2, 32), 64), i.b.getIntNTy(i.width())) : i.in(2)));
+    i.out(i.b.CreateBinOp(
+        isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1),
+        shifts ? i.b.CreateZExtOrTrunc(atMost(i, i.in(2, 32), 64), i.b.getIntNTy(i.width())) : i.in(2)));
   };
 }
 
 auto extreme(Intrinsic::ID ifUnsigned, Intrinsic::ID ifSigned) {
-  return [=](Instruction& i) { i.out(i.b.CreateBinaryIntrinsic(isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1), i.in(2))); };
+  return [=](Instruction& i) {
+    i.out(i.b.CreateBinaryIntrinsic(isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1), i.in(2)));
+  };
 }
 
-Value* fieldOperand(Instruction& i, unsigned operand) { return i.b.CreateZExt(atMost(i, i.in(operand, 8), i.width()), i.b.getInt128Ty()); }
-Value* fieldMask(Instruction& i, unsigned operand) { return i.b.CreateSub(i.b.CreateShl(i.constant(1, 128), fieldOperand(i, operand)), i.constant(1, 128)); }
+Value* fieldOperand(Instruction& i, unsigned operand) {
+  return i.b.CreateZExt(atMost(i, i.in(operand, 8), i.width()), i.b.getInt128Ty());
+}
+Value* fieldMask(Instruction& i, unsigned operand) {
+  return i.b.CreateSub(i.b.CreateShl(i.constant(1, 128), fieldOperand(i, operand)), i.constant(1, 128));
+}
 
 void extractField(Instruction& i) {
   Value* mask = fieldMask(i, 3);
   Value* field = i.b.CreateAnd(i.b.CreateAShr(extended(i, 1, 128), fieldOperand(i, 2)), mask);
-  if (isSigned(i.type())) field = i.b.CreateSelect(i.b.CreateICmpUGT(field, i.b.CreateLShr(mask, 1)), i.b.CreateOr(field, i.b.CreateNot(mask)), field);
+  if (isSigned(i.type()))
+    field = i.b.CreateSelect(i.b.CreateICmpUGT(field, i.b.CreateLShr(mask, 1)),
+                             i.b.CreateOr(field, i.b.CreateNot(mask)), field);
   i.out(i.b.CreateTrunc(field, i.b.getIntNTy(i.width())));
 }
 
 void insertField(Instruction& i) {
-  const auto placed = [&](Value* value) { return i.b.CreateTrunc(i.b.CreateShl(value, fieldOperand(i, 3)), i.b.getIntNTy(i.width())); };
+  const auto placed = [&](Value* value) {
+    return i.b.CreateTrunc(i.b.CreateShl(value, fieldOperand(i, 3)), i.b.getIntNTy(i.width()));
+  };
   Value* mask = placed(fieldMask(i, 4));
   i.out(i.b.CreateOr(i.b.CreateAnd(i.in(2), i.b.CreateNot(mask)), i.b.CreateAnd(placed(extended(i, 1, 128)), mask)));
 }
@@ -66,7 +86,8 @@ void permute(Instruction& i) {
   Value* result = i.constant(0);
   for (std::uint64_t place = 0; place < 4; ++place) {
     Value* selector = i.b.CreateLShr(i.in(3, 64), 4 * place);
-    Value* byte = i.b.CreateTrunc(i.b.CreateLShr(pairOf(i), i.b.CreateShl(i.b.CreateAnd(selector, 7), 3)), i.b.getInt8Ty());
+    Value* byte =
+        i.b.CreateTrunc(i.b.CreateLShr(pairOf(i), i.b.CreateShl(i.b.CreateAnd(selector, 7), 3)), i.b.getInt8Ty());
     byte = i.b.CreateSelect(i.b.CreateIsNull(i.b.CreateAnd(selector, 8)), byte, i.b.CreateAShr(byte, 7));
     result = i.b.CreateOr(result, i.b.CreateShl(i.b.CreateZExt(byte, result->getType()), 8 * place));
   }
@@ -77,27 +98,35 @@ void lookUpLogic(Instruction& i) {
   Value* result = i.constant(0);
   for (unsigned row = 0; row < 8; ++row) {
     Value* term = i.b.CreateNeg(i.b.CreateAnd(i.b.CreateLShr(i.in(4), row), 1));
-    for (unsigned input = 1; input <= 3; ++input) term = i.b.CreateAnd(term, (row >> (3 - input) & 1) != 0 ? i.in(input) : i.b.CreateNot(i.in(input)));
+    for (unsigned input = 1; input <= 3; ++input)
+      term = i.b.CreateAnd(term, (row >> (3 - input) & 1) != 0 ? i.in(input) : i.b.CreateNot(i.in(input)));
     result = i.b.CreateOr(result, term);
   }
   i.out(result);
 }
 
 void funnelShift(Instruction& i) {
-  Value* amount = i.b.CreateZExt(i.oneOf("clamp wrap") == 0 ? atMost(i, i.in(3), 32) : i.b.CreateAnd(i.in(3), 31), i.b.getInt64Ty());
-  i.out(i.b.CreateTrunc(i.oneOf("l r") == 0 ? i.b.CreateLShr(i.b.CreateShl(pairOf(i), amount), 32) : i.b.CreateLShr(pairOf(i), amount), i.b.getInt32Ty()));
+  Value* amount = i.b.CreateZExt(i.oneOf("clamp wrap") == 0 ? atMost(i, i.in(3), 32) : i.b.CreateAnd(i.in(3), 31),
+                                 i.b.getInt64Ty());
+  i.out(i.b.CreateTrunc(
+      i.oneOf("l r") == 0 ? i.b.CreateLShr(i.b.CreateShl(pairOf(i), amount), 32) : i.b.CreateLShr(pairOf(i), amount),
+      i.b.getInt32Ty()));
 }
 
 void findBit(Instruction& i) {
   Value* value = isSigned(i.type()) ? i.b.CreateXor(i.in(1), i.b.CreateAShr(i.in(1), i.width() - 1)) : i.in(1);
   Value* zeros = i.b.CreateBinaryIntrinsic(Intrinsic::ctlz, value, i.b.getFalse());
-  i.out(i.b.CreateSelect(i.b.CreateIsNull(value), i.constant(~0ULL), i.has("shiftamt") ? zeros : i.b.CreateSub(i.constant(i.width() - 1), zeros)));
+  i.out(i.b.CreateSelect(i.b.CreateIsNull(value), i.constant(~0ULL),
+                         i.has("shiftamt") ? zeros : i.b.CreateSub(i.constant(i.width() - 1), zeros)));
 }
 
 void dotProduct(Instruction& i) {
   Value* total = i.in(3);
   for (std::uint64_t byte = 0; byte < 4; ++byte) {
-    const auto part = [&](unsigned operand) { return i.b.CreateIntCast(i.b.CreateTrunc(i.b.CreateLShr(i.in(operand), 8 * byte), i.b.getInt8Ty()), total->getType(), isSigned(i.type(operand - 1))); };
+    const auto part = [&](unsigned operand) {
+      return i.b.CreateIntCast(i.b.CreateTrunc(i.b.CreateLShr(i.in(operand), 8 * byte), i.b.getInt8Ty()),
+                               total->getType(), isSigned(i.type(operand - 1)));
+    };
     total = i.b.CreateAdd(total, i.b.CreateMul(part(1), part(2)));
   }
   i.out(total);
@@ -105,8 +134,11 @@ void dotProduct(Instruction& i) {
 
 void bitMask(Instruction& i) {
   const bool clamps = i.oneOf("clamp wrap") == 0;
-  const auto amount = [&](unsigned operand) { return i.b.CreateZExt(clamps ? atMost(i, i.in(operand), 32) : i.b.CreateAnd(i.in(operand), 31), i.b.getInt64Ty()); };
-  i.out(i.b.CreateTrunc(i.b.CreateShl(i.b.CreateNot(i.b.CreateShl(i.b.getInt64(~0ULL), amount(2))), amount(1)), i.b.getInt32Ty()));
+  const auto amount = [&](unsigned operand) {
+    return i.b.CreateZExt(clamps ? atMost(i, i.in(operand), 32) : i.b.CreateAnd(i.in(operand), 31), i.b.getInt64Ty());
+  };
+  i.out(i.b.CreateTrunc(i.b.CreateShl(i.b.CreateNot(i.b.CreateShl(i.b.getInt64(~0ULL), amount(2))), amount(1)),
+                        i.b.getInt32Ty()));
 }
 
 }  // namespace
@@ -115,19 +147,36 @@ const Table& integerInstructions() {
   const auto add = [](Instruction& i) { sum(i, i.in(1), i.in(2), Binary::Add); };
   const auto subtract = [](Instruction& i) { sum(i, i.in(1), i.in(2), Binary::Sub); };
   static const Table table{
-      {"add", add}, {"addc", add}, {"sub", subtract}, {"subc", subtract}, {"mul", multiply}, {"mad", multiply}, {"madc", multiply},
-      {"div", binary(Binary::UDiv, Binary::SDiv)}, {"rem", binary(Binary::URem, Binary::SRem)},
-      {"and", binary(Binary::And, Binary::And)}, {"or", binary(Binary::Or, Binary::Or)}, {"xor", binary(Binary::Xor, Binary::Xor)},
-      {"shl", binary(Binary::Shl, Binary::Shl)}, {"shr", binary(Binary::LShr, Binary::AShr)},
-      {"min", extreme(Intrinsic::umin, Intrinsic::smin)}, {"max", extreme(Intrinsic::umax, Intrinsic::smax)},
+      {"add", add},
+      {"addc", add},
+      {"sub", subtract},
+      {"subc", subtract},
+      {"mul", multiply},
+      {"mad", multiply},
+      {"madc", multiply},
+      {"div", binary(Binary::UDiv, Binary::SDiv)},
+      {"rem", binary(Binary::URem, Binary::SRem)},
+      {"and", binary(Binary::And, Binary::And)},
+      {"or", binary(Binary::Or, Binary::Or)},
+      {"xor", binary(Binary::Xor, Binary::Xor)},
+      {"shl", binary(Binary::Shl, Binary::Shl)},
+      {"shr", binary(Binary::LShr, Binary::AShr)},
+      {"min", extreme(Intrinsic::umin, Intrinsic::smin)},
+      {"max", extreme(Intrinsic::umax, Intrinsic::smax)},
       {"not", [](Instruction& i) { i.out(i.b.CreateNot(i.in(1))); }},
       {"neg", [](Instruction& i) { i.out(i.b.CreateNeg(i.in(1))); }},
       {"abs", [](Instruction& i) { i.out(i.b.CreateBinaryIntrinsic(Intrinsic::abs, i.in(1), i.b.getFalse())); }},
       {"popc", [](Instruction& i) { i.out(i.b.CreateUnaryIntrinsic(Intrinsic::ctpop, i.in(1))); }},
       {"brev", [](Instruction& i) { i.out(i.b.CreateUnaryIntrinsic(Intrinsic::bitreverse, i.in(1))); }},
       {"clz", [](Instruction& i) { i.out(i.b.CreateBinaryIntrinsic(Intrinsic::ctlz, i.in(1), i.b.getFalse())); }},
-      {"bfind", findBit}, {"bfe", extractField}, {"bfi", insertField}, {"bmsk", bitMask}, {"prmt", permute}, {"lop3", lookUpLogic},
-      {"shf", funnelShift}, {"dp4a", dotProduct}};
+      {"bfind", findBit},
+      {"bfe", extractField},
+      {"bfi", insertField},
+      {"bmsk", bitMask},
+      {"prmt", permute},
+      {"lop3", lookUpLogic},
+      {"shf", funnelShift},
+      {"dp4a", dotProduct}};
   return table;
 }
 

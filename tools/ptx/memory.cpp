@@ -10,13 +10,22 @@ void compare(Instruction& i) {
   using enum CmpInst::Predicate;
   const int relation = i.oneOf("eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan");
   if (relation < 0 || i.type() >= Type::F16x2 || (!isFloat(i.type()) && relation > 9)) i.refuse();
-  constexpr std::array kReal{FCMP_OEQ, FCMP_ONE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE, FCMP_UEQ, FCMP_UNE, FCMP_ULT, FCMP_ULE, FCMP_UGT, FCMP_UGE, FCMP_ORD, FCMP_UNO};
-  constexpr std::array kWhole{ICMP_EQ, ICMP_NE, ICMP_SLT, ICMP_SLE, ICMP_SGT, ICMP_SGE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
-  Value* holds = isFloat(i.type()) ? i.b.CreateFCmp(kReal[relation], i.widen(i.in(1), i.type()), i.widen(i.in(2), i.type()))
-                                   : i.b.CreateICmp(kWhole[relation >= 2 && relation < 6 && !isSigned(i.type()) ? relation + 4 : relation], i.in(1), i.in(2));
+  constexpr std::array kReal{FCMP_OEQ, FCMP_ONE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE, FCMP_OLT, FCMP_OLE, FCMP_OGT,
+                             FCMP_OGE, FCMP_UEQ, FCMP_UNE, FCMP_ULT, FCMP_ULE, FCMP_UGT, FCMP_UGE, FCMP_ORD, FCMP_UNO};
+  constexpr std::array kWhole{ICMP_EQ,  ICMP_NE,  ICMP_SLT, ICMP_SLE, ICMP_SGT,
+                              ICMP_SGE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
+  Value* holds =
+      isFloat(i.type())
+          ? i.b.CreateFCmp(kReal[relation], i.widen(i.in(1), i.type()), i.widen(i.in(2), i.type()))
+          : i.b.CreateICmp(kWhole[relation >= 2 && relation < 6 && !isSigned(i.type()) ? relation + 4 : relation],
+                           i.in(1), i.in(2));
   const int logic = i.oneOf("and or xor");
+  Value* other = logic < 0 ? nullptr : i.in(3, 1);
   for (const Operand& target : i.elements(0)) {
-    i.write(target, logic < 0 ? holds : i.b.CreateBinOp(static_cast<llvm::Instruction::BinaryOps>(llvm::Instruction::And + logic), holds, i.in(3, 1)));
+    i.write(target, logic < 0
+                        ? holds
+                        : i.b.CreateBinOp(static_cast<llvm::Instruction::BinaryOps>(llvm::Instruction::And + logic),
+                                          holds, other));
     holds = i.b.CreateNot(holds);
   }
 }
@@ -34,7 +43,9 @@ void transfer(Instruction& i) {
     const Align alignment(sizeOf(i.type()) * (n == 0 ? bit_floor(values.size()) : 1));
     Value* value = loads ? nullptr : i.read(values[n]);
     if (isAtomic) {
-      value = i.b.CreateTrunc(i.atomic(address, loads ? AtomicOp::Load : AtomicOp::Store, i.type(), i.order(Order::Relaxed), i.scope(), value), i.b.getIntNTy(i.width()));
+      value = i.b.CreateTrunc(i.atomic(address, loads ? AtomicOp::Load : AtomicOp::Store, i.type(),
+                                       i.order(Order::Relaxed), i.scope(), value),
+                              i.b.getIntNTy(i.width()));
     } else if (loads) {
       value = i.b.CreateAlignedLoad(i.b.getIntNTy(i.width()), address, alignment, isVolatile);
     } else {
@@ -50,7 +61,8 @@ void atomic(Instruction& i) {
   if (index < 0) i.refuse();
   i.has("global"), i.has("noftz");
   const auto op = static_cast<AtomicOp>(static_cast<int>(AtomicOp::Exchange) + index);
-  Value* old = i.atomic(i.address(at, i.isShared()), op, i.type(), i.order(Order::Relaxed), i.scope(), i.in(at + 1), op == AtomicOp::CompareExchange ? i.in(at + 2) : nullptr);
+  Value* old = i.atomic(i.address(at, i.isShared()), op, i.type(), i.order(Order::Relaxed), i.scope(), i.in(at + 1),
+                        op == AtomicOp::CompareExchange ? i.in(at + 2) : nullptr);
   if (at == 1) i.out(i.b.CreateTrunc(old, i.b.getIntNTy(i.width())));
 }
 
@@ -60,13 +72,19 @@ void fence(Instruction& i) {
   call(i.b, "heddle_fence", i.b.getVoidTy(), {i.site(), i.tag(i.order(Order::AcquireRelease)), i.tag(i.scope())});
 }
 
-Value* updateBarrier(Instruction& i, Value* barrier, AtomicOp op, Order order, Value* arrivals, Value* bytes = nullptr) { return i.atomic(barrier, op, Type::U64, order, Scope::Block, arrivals, bytes); }
+Value* updateBarrier(Instruction& i, Value* barrier, AtomicOp op, Order order, Value* arrivals,
+                     Value* bytes = nullptr) {
+  return i.atomic(barrier, op, Type::U64, order, Scope::Block, arrivals, bytes);
+}
 
 void waitOnBarrier(Instruction& i, Value* barrier) {
-  Value* parity = i.has("parity") ? i.in(2, 1) : i.b.CreateTrunc(i.b.CreateLShr(i.in(2, 64), kBarrierPhaseShift), i.b.getInt1Ty());
+  Value* parity =
+      i.has("parity") ? i.in(2, 1) : i.b.CreateTrunc(i.b.CreateLShr(i.in(2, 64), kBarrierPhaseShift), i.b.getInt1Ty());
   Value* word = updateBarrier(i, barrier, AtomicOp::Load, i.order(Order::Acquire), nullptr);
   Value* over = i.b.CreateICmpNE(i.b.CreateTrunc(i.b.CreateLShr(word, kBarrierPhaseShift), i.b.getInt1Ty()), parity);
-  call(i.b, "heddle_async_land", i.b.getVoidTy(), {i.site(), i.b.CreateSelect(over, barrier, Constant::getNullValue(barrier->getType())), i.b.CreateZExt(parity, i.b.getInt32Ty())});
+  call(i.b, "heddle_async_land", i.b.getVoidTy(),
+       {i.site(), i.b.CreateSelect(over, barrier, Constant::getNullValue(barrier->getType())),
+        i.b.CreateZExt(parity, i.b.getInt32Ty())});
   i.out(over);
 }
 
@@ -76,12 +94,15 @@ void memoryBarrier(Instruction& i) {
   if (i.oneOf("test_wait try_wait") >= 0) return waitOnBarrier(i, i.address(1, shared));
   if (const int arrival = i.oneOf("arrive arrive_drop"); arrival >= 0) {
     const bool bytes = i.has("expect_tx");
-    return i.out(updateBarrier(i, i.address(1, shared), arrival == 0 ? AtomicOp::BarrierArrive : AtomicOp::BarrierDrop, i.order(Order::Release), i.count() > 2 && !bytes ? i.in(2, 32) : i.b.getInt32(1), bytes ? i.in(2, 32) : nullptr));
+    return i.out(updateBarrier(i, i.address(1, shared), arrival == 0 ? AtomicOp::BarrierArrive : AtomicOp::BarrierDrop,
+                               i.order(Order::Release), i.count() > 2 && !bytes ? i.in(2, 32) : i.b.getInt32(1),
+                               bytes ? i.in(2, 32) : nullptr));
   }
   const int change = i.oneOf("init inval expect_tx complete_tx");
   if (change < 0) i.refuse();
   Value* amount = change == 1 ? nullptr : change == 3 ? i.b.CreateNeg(i.in(1, 32)) : i.in(1, 32);
-  updateBarrier(i, i.address(0, shared), change < 2 ? AtomicOp::BarrierInit : AtomicOp::BarrierArrive, i.order(Order::Relaxed), change < 2 ? amount : nullptr, change < 2 ? nullptr : amount);
+  updateBarrier(i, i.address(0, shared), change < 2 ? AtomicOp::BarrierInit : AtomicOp::BarrierArrive,
+                i.order(Order::Relaxed), change < 2 ? amount : nullptr, change < 2 ? nullptr : amount);
 }
 
 void copyAsync(Instruction& i) {
@@ -89,19 +110,22 @@ void copyAsync(Instruction& i) {
   const bool shared = i.has("async") && i.isShared();
   if (i.has("bulk")) {
     // CCCL copies this way on sm_90 of its own accord. In a user's code it is TMA, which is refused.
-    if (!lower::inLibrary(i.b.getCurrentDebugLocation()) || !i.has("mbarrier::complete_tx::bytes") || !i.has("global")) throw Unsupported("TMA (cp.async.bulk)");
+    if (!lower::inLibrary(i.b.getCurrentDebugLocation()) || !i.has("mbarrier::complete_tx::bytes") || !i.has("global"))
+      throw Unsupported("TMA (cp.async.bulk)");
     call(i.b, "__heddle_bulk_copy", none, {i.address(0, true), i.address(1, false), i.in(2, 32), i.address(3, true)});
     return;
   }
   if (i.has("mbarrier") && i.has("arrive")) {
     call(i.b, "heddle_async_attach", none, {i.site(), i.address(0, shared)});
-    if (i.has("noinc")) updateBarrier(i, i.address(0, shared), AtomicOp::BarrierArrive, Order::Release, i.b.getInt32(1));
+    if (i.has("noinc"))
+      updateBarrier(i, i.address(0, shared), AtomicOp::BarrierArrive, Order::Release, i.b.getInt32(1));
   } else if (const int wait = i.oneOf("commit_group wait_all wait_group"); wait >= 0) {
     if (wait != 2) call(i.b, "heddle_async_commit", none, {});
     if (wait != 0) call(i.b, "heddle_async_wait", none, {i.site(), wait == 2 ? i.in(0, 32) : i.b.getInt32(0)});
   } else {
     if (!shared || !i.has("global") || i.oneOf("ca cg") < 0) i.refuse();
-    call(i.b, "heddle_async_copy", none, {i.site(), i.address(0, true), i.address(1, false), i.in(2, 32), i.in(i.count() > 3 ? 3 : 2, 32)});
+    call(i.b, "heddle_async_copy", none,
+         {i.site(), i.address(0, true), i.address(1, false), i.in(2, 32), i.in(i.count() > 3 ? 3 : 2, 32)});
   }
 }
 
@@ -117,8 +141,16 @@ const Table& memoryInstructions() {
   static const Table table{
       {"mov", [](Instruction& i) { i.out(i.in(1)); }},
       {"selp", [](Instruction& i) { i.out(i.b.CreateSelect(i.in(3, 1), i.in(1), i.in(2))); }},
-      {"setp", compare}, {"cvta", convertAddress}, {"ld", transfer}, {"st", transfer}, {"atom", atomic}, {"red", atomic},
-      {"fence", fence}, {"membar", fence}, {"mbarrier", memoryBarrier}, {"cp", copyAsync},
+      {"setp", compare},
+      {"cvta", convertAddress},
+      {"ld", transfer},
+      {"st", transfer},
+      {"atom", atomic},
+      {"red", atomic},
+      {"fence", fence},
+      {"membar", fence},
+      {"mbarrier", memoryBarrier},
+      {"cp", copyAsync},
       {"prefetch", [](Instruction& i) { i.has("global"), i.oneOf("L1 L2"); }},
       {"isspacep", [](Instruction& i) {
          const int space = i.isShared() ? 1 : i.oneOf("global shared const local");

@@ -18,8 +18,8 @@ class Unsupported : public std::runtime_error {
 struct Operand {
   enum class Kind : unsigned char { Word, Vector, Pair, Address };
   Kind kind = Kind::Word;
-  std::string word;  // a name or a number
-  char prefix = 0;   // '!' or '-'
+  std::string word;            // a name or a number
+  char prefix = 0;             // '!' or '-'
   std::vector<Operand> parts;  // an address is the sum of its parts
 };
 
@@ -45,8 +45,10 @@ class Parser {
   char peek() {
     for (;;) {
       const std::string_view closer = rest_.starts_with("//") ? "\n" : rest_.starts_with("/*") ? "*/" : "";
-      if (closer.empty() && (rest_.empty() || std::isspace(static_cast<unsigned char>(rest_.front())) == 0)) return rest_.empty() ? '\0' : rest_.front();
-      rest_.remove_prefix(closer.empty() ? 1 : std::min(rest_.size(), std::min(rest_.find(closer, 2), rest_.size()) + closer.size()));
+      if (closer.empty() && (rest_.empty() || std::isspace(static_cast<unsigned char>(rest_.front())) == 0))
+        return rest_.empty() ? '\0' : rest_.front();
+      rest_.remove_prefix(
+          closer.empty() ? 1 : std::min(rest_.size(), std::min(rest_.find(closer, 2), rest_.size()) + closer.size()));
     }
   }
   bool accept(char wanted) {
@@ -65,7 +67,8 @@ class Parser {
         end += std::min(tail.find_first_of("}>"), tail.size() - 1) + 1;
       } else if (tail.starts_with("::")) {
         end += 2;
-      } else if (std::isalnum(static_cast<unsigned char>(tail.front())) != 0 || std::string_view("_$%.").find(tail.front()) != std::string_view::npos) {
+      } else if (std::isalnum(static_cast<unsigned char>(tail.front())) != 0 ||
+                 std::string_view("_$%.").find(tail.front()) != std::string_view::npos) {
         ++end;
       } else {
         break;
@@ -102,7 +105,8 @@ class Parser {
     if (accept(':')) return {made.name + ":", {}, {}};
     while (peek() == '.') made.name += word();
     try {
-      while (peek() != ';' && peek() != 0 && peek() != '}' && (made.operands.empty() || accept(','))) made.operands.push_back(operand());
+      while (peek() != ';' && peek() != 0 && peek() != '}' && (made.operands.empty() || accept(',')))
+        made.operands.push_back(operand());
       if (!accept(';') && peek() != 0) fail();
     } catch (const Unsupported&) {
       throw Unsupported("the PTX instruction " + made.name + " with these operands");

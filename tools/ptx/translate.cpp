@@ -25,7 +25,8 @@ class Translator {
     try {
       for (const Statement& statement : Parser(assembly.getAsmString()).parse()) translate(statement);
       for (const auto& [label, block] : labels_) {
-        if (block->empty() && block != builder_.GetInsertBlock()) throw Unsupported("a PTX branch to " + label + ", which is outside its statement");
+        if (block->empty() && block != builder_.GetInsertBlock())
+          throw Unsupported("a PTX branch to " + label + ", which is outside its statement");
       }
     } catch (const Unsupported& feature) {
       builder_.SetInsertPoint(first = newBlock());
@@ -46,8 +47,12 @@ class Translator {
 
  private:
   BasicBlock* newBlock() { return BasicBlock::Create(function_.getContext(), "", &function_); }
-  AllocaInst* declare(const std::string& name, llvm::Type* type) { return scopes_.back()[name] = Builder(&function_.getEntryBlock().front()).CreateAlloca(type); }
-  BasicBlock* label(const std::string& name) { return labels_.contains(name) ? labels_[name] : labels_[name] = newBlock(); }
+  AllocaInst* declare(const std::string& name, llvm::Type* type) {
+    return scopes_.back()[name] = Builder(&function_.getEntryBlock().front()).CreateAlloca(type);
+  }
+  BasicBlock* label(const std::string& name) {
+    return labels_.contains(name) ? labels_[name] : labels_[name] = newBlock();
+  }
 
   std::vector<AllocaInst*> bindOperands(CallInst& site, const InlineAsm& assembly) {
     std::vector<AllocaInst*> outputs;
@@ -55,10 +60,13 @@ class Translator {
     for (const InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
       const std::string name = "$" + std::to_string(number);
       if (constraint.Type == InlineAsm::isOutput && !constraint.isIndirect) {
-        outputs.push_back(declare(name, site.getType()->isStructTy() ? site.getType()->getStructElementType(outputs.size()) : site.getType()));
+        outputs.push_back(declare(name, site.getType()->isStructTy()
+                                            ? site.getType()->getStructElementType(outputs.size())
+                                            : site.getType()));
       } else if (constraint.hasArg()) {
         Value* input = site.getArgOperand(number - outputs.size());
-        builder_.CreateStore(input, isDigit(constraint.Codes[0][0]) ? outputs[std::stoul(constraint.Codes[0])] : declare(name, input->getType()));
+        builder_.CreateStore(input, isDigit(constraint.Codes[0][0]) ? outputs[std::stoul(constraint.Codes[0])]
+                                                                    : declare(name, input->getType()));
       }
       ++number;
     }
@@ -66,12 +74,14 @@ class Translator {
   }
 
   void declareAll(const Statement& statement) {
-    if (StringRef(statement.name).contains("128") || StringRef(statement.name).contains(".v")) throw Unsupported("the PTX declaration " + statement.name);
+    if (StringRef(statement.name).contains("128") || StringRef(statement.name).contains(".v"))
+      throw Unsupported("the PTX declaration " + statement.name);
     for (const Operand& operand : statement.operands) {
       const auto [stem, range] = StringRef(operand.word).split('<');
       unsigned count = 0;
       if (range.drop_back(range.empty() ? 0 : 1).getAsInteger(10, count)) declare(operand.word, builder_.getInt64Ty());
-      for (unsigned i = 0; i < std::min(count, 4096U); ++i) declare(stem.str() + std::to_string(i), builder_.getInt64Ty());
+      for (unsigned i = 0; i < std::min(count, 4096U); ++i)
+        declare(stem.str() + std::to_string(i), builder_.getInt64Ty());
     }
   }
 
@@ -81,7 +91,8 @@ class Translator {
     if (statement.name.starts_with(".reg")) return declareAll(statement);
     if (statement.name.ends_with(':')) {
       BasicBlock* target = label(statement.name.substr(0, statement.name.size() - 1));
-      if (!target->empty() || target == builder_.GetInsertBlock()) throw Unsupported("a PTX label that is defined twice");
+      if (!target->empty() || target == builder_.GetInsertBlock())
+        throw Unsupported("a PTX label that is defined twice");
       builder_.CreateBr(target);
       return builder_.SetInsertPoint(target);
     }
@@ -100,7 +111,8 @@ class Translator {
 
   static void dispatch(Instruction& instruction) {
     const bool real = instruction.typeCount() != 0 && isFloat(instruction.type());
-    for (const Table* table : {&memoryInstructions(), &collectiveInstructions(), real || instruction.opcode == "cvt" ? &floatInstructions() : &integerInstructions()}) {
+    for (const Table* table : {&memoryInstructions(), &collectiveInstructions(),
+                               real || instruction.opcode == "cvt" ? &floatInstructions() : &integerInstructions()}) {
       const auto entry = table->find(instruction.opcode);
       if (entry == table->end()) continue;
       entry->second(instruction);

@@ -18,7 +18,9 @@ __HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, const T* from, size
 }
 
 template <class Group, class T>
-__HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t count) { memcpy_async(group, to, from, sizeof(T) * (room < count ? room : count)); }
+__HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t count) {
+  memcpy_async(group, to, from, sizeof(T) * (room < count ? room : count));
+}
 
 template <unsigned Stages, class Group>
 __HEDDLE_DEVICE void wait_prior(const Group& group) {
@@ -27,6 +29,8 @@ __HEDDLE_DEVICE void wait_prior(const Group& group) {
 }
 
 template <class Group>
-__HEDDLE_DEVICE void wait(const Group& group) { wait_prior<0>(group); }
+__HEDDLE_DEVICE void wait(const Group& group) {
+  wait_prior<0>(group);
+}
 
 }  // namespace cooperative_groups

@@ -4,7 +4,11 @@
 
 namespace cooperative_groups {
 
-#define __HEDDLE_OPERATOR(name, value) template <class T> struct name { __device__ T operator()(T a, T b) const { return value; } };
+#define __HEDDLE_OPERATOR(name, value)                        \
+  template <class T>                                          \
+  struct name {                                               \
+    __device__ T operator()(T a, T b) const { return value; } \
+  };
 __HEDDLE_OPERATOR(plus, a + b)
 __HEDDLE_OPERATOR(less, b < a ? b : a)
 __HEDDLE_OPERATOR(greater, a < b ? b : a)
@@ -40,7 +44,8 @@ template <unsigned Size, class Parent, class T, class Op = plus<T>>
 __HEDDLE_DEVICE T exclusive_scan(const thread_block_tile<Size, Parent, true>& tile, T value, Op op = {}) {
   value = inclusive_scan(tile, value, op);
   T earlier = coalesced_group(~0U).shfl_up(value, 1);
-  tile.__amongWarps(value, 31, [&](unsigned warp, T last) { earlier = 32 * (warp + 1) == tile.thread_rank() ? last : earlier; });
+  tile.__amongWarps(value, 31,
+                    [&](unsigned warp, T last) { earlier = 32 * (warp + 1) == tile.thread_rank() ? last : earlier; });
   return tile.thread_rank() == 0 ? T{} : earlier;
 }
 

@@ -16,17 +16,21 @@ __HEDDLE_DEVICE T fromBits(Bits bits) {
 }
 }  // namespace __heddle
 
-#define __HEDDLE_ATOMIC_AT(name, scope, op, T, type, parameters, first, second) \
-  __HEDDLE_DEVICE T name parameters { \
-    using namespace __heddle; \
-    return fromBits<T>(__heddle_atomic(address, AtomicOp::op, Type::type, Order::Relaxed, Scope::scope, toBits<T>(first), toBits<T>(second))); \
+#define __HEDDLE_ATOMIC_AT(name, scope, op, T, type, parameters, first, second)                         \
+  __HEDDLE_DEVICE T name parameters {                                                                   \
+    using namespace __heddle;                                                                           \
+    return fromBits<T>(__heddle_atomic(address, AtomicOp::op, Type::type, Order::Relaxed, Scope::scope, \
+                                       toBits<T>(first), toBits<T>(second)));                           \
   }
-#define __HEDDLE_SCOPES(name, ...) \
-  __HEDDLE_ATOMIC_AT(name, Device, __VA_ARGS__) __HEDDLE_ATOMIC_AT(name##_block, Block, __VA_ARGS__) __HEDDLE_ATOMIC_AT(name##_system, System, __VA_ARGS__)
+#define __HEDDLE_SCOPES(name, ...)              \
+  __HEDDLE_ATOMIC_AT(name, Device, __VA_ARGS__) \
+  __HEDDLE_ATOMIC_AT(name##_block, Block, __VA_ARGS__) __HEDDLE_ATOMIC_AT(name##_system, System, __VA_ARGS__)
 #define __HEDDLE_ATOMIC(name, op, T, type) __HEDDLE_SCOPES(name, op, T, type, (T * address, T value), value, value)
-#define __HEDDLE_CAS(T, type) __HEDDLE_SCOPES(atomicCAS, CompareExchange, T, type, (T * address, T expected, T value), expected, value)
+#define __HEDDLE_CAS(T, type) \
+  __HEDDLE_SCOPES(atomicCAS, CompareExchange, T, type, (T * address, T expected, T value), expected, value)
 #define __HEDDLE_INTEGER_ATOMIC(name, op) \
-  __HEDDLE_ATOMIC(name, op, int, S32) __HEDDLE_ATOMIC(name, op, unsigned, U32) __HEDDLE_ATOMIC(name, op, unsigned long long, U64)
+  __HEDDLE_ATOMIC(name, op, int, S32)     \
+  __HEDDLE_ATOMIC(name, op, unsigned, U32) __HEDDLE_ATOMIC(name, op, unsigned long long, U64)
 #define __HEDDLE_WIDE_ATOMIC(name, op) __HEDDLE_INTEGER_ATOMIC(name, op) __HEDDLE_ATOMIC(name, op, long long, S64)
 
 __HEDDLE_INTEGER_ATOMIC(atomicAdd, Add)
@@ -51,9 +55,13 @@ __HEDDLE_CAS(unsigned, U32)
 __HEDDLE_CAS(unsigned long long, U64)
 __HEDDLE_CAS(unsigned short, U16)
 
-#define __HEDDLE_VECTOR_ADD(name) \
-  __HEDDLE_DEVICE float2 name(float2* address, float2 v) { return float2{name(&address->x, v.x), name(&address->y, v.y)}; } \
-  __HEDDLE_DEVICE float4 name(float4* address, float4 v) { return float4{name(&address->x, v.x), name(&address->y, v.y), name(&address->z, v.z), name(&address->w, v.w)}; }
+#define __HEDDLE_VECTOR_ADD(name)                                                                                  \
+  __HEDDLE_DEVICE float2 name(float2* address, float2 v) {                                                         \
+    return float2{name(&address->x, v.x), name(&address->y, v.y)};                                                 \
+  }                                                                                                                \
+  __HEDDLE_DEVICE float4 name(float4* address, float4 v) {                                                         \
+    return float4{name(&address->x, v.x), name(&address->y, v.y), name(&address->z, v.z), name(&address->w, v.w)}; \
+  }
 __HEDDLE_VECTOR_ADD(atomicAdd)
 __HEDDLE_VECTOR_ADD(atomicAdd_block)
 __HEDDLE_VECTOR_ADD(atomicAdd_system)

@@ -32,8 +32,8 @@ __HEDDLE_BUILTIN void heddle_fence(const __heddle::Site*, __heddle::Order, __hed
 // For a shuffle, `argument` is PTX's operand b in its low half and operand c in its high half.
 // For ActiveMask, an `argument` of 1 asks for all the converged lanes, under any schedule.
 // For a named barrier, `value` is its number and `argument` its count of threads.
-__HEDDLE_BUILTIN __heddle::Bits heddle_warp(const __heddle::Site*, __heddle::WarpOp, unsigned mask, __heddle::Bits value,
-                                            __heddle::Bits argument);
+__HEDDLE_BUILTIN __heddle::Bits heddle_warp(const __heddle::Site*, __heddle::WarpOp, unsigned mask,
+                                            __heddle::Bits value, __heddle::Bits argument);
 __HEDDLE_BUILTIN void heddle_tile_put(__heddle::Tile, unsigned row, unsigned column, double value);
 __HEDDLE_BUILTIN double heddle_tile_get(unsigned row, unsigned column);
 // A place for each warp to leave 64 bytes for the other warps of its block, in 8 words.
@@ -41,7 +41,8 @@ __HEDDLE_BUILTIN void heddle_mailbox_put(unsigned warp, unsigned word, __heddle:
 __HEDDLE_BUILTIN __heddle::Bits heddle_mailbox_get(unsigned warp, unsigned word);
 
 // Copies `valid` bytes and fills the rest of `size` with zeros, when the copy is waited for.
-__HEDDLE_BUILTIN void heddle_async_copy(const __heddle::Site*, void* to, const void* from, unsigned size, unsigned valid);
+__HEDDLE_BUILTIN void heddle_async_copy(const __heddle::Site*, void* to, const void* from, unsigned size,
+                                        unsigned valid);
 __HEDDLE_BUILTIN void heddle_async_commit();
 __HEDDLE_BUILTIN void heddle_async_wait(const __heddle::Site*, unsigned groupsLeft);
 // Hands this thread's copies to an mbarrier, so that they land when a wait on it succeeds.

@@ -28,7 +28,7 @@
 #include <__clang_cuda_complex_builtins.h>
 // clang-format on
 
-#define __HEDDLE_INDEX(name) \
+#define __HEDDLE_INDEX(name)                                                                   \
   __device__ inline __cuda_builtin_##name##_t::operator dim3() const { return dim3(x, y, z); } \
   __device__ inline __cuda_builtin_##name##_t::operator uint3() const { return uint3{x, y, z}; }
 __HEDDLE_INDEX(threadIdx)
@@ -41,7 +41,8 @@ __device__ int vprintf(const char* format, const char* arguments);
 __device__ int printf(const char* format, ...);
 __device__ void* malloc(size_t size) __attribute__((nothrow, malloc));
 __device__ void free(void* pointer) __attribute__((nothrow));
-__device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) {
+__device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(const char* condition, const char* file,
+                                                                               unsigned line, const char* function) {
   heddle_assert(__heddle_site(), condition, file, line, function);
 }
 }
@@ -54,6 +55,9 @@ using ::memcpy;
 using ::memset;
 using ::printf;
 }  // namespace std
+
+// Clang's wrapper of this header defines the device's new and delete, which need no #include under nvcc.
+#include <new>
 
 #include "atomics.h"
 #include "intrinsics.h"

@@ -2,15 +2,16 @@
 #pragma once
 
 // min and max take mixed types, and work on the host too.
-#define __HEDDLE_EXTREMES(qualifiers, R, A, B) \
+#define __HEDDLE_EXTREMES(qualifiers, R, A, B)                     \
   qualifiers R min(A a, B b) { return (R)b < (R)a ? (R)b : (R)a; } \
   qualifiers R max(A a, B b) { return (R)a < (R)b ? (R)b : (R)a; }
-#define __HEDDLE_MIXED_EXTREMES(T) \
+#define __HEDDLE_MIXED_EXTREMES(T)                                     \
   __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, unsigned T, unsigned T) \
-  __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, T, unsigned T) __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, unsigned T, T)
-#define __HEDDLE_REAL_EXTREMES(R, A, B, suffix) \
-  __HEDDLE_BOTH R min(A a, B b) { return __builtin_fmin##suffix(a, b); } \
-  __HEDDLE_BOTH R max(A a, B b) { return __builtin_fmax##suffix(a, b); }
+  __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, T, unsigned T)          \
+  __HEDDLE_EXTREMES(__HEDDLE_BOTH, unsigned T, unsigned T, T)
+#define __HEDDLE_REAL_EXTREMES(R, A, B, suffix)                      \
+  __HEDDLE_BOTH R min(A a, B b) { return fmin##suffix((R)a, (R)b); } \
+  __HEDDLE_BOTH R max(A a, B b) { return fmax##suffix((R)a, (R)b); }
 __HEDDLE_EXTREMES(static inline, int, int, int)
 __HEDDLE_EXTREMES(__HEDDLE_BOTH, long, long, long)
 __HEDDLE_EXTREMES(__HEDDLE_BOTH, long long, long long, long long)
@@ -23,9 +24,9 @@ __HEDDLE_REAL_EXTREMES(double, float, double, )
 __HEDDLE_REAL_EXTREMES(double, double, float, )
 
 // CUDA's additions to the math library exist on the host too, and have float overloads.
-#define __HEDDLE_EXTRA_MATH(name) \
-  extern "C" double __heddle_host_##name(double) __asm__("__nv_" #name); \
-  static inline double name(double x) { return __heddle_host_##name(x); } \
+#define __HEDDLE_EXTRA_MATH(name)                                                 \
+  extern "C" double __heddle_host_##name(double) __asm__("__nv_" #name);          \
+  static inline double name(double x) { return __heddle_host_##name(x); }         \
   static inline float name##f(float x) { return (float)__heddle_host_##name(x); } \
   __HEDDLE_BOTH float name(float x) { return name##f(x); }
 __HEDDLE_EXTRA_MATH(rsqrt)
@@ -38,9 +39,12 @@ __HEDDLE_EXTRA_MATH(erfcx)
 __HEDDLE_EXTRA_MATH(normcdf)
 __HEDDLE_EXTRA_MATH(normcdfinv)
 // Clang declares these overloads, and leaves them to the toolkit to define.
-#define __HEDDLE_FLOAT_OVERLOAD(name) __HEDDLE_DEVICE decltype(name##f(0)) name(float x) { return name##f(x); }
-#define __HEDDLE_FLOAT_OVERLOAD2(name, Second) __HEDDLE_DEVICE float name(float x, Second y) { return name##f(x, y); }
-#define __HEDDLE_FLOAT_OVERLOADS(a, b, c) __HEDDLE_FLOAT_OVERLOAD(a) __HEDDLE_FLOAT_OVERLOAD(b) __HEDDLE_FLOAT_OVERLOAD(c)
+#define __HEDDLE_FLOAT_OVERLOAD(name) \
+  __HEDDLE_DEVICE decltype(name##f(0)) name(float x) { return name##f(x); }
+#define __HEDDLE_FLOAT_OVERLOAD2(name, Second) \
+  __HEDDLE_DEVICE float name(float x, Second y) { return name##f(x, y); }
+#define __HEDDLE_FLOAT_OVERLOADS(a, b, c) \
+  __HEDDLE_FLOAT_OVERLOAD(a) __HEDDLE_FLOAT_OVERLOAD(b) __HEDDLE_FLOAT_OVERLOAD(c)
 __HEDDLE_FLOAT_OVERLOADS(acosh, asinh, atanh)
 __HEDDLE_FLOAT_OVERLOADS(cbrt, erf, erfc)
 __HEDDLE_FLOAT_OVERLOADS(exp2, expm1, ilogb)
@@ -66,41 +70,78 @@ __HEDDLE_DEVICE void sincospi(float x, float* sine, float* cosine) { sincospif(x
 __HEDDLE_DEVICE float __tanhf(float x) { return tanhf(x); }
 __HEDDLE_DEVICE float saturate(float x) { return __saturatef(x); }
 
-__HEDDLE_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) { return ((__heddle::Bits)high << 32 | low) << (shift < 32 ? shift : 32) >> 32; }
-__HEDDLE_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) { return ((__heddle::Bits)high << 32 | low) >> (shift < 32 ? shift : 32); }
-__HEDDLE_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) { return __funnelshift_lc(low, high, shift & 31); }
-__HEDDLE_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) { return __funnelshift_rc(low, high, shift & 31); }
+__HEDDLE_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return ((__heddle::Bits)high << 32 | low) << (shift < 32 ? shift : 32) >> 32;
+}
+__HEDDLE_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+  return ((__heddle::Bits)high << 32 | low) >> (shift < 32 ? shift : 32);
+}
+__HEDDLE_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+  return __funnelshift_lc(low, high, shift & 31);
+}
+__HEDDLE_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return __funnelshift_rc(low, high, shift & 31);
+}
 __HEDDLE_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) { return __nvvm_fns(mask, base, offset); }
 
-#define __HEDDLE_DOT_PRODUCTS(T, Halves, Bytes) \
+#define __HEDDLE_DOT_PRODUCTS(T, Halves, Bytes)                                                                 \
   __HEDDLE_DEVICE T __dp4a(Bytes a, Bytes b, T c) { return c + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; } \
-  __HEDDLE_DEVICE T __dp2a_lo(Halves a, Bytes b, T c) { return c + a.x * b.x + a.y * b.y; } \
-  __HEDDLE_DEVICE T __dp2a_hi(Halves a, Bytes b, T c) { return c + a.x * b.z + a.y * b.w; } \
-  __HEDDLE_DEVICE T __dp4a(T a, T b, T c) { return __dp4a(__heddle::fromBits<Bytes>(a), __heddle::fromBits<Bytes>(b), c); } \
-  __HEDDLE_DEVICE T __dp2a_lo(T a, T b, T c) { return __dp2a_lo(__heddle::fromBits<Halves>(a), __heddle::fromBits<Bytes>(b), c); } \
-  __HEDDLE_DEVICE T __dp2a_hi(T a, T b, T c) { return __dp2a_hi(__heddle::fromBits<Halves>(a), __heddle::fromBits<Bytes>(b), c); }
+  __HEDDLE_DEVICE T __dp2a_lo(Halves a, Bytes b, T c) { return c + a.x * b.x + a.y * b.y; }                     \
+  __HEDDLE_DEVICE T __dp2a_hi(Halves a, Bytes b, T c) { return c + a.x * b.z + a.y * b.w; }                     \
+  __HEDDLE_DEVICE T __dp4a(T a, T b, T c) {                                                                     \
+    return __dp4a(__heddle::fromBits<Bytes>(a), __heddle::fromBits<Bytes>(b), c);                               \
+  }                                                                                                             \
+  __HEDDLE_DEVICE T __dp2a_lo(T a, T b, T c) {                                                                  \
+    return __dp2a_lo(__heddle::fromBits<Halves>(a), __heddle::fromBits<Bytes>(b), c);                           \
+  }                                                                                                             \
+  __HEDDLE_DEVICE T __dp2a_hi(T a, T b, T c) {                                                                  \
+    return __dp2a_hi(__heddle::fromBits<Halves>(a), __heddle::fromBits<Bytes>(b), c);                           \
+  }
 __HEDDLE_DOT_PRODUCTS(int, short2, char4)
 __HEDDLE_DOT_PRODUCTS(unsigned, ushort2, uchar4)
 
 namespace __heddle {
 template <class T>
-struct Same { typedef T Type; };
+struct Same {
+  typedef T Type;
+};
 }  // namespace __heddle
 
-// Cache hints change no result. The loads that bypass a multiprocessor's cache see other blocks' stores, as volatile ones do.
-template <class T> __HEDDLE_DEVICE T __ldg(const T* address) { return *address; }
-template <class T> __HEDDLE_DEVICE T __ldca(const T* address) { return *address; }
-template <class T> __HEDDLE_DEVICE T __ldcs(const T* address) { return *address; }
-template <class T> __HEDDLE_DEVICE T __ldlu(const T* address) { return *address; }
-template <class T> __HEDDLE_DEVICE T __ldcv(const T* address) {
+// Cache hints change no result. The loads that bypass a multiprocessor's cache see other blocks' stores, as volatile
+// ones do.
+template <class T>
+__HEDDLE_DEVICE T __ldg(const T* address) {
+  return *address;
+}
+template <class T>
+__HEDDLE_DEVICE T __ldca(const T* address) {
+  return *address;
+}
+template <class T>
+__HEDDLE_DEVICE T __ldcs(const T* address) {
+  return *address;
+}
+template <class T>
+__HEDDLE_DEVICE T __ldlu(const T* address) {
+  return *address;
+}
+template <class T>
+__HEDDLE_DEVICE T __ldcv(const T* address) {
   typedef unsigned char Bytes __attribute__((vector_size(sizeof(T)), aligned(alignof(T))));
   const Bytes bytes = *(const volatile Bytes*)address;
   T value;
   __builtin_memcpy((void*)&value, &bytes, sizeof value);
   return value;
 }
-template <class T> __HEDDLE_DEVICE T __ldcg(const T* address) { return __ldcv(address); }
-#define __HEDDLE_HINTED_STORE(name) template <class T> __HEDDLE_DEVICE void name(T* address, typename __heddle::Same<T>::Type value) { *address = value; }
+template <class T>
+__HEDDLE_DEVICE T __ldcg(const T* address) {
+  return __ldcv(address);
+}
+#define __HEDDLE_HINTED_STORE(name)                                               \
+  template <class T>                                                              \
+  __HEDDLE_DEVICE void name(T* address, typename __heddle::Same<T>::Type value) { \
+    *address = value;                                                             \
+  }
 __HEDDLE_HINTED_STORE(__stwb)
 __HEDDLE_HINTED_STORE(__stcg)
 __HEDDLE_HINTED_STORE(__stcs)
@@ -108,19 +149,23 @@ __HEDDLE_HINTED_STORE(__stwt)
 
 __HEDDLE_DEVICE void __nanosleep(unsigned nanoseconds) { heddle_sleep(__heddle_site(), nanoseconds); }
 __HEDDLE_DEVICE void __barrier_sync(unsigned number) { __nvvm_barrier_sync(number); }
-__HEDDLE_DEVICE void __barrier_sync_count(unsigned number, unsigned threads) { __nvvm_barrier_sync_cnt(number, threads); }
+__HEDDLE_DEVICE void __barrier_sync_count(unsigned number, unsigned threads) {
+  __nvvm_barrier_sync_cnt(number, threads);
+}
 // Kernels of one stream never overlap here, so the earlier one has always ended.
 __HEDDLE_DEVICE void cudaGridDependencySynchronize() {}
 __HEDDLE_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}
 
 __HEDDLE_DEVICE unsigned __isGlobal(const void* address) { return heddle_in_space(address, __heddle::Space::Global); }
 __HEDDLE_DEVICE unsigned __isShared(const void* address) { return heddle_in_space(address, __heddle::Space::Shared); }
-__HEDDLE_DEVICE unsigned __isConstant(const void* address) { return heddle_in_space(address, __heddle::Space::Constant); }
+__HEDDLE_DEVICE unsigned __isConstant(const void* address) {
+  return heddle_in_space(address, __heddle::Space::Constant);
+}
 __HEDDLE_DEVICE unsigned __isLocal(const void* address) { return heddle_in_space(address, __heddle::Space::Local); }
 __HEDDLE_DEVICE unsigned __isClusterShared(const void* address) { return __isShared(address); }
 __HEDDLE_DEVICE size_t __cvta_generic_to_shared(const void* address) { return (size_t)address & 0xffffff; }
 __HEDDLE_DEVICE void* __cvta_shared_to_generic(size_t address) { return __heddle_shared_pointer(address); }
-#define __HEDDLE_FLAT_SPACE(space) \
+#define __HEDDLE_FLAT_SPACE(space)                                                                  \
   __HEDDLE_DEVICE size_t __cvta_generic_to_##space(const void* address) { return (size_t)address; } \
   __HEDDLE_DEVICE void* __cvta_##space##_to_generic(size_t address) { return (void*)address; }
 __HEDDLE_FLAT_SPACE(global)
@@ -128,7 +173,8 @@ __HEDDLE_FLAT_SPACE(constant)
 __HEDDLE_FLAT_SPACE(local)
 
 namespace __heddle {
-// Stands in for a __shared__ object whose constructor is not empty. nvcc never runs that constructor, and clang rejects it.
+// Stands in for a __shared__ object whose constructor is not empty. nvcc never runs that constructor, and clang rejects
+// it.
 template <class T>
 union Unconstructed {
   T value;

@@ -15,20 +15,72 @@ enum class Rounding : unsigned char { Nearest, Zero, Down, Up, Away };
 
 // The Barrier operations treat the word as an mbarrier. Their operands are an arrival count and a byte count.
 enum class AtomicOp : unsigned char {
-  Load, Store, Exchange, CompareExchange, Add, Min, Max, And, Or, Xor, Nand, Increment, Decrement,
-  BarrierInit, BarrierArrive, BarrierDrop
+  Load,
+  Store,
+  Exchange,
+  CompareExchange,
+  Add,
+  Min,
+  Max,
+  And,
+  Or,
+  Xor,
+  Nand,
+  Increment,
+  Decrement,
+  BarrierInit,
+  BarrierArrive,
+  BarrierDrop
 };
 
 enum class WarpOp : unsigned char {
-  Sync, Meet, ActiveMask, ShuffleIndex, ShuffleUp, ShuffleDown, ShuffleXor, Ballot, All, Any, Uniform, MatchAny,
-  MatchAll, Add, MinSigned, MaxSigned, MinUnsigned, MaxUnsigned, And, Or, Xor, MultiplyTiles, BarrierSync, BarrierArrive
+  Sync,
+  Meet,
+  ActiveMask,
+  ShuffleIndex,
+  ShuffleUp,
+  ShuffleDown,
+  ShuffleXor,
+  Ballot,
+  All,
+  Any,
+  Uniform,
+  MatchAny,
+  MatchAll,
+  Add,
+  MinSigned,
+  MaxSigned,
+  MinUnsigned,
+  MaxUnsigned,
+  And,
+  Or,
+  Xor,
+  MultiplyTiles,
+  BarrierSync,
+  BarrierArrive
 };
 
 enum class BarrierVote : unsigned char { None, Count, And, Or };
 
 enum class Register : unsigned char {
-  ThreadX, ThreadY, ThreadZ, BlockX, BlockY, BlockZ, BlockDimX, BlockDimY, BlockDimZ, GridDimX, GridDimY, GridDimZ,
-  Lane, Warp, Multiprocessor, Multiprocessors, DynamicSharedSize, Cooperative
+  ThreadX,
+  ThreadY,
+  ThreadZ,
+  BlockX,
+  BlockY,
+  BlockZ,
+  BlockDimX,
+  BlockDimY,
+  BlockDimZ,
+  GridDimX,
+  GridDimY,
+  GridDimZ,
+  Lane,
+  Warp,
+  Multiprocessor,
+  Multiprocessors,
+  DynamicSharedSize,
+  Cooperative
 };
 
 enum class Space : unsigned char { Global, Shared, Constant, Local };

@@ -4,9 +4,13 @@
 namespace __heddle {
 // A texel's component type and count.
 template <class T, class = void>
-struct Texel { typedef T Component; };
+struct Texel {
+  typedef T Component;
+};
 template <class T>
-struct Texel<T, decltype(void(T().x))> { typedef decltype(T().x) Component; };
+struct Texel<T, decltype(void(T().x))> {
+  typedef decltype(T().x) Component;
+};
 }  // namespace __heddle
 
 template <class T>
@@ -14,7 +18,9 @@ static inline cudaChannelFormatDesc cudaCreateChannelDesc() {
   typedef typename __heddle::Texel<T>::Component Component;
   const int bits = 8 * sizeof(Component);
   const int count = sizeof(T) / sizeof(Component);
-  const cudaChannelFormatKind kind = Component(0.5) != Component(0) ? cudaChannelFormatKindFloat : Component(-1) < Component(0) ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned;
+  const cudaChannelFormatKind kind = Component(0.5) != Component(0) ? cudaChannelFormatKindFloat
+                                     : Component(-1) < Component(0) ? cudaChannelFormatKindSigned
+                                                                    : cudaChannelFormatKindUnsigned;
   return cudaCreateChannelDesc(bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0, kind);
 }
 
@@ -37,9 +43,15 @@ __HEDDLE_DEVICE T fetch(cudaTextureObject_t texture, Fetch kind, double x, doubl
 }  // namespace __heddle
 
 #define __HEDDLE_LIST(...) __VA_ARGS__
-#define __HEDDLE_FETCH(name, kind, parameters, ...) \
-  template <class T> __HEDDLE_DEVICE T name(cudaTextureObject_t texture, __HEDDLE_LIST parameters) { return __heddle::fetch<T>(texture, __heddle::Fetch::kind, __VA_ARGS__); } \
-  template <class T> __HEDDLE_DEVICE void name(T* out, cudaTextureObject_t texture, __HEDDLE_LIST parameters) { *out = name<T>(texture, __VA_ARGS__); }
+#define __HEDDLE_FETCH(name, kind, parameters, ...)                                          \
+  template <class T>                                                                         \
+  __HEDDLE_DEVICE T name(cudaTextureObject_t texture, __HEDDLE_LIST parameters) {            \
+    return __heddle::fetch<T>(texture, __heddle::Fetch::kind, __VA_ARGS__);                  \
+  }                                                                                          \
+  template <class T>                                                                         \
+  __HEDDLE_DEVICE void name(T* out, cudaTextureObject_t texture, __HEDDLE_LIST parameters) { \
+    *out = name<T>(texture, __VA_ARGS__);                                                    \
+  }
 __HEDDLE_FETCH(tex1Dfetch, Linear, (int x), x)
 __HEDDLE_FETCH(tex1D, Plain1D, (float x), x)
 __HEDDLE_FETCH(tex2D, Plain2D, (float x, float y), x, y)

@@ -33,25 +33,40 @@ __HEDDLE_DEVICE T shuffle(WarpOp op, unsigned mask, T value, unsigned lane, int 
 
 __HEDDLE_DEVICE void __syncwarp(unsigned mask = ~0U) { __heddle::warp(__heddle::WarpOp::Sync, mask); }
 __HEDDLE_DEVICE unsigned __activemask() { return __heddle::warp(__heddle::WarpOp::ActiveMask, 0); }
-__HEDDLE_DEVICE unsigned __ballot_sync(unsigned mask, int predicate) { return __heddle::warp(__heddle::WarpOp::Ballot, mask, predicate != 0); }
-__HEDDLE_DEVICE int __all_sync(unsigned mask, int predicate) { return __heddle::warp(__heddle::WarpOp::All, mask, predicate != 0); }
-__HEDDLE_DEVICE int __any_sync(unsigned mask, int predicate) { return __heddle::warp(__heddle::WarpOp::Any, mask, predicate != 0); }
-__HEDDLE_DEVICE int __uni_sync(unsigned mask, int predicate) { return __heddle::warp(__heddle::WarpOp::Uniform, mask, predicate != 0); }
+__HEDDLE_DEVICE unsigned __ballot_sync(unsigned mask, int predicate) {
+  return __heddle::warp(__heddle::WarpOp::Ballot, mask, predicate != 0);
+}
+__HEDDLE_DEVICE int __all_sync(unsigned mask, int predicate) {
+  return __heddle::warp(__heddle::WarpOp::All, mask, predicate != 0);
+}
+__HEDDLE_DEVICE int __any_sync(unsigned mask, int predicate) {
+  return __heddle::warp(__heddle::WarpOp::Any, mask, predicate != 0);
+}
+__HEDDLE_DEVICE int __uni_sync(unsigned mask, int predicate) {
+  return __heddle::warp(__heddle::WarpOp::Uniform, mask, predicate != 0);
+}
 
 // The forms without a mask are from before Volta, and work among the converged lanes.
-#define __HEDDLE_SHUFFLE(name, op, T, Lane) \
-  __HEDDLE_DEVICE T name##_sync(unsigned mask, T value, Lane lane, int width = 32) { return __heddle::shuffle(__heddle::WarpOp::op, mask, value, lane, width); } \
-  __HEDDLE_DEVICE T name(T value, Lane lane, int width = 32) { return name##_sync(__nvvm_activemask(), value, lane, width); }
-#define __HEDDLE_SHUFFLES(T) \
-  __HEDDLE_SHUFFLE(__shfl, ShuffleIndex, T, int) __HEDDLE_SHUFFLE(__shfl_up, ShuffleUp, T, unsigned) \
-  __HEDDLE_SHUFFLE(__shfl_down, ShuffleDown, T, unsigned) __HEDDLE_SHUFFLE(__shfl_xor, ShuffleXor, T, int)
-#define __HEDDLE_EXCHANGES(T) \
-  __HEDDLE_SHUFFLES(T) \
-  __HEDDLE_DEVICE unsigned __match_any_sync(unsigned mask, T value) { return __heddle::warp(__heddle::WarpOp::MatchAny, mask, __heddle::toBits(value)); } \
-  __HEDDLE_DEVICE unsigned __match_all_sync(unsigned mask, T value, int* same) { \
+#define __HEDDLE_SHUFFLE(name, op, T, Lane)                                          \
+  __HEDDLE_DEVICE T name##_sync(unsigned mask, T value, Lane lane, int width = 32) { \
+    return __heddle::shuffle(__heddle::WarpOp::op, mask, value, lane, width);        \
+  }                                                                                  \
+  __HEDDLE_DEVICE T name(T value, Lane lane, int width = 32) {                       \
+    return name##_sync(__nvvm_activemask(), value, lane, width);                     \
+  }
+#define __HEDDLE_SHUFFLES(T)                                                                                  \
+  __HEDDLE_SHUFFLE(__shfl, ShuffleIndex, T, int)                                                              \
+  __HEDDLE_SHUFFLE(__shfl_up, ShuffleUp, T, unsigned) __HEDDLE_SHUFFLE(__shfl_down, ShuffleDown, T, unsigned) \
+      __HEDDLE_SHUFFLE(__shfl_xor, ShuffleXor, T, int)
+#define __HEDDLE_EXCHANGES(T)                                                                         \
+  __HEDDLE_SHUFFLES(T)                                                                                \
+  __HEDDLE_DEVICE unsigned __match_any_sync(unsigned mask, T value) {                                 \
+    return __heddle::warp(__heddle::WarpOp::MatchAny, mask, __heddle::toBits(value));                 \
+  }                                                                                                   \
+  __HEDDLE_DEVICE unsigned __match_all_sync(unsigned mask, T value, int* same) {                      \
     const unsigned lanes = __heddle::warp(__heddle::WarpOp::MatchAll, mask, __heddle::toBits(value)); \
-    *same = lanes != 0; \
-    return lanes; \
+    *same = lanes != 0;                                                                               \
+    return lanes;                                                                                     \
   }
 __HEDDLE_EXCHANGES(int)
 __HEDDLE_EXCHANGES(unsigned)
@@ -62,8 +77,10 @@ __HEDDLE_EXCHANGES(unsigned long long)
 __HEDDLE_EXCHANGES(float)
 __HEDDLE_EXCHANGES(double)
 
-#define __HEDDLE_REDUCE(name, T, op) \
-  __HEDDLE_DEVICE T __reduce_##name##_sync(unsigned mask, T value) { return __heddle::warp(__heddle::WarpOp::op, mask, (unsigned)value); }
+#define __HEDDLE_REDUCE(name, T, op)                                    \
+  __HEDDLE_DEVICE T __reduce_##name##_sync(unsigned mask, T value) {    \
+    return __heddle::warp(__heddle::WarpOp::op, mask, (unsigned)value); \
+  }
 __HEDDLE_REDUCE(add, int, Add)
 __HEDDLE_REDUCE(add, unsigned, Add)
 __HEDDLE_REDUCE(min, int, MinSigned)

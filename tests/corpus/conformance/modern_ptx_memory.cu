@@ -1,7 +1,7 @@
 // The memory, warp and barrier instructions of the PTX table.
 #include "case.h"
 
-#define RUN(text) asm volatile("{ .reg .pred p; .reg .b32 t, u; .reg .b64 w; " text " }" : "=&r"(r) : "r"(me), "r"(shared), "l"(global) : "memory"), \
+#define RUN(text) asm volatile("{ .reg .pred p; .reg .b32 t, u; .reg .b64 w; " text " }" : "=&r"(r) : "r"(me), "r"(shared), "l"(global) : "memory"); \
                   atomicAdd(out++, r * (2 * me + 1)), __syncthreads();
 
 __global__ void run(unsigned* global, unsigned* out) {

@@ -1,0 +1,12 @@
+#include <cuda_runtime.h>
+
+void launchMirror(int* data, bool racy);
+
+int main(int count, char**) {
+  int* data = nullptr;
+  int first = 0;
+  cudaMalloc(&data, 64 * sizeof(int));
+  launchMirror(data, count > 1);
+  cudaMemcpy(&first, data, sizeof first, cudaMemcpyDeviceToHost);
+  return first == 63 ? 0 : 1;
+}

@@ -1,0 +1,37 @@
+"""tests/adoption, built in each way that a project can take heddle in."""
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import HEDDLE, ROOT, Case
+
+BUILD = Path(HEDDLE).parents[1]
+
+
+class Adoption(Case):
+    def adopt(self, name, *arguments):
+        self.shell("cmake", "-S", shutil.copytree(ROOT / "tests/adoption", self.folder / name), "-B", f"{name}/build",
+                   *arguments)
+        self.shell("cmake", "--build", f"{name}/build", "--parallel", 2)
+        self.assertIn("0 tests failed out of 2", self.shell("ctest", "--test-dir", f"{name}/build").stdout)
+
+    def test_an_installed_tree_that_has_been_moved(self):
+        self.shell("cmake", "--install", BUILD, "--prefix", "first")
+        moved = (self.folder / "first").rename(self.folder / "moved")
+        self.adopt("package", "-DWAY=package", f"-DCMAKE_PREFIX_PATH={moved}")
+        self.adopt("unedited", "--toolchain", moved / "lib/cmake/heddle/toolchain.cmake")
+        steps = self.shell(moved / "bin/heddle", "cc", "-v", "-DTHREADS=1", "package/kernels.cu", "package/main.cpp")
+        self.assertNotIn(str(BUILD), steps.stderr + self.shell("ldd", "a.out", moved / "bin/heddle").stdout)
+
+    def test_the_debian_package(self):
+        self.shell("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed")
+        self.shell("dpkg", "--extract", next(self.folder.glob("packed/*.deb")), "root")
+        self.adopt("unedited", "-GNinja", "--toolchain", self.folder / "root/usr/lib/cmake/heddle/toolchain.cmake")
+
+    def test_fetch_content(self):
+        self.adopt("fetched", "-GNinja", f"-DWAY={ROOT.as_uri()}", "-DCMAKE_BUILD_TYPE=Debug",
+                   "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
+
+
+if __name__ == "__main__":
+    unittest.main()

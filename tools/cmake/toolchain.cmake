@@ -1,0 +1,6 @@
+# Builds a project that enables the CUDA language with heddle in place of nvcc: cmake --toolchain <this file>
+get_filename_component(HEDDLE_ROOT_DIRECTORY "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}/cuda")
+set(CMAKE_USER_MAKE_RULES_OVERRIDE_CUDA "${CMAKE_CURRENT_LIST_DIR}/cuda/rules.cmake")
+set(heddle_DIR "${CMAKE_CURRENT_LIST_DIR}")
+set(CMAKE_CUDA_COMPILER "${HEDDLE_ROOT_DIRECTORY}/bin/heddle-cc" CACHE FILEPATH "The CUDA compiler" FORCE)
