@@ -13,12 +13,12 @@ struct Keys {
   const Operation& launch;
   std::uint32_t block;
 
-  Clock::Key at(std::uint64_t row) const { return launch.firstKey + row * volume(launch.grid) + block; }
-  Clock::Key wholeBlock() const { return at(0); }
-  Clock::Key warp(std::uint32_t index) const { return at(1 + index); }
-  Clock::Key thread(std::uint32_t rank) const {
-    return at(1 + (volume(launch.block) + kWarpSize - 1) / kWarpSize + rank);
+  Clock::Key member(std::uint64_t index) const {
+    return launch.firstKey + 2 * volume(launch.grid) + block * (volume(launch.block) + kWarpSize) + index;
   }
+  Clock::Key wholeBlock() const { return launch.firstKey + 2 * Clock::Key{block}; }
+  Clock::Key warp(std::uint32_t index) const { return member(index); }
+  Clock::Key thread(std::uint32_t rank) const { return rank == 0 ? wholeBlock() + 1 : member(kWarpSize + rank); }
   bool covers(const Clock& clock, Stamp stamp) const {
     const Time time = timeOf(stamp);
     return !clock.empty() && (time < clock[wholeBlock()] || time < clock[thread(threadOf(stamp))] ||

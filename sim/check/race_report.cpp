@@ -49,7 +49,8 @@ std::string helpFor(const Circumstances& race, Relation relation, bool sameValue
   if (oneLine && bothWrite) return "let one thread store, give each thread its own element, or use an atomic";
   if (oneLine)
     return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
-  return fmt::format("put a {} between line {} and line {}", barrier, race.earlierLine, race.laterLine);
+  return fmt::format("put a {} between the accesses at lines {} and {}", barrier,
+                     std::min(race.earlierLine, race.laterLine), std::max(race.earlierLine, race.laterLine));
 }
 
 }  // namespace

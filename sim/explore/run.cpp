@@ -8,6 +8,7 @@ Run::Run(const Request& request, const Atlas& atlas) {
   plan = request.plan;
   switch (plan.kind) {
     case Plan::Kind::Fast: owned_ = makeFastScheduler(); break;
+    case Plan::Kind::Shuffled:
     case Plan::Kind::Random: owned_ = makeRandomScheduler(plan); break;
     case Plan::Kind::Pct: owned_ = makePctScheduler(plan); break;
     case Plan::Kind::Script: owned_.reset(script_ = new ScriptScheduler(plan)); break;

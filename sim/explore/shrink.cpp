@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint64_t kMostSteps = 400'000'000;
 constexpr std::uint64_t kMostRuns = 4000;
 constexpr std::uint64_t kOtherSeeds = 200;
+constexpr std::size_t kLongScript = 8;
 
 auto costOf(const Deviations& deviations) {
   return std::pair{deviations.preemptions, deviations.script.switches.size() + deviations.script.choices.size()};
@@ -45,13 +46,15 @@ class Shrinker {
     empty.kind = Plan::Kind::Script;
     std::optional<Deviations> best = attempt(empty);
     Plan other = plan.withoutSchedule();
-    other.kind = Plan::Kind::Random;
-    // Often the order in which threads leave a barrier is enough.
-    other.orderOnly = true;
+    // Often the order in which threads leave a barrier is enough. A seed then says it more briefly than a long script.
+    other.kind = Plan::Kind::Shuffled;
     for (other.seed = 1; !best && other.seed <= kOtherSeeds && steps_ < kMostSteps / 4 && canGoOn(); ++other.seed) {
-      if (attempt(other)) best = minimise(other);
+      if (!attempt(other)) continue;
+      runs_ = std::max(runs_, kMostRuns - 2 * kOtherSeeds);
+      best = minimise(other);
+      if (!best || costOf(*best).second > kLongScript) return Deviations{other};
     }
-    other.orderOnly = false;
+    other.kind = Plan::Kind::Random;
     if (!best) best = minimise(plan);
     unsigned restarts = 0;
     for (other.seed = 1; other.seed <= kOtherSeeds && restarts < 6 && canGoOn(); ++other.seed) {
@@ -130,7 +133,7 @@ Report shrink(const Token& token, Runner& runner, Tally& tally, bool timelines) 
   const Kind goal = shrinker.aim(token);
   const std::optional<Deviations> best = shrinker.shrink(token.plan);
   Plan plan = best ? best->script : token.plan;
-  if (best && costOf(*best).second == 0) plan = plan.withoutSchedule();
+  if (best && plan.kind == Plan::Kind::Script && costOf(*best).second == 0) plan = plan.withoutSchedule();
 
   runner.resume();
   std::optional<RunResult> result = runner.run({.plan = plan, .record = true, .storyOf = goal, .timelines = timelines});

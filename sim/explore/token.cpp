@@ -95,7 +95,8 @@ void transfer(Io& io, Token& token) {
     io(id.rank);
     --id.block;
   };
-  if (plan.kind == Plan::Kind::Random || plan.kind == Plan::Kind::Pct) io(plan.seed);
+  if (plan.kind == Plan::Kind::Random || plan.kind == Plan::Kind::Pct || plan.kind == Plan::Kind::Shuffled)
+    io(plan.seed);
   if (plan.kind == Plan::Kind::Pct) {
     io(plan.length);
     io(plan.depth);
@@ -157,7 +158,7 @@ Token decodeToken(std::string_view text) {
   Token token;
   transfer(reader, token);
   const Plan& plan = token.plan;
-  if (!reader.text.empty() || plan.kind > Plan::Kind::Script || token.goal > Kind::UnsharedMemory ||
+  if (!reader.text.empty() || plan.kind > Plan::Kind::Shuffled || token.goal > Kind::UnsharedMemory ||
       plan.multiprocessors == 0 || plan.maxSteps == 0)
     damaged();
   return token;

@@ -23,7 +23,14 @@ struct Switch {
 };
 
 struct Plan {
-  enum class Kind : std::uint8_t { Fast, Random, Pct, Path, Script };
+  enum class Kind : std::uint8_t {
+    Fast,
+    Random,
+    Pct,
+    Path,
+    Script,
+    Shuffled
+  };  // Shuffled is Random without preemption
   static constexpr std::uint32_t kDefaultMultiprocessors = 8;
   static constexpr std::uint64_t kDefaultMaxSteps = 4'000'000'000;
   static constexpr std::uint64_t kDefaultMemory = 8192;
@@ -34,12 +41,12 @@ struct Plan {
   std::uint64_t memory = kDefaultMemory;  // in MiB
 
   Kind kind = Kind::Fast;
-  std::uint64_t seed = 0;                  // Random and Pct
-  bool orderOnly = false;                  // Random: never preempt. Only shrinking asks for this, so no token holds it
-  std::uint64_t length = 0;                // Pct: the steps that the run is expected to take
-  std::uint32_t depth = 0;                 // Pct: one more than its priority changes
-  std::map<std::uint64_t, ThreadId> path;  // Path: the decisions that differ from the default, by number
-  std::vector<Switch> switches;            // Script
+  std::uint64_t seed = 0;  // Random, Shuffled and Pct
+
+  std::uint64_t length = 0;                        // Pct: the steps that the run is expected to take
+  std::uint32_t depth = 0;                         // Pct: one more than its priority changes
+  std::map<std::uint64_t, ThreadId> path;          // Path: the decisions that differ from the default, by number
+  std::vector<Switch> switches;                    // Script
   std::map<std::uint64_t, std::uint32_t> choices;  // Script: the answers of `choose` that are not 0, by number
 
   // The same device, with the fast schedule.

@@ -10,7 +10,7 @@ namespace {
 
 class RandomScheduler : public Scheduler {
  public:
-  explicit RandomScheduler(const Plan& plan) : random_(plan.seed), orderOnly_(plan.orderOnly) {}
+  explicit RandomScheduler(const Plan& plan) : random_(plan.seed), orderOnly_(plan.kind == Plan::Kind::Shuffled) {}
 
   void launchStarted(Grid& grid) override {
     order_.restart();

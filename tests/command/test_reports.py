@@ -69,8 +69,8 @@ class Reports(Case):
 
     def test_gdb_stops_in_the_guilty_thread(self):
         done = self.heddle("run", "--gdb", self.write("racy.cu", RACY), stdin="frame\nprint data\n", status=None)
-        self.assertRegex(done.stdout, r"mirror \(.*racy.cu:3")
-        self.assertIn("$1 = (", done.stdout)
+        self.assertRegex(done.stdout, r"mirror \(.*\s+at racy.cu:3")
+        self.assertIn("$1 = (int *) 0x", done.stdout)
 
     def browse(self, page):
         quiet = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",

@@ -37,6 +37,9 @@ int main(int count, char** arguments) {
   for (llvm::Function* function : unit.functions) instrument(unit, *function);
   publish(unit);
   if (unit.failed) return 1;
+  for (llvm::Function* function : unit.functions) {
+    if (debug) keepVariablesVisible(*function);
+  }
   addNote(*module, digest);
   emit(unit, output);
   return unit.failed ? 1 : 0;

@@ -78,6 +78,8 @@
   X(cudaErrorSharedObjectSymbolNotFound, 302, "shared object symbol not found") \
   X(cudaErrorSyncDepthExceeded, 68, "sync depth exceeded") \
   X(cudaErrorTooManyPeers, 711, "too many peers") \
+  X(cudaErrorAlreadyMapped, 208, "already mapped") \
+  X(cudaErrorSymbolNotFound, 500, "symbol not found") \
   X(cudaErrorUnknown, 999, "unknown error") \
   X(cudaErrorApiFailureBase, 10000, "api failure base")
 // clang-format on
