@@ -7,8 +7,9 @@
 namespace heddle {
 namespace {
 
-// Each launch has an entry for each block, then for each warp, then for each thread. Like entries of neighbouring
-// blocks lie together, because it is usually one thread of each block that releases.
+// Each launch has an entry for each block, warp and thread. Those of blocks and their first threads lie together,
+// because it is usually that thread which releases. The others lie block by block, so one block's clock is a small
+// subtree.
 struct Keys {
   const Operation& launch;
   std::uint32_t block;

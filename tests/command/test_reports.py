@@ -35,7 +35,8 @@ class Reports(Case):
         advised = self.report("run", "--advise", self.build_case("classic_swap_sector", "-DFIXED"), status=0)
         self.assertEqual(lines(find(advised, "needless-barrier")), [12])
         self.assertEqual(find(advised, "unshared-memory")["variable"], "local")
-        self.assertEqual(self.report("run", "--advise", self.build_case("classic_tile_loop", "-DFIXED"))["findings"], [])
+        tiled = self.build_case("classic_tile_loop", "-DFIXED")
+        self.assertEqual(self.report("run", "--advise", tiled)["findings"], [])
         doubled = RACY.replace("      data[", "__syncthreads();\n__syncthreads();\ndata[")
         self.assertEqual(len(self.report("run", "--advise", self.build(doubled), status=0)["findings"]), 1)
 

@@ -29,7 +29,8 @@ class Case:
 
     def build(self, *flags: str) -> str:
         program = str(self.folder / ("fixed" if flags else "program"))
-        subprocess.run([self.heddle, "cc", f"-I{Path(__file__).parent}", *flags, self.source, "-o", program], check=True)
+        helpers = f"-I{Path(__file__).parent}"
+        subprocess.run([self.heddle, "cc", helpers, *flags, self.source, "-o", program], check=True)
         return program
 
     def simulate(self, verb: str, program: str, *flags: str) -> tuple[str, Report]:
@@ -60,7 +61,8 @@ class Case:
         program = self.build()
         marked = {n for n, line in enumerate(self.text.splitlines(), 1) if "// <- here" in line}
         for flags in SCHEDULES[:2] if self.says.get("expect", "clean") != "clean" else []:
-            lines = {at["line"] for f in self.finds("run", program, self.says["expect"], *flags) for at in f["locations"]}
+            found = self.finds("run", program, self.says["expect"], *flags)
+            lines = {at["line"] for f in found for at in f["locations"]}
             require(lines & marked, f"it cites lines {lines}, and none of {marked}")
         correct = self.build("-DFIXED") if re.search(r"(BUG|FIX)\(", self.text) else program
         for flags in SCHEDULES:

@@ -14,7 +14,9 @@ void keepVariablesVisible(Function& function) {
   std::map<std::tuple<const DILocalVariable*, const DILocation*, const DIExpression*>, AllocaInst*> copies;
   Instruction* start = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   for (Instruction* instruction : instructionsOf(function)) {
-    for (DbgVariableRecord* record : to_vector(make_pointer_range(filterDbgVars(instruction->getDbgRecordRange())))) {
+    std::vector<DbgVariableRecord*> records;
+    for (DbgVariableRecord& record : filterDbgVars(instruction->getDbgRecordRange())) records.push_back(&record);
+    for (DbgVariableRecord* record : records) {
       if (!record->isDbgValue()) continue;
       if (!record->isKillLocation() && !record->hasArgList() && !record->getExpression()->isComplex()) {
         Value* value = record->getValue();

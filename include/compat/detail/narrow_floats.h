@@ -114,84 +114,82 @@ class Narrow {
 #define __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
 #endif
 
-#define __HEDDLE_NARROW(H, H2, half, F, infinity)                                                                   \
-  struct H##_raw {                                                                                                  \
-    unsigned short x;                                                                                               \
-  };                                                                                                                \
-  struct __align__(4) H2##_raw {                                                                                    \
-    unsigned short x, y;                                                                                            \
-  };                                                                                                                \
-  struct H : __heddle::Narrow<__heddle::Type::F, H##_raw> {                                                         \
-    using Narrow::Narrow;                                                                                           \
-    H() = default;                                                                                                  \
-    template <class = void>                                                                                         \
-    __host__ __device__ void operator=(const H& other) volatile {                                                   \
-      __x = other.__x;                                                                                              \
-    }                                                                                                               \
-  };                                                                                                                \
-  struct __align__(4) H2 {                                                                                          \
-    H x, y;                                                                                                         \
-    H2() = default;                                                                                                 \
-    __host__ __device__ constexpr H2(const H& x, const H& y) : x(x), y(y) {}                                        \
-    __host__ __device__ H2(const H2##_raw& raw) : x(H##_raw{raw.x}), y(H##_raw{raw.y}) {}                           \
-    __host__ __device__ operator H2##_raw() const { return {x.__x, y.__x}; }                                        \
-  };                                                                                                                \
-  __HEDDLE_NARROW_ROUNDING(H, half, F, rn, Nearest)                                                                 \
-  __HEDDLE_NARROW_ROUNDING(H, half, F, rz, Zero)                                                                    \
-  __HEDDLE_NARROW_ROUNDING(H, half, F, rd, Down)                                                                    \
-  __HEDDLE_NARROW_ROUNDING(H, half, F, ru, Up) __HEDDLE_BOTH H __float2##half(float x) {                            \
-    return x;                                                                                                       \
-  }                                                                                                                 \
-  __HEDDLE_BOTH H __double2##half(double x) { return x; }                                                           \
-  __HEDDLE_BOTH float __##half##2float(H x) { return x; }                                                           \
-  __HEDDLE_BOTH unsigned short __##half##_as_ushort(H x) { return x.__x; }                                          \
-  __HEDDLE_BOTH short __##half##_as_short(H x) { return x.__x; }                                                    \
-  __HEDDLE_BOTH H __ushort_as_##half(unsigned short x) { return H##_raw{x}; }                                       \
-  __HEDDLE_BOTH H __short_as_##half(short x) { return __ushort_as_##half(x); }                                      \
-  __HEDDLE_BOTH H2 make_##half##2(H x, H y) { return H2(x, y); }                                                    \
-  __HEDDLE_BOTH H2 __halves2##half##2(H x, H y) { return H2(x, y); }                                                \
-  __HEDDLE_BOTH H2 __floats2##half##2_rn(float x, float y) { return H2(x, y); }                                     \
-  __HEDDLE_BOTH H2 __float2##half##2_rn(float x) { return H2(x, x); }                                               \
-  __HEDDLE_BOTH H2 __float22##half##2_rn(float2 v) { return H2(v.x, v.y); }                                         \
-  __HEDDLE_BOTH float2 __##half##22float2(H2 v) { return make_float2(v.x, v.y); }                                   \
-  __HEDDLE_BOTH H2 __##half##2##half##2(H x) { return H2(x, x); }                                                   \
-  __HEDDLE_BOTH H2 __lowhigh2highlow(H2 v) { return H2(v.y, v.x); }                                                 \
-  __HEDDLE_NARROW_END(H, H2, half, low, x)                                                                          \
-  __HEDDLE_NARROW_END(H, H2, half, high, y)                                                                         \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, add, +, H::fused(a, 1, b))                                                      \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, sub, -, H::fused(a, 1, -b))                                                     \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, mul, *, a* b) __HEDDLE_NARROW_ARITHMETIC(H, H2, div, /, a / b) __HEDDLE_BOTH H2 \
-  __h2div(H2 a, H2 b) {                                                                                             \
-    return a / b;                                                                                                   \
-  }                                                                                                                 \
-  __HEDDLE_NARROW_BINARY(H, H2, min, , fmin(a, b))                                                                  \
-  __HEDDLE_NARROW_BINARY(H, H2, min, _nan, a != a || a < b ? a : b)                                                 \
-  __HEDDLE_NARROW_BINARY(H, H2, max, , fmax(a, b))                                                                  \
-  __HEDDLE_NARROW_BINARY(H, H2, max, _nan, a != a || a > b ? a : b) __HEDDLE_NARROW_FUSED(H, H2, , r)               \
-      __HEDDLE_NARROW_FUSED(H, H2, _sat, fminf(fmaxf(r, 0.0F), 1.0F))                                               \
-          __HEDDLE_NARROW_FUSED(H, H2, _relu, float(r) < 0 ? H(0) : r) __HEDDLE_NARROW_RELATION(H, H2, eq, ==)      \
-              __HEDDLE_NARROW_RELATION(H, H2, ne, !=) __HEDDLE_NARROW_RELATION(H, H2, lt, <)                        \
-                  __HEDDLE_NARROW_RELATION(H, H2, le, <=) __HEDDLE_NARROW_RELATION(H, H2, gt, >)                    \
-                      __HEDDLE_NARROW_RELATION(H, H2, ge, >=) __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)     \
-                          __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a)) __HEDDLE_BOTH H                   \
-                          operator-(const H& a) {                                                                   \
-    return __hneg(a);                                                                                               \
-  }                                                                                                                 \
-  __HEDDLE_BOTH H2 operator-(const H2& a) { return __hneg2(a); }                                                    \
-  __HEDDLE_BOTH H& operator++(H& a) { return a += H(1); }                                                           \
-  __HEDDLE_BOTH H& operator--(H& a) { return a -= H(1); }                                                           \
-  __HEDDLE_BOTH bool __hisnan(H x) { return (x.__x & 0x7fff) > (infinity); }                                        \
-  __HEDDLE_BOTH int __hisinf(H x) { return (x.__x & 0x7fff) != (infinity) ? 0 : x.__x == (infinity) ? 1 : -1; }     \
-  __HEDDLE_NARROW_MATH(H, H2, sqrt, sqrtf(a))                                                                       \
-  __HEDDLE_NARROW_MATH(H, H2, rsqrt, 1 / sqrtf(a))                                                                  \
-  __HEDDLE_NARROW_MATH(H, H2, rcp, 1 / a)                                                                           \
-  __HEDDLE_NARROW_MATH(H, H2, exp, expf(a)) __HEDDLE_NARROW_MATH(H, H2, exp2, exp2f(a))                             \
-      __HEDDLE_NARROW_MATH(H, H2, exp10, exp10f(a)) __HEDDLE_NARROW_MATH(H, H2, log, logf(a))                       \
-          __HEDDLE_NARROW_MATH(H, H2, log2, log2f(a)) __HEDDLE_NARROW_MATH(H, H2, log10, log10f(a))                 \
-              __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a)) __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                   \
-                  __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a)) __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))           \
-                      __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a)) __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))   \
-                          __HEDDLE_NARROW_MATH(H, H2, rint, rintf(a)) __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
+#define __HEDDLE_NARROW(H, H2, half, F, infinity)                                                               \
+  struct H##_raw {                                                                                              \
+    unsigned short x;                                                                                           \
+  };                                                                                                            \
+  struct __align__(4) H2##_raw {                                                                                \
+    unsigned short x, y;                                                                                        \
+  };                                                                                                            \
+  struct H : __heddle::Narrow<__heddle::Type::F, H##_raw> {                                                     \
+    using Narrow::Narrow;                                                                                       \
+    H() = default;                                                                                              \
+    template <class = void>                                                                                     \
+    __host__ __device__ void operator=(const H& other) volatile {                                               \
+      __x = other.__x;                                                                                          \
+    }                                                                                                           \
+  };                                                                                                            \
+  struct __align__(4) H2 {                                                                                      \
+    H x, y;                                                                                                     \
+    H2() = default;                                                                                             \
+    __host__ __device__ constexpr H2(const H& x, const H& y) : x(x), y(y) {}                                    \
+    __host__ __device__ H2(const H2##_raw& raw) : x(H##_raw{raw.x}), y(H##_raw{raw.y}) {}                       \
+    __host__ __device__ operator H2##_raw() const { return {x.__x, y.__x}; }                                    \
+  };                                                                                                            \
+  __HEDDLE_NARROW_ROUNDING(H, half, F, rn, Nearest)                                                             \
+  __HEDDLE_NARROW_ROUNDING(H, half, F, rz, Zero)                                                                \
+  __HEDDLE_NARROW_ROUNDING(H, half, F, rd, Down)                                                                \
+  __HEDDLE_NARROW_ROUNDING(H, half, F, ru, Up) __HEDDLE_BOTH H __float2##half(float x) { return x; }            \
+  __HEDDLE_BOTH H __double2##half(double x) { return x; }                                                       \
+  __HEDDLE_BOTH float __##half##2float(H x) { return x; }                                                       \
+  __HEDDLE_BOTH unsigned short __##half##_as_ushort(H x) { return x.__x; }                                      \
+  __HEDDLE_BOTH short __##half##_as_short(H x) { return x.__x; }                                                \
+  __HEDDLE_BOTH H __ushort_as_##half(unsigned short x) { return H##_raw{x}; }                                   \
+  __HEDDLE_BOTH H __short_as_##half(short x) { return __ushort_as_##half(x); }                                  \
+  __HEDDLE_BOTH H2 make_##half##2(H x, H y) { return H2(x, y); }                                                \
+  __HEDDLE_BOTH H2 __halves2##half##2(H x, H y) { return H2(x, y); }                                            \
+  __HEDDLE_BOTH H2 __floats2##half##2_rn(float x, float y) { return H2(x, y); }                                 \
+  __HEDDLE_BOTH H2 __float2##half##2_rn(float x) { return H2(x, x); }                                           \
+  __HEDDLE_BOTH H2 __float22##half##2_rn(float2 v) { return H2(v.x, v.y); }                                     \
+  __HEDDLE_BOTH float2 __##half##22float2(H2 v) { return make_float2(v.x, v.y); }                               \
+  __HEDDLE_BOTH H2 __##half##2##half##2(H x) { return H2(x, x); }                                               \
+  __HEDDLE_BOTH H2 __lowhigh2highlow(H2 v) { return H2(v.y, v.x); }                                             \
+  __HEDDLE_NARROW_END(H, H2, half, low, x)                                                                      \
+  __HEDDLE_NARROW_END(H, H2, half, high, y)                                                                     \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, add, +, H::fused(a, 1, b))                                                  \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, sub, -, H::fused(a, 1, -b))                                                 \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, mul, *, a* b)                                                               \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, div, /, a / b) __HEDDLE_BOTH H2 __h2div(H2 a, H2 b) { return a / b; }       \
+  __HEDDLE_NARROW_BINARY(H, H2, min, , fmin(a, b))                                                              \
+  __HEDDLE_NARROW_BINARY(H, H2, min, _nan, a != a || a < b ? a : b)                                             \
+  __HEDDLE_NARROW_BINARY(H, H2, max, , fmax(a, b))                                                              \
+  __HEDDLE_NARROW_BINARY(H, H2, max, _nan, a != a || a > b ? a : b)                                             \
+  __HEDDLE_NARROW_FUSED(H, H2, , r)                                                                             \
+  __HEDDLE_NARROW_FUSED(H, H2, _sat, fminf(fmaxf(r, 0.0F), 1.0F))                                               \
+      __HEDDLE_NARROW_FUSED(H, H2, _relu, float(r) < 0 ? H(0) : r) __HEDDLE_NARROW_RELATION(H, H2, eq, ==)      \
+          __HEDDLE_NARROW_RELATION(H, H2, ne, !=) __HEDDLE_NARROW_RELATION(H, H2, lt, <)                        \
+              __HEDDLE_NARROW_RELATION(H, H2, le, <=) __HEDDLE_NARROW_RELATION(H, H2, gt, >)                    \
+                  __HEDDLE_NARROW_RELATION(H, H2, ge, >=) __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)     \
+                      __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a)) __HEDDLE_BOTH H                   \
+                      operator-(const H& a) {                                                                   \
+    return __hneg(a);                                                                                           \
+  }                                                                                                             \
+  __HEDDLE_BOTH H2 operator-(const H2& a) { return __hneg2(a); }                                                \
+  __HEDDLE_BOTH H& operator++(H& a) { return a += H(1); }                                                       \
+  __HEDDLE_BOTH H& operator--(H& a) { return a -= H(1); }                                                       \
+  __HEDDLE_BOTH bool __hisnan(H x) { return (x.__x & 0x7fff) > (infinity); }                                    \
+  __HEDDLE_BOTH int __hisinf(H x) { return (x.__x & 0x7fff) != (infinity) ? 0 : x.__x == (infinity) ? 1 : -1; } \
+  __HEDDLE_NARROW_MATH(H, H2, sqrt, sqrtf(a))                                                                   \
+  __HEDDLE_NARROW_MATH(H, H2, rsqrt, 1 / sqrtf(a))                                                              \
+  __HEDDLE_NARROW_MATH(H, H2, rcp, 1 / a)                                                                       \
+  __HEDDLE_NARROW_MATH(H, H2, exp, expf(a))                                                                     \
+  __HEDDLE_NARROW_MATH(H, H2, exp2, exp2f(a))                                                                   \
+  __HEDDLE_NARROW_MATH(H, H2, exp10, exp10f(a)) __HEDDLE_NARROW_MATH(H, H2, log, logf(a))                       \
+      __HEDDLE_NARROW_MATH(H, H2, log2, log2f(a)) __HEDDLE_NARROW_MATH(H, H2, log10, log10f(a))                 \
+          __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a)) __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                   \
+              __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a)) __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))           \
+                  __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a)) __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))   \
+                      __HEDDLE_NARROW_MATH(H, H2, rint, rintf(a)) __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
 #define __HEDDLE_NARROW_END(H, H2, half, end, field)                          \
   __HEDDLE_BOTH H __##end##2##half(H2 v) { return v.field; }                  \
   __HEDDLE_BOTH float __##end##2float(H2 v) { return v.field; }               \
