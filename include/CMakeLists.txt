@@ -22,9 +22,5 @@ write_headers("#error \"heddle cannot simulate the vendor library of <@name@>\""
   cublas.h cublas_v2.h cublasLt.h cudnn.h cufft.h cufftXt.h curand.h curand_kernel.h cusolverDn.h cusolverSp.h cusparse.h
   cusparse_v2.h cutensor.h nccl.h npp.h nvjpeg.h nvrtc.h)
 write_headers("#error \"heddle cannot simulate graphics interoperability, which <@name@> is for\"" cuda_gl_interop.h cuda_egl_interop.h)
-# These are searched last, so they are found only where CCCL is not.
-write_headers("#error \"this header is CCCL's: install conda-forge's cccl or clone NVIDIA/cccl, and set HEDDLE_CCCL to its include folder\""
-  missing/cub/cub.cuh missing/cub/block/block_reduce.cuh missing/cub/block/block_scan.cuh missing/cuda/atomic missing/cuda/barrier
-  missing/cuda/pipeline missing/thrust/device_vector.h missing/thrust/host_vector.h missing/thrust/sort.h missing/thrust/device_ptr.h)
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/heddle" "${cuda}" DESTINATION include)

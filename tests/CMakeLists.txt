@@ -5,9 +5,10 @@ set(heddle "${PROJECT_BINARY_DIR}/bin/heddle")
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cu)
 foreach(source IN LISTS library_tests)
   cmake_path(GET source STEM name)
+  file(GLOB host_part "library/${name}.cpp")
   add_custom_command(OUTPUT "library_${name}" DEPFILE "${name}.d" VERBATIM
-    DEPENDS "${source}" heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
-    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" "${source}"
+    DEPENDS "${source}" ${host_part} heddle heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
+    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" ${host_part} "${source}"
             -lrapidcheck -lgmock -lgtest -lgtest_main -o "library_${name}")
   list(APPEND library_programs "library_${name}")
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")

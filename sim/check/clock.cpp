@@ -14,10 +14,21 @@ namespace {
 constexpr unsigned kBits = 3;
 constexpr unsigned kFanOut = 1 << kBits;
 
-struct Leaf : Clock::Node {
+// Nodes come and go by the million, and the one freed last is still in the cache. The device's lock guards the list.
+template <class T>
+struct Recycled : Clock::Node {
+  static void* operator new(std::size_t size) {
+    return spare != nullptr ? std::exchange(spare, *static_cast<void**>(spare)) : ::operator new(size);
+  }
+  static void operator delete(void* memory) { *static_cast<void**>(memory) = std::exchange(spare, memory); }
+
+  static inline void* spare = nullptr;
+};
+
+struct Leaf : Recycled<Leaf> {
   std::array<Clock::Value, kFanOut> values{};
 };
-struct Branch : Clock::Node {
+struct Branch : Recycled<Branch> {
   std::array<Clock::Node*, kFanOut> children{};
 };
 
@@ -49,12 +60,12 @@ Clock::Node* merge(Clock::Node* a, Clock::Node* b, unsigned height) {
   if (a == b || b == nullptr) return a;
   if (a == nullptr) return b;
   if (height == 0) {
-    Leaf merged{{0}, {}};
+    Leaf merged{{{0}}, {}};
     for (unsigned i = 0; i < kFanOut; ++i) merged.values[i] = std::max(leaf(a).values[i], leaf(b).values[i]);
     if (merged.values == leaf(b).values) return b;
     return merged.values == leaf(a).values ? a : new Leaf(merged);
   }
-  Branch merged{{0}, {}};
+  Branch merged{{{0}}, {}};
   for (unsigned i = 0; i < kFanOut; ++i)
     merged.children[i] = merge(branch(a).children[i], branch(b).children[i], height - 1);
   if (merged.children == branch(b).children) return b;

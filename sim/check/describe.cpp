@@ -76,7 +76,7 @@ Location locate(const Frame* frame, std::string label, const CallFrame* calls) {
     location.accepts |= next.accepts;
     return location.callers.size() < kMostCallers;
   });
-  // A library's own kernel has no line of the user's. The launch, further up the host's stack, does.
+
   location.inLibrary = cited->inLibrary != 0;
   return location;
 }

@@ -50,7 +50,7 @@ std::string whatItWaitsFor(const Thread& thread) {
     case ThreadState::AtWarpOp: return fmt::format("here for the lanes {:#010x}", thread.meeting.mask);
     case ThreadState::AtNamedBarrier: return "at this named barrier";
     case ThreadState::AtGridBarrier: return "here for the whole grid";
-    default: return "here for the rest of the warp";
+    default: return "here for a turn";
   }
 }
 

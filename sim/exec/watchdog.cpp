@@ -58,13 +58,14 @@ void Watchdog::notePass(Thread& thread, const Site& loop, std::uint64_t state) {
   cycle.history = mix(cycle.history, digest);
   ++cycle.length;
   // The outermost loop's back edge has the highest position, and it is the loop that never ends.
-  if (cycle.loop == nullptr || cycle.length == 1 || loop.position > cycle.loop->position) cycle.loop = &loop;
+  if (cycle.loop == nullptr || loop.position > cycle.loop->position) cycle.loop = &loop;
   if (digest == cycle.anchor) {
     cycle.repeats = cycle.history == cycle.lastHistory ? cycle.repeats + 1 : 0;
     cycle.lastHistory = cycle.history;
     cycle.period = cycle.length;
   } else if (cycle.length > cycle.limit) {
     cycle.anchor = digest;
+    cycle.loop = &loop;
     cycle.limit = 2 * cycle.limit + 1;
     cycle.repeats = 0;
   } else {

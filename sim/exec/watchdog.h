@@ -4,6 +4,7 @@
 // and every loop pass is digested, with the values read in it. If each thread's digests keep repeating, nothing can
 // ever change. Watches come at doubling intervals, so they cost a slow kernel a fixed small share of its time.
 #pragma once
+#include <algorithm>
 #include <cstdint>
 
 #include "exec/thread.h"
@@ -48,7 +49,7 @@ class Watchdog {
 
   std::uint64_t maxSteps_;
   Phase phase_ = Phase::Normal;
-  std::uint64_t nextCheck_ = kInterval;
+  std::uint64_t nextCheck_ = std::min(kInterval, maxSteps_);
   std::uint64_t exits_ = 0;
   std::uint64_t lastExit_ = 0;  // the step count when an exit was last noticed
   std::uint64_t surcharge_ = 0;

@@ -100,7 +100,7 @@ void ForkRunner::start(const Request& request) {
 void ForkRunner::launchWaiting() {
   unsigned running = 0;
   for (Child& child : children_) {
-    if (child.process == 0 && running < jobs_) launch(child);
+    if (child.process == 0 && running < (jobs_ == 1 ? 1 : jobs_ + 1)) launch(child);
     if (child.process != 0 && !child.status) ++running;
   }
 }

@@ -24,7 +24,8 @@ class ForkRunner : public Runner {
   ForkRunner& operator=(const ForkRunner&) = delete;
   ~ForkRunner() override;
 
-  // Results wait their turn, so a few more runs are under way than there are jobs; only `jobs` of them run at once.
+  // Results wait their turn, so more runs are queued than there are jobs. One extra runs, to cover the time between
+  // forks.
   unsigned capacity() const override { return jobs_ == 1 ? 1 : 2 * jobs_; }
   void start(const Request& request) override;
   std::optional<RunResult> finishOldest() override;

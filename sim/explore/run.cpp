@@ -1,6 +1,6 @@
 #include "explore/run.h"
 
-#include <algorithm>
+#include "runtime/device.h"
 
 namespace heddle {
 
@@ -31,6 +31,12 @@ Run::Run(const Request& request, const Atlas& atlas) {
 
 void Run::connect() {
   log.onNewFinding = [this](Finding& finding) {
+    // A library's own kernel has no line of the user's, but the call that launched it has.
+    const Device& device = Device::instance();
+    for (Location& location : finding.locations) {
+      if (location.inLibrary && device.grid != nullptr)
+        location.hostStack = device.operations.current().issuedAt.addresses();
+    }
     if (timelines_) timelines_->attachTo(finding);
     if (story_) story_->found(finding);
     if (observer) observer(finding);

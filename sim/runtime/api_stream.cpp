@@ -7,7 +7,7 @@
 using namespace heddle;
 
 Stream* Call::stream(cudaStream_t handle) const {
-  thread_local Stream own;
+  thread_local Stream& own = *new Stream;  // never destroyed: its clock may be released only under the device's lock
   if (handle == cudaStreamLegacy || (handle == nullptr && !device.perThreadStreams)) return &device.streams.legacy;
   if (handle != nullptr && handle != cudaStreamPerThread) return device.state.streams.find(handle).get();
   if (own.id == 0) own.id = device.streams.newId();

@@ -41,7 +41,9 @@ unsigned char* Device::access(const Site& site, Address address, std::uint32_t s
   const bool ordered = strong && ordering.reach() == Reach::Anything;
   races.tidy();
   if (strong && reads && (site.flags & kPolled) != 0) races.markPolled(verdict.shadowed);
-  if (ordered && reads) ordering.observe(thread, verdict.shadowed, site.order, site.scope);
+  // A thread that drops an atomic's result cannot know whose release came before it.
+  const bool learns = reads && ((site.flags & kResultUnused) == 0 || site.order != Order::Relaxed);
+  if (ordered && learns) ordering.observe(thread, verdict.shadowed, site.order, site.scope);
   if (unset != 0) initialisation.copied(verdict.shadowed);
   unset = races.access({&site, verdict.shadowed, size, &thread, nullptr, nullptr, verdict.bytes,
                         static_cast<const unsigned char*>(value), unset, pending});

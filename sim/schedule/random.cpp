@@ -8,19 +8,23 @@
 namespace heddle {
 namespace {
 
+constexpr std::uint64_t kLongLaunch = 1 << 18;
+
 class RandomScheduler : public Scheduler {
  public:
   explicit RandomScheduler(const Plan& plan) : random_(plan.seed), orderOnly_(plan.kind == Plan::Kind::Shuffled) {}
 
   void launchStarted(Grid& grid) override {
     order_.restart();
-    lockstep_ = grid.options().lockstep;
+    grid_ = &grid;
   }
   void launchEnded(Grid& grid) override { earlierSteps_ += grid.steps(); }
 
   void arrange(Block& block) override {
+    // Shuffled threads miss the cache, so a long launch shuffles only now and then.
+    if (grid_->steps() > kLongLaunch && !random_.oneIn(8)) return;
     const std::span<Thread*> queue = block.ready();
-    const std::size_t unit = lockstep_ || queue.size() <= kWarpSize ? 1 : kWarpSize;
+    const std::size_t unit = grid_->options().lockstep || queue.size() <= kWarpSize ? 1 : kWarpSize;
     // Rotating first lets a short last warp go anywhere too.
     const std::size_t whole = queue.size() / unit;
     for (std::size_t left = whole; left > 1; --left) {
@@ -81,7 +85,7 @@ class RandomScheduler : public Scheduler {
   const std::uint32_t crowd_ = random_.pick(std::array{1, 2, 3, 4, 4, 6});
   const std::uint32_t divergeOdds_ = random_.pick(std::array{0, 0, 4, 32});
   const bool mixesLanes_ = !random_.oneIn(3);
-  bool lockstep_ = false;
+  const Grid* grid_ = nullptr;
   std::uint64_t earlierSteps_ = 0;
   BlockOrder order_;
 };

@@ -18,7 +18,7 @@ __global__ void underLock(int* state) {
 __global__ void throughCounter(int* data, int* counter) {
   data[blockIdx.x * blockDim.x + threadIdx.x] = 1;
   __threadfence();
-  atomicAdd(counter, 1);
+  if (atomicAdd(counter, 1) == gridDim.x * blockDim.x - 1) *counter = 0;
 }
 
 __global__ void reverse(int* data) {

@@ -18,6 +18,8 @@ class Compiler(Case):
     def test_what_cannot_be_simulated_is_refused_by_name(self):
         for text, cause in [
             ('\n__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }', r"x.cu:2:.*wgmma\.fence"),
+            ("__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }", "cannot simulate dynamic parallelism"),
+            ("#include <cub/absent.cuh>", "set HEDDLE_CCCL"),
             ("#include <cublas_v2.h>", "cannot simulate the vendor library of <cublas_v2.h>"),
             ("#include <cuda.h>\nint main() { cuInit(0); }", "cannot simulate the driver API"),
             ("__global__ void __cluster_dims__(2) k() {}\nint main() { k<<<2, 1>>>(); }", "thread-block clusters"),

@@ -34,6 +34,18 @@ fs::path findCccl() {
   return {};
 }
 
+// Names the cause, where clang's own message does not.
+std::string explain(const std::string& messages) {
+  const auto says = [&](const char* text) { return messages.find(text) != std::string::npos; };
+  if (says("fatal error: 'cub/") || says("fatal error: 'thrust/") || says("fatal error: 'cuda/")) {
+    return "heddle: this header is CCCL's. Install conda-forge's cccl=3.0.1, or clone NVIDIA/cccl, and set HEDDLE_CCCL "
+           "to its include folder.\n";
+  }
+  if (says("error: reference to __global__ function") || says("__host__ function '__cudaPushCallConfiguration' in"))
+    return "heddle: cannot simulate dynamic parallelism\n";
+  return {};
+}
+
 class Driver {
  public:
   explicit Driver(const Build& build) : build_(build) {}
@@ -88,12 +100,9 @@ class Driver {
       command += {first ? "-I" : "-isystem", directory.string(),
                   fmt::format("-fdebug-prefix-map={}=/<heddle>", directory.string())};
     }
-    command += {"-idirafter",
-                own.string(),
-                "-idirafter",
-                (own / "heddle-cuda/missing").string(),
-                fmt::format("-fdebug-prefix-map={}=/<heddle>", (own / "heddle").string()),
-                "-D__HEDDLE__"};
+    command += {"-idirafter", own.string(),
+
+                fmt::format("-fdebug-prefix-map={}=/<heddle>", (own / "heddle").string()), "-D__HEDDLE__"};
     if (language != "c")
       command +=
           {"-std=" + build_.standard, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
@@ -161,7 +170,7 @@ class Driver {
       host += excuses;
       succeeded = compileBoth(input, host, excuses += both, deviceObject, messages);
     }
-    printToStderr(messages);
+    printToStderr(messages + explain(messages));
     objects += {hostObject, deviceObject};
     return succeeded && (build_.goal != Objects || execute({"ld", "-r", hostObject, deviceObject, "-o", target}));
   }

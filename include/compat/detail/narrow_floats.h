@@ -166,12 +166,14 @@ class Narrow {
   __HEDDLE_NARROW_BINARY(H, H2, max, _nan, a != a || a > b ? a : b)                                             \
   __HEDDLE_NARROW_FUSED(H, H2, , r)                                                                             \
   __HEDDLE_NARROW_FUSED(H, H2, _sat, fminf(fmaxf(r, 0.0F), 1.0F))                                               \
-      __HEDDLE_NARROW_FUSED(H, H2, _relu, float(r) < 0 ? H(0) : r) __HEDDLE_NARROW_RELATION(H, H2, eq, ==)      \
-          __HEDDLE_NARROW_RELATION(H, H2, ne, !=) __HEDDLE_NARROW_RELATION(H, H2, lt, <)                        \
-              __HEDDLE_NARROW_RELATION(H, H2, le, <=) __HEDDLE_NARROW_RELATION(H, H2, gt, >)                    \
-                  __HEDDLE_NARROW_RELATION(H, H2, ge, >=) __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)     \
-                      __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a)) __HEDDLE_BOTH H                   \
-                      operator-(const H& a) {                                                                   \
+  __HEDDLE_NARROW_FUSED(H, H2, _relu, float(r) < 0 ? H(0) : r)                                                  \
+  __HEDDLE_NARROW_RELATION(H, H2, eq, ==)                                                                       \
+  __HEDDLE_NARROW_RELATION(H, H2, ne, !=)                                                                       \
+  __HEDDLE_NARROW_RELATION(H, H2, lt, <)                                                                        \
+  __HEDDLE_NARROW_RELATION(H, H2, le, <=) __HEDDLE_NARROW_RELATION(H, H2, gt, >)                                \
+      __HEDDLE_NARROW_RELATION(H, H2, ge, >=) __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)                 \
+          __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a)) __HEDDLE_BOTH H                               \
+          operator-(const H& a) {                                                                               \
     return __hneg(a);                                                                                           \
   }                                                                                                             \
   __HEDDLE_BOTH H2 operator-(const H2& a) { return __hneg2(a); }                                                \
@@ -184,12 +186,14 @@ class Narrow {
   __HEDDLE_NARROW_MATH(H, H2, rcp, 1 / a)                                                                       \
   __HEDDLE_NARROW_MATH(H, H2, exp, expf(a))                                                                     \
   __HEDDLE_NARROW_MATH(H, H2, exp2, exp2f(a))                                                                   \
-  __HEDDLE_NARROW_MATH(H, H2, exp10, exp10f(a)) __HEDDLE_NARROW_MATH(H, H2, log, logf(a))                       \
-      __HEDDLE_NARROW_MATH(H, H2, log2, log2f(a)) __HEDDLE_NARROW_MATH(H, H2, log10, log10f(a))                 \
-          __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a)) __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                   \
-              __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a)) __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))           \
-                  __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a)) __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))   \
-                      __HEDDLE_NARROW_MATH(H, H2, rint, rintf(a)) __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
+  __HEDDLE_NARROW_MATH(H, H2, exp10, exp10f(a))                                                                 \
+  __HEDDLE_NARROW_MATH(H, H2, log, logf(a))                                                                     \
+  __HEDDLE_NARROW_MATH(H, H2, log2, log2f(a))                                                                   \
+  __HEDDLE_NARROW_MATH(H, H2, log10, log10f(a))                                                                 \
+  __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a)) __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                           \
+      __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a)) __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))                   \
+          __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a)) __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))           \
+              __HEDDLE_NARROW_MATH(H, H2, rint, rintf(a)) __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
 #define __HEDDLE_NARROW_END(H, H2, half, end, field)                          \
   __HEDDLE_BOTH H __##end##2##half(H2 v) { return v.field; }                  \
   __HEDDLE_BOTH float __##end##2float(H2 v) { return v.field; }               \
