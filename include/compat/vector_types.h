@@ -31,7 +31,9 @@
   }                                                           \
   __HEDDLE_VECTOR4(name##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16)
 #define __HEDDLE_WIDE_VECTORS(name, T) \
-  __HEDDLE_VECTORS(name, T) __HEDDLE_VECTOR4(name##4_16a, T, 16) __HEDDLE_VECTOR4(name##4_32a, T, 32)
+  __HEDDLE_VECTORS(name, T)            \
+  __HEDDLE_VECTOR4(name##4_16a, T, 16) \
+  __HEDDLE_VECTOR4(name##4_32a, T, 32)
 
 __HEDDLE_VECTORS(char, signed char)
 __HEDDLE_VECTORS(uchar, unsigned char)

@@ -68,12 +68,15 @@ HEDDLE_BUILTIN(nearbyint, a)
 HEDDLE_BUILTIN(fabs, a)
 HEDDLE_BUILTIN(sqrt, a)
 HEDDLE_BUILTIN(copysign, a, b)
-HEDDLE_BUILTIN(fma, a, b, c) HEDDLE_REAL(double, ) HEDDLE_REAL(float, f) HEDDLE_EXTREMES(, int)
-    HEDDLE_EXTREMES(u, unsigned) HEDDLE_EXTREMES(ll, Long) HEDDLE_EXTREMES(ull, ULong)
+HEDDLE_BUILTIN(fma, a, b, c)
+HEDDLE_REAL(double, )
+HEDDLE_REAL(float, f)
+HEDDLE_EXTREMES(, int)
+HEDDLE_EXTREMES(u, unsigned)
+HEDDLE_EXTREMES(ll, Long)
+HEDDLE_EXTREMES(ull, ULong)
 
-        void __nv_fast_sincosf(float x, float* sine, float* cosine) {
-  __nv_sincosf(x, sine, cosine);
-}
+void __nv_fast_sincosf(float x, float* sine, float* cosine) { __nv_sincosf(x, sine, cosine); }
 float __nv_fast_fdividef(float a, float b) {
   return __builtin_fabsf(b) > 0x1p126F ? a * __builtin_copysignf(0, b) : a / b;
 }

@@ -90,46 +90,64 @@ HEDDLE_STANDARD(atanh)
 HEDDLE_STANDARD(cbrt)
 HEDDLE_STANDARD(cos)
 HEDDLE_STANDARD(cosh)
-HEDDLE_STANDARD(erf) HEDDLE_STANDARD(erfc) HEDDLE_STANDARD(exp) HEDDLE_STANDARD(exp2) HEDDLE_STANDARD(expm1)
-    HEDDLE_STANDARD(lgamma) HEDDLE_STANDARD(log) HEDDLE_STANDARD(log10) HEDDLE_STANDARD(log1p) HEDDLE_STANDARD(log2)
-        HEDDLE_STANDARD(logb) HEDDLE_STANDARD(sin) HEDDLE_STANDARD(sinh) HEDDLE_STANDARD(tan) HEDDLE_STANDARD(tanh)
-            HEDDLE_STANDARD(tgamma) HEDDLE_UNARY(exp10, exp10l(x)) HEDDLE_UNARY(rsqrt, 1 / std::sqrt(x))
-                HEDDLE_UNARY(rcbrt, 1 / std::cbrt(x)) HEDDLE_UNARY(sinpi, sinPi(x)) HEDDLE_UNARY(cospi, cosPi(x))
-                    HEDDLE_UNARY(erfinv, inverseErf(x)) HEDDLE_UNARY(erfcinv, inverseErfc(x)) HEDDLE_UNARY(
-                        erfcx, scaledErfc(x)) HEDDLE_UNARY(normcdf, std::erfc(-x / kRootTwo) / 2)
-                        HEDDLE_UNARY(normcdfinv, 0 - kRootTwo * inverseErfc(2 * x)) HEDDLE_UNARY(j0, j0l(x))
-                            HEDDLE_UNARY(j1, j1l(x)) HEDDLE_UNARY(y0, y0l(x)) HEDDLE_UNARY(y1, y1l(x)) HEDDLE_UNARY(
-                                cyl_bessel_i0, besselI(0, x)) HEDDLE_UNARY(cyl_bessel_i1, besselI(1, x))
-                                HEDDLE_GENERAL(atan2, std::atan2(Wide{a}, Wide{b}), Real a,
-                                               Real b) HEDDLE_GENERAL(powi, std::pow(Wide{a}, n), Real a, int n)
-                                    HEDDLE_GENERAL(fmod, std::fmod(a, b), Real a,
-                                                   Real b) HEDDLE_GENERAL(fdim, std::fdim(a, b), Real a, Real b)
-                                        HEDDLE_GENERAL(remainder, std::remainder(a, b), Real a, Real b) HEDDLE_GENERAL(
-                                            nextafter, std::nextafter(a, b), Real a,
-                                            Real b) HEDDLE_GENERAL(ldexp, std::ldexp(a, n), Real a, int n)
-                                            HEDDLE_GENERAL(scalbn, std::scalbn(a, n), Real a,
-                                                           int n) HEDDLE_GENERAL(jn, n < 0 ? NAN : jnl(n, a), int n,
-                                                                                 Real a)
-                                                HEDDLE_GENERAL(yn, n < 0 ? NAN : ynl(n, a), int n,
-                                                               Real a) HEDDLE_GENERAL(hypot, norm(a, b), Real a, Real b)
-                                                    HEDDLE_GENERAL(rhypot, 1 / norm(a, b), Real a, Real b)
-                                                        HEDDLE_GENERAL(norm3d, norm(a, b, c), Real a, Real b, Real c)
-                                                            HEDDLE_GENERAL(rnorm3d, 1 / norm(a, b, c), Real a, Real b,
-                                                                           Real c)
-                                                                HEDDLE_GENERAL(norm4d, norm(a, b, c, d), Real a, Real b,
-                                                                               Real c, Real d)
-                                                                    HEDDLE_GENERAL(rnorm4d, 1 / norm(a, b, c, d),
-                                                                                   Real a, Real b,
-                                                                                   Real c, Real d) HEDDLE_FAST(cosf)
-                                                                        HEDDLE_FAST(sinf) HEDDLE_FAST(tanf)
-                                                                            HEDDLE_FAST(expf) HEDDLE_FAST(exp10f)
-                                                                                HEDDLE_FAST(logf) HEDDLE_FAST(log2f)
-                                                                                    HEDDLE_FAST(log10f)
+HEDDLE_STANDARD(erf)
+HEDDLE_STANDARD(erfc)
+HEDDLE_STANDARD(exp)
+HEDDLE_STANDARD(exp2)
+HEDDLE_STANDARD(expm1)
+HEDDLE_STANDARD(lgamma)
+HEDDLE_STANDARD(log)
+HEDDLE_STANDARD(log10)
+HEDDLE_STANDARD(log1p)
+HEDDLE_STANDARD(log2)
+HEDDLE_STANDARD(logb)
+HEDDLE_STANDARD(sin)
+HEDDLE_STANDARD(sinh)
+HEDDLE_STANDARD(tan)
+HEDDLE_STANDARD(tanh)
+HEDDLE_STANDARD(tgamma)
+HEDDLE_UNARY(exp10, exp10l(x))
+HEDDLE_UNARY(rsqrt, 1 / std::sqrt(x))
+HEDDLE_UNARY(rcbrt, 1 / std::cbrt(x))
+HEDDLE_UNARY(sinpi, sinPi(x))
+HEDDLE_UNARY(cospi, cosPi(x))
+HEDDLE_UNARY(erfinv, inverseErf(x))
+HEDDLE_UNARY(erfcinv, inverseErfc(x))
+HEDDLE_UNARY(erfcx, scaledErfc(x))
+HEDDLE_UNARY(normcdf, std::erfc(-x / kRootTwo) / 2)
+HEDDLE_UNARY(normcdfinv, 0 - kRootTwo * inverseErfc(2 * x))
+HEDDLE_UNARY(j0, j0l(x))
+HEDDLE_UNARY(j1, j1l(x))
+HEDDLE_UNARY(y0, y0l(x))
+HEDDLE_UNARY(y1, y1l(x))
+HEDDLE_UNARY(cyl_bessel_i0, besselI(0, x))
+HEDDLE_UNARY(cyl_bessel_i1, besselI(1, x))
+HEDDLE_GENERAL(atan2, std::atan2(Wide{a}, Wide{b}), Real a, Real b)
+HEDDLE_GENERAL(powi, std::pow(Wide{a}, n), Real a, int n)
+HEDDLE_GENERAL(fmod, std::fmod(a, b), Real a, Real b)
+HEDDLE_GENERAL(fdim, std::fdim(a, b), Real a, Real b)
+HEDDLE_GENERAL(remainder, std::remainder(a, b), Real a, Real b)
+HEDDLE_GENERAL(nextafter, std::nextafter(a, b), Real a, Real b)
+HEDDLE_GENERAL(ldexp, std::ldexp(a, n), Real a, int n)
+HEDDLE_GENERAL(scalbn, std::scalbn(a, n), Real a, int n)
+HEDDLE_GENERAL(jn, n < 0 ? NAN : jnl(n, a), int n, Real a)
+HEDDLE_GENERAL(yn, n < 0 ? NAN : ynl(n, a), int n, Real a)
+HEDDLE_GENERAL(hypot, norm(a, b), Real a, Real b)
+HEDDLE_GENERAL(rhypot, 1 / norm(a, b), Real a, Real b)
+HEDDLE_GENERAL(norm3d, norm(a, b, c), Real a, Real b, Real c)
+HEDDLE_GENERAL(rnorm3d, 1 / norm(a, b, c), Real a, Real b, Real c)
+HEDDLE_GENERAL(norm4d, norm(a, b, c, d), Real a, Real b, Real c, Real d)
+HEDDLE_GENERAL(rnorm4d, 1 / norm(a, b, c, d), Real a, Real b, Real c, Real d)
+HEDDLE_FAST(cosf)
+HEDDLE_FAST(sinf)
+HEDDLE_FAST(tanf)
+HEDDLE_FAST(expf)
+HEDDLE_FAST(exp10f)
+HEDDLE_FAST(logf)
+HEDDLE_FAST(log2f)
+HEDDLE_FAST(log10f)
 
-                                                                                        double __nv_pow(double a,
-                                                                                                        double b) {
-  return static_cast<double>(std::pow(Wide{a}, Wide{b}));
-}
+double __nv_pow(double a, double b) { return static_cast<double>(std::pow(Wide{a}, Wide{b})); }
 float __nv_powf(float a, float b) { return toFloat(std::pow(double{a}, double{b})); }
 float __nv_fast_powf(float a, float b) { return toFloat(std::exp2(b * std::log2(double{a}))); }
 float __nv_frsqrt_rn(float x) { return __nv_rsqrtf(x); }

@@ -30,13 +30,19 @@ int saturate(int value) {
     using Lane = std::Type;                                                                        \
     return perLane<Lane>(first, second, [](int a, [[maybe_unused]] int b) { return expression; }); \
   }
-#define HEDDLE_SIMD(name, sign, ...) \
-  HEDDLE_LANES(name##2, sign##16_t, __VA_ARGS__) HEDDLE_LANES(name##4, sign##8_t, __VA_ARGS__)
+#define HEDDLE_SIMD(name, sign, ...)             \
+  HEDDLE_LANES(name##2, sign##16_t, __VA_ARGS__) \
+  HEDDLE_LANES(name##4, sign##8_t, __VA_ARGS__)
 #define HEDDLE_BINARY(name, sign, expression) HEDDLE_SIMD(name, sign, expression, unsigned second)
 #define HEDDLE_EITHER_SIGN(name, expression) \
-  HEDDLE_BINARY(name##s, int, expression) HEDDLE_BINARY(name##u, uint, expression)
-#define HEDDLE_ORDER(name, op) HEDDLE_EITHER_SIGN(vcmp##name, a op b ? -1 : 0) HEDDLE_EITHER_SIGN(vset##name, a op b)
-#define HEDDLE_EQUALITY(name, op) HEDDLE_BINARY(vcmp##name, int, a op b ? -1 : 0) HEDDLE_BINARY(vset##name, int, a op b)
+  HEDDLE_BINARY(name##s, int, expression)    \
+  HEDDLE_BINARY(name##u, uint, expression)
+#define HEDDLE_ORDER(name, op)                    \
+  HEDDLE_EITHER_SIGN(vcmp##name, a op b ? -1 : 0) \
+  HEDDLE_EITHER_SIGN(vset##name, a op b)
+#define HEDDLE_EQUALITY(name, op)                 \
+  HEDDLE_BINARY(vcmp##name, int, a op b ? -1 : 0) \
+  HEDDLE_BINARY(vset##name, int, a op b)
 #define HEDDLE_SUMS(sign)                                            \
   unsigned __nv_vsad##sign##2(unsigned a, unsigned b) {              \
     const unsigned d = __nv_vabsdiff##sign##2(a, b);                 \

@@ -37,7 +37,7 @@ struct ErrorText {
 
 ErrorText textOf(cudaError_t error) {
 #define HEDDLE_TEXT(name, number, text) ErrorText{name, #name, text},
-  for (const ErrorText& entry : {__HEDDLE_ERRORS(HEDDLE_TEXT)}) {
+  for (const ErrorText& entry : { __HEDDLE_ERRORS(HEDDLE_TEXT) }) {
     if (entry.error == error) return entry;
   }
   return {error, "unrecognized error code", "unrecognized error code"};

@@ -22,16 +22,20 @@ __HEDDLE_DEVICE T fromBits(Bits bits) {
     return fromBits<T>(__heddle_atomic(address, AtomicOp::op, Type::type, Order::Relaxed, Scope::scope, \
                                        toBits<T>(first), toBits<T>(second)));                           \
   }
-#define __HEDDLE_SCOPES(name, ...)              \
-  __HEDDLE_ATOMIC_AT(name, Device, __VA_ARGS__) \
-  __HEDDLE_ATOMIC_AT(name##_block, Block, __VA_ARGS__) __HEDDLE_ATOMIC_AT(name##_system, System, __VA_ARGS__)
+#define __HEDDLE_SCOPES(name, ...)                     \
+  __HEDDLE_ATOMIC_AT(name, Device, __VA_ARGS__)        \
+  __HEDDLE_ATOMIC_AT(name##_block, Block, __VA_ARGS__) \
+  __HEDDLE_ATOMIC_AT(name##_system, System, __VA_ARGS__)
 #define __HEDDLE_ATOMIC(name, op, T, type) __HEDDLE_SCOPES(name, op, T, type, (T * address, T value), value, value)
 #define __HEDDLE_CAS(T, type) \
   __HEDDLE_SCOPES(atomicCAS, CompareExchange, T, type, (T * address, T expected, T value), expected, value)
-#define __HEDDLE_INTEGER_ATOMIC(name, op) \
-  __HEDDLE_ATOMIC(name, op, int, S32)     \
-  __HEDDLE_ATOMIC(name, op, unsigned, U32) __HEDDLE_ATOMIC(name, op, unsigned long long, U64)
-#define __HEDDLE_WIDE_ATOMIC(name, op) __HEDDLE_INTEGER_ATOMIC(name, op) __HEDDLE_ATOMIC(name, op, long long, S64)
+#define __HEDDLE_INTEGER_ATOMIC(name, op)  \
+  __HEDDLE_ATOMIC(name, op, int, S32)      \
+  __HEDDLE_ATOMIC(name, op, unsigned, U32) \
+  __HEDDLE_ATOMIC(name, op, unsigned long long, U64)
+#define __HEDDLE_WIDE_ATOMIC(name, op) \
+  __HEDDLE_INTEGER_ATOMIC(name, op)    \
+  __HEDDLE_ATOMIC(name, op, long long, S64)
 
 __HEDDLE_INTEGER_ATOMIC(atomicAdd, Add)
 __HEDDLE_INTEGER_ATOMIC(atomicExch, Exchange)

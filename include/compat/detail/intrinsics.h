@@ -44,7 +44,9 @@ __HEDDLE_EXTRA_MATH(normcdfinv)
 #define __HEDDLE_FLOAT_OVERLOAD2(name, Second) \
   __HEDDLE_DEVICE float name(float x, Second y) { return name##f(x, y); }
 #define __HEDDLE_FLOAT_OVERLOADS(a, b, c) \
-  __HEDDLE_FLOAT_OVERLOAD(a) __HEDDLE_FLOAT_OVERLOAD(b) __HEDDLE_FLOAT_OVERLOAD(c)
+  __HEDDLE_FLOAT_OVERLOAD(a)              \
+  __HEDDLE_FLOAT_OVERLOAD(b)              \
+  __HEDDLE_FLOAT_OVERLOAD(c)
 __HEDDLE_FLOAT_OVERLOADS(acosh, asinh, atanh)
 __HEDDLE_FLOAT_OVERLOADS(cbrt, erf, erfc)
 __HEDDLE_FLOAT_OVERLOADS(exp2, expm1, ilogb)

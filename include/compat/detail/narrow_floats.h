@@ -89,7 +89,8 @@ class Narrow {
   __HEDDLE_NARROW_BINARY(H, H2, name, , value)                                  \
   __HEDDLE_NARROW_BINARY(H, H2, name, _rn, value)                               \
   __HEDDLE_NARROW_BINARY(H, H2, name, _sat, fminf(fmaxf(H(value), 0.0F), 1.0F)) \
-  __HEDDLE_NARROW_OPERATOR(H, op, __h##name) __HEDDLE_NARROW_OPERATOR(H2, op, __h##name##2)
+  __HEDDLE_NARROW_OPERATOR(H, op, __h##name)                                    \
+  __HEDDLE_NARROW_OPERATOR(H2, op, __h##name##2)
 #define __HEDDLE_NARROW_TEST(H, H2, name, holds)                                                     \
   __HEDDLE_BOTH bool __h##name(H x, H y) {                                                           \
     const float a = x, b = y;                                                                        \
@@ -109,7 +110,9 @@ class Narrow {
 #ifdef __CUDA__
 #define __HEDDLE_NARROW_ON_DEVICE(H, H2, F) \
   __HEDDLE_SHUFFLES(H)                      \
-  __HEDDLE_SHUFFLES(H2) __HEDDLE_ATOMIC(atomicAdd, Add, H, F) __HEDDLE_ATOMIC(atomicAdd, Add, H2, F##x2)
+  __HEDDLE_SHUFFLES(H2)                     \
+  __HEDDLE_ATOMIC(atomicAdd, Add, H, F)     \
+  __HEDDLE_ATOMIC(atomicAdd, Add, H2, F##x2)
 #else
 #define __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
 #endif
@@ -139,7 +142,8 @@ class Narrow {
   __HEDDLE_NARROW_ROUNDING(H, half, F, rn, Nearest)                                                             \
   __HEDDLE_NARROW_ROUNDING(H, half, F, rz, Zero)                                                                \
   __HEDDLE_NARROW_ROUNDING(H, half, F, rd, Down)                                                                \
-  __HEDDLE_NARROW_ROUNDING(H, half, F, ru, Up) __HEDDLE_BOTH H __float2##half(float x) { return x; }            \
+  __HEDDLE_NARROW_ROUNDING(H, half, F, ru, Up)                                                                  \
+  __HEDDLE_BOTH H __float2##half(float x) { return x; }                                                         \
   __HEDDLE_BOTH H __double2##half(double x) { return x; }                                                       \
   __HEDDLE_BOTH float __##half##2float(H x) { return x; }                                                       \
   __HEDDLE_BOTH unsigned short __##half##_as_ushort(H x) { return x.__x; }                                      \
@@ -159,7 +163,8 @@ class Narrow {
   __HEDDLE_NARROW_ARITHMETIC(H, H2, add, +, H::fused(a, 1, b))                                                  \
   __HEDDLE_NARROW_ARITHMETIC(H, H2, sub, -, H::fused(a, 1, -b))                                                 \
   __HEDDLE_NARROW_ARITHMETIC(H, H2, mul, *, a* b)                                                               \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, div, /, a / b) __HEDDLE_BOTH H2 __h2div(H2 a, H2 b) { return a / b; }       \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, div, /, a / b)                                                              \
+  __HEDDLE_BOTH H2 __h2div(H2 a, H2 b) { return a / b; }                                                        \
   __HEDDLE_NARROW_BINARY(H, H2, min, , fmin(a, b))                                                              \
   __HEDDLE_NARROW_BINARY(H, H2, min, _nan, a != a || a < b ? a : b)                                             \
   __HEDDLE_NARROW_BINARY(H, H2, max, , fmax(a, b))                                                              \
@@ -170,12 +175,12 @@ class Narrow {
   __HEDDLE_NARROW_RELATION(H, H2, eq, ==)                                                                       \
   __HEDDLE_NARROW_RELATION(H, H2, ne, !=)                                                                       \
   __HEDDLE_NARROW_RELATION(H, H2, lt, <)                                                                        \
-  __HEDDLE_NARROW_RELATION(H, H2, le, <=) __HEDDLE_NARROW_RELATION(H, H2, gt, >)                                \
-      __HEDDLE_NARROW_RELATION(H, H2, ge, >=) __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)                 \
-          __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a)) __HEDDLE_BOTH H                               \
-          operator-(const H& a) {                                                                               \
-    return __hneg(a);                                                                                           \
-  }                                                                                                             \
+  __HEDDLE_NARROW_RELATION(H, H2, le, <=)                                                                       \
+  __HEDDLE_NARROW_RELATION(H, H2, gt, >)                                                                        \
+  __HEDDLE_NARROW_RELATION(H, H2, ge, >=)                                                                       \
+  __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)                                                             \
+  __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a))                                                       \
+  __HEDDLE_BOTH H operator-(const H& a) { return __hneg(a); }                                                   \
   __HEDDLE_BOTH H2 operator-(const H2& a) { return __hneg2(a); }                                                \
   __HEDDLE_BOTH H& operator++(H& a) { return a += H(1); }                                                       \
   __HEDDLE_BOTH H& operator--(H& a) { return a -= H(1); }                                                       \
@@ -190,10 +195,14 @@ class Narrow {
   __HEDDLE_NARROW_MATH(H, H2, log, logf(a))                                                                     \
   __HEDDLE_NARROW_MATH(H, H2, log2, log2f(a))                                                                   \
   __HEDDLE_NARROW_MATH(H, H2, log10, log10f(a))                                                                 \
-  __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a)) __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                           \
-      __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a)) __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))                   \
-          __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a)) __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))           \
-              __HEDDLE_NARROW_MATH(H, H2, rint, rintf(a)) __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
+  __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a))                                                                     \
+  __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                                                                     \
+  __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a))                                                                   \
+  __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))                                                                   \
+  __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a))                                                                 \
+  __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))                                                                 \
+  __HEDDLE_NARROW_MATH(H, H2, rint, rintf(a))                                                                   \
+  __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
 #define __HEDDLE_NARROW_END(H, H2, half, end, field)                          \
   __HEDDLE_BOTH H __##end##2##half(H2 v) { return v.field; }                  \
   __HEDDLE_BOTH float __##end##2float(H2 v) { return v.field; }               \

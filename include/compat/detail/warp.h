@@ -54,10 +54,11 @@ __HEDDLE_DEVICE int __uni_sync(unsigned mask, int predicate) {
   __HEDDLE_DEVICE T name(T value, Lane lane, int width = 32) {                       \
     return name##_sync(__nvvm_activemask(), value, lane, width);                     \
   }
-#define __HEDDLE_SHUFFLES(T)                          \
-  __HEDDLE_SHUFFLE(__shfl, ShuffleIndex, T, int)      \
-  __HEDDLE_SHUFFLE(__shfl_up, ShuffleUp, T, unsigned) \
-  __HEDDLE_SHUFFLE(__shfl_down, ShuffleDown, T, unsigned) __HEDDLE_SHUFFLE(__shfl_xor, ShuffleXor, T, int)
+#define __HEDDLE_SHUFFLES(T)                              \
+  __HEDDLE_SHUFFLE(__shfl, ShuffleIndex, T, int)          \
+  __HEDDLE_SHUFFLE(__shfl_up, ShuffleUp, T, unsigned)     \
+  __HEDDLE_SHUFFLE(__shfl_down, ShuffleDown, T, unsigned) \
+  __HEDDLE_SHUFFLE(__shfl_xor, ShuffleXor, T, int)
 #define __HEDDLE_EXCHANGES(T)                                                                         \
   __HEDDLE_SHUFFLES(T)                                                                                \
   __HEDDLE_DEVICE unsigned __match_any_sync(unsigned mask, T value) {                                 \
