@@ -134,7 +134,10 @@ void Races::thin(History& history, const Visit* latest, bool shared) {
     alike_.assign(rest, kept_.end());
     kept_.erase(rest, kept_.end());
     if (alike_.size() > 1) {
-      std::ranges::sort(alike_, std::greater{}, [&](Stamp stamp) { return std::pair{blockOf(stamp), stamp}; });
+      // They mostly come in order, and then a million of them cost no more each than a few.
+      const auto key = [&](Stamp stamp) { return std::pair{blockOf(stamp), stamp}; };
+      std::ranges::reverse(alike_);
+      if (!std::ranges::is_sorted(alike_, std::greater{}, key)) std::ranges::sort(alike_, std::greater{}, key);
       keepWitnesses(alike_);
     }
     if (overBudget_ && alike_.size() > kCutLength) alike_.resize(kCutLength);

@@ -1,4 +1,5 @@
 // The PTX parser, on what it prints and on noise.
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "tools/ptx/parse.h"
