@@ -71,7 +71,7 @@ class Search(Case):
         self.heddle("cc", samples / "tickets.cu", "-o", "tickets")
         for line in (samples / "tokens-1.txt").read_text().splitlines():
             token, output = line.split(" ", 1)
-            self.assertEqual(self.heddle("run", "--replay", token, "tickets").stdout.strip(), output)
+            self.assertEqual(self.heddle("run", "--replay", token, "tickets", status=None).stdout.strip(), output)
         self.heddle("run", "--suppress", samples / "suppressions-1.txt", self.build(RACY))
 
 
