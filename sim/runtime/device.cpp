@@ -10,6 +10,7 @@ cudaError_t& lastError() {
 }
 
 Device& Device::create() {
+  if (only_ != nullptr) return *only_;  // a caller outside libheddle has its own copy of the pointer
   only_ = new Device;
   only_->streams.afterRunning = [] { only_->afterRunning(); };
   return *only_;
