@@ -2,13 +2,15 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(heddle "${PROJECT_BINARY_DIR}/bin/heddle")
 
 # The library's tests are CUDA, so heddle itself compiles them.
+add_library(internals OBJECT library/internals.cpp)
+target_link_libraries(internals PRIVATE heddle_headers)
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cu)
 foreach(source IN LISTS library_tests)
   cmake_path(GET source STEM name)
-  file(GLOB host_part "library/${name}.cpp")
+
   add_custom_command(OUTPUT "library_${name}" DEPFILE "${name}.d" VERBATIM
-    DEPENDS "${source}" ${host_part} heddle heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
-    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" ${host_part} "${source}"
+    DEPENDS "${source}" $<TARGET_OBJECTS:internals> heddle heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
+    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" $<TARGET_OBJECTS:internals> "${source}"
             -lrapidcheck -lgmock -lgtest -lgtest_main -o "library_${name}")
   list(APPEND library_programs "library_${name}")
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")

@@ -41,6 +41,9 @@ struct Cell {
   Stamp second;  // a witness, or 0
 };
 
+// The first stamp of a word that is accessed in parts. Its second is then the address of a cell for each byte.
+inline constexpr Stamp kSplit = stampAt(kLastTime) | 1;
+
 inline Cell* cellAt(Address address) { return pointerTo<Cell>(((address | kWindowSize) & ~Address{3}) * kShadowScale); }
 
 // A floor, shifted so that one comparison also rejects empty and unset cells.

@@ -36,6 +36,7 @@ struct ThreadRegisters {
 struct BlockRegisters {
   ThreadRegisters** next;  // the front of the ready queue, which ends with null
   const Site* barrier;     // where a thread may arrive without the executor's help
+  Stamp sealedPairRole;    // Running::pairRole, where the later of the two is a sealed read
   std::uint32_t arrived;
   std::uint32_t exited;
   std::uint32_t index[3];
@@ -66,7 +67,7 @@ struct Running {
   std::uint32_t multiprocessors;
   std::uint32_t dynamicSharedSize;
   bool cooperative;
-  bool plainAtomics;  // no atomic of this launch carries order or ends a wait
+  bool plainAtomics;  // no atomic or volatile access of this launch carries order or ends a wait
 };
 
 }  // namespace heddle

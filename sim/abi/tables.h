@@ -17,7 +17,7 @@ using __heddle::WarpOp;
 using Address = std::uint64_t;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 1;
+inline constexpr std::uint32_t kAbiVersion = 2;
 
 // One level of a site's inlining chain.
 struct Frame {
@@ -65,6 +65,7 @@ enum SiteFlag : std::uint8_t {
   kComputedWith = 8,   // a read whose every use computes, so unset bytes are an error at once
   kHiddenState = 16,   // a loop with state that its digest cannot see
   kPlainBarrier = 32,  // a __syncthreads() that the user's own line calls
+  kSealed = 64,        // a read after which its thread orders nothing before the next block barrier
 
 };
 

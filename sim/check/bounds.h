@@ -43,8 +43,7 @@ class Bounds : public Listener {
 
  private:
   static bool isMemory(const Cell& word, Address address, std::uint32_t size) {
-    return word.first == Shadow::kSplit ? Shadow::splitOf(word).bytes[(address + size - 1) % 4].first != 0
-                                        : word.first != 0;
+    return word.first == kSplit ? Shadow::splitOf(word).bytes[(address + size - 1) % 4].first != 0 : word.first != 0;
   }
   static bool withinVariable(const Site& site, Address address, std::uint32_t size) {
     const std::uint64_t offset = address - heddle_running.shared - site.variable->address;

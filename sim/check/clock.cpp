@@ -66,17 +66,36 @@ Clock::Node* merge(Clock::Node* a, Clock::Node* b, unsigned height) {
     return merged.values == leaf(a).values ? a : new Leaf(merged);
   }
   Branch merged{{{0}}, {}};
-  for (unsigned i = 0; i < kFanOut; ++i)
-    merged.children[i] = merge(branch(a).children[i], branch(b).children[i], height - 1);
-  if (merged.children == branch(b).children) return b;
-  if (merged.children == branch(a).children) return a;
+  bool isA = true;
+  bool isB = true;
+  for (unsigned i = 0; i < kFanOut; ++i) {
+    Clock::Node* ofA = branch(a).children[i];
+    Clock::Node* ofB = branch(b).children[i];
+    merged.children[i] = ofA == ofB || ofB == nullptr ? ofA : merge(ofA, ofB, height - 1);
+    isA = isA && merged.children[i] == ofA;
+    isB = isB && merged.children[i] == ofB;
+  }
+  if (isA || isB) return isB ? b : a;
   std::ranges::for_each(merged.children, share);
   return new Branch(merged);
 }
 
+// As `merge`, where `b` may be the root of a lower trie.
+Clock::Node* mergeLower(Clock::Node* a, unsigned height, Clock::Node* b, unsigned heightOfB) {
+  if (height == heightOfB) return merge(a, b, height);
+  Clock::Node* first = a != nullptr ? branch(a).children[0] : nullptr;
+  Clock::Node* lower = mergeLower(first, height - 1, b, heightOfB);
+  if (lower == first) return a;
+  auto* merged = new Branch{{{0}}, a != nullptr ? branch(a).children : Branch{}.children};
+  merged->children[0] = lower;
+  std::ranges::for_each(merged->children, share);
+  return merged;
+}
+
 }  // namespace
 
-Clock::Clock(const Clock& other) : root_(share(other.root_)), height_(other.height_) {}
+Clock::Clock(const Clock& other)
+    : root_(share(other.root_)), tail_(share(other.tail_)), tailKey_(other.tailKey_), height_(other.height_) {}
 
 void Clock::release(Node* node, unsigned height) {
   if (node == nullptr || --node->references != 0) return;
@@ -93,31 +112,64 @@ void Clock::grow() {
   ++height_;
 }
 
-Clock::Value Clock::operator[](Key key) const {
+Clock::Node* Clock::leafAt(Key key) const {
   Node* node = fits(key, height_) ? root_ : nullptr;
   for (unsigned height = height_; height != 0 && node != nullptr; --height)
     node = branch(node).children[digit(key, height)];
+  return node;
+}
+
+Clock::Value Clock::operator[](Key key) const {
+  Node* node = isInTail(key) ? tail_ : leafAt(key);
   return node != nullptr ? leaf(node).values[digit(key, 0)] : 0;
+}
+
+bool Clock::isInTail(Key key) const { return tail_ != nullptr && key >> kBits == tailKey_ >> kBits; }
+
+void Clock::storeTail() {
+  Node* stored = leafAt(tailKey_);
+  if (merge(tail_, stored, 0) == stored) return;
+  while (!fits(tailKey_, height_)) grow();
+  Node** node = &root_;
+  for (unsigned height = height_; height != 0; --height) {
+    own(*node, height);
+    node = &branch(*node).children[digit(tailKey_, height)];
+  }
+  release(std::exchange(*node, share(tail_)), 0);
+}
+
+void Clock::moveTail(Key key) {
+  if (isInTail(key)) return;
+  storeTail();
+  release(std::exchange(tail_, share(leafAt(key))), 0);
+  tailKey_ = key;
 }
 
 void Clock::raise(Key key, Value value) {
   if ((*this)[key] >= value) return;
-  while (!fits(key, height_)) grow();
-  Node** node = &root_;
-  for (unsigned height = height_; height != 0; --height) {
-    own(*node, height);
-    node = &branch(*node).children[digit(key, height)];
-  }
-  own(*node, 0);
-  leaf(*node).values[digit(key, 0)] = value;
+  moveTail(key);
+  own(tail_, 0);
+  leaf(tail_).values[digit(key, 0)] = value;
 }
 
+void Clock::mergeIntoTail(Node* other) { release(std::exchange(tail_, share(merge(tail_, other, 0))), 0); }
+
 void Clock::join(const Clock& other) {
-  if (other.root_ == nullptr || other.root_ == root_) return;
-  Clock lifted = other;
-  while (lifted.height_ < height_) lifted.grow();
-  while (height_ < lifted.height_) grow();
-  release(std::exchange(root_, share(merge(root_, lifted.root_, height_))), height_);
+  if (other.empty()) return;
+  if (empty()) {
+    *this = other;
+    return;
+  }
+  if (other.root_ != nullptr && other.root_ != root_) {
+    while (height_ < other.height_) grow();
+    Node* merged = mergeLower(root_, height_, other.root_, other.height_);
+    if (merged != root_) {
+      release(std::exchange(root_, share(merged)), height_);
+      mergeIntoTail(leafAt(tailKey_));
+    }
+  }
+  moveTail(other.tailKey_);
+  mergeIntoTail(other.tail_);
 }
 
 }  // namespace heddle

@@ -1,7 +1,9 @@
 // A vector clock that is cheap to copy: a persistent trie whose copies share what they have in common.
 //
 // When a million threads pass one lock, each one's clock differs from the last in a few entries. Copying is then one
-// count, and raising an entry or joining two related clocks touches only the paths on which they differ.
+// count, and raising an entry or joining two related clocks touches only the paths on which they differ. The leaf that
+// was raised last is kept beside the trie, so a run of neighbouring keys costs the same however large the clock has
+// grown.
 #pragma once
 #include <cstdint>
 #include <utility>
@@ -15,31 +17,45 @@ class Clock {
 
   Clock() = default;
   Clock(const Clock& other);
-  Clock(Clock&& other) noexcept
-      : root_(std::exchange(other.root_, nullptr)), height_(std::exchange(other.height_, 0)) {}
+  Clock(Clock&& other) noexcept { swap(other); }
   Clock& operator=(Clock other) noexcept {
-    std::swap(root_, other.root_);
-    std::swap(height_, other.height_);
+    swap(other);
     return *this;
   }
   ~Clock() {
-    if (root_ != nullptr) release(root_, height_);
+    if (empty()) return;
+    release(root_, height_);
+    release(tail_, 0);
   }
 
-  bool empty() const { return root_ == nullptr; }
-  bool sharesAllWith(const Clock& other) const { return root_ == other.root_; }
+  bool empty() const { return tail_ == nullptr; }
+  bool sharesAllWith(const Clock& other) const { return root_ == other.root_ && tail_ == other.tail_; }
   // 0 for a key that was never raised.
   Value operator[](Key key) const;
   void raise(Key key, Value value);
   void join(const Clock& other);
+  // Changes no value. It spares each of many copies the work, if they go on to raise other keys.
+  void storeTail();
 
   struct Node;
 
  private:
   static void release(Node* node, unsigned height);
+  void swap(Clock& other) noexcept {
+    std::swap(root_, other.root_);
+    std::swap(tail_, other.tail_);
+    std::swap(tailKey_, other.tailKey_);
+    std::swap(height_, other.height_);
+  }
   void grow();
+  Node* leafAt(Key key) const;
+  bool isInTail(Key key) const;
+  void moveTail(Key key);
+  void mergeIntoTail(Node* other);
 
   Node* root_ = nullptr;
+  Node* tail_ = nullptr;  // covers the trie's leaf for `tailKey_`, and is null only in an empty clock
+  Key tailKey_ = 0;
   unsigned height_ = 0;  // of the root above the leaves
 };
 

@@ -61,13 +61,18 @@ std::pair<Time, std::uint32_t> Races::blockOf(Stamp stamp) const {
   return {operations_.operationAt(time).start, operations_.blockAt(time)};
 }
 
-Stamp Races::roleOfPair(Stamp a, Stamp b) const {
+Stamp Races::roleOfPair(Stamp earlier, Stamp later, const Site* laterSite) const {
   const Reach reach = ordering_.reach();
-  if (grid_ == nullptr || reach == Reach::Anything || everySite_ || timeOf(a) < timeOf(heddle_running.launchStart))
+  if (grid_ == nullptr || everySite_ || std::min(timeOf(earlier), timeOf(later)) < timeOf(heddle_running.launchStart))
     return kWitness;
-  if (operations_.blockAt(timeOf(a)) != operations_.blockAt(timeOf(b))) return kCoversLaunch;
-  const unsigned unit = reach == Reach::Warp ? kWarpSize : 1;
-  return threadOf(a) / unit != threadOf(b) / unit && timeOf(a) == timeOf(b) ? kCoversEpoch : kWitness;
+  if (timeOf(earlier) != timeOf(later)) {
+    const bool apart =
+        reach != Reach::Anything && operations_.blockAt(timeOf(earlier)) != operations_.blockAt(timeOf(later));
+    return apart ? kCoversLaunch : kWitness;
+  }
+  if (reach == Reach::Warp && threadOf(earlier) / kWarpSize != threadOf(later) / kWarpSize) return kCoversEpoch;
+  if (threadOf(earlier) == threadOf(later)) return kWitness;
+  return laterSite != nullptr ? pairRoleAt(*laterSite) : heddle_running.pairRole;
 }
 
 // `alike` holds witnesses of one use, sorted by block and then newest first.
@@ -143,15 +148,18 @@ void Races::thin(History& history, const Visit* latest, bool shared) {
     if (overBudget_ && alike_.size() > kCutLength) alike_.resize(kCutLength);
     stamps.insert(stamps.end(), alike_.rbegin(), alike_.rend());
   }
-  history.thinAt = std::max<std::size_t>(overBudget_ ? 0 : 40, 2 * stamps.size());
+  history.thinAt =
+      std::max<std::size_t>(overBudget_ ? 0 : History::kShort, (stamps.size() > 1024 ? 4 : 2) * stamps.size());
 }
 
 void Races::collect() {
   std::size_t stamps = 0;
-  shadow_.collect([&](Cell& cell) {
-    if (cell.first == 0) return;
-    History& history = open(cell, operations_.floor());
-    thin(history, nullptr, false);
+  const Time floor = operations_.floor();
+  shadow_.collect(floor, [&](Cell& cell) {
+    History& history = Shadow::historyOf(cell);
+    // Histories are thinned as they grow, so one with no settled stamp has little to lose.
+    const auto settled = [&](Stamp stamp) { return timeOf(stamp) < floor; };
+    if (overBudget_ || std::ranges::any_of(history.stamps, settled)) thin(history, nullptr, false);
     stamps += history.stamps.size();
     close(cell, history);
   });

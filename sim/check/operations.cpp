@@ -8,6 +8,8 @@ namespace heddle {
 
 void Operations::begin(std::shared_ptr<Operation> operation) {
   operation->start = takeChunk(0);
+  current_ = operation.get();
+  followed_ = {};
   unsettled_.push_back(std::move(operation));
 }
 
@@ -26,8 +28,15 @@ Time Operations::takeChunk(std::uint32_t block) {
   return std::exchange(next_, next_ + kChunk);
 }
 
-const Operation& Operations::operationAt(Time time) const {
-  if (time >= current().start) return current();
+bool Operations::findFollowed(Time time) const {
+  const auto next = std::ranges::upper_bound(unsettled_, time, {}, &Operation::start);
+  const Operation& operation = *next[-1];
+  if (!operation.precedes(current_->after)) return false;
+  followed_ = {{{operation.start, (*next)->start - operation.start}, followed_[0]}};
+  return true;
+}
+
+const Operation& Operations::earlierAt(Time time) const {
   return **std::prev(std::ranges::upper_bound(unsettled_, time, {}, &Operation::start));
 }
 

@@ -36,7 +36,7 @@ class Operations {
   static constexpr Time kPending = kLastTime - 1;
 
   void begin(std::shared_ptr<Operation> operation);
-  Operation& current() const { return *unsettled_.back(); }
+  Operation& current() const { return *current_; }
   // Forgets the oldest operations for as long as `isSettled` says that all that is still to come follows them.
   template <class Predicate>
   void settle(Predicate isSettled) {
@@ -53,7 +53,12 @@ class Operations {
 
   Time takeChunk(std::uint32_t block);
   // These take a time at or above the floor.
-  const Operation& operationAt(Time time) const;
+  const Operation& operationAt(Time time) const { return time >= current_->start ? *current_ : earlierAt(time); }
+  // Whether the time belongs to an earlier operation that the current one follows.
+  bool precedesCurrent(Time time) const {
+    const auto holds = [&](const Span& span) { return time - span.start < span.length; };
+    return time < current_->start && (holds(followed_[0]) || holds(followed_[1]) || findFollowed(time));
+  }
   std::uint32_t blockAt(Time time) const { return chunkAt(time).block; }
   // Whether a release has told others of single threads' progress at this time, and not only the whole block's.
   bool isExposed(Time time) const { return (chunkAt(time).exposed >> time % kChunk & 1) != 0; }
@@ -64,9 +69,17 @@ class Operations {
     std::uint32_t block;
     std::uint8_t exposed;
   };
+  struct Span {
+    Time start;
+    Time length;
+  };
+  const Operation& earlierAt(Time time) const;
+  bool findFollowed(Time time) const;
   const Chunk& chunkAt(Time time) const { return chunks_[time / kChunk - firstChunk_]; }
 
   std::deque<std::shared_ptr<Operation>> unsettled_;
+  Operation* current_ = nullptr;
+  mutable std::array<Span, 2> followed_{};  // the operations that `precedesCurrent` found last
   std::deque<Chunk> chunks_;
   Time firstChunk_ = 1;
   Time floor_ = kChunk;

@@ -73,6 +73,7 @@ void Ordering::blockStarted(Block& block) {
   BlockOrder& order = blocks_[block.slot];
   order.chunks.assign(1, operations_.takeChunk(block.id));
   order.exposedUpTo = order.latest = block.epoch = order.chunks.front();
+  block.sealedPairRole = grid_->options().lockstep ? kWitness : kCoversEpoch;
   if (order.warps.size() < block.warps.size()) order.warps.resize(block.warps.size());
 }
 
@@ -105,6 +106,12 @@ Time Ordering::after(const Block& block, Time time) {
   return next;
 }
 
+// A thread that has acquired something may follow one witness of a pair and be the other, so sealing no longer helps.
+void Ordering::noteLearning(Block& block) {
+  blocks_[block.slot].learnt = true;
+  block.sealedPairRole = kWitness;
+}
+
 void Ordering::advance(Thread& thread, Time time) {
   thread.setTime(time);
   if (heddle_running.thread == &thread) heddle_running.stamp = thread.stamp;
@@ -115,6 +122,7 @@ void Ordering::barrierReleased(Block& block) {
   order.exposedUpTo = block.epoch = after(block, order.latest);
   order.chunks.erase(order.chunks.begin(), order.chunks.end() - 1);
   if (!std::exchange(order.learnt, false)) return;
+  if (!grid_->options().lockstep) block.sealedPairRole = kCoversEpoch;
   for (ThreadOrder& thread : order.threads) order.known.join(std::exchange(thread.known, {}));
 }
 
@@ -179,7 +187,7 @@ void Ordering::namedBarrierReached(Block& block, unsigned warp, std::uint64_t nu
 void Ordering::namedBarrierReleased(Block& block, std::uint32_t warps, std::uint64_t number) {
   BlockOrder& order = blocks_[block.slot];
   const Knowledge released = std::move(order.namedBarriers.extract(number).mapped());
-  order.learnt = true;
+  noteLearning(block);
   forEachBit(warps, [&](unsigned warp) {
     forEachBit(block.warps[warp].live, [&](unsigned lane) { orderOf(block.lane(warp, lane)).known.join(released); });
   });
@@ -190,16 +198,22 @@ Ordering::Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
   const Block& block = *thread.block;
   Knowledge result = orderOf(thread).known;
   BlockOrder& order = blocks_[block.slot];
+  const Keys keys{operations_.current(), block.id};
+  if (order.known.sure[keys.wholeBlock()] < block.epoch) {
+    Knowledge own;
+    own.sure.raise(keys.wholeBlock(), block.epoch);
+    own.sure.storeTail();
+    own.hoped = own.sure;
+    order.known.join(own);
+  }
   result.join(order.known);
   if (withOwnTime) advance(thread, after(block, thread.time()));
   for (; order.exposedUpTo < thread.time(); order.exposedUpTo = after(block, order.exposedUpTo)) {
     operations_.expose(order.exposedUpTo);
   }
 
-  const Keys keys{operations_.current(), block.id};
   const WarpOrder& warp = order.warps[thread.warp()];
   const auto addOwn = [&](Clock& clock) {
-    clock.raise(keys.wholeBlock(), block.epoch);
     if (withOwnTime) clock.raise(keys.thread(thread.rank), thread.time());
     if (warp.floor > block.epoch) clock.raise(keys.warp(thread.warp()), warp.floor);
     const Time floor = std::max(warp.floor, block.epoch);
@@ -223,7 +237,7 @@ void Ordering::fence(Thread& thread, Order order, Scope scope) {
   if (acquires(order) && !(own.seenInBlock.empty() && own.seenInDevice.empty())) {
     own.known.join(std::exchange(own.seenInBlock, {}));
     if (scope != Scope::Block) own.known.join(std::exchange(own.seenInDevice, {}));
-    blocks_[thread.block->slot].learnt = true;
+    noteLearning(*thread.block);
   }
   if (!releases(order)) return;
   own.releasedToBlock = snapshot(thread, true);
@@ -237,7 +251,7 @@ void Ordering::observe(const Thread& thread, Address address, Order order, Scope
   BlockOrder& block = blocks_[thread.block->slot];
   const auto take = [&](const Knowledge& released, Knowledge& seen, bool inScope) {
     if (released.empty()) return;
-    block.learnt = true;
+    noteLearning(*thread.block);
     if (acquires(order) && inScope) {
       own.known.join(released);
     } else {
@@ -270,11 +284,11 @@ void Ordering::publish(Thread& thread, Address address, Order order, Scope scope
 Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
   const Time time = timeOf(earlier);
   if (time == Operations::kPending) return Relation::Unordered;
+  if (operations_.precedesCurrent(time)) return Relation::Ordered;
   const Operation& operation = operations_.operationAt(time);
   const std::uint32_t owner = operations_.blockAt(time);
   const std::uint32_t rank = threadOf(earlier);
   if (&operation != &operations_.current()) {
-    if (operation.precedes(operations_.current().after)) return Relation::Ordered;
     if (operation.kernel == nullptr) return Relation::Unordered;
   } else if (time < gridEpoch_) {
     return Relation::Ordered;

@@ -96,6 +96,7 @@ class Ordering : public Listener {
 
   ThreadOrder& orderOf(const Thread& thread);
   Time after(const Block& block, Time time);
+  void noteLearning(Block& block);
   void advance(Thread& thread, Time time);
   Knowledge snapshot(Thread& thread, bool withOwnTime);
   Time knownOfLane(const Thread& thread, unsigned lane) const;

@@ -40,9 +40,9 @@ std::uint32_t Races::access(const Attempt& attempt) {
   std::uint32_t unset = 0;
   for (; visit.offset < attempt.size; visit.offset += visit.width) {
     const Address address = attempt.address + visit.offset;
-    Cell& word = *cellAt(address);
+    Cell& word = shadow_.wordAt(address, floor);
     const std::uint32_t unsetHere = attempt.unset >> visit.offset & 15;
-    const bool whole = address % 4 == 0 && attempt.size - visit.offset >= 4 && !Shadow::hasBytes(word) &&
+    const bool whole = address % 4 == 0 && attempt.size - visit.offset >= 4 && word.first != kSplit &&
                        (unsetHere == 0 || unsetHere == 15);
     visit.width = whole ? 4 : 1;
     if (this->visit(whole ? word : shadow_.split(word).bytes[address % 4], visit)) {
@@ -55,18 +55,9 @@ std::uint32_t Races::access(const Attempt& attempt) {
 // True if the cell was uninitialised.
 bool Races::visit(Cell& cell, Visit& visit) {
   const Attempt& attempt = visit.attempt;
-  if (attempt.host == nullptr && !everySite_ && !attempt.pending) {
-    const Floor floor = Floor::at(visit.floor);
-    if (visit.use == Use::Write) {
-      const bool wasUnset = (cell.first & kUnset) != 0;
-      if (attempt.unset == 0 && tryWrite(cell, visit.stamp, floor)) return wasUnset;
-    } else if (visit.use == Use::Read || visit.use == Use::AtomicWrite) {
-      if (tryWitness(cell, visit.stamp, floor, heddle_running.pairRole)) return false;
-      if (grid_ != nullptr && !visit.shared &&
-          coveredForLaunch(cell, heddle_running.launchStart | (visit.stamp & kAtomic)))
-        return false;
-    }
-    if (visit.use != Use::Write && cell.first == Shadow::kHistory && tryAppend(cell, visit)) return false;
+  if (attempt.host == nullptr && !everySite_ && !attempt.pending && attempt.unset == 0) {
+    const bool wasUnset = (cell.first & kUnset) != 0;
+    if (tryShortcuts(cell, visit)) return wasUnset;
   }
   History& history = open(cell, visit.floor);
   const bool wasUnset = history.unset;
@@ -77,27 +68,10 @@ bool Races::visit(Cell& cell, Visit& visit) {
   return wasUnset;
 }
 
-// Adds to a history that holds no rival, unless the new stamp would let it shrink.
-bool Races::tryAppend(Cell& cell, const Visit& visit) {
-  History& history = Shadow::historyOf(cell);
-  if (history.unset || history.writes != 0 || (history.uses & visit.rivals) != 0 ||
-      history.stamps.size() >= history.thinAt)
-    return false;
-  const Stamp last = history.stamps.back();
-  if (last == visit.stamp) return true;
-  if (timeOf(last) < visit.floor) return false;
-  const Reach reach = ordering_.reach();
-  if (reach == Reach::Thread ||
-      (reach == Reach::Warp && threadOf(last) / kWarpSize != threadOf(visit.stamp) / kWarpSize))
-    return false;
-  history.stamps.push_back(visit.stamp);
-  history.uses |= bitOf(visit.use);
-  return true;
-}
-
 Relation Races::relation(Stamp earlier, const Attempt& attempt) const {
   if (attempt.thread != nullptr) return ordering_.relation(earlier, *attempt.thread);
   if (timeOf(earlier) == Operations::kPending) return Relation::Ordered;
+  if (attempt.host == nullptr && operations_.precedesCurrent(timeOf(earlier))) return Relation::Ordered;
   return operations_.operationAt(timeOf(earlier)).precedes(*attempt.streams) ? Relation::Ordered : Relation::Unordered;
 }
 
@@ -231,7 +205,7 @@ void Races::withdrawPending(const Site& site, const Thread& thread, Address addr
   };
   for (Address at = address; at < address + size; ++at) {
     Cell& word = *cellAt(at);
-    if (Shadow::hasBytes(word)) {
+    if (word.first == kSplit) {
       withdraw(shadow_.split(word).bytes[at % 4]);
     } else if (at % 4 == 0) {
       withdraw(word);
@@ -240,10 +214,10 @@ void Races::withdrawPending(const Site& site, const Thread& thread, Address addr
 }
 
 const Operation* Races::signallerOf(Address address) {
-  Cell& word = *cellAt(address);
+  Cell& word = shadow_.wordAt(address, operations_.floor());
   if (word.first == 0) return nullptr;
   const History& history =
-      open(Shadow::hasBytes(word) ? shadow_.split(word).bytes[address % 4] : word, operations_.floor());
+      open(word.first == kSplit ? shadow_.split(word).bytes[address % 4] : word, operations_.floor());
   for (const Stamp stamp : history.stamps) {
     if (timeOf(stamp) < operations_.floor()) continue;
     const Use use = useOf(sites_.of(stamp), true, false);

@@ -75,7 +75,7 @@ class Races : public Listener {
 
   // races.cpp
   bool visit(Cell& cell, Visit& visit);
-  bool tryAppend(Cell& cell, const Visit& visit);
+
   void compare(History& history, Visit& visit);
   void record(History& history, const Visit& visit);
   Relation relation(Stamp earlier, const Attempt& attempt) const;
@@ -83,12 +83,22 @@ class Races : public Listener {
   Use useOfStamp(Stamp stamp, bool shared) const { return useOf(sites_.of(stamp), polls_, shared); }
   void conflict(Stamp earlier, Relation relation, Visit& visit);
 
+  // shortcuts.cpp
+  bool follows(Stamp earlier, const Visit& visit) const;
+  bool tryShortcuts(Cell& cell, const Visit& visit);
+  bool tryJoinWitnesses(Cell& cell, const Visit& visit);
+  bool tryAppend(History& history, const Visit& visit);
+
   // history.cpp
   History& open(Cell& cell, Time floor);
   void close(Cell& cell, History& history);
   void thin(History& history, const Visit* latest, bool shared);
   void keepWitnesses(std::vector<Stamp>& alike) const;
-  Stamp roleOfPair(Stamp a, Stamp b) const;
+  // What two witnesses cover. With its site, the later one must be of the running block's epoch.
+  Stamp roleOfPair(Stamp earlier, Stamp later, const Site* laterSite = nullptr) const;
+  static Stamp pairRoleAt(const Site& site) {
+    return (site.flags & kSealed) != 0 ? heddle_running.block->sealedPairRole : heddle_running.pairRole;
+  }
   std::pair<Time, std::uint32_t> blockOf(Stamp stamp) const;
 
   // race_report.cpp

@@ -17,34 +17,46 @@ HEDDLE_RARE void* slowWrite(const Site* site, Address address, std::uint64_t low
 }
 HEDDLE_RARE void slowLoop(const Site* site, std::uint64_t state) { heddle_loop(site, state); }
 
-// `offset` and `limit` bound an access to a known shared variable. For any other access, `limit` is 0.
+// `offset` and `limit` bound an access that is known to be to shared memory. A size of 0 needs the full check.
 struct Target {
   Address address;
+  unsigned size;
   std::uint64_t offset;
   std::uint64_t limit;
   bool shared;
+  std::uint8_t flags;  // the site's
 
   [[gnu::always_inline]] bool admits(std::uint64_t alignment) const {
-    if (--heddle_running.budget < 0) return false;
+    if (--heddle_running.budget < 0 || size == 0 || ((flags & kVolatile) != 0 && !heddle_running.plainAtomics))
+      return false;
     if (shared) return offset < limit && (address & (alignment - 1)) == 0;
     return (address & (kWindowMask | (alignment - 1))) == kDeviceWindow;
   }
-  [[gnu::always_inline]] Cell* cells() const { return pointerTo<Cell>((address | kWindowSize) * kShadowScale); }
+  // Whether the check passes for each cell: those of the words, or of the bytes of a split word.
+  template <class Check>
+  [[gnu::always_inline]] bool all(Check check) const {
+    if (size >= 4) {
+      Cell* words = pointerTo<Cell>((address | kWindowSize) * kShadowScale);
+      return check(words[0]) && (size < 8 || check(words[1])) && (size < 16 || (check(words[2]) && check(words[3])));
+    }
+    const Cell& word = *cellAt(address);
+    if (word.first != kSplit) return false;
+    Cell* bytes = pointerTo<Cell>(word.second) + address % 4;
+    return check(bytes[0]) && (size < 2 || check(bytes[1]));
+  }
   [[gnu::always_inline]] Floor floor() const {
     return shared ? heddle_running.sharedFloor : heddle_running.deviceFloor;
   }
 
-  [[gnu::always_inline]] bool witness(unsigned word, Stamp mine) const {
-    Cell& cell = cells()[word];
-    return tryWitness(cell, mine, floor(), heddle_running.pairRole) ||
-           (!shared && coveredForLaunch(cell, heddle_running.launchStart | (mine & kAtomic)));
+  [[gnu::always_inline]] bool witness(Stamp mine) const {
+    const Stamp& role = (flags & kSealed) != 0 ? heddle_running.block->sealedPairRole : heddle_running.pairRole;
+    return all([&](Cell& cell) __attribute__((always_inline)) {
+      return tryWitness(cell, mine, floor(), role) ||
+             (!shared && coveredForLaunch(cell, heddle_running.launchStart | (mine & kAtomic)));
+    });
   }
-  [[gnu::always_inline]] bool witnessAll(unsigned size, Stamp mine) const {
-    return witness(0, mine) && (size < 8 || witness(1, mine)) && (size < 16 || (witness(2, mine) && witness(3, mine)));
-  }
-  [[gnu::always_inline]] bool writeAll(unsigned size, Stamp mine) const {
-    const auto write = [&](unsigned word) { return tryWrite(cells()[word], mine, floor()); };
-    return write(0) && (size < 8 || write(1)) && (size < 16 || (write(2) && write(3)));
+  [[gnu::always_inline]] bool write(Stamp mine) const {
+    return all([&](Cell& cell) __attribute__((always_inline)) { return tryWrite(cell, mine, floor()); });
   }
 };
 
@@ -54,11 +66,10 @@ struct Target {
 
 extern "C" {
 
-// A size of 0 sends the access straight to the full check.
 void* __heddle_fast_read(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                         std::uint64_t offset, std::uint64_t limit, std::uint64_t* unset) {
-  const Target target{address, offset, limit, shared};
-  if (target.admits(alignment) && size != 0 && target.witnessAll(size, stampOf(site))) [[likely]] {
+                         std::uint64_t offset, std::uint64_t limit, std::uint8_t flags, std::uint64_t* unset) {
+  const Target target{address, size, offset, limit, shared, flags};
+  if (target.admits(alignment) && target.witness(stampOf(site))) [[likely]] {
     unset[0] = unset[1] = 0;
     return bytesAt(address);
   }
@@ -69,22 +80,21 @@ void* __heddle_fast_read(const Site* site, Address address, unsigned size, unsig
 }
 
 void* __heddle_fast_write(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                          std::uint64_t offset, std::uint64_t limit, std::uint64_t low, std::uint64_t high,
-                          std::uint64_t unsetLow, std::uint64_t unsetHigh) {
-  const Target target{address, offset, limit, shared};
-  if (target.admits(alignment) && size != 0 && (unsetLow | unsetHigh) == 0 && target.writeAll(size, stampOf(site)))
-      [[likely]] {
+                          std::uint64_t offset, std::uint64_t limit, std::uint8_t flags, std::uint64_t low,
+                          std::uint64_t high, std::uint64_t unsetLow, std::uint64_t unsetHigh) {
+  const Target target{address, size, offset, limit, shared, flags};
+  if (target.admits(alignment) && (unsetLow | unsetHigh) == 0 && target.write(stampOf(site))) [[likely]] {
     return bytesAt(address);
   }
   return slowWrite(site, address, low, high, unsetLow, unsetHigh);
 }
 
 std::uint64_t __heddle_fast_atomic(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                                   std::uint64_t offset, std::uint64_t limit, AtomicOp op, Type type, bool observes,
-                                   std::uint64_t operand, std::uint64_t second) {
-  const Target target{address, offset, limit, shared};
-  if (!target.admits(alignment) || size == 0 || !heddle_running.plainAtomics ||
-      !target.witnessAll(size, stampOf(site) | kAtomic)) [[unlikely]] {
+                                   std::uint64_t offset, std::uint64_t limit, std::uint8_t flags, AtomicOp op,
+                                   Type type, bool observes, std::uint64_t operand, std::uint64_t second) {
+  const Target target{address, size, offset, limit, shared, flags};
+  if (!target.admits(alignment) || !heddle_running.plainAtomics || !target.witness(stampOf(site) | kAtomic))
+      [[unlikely]] {
     return heddle_atomic(site, address, operand, second);
   }
   const auto update = [&]<class Word>(Word* word) {

@@ -87,11 +87,6 @@ void Block::recentre() {
   refilled(begin + old.size());
 }
 
-void Block::pushFront(Thread& thread) {
-  if (ready().data() == queue_.data()) recentre();
-  *--next = &thread;
-}
-
 void Block::pushBack(Thread& thread) {
   if (end_ == &queue_.back()) recentre();
   *end_ = &thread;

@@ -66,7 +66,10 @@ struct Block : BlockRegisters {
   std::span<Thread*> ready() { return {reinterpret_cast<Thread**>(next), end_}; }
   Thread& front() { return *static_cast<Thread*>(*next); }
   Thread& popFront() { return *static_cast<Thread*>(*next++); }
-  void pushFront(Thread& thread);
+  void pushFront(Thread& thread) {
+    if (ready().data() == queue_.data()) recentre();
+    *--next = &thread;
+  }
   void pushBack(Thread& thread);
   // Empties the queue and returns room for every thread. `refilled` says how much of it was used.
   Thread** refill();

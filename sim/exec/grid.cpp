@@ -65,7 +65,7 @@ Block& Grid::admit(std::uint32_t id) {
       thread.site = nullptr;
       thread.stops = 0;
       thread.intent = {};
-      thread.polling = {};
+      if ((launch_.features & kPolls) != 0) thread.polling = {};
       thread.changedMemory = false;
     }
   }
@@ -143,14 +143,6 @@ void Grid::block(const Site* site, ThreadState state) {
   stop();
 }
 
-void Grid::stop() {
-  Thread& me = running();
-  Thread* next = successor(me);
-  if (next == nullptr) abandonContext(host_);
-  enter(*next);
-  if (next != &me) switchContext(me.context, next->context);
-}
-
 void Grid::exitThread() {
   step();
   Thread& me = running();
@@ -160,10 +152,8 @@ void Grid::exitThread() {
   me.locals = block.localBase(me.rank);
   ++block.exited;
   block.warps[me.warp()].live &= ~me.laneBit();
-  Thread* next = successor(me);
-  if (next == nullptr) abandonContext(host_);
-  enter(*next);
-  abandonContext(next->context);
+  Thread* next = handOver(me);
+  abandonContext(next != nullptr ? next->context : host_);
 }
 
 void Grid::fault() {
@@ -177,7 +167,7 @@ Thread* Grid::successor(Thread& stopped) {
   steps_ += used;
   turnLeft_ -= used;
   granted_ = heddle_running.budget;
-  watchdog_.surcharge(8);
+  watchdog_.surcharge(kCostOfSwitch);
 
   Block& block = *stopped.block;
   Warp& warp = block.warps[stopped.warp()];

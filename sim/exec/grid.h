@@ -85,7 +85,8 @@ class Grid {
   }
   void arriveAtBarrier(const Site* site, bool mustConverge);
   void arriveAtGridBarrier(const Site* site);
-  std::uint64_t meet(const Site* site, const Meeting& meeting);
+  // The thread has filled in its meeting.
+  std::uint64_t meet(const Site* site);
   void endLoopPass(const Site* site, std::uint64_t state);
   void endPollingPass(const Site* site, std::uint64_t state);
   [[noreturn]] void exitThread();
@@ -105,10 +106,35 @@ class Grid {
   }
 
  private:
+  static constexpr std::uint64_t kCostOfSwitch = 8;  // in steps
+
   // grid.cpp: turns and switches.
   void preempt(const Site* site, const Intent& intent);
   void block(const Site* site, ThreadState state);
-  void stop();
+  [[gnu::always_inline]] void stop() {
+    Thread& me = running();
+    Thread* next = handOver(me);
+    if (next == nullptr) abandonContext(host_);
+    if (next != &me) switchContext(me.context, next->context);
+  }
+  // Makes the next thread the running one, short of the switch itself. Null if the launch is over.
+  Thread* handOver(Thread& stopped) {
+    Block& block = *stopped.block;
+    const Warp& warp = block.warps[stopped.warp()];
+    // Most often there is nothing to decide, and no warp operation that could complete.
+    if (heddle_running.budget <= 0 || !block.hasReady() || warp.waiting != warp.wantingAll ||
+        (warp.waiting != 0 && warp.waiting == warp.live)) {
+      Thread* next = successor(stopped);
+      if (next != nullptr) enter(*next);
+      return next;
+    }
+    watchdog_.surcharge(kCostOfSwitch);
+    Thread& next = block.popFront();
+    heddle_running.thread = &next;
+    heddle_running.stamp = next.stamp;
+    block.barrier = block.atWarpOps == 0 ? block.barrierSite : nullptr;
+    return &next;
+  }
   Thread* successor(Thread& stopped);
   Thread* decide(Thread* last, bool canGoOn);
   Thread* begin(Thread* actor);

@@ -109,14 +109,15 @@ void compute(const Party& party) {
 
 }  // namespace
 
-std::uint64_t Grid::meet(const Site* site, const Meeting& meeting) {
+std::uint64_t Grid::meet(const Site* site) {
   Thread& me = running();
+  const Meeting& meeting = me.meeting;
   Block& own = *me.block;
   if (meeting.op == WarpOp::ActiveMask && options_.lockstep) preempt(site, {});
   step();
-  me.meeting = meeting;
+
   me.site = site;
-  me.polling.met = true;
+  if ((launch_.features & kPolls) != 0) me.polling.met = true;
   if (meeting.op != WarpOp::ActiveMask && (meeting.mask & me.laneBit()) == 0) {
     tell(&Listener::callerNotInMask, me);
     return static_cast<std::uint32_t>(meeting.value);
@@ -189,7 +190,9 @@ void Grid::complete(Block& block, unsigned warp, std::uint32_t lanes) {
   for (std::uint32_t left = lanes; left != 0;) {
     const unsigned lane = std::bit_width(left) - 1;
     left ^= 1U << lane;
-    wake(block.lane(warp, lane), true);
+    Thread& thread = block.lane(warp, lane);
+    thread.state = ThreadState::Ready;
+    options_.lockstep ? wake(thread, true) : block.pushFront(thread);
   }
 }
 

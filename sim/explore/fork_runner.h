@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <csetjmp>
-#include <deque>
 
 #include "explore/run.h"
 
@@ -19,36 +18,23 @@ struct ChildOrders {
 class ForkRunner : public Runner {
  public:
   // Until it is destroyed, SIGINT, SIGTERM and the time limit interrupt the search and not the process.
-  ForkRunner(unsigned jobs, double timeLimit, ChildOrders& orders);
+  ForkRunner(double timeLimit, ChildOrders& orders);
   ForkRunner(const ForkRunner&) = delete;
   ForkRunner& operator=(const ForkRunner&) = delete;
   ~ForkRunner() override;
 
-  // Results wait their turn, so more runs are queued than there are jobs. One extra runs, to cover the time between
-  // forks.
-  unsigned capacity() const override { return jobs_ == 1 ? 1 : 2 * jobs_; }
-  void start(const Request& request) override;
+  void start(const Request& request) override { orders_.request = request; }
   std::optional<RunResult> finishOldest() override;
-  void abandonAll() override;
   void resume() override;
+  static bool isInterrupted();
 
  private:
-  struct Child {
-    Request request;
-    pid_t process = 0;
-    int output = -1;
-    int result = -1;
-    std::optional<int> status;
-  };
-
-  void launchWaiting();
-  void launch(Child& child);
-  [[noreturn]] void become(const Child& child, int input);
+  // Returns the status of the child, or nothing if it had to be killed.
+  std::optional<int> runChild(int output);
+  [[noreturn]] void become(int input, int output);
   void relayInput(int toChild);
 
-  const unsigned jobs_;
   ChildOrders& orders_;
-  std::deque<Child> children_;
   int nowhere_ = -1;
   int input_ = -1;  // what every run reads as stdin: a file, or a copy of what the first run took from a pipe
   off_t inputStart_ = 0;
@@ -57,7 +43,6 @@ class ForkRunner : public Runner {
 
 // A negative status is a signal.
 Finding exitFinding(int status);
-
 // For the child.
 void sendResult(const RunResult& result, int file);
 

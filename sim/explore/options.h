@@ -43,6 +43,9 @@ struct Options {
 
 // Carries the verb and the options from the heddle command to the program, as shell words.
 inline constexpr const char* kCommandVariable = "HEDDLE_COMMAND";
+// Has the loader bind every library's symbols at the start, so that the runs of a search do not each bind them again.
+inline constexpr const char* kBindingVariable = "LD_BIND_NOW";
+inline constexpr std::string_view kBindingValue = "heddle";
 inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
 
 // These throw BadInput. HEDDLE_OPTIONS is read first, so `words` override it.

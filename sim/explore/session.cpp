@@ -8,6 +8,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "explore/worker_pool.h"
 #include "report/refusal.h"
 #include "runtime/device.h"
 
@@ -47,6 +48,8 @@ void Session::readCommand() {
   const char* command = std::getenv(kCommandVariable);
   const std::vector<std::string> words = splitWords(command != nullptr ? command : "");
   unsetenv(kCommandVariable);
+  if (const char* binding = std::getenv(kBindingVariable); binding != nullptr && binding == kBindingValue)
+    unsetenv(kBindingVariable);
   if (words.size() >= 2) {
     options = parseOptions(static_cast<Verb>(words[0][0] - '0'), {words.begin() + 2, words.end()});
     presentation.program = quoteWord(words[1]);
@@ -104,7 +107,9 @@ void Session::start() {
 void Session::search() {
   Report report;
   try {
-    ForkRunner runner(options.jobs, options.timeLimit, orders_);
+    ForkRunner forks(options.timeLimit, orders_);
+    WorkerPool pool(options.jobs, forks);
+    Runner& runner = options.jobs > 1 ? static_cast<Runner&>(pool) : forks;
     report = token_ ? shrink(*token_, runner, *tally_, !options.outputs.html.empty())
                     : explore({options, runner, *tally_, progressOnTerminal(*tally_)});
   } catch (const BadInput& error) {

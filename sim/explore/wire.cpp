@@ -25,11 +25,17 @@ auto fields(Reversal& x) {
 }
 auto fields(PathResult& x) { return std::tie(x.path, x.reversals, x.gaps, x.redundant); }
 auto fields(Plan& x) {
-  return std::tie(x.lockstep, x.multiprocessors, x.maxSteps, x.memory, x.kind, x.switches, x.choices);
+  return std::tie(x.lockstep, x.multiprocessors, x.maxSteps, x.memory, x.kind, x.seed, x.length, x.depth, x.path,
+                  x.switches, x.choices);
+}
+auto fields(Branch& x) { return std::tie(x.decision, x.actor, x.explored); }
+auto fields(Request& x) {
+  return std::tie(x.plan, x.searching, x.bounded, x.branches, x.record, x.storyOf, x.advise, x.timelines);
 }
 auto fields(Deviations& x) { return std::tie(x.script, x.preemptions, x.whole); }
 auto fields(RunResult& x) {
-  return std::tie(x.findings, x.notices, x.refusal, x.exit, x.steps, x.longestStall, x.path, x.deviations, x.story);
+  return std::tie(x.findings, x.notices, x.refusal, x.output, x.exit, x.steps, x.longestStall, x.path, x.deviations,
+                  x.story);
 }
 template <class A, class B>
 auto fields(std::pair<A, B>& x) {
@@ -96,16 +102,23 @@ struct Wire {
 
 }  // namespace
 
-std::string pack(RunResult result) {
+template <class Message>
+std::string pack(Message message) {
   Wire<true> wire;
-  wire(result);
+  wire(message);
   return std::move(wire.bytes);
 }
 
-RunResult unpack(std::string_view bytes) {
-  RunResult result;
-  Wire<false>{bytes}(result);
-  return result;
+template <class Message>
+Message unpack(std::string_view bytes) {
+  Message message;
+  Wire<false>{bytes}(message);
+  return message;
 }
+
+template std::string pack(Request);
+template std::string pack(RunResult);
+template Request unpack(std::string_view);
+template RunResult unpack(std::string_view);
 
 }  // namespace heddle

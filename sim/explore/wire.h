@@ -1,10 +1,14 @@
-// A run's result as bytes, from a forked child to its parent. Both are one program, so the format needs no version.
+// Requests and results as bytes, between the processes of a search. All are one program, so the format needs no
+// version.
 #pragma once
 #include "explore/run.h"
 
 namespace heddle {
 
-std::string pack(RunResult result);
-RunResult unpack(std::string_view bytes);
+// For Request and RunResult.
+template <class Message>
+std::string pack(Message message);
+template <class Message>
+Message unpack(std::string_view bytes);
 
 }  // namespace heddle

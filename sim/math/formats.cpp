@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "abi/atomic_ops.h"
 
@@ -59,6 +60,21 @@ std::uint64_t narrow(Exact value, Type type, Rounding rounding) {
   return (magnitude | (negative ? signBit : 0)) << format.padding;
 }
 
+// The usual case of `narrow`, in integers: to the nearest, with a result that is normal in a format below double.
+std::optional<std::uint64_t> narrowQuickly(double value, Type type, Rounding rounding) {
+  if (rounding != Rounding::Nearest || !isFloat(type) || type == Type::F64) return std::nullopt;
+  const Format format = formatOf(type);
+  const int dropped = 52 - format.fraction;
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const std::uint64_t sign = bits >> 63 << (format.fraction + format.exponent);
+  if (value == 0) return sign << format.padding;
+  const std::uint64_t magnitude = (bits << 1 >> 1) - (static_cast<std::uint64_t>(1023 - format.bias()) << 52);
+  if (static_cast<std::int64_t>(magnitude) >> 52 < 1) return std::nullopt;
+  const std::uint64_t rounded =
+      (magnitude + (std::uint64_t{1} << (dropped - 1)) - 1 + (magnitude >> dropped & 1)) >> dropped;
+  return rounded < format.infinity() ? std::optional((sign | rounded) << format.padding) : std::nullopt;
+}
+
 std::uint64_t saturate(Exact value, Type from, Type to) {
   // As the PTX manual says of cvt: NaN gives 0, but the sign bit alone where either type has 64 bits.
   if (std::isnan(value)) return from == Type::F64 || sizeOf(to) == 8 ? maskOf(to) / 2 + 1 : 0;
@@ -84,6 +100,8 @@ double heddle_widen(unsigned long long bits, Type type) {
 }
 
 unsigned long long heddle_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
+  if (const auto quick = isFloat(from) ? narrowQuickly(heddle_widen(bits, from), to, rounding) : std::nullopt)
+    return *quick;
   const Exact value = isFloat(from)    ? heddle_widen(bits, from)
                       : isSigned(from) ? static_cast<Exact>(signExtend(bits, from))
                                        : static_cast<Exact>(bits & maskOf(from));
@@ -95,13 +113,14 @@ unsigned long long heddle_fused(double a, double b, double c, Type to, Rounding 
   const auto sum = [&](Rounding way) { return rounded(way, [&] { return std::fma(factor, b, c); }); };
   if (to == Type::F64) return std::bit_cast<std::uint64_t>(sum(rounding));
   // The product of two narrower numbers is exact. Rounding the sum to odd then keeps the second rounding right.
-  double result = sum(rounding);
   const double product = a * b;
+  double result = rounding == Rounding::Nearest ? product + c : sum(rounding);
   const double part = result - product;
   const double error = (product - (result - part)) + (c - part);
   if (rounding == Rounding::Nearest && std::isfinite(result) && error != 0 &&
       std::bit_cast<std::uint64_t>(result) % 2 == 0) {
     result = std::nextafter(result, error * INFINITY);
   }
-  return narrow(result, to, rounding);
+  const std::optional<std::uint64_t> quick = narrowQuickly(result, to, rounding);
+  return quick ? *quick : narrow(result, to, rounding);
 }

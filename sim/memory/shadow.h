@@ -1,23 +1,28 @@
 // The cells that need more room than two stamps.
 //
 // A word that is accessed in parts is split into a cell for each byte. A cell that must remember more than two
-// accesses points to a history. Either record may be abandoned by overwriting its cell; `collect` finds those.
+// accesses points to a history. Either record may be abandoned by overwriting its cell; `collect` finds those, and
+// packs the others back into their cells.
 #pragma once
+#include <array>
 #include <deque>
 #include <functional>
 #include <vector>
 
 #include "abi/cell.h"
+#include "memory/patterns.h"
 
 namespace heddle {
 
 struct Split {
+  std::array<Cell, 4> bytes{};  // first, because kernels take the record's address for theirs
   Cell* owner = nullptr;
-  std::array<Cell, 4> bytes{};
 };
 
 // The accesses to a word or a byte that a later one could still race with.
 struct History {
+  static constexpr std::uint32_t kShort = 40;  // not worth thinning
+
   Cell* owner = nullptr;
   std::vector<Stamp> stamps;  // without roles; the writes come first
   std::uint32_t writes = 0;
@@ -28,18 +33,19 @@ struct History {
 
 class Shadow {
  public:
-  static constexpr Stamp kSplit = stampAt(kLastTime) | 1;
-  static constexpr Stamp kHistory = stampAt(kLastTime) | 2;
+  static constexpr Stamp kHistory = kSplit + 1;
 
   static Split& splitOf(const Cell& cell) { return *pointerTo<Split>(cell.second); }
   static History& historyOf(const Cell& cell) { return *pointerTo<History>(cell.second); }
-  // Four byte cells whose stamps differ only by a regular step in the thread, folded into one cell.
-  static bool isPacked(const Cell& cell) { return (cell.first & kUnset) != 0 && (cell.first & kRoleMask) != 0; }
-  static bool hasBytes(const Cell& cell) { return cell.first == kSplit || isPacked(cell); }
-  static bool isUnset(const Cell& leaf) {
-    return leaf.first == kHistory ? historyOf(leaf).unset : (leaf.first & kUnset) != 0;
-  }
+  // A bit for each byte of the word that is memory, and that nothing has initialised.
+  static unsigned unsetBytes(const Cell& word);
 
+  // The word's cell, no longer packed. Stamps below the floor are forgotten.
+  Cell& wordAt(Address address, Time floor) {
+    Cell& word = *cellAt(address);
+    if (isPacked(word)) unpack(word, floor);
+    return word;
+  }
   Split& split(Cell& word) { return word.first == kSplit ? splitOf(word) : makeSplit(word); }
   History& makeHistory(Cell& cell);
   void drop(History& history);
@@ -47,24 +53,43 @@ class Shadow {
   // Gives every byte of a range this state. The range starts a word, and the rest of its last word is no memory.
   void paint(Address address, std::uint64_t size, Stamp state);
   static void erase(Address address, std::uint64_t size);
+  // Leaves no time in the cells of a range, so that time can start over. All their stamps must be settled.
+  static void forgetTimes(Address address, std::uint64_t size);
 
-  bool wantsCollection() const { return liveRecords() >= collectAt_; }
-  // Frees abandoned records, lets `shrink` reduce the others, and joins the bytes of words where it can.
-  void collect(const std::function<void(Cell&)>& shrink);
-  std::size_t liveRecords() const {
-    return splits_.size() - freeSplits_.size() + histories_.size() - freeHistories_.size();
+  void forgetPatterns() {
+    patterns_.clear();
+    lastPacked_ = 0;
   }
 
- private:
-  static constexpr std::size_t kFewRecords = 1 << 16;
+  bool wantsCollection() const { return allowance_ <= 0 || collectsAlways; }
+  // Frees abandoned records, lets `thin` reduce each history, and packs what it can.
+  void collect(Time floor, const std::function<void(Cell&)>& thin);
 
+  bool collectsAlways = false;
+
+ private:
+  // Few enough that the records stay in the cache.
+  static constexpr std::int64_t kFewRecords = 1 << 12;
+  // Words that are used again and again are left unpacked, up to this many.
+  static constexpr std::int64_t kMostReused = 1 << 17;
+
+  // A packed cell's first stamp is a witness, with the time and thread of the newest access. Its second has a role too,
+  // which no other second stamp has, and the same time, a pattern's number and the unset bytes. So once that time is
+  // settled, the inlined checks may treat it as any other cell.
+  static bool isPacked(const Cell& cell) { return (cell.second & kRoleMask) != 0 && (cell.first & kRoleMask) != 0; }
+  static Cell packed(Stamp newest, Patterns::Id pattern, unsigned unset);
+  bool pack(Cell& word, Time floor);
+  void unpack(Cell& word, Time floor);
   Split& makeSplit(Cell& word);
 
   std::deque<Split> splits_;
   std::deque<History> histories_;
   std::vector<Split*> freeSplits_;
   std::vector<History*> freeHistories_;
-  std::size_t collectAt_ = kFewRecords;
+  std::int64_t allowance_ = kFewRecords;  // how many more records there may be before the next collection
+  std::int64_t reused_ = 0;               // unpacked since the last one
+  Patterns patterns_;
+  Time lastPacked_ = 0;  // once this is settled, no cell needs its pattern
 };
 
 }  // namespace heddle

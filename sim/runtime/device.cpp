@@ -9,8 +9,9 @@ cudaError_t& lastError() {
   return error;
 }
 
+Device* Device::only_ = nullptr;
+
 Device& Device::create() {
-  if (only_ != nullptr) return *only_;  // a caller outside libheddle has its own copy of the pointer
   only_ = new Device;
   only_->streams.afterRunning = [] { only_->afterRunning(); };
   return *only_;
@@ -57,18 +58,8 @@ void Device::afterRunning() {
 
 // Time has only 31 bits. With everything settled, no stamp says more than whether its bytes are initialised.
 void Device::restartTimes() {
-  const auto forget = [](Cell& cell) {
-    if (cell.first != 0) cell = {Shadow::isUnset(cell) && !Shadow::isPacked(cell) ? kNeverWritten : kInitialised, 0};
-  };
-  allocations.forEachLive([&](const Allocation& allocation) {
-    for (Cell& word : std::span(cellAt(allocation.base), (allocation.size + 3) / 4)) {
-      if (word.first != Shadow::kSplit) {
-        forget(word);
-      } else {
-        std::ranges::for_each(Shadow::splitOf(word).bytes, forget);
-      }
-    }
-  });
+  allocations.forEachLive([](const Allocation& allocation) { Shadow::forgetTimes(allocation.base, allocation.size); });
+  shadow.forgetPatterns();
   operations.restart();
   ordering.restart();
   blocks_.clear();

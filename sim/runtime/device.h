@@ -98,7 +98,7 @@ class Device {
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
   bool isPlainlyInitialised(Address address, std::uint64_t size);
 
-  static inline Device* only_ = nullptr;
+  static Device* only_;
   BlockPool blocks_;
 };
 

@@ -62,7 +62,8 @@ void heddle_grid_barrier(const Site* site) {
 }
 
 __heddle::Bits heddle_warp(const Site* site, WarpOp op, unsigned mask, __heddle::Bits value, __heddle::Bits argument) {
-  return grid().meet(site, {op, mask, value, argument, 0});
+  Grid::running().meeting = {op, mask, value, argument, 0};
+  return grid().meet(site);
 }
 
 void heddle_tile_put(__heddle::Tile tile, unsigned row, unsigned column, double value) {

@@ -27,9 +27,7 @@ bool Device::isPlainlyInitialised(Address address, std::uint64_t size) {
   if (!inWindow(address) || isHostVisible(address)) return true;
   const std::span words(cellAt(address), cellAt(address + size - 1) + 1);
   return std::ranges::all_of(words, [](const Cell& word) {
-    const auto unset = [](const Cell& byte) { return Shadow::isUnset(byte); };
-    if (word.first == Shadow::kSplit) return std::ranges::none_of(Shadow::splitOf(word).bytes, unset);
-    return word.first != 0 && (Shadow::isPacked(word) || !unset(word));
+    return word.first != 0 && (Floor::at(kLastTime).settledAndSet(word.first) || Shadow::unsetBytes(word) == 0);
   });
 }
 
@@ -42,6 +40,7 @@ void Device::markWritten(Address to, std::uint64_t size, const unsigned char* by
       const Address at = address + offset;
       races.access({&sites.bulk(Action::Write), at, piece, nullptr, &operations.current().after, nullptr, bytesAt(at),
                     bytes != nullptr ? bytes + (at - to) : nullptr});
+      races.tidy();
     });
   };
   // With nothing else unsettled there is nothing to race with, so whole words are simply overwritten.

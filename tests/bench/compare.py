@@ -2,7 +2,7 @@
 """Measures the figures of docs/performance.md. Run it from the project's root, after tools/setup.
 
 Needs the Debian packages oclgrind, pocl-opencl-icd, ocl-icd-opencl-dev and opencl-headers, and nvcc for one line.
-Name parts to run only those: peers, scaling, explore, compile.
+Name parts to run only those: peers, idioms, scaling, explore, compile.
 """
 import os
 import shutil
@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 HERE = Path(__file__).resolve().parent
 HEDDLE = os.path.abspath(os.environ.get("HEDDLE", "build/bin/heddle"))
@@ -36,6 +36,13 @@ def wall(*command: str, status: int = 0) -> float:
     return min(times)
 
 
+def peak_memory(*command: str) -> str:
+    """The most that the command held, against what it says that it touched on the device."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    peak = os.wait4(process.pid, 0)[2].ru_maxrss
+    return f"peak {peak / 1024:.0f} MiB for {int(process.communicate()[0].split()[2]) / 2**20:.1f} MiB touched"
+
+
 def build(folder: str, *sources: str) -> str:
     subprocess.run([HEDDLE, "cc", "-O2", *sources, "-o", f"{folder}/cuda"], check=True)
     return f"{folder}/cuda"
@@ -58,20 +65,33 @@ def peers(folder: str) -> None:
     print(f"geometric mean: {geometric_mean(ahead):.0f}x, {geometric_mean(behind):.1f}x")
 
 
+def idioms(folder: str) -> None:
+    program = build(folder, f"{HERE}/idioms.cu")
+    for idiom in ("words", "volatile", "shorts", "bytes", "shuffle", "syncwarp", "block-fence", "thread-fence",
+                  "streams"):
+        ratio = median(best(1, program, idiom)[1] / best(1, program, "words")[1] for _ in range(3))
+        print(f"{idiom}: a thread takes {ratio:.1f}x as long as with words; {peak_memory(program, idiom)}", flush=True)
+
+
 def scaling(folder: str) -> None:
     program = build(folder, f"{HERE}/scaling.cu")
     for shape in ("blocks", "launches", "lock", "counter"):
-        small, (touched, large) = best(3, program, shape, "1")[1], best(2, program, shape, "10")
-        peak = os.wait4(subprocess.Popen([program, shape, "10"], stdout=subprocess.DEVNULL).pid, 0)[2].ru_maxrss
-        print(f"{shape}: ten times the work takes {large / small:.1f}x ({large:.2f} s); "
-              f"peak {peak / 1024:.0f} MiB for {int(touched) / 2**20:.1f} MiB touched", flush=True)
+        # Ten small runs last as long as one large, so that the machine's noise weighs on both alike.
+        ratio = median(10 * best(1, program, shape, "10")[1] / sum(best(1, program, shape, "1")[1] for _ in range(10))
+                       for _ in range(5))
+        print(f"{shape}: ten times the work takes {ratio:.1f}x; {peak_memory(program, shape, '10')}", flush=True)
     print(f"library: {5000 / best(3, program, 'library', '5000')[1]:.0f} schedules a second")
 
 
 def explore(folder: str) -> None:
     search = [HEDDLE, "explore", "--schedules", "1000", build(folder, *SMALL)]
-    one, two = wall("taskset", "-c", "0", *search, status=66), wall(*search, "--jobs", "2", status=66)
-    print(f"explore: {1000 / one:.0f} schedules a second on one core, and {one / two:.2f}x that on two")
+    # Two searches that share nothing show what this machine's second core can give.
+    apart = ["sh", "-c", '"$@" --shard 1/2 & "$@" --shard 2/2; wait $!', "sh", *search]
+    rounds = [[wall(*command, status=66) for command in (["taskset", "-c", "0", *search], [*search, "--jobs=2"], apart)]
+              for _ in range(3)]
+    one, two, unrelated = map(min, zip(*rounds))
+    print(f"explore: {1000 / one:.0f} schedules a second on one core, and {one / two:.2f}x that on two; "
+          f"two separate processes reach {one / unrelated:.2f}x")
 
 
 def compiling(folder: str) -> None:
@@ -81,7 +101,7 @@ def compiling(folder: str) -> None:
 
 
 def main() -> None:
-    parts = {"peers": peers, "scaling": scaling, "explore": explore, "compile": compiling}
+    parts = {"peers": peers, "idioms": idioms, "scaling": scaling, "explore": explore, "compile": compiling}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -8,11 +8,14 @@
 
 #include <bitset>
 
+#include "internals.h"
+
 namespace {
 
 enum Op : int {
   Nothing,
   Read,
+  ReadByte,
   Write,
   WriteByte,
   Add,
@@ -36,6 +39,7 @@ constexpr int kWords = 2;
 struct Step {
   int op;
   int word;
+  bool late = false;  // only plain accesses lie between it and a barrier, so it is made just before that barrier
 };
 struct Program {
   int rows;
@@ -55,16 +59,28 @@ template <int Level>
 __global__ void interpret(Program program, int* data, int* flags, int* tickets) {
   if (threadIdx.x > 2 && threadIdx.x != 32) return;
   const int actor = blockIdx.x * kPerBlock + (threadIdx.x == 32 ? 3 : threadIdx.x);
-  for (int row = 0; row < program.rows; ++row) {
-    const auto [op, word] = program.steps[row][actor];
+  for (int row = 0, done = 0; row < program.rows; ++row) {
+    const auto accessPlainly = [&](int at) {
+      const Step step = program.steps[at][actor];
+      const int unique = 1 + at * kActors + actor;
+      if (step.op == Read) tickets[unique] = data[step.word];
+      if (step.op == ReadByte) tickets[unique] = reinterpret_cast<unsigned char*>(&data[step.word])[actor % 2];
+      if (step.op == Write) data[step.word] = -unique * 1024 - 1024 + unique;
+    };
+    const auto [op, word, late] = program.steps[row][actor];
     const int unique = 1 + row * kActors + actor;
-    if (op == Read) tickets[unique] = data[word];
-    if (op == Write) data[word] = -unique * 1024 - 1024 + unique;
+    if (late) continue;
+    // The compiler sees that nothing orders between this copy of the accesses and the barrier.
+    if (op == Barrier) {
+      for (int at = done; at < row; ++at) accessPlainly(at);
+      __syncthreads();
+    }
+    done = row + 1;
+    accessPlainly(row);
     if (op == WriteByte) reinterpret_cast<char*>(&data[word])[actor % 2] = static_cast<char>(unique + 128);
     if (op == Add) atomicAdd(&data[word], 1 << 20);
     if (op == AddInBlock) atomicAdd_block(&data[word], 1 << 20);
     if (op == Signal || op == Peek) tickets[unique] = atomicAdd(&flags[word], 1);
-    if (op == Barrier) __syncthreads();
     if (Level >= 1 && op == SyncWarp) __syncwarp(threadIdx.x == 32 ? 1 : 7);
     if (Level >= 1 && op == SyncPair && actor % kPerBlock - word < 2U) __syncwarp(3 << word);
     if (Level >= 2 && op == Fence) __threadfence();
@@ -105,7 +121,7 @@ class Graph {
     if (a / kActors != b / kActors || !sameBlock(a, b)) return false;
     const auto takesPart = [&](int event) {
       const int lane = actor(event) % kPerBlock;
-      const auto [op, word] = step(event);
+      const auto [op, word, late] = step(event);
       return op == Barrier || (op == SyncWarp && lane < 3) || (op == SyncPair && (lane == word || lane == word + 1));
     };
     return takesPart(a) && takesPart(b);
@@ -127,10 +143,10 @@ class Graph {
 
   bool conflict(int a, int b) const {
     const int x = step(a).op, y = step(b).op;
-    if (std::min(x, y) < Read || std::max(x, y) > AddInBlock || step(a).word != step(b).word ||
-        (x == Read && y == Read))
+    if (std::min(x, y) < Read || std::max(x, y) > AddInBlock || step(a).word != step(b).word || std::max(x, y) < Write)
       return false;
-    if (x == WriteByte && y == WriteByte) return actor(a) % 2 == actor(b) % 2;
+    const auto isByte = [](int op) { return op == ReadByte || op == WriteByte; };
+    if (isByte(x) && isByte(y)) return actor(a) % 2 == actor(b) % 2;
     return std::min(x, y) < Add || (std::max(x, y) == AddInBlock && !sameBlock(a, b));
   }
 
@@ -156,24 +172,38 @@ Program pickProgram(int level) {
     }
   }
   const int actors = below(2) == 0 ? kPerBlock : kActors;
-  for (int accesses = 2 + below(7), first = accesses; accesses > 0; --accesses) {
+  const int read = below(4) == 0 ? ReadByte : Read;
+  for (int accesses = 2 + below(12), first = accesses; accesses > 0; --accesses) {
     Step& step = program.steps[below(program.rows)][below(actors)];
     if (step.op < Barrier || step.op >= Fence)
-      step = {accesses == first || below(6) == 0 ? Write + below(4) : Read, below(4) / 3};
+      step = {accesses == first || below(12) == 0 ? Write + below(4) : read, below(4) / 3};
+  }
+  for (int row = program.rows - 2; row >= 0; --row) {
+    for (int actor = 0; actor < kActors; ++actor) {
+      const Step& next = program.steps[row + 1][actor];
+      program.steps[row][actor].late = program.steps[row][actor].op <= Write && (next.op == Barrier || next.late);
+    }
   }
   return program;
 }
 
-RC_GTEST_PROP(Races, AgreeWithAHappensBeforeGraph, (const heddle::Schedule& schedule)) {
+RC_GTEST_PROP(Races, AgreeWithAHappensBeforeGraph, (const heddle::Schedule& schedule, bool packs, bool unsettled)) {
+  packShadowAtEveryChance(packs);
   const int level = *rc::gen::element(0, 1, 2);
   const Program program = pickProgram(level);
   RC_LOG() << program;
   std::vector<int> tickets;
   const heddle::Report report = heddle::run(schedule, [&] {
     const heddle::Buffer<int> data(kWords, 0), flags(kWords, 0), drawn(1 + kMostRows * kActors, 0);
+    // Work that waits in another stream keeps the memset's stamps alive while the kernel runs.
+    cudaStream_t other = nullptr;
+    cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+    const heddle::Buffer<int> unrelated(1);
+    if (unsettled) cudaMemsetAsync(data.get(), 0, kWords * sizeof(int));
     (level == 0   ? interpret<0>
      : level == 1 ? interpret<1>
                   : interpret<2>)<<<2, 33>>>(program, data.get(), flags.get(), drawn.get());
+    if (unsettled) cudaMemsetAsync(unrelated.get(), 0, sizeof(int), other);
     tickets = drawn.read();
   });
   const bool expected = Graph(program, tickets).hasRace();

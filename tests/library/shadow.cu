@@ -1,7 +1,7 @@
 // Verdicts must survive the ways in which shadow memory is compacted.
 #include <heddle/gtest.h>
 
-void restartTimesAtEveryChance();
+#include "internals.h"
 
 namespace {
 
@@ -31,6 +31,31 @@ TEST(PackedBytes, StillNameTheirThread) {
   ASSERT_THAT(report, Finds(Kind::DataRace));
   EXPECT_EQ(report.findings.front().locations.front().thread, (std::array<unsigned, 3>{6, 0, 0}));
   EXPECT_EQ(report.findings.front().locations.front().block, (std::array<unsigned, 3>{1, 0, 0}));
+}
+
+struct Padded {
+  short value;
+  char flag;
+};
+
+__global__ void setFields(Padded* items) {
+  items[blockIdx.x * blockDim.x + threadIdx.x].value = 1;
+  items[blockIdx.x * blockDim.x + threadIdx.x].flag = 1;
+}
+
+__global__ void addByte(char* bytes, int from) { bytes[0] += bytes[from]; }
+
+TEST(PackedBytes, RememberWhichAreUninitialised) {
+  const auto afterSettingFields = [](int from) {
+    return heddle::run([=] {
+      const heddle::Buffer<Padded> items(kBytes / 4);
+      setFields<<<kBytes / 1024, 256>>>(items.get());
+      cudaDeviceSynchronize();
+      addByte<<<1, 1>>>(reinterpret_cast<char*>(items.get()), from);
+    });
+  };
+  EXPECT_THAT(afterSettingFields(402), IsClean());
+  EXPECT_THAT(afterSettingFields(403), Finds(Kind::UninitializedRead));
 }
 
 TEST(RestartedTime, KeepsBoundsInitialisationAndRaces) {

@@ -221,7 +221,7 @@ class Driver {
     if (build_.goal == SharedLibrary) command.emplace_back("-shared");
     if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
       command.push_back("--ld-path=" + lld.string());
-    // Symbols are bound at the start, so that the runs that explore forks do not each bind them again.
+    // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
     ((command += build_.host) += objects) +=
         {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
     return execute(command += build_.linker);

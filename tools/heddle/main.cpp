@@ -58,6 +58,7 @@ int simulate(Verb verb, const Words& words) {
       !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb}))
     return kExitRefused;
   setenv(kCommandVariable, command.c_str(), 1);
+  if (verb != Verb::Run) setenv(kBindingVariable, std::string(kBindingValue).c_str(), 0);
   program += options.arguments;
   if (options.gdb)
     program = Words{"gdb",   "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(),

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include "abi/address_space.h"
 #include "abi/atomic_ops.h"
 #include "lower/instrumenter.h"
 
@@ -64,6 +65,10 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
   if (variable != nullptr && fields.action != Action::Read && variable->getAddressSpace() == 4)
     unit_.refuse(&access, "a kernel cannot write to a __constant__ variable");
   if (variable != nullptr && variable->getAddressSpace() != kSharedSpace) variable = nullptr;
+  const bool shared = all_of(objects, [](const Value* object) {
+    return calleeName(object) == "__heddle_shared_pointer" ||
+           (isa<GlobalVariable>(object) && object->getType()->getPointerAddressSpace() == kSharedSpace);
+  });
 
   const unsigned size = layout_.getTypeStoreSize(type);
   fields.size = size;
@@ -73,16 +78,16 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
     fields.alignment = std::min<std::uint64_t>(claimed, vectorParts_.contains(&access) ? 16 : bit_floor(size));
     fields.type = typeFor(type, size);
     fields.scope = Scope::System;
-    fields.flags |= access.isVolatile() ? kVolatile : 0;
+    fields.flags |= (access.isVolatile() ? kVolatile : 0) | (sealed_.contains(&access) ? kSealed : 0);
   }
   // A library's volatile accesses are its atomics, from before CUDA had any with a scope.
   if (polled_.contains(&access) ||
       (access.isVolatile() && inLibrary(access.getDebugLoc()) && (features() & kPolls) != 0))
     fields.flags |= kPolled;
   const bool inlined =
-      (size == 4 || size == 8 || size == 16) && (fields.flags & (kVolatile | kPolled)) == 0 &&
-      (fields.action != Action::Atomic || (isBasicAtomic(fields.op, fields.type) && fields.op != AtomicOp::Load &&
-                                           (fields.scope != Scope::Block || variable != nullptr)));
+      isPowerOf2_32(size) && (fields.flags & kPolled) == 0 &&
+      (fields.action != Action::Atomic || (size >= 4 && isBasicAtomic(fields.op, fields.type) &&
+                                           fields.op != AtomicOp::Load && (fields.scope != Scope::Block || shared)));
 
   Value* address = bitsOf(builder, pointer);
   Value* offset = builder.getInt64(0);
@@ -99,10 +104,14 @@ Instrumenter::Target Instrumenter::aim(Builder& builder, Instruction& access, ll
                              builder.CreateConstGEP1_64(builder.getInt64Ty(), unit_.tables.descriptor(*variable), 1)))
                        : builder.getInt64(layout_.getTypeAllocSize(variable->getValueType()));
     limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, whole, builder.getInt64(size - 1));
+  } else if (shared) {
+    // Between the variables there are no cells, which sends an access there to the full check.
+    offset = builder.CreateSub(address, call(builder, "__heddle_fast_shared_base", builder.getInt64Ty(), {}));
+    limit = builder.getInt64(kSharedStride);
   }
   return {{siteAt(access, fields, variable), address, builder.getInt32(inlined ? size : 0),
-           builder.getInt32(std::max<unsigned>(fields.alignment, 4)), builder.getInt1(variable != nullptr), offset,
-           limit}};
+           builder.getInt32(std::max<unsigned>(fields.alignment, std::min(bit_floor(size), 4U))),
+           builder.getInt1(shared), offset, limit, builder.getInt8(fields.flags)}};
 }
 
 void Instrumenter::findVectorParts() {
@@ -159,7 +168,7 @@ void Instrumenter::lowerAtomic(CallInst& atomic) {
   if (fields.op != AtomicOp::Store && fields.op != AtomicOp::BarrierInit && fields.op != AtomicOp::Exchange)
     fields.flags |= kComputedWith;
   if (unusedResults_.contains(&atomic)) fields.flags |= kResultUnused;
-  if (fields.order != Order::Relaxed) features() |= kOrdersAnything;
+  features() |= featuresOfCall(atomic);
   Target arguments = aim(builder, atomic, builder.getIntNTy(8 * sizeOf(fields.type)), fields);
   append_range(arguments,
                std::array<Value*, 5>{atomic.getArgOperand(kAtomicOp), atomic.getArgOperand(kAtomicType),

@@ -206,6 +206,11 @@ void flatten(Unit& unit) {
       carry->replaceUsesWithIf(
           own, [&](const Use& use) { return cast<Instruction>(use.getUser())->getFunction() == &function; });
     }
+    // Expanding a copy may split the entry block, and the variables must stay in it.
+    for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
+      Instruction* first = &function.getEntryBlock().front();
+      if (variable->isStaticAlloca() && variable != first) variable->moveBefore(first);
+    }
     for (MemIntrinsic* bulk : instructionsOf<MemIntrinsic>(function)) expandBulk(*bulk);
     for (Instruction* instruction : instructionsOf(function)) {
       if (isa<LoadInst, StoreInst>(instruction)) {

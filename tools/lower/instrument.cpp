@@ -49,8 +49,14 @@ bool isUnused(const Value* value) {
   return all_of(value->users(), [](const User* user) { return isa<CastInst, BinaryOperator>(user) && isUnused(user); });
 }
 
+}  // namespace
+
 std::uint32_t featuresOfCall(const CallInst& site) {
   const StringRef name = calleeName(&site);
+  if (isAtomicCall(&site)) {
+    const auto* order = dyn_cast<ConstantInt>(site.getArgOperand(kAtomicOrder));
+    return order != nullptr && order->equalsInt(static_cast<unsigned>(Order::Relaxed)) ? 0U : kOrdersAnything;
+  }
   if (name == "heddle_fence" || name == "heddle_grid_barrier") return kOrdersAnything;
   if (name.starts_with("heddle_async_")) return kUsesAsyncCopies;
   if (name != "heddle_warp") return 0;
@@ -58,7 +64,10 @@ std::uint32_t featuresOfCall(const CallInst& site) {
   return kUsesWarpOps | (!op || op >= WarpOp::BarrierSync ? kOrdersAnything : op == WarpOp::Sync ? kOrdersWarps : 0U);
 }
 
-}  // namespace
+bool isHook(StringRef name) {
+  return any_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"},
+                [&](const char* prefix) { return name.starts_with(prefix); });
+}
 
 bool isAtomicCall(const Value* value) { return calleeName(value) == "__heddle_atomic"; }
 
@@ -72,9 +81,7 @@ bool callsProgram(const Instruction& instruction) {
   const StringRef name = calleeName(&instruction);
   if (!isa<CallInst>(instruction) || name == "vprintf") return false;
   const Function* callee = cast<CallInst>(instruction).getCalledFunction();
-  return (callee != nullptr && !callee->isDeclaration()) ||
-         none_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"},
-                 [&](const char* prefix) { return name.starts_with(prefix); });
+  return (callee != nullptr && !callee->isDeclaration()) || !isHook(name);
 }
 
 Value* addressOperand(Instruction& access) {
@@ -214,6 +221,7 @@ void Instrumenter::run() {
   classifyLocals();
   analyseLoops();
   findVectorParts();
+  findSealed();
   for (Instruction* instruction : order_) {
     const auto* load = dyn_cast<LoadInst>(instruction);
     if (load != nullptr && isOnlyComputedWith(*load)) computedWith_.insert(load);

@@ -21,6 +21,9 @@ enum AtomicOperand : std::uint8_t {
 
 // A call to a function of the program, and not to an intrinsic, the math library or the simulator.
 bool callsProgram(const llvm::Instruction& instruction);
+// Whether it names the simulator's, LLVM's or the math library's own function.
+bool isHook(llvm::StringRef name);
+std::uint32_t featuresOfCall(const llvm::CallInst& site);
 bool isAtomicCall(const llvm::Value* value);
 std::optional<WarpOp> warpOpOf(const llvm::Value* value);
 llvm::Value* addressOperand(llvm::Instruction& access);
@@ -75,6 +78,9 @@ class Instrumenter {
   bool findPolling(const llvm::Loop& loop, bool stateless);
   void instrumentLoops();
 
+  // sealing.cpp
+  void findSealed();
+
   // accesses.cpp
   struct Target;
   void findVectorParts();
@@ -99,6 +105,7 @@ class Instrumenter {
   std::vector<Private> privateList_;
   std::vector<std::pair<llvm::AllocaInst*, bool>> escaping_;  // and whether it starts unset
   std::set<const llvm::Value*> polled_;
+  std::set<const llvm::Value*> sealed_;
   std::set<const llvm::Value*> markedChanging_;
   std::set<const llvm::Value*> computedWith_;
   std::set<const llvm::Value*> unusedResults_;

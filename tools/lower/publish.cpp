@@ -215,9 +215,7 @@ void publish(Unit& unit) {
 
   // The host has functions of the same names.
   for (Function& function : unit.module) {
-    const bool isHook = any_of(std::array{"llvm.", "__nv_", "heddle_", "__heddle_"},
-                               [&](const char* prefix) { return function.getName().starts_with(prefix); });
-    if (!isHook) function.setName("__heddle_device." + function.getName());
+    if (!isHook(function.getName())) function.setName("__heddle_device." + function.getName());
     if (!function.hasLocalLinkage()) function.setDSOLocal(false);
   }
   Function* constructor = Function::Create(FunctionType::get(llvm::Type::getVoidTy(unit.module.getContext()), false),
