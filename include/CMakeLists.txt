@@ -17,6 +17,9 @@ write_headers("#include <cuda_runtime.h>"
   device_atomic_functions.h device_functions.h device_launch_parameters.h device_types.h driver_functions.h host_config.h
   math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h
   sm_60_atomic_functions.h sm_61_intrinsics.h texture_fetch_functions.h texture_indirect_functions.h vector_functions.h)
+write_headers("#include <cuda.h>" cudaTypedefs.h)
+write_headers("#include <cuda_pipeline.h>" cuda_pipeline_primitives.h)
+
 write_headers("#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
 write_headers("#error \"heddle cannot simulate the vendor library of <@name@>\""
   cublas.h cublas_v2.h cublasLt.h cudnn.h cufft.h cufftXt.h curand.h curand_kernel.h cusolverDn.h cusolverSp.h cusparse.h

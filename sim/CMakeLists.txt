@@ -6,7 +6,7 @@ target_link_libraries(heddle_headers INTERFACE fmt::fmt)
 add_library(heddle_reports STATIC
   explore/options.cpp explore/token.cpp
   report/html.cpp report/json.cpp report/junit.cpp report/merge.cpp report/outputs.cpp report/source.cpp
-  report/suppressions.cpp report/text.cpp report/words.cpp)
+  report/suppressions.cpp report/text.cpp report/timeline.cpp report/words.cpp)
 target_link_libraries(heddle_reports PUBLIC heddle_headers PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 file(GLOB simulator CONFIGURE_DEPENDS check/*.cpp exec/*.cpp explore/*.cpp math/*.cpp memory/*.cpp runtime/*.cpp schedule/*.cpp)
@@ -49,4 +49,7 @@ endforeach()
 add_custom_target(heddle_bitcode ALL DEPENDS ${all_bitcode})
 
 install(TARGETS heddle DESTINATION lib)
-install(FILES ${all_bitcode} DESTINATION lib/heddle)
+# CCCL opens the driver by this name, and finds runtime/driver.cpp.
+file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
+file(CREATE_LINK ../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" SYMBOLIC)
+install(FILES ${all_bitcode} "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" DESTINATION lib/heddle)

@@ -17,7 +17,7 @@ set_target_properties(heddle-lower host-pass PROPERTIES PREFIX ""
   RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}" LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
 configure_file(heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/stop.gdb" COPYONLY)
 
-add_executable(heddle_command heddle/compile.cpp heddle/main.cpp heddle/nvcc_flags.cpp heddle/process.cpp heddle/shared_objects.cpp)
+add_executable(heddle_command heddle/compile.cpp heddle/explain.cpp heddle/main.cpp heddle/nvcc_flags.cpp heddle/process.cpp heddle/excuses.cpp)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
 target_include_directories(heddle_command PRIVATE .)
 target_compile_definitions(heddle_command PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_VERSION="${PROJECT_VERSION}")

@@ -37,8 +37,36 @@ class thread_group {
   unsigned __mask;
 };
 
+namespace details {
+// Its top bit flips each time that all blocks have arrived.
+__attribute__((unused)) static __device__ unsigned gridArrivals;
+}  // namespace details
+
 class grid_group : public thread_group {
  public:
+  typedef unsigned arrival_token;
+  __HEDDLE_DEVICE arrival_token barrier_arrive() {
+    __syncthreads();
+    if (details::rankInBlock() != 0) return 0;
+    if (!is_valid()) sync();  // which reports the launch
+    __threadfence();
+    return atomicAdd(&details::gridArrivals, block_rank() == 0 ? (1U << 31) - unsigned(num_blocks() - 1) : 1U);
+  }
+  __HEDDLE_DEVICE void barrier_wait(arrival_token&& before) {
+    if (details::rankInBlock() == 0) {
+      while ((atomicAdd(&details::gridArrivals, 0U) ^ before) >> 31 == 0) {
+      }
+      __threadfence();
+    }
+    __syncthreads();
+  }
+  __HEDDLE_DEVICE dim3 dim_threads() {
+    return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+  }
+  __HEDDLE_DEVICE dim3 thread_index() {
+    return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                blockIdx.z * blockDim.z + threadIdx.z);
+  }
   __device__ grid_group()
       : thread_group(__Kind::Grid, block_rank() * details::blockSize() + details::rankInBlock(),
                      num_blocks() * details::blockSize()) {}
@@ -57,6 +85,10 @@ class thread_block : public thread_group {
  public:
   __device__ thread_block() : thread_group(__Kind::Block, thread_rank(), size()) {}
   __HEDDLE_DEVICE void sync() { __syncthreads(); }
+  // As on a GPU, a block's threads meet only when they wait.
+  struct arrival_token {};
+  __HEDDLE_DEVICE arrival_token barrier_arrive() { return {}; }
+  __HEDDLE_DEVICE void barrier_wait(arrival_token&&) { __syncthreads(); }
   __HEDDLE_DEVICE unsigned thread_rank() { return details::rankInBlock(); }
   __HEDDLE_DEVICE unsigned num_threads() { return details::blockSize(); }
   __HEDDLE_DEVICE unsigned size() { return details::blockSize(); }
@@ -213,7 +245,27 @@ __HEDDLE_DEVICE coalesced_group labeled_partition(const coalesced_group& parent,
   return coalesced_group(mask, __popc(leaders & ((mask & -mask) - 1)), __popc(leaders));
 }
 __HEDDLE_DEVICE coalesced_group binary_partition(const coalesced_group& parent, bool side) {
-  return labeled_partition(parent, side);
+  const unsigned mask = __match_any_sync(parent.__mask, unsigned(side));
+  return mask == parent.__mask ? coalesced_group(mask) : coalesced_group(mask, side, 2);
+}
+
+template <class Group>
+__HEDDLE_DEVICE auto thread_rank(const Group& group) -> decltype(group.thread_rank()) {
+  return group.thread_rank();
+}
+template <class Group>
+__HEDDLE_DEVICE auto group_size(const Group& group) -> decltype(group.size()) {
+  return group.size();
+}
+template <class Group, class Function, class... Arguments>
+__HEDDLE_DEVICE void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0) function(static_cast<Arguments&&>(arguments)...);
+}
+template <class Group, class Function, class... Arguments>
+__HEDDLE_DEVICE auto invoke_one_broadcast(const Group& group, Function&& function, Arguments&&... arguments) {
+  __decay(decltype(function(static_cast<Arguments&&>(arguments)...))) result{};
+  if (group.thread_rank() == 0) result = function(static_cast<Arguments&&>(arguments)...);
+  return group.shfl(result, 0);
 }
 
 }  // namespace cooperative_groups

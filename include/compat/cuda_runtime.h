@@ -28,6 +28,12 @@ __HEDDLE_API cudaMallocPitch(T** pointer, size_t* pitch, size_t width, size_t he
 __HEDDLE_API cudaMallocAsync(T** pointer, size_t size, cudaStream_t stream) {
   return cudaMallocAsync((void**)pointer, size, stream);
 }
+__HEDDLE_API cudaMallocFromPoolAsync(T** pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)pointer, size, pool, stream);
+}
+__HEDDLE_API cudaMallocAsync(T** pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)pointer, size, pool, stream);
+}
 __HEDDLE_API cudaHostGetDevicePointer(T** device, void* host, unsigned flags) {
   return cudaHostGetDevicePointer((void**)device, host, flags);
 }
@@ -118,6 +124,14 @@ static inline cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMe
 static inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t*, char*,
                                                size_t) {
   return cudaGraphInstantiate(executable, graph, 0);
+}
+
+static inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphNode_t*,
+                                              cudaGraphExecUpdateResult* result) {
+  cudaGraphExecUpdateResultInfo details = {};
+  const cudaError_t error = cudaGraphExecUpdate(executable, graph, &details);
+  if (result) *result = details.result;
+  return error;
 }
 
 #include "detail/textures.h"

@@ -55,6 +55,8 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaDeviceLmemResizeToMax 16U
 #define cudaArrayDefault 0U
 #define cudaArrayLayered 1U
+#define cudaArrayTextureGather 8U
+#define cudaGraphInstantiateFlagAutoFreeOnLaunch 1U
 #define cudaOccupancyDefault 0U
 #define cudaCpuDeviceId (-1)
 #define cudaInvalidDeviceId (-2)
@@ -82,13 +84,20 @@ __HEDDLE_ENUM(cudaMemoryAdvise, cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUns
               cudaMemAdviseUnsetAccessedBy);
 __HEDDLE_ENUM(cudaMemLocationType, cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost);
 __HEDDLE_ENUM(cudaMemPoolAttr, cudaMemPoolAttrReleaseThreshold = 4);
+__HEDDLE_ENUM(cudaMemAllocationType, cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned);
+__HEDDLE_ENUM(cudaMemAllocationHandleType, cudaMemHandleTypeNone);
+__HEDDLE_ENUM(cudaAccessProperty, cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting);
+__HEDDLE_ENUM(cudaGraphExecUpdateResult, cudaGraphExecUpdateSuccess, cudaGraphExecUpdateError,
+              cudaGraphExecUpdateErrorTopologyChanged);
+__HEDDLE_ENUM(cudaGetDriverEntryPointFlags, cudaEnableDefault);
+__HEDDLE_ENUM(cudaDriverEntryPointQueryResult, cudaDriverEntryPointSuccess);
 __HEDDLE_ENUM(cudaStreamCaptureMode, cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
               cudaStreamCaptureModeRelaxed);
 __HEDDLE_ENUM(cudaStreamCaptureStatus, cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive,
               cudaStreamCaptureStatusInvalidated);
-__HEDDLE_ENUM(cudaLaunchAttributeID, cudaLaunchAttributeIgnore, cudaLaunchAttributeCooperative = 2,
-              cudaLaunchAttributeClusterDimension = 4, cudaLaunchAttributeProgrammaticStreamSerialization = 6,
-              cudaLaunchAttributePriority = 8);
+__HEDDLE_ENUM(cudaLaunchAttributeID, cudaLaunchAttributeIgnore, cudaLaunchAttributeAccessPolicyWindow,
+              cudaLaunchAttributeCooperative, cudaLaunchAttributeClusterDimension = 4,
+              cudaLaunchAttributeProgrammaticStreamSerialization = 6, cudaLaunchAttributePriority = 8);
 __HEDDLE_ENUM(cudaRoundMode, cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf);
 
 #define __HEDDLE_ATTRIBUTE(field, attribute, number, value) cudaDevAttr##attribute = (number),
@@ -131,11 +140,21 @@ __HEDDLE_STRUCT(cudaExtent, size_t width, height, depth;);
 __HEDDLE_STRUCT(cudaPos, size_t x, y, z;);
 __HEDDLE_STRUCT(cudaMemcpy3DParms, cudaArray_t srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; cudaArray_t dstArray;
                 cudaPos dstPos; cudaPitchedPtr dstPtr; cudaExtent extent; cudaMemcpyKind kind;);
+__HEDDLE_STRUCT(cudaMemPoolProps, cudaMemAllocationType allocType; cudaMemAllocationHandleType handleTypes;
+                cudaMemLocation location; size_t maxSize;);
+__HEDDLE_STRUCT(cudaAccessPolicyWindow, void* base_ptr; size_t num_bytes; float hitRatio;
+                cudaAccessProperty hitProp, missProp;);
+__HEDDLE_STRUCT(cudaGraphExecUpdateResultInfo, cudaGraphExecUpdateResult result;
+                cudaGraphNode_t errorNode, errorFromNode;);
+
 typedef union cudaLaunchAttributeValue {
   char pad[64];
+  cudaAccessPolicyWindow accessPolicyWindow;
   int cooperative, programmaticStreamSerializationAllowed, priority;
   uint3 clusterDim;
-} cudaLaunchAttributeValue;
+} cudaLaunchAttributeValue, cudaStreamAttrValue;
+typedef cudaLaunchAttributeID cudaStreamAttrID;
+#define cudaStreamAttributeAccessPolicyWindow cudaLaunchAttributeAccessPolicyWindow
 __HEDDLE_STRUCT(cudaLaunchAttribute, cudaLaunchAttributeID id; cudaLaunchAttributeValue val;);
 __HEDDLE_STRUCT(cudaLaunchConfig_t, dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream;
                 cudaLaunchAttribute * attrs; unsigned numAttrs;);

@@ -1,4 +1,4 @@
-// Warp matrix fragments. Which lane holds which element is unspecified, so here they are simply dealt out in turn.
+// Warp matrix fragments. Which lane holds which element is unspecified, but kernels rely on it, so it is as on an H100.
 #pragma once
 #include "cuda_bf16.h"
 
@@ -13,6 +13,7 @@ struct col_major;
 namespace precision {
 struct tf32;
 }
+struct __HEDDLE_REFUSED("fragments of less than a byte") experimental;
 enum layout_t { mem_row_major, mem_col_major };
 
 template <class T>
@@ -29,13 +30,27 @@ struct fragment {
   typedef typename __element<T>::type element_type;
   static constexpr int __rows = __is_same(Use, matrix_b) ? K : M;
   static constexpr int __columns = __is_same(Use, matrix_a) ? K : N;
-  static constexpr int num_elements = __rows * __columns / 32;
+  static constexpr bool __accumulates = __is_same(Use, accumulator);
+  static constexpr int __distinct = __rows * __columns / 32;
+  static constexpr int num_elements = __is_same(T, __half) && !__accumulates ? 16 : __distinct;  // the rest repeat
+  static constexpr int num_storage_elements = num_elements;
   element_type x[num_elements];
 
   template <class Visit>
   __HEDDLE_DEVICE void __each(Visit visit) {
     const unsigned lane = __heddle_register(__heddle::Register::Lane);
-    for (unsigned i = 0; i < num_elements; ++i) visit(i, (i * 32 + lane) / __columns, (i * 32 + lane) % __columns);
+    // The matrix is cut into pieces of 8 lines. Four lanes share a line, and each holds a run of its elements.
+    constexpr bool linesAreColumns = __is_same(Use, matrix_b) || (__accumulates && N == 32);
+    constexpr unsigned run = __accumulates ? 2 : sizeof(element_type) < 4 ? 4 / sizeof(element_type) : 1;
+    constexpr unsigned lines = linesAreColumns ? __columns : __rows;
+    constexpr unsigned piecesInLine = (linesAreColumns ? __rows : __columns) / (4 * run);
+    constexpr unsigned together = lines == 8 || (__is_same(Use, matrix_b) && N != 32) ? 1 : 2;
+    for (unsigned i = 0; i < __distinct; ++i) {
+      const unsigned piece = i / run;
+      const unsigned line = lane / 4 + 8 * (piece % together + piece / (together * piecesInLine) * together);
+      const unsigned place = (piece / together % piecesInLine * 4 + lane % 4) * run + i % run;
+      visit(i, linesAreColumns ? place : line, linesAreColumns ? line : place);
+    }
   }
   __device__ void __put(__heddle::Tile tile) const {
     __each([&](unsigned i, unsigned row, unsigned column) {
@@ -65,6 +80,7 @@ __HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& whole, 
   whole.__each([&](unsigned i, unsigned row, unsigned column) {
     whole.x[i] = from[layout == mem_row_major ? row * stride + column : column * stride + row];
   });
+  for (int i = whole.__distinct; i < whole.num_elements; ++i) whole.x[i] = whole.x[i - whole.__distinct];
   __syncwarp();
 }
 
@@ -88,6 +104,8 @@ __HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, 
   d.__each([&](unsigned i, unsigned row, unsigned column) {
     const double sum = heddle_tile_get(row, column);
     d.x[i] = __is_integral(T) && !saturate ? T(static_cast<long long>(sum)) : T(sum);
+    if (!__is_integral(T) && saturate && !isfinite(double(d.x[i])))
+      d.x[i] = sum != sum ? 0 : copysign(sizeof(T) == 2 ? 65504.0 : sizeof(T) == 4 ? __FLT_MAX__ : __DBL_MAX__, sum);
   });
 }
 

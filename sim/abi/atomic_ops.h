@@ -67,5 +67,6 @@ constexpr bool isBasicAtomic(AtomicOp op, Type type) {
 
 // An mbarrier's word: | phase 1 | expected arrivals 21 | pending arrivals 21 | pending bytes 21 |
 inline constexpr int kBarrierPhaseShift = 63;
+inline constexpr int kBarrierFieldWidth = 21;
 
 }  // namespace heddle

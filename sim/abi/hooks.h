@@ -30,6 +30,7 @@ void heddle_loop(const heddle::Site*, std::uint64_t state);
 
 void heddle_poll(const heddle::Site*, std::uint64_t state);
 void heddle_call(const heddle::Site*, heddle::CallFrame*, const void* indirectTarget, std::uint32_t isIndirect);
+void heddle_enter(const heddle::Site*);
 void heddle_return(const heddle::CallFrame*);
 
 // Local variables whose address escapes live in device memory, where every access to them is checked.
@@ -45,7 +46,14 @@ void heddle_division_by_zero(const heddle::Site*);
 [[noreturn]] void heddle_unreachable(const heddle::Site*);
 [[noreturn]] void heddle_refuse(const heddle::Site*, const char* feature);
 
-// From host code, for addresses inside the device's windows.
+// The start and the length of a range that holds all the host's registered memory.
+extern heddle::Address heddle_registered_range[2];
+// From host code, for addresses inside that range or the device's windows.
 void heddle_host_access(heddle::Address, std::uint64_t size, std::uint32_t flags);
+// While there are any, host code says when it blocks, or reads what may be a flag.
+extern std::uint32_t heddle_host_functions_waiting;
+void heddle_host_waits(std::uint32_t blocks);
+// Around each call of the runtime API from an object whose default stream is per thread.
+void heddle_use_per_thread_stream(std::uint32_t use);
 void* heddle_managed_address(const void* hostShadow);
 }

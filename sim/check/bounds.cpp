@@ -101,8 +101,7 @@ Bounds::Verdict Bounds::examine(const Site& site, Address address, std::uint32_t
           false);
     }
   } else if (!inWindow(address) || !allMemory()) {
-    const Allocation* registered = atlas_.allocations().registeredAround(address);
-    if (registered != nullptr) verdict = {pointerTo(address), registered->base + (address - registered->registered)};
+    if (!inWindow(address)) verdict = {pointerTo(address), atlas_.allocations().shadowed(address)};
     const Allocation* allocation = atlas_.allocations().holding(verdict.shadowed);
     if (allocation == nullptr || !allocation->holds(verdict.shadowed, size))
       return rejectGlobal(site, verdict.shadowed, size);

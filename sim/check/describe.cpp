@@ -136,10 +136,6 @@ std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view nou
   return text;
 }
 
-std::string countOf(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void Atlas::layOutShared(std::vector<Variable*> variables, std::uint32_t dynamicSize) {
   constexpr Address kGap = 5 << 10;
   constexpr Address kAlignment = 1 << 10;

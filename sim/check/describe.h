@@ -4,6 +4,7 @@
 #include "exec/grid.h"
 #include "heddle/report.h"
 #include "memory/allocations.h"
+#include "report/words.h"
 
 namespace heddle {
 
@@ -20,7 +21,6 @@ Finding findingAt(const Grid& grid, const Site& site, std::string message, std::
 std::string describeValue(const Site& site, const void* bytes, std::uint32_t size);
 std::string describeAction(const Site& site);
 std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view noun = "thread");
-std::string countOf(std::uint64_t count, std::string_view noun);
 
 struct Place {
   std::string variable;  // its bare name, if it has one

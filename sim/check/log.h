@@ -23,14 +23,17 @@ inline FindingKey keyAt(Kind kind, const void* site, Severity severity = Severit
 
 class Log {
  public:
+  // An occurrence that is more `telling` than those before it is described anew.
   template <class Describe>
-  void add(const FindingKey& key, Describe describe, std::uint64_t count = 1) {
-    const auto [entry, isNew] = index_.try_emplace(key, findings_.size());
-    if (!isNew) {
-      findings_[entry->second].count += count;
-      return;
-    }
-    Finding& finding = findings_.emplace_back(describe());
+  void add(const FindingKey& key, Describe describe, std::uint64_t count = 1, unsigned telling = 0) {
+    const auto [place, isNew] = index_.try_emplace(key, Entry{findings_.size(), telling});
+    Entry& entry = place->second;
+    if (isNew) findings_.emplace_back().count = 0;
+    Finding& finding = findings_[entry.index];
+    count = finding.count += count;
+    if (!isNew && telling <= entry.telling) return;
+    entry.telling = telling;
+    finding = describe();
     finding.kind = key.kind;
     finding.severity = key.severity;
     finding.count = count;
@@ -47,7 +50,11 @@ class Log {
   std::function<void(Finding&)> onNewFinding;
 
  private:
-  std::map<FindingKey, std::size_t> index_;
+  struct Entry {
+    std::size_t index;
+    unsigned telling;
+  };
+  std::map<FindingKey, Entry> index_;
   std::vector<Finding> findings_;
   std::set<std::string> notices_;
 };

@@ -36,24 +36,35 @@ std::string helpFor(const Circumstances& race, Relation relation, bool sameValue
     return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "
            "atomicAdd_block()";
   }
+  const bool oneIsAtomic = race.earlier.action == Action::Atomic || race.later.action == Action::Atomic;
+  const char* matchAtomic = oneIsAtomic ? "; or, if either order will do, make the plain access atomic too" : "";
   const bool oneLine = race.earlierLine == race.laterLine;
   const bool bothWrite = race.earlier.action == Action::Write && race.later.action == Action::Write;
   if (!race.sameBlock) {
     return fmt::format(
-        "the threads are in different blocks, so no __syncthreads() can order them: {}",
+        "the threads are in different blocks, so no __syncthreads() can order them: {}{}",
         race.fenced ? "put a __threadfence() before the flag or lock is set, and another after it is read"
         : oneLine   ? "use an atomic, or give each block its own elements"
-                    : "give each block its own elements, split the kernel in two, or pass a flag between fences");
+                    : "give each block its own elements, split the kernel in two, or pass a flag between fences",
+        matchAtomic);
   }
   const char* barrier = race.sameWarp ? "__syncwarp() or a __syncthreads()" : "__syncthreads()";
   if (oneLine && bothWrite) return "let one thread store, give each thread its own element, or use an atomic";
   if (oneLine)
     return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
-  return fmt::format("put a {} between the accesses at lines {} and {}", barrier,
-                     std::min(race.earlierLine, race.laterLine), std::max(race.earlierLine, race.laterLine));
+  return fmt::format("put a {} between the accesses at lines {} and {}{}", barrier,
+                     std::min(race.earlierLine, race.laterLine), std::max(race.earlierLine, race.laterLine),
+                     matchAtomic);
 }
 
 }  // namespace
+
+Distance Races::distanceOf(Stamp earlier, const Attempt& attempt) const {
+  const bool pending = timeOf(earlier) == Operations::kPending;
+  if (attempt.thread == nullptr || (!pending && timeOf(earlier) < operations_.current().start)) return Distance::Device;
+  if (!pending && operations_.blockAt(timeOf(earlier)) != attempt.thread->block->id) return Distance::Launch;
+  return threadOf(earlier) / kWarpSize == attempt.thread->warp() ? Distance::Warp : Distance::Block;
+}
 
 Finding Races::describe(Stamp earlier, Relation relation, bool sameValue, const Visit& visit) const {
   const Attempt& attempt = visit.attempt;
@@ -69,7 +80,7 @@ Finding Races::describe(Stamp earlier, Relation relation, bool sameValue, const 
   if (site.frame == nullptr) {
     first = byCopy(operation, site);
   } else {
-    first = locate(site.frame, pending ? "pending asynchronous write" : describeAction(site));
+    first = locate(site.frame, pending ? "pending asynchronous write" : describeAction(site), callers_.of(site));
     first.thread = coordinates(threadOf(earlier), operation.block);
     first.block = coordinates(block, operation.grid);
     if (site.size == attempt.size && !pending) first.value = describeValue(site, attempt.before, attempt.size);
@@ -80,9 +91,10 @@ Finding Races::describe(Stamp earlier, Relation relation, bool sameValue, const 
   second.value = describeValue(*attempt.site, writes(visit.use) ? attempt.after : attempt.before, attempt.size);
 
   Circumstances race{site, *attempt.site, first.line, second.line, attempt.host != nullptr, pending};
-  race.sameLaunch = attempt.thread != nullptr && &operation == &operations_.current();
-  race.sameBlock = race.sameLaunch && block == attempt.thread->block->id;
-  race.sameWarp = race.sameBlock && threadOf(earlier) / kWarpSize == attempt.thread->warp();
+  const Distance distance = distanceOf(earlier, attempt);
+  race.sameLaunch = distance <= Distance::Launch;
+  race.sameBlock = distance <= Distance::Block;
+  race.sameWarp = distance == Distance::Warp;
   race.fenced = grid_ != nullptr && (grid_->launch().features & (kOrdersAnything | kPolls)) != 0;
 
   const Place place = atlas_.describe(attempt.address, attempt.site);

@@ -189,7 +189,8 @@ void Races::conflict(Stamp earlier, Relation relation, Visit& visit) {
     return;
   }
   if (!mild) racedSites_.insert({&site, attempt.site});
-  log->add(key, describeIt);
+  // The pair that is farthest apart says what it takes to order them all.
+  log->add(key, describeIt, 1, static_cast<unsigned>(distanceOf(earlier, attempt)));
 }
 
 void Races::withdrawPending(const Site& site, const Thread& thread, Address address, std::uint32_t size) {

@@ -5,6 +5,7 @@
 #pragma once
 #include <unordered_set>
 
+#include "check/callers.h"
 #include "check/describe.h"
 #include "check/log.h"
 #include "check/ordering.h"
@@ -27,10 +28,19 @@ struct Attempt {
   bool pending = false;                   // an asynchronous copy that has only begun
 };
 
+// The smallest unit that holds both accesses of a race.
+enum class Distance : std::uint8_t { Warp, Block, Launch, Device };
+
 class Races : public Listener {
  public:
-  Races(Shadow& shadow, Operations& operations, Ordering& ordering, const SiteTable& sites, const Atlas& atlas)
-      : shadow_(shadow), operations_(operations), ordering_(ordering), sites_(sites), atlas_(atlas) {}
+  Races(Shadow& shadow, Operations& operations, Ordering& ordering, const SiteTable& sites, const Atlas& atlas,
+        const Callers& callers)
+      : shadow_(shadow),
+        operations_(operations),
+        ordering_(ordering),
+        sites_(sites),
+        atlas_(atlas),
+        callers_(callers) {}
 
   // Where some races are accepted, an access must not stand in for one from another site, or it could hide a race.
   void keepEverySite(bool keep) { everySite_ = keep; }
@@ -102,6 +112,7 @@ class Races : public Listener {
   std::pair<Time, std::uint32_t> blockOf(Stamp stamp) const;
 
   // race_report.cpp
+  Distance distanceOf(Stamp earlier, const Attempt& attempt) const;
   Finding describe(Stamp earlier, Relation relation, bool sameValue, const Visit& visit) const;
 
   Shadow& shadow_;
@@ -109,6 +120,7 @@ class Races : public Listener {
   Ordering& ordering_;
   const SiteTable& sites_;
   const Atlas& atlas_;
+  const Callers& callers_;
   const Grid* grid_ = nullptr;
   bool polls_ = false;
   bool everySite_ = false;

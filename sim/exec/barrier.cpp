@@ -91,6 +91,8 @@ void Grid::arriveAtNamedBarrier(Block& block, unsigned warp, std::uint32_t lanes
   if (barrier == block.namedBarriers.end()) barrier = block.namedBarriers.insert(barrier, {.number = meeting.value});
   tell(&Listener::namedBarrierReached, block, warp, meeting.value);
   barrier->arrived += kWarpSize;
+  barrier->voters += std::popcount(lanes);
+  forEachBit(lanes, [&](unsigned lane) { barrier->votes += block.lane(warp, lane).meeting.argument >> 32; });
   if (meeting.op == WarpOp::BarrierSync) {
     barrier->waitingWarps |= 1U << warp;
     forEachBit(lanes, [&](unsigned lane) { block.lane(warp, lane).state = ThreadState::AtNamedBarrier; });
@@ -99,17 +101,21 @@ void Grid::arriveAtNamedBarrier(Block& block, unsigned warp, std::uint32_t lanes
     forEachBit(lanes, [&](unsigned lane) { wake(block.lane(warp, lane)); });
   }
   const std::uint64_t expected =
-      meeting.argument != 0
-          ? meeting.argument
+      static_cast<std::uint32_t>(meeting.argument) != 0
+          ? static_cast<std::uint32_t>(meeting.argument)
           : kWarpSize * std::ranges::count_if(block.warps, [](const Warp& other) { return other.live != 0; });
   if (barrier->arrived < expected) return;
 
   const std::uint32_t warps = barrier->waitingWarps;
+  const std::uint64_t tally = std::uint64_t{barrier->voters} << 32 | barrier->votes;
   block.namedBarriers.erase(barrier);
   tell(&Listener::namedBarrierReleased, block, warps, meeting.value);
   tellWaited(std::array{&block}, warps, kAllLanes);
   forEachBit(warps, [&](unsigned waiting) {
-    forEachBit(block.warps[waiting].live, [&](unsigned lane) { wake(block.lane(waiting, lane)); });
+    forEachBit(block.warps[waiting].live, [&](unsigned lane) {
+      block.lane(waiting, lane).meeting.result = tally;
+      wake(block.lane(waiting, lane));
+    });
   });
 }
 

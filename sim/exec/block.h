@@ -41,6 +41,8 @@ struct NamedBarrier {
   std::uint64_t number = 0;
   std::uint32_t arrived = 0;
   std::uint32_t waitingWarps = 0;
+  std::uint32_t voters = 0;
+  std::uint32_t votes = 0;
 };
 
 struct Block : BlockRegisters {

@@ -82,6 +82,7 @@ void Session::start() {
     leave(kExitRefused);
   }
   Device::instance();
+  if (options.gdb) mirrorForDebugger();
   tally_.emplace(identity, suppressions, options.strict);
   Request request{.plan = token_ ? token_->plan : options.plan,
                   .advise = options.advise,
@@ -143,6 +144,9 @@ void Session::watchOver(Run& run, const std::optional<Token>& token) const {
     std::vector<Finding> findings{finding};
     instance().tally_->sift(findings);
     if (findings.empty() || (goal ? finding.kind != *goal : finding.severity != Severity::Error)) return;
+    if (finding.kind == Kind::UninitializedRead)
+      findings.front().notes.emplace_back(
+          "if a later write turns out to race with this read, the race alone is reported");
     printToStderr(toText(findings.front(), instance().presentation));
     std::raise(SIGTRAP);
   };

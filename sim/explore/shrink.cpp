@@ -78,7 +78,7 @@ class Shrinker {
     steps_ += 8 * result->steps;
     tally_.sift(result->findings);
     // A hang is the same hang whichever threads are caught in it.
-    const bool anywhere = target_.kind == Kind::Livelock || target_.kind == Kind::Deadlock;
+    const bool anywhere = isHang(target_);
     const bool fails = std::ranges::any_of(result->findings, [&](const Finding& finding) {
       return anywhere ? finding.kind == target_.kind
                       : identityOf(finding) == identityOf(target_) && finding.severity == target_.severity;

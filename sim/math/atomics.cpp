@@ -8,7 +8,7 @@ namespace heddle {
 namespace {
 
 std::uint64_t applyToBarrier(AtomicOp op, std::uint64_t old, std::uint64_t arrivals, std::uint64_t bytes) {
-  constexpr int kWidth = 21;
+  constexpr int kWidth = kBarrierFieldWidth;
   constexpr std::uint64_t kField = (1 << kWidth) - 1;
   if (op == AtomicOp::BarrierInit) return (arrivals & kField) << 2 * kWidth | (arrivals & kField) << kWidth;
   std::uint64_t phase = old >> kBarrierPhaseShift;

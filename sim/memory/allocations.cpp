@@ -1,13 +1,19 @@
 #include "memory/allocations.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 
+#include "abi/hooks.h"
 #include "report/refusal.h"
+
+heddle::Address heddle_registered_range[2];
 
 namespace heddle {
 namespace {
+
+bool mirrored = false;
 
 constexpr Address kPage = 4096;
 constexpr Address kHugePage = 2 << 20;
@@ -35,13 +41,26 @@ void advise(Address begin, Address end, Address unit, int advice) {
   begin = roundUp(begin, unit);
   end = end / unit * unit;
   if (begin >= end) return;
-  madvise(bytesAt(begin), end - begin, advice);
+  madvise(bytesAt(begin), end - begin, mirrored && advice == MADV_DONTNEED ? MADV_REMOVE : advice);
   madvise(cellAt(begin), (end - begin) * kShadowScale, advice);
 }
 
 }  // namespace
 
 void expectDenseUse(Address address, std::uint64_t size) { advise(address, address + size, kHugePage, MADV_HUGEPAGE); }
+
+// Both windows become views of one file. The host still cannot touch the first, but a debugger ignores protection.
+void mirrorForDebugger() {
+  const int file = memfd_create("heddle", MFD_CLOEXEC);
+  const auto view = [&](Address window, int protection) {
+    return mmap(pointerTo(window), kWindowSize, protection, MAP_SHARED | MAP_NORESERVE | MAP_FIXED, file, 0) !=
+           MAP_FAILED;
+  };
+  mirrored =
+      ftruncate(file, kWindowSize) == 0 && view(kDataWindow, PROT_READ | PROT_WRITE) && view(kDeviceWindow, PROT_NONE);
+  if (!mirrored) refuse("the device's memory cannot be mapped for the debugger");
+  close(file);
+}
 
 Allocations::Allocations() {
   [[maybe_unused]] static const bool reserved = [] {
@@ -105,7 +124,7 @@ void Allocations::release(Allocation& allocation) {
     spentPages_.emplace_back(offset / kPage * kPage, roundUp(windowOffset(end), kPage));
   }
   used_[static_cast<unsigned>(allocation.origin)] -= allocation.size;
-  registered_.erase(allocation.registered);
+  if (registered_.erase(allocation.registered) != 0) publishRegisteredRange();
   allocation.freed = true;
   lastHit_ = nullptr;
   freed_.insert(live_.extract(offset));
@@ -173,6 +192,15 @@ const Allocation* Allocations::registeredAround(Address hostAddress) const {
 void Allocations::markRegistered(Allocation& allocation, Address hostAddress) {
   allocation.registered = hostAddress;
   registered_[hostAddress] = windowOffset(allocation.base);
+  publishRegisteredRange();
+}
+
+void Allocations::publishRegisteredRange() const {
+  heddle_registered_range[1] = 0;
+  if (registered_.empty()) return;
+  const auto& [last, offset] = *registered_.rbegin();
+  heddle_registered_range[0] = registered_.begin()->first;
+  heddle_registered_range[1] = last + live_.at(offset).size - registered_.begin()->first;
 }
 
 void Allocations::openScope() { scoped_ = true; }

@@ -54,6 +54,11 @@ class Allocations {
   // The allocation, live or lately freed, that a stray address most likely belongs to.
   const Allocation* nearest(Address address) const;
   const Allocation* registeredAround(Address hostAddress) const;
+  // Where the cells of this address are: for registered memory, at its alias in the window.
+  Address shadowed(Address address) const {
+    const Allocation* registered = inWindow(address) ? nullptr : registeredAround(address);
+    return registered != nullptr ? registered->base + (address - registered->registered) : address;
+  }
   bool anyRegistered() const { return !registered_.empty(); }
   void markRegistered(Allocation& allocation, Address hostAddress);
 
@@ -76,6 +81,7 @@ class Allocations {
   };
   Area& areaFor(Origin origin);
   void returnPages();
+  void publishRegisteredRange() const;
 
   std::map<Address, Allocation> live_;  // by offset in the window
   std::map<Address, Allocation> freed_;
@@ -91,6 +97,9 @@ class Allocations {
   Area scopedHeap_{heap_.end, heap_.end, kVariableArea};
   Area variables_{kVariableArea, kVariableArea, kLocalArea};
 };
+
+// Lets a debugger read device memory at the addresses that kernels use. Call it before anything is allocated.
+void mirrorForDebugger();
 
 // Asks for huge pages behind a range that is about to be used densely, and behind its shadow.
 void expectDenseUse(Address address, std::uint64_t size);

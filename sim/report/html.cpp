@@ -7,7 +7,10 @@
 #include <utility>
 
 #include "report/formats.h"
+#include "report/merge.h"
 #include "report/source.h"
+#include "report/timeline.h"
+#include "report/words.h"
 
 namespace heddle {
 namespace {
@@ -21,7 +24,8 @@ details{border:1px solid #d5dae3;border-left:5px solid #3973b8;border-radius:5px
 .wide{overflow-x:auto;margin:.6rem 0}th{font-weight:400;color:#5b6575;text-align:right;padding:0 .6em;white-space:pre}
 .source{border-collapse:collapse;width:100%;background:#f6f8fb}.source td{white-space:pre;width:100%}
 .marked{background:#ffe6e3}.source i{color:#a32020}.timeline td{text-align:center;padding:.1em .4em;white-space:pre}
-.step{background:#dcebfa}.astray{background:#c62f2f;color:#fff}.gone{color:#8a93a3}.mark{background:#ffe9a8}
+.step{background:#dcebfa}.falls{background:#c62f2f;color:#fff}.astray{background:#f9d3cf}
+.gone{color:#8a93a3}.mark{background:#ffe9a8}
 </style><h1>heddle report</h1>)";
 
 std::string sourceOf(const Finding& finding) {
@@ -55,43 +59,61 @@ std::string sourceOf(const Finding& finding) {
   return html;
 }
 
-// The barrier at which most lanes waited.
-std::uint64_t usualPlace(const Timeline::Release& release) {
-  std::map<std::uint64_t, unsigned> lanes{{0, 0}};
-  for (const auto& warp : release.warps) {
-    for (const Timeline::Wait& wait : warp) lanes[wait.place] += wait.line != 0 ? wait.lanes : 0;
+std::string cellOf(const Timeline::Release& release, unsigned warp, bool isFirstFall) {
+  const std::vector<Timeline::Wait> astray = strays(release, warp);
+  std::string details;
+  for (const Timeline::Wait& wait : warp < release.warps.size() ? release.warps[warp] : astray) {
+    if (wait.line != 0) details += fmt::format("{} at line {}. ", countOf(wait.lanes, "lane"), wait.line);
   }
-  return std::ranges::max_element(lanes, {}, [](const auto& entry) { return entry.second; })->first;
+  if (details.empty()) return "<td class=gone>&times;";
+  return fmt::format("<td class={} title='{}'>{}",
+                     astray.empty() ? "step"
+                     : isFirstFall  ? "falls"
+                                    : "astray",
+                     details, astray.empty() ? usualWait(release).line : astray.front().line);
 }
 
-std::string cellOf(const Timeline::Release& release, unsigned warp) {
-  std::string text;
-  bool astray = false;
-  for (const Timeline::Wait& wait : warp < release.warps.size() ? release.warps[warp] : std::vector<Timeline::Wait>{}) {
-    if (wait.line == 0) continue;
-    astray = astray || wait.place != usualPlace(release);
-    text += (text.empty() ? "" : "/") + std::to_string(wait.line);
+std::string describeFall(const Timeline::Release& fall) {
+  std::vector<std::string> parts;
+  for (unsigned warp = 0; warp < fall.warps.size() && parts.size() < 4; ++warp) {
+    for (const Timeline::Wait& wait : strays(fall, warp)) {
+      const std::string who = fall.warps[warp].size() == 1 ? "" : countOf(wait.lanes, "lane") + " of ";
+      parts.push_back(fmt::format("{}warp {} at line {}", who, warp, wait.line));
+    }
   }
-  return text.empty() ? "<td class=gone>&times;" : fmt::format("<td class={}>{}", astray ? "astray" : "step", text);
+  return fmt::format("<p><b>First out of step:</b> {}, while most of the block waits at line {}.",
+                     fmt::join(parts, ", "), usualWait(fall).line);
 }
 
 std::string timelineOf(const Timeline& timeline) {
+  const Timeline::Release* fall = firstFall(timeline);
   std::string html = fmt::format(
       "<p>The warps of block ({}), from left to right in time. A cell is the line of the barrier where the warp "
-      "waited. Red is out of step with the rest, and &times; has exited.<div class=wide><table class=timeline>",
-      fmt::join(timeline.block, ", "));
+      "waited. In red, lanes are out of step with the rest, and &times; has exited.{}<div class=wide><table "
+      "class=timeline>",
+      fmt::join(timeline.block, ", "), fall != nullptr ? describeFall(*fall) : "");
   for (unsigned warp = 0; warp < std::min(timeline.warps, 32U); ++warp) {
     html += fmt::format("<tr><th>warp {}", warp);
     std::uint64_t expected = 0;
     for (const Timeline::Release& release : timeline.releases) {
       if (std::exchange(expected, release.number + 1) != release.number) html += "<td class=gone>&hellip;";
-      html += cellOf(release, warp);
+      html += cellOf(release, warp, &release == fall);
     }
     for (const Timeline::Mark& mark : timeline.marks) {
       if (mark.warp == warp) html += fmt::format("<td class=mark>{}, line {}", escapeMarkup(mark.label), mark.line);
     }
   }
   return html + "</table></div>";
+}
+
+std::string contentsOf(const std::vector<Finding>& findings) {
+  std::string html;
+  for (std::size_t i = 0; findings.size() > 1 && i < std::min(kMostFindingsShown, findings.size()); ++i) {
+    html += fmt::format("<li><a href=#f{}>{}</a>: {}", i, name(findings[i].kind), escapeMarkup(findings[i].message));
+    for (const Location& at : findings[i].locations)
+      html += fmt::format(" <code>{}:{}</code>", escapeMarkup(at.file.substr(at.file.rfind('/') + 1)), at.line);
+  }
+  return html.empty() ? html : "<ol>" + html + "</ol>";
 }
 
 }  // namespace
@@ -108,11 +130,17 @@ std::string escapeMarkup(std::string_view text) {
 std::string toHtml(const Report& report, const Presentation& presentation) {
   const std::string summary = summaryText(report, presentation);
   std::string html = fmt::format("{}<pre>{}</pre>", kHead, summary.empty() ? "No findings." : escapeMarkup(summary));
-  for (const Finding& finding : report.findings) {
-    const bool open = &finding < report.findings.data() + std::min(kMostFindingsShown, report.findings.size());
-    html += fmt::format("\n<details class={0}{1}><summary>{0}[{2}]: {3}</summary><p><code>{4}</code> &times; {5}{6}",
-                        name(finding.severity), open ? " open" : "", name(finding.kind), escapeMarkup(finding.message),
-                        escapeMarkup(finding.kernel), finding.count, sourceOf(finding));
+  // A hang comes first, because its timeline tells the whole story.
+  std::vector<Finding> findings;
+  std::ranges::copy_if(report.findings, std::back_inserter(findings), isHang);
+  std::ranges::remove_copy_if(report.findings, std::back_inserter(findings), isHang);
+  html += contentsOf(findings);
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    html += fmt::format("\n<details id=f{0} class={1}{2}><summary>{1}[{3}]: {4}</summary><p><code>{5}</code> {6}{7}", i,
+                        name(finding.severity), i < kMostFindingsShown ? " open" : "", name(finding.kind),
+                        escapeMarkup(finding.message), escapeMarkup(finding.kernel), countOf(finding.count, "time"),
+                        sourceOf(finding));
     if (finding.timeline) html += timelineOf(*finding.timeline);
     for (const std::string& note : finding.notes) html += "<p>Note: " + escapeMarkup(note);
     if (!finding.help.empty()) html += "<p><b>Help:</b> " + escapeMarkup(finding.help);

@@ -53,9 +53,9 @@ void describe(Report& x, auto field) {
   field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
 }
 
-constexpr unsigned countOf(Kind) { return static_cast<unsigned>(Kind::UnsharedMemory) + 1; }
-constexpr unsigned countOf(Severity) { return 3; }
-constexpr unsigned countOf(Coverage) { return 4; }
+constexpr unsigned valuesOf(Kind) { return static_cast<unsigned>(Kind::UnsharedMemory) + 1; }
+constexpr unsigned valuesOf(Severity) { return 3; }
+constexpr unsigned valuesOf(Coverage) { return 4; }
 
 template <class T>
 concept Scalar =
@@ -88,8 +88,8 @@ void read(const Json& json, T& value) {
     json.get_to(value);
   } else if constexpr (std::is_enum_v<T>) {
     unsigned index = 0;
-    while (index < countOf(T{}) && name(static_cast<T>(index)) != json.get<std::string>()) ++index;
-    if (index == countOf(T{})) throw BadInput(fmt::format("it holds the unknown name {}", json.dump()));
+    while (index < valuesOf(T{}) && name(static_cast<T>(index)) != json.get<std::string>()) ++index;
+    if (index == valuesOf(T{})) throw BadInput(fmt::format("it holds the unknown name {}", json.dump()));
     value = static_cast<T>(index);
   } else if constexpr (requires { value.has_value(); }) {
     read(json, value.emplace());
@@ -139,6 +139,10 @@ Json sarifResult(const Finding& finding, const Presentation& presentation) {
       list.back()["id"] = result["relatedLocations"].size();
     }
   }
+  // Code scanning rejects a result that has no place.
+  if (result["locations"].empty())
+    result["locations"].push_back(
+        sarifLocation({{.file = presentation.program.empty() ? "program" : presentation.program}, "the program"}));
   return result;
 }
 
@@ -167,7 +171,7 @@ Report fromJson(const std::string& text) {
 
 std::string toSarif(const Report& report, const Presentation& presentation) {
   Json rules = Json::array();
-  for (unsigned kind = 0; kind < countOf(Kind{}); ++kind) rules.push_back({{"id", name(static_cast<Kind>(kind))}});
+  for (unsigned kind = 0; kind < valuesOf(Kind{}); ++kind) rules.push_back({{"id", name(static_cast<Kind>(kind))}});
   Json results = Json::array();
   for (const Finding& finding : report.findings) results.push_back(sarifResult(finding, presentation));
   Json invocation{{"executionSuccessful", report.refusal.empty()}};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "report/timeline.h"
+
 namespace heddle {
 namespace {
 
@@ -25,7 +27,12 @@ void fold(std::vector<Entry>& entries, std::map<Key, std::size_t>& index, Key ke
   kept.count = count;
 }
 
-auto rankOf(const Finding& finding) { return std::pair{finding.severity, finding.firstRun}; }
+// Where hangs have timelines, the clearest counts as the earliest.
+auto rankOf(const Finding& finding) {
+  return std::tuple{finding.severity,
+                    isHang(finding) && finding.timeline ? clutterOf(*finding.timeline) : std::pair{0U, 0U},
+                    finding.firstRun};
+}
 
 }  // namespace
 
@@ -91,7 +98,7 @@ void Merger::add(Report other) {
 Report Merger::finish() {
   Report sorted = report;
   const auto order = [](const Finding& finding) {
-    return std::tuple{rankOf(finding), finding.kind, identityOf(finding)};
+    return std::tuple{finding.severity, finding.firstRun, finding.kind, identityOf(finding)};
   };
   std::ranges::sort(sorted.findings, {}, order);
   std::ranges::sort(sorted.accepted, {}, order);

@@ -8,6 +8,7 @@ namespace heddle {
 
 // Equal for findings of one kind at the same lines.
 std::string identityOf(const Finding& finding);
+inline bool isHang(const Finding& finding) { return finding.kind == Kind::Livelock || finding.kind == Kind::Deadlock; }
 bool fails(const Report& report, bool strict);
 std::optional<Kind> kindNamed(std::string_view text);
 

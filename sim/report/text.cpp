@@ -6,6 +6,7 @@
 
 #include "report/formats.h"
 #include "report/source.h"
+#include "report/words.h"
 
 namespace heddle {
 namespace {
@@ -48,10 +49,6 @@ std::string excerpt(const Location& location, const Presentation& presentation, 
     text += printable(fmt::format("           called from {} at {}:{}\n", caller.function, caller.file, caller.line));
   }
   return text;
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string outcomesText(const Report& report) {
@@ -102,7 +99,7 @@ std::string toText(const Finding& finding, const Presentation& presentation) {
   std::string text = fmt::format(
       "{}: {}\n", paint(presentation, colour, fmt::format("{}[{}]", name(finding.severity), name(finding.kind))),
       printable(finding.message));
-  const std::string times = finding.count > 1 ? counted(finding.count, "time") : "";
+  const std::string times = finding.count > 1 ? countOf(finding.count, "time") : "";
   if (!finding.kernel.empty())
     text += fmt::format("  in {}{}{}\n", printable(finding.kernel.substr(0, 200)), times.empty() ? "" : ", ", times);
   if (finding.kernel.empty() && !times.empty()) text += "  " + times + "\n";
@@ -122,7 +119,7 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
     text += fmt::format("Only {} findings are shown; --report lists them all.\n", kMostFindingsShown);
   text += outcomesText(report);
   if (!report.story.empty()) {
-    text += fmt::format("The simplest schedule found has {}:\n", counted(report.preemptions, "preemption"));
+    text += fmt::format("The simplest schedule found has {}:\n", countOf(report.preemptions, "preemption"));
     for (std::size_t i = 0; i < report.story.size(); ++i)
       text += fmt::format("  {:>2}. {}\n", i + 1, printable(report.story[i]));
     text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(report.shrunk)));
@@ -135,14 +132,14 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
   if (!report.refusal.empty()) return text + fmt::format("heddle: {}\n", printable(report.refusal));
   if (report.findings.empty() && report.accepted.empty() && report.outcomes.empty()) return text;
   const auto count = [&](Severity severity) {
-    return counted(std::ranges::count(report.findings, severity, &Finding::severity), name(severity));
+    return countOf(std::ranges::count(report.findings, severity, &Finding::severity), name(severity));
   };
   text += fmt::format("heddle: {}, {}", count(Severity::Error), count(Severity::Warning));
   if (!report.accepted.empty()) text += fmt::format(", {} accepted", report.accepted.size());
   constexpr std::array kVerdicts{"a sample", "the search is complete", "the search is bounded",
                                  "the search was cut short"};
   if (!report.outcomes.empty())
-    text += fmt::format(" in {}; {}", counted(report.schedules, "schedule"),
+    text += fmt::format(" in {}; {}", countOf(report.schedules, "schedule"),
                         kVerdicts[static_cast<unsigned>(report.coverage)]);
   return text + "\n";
 }

@@ -32,6 +32,10 @@ std::vector<std::string> splitWords(std::string_view text) {
   return words;
 }
 
+std::string countOf(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string quoteWord(const std::string& word) {
   const auto plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||

@@ -11,7 +11,7 @@ struct Call {
   HostStack stack() const { return HostStack::from(frame); }
   // Null if the handle is not a stream's.
   Stream* stream(cudaStream_t handle) const;
-  cudaError_t enqueue(cudaStream_t handle, const char* what, std::function<void()> run) const;
+  cudaError_t enqueue(cudaStream_t handle, const char* what, std::function<void()> run, bool onHost = false) const;
   cudaError_t synchronise(cudaStream_t handle) const;
   // Reports a finding at this call, and returns `error`.
   cudaError_t report(cudaError_t error, Kind kind, Finding finding, Severity severity = Severity::Error) const;
@@ -32,6 +32,7 @@ template <class Body>
   return query([&](const Call& call) {
     const cudaError_t& sticky = call.device.state.stickyError;
     call.device.modules.initialise();
+    call.device.streams.heedHostFunctions();
     const cudaError_t error = sticky != cudaSuccess             ? sticky
                               : call.device.streams.isRunning() ? cudaErrorNotPermitted
                                                                 : body(call);
@@ -44,6 +45,14 @@ cudaError_t give(T* out, Value value) {
   if (out == nullptr) return cudaErrorInvalidValue;
   *out = static_cast<T>(value);
   return cudaSuccess;
+}
+
+template <class Body>
+[[gnu::always_inline]] inline cudaError_t withStream(cudaStream_t handle, Body body) {
+  return api([&](const Call& call) {
+    Stream* stream = call.stream(handle);
+    return stream != nullptr ? body(call, *stream) : cudaErrorInvalidResourceHandle;
+  });
 }
 
 inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue) {

@@ -64,12 +64,12 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
   const Stream* stream = call.stream(handle);
   if (stream == nullptr) return cudaErrorInvalidResourceHandle;
   const auto onDevice = [](const Rows& rows) { return inWindow(rows.address) && !isHostVisible(rows.address); };
-  const bool waits = !stream->captures() && (async ? !inWindow(to.address) : !onDevice(to) || !onDevice(from));
+  const auto isPageable = [&](const Rows& rows) { return !inWindow(call.device.allocations.shadowed(rows.address)); };
+  const bool waits = !stream->captures() && (async ? isPageable(to) : !onDevice(to) || !onDevice(from));
 
   // Pageable memory is staged at once, so the host may reuse it as soon as the call returns.
   std::shared_ptr<std::vector<unsigned char>> staged;
-  if (!waits && !stream->captures() && !inWindow(from.address) &&
-      call.device.allocations.registeredAround(from.address) == nullptr) {
+  if (!waits && !stream->captures() && isPageable(from)) {
     staged = std::make_shared<std::vector<unsigned char>>();
     forEachRow(extent, [&](std::size_t y, std::size_t z) {
       staged->insert(staged->end(), pointerTo(from.at(y, z)), pointerTo(from.at(y, z) + extent.width));
@@ -169,22 +169,26 @@ HEDDLE_BOTH_FORMS(cudaMemcpyToSymbol, copySymbol(call, symbol, from, size, offse
 HEDDLE_BOTH_FORMS(cudaMemcpyFromSymbol, copySymbol(call, symbol, to, size, offset, kind, false, stream, async),
                   void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind)
 
-cudaError_t cudaMemcpyPeer(void* to, int toDevice, const void* from, int fromDevice, size_t size) {
-  return toDevice != 0 || fromDevice != 0 ? cudaSetDevice(-1) : cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice);
-}
+HEDDLE_BOTH_FORMS(cudaMemcpyPeer,
+                  (toDevice | fromDevice) != 0 ? cudaErrorInvalidDevice
+                                               : copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1},
+                                                      cudaMemcpyDeviceToDevice, stream, async),
+                  void* to, int toDevice, const void* from, int fromDevice, size_t size)
 
-cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
-                                size_t height, cudaMemcpyKind kind) {
-  return api([&](const Call& call) {
-    return copy(call, inArray(call, to, x, y), {addressOf(from), pitch}, {width, height, 1}, kind, nullptr, false);
-  });
-}
+HEDDLE_BOTH_FORMS(cudaMemcpy2DToArray,
+                  copy(call, inArray(call, to, x, y), {addressOf(from), pitch}, {width, height, 1}, kind, stream,
+                       async),
+                  cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height,
+                  cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy2DFromArray,
+                  copy(call, {addressOf(to), pitch}, inArray(call, from, x, y), {width, height, 1}, kind, stream,
+                       async),
+                  void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height,
+                  cudaMemcpyKind kind)
 
-cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
-                                  size_t height, cudaMemcpyKind kind) {
-  return api([&](const Call& call) {
-    return copy(call, {addressOf(to), pitch}, inArray(call, from, x, y), {width, height, 1}, kind, nullptr, false);
-  });
+cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t size,
+                                cudaMemcpyKind kind) {
+  return cudaMemcpy2DFromArray(to, size, from, x, y, size, 1, kind);
 }
 
 cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) {

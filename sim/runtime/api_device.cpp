@@ -161,4 +161,5 @@ cudaError_t cudaDeviceReset() {
   });
 }
 
-extern "C" void heddle_use_per_thread_streams() { Device::instance().perThreadStreams = true; }
+cudaError_t cudaInitDevice(int device, unsigned /*deviceFlags*/, unsigned /*flags*/) { return cudaSetDevice(device); }
+cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }

@@ -1,4 +1,5 @@
 // Allocating and freeing.
+#include "report/refusal.h"
 #include "runtime/api.h"
 
 using namespace heddle;
@@ -196,6 +197,26 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return api(
       [&](const Call&) { return device == 0 ? give(pool, pointerTo<CUmemPoolHandle_st>(1)) : cudaErrorInvalidDevice; });
+}
+
+// No address is used twice, so a pool has nothing to keep, and all pools are one.
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) { return cudaDeviceGetDefaultMemPool(pool, device); }
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  if (properties != nullptr && properties->location.type == cudaMemLocationTypeHost)
+    refuse("cannot simulate memory pools on the host, which cudaMemPoolCreate() asks for");
+  return cudaDeviceGetDefaultMemPool(properties != nullptr ? pool : nullptr,
+                                     properties != nullptr ? properties->location.id : 0);
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return cudaMemPoolTrimTo(pool, 0); }
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*size*/) {
+  return api([&](const Call&) { return require(pool != nullptr); });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocAsync(pool != nullptr ? pointer : nullptr, size, stream);
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*attribute*/, void* value) {

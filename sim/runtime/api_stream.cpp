@@ -1,25 +1,38 @@
-// Streams, events, host functions, and graphs by capture.
+// Streams and events.
 #include <algorithm>
 
+#include "abi/hooks.h"
 #include "report/refusal.h"
 #include "runtime/api.h"
 
 using namespace heddle;
 
+// Defined by the program, if at all.
+extern "C" [[gnu::weak]] char heddle_per_thread_streams_everywhere;
+
+namespace {
+
+thread_local bool defaultIsPerThread = false;
+
+}  // namespace
+
+void heddle_use_per_thread_stream(std::uint32_t use) { defaultIsPerThread = use != 0; }
+
 Stream* Call::stream(cudaStream_t handle) const {
   thread_local Stream& own = *new Stream;  // never destroyed: its clock may be released only under the device's lock
-  if (handle == cudaStreamLegacy || (handle == nullptr && !device.perThreadStreams)) return &device.streams.legacy;
+  const bool perThread = defaultIsPerThread || &heddle_per_thread_streams_everywhere != nullptr;
+  if (handle == cudaStreamLegacy || (handle == nullptr && !perThread)) return &device.streams.legacy;
   if (handle != nullptr && handle != cudaStreamPerThread) return device.state.streams.find(handle).get();
   if (own.id == 0) own.id = device.streams.newId();
   return &own;
 }
 
-cudaError_t Call::enqueue(cudaStream_t handle, const char* what, std::function<void()> run) const {
+cudaError_t Call::enqueue(cudaStream_t handle, const char* what, std::function<void()> run, bool onHost) const {
   Stream* target = stream(handle);
   if (target == nullptr) return cudaErrorInvalidResourceHandle;
-  device.streams.enqueue(*target, {what, stack(), std::move(run)});
-  // The host's accesses to registered memory cannot be seen, so work must not wait for one.
-  if (device.allocations.anyRegistered()) device.streams.runAll();
+  device.streams.enqueue(*target, {what, stack(), std::move(run), onHost});
+  // Code that heddle did not compile may use registered memory unseen, so work must not wait for an access.
+  if (device.allocations.anyRegistered() && !onHost) device.streams.runAll();
   return cudaSuccess;
 }
 
@@ -36,14 +49,6 @@ cudaError_t Call::synchronise(cudaStream_t handle) const {
 }
 
 namespace {
-
-template <class Body>
-[[gnu::always_inline]] inline cudaError_t withStream(cudaStream_t handle, Body body) {
-  return api([&](const Call& call) {
-    Stream* stream = call.stream(handle);
-    return stream != nullptr ? body(call, *stream) : cudaErrorInvalidResourceHandle;
-  });
-}
 
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withEvent(cudaEvent_t handle, Body body) {
@@ -84,6 +89,20 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return withStream(stream, [&](const Call&, const Stream& own) { return give(priority, own.priority); });
 }
 
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return withStream(stream, [&](const Call&, const Stream& own) { return give(id, own.id + 1); });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return withStream(stream, [&](const Call&, const Stream&) { return give(device, 0); });
+}
+
+// A stream's attributes tune the cache and the priority, and change no result.
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID /*attribute*/,
+                                   const cudaStreamAttrValue* value) {
+  return withStream(stream, [&](const Call&, const Stream&) { return require(value != nullptr); });
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return api([&](const Call& call) { return call.synchronise(stream); });
 }
@@ -103,20 +122,6 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     if (std::exchange(own->capture, awaited.capture) != awaited.capture) own->nodes.clear();
     own->nodes.insert(own->nodes.end(), awaited.nodes.begin(), awaited.nodes.end());
     return cudaSuccess;
-  });
-}
-
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return api([&](const Call& call) {
-    return function != nullptr ? call.enqueue(stream, "host function", [=] { function(data); }) : cudaErrorInvalidValue;
-  });
-}
-
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned /*flags*/) {
-  return api([&](const Call& call) {
-    if (callback == nullptr) return cudaErrorInvalidValue;
-    return call.enqueue(stream, "callback",
-                        [=, &device = call.device] { callback(stream, device.state.stickyError, data); });
   });
 }
 
@@ -172,73 +177,4 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
         milliseconds,
         static_cast<double>(static_cast<std::int64_t>(second->time->value_or(0) - first.time->value_or(0))) / 1e6);
   });
-}
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
-  return withStream(stream, [](const Call& call, Stream& own) {
-    if (&own == &call.device.streams.legacy) return cudaErrorStreamCaptureUnsupported;
-    if (own.captures()) return cudaErrorIllegalState;
-    own.capture = std::make_shared<Graph>(Graph{.capturing = true});
-    own.nodes.clear();
-    own.beganCapture = true;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return withStream(stream, [&](const Call& call, Stream& own) {
-    if (!own.captures() || !std::exchange(own.beganCapture, false)) return cudaErrorIllegalState;
-    own.capture->capturing = false;
-    give(graph, nullptr);
-    if (own.capture->invalid) return cudaErrorStreamCaptureInvalidated;
-    std::ranges::sort(own.nodes);
-    if (!std::ranges::includes(own.nodes, own.capture->ends())) return cudaErrorStreamCaptureUnjoined;
-    return give(graph, call.device.state.graphs.add<cudaGraph_t>(own.capture));
-  });
-}
-
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return withStream(stream, [&](const Call&, const Stream& own) {
-    return give(status, !own.captures()        ? cudaStreamCaptureStatusNone
-                        : own.capture->invalid ? cudaStreamCaptureStatusInvalidated
-                                               : cudaStreamCaptureStatusActive);
-  });
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long /*flags*/) {
-  return api([&](const Call& call) {
-    const std::shared_ptr<Graph> captured = call.device.state.graphs.find(graph);
-    if (!captured) return cudaErrorInvalidValue;
-    const auto copy = std::make_shared<Graph>(*captured);
-    // A chain of nodes shares a stream, and each fork starts another.
-    std::vector<bool> continued(copy->nodes.size());
-    for (Graph::Node& node : copy->nodes) {
-      const bool continues = !node.after.empty() && !continued[node.after.front()];
-      if (continues) continued[node.after.front()] = true;
-      node.stream = continues ? copy->nodes[node.after.front()].stream : call.device.streams.newId();
-    }
-    return give(executable, call.device.state.graphs.add<cudaGraphExec_t>(copy));
-  });
-}
-
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
-  return cudaGraphInstantiate(executable, graph, flags);
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  return withStream(stream, [&](const Call& call, Stream& own) {
-    const std::shared_ptr<Graph> graph = call.device.state.graphs.find(executable);
-    if (!graph) return cudaErrorInvalidValue;
-    if (own.captures()) return cudaErrorStreamCaptureUnsupported;
-    call.device.streams.launch(*graph, own);
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return api([&](const Call& call) { return require(call.device.state.graphs.remove(graph)); });
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return cudaGraphDestroy(reinterpret_cast<cudaGraph_t>(executable));
 }

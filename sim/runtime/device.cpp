@@ -69,6 +69,7 @@ void Device::execute(Launch launch) {
   if (state.stickyError != cudaSuccess) return;
   modules.initialise();
   launch.serial = run->launches++;
+  if (operations.isOnlyUnsettled()) callers.clear();
   atlas.layOutShared(modules.sharedOf(*launch.kernel), launch.dynamicSharedSize);
   ordering.expectToSettle(streams.willSettle());
   races.keepEverySite(run->acceptsByLine || (launch.features & kHasAcceptedSites) != 0);

@@ -20,6 +20,8 @@ struct Array {
   cudaChannelFormatDesc format;
   cudaExtent extent;  // none of them 0
   std::size_t pitch;
+  cudaExtent asked{};
+  unsigned flags = 0;
 };
 
 struct Texture {
@@ -61,7 +63,7 @@ class Device {
   void hostAccess(Address address, std::uint64_t size, std::uint32_t flags, const void* frame);
 
   // Copies and fills, as the running operation. A range lies within one allocation, or outside the windows.
-  void copy(Address to, Address from, std::uint64_t size);
+  void copy(Address target, Address origin, std::uint64_t size);
   void fill(Address to, int value, std::uint64_t size);
   void claim(Address to, std::uint64_t size) { markWritten(to, size, nullptr); }
 
@@ -77,7 +79,8 @@ class Device {
   Operations operations;
   Atlas atlas{allocations};
   Ordering ordering{operations};
-  Races races{shadow, operations, ordering, sites, atlas};
+  Callers callers;
+  Races races{shadow, operations, ordering, sites, atlas, callers};
   Bounds bounds{shadow, atlas};
   Initialisation initialisation{races, atlas};
   Synchronisation synchronisation;
@@ -88,7 +91,7 @@ class Device {
   RunContext* run = nullptr;
   Grid* grid = nullptr;  // while a kernel runs
   std::string output;    // of device printf, until the host synchronises
-  bool perThreadStreams = false;
+
   Time restartTimesAt = kLastTime / 2;
 
  private:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "abi/hooks.h"
+
 namespace heddle {
 namespace {
 
@@ -35,7 +37,8 @@ Clock Streams::add(std::uint32_t stream, Clock after, Work work) {
   std::deque<Waiting>& queue = queues_[stream];
   queue.push_back({numbers_++,
                    std::make_shared<Operation>(Operation{work.what, work.issuedAt, stream, sequence, after}),
-                   std::move(work.run)});
+                   std::move(work.run), work.onHost});
+  if (work.onHost) ++heddle_host_functions_waiting;
   ++waitingCount_;
   if (queue.size() > kDeepestQueue) synchronise(queue[kDeepestQueue / 4].operation->after);
   return after;
@@ -109,7 +112,9 @@ void Streams::runThrough(const Clock& target) {
     if (queue.empty()) queues_.erase(*stream);
     --waitingCount_;
     operations_.begin(next.operation);
+    if (next.onHost) --heddle_host_functions_waiting;
     if (next.run) next.run();
+    if (next.onHost) announced_.join(next.operation->after);
   }
   running_ = false;
   afterRunning();

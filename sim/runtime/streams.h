@@ -14,6 +14,7 @@ struct Work {
   const char* what;
   HostStack issuedAt;
   std::function<void()> run;
+  bool onHost = false;
 };
 
 struct Graph {
@@ -66,6 +67,10 @@ class Streams {
   void synchroniseAll() { synchronise(issued_); }
   // Runs the work without ordering the host after it.
   void runAll() { runThrough(Clock(issued_)); }
+  // A host function that has run may have told the host so, by means that heddle does not see.
+  void heedHostFunctions() {
+    if (!running_) host_.join(std::exchange(announced_, {}));
+  }
   std::size_t waiting() const { return waitingCount_; }
   bool isRunning() const { return running_; }
   // What the host's own accesses follow. Inside a host function, that is its stream.
@@ -82,8 +87,8 @@ class Streams {
     std::uint64_t number;
     std::shared_ptr<Operation> operation;
     std::function<void()> run;
+    bool onHost;
   };
-
   Clock add(std::uint32_t stream, Clock after, Work work);
   void runThrough(const Clock& target);
   std::optional<std::uint32_t> pick(const Clock& target);
@@ -95,6 +100,7 @@ class Streams {
   std::uint64_t numbers_ = 0;
   std::uint32_t ids_ = 0;
   Clock host_;
+  Clock announced_;
   Clock issued_;
   Clock blocking_;  // all work in blocking streams
   bool running_ = false;

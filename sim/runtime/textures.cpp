@@ -32,7 +32,7 @@ bool yieldsFloats(const Texture& texture) {
 
 Texel load(const Site& site, const Texture& texture, const std::array<std::int64_t, 3>& at) {
   Device& device = Device::instance();
-  const auto& [base, format, extent, pitch] = texture.texels;
+  const auto& [base, format, extent, pitch, asked, flags] = texture.texels;
   const std::size_t size = bytesPerTexel(format);
   std::uint32_t unset = 0;
   const unsigned char* bytes =
@@ -92,6 +92,22 @@ Texel sample(const Site& site, const Texture& texture, unsigned axes, const std:
   return sum;
 }
 
+// One component of each of the four texels that bilinear filtering would blend, anticlockwise from the lower left.
+Texel gather(const Site& site, Texture texture, double x, double y, unsigned component) {
+  const bool normalised = texture.description.normalizedCoords != 0;
+  const double width = normalised ? static_cast<double>(texture.texels.extent.width) : 1;
+  const double height = normalised ? static_cast<double>(texture.texels.extent.height) : 1;
+  const auto centre = [](double at, double size, int step) {
+    return (std::floor(std::floor((at * size - 0.5) * 256 + 0.5) / 256) + step + 0.5) / size;
+  };
+  texture.description.filterMode = cudaFilterModePoint;
+  Texel gathered{};
+  for (int i = 0; i < 4; ++i)
+    gathered[i] =
+        sample(site, texture, 2, {centre(x, width, (i + 1) / 2 % 2), centre(y, height, 1 - i / 2)}, 0)[component % 4];
+  return gathered;
+}
+
 }  // namespace
 
 void heddle_texture(const Site* site, __heddle::Bits handle, Fetch kind, double x, double y, double z) {
@@ -107,8 +123,11 @@ void heddle_texture(const Site* site, __heddle::Bits handle, Fetch kind, double 
     device.fault(cudaErrorIllegalAddress);
   }
   Texel texel{};
-  if (kind != Fetch::Linear) {
-    const unsigned axes = kind == Fetch::Plain3D ? 3 : kind == Fetch::Plain2D || kind == Fetch::Layered2D ? 2 : 1;
+  if (kind == Fetch::Gather2D) {
+    texel = gather(*site, *texture, x, y, static_cast<unsigned>(z));
+  } else if (kind != Fetch::Linear) {
+    // The hardware takes a line for a plane's first row, so filtering blends it with the border above.
+    const unsigned axes = kind == Fetch::Plain3D ? 3 : kind == Fetch::Layered1D ? 1 : 2;
     texel = sample(*site, *texture, axes, {x, y, z},
                    static_cast<std::int64_t>(kind == Fetch::Layered1D   ? y
                                              : kind == Fetch::Layered2D ? z
@@ -129,7 +148,7 @@ cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChan
 }
 
 cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
-                              unsigned /*flags*/) {
+                              unsigned flags) {
   return api([&](const Call& call) {
     if (format == nullptr || !isValid(*format)) return cudaErrorInvalidChannelDescriptor;
     if (extent.width == 0 || std::max({extent.width, extent.height, extent.depth}) > 131072)
@@ -137,7 +156,9 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
     Array made{0,
                *format,
                {extent.width, std::max<std::size_t>(extent.height, 1), std::max<std::size_t>(extent.depth, 1)},
-               extent.width * bytesPerTexel(*format)};
+               extent.width * bytesPerTexel(*format),
+               extent,
+               flags};
     void* memory = nullptr;
     if (const cudaError_t error =
             allocate(call, &memory, made.pitch * made.extent.height * made.extent.depth, Origin::Array))
@@ -150,6 +171,21 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
 cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height,
                             unsigned flags) {
   return cudaMalloc3DArray(array, format, {width, height, 0}, flags);
+}
+
+cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t array) {
+  return api([&](const Call& call) {
+    const std::shared_ptr<Array> own = call.device.state.arrays.find(array);
+    if (!own) return cudaErrorInvalidResourceHandle;
+    give(format, own->format);
+    give(extent, own->asked);
+    give(flags, own->flags);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t array) {
+  return cudaArrayGetInfo(format, nullptr, nullptr, const_cast<cudaArray_t>(array));
 }
 
 cudaError_t cudaFreeArray(cudaArray_t array) {

@@ -106,6 +106,8 @@ void heddle_call(const Site* site, CallFrame* frame, const void* indirectTarget,
   thread.calls = frame;
 }
 
+void heddle_enter(const Site* site) { Device::instance().callers.note(*site, Grid::running().calls); }
+
 void heddle_return(const CallFrame* frame) { Grid::running().calls = frame->caller; }
 
 Address heddle_push_local(const Site* site, std::uint64_t size, std::uint64_t alignment, std::uint32_t startsUnset) {

@@ -33,7 +33,7 @@ bool Device::isPlainlyInitialised(Address address, std::uint64_t size) {
 
 void Device::markWritten(Address to, std::uint64_t size, const unsigned char* bytes) {
   const Allocation* allocation = allocations.holding(to);
-  if (allocation == nullptr) return;
+  if (allocation == nullptr || !allocation->holds(to, size)) return;
   const auto check = [&](Address address, std::uint64_t length) {
     if (length != 0) bounds.materialise(*allocation, address, length);
     inPieces(address, length, [&](std::uint64_t offset, std::uint32_t piece) {
@@ -55,12 +55,19 @@ void Device::markWritten(Address to, std::uint64_t size, const unsigned char* by
   check(end, to + size - end);
 }
 
-void Device::copy(Address to, Address from, std::uint64_t size) {
+void Device::copy(Address target, Address origin, std::uint64_t size) {
+  // A range that only begins in registered memory is pageable.
+  const auto shadowed = [&](Address address) {
+    const Address alias = allocations.shadowed(address);
+    return allocations.shadowed(address + size - 1) == alias + size - 1 ? alias : address;
+  };
+  const Address to = shadowed(target);
+  const Address from = shadowed(origin);
   const Allocation* source = allocations.holding(from);
   if ((inWindow(from) && source == nullptr) || (inWindow(to) && allocations.holding(to) == nullptr))
     return;  // freed since
   const Clock& after = operations.current().after;
-  const bool carriesUnset = inWindow(to) && !isHostVisible(to) && !isPlainlyInitialised(from, size);
+  const bool carriesUnset = inWindow(target) && !isHostVisible(target) && !isPlainlyInitialised(origin, size);
   if (source != nullptr && (carriesUnset || !operations.isOnlyUnsettled() || !streams.willSettle())) {
     bounds.materialise(*source, from, size);
     if (carriesUnset) bounds.materialise(*allocations.holding(to), to, size);
@@ -72,14 +79,14 @@ void Device::copy(Address to, Address from, std::uint64_t size) {
       races.tidy();
     });
   }
-  if (!carriesUnset) markWritten(to, size, contents(from));
-  std::memmove(contents(to), contents(from), size);
+  if (!carriesUnset) markWritten(to, size, to == target ? contents(origin) : nullptr);
+  std::memmove(contents(target), contents(origin), size);
   state.nanoseconds += 1000 + size / 16;
 }
 
 void Device::fill(Address to, int value, std::uint64_t size) {
   if (inWindow(to) && allocations.holding(to) == nullptr) return;
-  markWritten(to, size, nullptr);
+  markWritten(allocations.shadowed(to), size, nullptr);
   std::memset(contents(to), value, size);
   state.nanoseconds += 1000 + size / 256;
 }
@@ -87,8 +94,14 @@ void Device::fill(Address to, int value, std::uint64_t size) {
 void Device::hostAccess(Address address, std::uint64_t size, std::uint32_t flags, const void* frame) {
   const std::scoped_lock lock(mutex);
   modules.initialise();
+  streams.heedHostFunctions();
+  const bool isRegistered = !inWindow(address);
+  address = allocations.shadowed(address);
   const Allocation* allocation = allocations.holding(address);
-  if (size != 0 && (!isHostVisible(address) || allocation == nullptr || !allocation->holds(address, size))) {
+  if (isRegistered) {
+    if (allocation == nullptr) return;
+    size = std::min(size, allocation->size - allocation->offsetOf(address));
+  } else if (size != 0 && (!isHostVisible(address) || allocation == nullptr || !allocation->holds(address, size))) {
     reportHostDereference(
         allocation != nullptr && isHostVisible(address) ? allocation->base + allocation->size : address,
         HostStack::from(frame));

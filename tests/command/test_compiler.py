@@ -3,7 +3,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HEDDLE, RACY, Case, kinds
+from harness import HEDDLE, RACY, ROOT, Case, kinds
 
 
 class Compiler(Case):
@@ -22,6 +22,9 @@ class Compiler(Case):
             ("#include <cub/absent.cuh>", "set HEDDLE_CCCL"),
             ("#include <cublas_v2.h>", "cannot simulate the vendor library of <cublas_v2.h>"),
             ("#include <cuda.h>\nint main() { cuInit(0); }", "cannot simulate the driver API"),
+            ("#include <cuda.h>\nint main() { cuModuleLoad(0, 0); }", "cannot simulate the driver API"),
+            ("int main() { cudaGraphAddKernelNode(0); }", "cannot simulate graphs that are built or changed node by"),
+            ("#include <cuda_fp8.h>", "cannot simulate floating-point formats of less than 16 bits"),
             ("__global__ void __cluster_dims__(2) k() {}\nint main() { k<<<2, 1>>>(); }", "thread-block clusters"),
         ]:
             self.assertRegex(self.heddle("cc", "-c", self.write("x.cu", text), status=125).stderr, cause)
@@ -79,12 +82,40 @@ class Compiler(Case):
         self.assertIn("4 | data[threadIdx.x] = tile[3 - threadIdx.x / 16][0];\n", self.last.stderr)
         self.assertIn("'ü x.cu'", self.last.stderr)
 
-    def test_a_shared_object_with_a_constructor(self):
+    def test_every_ptx_instruction_has_a_recorded_result(self):
+        tables = "".join(path.read_text() for path in (ROOT / "tools/ptx").glob("*.cpp"))
+        opcodes = set(re.findall(r'\{"(\w+)",', "".join(re.findall(r"Table table\{(.*?)\};\n  return", tables, re.S))))
+        self.assertGreater(len(opcodes), 80)
+        cases = "".join(path.read_text() for path in (ROOT / "tests/corpus/conformance").glob("*ptx*.cu"))
+        self.assertEqual(opcodes - set(re.findall(r'[" ](\w+)[. ;]', cases)), {"trap"})
+        trap = self.build('__global__ void k() { asm("trap;"); }\nint main() { k<<<1, 1>>>(); }')
+        self.assertEqual(kinds(self.report("run", trap, status=66)), {"assert"})
+
+    def test_the_default_stream_is_chosen_for_each_object(self):
+        self.write("other.cu", "__global__ void set(int* x) { *x = 1; }\nvoid launch(int* x) { set<<<1, 1>>>(x); }")
+        self.write("main.cu", """\
+            void launch(int*);
+            __global__ void reset(int* x) { *x = 2; }
+            int main() {
+              int* x;
+              cudaStream_t stream;
+              cudaMalloc(&x, 4), cudaStreamCreate(&stream);
+              launch(x);
+              reset<<<1, 1, 0, stream>>>(x);
+            }
+            """)
+        for per_thread, legacy, status in [("main.cu", "other.cu", 0), ("other.cu", "main.cu", 66)]:
+            self.heddle("cc", "-c", "--default-stream", "per-thread", per_thread, "-o", "a.o")
+            self.heddle("cc", "a.o", legacy, "-o", "program")
+            self.heddle("run", "program", status=status)
+
+    def test_declarations_that_only_nvcc_takes(self):
         self.assertEqual(self.heddle("run", self.build("""\
             struct Pair { int a, b; __device__ Pair() : a(1), b(2) {} };
             template <int N> __global__ void k() {
               __shared__ Pair pairs[N];
-              pairs[1].a = 7;
+              __shared__ alignas(64) char aligned[2];
+              pairs[1].a = __alignof__(aligned) == 64 ? 7 : 0;
               printf("%d", [] { return pairs[1].a; }());
             }
             int main() { k<2><<<1, 1>>>(); }

@@ -66,12 +66,38 @@ class Reports(Case):
     def test_the_page_shows_a_warp_out_of_step(self):
         self.heddle("explore", "--html", "h.html", self.build_case("classic_changed_flag"), status=66)
         hang = self.browse("h.html").split("error[livelock]")[1].split("</details>")[0]
-        self.assertIn('<td class="astray">', hang)
+        self.assertEqual(hang.count('<td class="falls"'), 1)
+        self.assertRegex(hang, r"First out of step:</b> [^,]*warp \d at line \d+, while")
+
+    def test_the_help_fits_the_farthest_pair(self):
+        source = RACY.replace("tile[3 - threadIdx.x / 16][0]", "tile[0][0]")
+        for threads, suggests_syncwarp in [(32, True), (64, False)]:
+            program = self.build(source.replace("1, 64", f"1, {threads}"))
+            self.assertEqual("__syncwarp" in find(self.report("run", program), "data-race")["help"], suggests_syncwarp)
+
+    def test_both_accesses_have_their_call_stacks(self):
+        self.write("slot.cu", "__device__ int slot;\n__device__ void put(int x) { slot = x; }\n"
+                              "__device__ int get() { return slot; }")
+        self.write("main.cu", """\
+            __device__ void put(int);
+            __device__ int get();
+            __global__ void k() {
+              if (threadIdx.x == 0) put(1);
+              if (threadIdx.x == 1) get();
+            }
+            int main() { k<<<1, 2>>>(); }
+            """)
+        self.heddle("cc", "-rdc=true", "slot.cu", "main.cu", "-o", "program")
+        locations = find(self.report("run", "program", status=66), "data-race")["locations"]
+        self.assertEqual([(at["line"], at["callers"][0]["line"]) for at in locations], [(2, 4), (3, 5)])
 
     def test_gdb_stops_in_the_guilty_thread(self):
-        done = self.heddle("run", "--gdb", self.write("racy.cu", RACY), stdin="frame\nprint data\n", status=None)
+        source = RACY.replace("      mirror<<<", "      cudaMemset(data, 1, 256);\n      mirror<<<")
+        done = self.heddle("run", "--gdb", self.write("racy.cu", source), status=None,
+                           stdin="frame\nprint data\nprint threadIdx\nprint tile[1][2]\nprint data[40]\n")
         self.assertRegex(done.stdout, r"mirror \(.*\s+at racy.cu:3")
-        self.assertIn("$1 = (int *) 0x", done.stdout)
+        for shown in ("$1 = (int *) 0x", "$2 = {x = 32, y = 0, z = 0}", "$3 = 18", f"$4 = {0x01010101}"):
+            self.assertIn(shown, done.stdout)
 
     def browse(self, page):
         quiet = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",

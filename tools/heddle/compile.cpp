@@ -34,18 +34,6 @@ fs::path findCccl() {
   return {};
 }
 
-// Names the cause, where clang's own message does not.
-std::string explain(const std::string& messages) {
-  const auto says = [&](const char* text) { return messages.find(text) != std::string::npos; };
-  if (says("fatal error: 'cub/") || says("fatal error: 'thrust/") || says("fatal error: 'cuda/")) {
-    return "heddle: this header is CCCL's. Install conda-forge's cccl=3.0.1, or clone NVIDIA/cccl, and set HEDDLE_CCCL "
-           "to its include folder.\n";
-  }
-  if (says("error: reference to __global__ function") || says("__host__ function '__cudaPushCallConfiguration' in"))
-    return "heddle: cannot simulate dynamic parallelism\n";
-  return {};
-}
-
 class Driver {
  public:
   explicit Driver(const Build& build) : build_(build) {}
@@ -165,11 +153,13 @@ class Driver {
     const Words both{fmt::format("-cuid={:x}", identity)};
     const std::string deviceObject = scratch_.file(".o");
     std::string messages;
-    bool succeeded = compileBoth(input, host += both, both, deviceObject, messages);
-    if (Words excuses = succeeded ? Words{} : excuseSharedConstructors(messages, scratch_); !excuses.empty()) {
-      host += excuses;
-      succeeded = compileBoth(input, host, excuses += both, deviceObject, messages);
-    }
+    bool succeeded = false;
+    // One error may hide another, so this can take several rounds.
+    Excuses excuses;
+    do {
+      const Words extra = both + excuses.flags(scratch_);
+      succeeded = compileBoth(input, host + extra, extra, deviceObject, messages);
+    } while (!succeeded && excuses.mend(messages));
     printToStderr(messages + explain(messages));
     objects += {hostObject, deviceObject};
     return succeeded && (build_.goal != Objects || execute({"ld", "-r", hostObject, deviceObject, "-o", target}));
@@ -222,8 +212,12 @@ class Driver {
     if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
       command.push_back("--ld-path=" + lld.string());
     // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
-    ((command += build_.host) += objects) +=
-        {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
+    ((command += build_.host) += objects) += {"-Wl,-z,now",
+                                              "-Xlinker",
+                                              "-rpath",
+                                              "-Xlinker",
+                                              libraries_.string() + ":" + (libraries_ / "heddle").string(),
+                                              (libraries_ / "libheddle.so").string()};
     return execute(command += build_.linker);
   }
 

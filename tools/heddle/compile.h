@@ -1,5 +1,7 @@
 // heddle cc: clang's two passes, heddle's own, and the link.
 #pragma once
+#include <map>
+
 #include "heddle/nvcc_flags.h"
 
 namespace heddle {
@@ -8,8 +10,19 @@ namespace heddle {
 bool compile(const Build& build);
 bool isSource(const std::string& path);
 
-// Clang rejects a __shared__ object whose constructor is not empty, which nvcc leaves unconstructed. Given clang's
-// messages, this returns the flags that substitute copies of those files with such objects in raw storage, or none.
-Words excuseSharedConstructors(const std::string& messages, Scratch& scratch);
+// Names the cause of a failed compilation, where clang's own messages do not. Otherwise it is empty.
+std::string explain(const std::string& messages);
+
+// Clang rejects two kinds of declaration that nvcc takes: a __shared__ object whose constructor is not empty, and
+// alignas after a qualifier. The user's files stay as they are, and clang is given mended copies.
+class Excuses {
+ public:
+  // False if clang's messages show nothing more that can be mended.
+  bool mend(const std::string& messages);
+  Words flags(Scratch& scratch) const;
+
+ private:
+  std::map<std::string, std::string> texts_;  // by file
+};
 
 }  // namespace heddle

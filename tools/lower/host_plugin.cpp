@@ -1,5 +1,6 @@
 // heddle's pass over host code, which clang loads. It registers kernels with their module, gives __managed__ variables
-// their one address, and guards each access with a test for the device's windows.
+// their one address, and guards each access with a test for the device's windows and the host's registered memory.
+#include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -51,15 +52,46 @@ void redirectManaged(llvm::Module& module) {
   }
 }
 
+void markPerThreadCalls(llvm::Module& module) {
+  if (module.getNamedGlobal("__heddle_per_thread_stream") == nullptr) return;
+  IRBuilder<> builder(module.getContext());
+  const FunctionCallee hook =
+      module.getOrInsertFunction("heddle_use_per_thread_stream", builder.getVoidTy(), builder.getInt32Ty());
+  for (Function& function : module) {
+    if (!function.isDeclaration() || !function.getName().starts_with("cuda")) continue;
+    for (User* user : to_vector(function.users())) {
+      auto* site = dyn_cast<CallBase>(user);
+      if (site == nullptr || site->getType()->isVoidTy()) continue;
+      builder.SetInsertPoint(site);
+      builder.CreateCall(hook, builder.getInt32(1));
+      builder.SetInsertPoint(site->getInsertionPointAfterDef().value_or(site->getIterator()));
+      builder.CreateCall(hook, builder.getInt32(0));
+    }
+  }
+}
+
 void guard(Instruction& access, Value* pointer, Value* size, bool writes) {
   const Value* object = getUnderlyingObject(pointer);
-  if (isa<AllocaInst, GlobalValue>(object) || pointer->getType()->getPointerAddressSpace() != 0) return;
+  // A variable can only be registered memory, and nobody registers a small one.
+  constexpr std::uint64_t kLeastRegistered = 256;
+  std::uint64_t objectSize = 0;
+  const bool isSmallVariable = isa<AllocaInst, GlobalValue>(object) &&
+                               getObjectSize(object, objectSize, access.getDataLayout(), nullptr) &&
+                               objectSize < kLeastRegistered;
+  if (isSmallVariable || pointer->getType()->getPointerAddressSpace() != 0) return;
   IRBuilder<> builder(&access);
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
   Value* inWindow =
       builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(heddle::kDeviceWindow)), builder.getInt64(1));
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(inWindow, &access, false,
-                                                   MDBuilder(access.getContext()).createUnlikelyBranchWeights()));
+  Constant* range =
+      access.getModule()->getOrInsertGlobal("heddle_registered_range", ArrayType::get(builder.getInt64Ty(), 2));
+  const auto bound = [&](unsigned index) {
+    return builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt64Ty(), range, index));
+  };
+  Value* offset = builder.CreateSub(address, bound(0));
+  Value* watched = builder.CreateOr(inWindow, builder.CreateICmpULT(offset, bound(1)));
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(watched, &access, false, MDBuilder(access.getContext()).createUnlikelyBranchWeights()));
   builder.SetCurrentDebugLocation(access.getDebugLoc());
   const unsigned flags =
       (writes ? heddle::kHostWrites : 0U) | (access.isVolatile() || access.isAtomic() ? heddle::kHostSynchronises : 0U);
@@ -69,12 +101,34 @@ void guard(Instruction& access, Value* pointer, Value* size, bool writes) {
       ->addFnAttr(Attribute::NoMerge);
 }
 
+// The calls in which the C and C++ libraries wait for another thread.
+bool blocks(const CallBase& call) {
+  const StringRef name = call.getCalledOperand()->getName();
+  return is_contained({"pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "pthread_barrier_wait",
+                       "pthread_join", "sem_wait", "sem_timedwait", "sleep", "usleep", "nanosleep", "sched_yield"},
+                      name) ||
+         name.starts_with("_ZNSt18condition_variable4wait") || name.starts_with("_ZNSt6thread4join") ||
+         name.contains("_M_futex_wait_until");
+}
+
+void announceWait(Instruction& wait) {
+  IRBuilder<> builder(&wait);
+  llvm::Module& module = *wait.getModule();
+  Value* waiting = builder.CreateLoad(
+      builder.getInt32Ty(), module.getOrInsertGlobal("heddle_host_functions_waiting", builder.getInt32Ty()), true);
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(waiting), &wait, false));
+  builder.CreateCall(module.getOrInsertFunction("heddle_host_waits", builder.getVoidTy(), builder.getInt32Ty()),
+                     builder.getInt32(isa<LoadInst>(wait) ? 0 : 1));
+}
+
 void guardAccesses(Function& function) {
   const auto sizeOf = [&](llvm::Type* type) {
     return ConstantInt::get(llvm::Type::getInt64Ty(type->getContext()),
                             function.getDataLayout().getTypeStoreSize(type));
   };
   for (Instruction* access : to_vector(make_pointer_range(instructions(function)))) {
+    const bool mayPoll = isa<LoadInst>(access) && (access->isVolatile() || access->isAtomic());
+    if (mayPoll || (isa<CallBase>(access) && blocks(cast<CallBase>(*access)))) announceWait(*access);
     if (isa<LoadInst, StoreInst>(access)) {
       guard(*access, getLoadStorePointerOperand(access), sizeOf(getLoadStoreType(access)), isa<StoreInst>(access));
     } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(access)) {
@@ -92,6 +146,7 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
   static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
     redirectRegistration(module);
     redirectManaged(module);
+    markPerThreadCalls(module);
     for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
       if (variable.getName().starts_with("__cuda_") && variable.use_empty()) variable.eraseFromParent();
     }

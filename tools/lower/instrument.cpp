@@ -252,6 +252,13 @@ void Instrumenter::run() {
     if (site != nullptr) isAtomicCall(site) ? lowerAtomic(*site) : lowerCall(*site);
   }
   placeLocals();
+  if (DISubprogram* scope = unit_.isKernel(function_) ? nullptr : function_.getSubprogram()) {
+    Instruction& first = *function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    Builder builder(&first);
+    builder.SetCurrentDebugLocation(DILocation::get(function_.getContext(), scope->getLine(), 0, scope));
+    CallInst* entered = call(builder, "heddle_enter", builder.getVoidTy(), unit_.tables.null());
+    entered->setArgOperand(0, siteAt(*entered));
+  }
 }
 
 void instrument(Unit& unit, Function& function) { Instrumenter(unit, function).run(); }

@@ -102,6 +102,7 @@ void resolveBuiltins(Unit& unit);
 void flatten(Unit& unit);
 void instrument(Unit& unit, llvm::Function& function);
 void publish(Unit& unit);
+void showDeviceVariables(Unit& unit);
 void keepVariablesVisible(llvm::Function& function);
 void emit(Unit& unit, const std::string& path);
 

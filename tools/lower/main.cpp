@@ -35,6 +35,7 @@ int main(int count, char** arguments) {
   flatten(unit);
   // Only now may anything be optimised, so that the optimiser cannot hide an access.
   for (llvm::Function* function : unit.functions) instrument(unit, *function);
+  if (debug) showDeviceVariables(unit);
   publish(unit);
   if (unit.failed) return 1;
   for (llvm::Function* function : unit.functions) {

@@ -19,6 +19,8 @@ Instruction::Instruction(Builder& builder, const Statement& statement, const Reg
       types_.push_back(types.at(part));
     } else if (part == "pred") {
       predicate_ = true;
+    } else if (part == "L2::cache_hint") {
+      hasPolicy_ = true;
     } else if (!part.starts_with("L1::") && !part.starts_with("L2::")) {  // cache hints change no result
       modifiers_.push_back(part.str());
     }
@@ -66,6 +68,11 @@ Scope Instruction::scope() {
 const Operand& Instruction::operator[](unsigned index) const {
   if (index >= count()) refuse();
   return statement_.operands[index];
+}
+
+bool Instruction::isOneBit(unsigned index) const {
+  const auto known = registers_.find((*this)[index].word);
+  return known != registers_.end() && known->second->getAllocatedType()->isIntegerTy(1);
 }
 
 std::vector<Operand> Instruction::elements(unsigned index) const {

@@ -34,7 +34,9 @@ class Instruction {
   Order order(Order otherwise);
   Scope scope();
 
-  unsigned count() const { return statement_.operands.size(); }
+  // A cache policy, which changes no result, is not counted.
+  unsigned count() const { return statement_.operands.size() - (hasPolicy_ && !statement_.operands.empty() ? 1 : 0); }
+  bool isOneBit(unsigned index) const;  // whether the operand is a predicate register
   const Operand& operator[](unsigned index) const;
   std::vector<Operand> elements(unsigned index) const;  // of a vector or a pair, or the one operand
   // A register's bits, as an integer of this width. The default is the instruction's own.
@@ -46,6 +48,7 @@ class Instruction {
   bool isShared() { return oneOf("shared shared::cta shared::cluster") >= 0; }
 
   Value* site() { return call(b, "__heddle_site", b.getPtrTy(), {}); }
+  Value* lane() { return call(b, "__heddle_nvvm_read_ptx_sreg_laneid", b.getInt32Ty(), {}); }
   Value* atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand,
                 Value* second = nullptr);
   Value* warp(WarpOp op, Value* mask, Value* value, Value* argument = nullptr);
@@ -69,7 +72,15 @@ class Instruction {
   std::set<std::string> understood_;
   std::vector<Type> types_;
   bool predicate_ = false;
+  bool hasPolicy_ = false;
 };
+
+// The type of each half of a packed pair, or the type itself.
+constexpr Type elementOf(Type type) {
+  return type == Type::F16x2 ? Type::F16 : type == Type::BF16x2 ? Type::BF16 : type;
+}
+// Makes a subnormal number zero, if the instruction has .ftz. The value is a double.
+Value* flushed(Instruction& i, Value* value, Type type);
 
 using Table = std::map<std::string, std::function<void(Instruction&)>>;
 
@@ -77,5 +88,7 @@ const Table& integerInstructions();
 const Table& floatInstructions();  // for the same opcodes, where the type is a floating-point one
 const Table& memoryInstructions();
 const Table& collectiveInstructions();
+const Table& matrixInstructions();
+const Table& comparisonInstructions();
 
 }  // namespace heddle::ptx

@@ -41,6 +41,20 @@ void multiply(Instruction& i) {
   i.opcode == "mul" ? i.out(product) : sum(i, product, i.in(3, part == 2 ? 2 * bits : bits), Binary::Add);
 }
 
+void multiply24(Instruction& i) {
+  const auto low = [&](unsigned operand) {
+    return i.b.CreateIntCast(i.in(operand, 24), i.b.getInt64Ty(), isSigned(i.type()));
+  };
+  Value* product =
+      i.b.CreateTrunc(i.b.CreateLShr(i.b.CreateMul(low(1), low(2)), i.oneOf("lo hi") == 1 ? 16 : 0), i.b.getInt32Ty());
+  i.opcode == "mul24" ? i.out(product) : sum(i, product, i.in(3), Binary::Add);
+}
+
+Value* distance(Instruction& i, Value* a, Value* b, bool isSigned) {
+  return i.b.CreateSelect(isSigned ? i.b.CreateICmpSLT(a, b) : i.b.CreateICmpULT(a, b), i.b.CreateSub(b, a),
+                          i.b.CreateSub(a, b));
+}
+
 auto binary(Binary ifUnsigned, Binary ifSigned) {
   return [=](Instruction& i) {
     const bool shifts = llvm::Instruction::isShift(ifUnsigned);
@@ -52,7 +66,8 @@ auto binary(Binary ifUnsigned, Binary ifSigned) {
 
 auto extreme(Intrinsic::ID ifUnsigned, Intrinsic::ID ifSigned) {
   return [=](Instruction& i) {
-    i.out(i.b.CreateBinaryIntrinsic(isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1), i.in(2)));
+    Value* chosen = i.b.CreateBinaryIntrinsic(isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1), i.in(2));
+    i.out(i.has("relu") ? i.b.CreateBinaryIntrinsic(Intrinsic::smax, chosen, i.constant(0)) : chosen);
   };
 }
 
@@ -83,9 +98,16 @@ void insertField(Instruction& i) {
 Value* pairOf(Instruction& i) { return i.read({Operand::Kind::Vector, {}, 0, {i[1], i[2]}}, 64); }
 
 void permute(Instruction& i) {
+  // A mode gives four fixed selectors, of which the operand picks one.
+  constexpr std::array<std::uint64_t, 6> kModes{0x6543'5432'4321'3210, 0x0123'7012'6701'5670, 0x3333'2222'1111'0000,
+                                                0x3333'3222'3211'3210, 0x3210'2210'1110'0000, 0x3232'1010'3232'1010};
+  const int mode = i.oneOf("f4e b4e rc8 ecl ecr rc16");
+  Value* selectors = mode < 0
+                         ? i.in(3, 64)
+                         : i.b.CreateLShr(i.b.getInt64(kModes[mode]), i.b.CreateShl(i.b.CreateAnd(i.in(3, 64), 3), 4));
   Value* result = i.constant(0);
   for (std::uint64_t place = 0; place < 4; ++place) {
-    Value* selector = i.b.CreateLShr(i.in(3, 64), 4 * place);
+    Value* selector = i.b.CreateLShr(selectors, 4 * place);
     Value* byte =
         i.b.CreateTrunc(i.b.CreateLShr(pairOf(i), i.b.CreateShl(i.b.CreateAnd(selector, 7), 3)), i.b.getInt8Ty());
     byte = i.b.CreateSelect(i.b.CreateIsNull(i.b.CreateAnd(selector, 8)), byte, i.b.CreateAShr(byte, 7));
@@ -120,16 +142,36 @@ void findBit(Instruction& i) {
                          i.has("shiftamt") ? zeros : i.b.CreateSub(i.constant(i.width() - 1), zeros)));
 }
 
+Value* partOf(Instruction& i, unsigned operand, unsigned bits, std::uint64_t index, Type type) {
+  return i.b.CreateIntCast(i.b.CreateTrunc(i.b.CreateLShr(i.in(operand), bits * index), i.b.getIntNTy(bits)),
+                           i.b.getInt32Ty(), isSigned(type));
+}
+
 void dotProduct(Instruction& i) {
+  const unsigned terms = i.opcode == "dp4a" ? 4 : 2;
+  const unsigned firstByte = terms == 2 && i.oneOf("lo hi") == 1 ? 2 : 0;
   Value* total = i.in(3);
-  for (std::uint64_t byte = 0; byte < 4; ++byte) {
-    const auto part = [&](unsigned operand) {
-      return i.b.CreateIntCast(i.b.CreateTrunc(i.b.CreateLShr(i.in(operand), 8 * byte), i.b.getInt8Ty()),
-                               total->getType(), isSigned(i.type(operand - 1)));
-    };
-    total = i.b.CreateAdd(total, i.b.CreateMul(part(1), part(2)));
-  }
+  for (unsigned n = 0; n < terms; ++n)
+    total = i.b.CreateAdd(
+        total, i.b.CreateMul(partOf(i, 1, 32 / terms, n, i.type(0)), partOf(i, 2, 8, firstByte + n, i.type(1))));
   i.out(total);
+}
+
+// Only the form that sums the differences, as block matching does.
+void sumByteDistances(Instruction& i) {
+  if (!i.has("add")) i.refuse();
+  Value* total = i.in(3);
+  for (unsigned n = 0; n < 4; ++n)
+    total = i.b.CreateAdd(total, distance(i, partOf(i, 1, 8, n, i.type(1)), partOf(i, 2, 8, n, i.type(2)), true));
+  i.out(total);
+}
+
+void extendField(Instruction& i) {
+  Value* kept = i.oneOf("clamp wrap") == 0 ? atMost(i, i.in(2), 32) : i.b.CreateAnd(i.in(2), 31);
+  Value* spare = i.b.CreateSub(i.constant(32), kept);
+  Value* field = i.b.CreateBinOp(isSigned(i.type()) ? Binary::AShr : Binary::LShr,
+                                 i.b.CreateShl(i.in(1), i.b.CreateAnd(spare, 31)), i.b.CreateAnd(spare, 31));
+  i.out(i.b.CreateSelect(i.b.CreateIsNull(kept), kept, field));
 }
 
 void bitMask(Instruction& i) {
@@ -176,6 +218,15 @@ const Table& integerInstructions() {
       {"prmt", permute},
       {"lop3", lookUpLogic},
       {"shf", funnelShift},
+      {"mul24", multiply24},
+      {"mad24", multiply24},
+      {"sad", [](Instruction& i) { i.out(i.b.CreateAdd(distance(i, i.in(1), i.in(2), isSigned(i.type())), i.in(3))); }},
+      {"cnot", [](Instruction& i) { i.out(i.b.CreateZExt(i.b.CreateIsNull(i.in(1)), i.b.getIntNTy(i.width()))); }},
+      {"fns",
+       [](Instruction& i) { i.out(call(i.b, "__heddle_nvvm_fns", i.b.getInt32Ty(), {i.in(1), i.in(2), i.in(3)})); }},
+      {"szext", extendField},
+      {"vabsdiff4", sumByteDistances},
+      {"dp2a", dotProduct},
       {"dp4a", dotProduct}};
   return table;
 }

@@ -6,32 +6,8 @@ using namespace llvm;
 namespace heddle::ptx {
 namespace {
 
-void compare(Instruction& i) {
-  using enum CmpInst::Predicate;
-  const int relation = i.oneOf("eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan");
-  if (relation < 0 || i.type() >= Type::F16x2 || (!isFloat(i.type()) && relation > 9)) i.refuse();
-  constexpr std::array kReal{FCMP_OEQ, FCMP_ONE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE, FCMP_OLT, FCMP_OLE, FCMP_OGT,
-                             FCMP_OGE, FCMP_UEQ, FCMP_UNE, FCMP_ULT, FCMP_ULE, FCMP_UGT, FCMP_UGE, FCMP_ORD, FCMP_UNO};
-  constexpr std::array kWhole{ICMP_EQ,  ICMP_NE,  ICMP_SLT, ICMP_SLE, ICMP_SGT,
-                              ICMP_SGE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
-  Value* holds =
-      isFloat(i.type())
-          ? i.b.CreateFCmp(kReal[relation], i.widen(i.in(1), i.type()), i.widen(i.in(2), i.type()))
-          : i.b.CreateICmp(kWhole[relation >= 2 && relation < 6 && !isSigned(i.type()) ? relation + 4 : relation],
-                           i.in(1), i.in(2));
-  const int logic = i.oneOf("and or xor");
-  Value* other = logic < 0 ? nullptr : i.in(3, 1);
-  for (const Operand& target : i.elements(0)) {
-    i.write(target, logic < 0
-                        ? holds
-                        : i.b.CreateBinOp(static_cast<llvm::Instruction::BinaryOps>(llvm::Instruction::And + logic),
-                                          holds, other));
-    holds = i.b.CreateNot(holds);
-  }
-}
-
 void transfer(Instruction& i) {
-  const bool loads = i.opcode == "ld";
+  const bool loads = i.opcode != "st";
   Value* base = i.address(loads ? 1 : 0, i.isShared());
   for (const char* hints : {"global const local", "v2 v4", "weak nc", "ca cs lu wb wt"}) i.oneOf(hints);
   // A load that bypasses the multiprocessor's cache sees other blocks' stores, as a volatile one does.
@@ -61,9 +37,16 @@ void atomic(Instruction& i) {
   if (index < 0) i.refuse();
   i.has("global"), i.has("noftz");
   const auto op = static_cast<AtomicOp>(static_cast<int>(AtomicOp::Exchange) + index);
-  Value* old = i.atomic(i.address(at, i.isShared()), op, i.type(), i.order(Order::Relaxed), i.scope(), i.in(at + 1),
-                        op == AtomicOp::CompareExchange ? i.in(at + 2) : nullptr);
-  if (at == 1) i.out(i.b.CreateTrunc(old, i.b.getIntNTy(i.width())));
+  i.oneOf("v2 v4 v8");
+  Value* base = i.address(at, i.isShared());
+  const std::vector<Operand> values = i.elements(at + 1);
+  if (at == 1 && i.elements(0).size() != values.size()) i.refuse();
+  for (unsigned n = 0; n < values.size(); ++n) {
+    Value* old =
+        i.atomic(i.b.CreateConstGEP1_64(i.b.getIntNTy(i.width()), base, n), op, i.type(), i.order(Order::Relaxed),
+                 i.scope(), i.read(values[n]), op == AtomicOp::CompareExchange ? i.in(at + 2) : nullptr);
+    if (at == 1) i.write(i.elements(0)[n], i.b.CreateTrunc(old, i.b.getIntNTy(i.width())));
+  }
 }
 
 void fence(Instruction& i) {
@@ -89,6 +72,8 @@ void waitOnBarrier(Instruction& i, Value* barrier) {
 }
 
 void memoryBarrier(Instruction& i) {
+  if (i.has("pending_count"))
+    return i.out(i.b.CreateAnd(i.b.CreateLShr(i.in(1, 64), kBarrierFieldWidth), (1 << kBarrierFieldWidth) - 1));
   const bool shared = i.isShared();
   i.scope(), i.has("noComplete");
   if (i.oneOf("test_wait try_wait") >= 0) return waitOnBarrier(i, i.address(1, shared));
@@ -124,8 +109,10 @@ void copyAsync(Instruction& i) {
     if (wait != 0) call(i.b, "heddle_async_wait", none, {i.site(), wait == 2 ? i.in(0, 32) : i.b.getInt32(0)});
   } else {
     if (!shared || !i.has("global") || i.oneOf("ca cg") < 0) i.refuse();
-    call(i.b, "heddle_async_copy", none,
-         {i.site(), i.address(0, true), i.address(1, false), i.in(2, 32), i.in(i.count() > 3 ? 3 : 2, 32)});
+    // A fourth operand says how much of the source to read, or whether to ignore it.
+    Value* valid = i.count() > 3 && i.isOneBit(3) ? i.b.CreateSelect(i.in(3, 1), i.b.getInt32(0), i.in(2, 32))
+                                                  : i.in(i.count() > 3 ? 3 : 2, 32);
+    call(i.b, "heddle_async_copy", none, {i.site(), i.address(0, true), i.address(1, false), i.in(2, 32), valid});
   }
 }
 
@@ -140,11 +127,12 @@ void convertAddress(Instruction& i) {
 const Table& memoryInstructions() {
   static const Table table{
       {"mov", [](Instruction& i) { i.out(i.in(1)); }},
-      {"selp", [](Instruction& i) { i.out(i.b.CreateSelect(i.in(3, 1), i.in(1), i.in(2))); }},
-      {"setp", compare},
+
       {"cvta", convertAddress},
       {"ld", transfer},
+      {"ldu", transfer},
       {"st", transfer},
+      {"createpolicy", [](Instruction& i) { i.oneOf("fractional range"), i.has("global"), i.out(i.constant(0)); }},
       {"atom", atomic},
       {"red", atomic},
       {"fence", fence},

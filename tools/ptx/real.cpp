@@ -1,4 +1,6 @@
 // PTX's floating-point instructions and conversions. Each works on doubles, which hold every format exactly.
+#include <cmath>
+
 #include "ptx/instruction.h"
 
 using namespace llvm;
@@ -6,18 +8,17 @@ using namespace llvm;
 namespace heddle::ptx {
 namespace {
 
-Type elementOf(Type type) { return type == Type::F16x2 ? Type::F16 : type == Type::BF16x2 ? Type::BF16 : type; }
 Value* real(Instruction& i, double value) { return ConstantFP::get(i.b.getDoubleTy(), value); }
 
-Value* flushed(Instruction& i, Value* value, Type type) {
-  if (!i.has("ftz") || type == Type::F64) return value;
-  Value* tiny = i.b.CreateFCmpOLT(i.b.CreateUnaryIntrinsic(Intrinsic::fabs, value),
-                                  real(i, type == Type::F16 ? 0x1p-14 : 0x1p-126));
-  return i.b.CreateSelect(tiny, i.b.CreateCopySign(real(i, 0), value), value);
-}
+Value* magnitude(Instruction& i, Value* value) { return i.b.CreateUnaryIntrinsic(Intrinsic::fabs, value); }
+double leastNormal(Type type) { return type == Type::F16 ? 0x1p-14 : type == Type::F64 ? 0x1p-1022 : 0x1p-126; }
 
 // Applies .sat, .relu and .ftz to a rounded result.
 Value* finished(Instruction& i, Value* bits, Type type) {
+  if (i.has("satfinite")) {
+    Value* infinite = i.b.CreateFCmpOEQ(magnitude(i, i.widen(bits, type)), real(i, INFINITY));
+    bits = i.b.CreateSub(bits, i.b.CreateShl(i.b.CreateZExt(infinite, bits->getType()), type == Type::TF32 ? 13 : 0));
+  }
   const int clamp = i.oneOf("sat relu");
   if (clamp < 0 && !i.has("ftz")) return bits;
   Value* value = flushed(i, i.widen(bits, type), type);
@@ -65,6 +66,34 @@ auto library(const std::string& name, unsigned arity = 1, bool rounds = false) {
   });
 }
 
+auto extreme(const char* name) {
+  return elementwise([=](Instruction& i, Operands x) {
+    if (i.count() != 3) i.refuse();
+    const bool bySize = i.has("xorsign") && i.has("abs");
+    Value* sign = i.b.CreateFMul(i.b.CreateCopySign(real(i, 1), x[0]), i.b.CreateCopySign(real(i, 1), x[1]));
+    if (bySize) x = {magnitude(i, x[0]), magnitude(i, x[1])};
+    Value* chosen = call(i.b, name, i.b.getDoubleTy(), {x[0], x[1]});
+    if (i.has("NaN")) chosen = i.b.CreateSelect(i.b.CreateFCmpUNO(x[0], x[1]), real(i, NAN), chosen);
+    return Operands{bySize ? i.b.CreateCopySign(chosen, sign) : chosen};
+  });
+}
+
+void copySign(Instruction& i) {
+  Value* sign = i.b.getInt(APInt::getSignMask(i.width()));
+  i.out(i.b.CreateOr(i.b.CreateAnd(i.in(1), sign), i.b.CreateAnd(i.in(2), i.b.CreateNot(sign))));
+}
+
+void classify(Instruction& i) {
+  const int property = i.oneOf("finite infinite number notanumber normal subnormal");
+  if (property < 0) i.refuse();
+  Value* size = magnitude(i, i.widen(i.in(1), i.type()));
+  Value* finite = i.b.CreateFCmpOLT(size, real(i, INFINITY));
+  Value* subnormal =
+      i.b.CreateAnd(i.b.CreateFCmpOLT(size, real(i, leastNormal(i.type()))), i.b.CreateFCmpOGT(size, real(i, 0)));
+  i.out(std::array{finite, i.b.CreateFCmpOEQ(size, real(i, INFINITY)), i.b.CreateFCmpORD(size, size),
+                   i.b.CreateFCmpUNO(size, size), i.b.CreateXor(finite, subnormal), subnormal}[property]);
+}
+
 Value* convertOne(Instruction& i, unsigned operand, Type to) {
   const Type from = i.type(1);
   Value* value = i.in(operand, 8 * sizeOf(from));
@@ -81,7 +110,19 @@ Value* convertOne(Instruction& i, unsigned operand, Type to) {
       i, i.convert(i.b.CreateUnaryIntrinsic(ways[whole], i.widen(value, from)), Type::F64, to, Rounding::Nearest), to);
 }
 
+// Two saturated integers, below what is left of a third operand.
+void convertAndPack(Instruction& i) {
+  if (!i.has("sat") || sizeOf(i.type()) > 2) i.refuse();
+  const unsigned bits = i.width();
+  const auto narrow = [&](unsigned operand) {
+    return i.b.CreateZExt(convertOne(i, operand, i.type()), i.b.getInt32Ty());
+  };
+  Value* pair = i.b.CreateOr(i.b.CreateShl(narrow(1), bits), narrow(2));
+  i.out(bits == 16 ? pair : i.b.CreateOr(i.b.CreateShl(i.in(3, 32), 16), pair));
+}
+
 void convert(Instruction& i) {
+  if (i.has("pack")) return convertAndPack(i);
   const Type to = elementOf(i.type());
   if (to == i.type()) return i.write(i[0], convertOne(i, 1, to), isSigned(to));
   const auto half = [&](unsigned operand) { return i.b.CreateZExt(convertOne(i, operand, to), i.b.getInt32Ty()); };
@@ -89,6 +130,12 @@ void convert(Instruction& i) {
 }
 
 }  // namespace
+
+Value* flushed(Instruction& i, Value* value, Type type) {
+  if (!i.has("ftz") || type == Type::F64) return value;
+  Value* tiny = i.b.CreateFCmpOLT(magnitude(i, value), real(i, leastNormal(type)));
+  return i.b.CreateSelect(tiny, i.b.CreateCopySign(real(i, 0), value), value);
+}
 
 const Table& floatInstructions() {
   const auto fused = elementwise([](Instruction&, const Operands& x) { return x; });
@@ -104,8 +151,10 @@ const Table& floatInstructions() {
       {"rcp", library("drcp", 1, true)},
       {"sqrt", library("dsqrt", 1, true)},
       {"abs", library("fabs")},
-      {"min", library("fmin", 2)},
-      {"max", library("fmax", 2)},
+      {"min", extreme("__nv_fmin")},
+      {"max", extreme("__nv_fmax")},
+      {"copysign", copySign},
+      {"testp", classify},
       {"rsqrt", library("rsqrt")},
       {"ex2", library("exp2")},
       {"lg2", library("log2")},

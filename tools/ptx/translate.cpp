@@ -76,12 +76,12 @@ class Translator {
   void declareAll(const Statement& statement) {
     if (StringRef(statement.name).contains("128") || StringRef(statement.name).contains(".v"))
       throw Unsupported("the PTX declaration " + statement.name);
+    llvm::Type* type = builder_.getIntNTy(StringRef(statement.name).ends_with(".pred") ? 1 : 64);
     for (const Operand& operand : statement.operands) {
       const auto [stem, range] = StringRef(operand.word).split('<');
       unsigned count = 0;
-      if (range.drop_back(range.empty() ? 0 : 1).getAsInteger(10, count)) declare(operand.word, builder_.getInt64Ty());
-      for (unsigned i = 0; i < std::min(count, 4096U); ++i)
-        declare(stem.str() + std::to_string(i), builder_.getInt64Ty());
+      if (range.drop_back(range.empty() ? 0 : 1).getAsInteger(10, count)) declare(operand.word, type);
+      for (unsigned i = 0; i < std::min(count, 4096U); ++i) declare(stem.str() + std::to_string(i), type);
     }
   }
 
@@ -111,8 +111,9 @@ class Translator {
 
   static void dispatch(Instruction& instruction) {
     const bool real = instruction.typeCount() != 0 && isFloat(instruction.type());
-    for (const Table* table : {&memoryInstructions(), &collectiveInstructions(),
-                               real || instruction.opcode == "cvt" ? &floatInstructions() : &integerInstructions()}) {
+    for (const Table* table :
+         {&memoryInstructions(), &collectiveInstructions(), &matrixInstructions(), &comparisonInstructions(),
+          real || instruction.opcode == "cvt" ? &floatInstructions() : &integerInstructions()}) {
       const auto entry = table->find(instruction.opcode);
       if (entry == table->end()) continue;
       entry->second(instruction);

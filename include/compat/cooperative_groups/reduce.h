@@ -18,4 +18,21 @@ __HEDDLE_DEVICE T reduce(const thread_block_tile<Size, Parent, true>& tile, T va
   return value;
 }
 
+template <class Group, class Atomic, class T, class Op>
+__HEDDLE_DEVICE void reduce_update_async(const Group& group, Atomic&& target, T value, Op op) {
+  value = reduce(group, value, op);
+  if (group.thread_rank() == 0) details::update(target, value, op);
+}
+
+template <class Group, class Target, class T, class Op>
+__HEDDLE_DEVICE void reduce_store_async(const Group& group, Target&& target, T value, Op op) {
+  value = reduce(group, value, op);
+  if (group.thread_rank() != 0) return;
+  if constexpr (__is_pointer(__decay(Target))) {
+    *target = value;
+  } else {
+    target.store(value, details::Relaxed{});
+  }
+}
+
 }  // namespace cooperative_groups

@@ -49,4 +49,42 @@ __HEDDLE_DEVICE T exclusive_scan(const thread_block_tile<Size, Parent, true>& ti
   return tile.thread_rank() == 0 ? T{} : earlier;
 }
 
+namespace details {
+// The relaxed order, in whichever type the atomic's own functions take it. This header must not need CCCL.
+struct Relaxed {
+  template <class Order>
+  __device__ constexpr operator Order() const {
+    return static_cast<Order>(__ATOMIC_RELAXED);
+  }
+};
+
+// Combines a value into a cuda::atomic or atomic_ref, with relaxed order, and returns what that held.
+template <class Atomic, class T, class Op>
+__HEDDLE_DEVICE T update(Atomic&& target, T value, Op op) {
+  T old = target.load(Relaxed{});
+  while (!target.compare_exchange_weak(old, op(old, value), Relaxed{})) {
+  }
+  return old;
+}
+
+template <class Group, class Atomic, class T, class Op>
+__HEDDLE_DEVICE T addTotal(const Group& group, Atomic&& target, T inclusive, Op op) {
+  const unsigned last = group.size() - 1;
+  return group.shfl(group.thread_rank() == last ? update(target, inclusive, op) : T{}, last);
+}
+}  // namespace details
+
+template <class Group, class Atomic, class T, class Op = plus<T>>
+__HEDDLE_DEVICE T inclusive_scan_update(const Group& group, Atomic&& target, T value, Op op = {}) {
+  value = inclusive_scan(group, value, op);
+  return op(details::addTotal(group, target, value, op), value);
+}
+
+template <class Group, class Atomic, class T, class Op = plus<T>>
+__HEDDLE_DEVICE T exclusive_scan_update(const Group& group, Atomic&& target, T value, Op op = {}) {
+  const T earlier = exclusive_scan(group, value, op);
+  const T old = details::addTotal(group, target, group.thread_rank() == 0 ? value : op(earlier, value), op);
+  return group.thread_rank() == 0 ? old : op(old, earlier);
+}
+
 }  // namespace cooperative_groups

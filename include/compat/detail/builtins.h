@@ -31,7 +31,8 @@ __HEDDLE_BUILTIN void heddle_grid_barrier(const __heddle::Site*);
 __HEDDLE_BUILTIN void heddle_fence(const __heddle::Site*, __heddle::Order, __heddle::Scope);
 // For a shuffle, `argument` is PTX's operand b in its low half and operand c in its high half.
 // For ActiveMask, an `argument` of 1 asks for all the converged lanes, under any schedule.
-// For a named barrier, `value` is its number and `argument` its count of threads.
+// For a named barrier, `value` is its number and `argument` its count of threads, with a vote in the high half. The
+// result is the number of votes, with the number of voters in the high half.
 __HEDDLE_BUILTIN __heddle::Bits heddle_warp(const __heddle::Site*, __heddle::WarpOp, unsigned mask,
                                             __heddle::Bits value, __heddle::Bits argument);
 __HEDDLE_BUILTIN void heddle_tile_put(__heddle::Tile, unsigned row, unsigned column, double value);

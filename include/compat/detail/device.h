@@ -47,6 +47,15 @@ __device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(c
 }
 }
 
+// Clang declares these for the device, and leaves them undefined.
+static __forceinline__ __device__ double nan(const char*) { return __builtin_nan(""); }
+static __forceinline__ __device__ float nanf(const char*) { return __builtin_nanf(""); }
+
+// Macros, so that a library may hold calls which are never reached.
+#define __cluster_barrier_arrive() __heddle_refuse("thread-block clusters")
+#define __cluster_barrier_arrive_relaxed() __heddle_refuse("thread-block clusters")
+#define __cluster_barrier_wait() __heddle_refuse("thread-block clusters")
+
 namespace std {
 using ::clock;
 using ::free;

@@ -62,6 +62,7 @@
   X(cudaErrorStreamCaptureInvalidated, 901, "operation failed due to a previous error during capture") \
   X(cudaErrorStreamCaptureUnjoined, 904, "capturing stream has unjoined work") \
   X(cudaErrorStreamCaptureImplicit, 906, "operation would make the legacy stream depend on a capturing blocking stream") \
+  X(cudaErrorGraphExecUpdateFailure, 910, "the graph update was not performed because it included changes which violated constraints specific to instantiated graph update") \
   X(cudaErrorDeviceAlreadyInUse, 216, "device already in use") \
   X(cudaErrorDevicesUnavailable, 46, "devices unavailable") \
   X(cudaErrorDuplicateSurfaceName, 45, "duplicate surface name") \

@@ -11,6 +11,15 @@ __HEDDLE_BOTH unsigned long long convert(T value, Type from, Type to, Rounding r
   return heddle_convert(bits, from, to, rounding);
 }
 
+// A scalar, or a pair with this in both places.
+template <class T, class Scalar>
+__HEDDLE_BOTH T filledWith(Scalar value) {
+  const Scalar both[] = {value, value};
+  T filled;
+  __builtin_memcpy(&filled, both, sizeof filled);
+  return filled;
+}
+
 template <bool Holds, class T>
 struct If {};
 template <class T>
@@ -59,6 +68,10 @@ class Narrow {
   __HEDDLE_BOTH T __##half##2##name##_##mode(H x) {                                                            \
     return (T)heddle_convert(x.__x, __heddle::Type::F, __heddle::Type::I, __heddle::Rounding::Mode);           \
   }
+#define __HEDDLE_NARROW_BYTE(H, half, name, T, I)                                                            \
+  __HEDDLE_BOTH T __##half##2##name##_rz(H x) {                                                              \
+    return (T)__heddle::convert(float(x), __heddle::Type::F32, __heddle::Type::I, __heddle::Rounding::Zero); \
+  }
 #define __HEDDLE_NARROW_UNARY(H, H2, name, pairName, value) \
   __HEDDLE_BOTH H name(H h) {                               \
     const float a = h;                                      \
@@ -82,15 +95,40 @@ class Narrow {
   __HEDDLE_BOTH H2 __hfma2##suffix(H2 a, H2 b, H2 c) {                       \
     return H2(__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)); \
   }
+// A program that defines its own operators asks for these to be left out.
+#define __HEDDLE_NARROW_OPERATORS(T, H, pair)         \
+  __HEDDLE_NARROW_OPERATOR(T, +, __hadd##pair)        \
+  __HEDDLE_NARROW_OPERATOR(T, -, __hsub##pair)        \
+  __HEDDLE_NARROW_OPERATOR(T, *, __hmul##pair)        \
+  __HEDDLE_NARROW_OPERATOR(T, /, __hdiv##pair)        \
+  __HEDDLE_NARROW_STEP(T, H, ++, +=)                  \
+  __HEDDLE_NARROW_STEP(T, H, --, -=)                  \
+  __HEDDLE_NARROW_COMPARISON(T, pair, eq, ==)         \
+  __HEDDLE_NARROW_COMPARISON(T, pair, neu, !=)        \
+  __HEDDLE_NARROW_COMPARISON(T, pair, lt, <)          \
+  __HEDDLE_NARROW_COMPARISON(T, pair, le, <=)         \
+  __HEDDLE_NARROW_COMPARISON(T, pair, gt, >)          \
+  __HEDDLE_NARROW_COMPARISON(T, pair, ge, >=)         \
+  __HEDDLE_BOTH T operator+(const T& a) { return a; } \
+  __HEDDLE_BOTH T operator-(const T& a) { return __hneg##pair(a); }
+#define __HEDDLE_NARROW_COMPARISON(T, pair, name, op) \
+  __HEDDLE_BOTH bool operator op(const T& a, const T& b) { return __HEDDLE_NARROW_ALL##pair(name)(a, b); }
+#define __HEDDLE_NARROW_ALL(name) __h##name
+#define __HEDDLE_NARROW_ALL2(name) __hb##name##2
+#define __HEDDLE_NARROW_STEP(T, H, op, by)                                           \
+  __HEDDLE_BOTH T& operator op(T & a) { return a by __heddle::filledWith<T>(H(1)); } \
+  __HEDDLE_BOTH T operator op(T& a, int) {                                           \
+    const T old = a;                                                                 \
+    op a;                                                                            \
+    return old;                                                                      \
+  }
 #define __HEDDLE_NARROW_OPERATOR(T, op, function)                                \
   __HEDDLE_BOTH T operator op(const T& a, const T& b) { return function(a, b); } \
   __HEDDLE_BOTH T& operator op##=(T & a, const T & b) { return a = function(a, b); }
-#define __HEDDLE_NARROW_ARITHMETIC(H, H2, name, op, value)                      \
-  __HEDDLE_NARROW_BINARY(H, H2, name, , value)                                  \
-  __HEDDLE_NARROW_BINARY(H, H2, name, _rn, value)                               \
-  __HEDDLE_NARROW_BINARY(H, H2, name, _sat, fminf(fmaxf(H(value), 0.0F), 1.0F)) \
-  __HEDDLE_NARROW_OPERATOR(H, op, __h##name)                                    \
-  __HEDDLE_NARROW_OPERATOR(H2, op, __h##name##2)
+#define __HEDDLE_NARROW_ARITHMETIC(H, H2, name, value) \
+  __HEDDLE_NARROW_BINARY(H, H2, name, , value)         \
+  __HEDDLE_NARROW_BINARY(H, H2, name, _rn, value)      \
+  __HEDDLE_NARROW_BINARY(H, H2, name, _sat, fminf(fmaxf(H(value), 0.0F), 1.0F))
 #define __HEDDLE_NARROW_TEST(H, H2, name, holds)                                                     \
   __HEDDLE_BOTH bool __h##name(H x, H y) {                                                           \
     const float a = x, b = y;                                                                        \
@@ -101,11 +139,9 @@ class Narrow {
     return (__h##name(a.x, b.x) ? 0xffff : 0) | (__h##name(a.y, b.y) ? 0xffff0000 : 0);              \
   }                                                                                                  \
   __HEDDLE_BOTH bool __hb##name##2(H2 a, H2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
-#define __HEDDLE_NARROW_RELATION(H, H2, name, op)                                         \
-  __HEDDLE_NARROW_TEST(H, H2, name, a == a && b == b && a op b)                           \
-  __HEDDLE_NARROW_TEST(H, H2, name##u, a != a || b != b || a op b)                        \
-  __HEDDLE_BOTH bool operator op(const H& a, const H& b) { return float(a) op float(b); } \
-  __HEDDLE_BOTH bool operator op(const H2& a, const H2& b) { return a.x op b.x && a.y op b.y; }
+#define __HEDDLE_NARROW_RELATION(H, H2, name, op)               \
+  __HEDDLE_NARROW_TEST(H, H2, name, a == a && b == b && a op b) \
+  __HEDDLE_NARROW_TEST(H, H2, name##u, a != a || b != b || a op b)
 
 #ifdef __CUDA__
 #define __HEDDLE_NARROW_ON_DEVICE(H, H2, F) \
@@ -160,11 +196,11 @@ class Narrow {
   __HEDDLE_BOTH H2 __lowhigh2highlow(H2 v) { return H2(v.y, v.x); }                                             \
   __HEDDLE_NARROW_END(H, H2, half, low, x)                                                                      \
   __HEDDLE_NARROW_END(H, H2, half, high, y)                                                                     \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, add, +, H::fused(a, 1, b))                                                  \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, sub, -, H::fused(a, 1, -b))                                                 \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, mul, *, a* b)                                                               \
-  __HEDDLE_NARROW_ARITHMETIC(H, H2, div, /, a / b)                                                              \
-  __HEDDLE_BOTH H2 __h2div(H2 a, H2 b) { return a / b; }                                                        \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, add, H::fused(a, 1, b))                                                     \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, sub, H::fused(a, 1, -b))                                                    \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, mul, a* b)                                                                  \
+  __HEDDLE_NARROW_ARITHMETIC(H, H2, div, a / b)                                                                 \
+  __HEDDLE_BOTH H2 __h2div(H2 a, H2 b) { return __hdiv2(a, b); }                                                \
   __HEDDLE_NARROW_BINARY(H, H2, min, , fmin(a, b))                                                              \
   __HEDDLE_NARROW_BINARY(H, H2, min, _nan, a != a || a < b ? a : b)                                             \
   __HEDDLE_NARROW_BINARY(H, H2, max, , fmax(a, b))                                                              \
@@ -180,11 +216,13 @@ class Narrow {
   __HEDDLE_NARROW_RELATION(H, H2, ge, >=)                                                                       \
   __HEDDLE_NARROW_UNARY(H, H2, __hneg, __hneg2, -a)                                                             \
   __HEDDLE_NARROW_UNARY(H, H2, __habs, __habs2, fabsf(a))                                                       \
-  __HEDDLE_BOTH H operator-(const H& a) { return __hneg(a); }                                                   \
-  __HEDDLE_BOTH H2 operator-(const H2& a) { return __hneg2(a); }                                                \
-  __HEDDLE_BOTH H& operator++(H& a) { return a += H(1); }                                                       \
-  __HEDDLE_BOTH H& operator--(H& a) { return a -= H(1); }                                                       \
+  __HEDDLE_BOTH H2 __hcmadd(H2 a, H2 b, H2 c) {                                                                 \
+    return H2(__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y)));        \
+  }                                                                                                             \
+  __HEDDLE_NARROW_BYTE(H, half, char, signed char, S8)                                                          \
+  __HEDDLE_NARROW_BYTE(H, half, uchar, unsigned char, U8)                                                       \
   __HEDDLE_BOTH bool __hisnan(H x) { return (x.__x & 0x7fff) > (infinity); }                                    \
+  __HEDDLE_BOTH H2 __hisnan2(H2 v) { return H2(__hisnan(v.x), __hisnan(v.y)); }                                 \
   __HEDDLE_BOTH int __hisinf(H x) { return (x.__x & 0x7fff) != (infinity) ? 0 : x.__x == (infinity) ? 1 : -1; } \
   __HEDDLE_NARROW_MATH(H, H2, sqrt, sqrtf(a))                                                                   \
   __HEDDLE_NARROW_MATH(H, H2, rsqrt, 1 / sqrtf(a))                                                              \
@@ -198,6 +236,7 @@ class Narrow {
   __HEDDLE_NARROW_MATH(H, H2, sin, sinf(a))                                                                     \
   __HEDDLE_NARROW_MATH(H, H2, cos, cosf(a))                                                                     \
   __HEDDLE_NARROW_MATH(H, H2, tanh, tanhf(a))                                                                   \
+  __HEDDLE_NARROW_MATH(H, H2, tanh_approx, tanhf(a))                                                            \
   __HEDDLE_NARROW_MATH(H, H2, ceil, ceilf(a))                                                                   \
   __HEDDLE_NARROW_MATH(H, H2, floor, floorf(a))                                                                 \
   __HEDDLE_NARROW_MATH(H, H2, trunc, truncf(a))                                                                 \

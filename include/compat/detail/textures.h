@@ -24,6 +24,16 @@ static inline cudaChannelFormatDesc cudaCreateChannelDesc() {
   return cudaCreateChannelDesc(bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0, kind);
 }
 
+static inline cudaChannelFormatDesc cudaCreateChannelDescHalf() {
+  return cudaCreateChannelDesc(16, 0, 0, 0, cudaChannelFormatKindFloat);
+}
+static inline cudaChannelFormatDesc cudaCreateChannelDescHalf2() {
+  return cudaCreateChannelDesc(16, 16, 0, 0, cudaChannelFormatKindFloat);
+}
+static inline cudaChannelFormatDesc cudaCreateChannelDescHalf4() {
+  return cudaCreateChannelDesc(16, 16, 16, 16, cudaChannelFormatKindFloat);
+}
+
 #ifdef __CUDA__
 namespace __heddle {
 template <class T>
@@ -55,6 +65,10 @@ __HEDDLE_DEVICE T fetch(cudaTextureObject_t texture, Fetch kind, double x, doubl
 __HEDDLE_FETCH(tex1Dfetch, Linear, (int x), x)
 __HEDDLE_FETCH(tex1D, Plain1D, (float x), x)
 __HEDDLE_FETCH(tex2D, Plain2D, (float x, float y), x, y)
+template <class T>
+__HEDDLE_DEVICE T tex2Dgather(cudaTextureObject_t texture, float x, float y, int component = 0) {
+  return __heddle::fetch<T>(texture, __heddle::Fetch::Gather2D, x, y, component);
+}
 __HEDDLE_FETCH(tex3D, Plain3D, (float x, float y, float z), x, y, z)
 __HEDDLE_FETCH(tex1DLayered, Layered1D, (float x, int layer), x, layer)
 __HEDDLE_FETCH(tex2DLayered, Layered2D, (float x, float y, int layer), x, y, layer)
