@@ -59,6 +59,13 @@ std::string helpFor(const Circumstances& race, Relation relation, bool sameValue
 
 }  // namespace
 
+// CUB's kernels send the items that they drop to one spare element. No code of the user's can cause that, or mend it.
+bool Races::isLibrarysOwn(const Site& earlier, const Attempt& attempt) {
+  return earlier.action == Action::Write && attempt.site->action == Action::Write && isShared(attempt.address) &&
+         attempt.thread->calls == nullptr && userFrame(earlier.frame)->inLibrary != 0 &&
+         userFrame(attempt.site->frame)->inLibrary != 0;
+}
+
 Distance Races::distanceOf(Stamp earlier, const Attempt& attempt) const {
   const bool pending = timeOf(earlier) == Operations::kPending;
   if (attempt.thread == nullptr || (!pending && timeOf(earlier) < operations_.current().start)) return Distance::Device;
@@ -108,7 +115,9 @@ Finding Races::describe(Stamp earlier, Relation relation, bool sameValue, const 
                                 : relation == Relation::Unacquired ? "data that was released but not acquired"
                                                                    : "race",
                                 place.text);
-  finding.help = helpFor(race, relation, sameValue);
+  finding.help = isLibrarysOwn(site, attempt)
+                     ? "both stores are a library's, in its own kernel and its own shared memory"
+                     : helpFor(race, relation, sameValue);
   finding.locations = {first, second};
   if (place.origin) finding.related.push_back(*place.origin);
   if (race.sameBlock && attempt.thread->block->lastBarrier != nullptr) {

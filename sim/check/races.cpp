@@ -165,7 +165,7 @@ void Races::conflict(Stamp earlier, Relation relation, Visit& visit) {
   const bool sameValue = site.action == Action::Write && attempt.site->action == Action::Write &&
                          attempt.after != nullptr && timeOf(earlier) != Operations::kPending &&
                          std::memcmp(attempt.before, attempt.after, attempt.size) == 0;
-  const bool mild = sameValue || relation == Relation::Unacquired;
+  const bool mild = sameValue || relation == Relation::Unacquired || isLibrarysOwn(site, attempt);
   const auto identity = [&](const Site& of, Stamp stamp) {
     return of.frame != nullptr ? addressOf(&of) : operations_.operationAt(timeOf(stamp)).issuedAt.digest();
   };

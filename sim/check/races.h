@@ -112,6 +112,7 @@ class Races : public Listener {
   std::pair<Time, std::uint32_t> blockOf(Stamp stamp) const;
 
   // race_report.cpp
+  static bool isLibrarysOwn(const Site& earlier, const Attempt& attempt);
   Distance distanceOf(Stamp earlier, const Attempt& attempt) const;
   Finding describe(Stamp earlier, Relation relation, bool sameValue, const Visit& visit) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <ranges>
 #include <sstream>
 
 #include "report/merge.h"
@@ -36,7 +37,9 @@ std::optional<std::vector<std::string>> readLines(const std::string& path) {
   for (std::string line; std::getline(file, line);) {
     if (lines.empty() && line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
     if (line.ends_with('\r')) line.pop_back();
-    lines.push_back(std::move(line));
+    // As for the compiler, a carriage return alone ends a line too.
+    for (const auto part : std::views::split(line, '\r')) lines.emplace_back(part.begin(), part.end());
+    if (line.empty()) lines.emplace_back();
   }
   return lines;
 }

@@ -20,6 +20,7 @@ class Adoption(Case):
         moved = (self.folder / "first").rename(self.folder / "moved")
         self.adopt("package", "-DWAY=package", f"-DCMAKE_PREFIX_PATH={moved}")
         self.adopt("unedited", "--toolchain", moved / "lib/cmake/heddle/toolchain.cmake")
+        self.adopt("old", "-DWAY=old", "--toolchain", moved / "lib/cmake/heddle/toolchain.cmake")
         steps = self.shell(moved / "bin/heddle", "cc", "-v", "-DTHREADS=1", "package/kernels.cu", "package/main.cpp")
         self.assertNotIn(str(BUILD), steps.stderr + self.shell("ldd", "a.out", moved / "bin/heddle").stdout)
 

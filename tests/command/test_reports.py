@@ -42,7 +42,7 @@ class Reports(Case):
 
     def test_accepting_one_race_does_not_hide_another(self):
         (self.folder / "known").write_bytes(
-            b"\xef\xbb\xbf\r\n  data-race  file=program.cu:4 file = program.cu:5 \r\n\r\nassert # old\r\n")
+            b"\xef\xbb\xbf\r\n  data-race  file=program.cu:4 file = program.cu:5 \r\n\rassert # old\r\n")
         from_file = self.report("run", "--suppress", "known", self.build(TWO_RACES % ("", "")), status=66)
         self.assertIn("known:4: unused suppression: assert", self.last.stderr)
         in_source = self.report("run", self.build(TWO_RACES % (("// heddle: accept data-race",) * 2)), status=66)

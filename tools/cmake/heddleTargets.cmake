@@ -21,7 +21,9 @@ function(_heddle_add_sources target)
     target_sources(${target} PRIVATE "${object}")
   endforeach()
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(${target} PUBLIC heddle::heddle)
+  # As properties, so that the project may use either form of target_link_libraries.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES heddle::heddle)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES heddle::heddle)
 endfunction()
 
 # heddle_add_executable(<name> <source>...)

@@ -2,5 +2,12 @@
 get_filename_component(HEDDLE_ROOT_DIRECTORY "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}/cuda")
 set(CMAKE_USER_MAKE_RULES_OVERRIDE_CUDA "${CMAKE_CURRENT_LIST_DIR}/cuda/rules.cmake")
+# CMake looks here first, even if the project replaces the module path.
+if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
+  foreach(package CUDA CUDAToolkit)
+    file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${package}Config.cmake" "include([[${CMAKE_CURRENT_LIST_DIR}/cuda/Find${package}.cmake]])\n")
+    file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${package}ConfigVersion.cmake" "set(PACKAGE_VERSION 13.0.0)\nset(PACKAGE_VERSION_COMPATIBLE TRUE)\n")
+  endforeach()
+endif()
 set(heddle_DIR "${CMAKE_CURRENT_LIST_DIR}")
 set(CMAKE_CUDA_COMPILER "${HEDDLE_ROOT_DIRECTORY}/bin/heddle-cc" CACHE FILEPATH "The CUDA compiler" FORCE)

@@ -60,8 +60,7 @@ class Driver {
 
   std::string languageOf(const std::string& input) const {
     const std::string extension = fs::path(input).extension();
-    if (extension == ".o" || extension == ".a" || extension == ".so" || input.find(".so.") != std::string::npos)
-      return "";
+    if (extension == ".o") return "";
     if (!build_.language.empty()) return build_.language == "cu" ? "cuda" : build_.language;
     if (!isSource(input))
       throw BadInput(fmt::format("cannot tell what '{}' is from its name; use -x cu, -x c++ or -x c", input));
@@ -212,12 +211,8 @@ class Driver {
     if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
       command.push_back("--ld-path=" + lld.string());
     // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
-    ((command += build_.host) += objects) += {"-Wl,-z,now",
-                                              "-Xlinker",
-                                              "-rpath",
-                                              "-Xlinker",
-                                              libraries_.string() + ":" + (libraries_ / "heddle").string(),
-                                              (libraries_ / "libheddle.so").string()};
+    ((command += build_.host) += objects) +=
+        {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
     return execute(command += build_.linker);
   }
 
@@ -240,7 +235,7 @@ bool compile(const Build& build) {
     fmt::print("heddle cc {}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0\n", HEDDLE_VERSION);
     return true;
   }
-  if (build.inputs.empty()) throw BadInput("heddle cc needs at least one input file");
+  if (build.inputs.empty() && build.linker.empty()) throw BadInput("heddle cc needs at least one input file");
   if (build.goal == Objects && build.inputs.size() > 1 && !build.output.empty())
     throw BadInput("-o cannot name the objects of several files");
   for (const std::string& input : build.inputs) {

@@ -13,11 +13,10 @@ struct Refusal {
 };
 
 bool lacksName(const std::string& messages, const std::string& prefix) {
-  for (const char* complaint :
-       {"undeclared identifier '", "unknown type name '", "no template named '", "no member named '"}) {
-    if (messages.find(complaint + prefix) != std::string::npos) return true;
-  }
-  return false;
+  constexpr std::array kComplaints{"undeclared identifier '", "unknown type name '", "no template named '",
+                                   "no member named '"};
+  return std::ranges::any_of(
+      kComplaints, [&](const char* complaint) { return messages.find(complaint + prefix) != std::string::npos; });
 }
 
 }  // namespace

@@ -49,17 +49,16 @@ void addLibrary(Build& build, const std::string& name) {
   build.linker.push_back("-l" + name);
 }
 
-void addHostFlags(Build& build, const std::string& text) {
-  for (const std::string& flag : text.find("-Wl,") != std::string::npos ? splitWords(text) : listed(text)) {
-    if (flag.starts_with("-D") || flag.starts_with("-I") || flag.starts_with("-U")) {
-      build.preprocessor.push_back(flag);
-    } else if (flag.starts_with("-Wl,") || flag == "-rdynamic") {
-      build.linker.push_back(flag);
-    } else if (!flag.starts_with("-Werror") &&
-               !flag.starts_with("-flto")) {  // clang's warnings are not those that the build was tuned to
-      build.host.push_back(flag);
-    }
-  }
+bool isLibrary(const std::string& path) {
+  return path.ends_with(".a") || path.ends_with(".so") || path.find(".so.") != std::string::npos;
+}
+
+void addHostFlag(Build& build, const std::string& flag) {
+  // Clang's warnings are not those that the build was tuned to, and its objects are not GCC's to optimise.
+  if (flag.starts_with("-Werror") || flag.starts_with("-flto")) return;
+  const bool preprocesses = flag.starts_with("-D") || flag.starts_with("-I") || flag.starts_with("-U");
+  const bool links = flag.starts_with("-Wl,") || flag == "-rdynamic";
+  (preprocesses ? build.preprocessor : links ? build.linker : build.host).push_back(flag);
 }
 
 std::vector<Flag> flagsOf(Build& build, Words& rest) {
@@ -107,7 +106,11 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
       {"G device-debug", false, set(build.debugDevice)},
       {"arch gpu-architecture gencode generate-code", true,
        [&](const std::string& text) { noteArchitecture(build, text); }},
-      {"Xcompiler compiler-options", true, [&](const std::string& text) { addHostFlags(build, text); }},
+      {"Xcompiler compiler-options", true,
+       [&](const std::string& text) {
+         for (const std::string& flag : text.find("-Wl,") != std::string::npos ? splitWords(text) : listed(text))
+           addHostFlag(build, flag);
+       }},
       {"Xlinker linker-options", true,
        [&](const std::string& text) {
          for (const std::string& flag : listed(text)) build.linker += {"-Xlinker", flag};
@@ -120,7 +123,8 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
          if (value == "per-thread") build.preprocessor.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
        }},
       {"optf options-file", true,
-       [&](const std::string& path) {
+       [&, opened = 0](const std::string& path) mutable {
+         if (++opened > 1000) throw BadInput(fmt::format("the options file '{}' seems to name itself", path));
          const Words more = splitWords(readFile(path));
          rest.insert(rest.end(), more.rbegin(), more.rend());
        }},
@@ -161,7 +165,12 @@ Build parseNvccFlags(Words words) {
   while (!words.empty()) {
     const std::string word = take();
     if (!word.starts_with('-') || word.size() < 2) {
-      build.inputs.push_back(word);
+      if (word.starts_with('@')) {
+        find("optf")->act(word.substr(1));
+      } else {
+        // A library keeps its place among the linker's flags, which may be about it.
+        (isLibrary(word) ? build.linker : build.inputs).push_back(word);
+      }
       continue;
     }
     const std::size_t start = word.starts_with("--") ? 2 : 1;
@@ -173,7 +182,7 @@ Build parseNvccFlags(Words words) {
     } else if (start == 1 && among("I D U L l O o", word.substr(1, 1))) {
       find(word.substr(1, 1))->act(word.substr(2));
     } else if (start == 1 && (among("f W m g", word.substr(1, 1)) || word == "-pthread" || word == "-rdynamic")) {
-      addHostFlags(build, word);
+      addHostFlag(build, word);
     } else {
       throw BadInput(fmt::format("heddle cc has no option '{}'", word));
     }

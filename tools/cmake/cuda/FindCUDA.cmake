@@ -1,0 +1,33 @@
+# CMake's old way to build CUDA, for projects that do not enable the language.
+find_package(CUDAToolkit REQUIRED)
+set(CUDA_FOUND TRUE)
+set(CUDA_VERSION 13.0)
+set(CUDA_VERSION_STRING 13.0)
+set(CUDA_VERSION_MAJOR 13)
+set(CUDA_VERSION_MINOR 0)
+set(CUDA_INCLUDE_DIRS "${CUDAToolkit_INCLUDE_DIRS}")
+set(CUDA_LIBRARIES heddle::heddle)
+set(CUDA_CUDART_LIBRARY heddle::heddle)
+
+macro(cuda_include_directories)
+  include_directories(${ARGN})
+endmacro()
+
+function(_heddle_add_old_style kind name)
+  cmake_parse_arguments(PARSE_ARGV 2 target "" "" "OPTIONS")
+  cmake_language(CALL heddle_add_${kind} ${name} ${target_UNPARSED_ARGUMENTS})
+  string(REPLACE " " ";" flags "${CUDA_NVCC_FLAGS};${target_OPTIONS}")
+  if(CUDA_SEPARABLE_COMPILATION)
+    list(APPEND flags -rdc=true)
+  endif()
+  list(REMOVE_ITEM flags "")
+  set_property(TARGET ${name} PROPERTY HEDDLE_FLAGS ${flags})
+endfunction()
+
+function(cuda_add_executable)
+  _heddle_add_old_style(executable ${ARGN})
+endfunction()
+
+function(cuda_add_library)
+  _heddle_add_old_style(library ${ARGN})
+endfunction()
