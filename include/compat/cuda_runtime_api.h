@@ -39,7 +39,7 @@ cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags);
 cudaError_t cudaCtxResetPersistingL2Cache(void);
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
                                              unsigned long long flags,
-                                             cudaDriverEntryPointQueryResult* result __HEDDLE_DEFAULT(0));
+                                             cudaDriverEntryPointQueryResult* result __HEDDLE_DEFAULT(nullptr));
 cudaError_t cudaDeviceSynchronize(void);
 cudaError_t cudaDeviceReset(void);
 cudaError_t cudaThreadSynchronize(void);

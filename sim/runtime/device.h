@@ -27,6 +27,10 @@ struct Array {
 struct Texture {
   Array texels;
   cudaTextureDesc description;
+
+  bool yieldsFloats() const {
+    return texels.format.f == cudaChannelFormatKindFloat || description.readMode == cudaReadModeNormalizedFloat;
+  }
 };
 
 // What cudaDeviceReset forgets.

@@ -36,6 +36,8 @@ class Narrow {
   __host__ __device__ constexpr Narrow(const Raw& raw) : __x(raw.x) {}
   template <class T, IfNumber<T> = 0>
   __host__ __device__ Narrow(T value) : Narrow(fused(static_cast<double>(value), 1, -0.0)) {}
+  template <Type Other, class OtherRaw>
+  __host__ __device__ explicit Narrow(const Narrow<Other, OtherRaw>& other) : Narrow(float(other)) {}
   __host__ __device__ operator Raw() const { return Raw{__x}; }
   __host__ __device__ operator float() const { return static_cast<float>(heddle_widen(__x, Format)); }
   __host__ __device__ operator float() const volatile { return static_cast<float>(heddle_widen(__x, Format)); }
