@@ -17,6 +17,7 @@ inline constexpr int kUnsetShift = 60;
 inline constexpr int kRoleShift = 62;
 inline constexpr Time kLastTime = (Time{1} << 31) - 1;
 inline constexpr Stamp kSiteMask = (Stamp{1} << kThreadShift) - 1;
+inline constexpr Stamp kBulkSites = 2;                    // the sites below this stand for a copy's write and its read
 inline constexpr Stamp kUnset = Stamp{1} << kUnsetShift;  // the write left the bytes uninitialised
 inline constexpr Stamp kAtomic = Stamp{1} << 61;
 

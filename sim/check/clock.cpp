@@ -154,13 +154,13 @@ void Clock::raise(Key key, Value value) {
 
 void Clock::mergeIntoTail(Node* other) { release(std::exchange(tail_, share(merge(tail_, other, 0))), 0); }
 
-void Clock::join(const Clock& other) {
+void Clock::join(const Clock& other, const Clock& covered) {
   if (other.empty()) return;
   if (empty()) {
     *this = other;
     return;
   }
-  if (other.root_ != nullptr && other.root_ != root_) {
+  if (other.root_ != nullptr && other.root_ != root_ && other.root_ != covered.root_) {
     while (height_ < other.height_) grow();
     Node* merged = mergeLower(root_, height_, other.root_, other.height_);
     if (merged != root_) {

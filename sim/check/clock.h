@@ -33,7 +33,9 @@ class Clock {
   // 0 for a key that was never raised.
   Value operator[](Key key) const;
   void raise(Key key, Value value);
-  void join(const Clock& other);
+  // What `other` shares with a clock that this one is known to cover need not be looked at.
+  void join(const Clock& other, const Clock& covered);
+  void join(const Clock& other) { join(other, {}); }
   // Changes no value. It spares each of many copies the work, if they go on to raise other keys.
   void storeTail();
 

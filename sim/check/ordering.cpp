@@ -32,13 +32,13 @@ bool releases(Order order) { return order == Order::Release || order == Order::A
 
 }  // namespace
 
-void Ordering::Knowledge::join(const Knowledge& other) {
+void Ordering::Knowledge::join(const Knowledge& other, const Knowledge& covered) {
   const bool twins = sure.sharesAllWith(hoped) && other.sure.sharesAllWith(other.hoped);
-  sure.join(other.sure);
+  sure.join(other.sure, covered.sure);
   if (twins) {
     hoped = sure;
   } else {
-    hoped.join(other.hoped);
+    hoped.join(other.hoped, covered.hoped);
   }
 }
 
@@ -275,10 +275,10 @@ void Ordering::publish(Thread& thread, Address address, Order order, Scope scope
   const ThreadOrder& own = orderOf(thread);
   Release& release = releases_[address | kWindowSize];
   if (release.generation == 0) release.generation = ++generations_;
-  if (scope != Scope::Block && !isShared(address)) release.knowledge.join(releases(order) ? now : own.releasedToDevice);
+  if (scope != Scope::Block && !isShared(address)) release.add(releases(order) ? now : own.releasedToDevice);
   Release& local = block.releases[address | kWindowSize];
   if (local.generation != release.generation) local = {release.generation, {}};
-  local.knowledge.join(releases(order) ? now : own.releasedToBlock);
+  local.add(releases(order) ? now : own.releasedToBlock);
 }
 
 Relation Ordering::relation(Stamp earlier, const Thread& thread) const {

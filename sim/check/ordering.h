@@ -63,7 +63,8 @@ class Ordering : public Listener {
     Clock hoped;
 
     bool empty() const { return hoped.empty(); }
-    void join(const Knowledge& other);
+    void join(const Knowledge& other) { join(other, {}); }
+    void join(const Knowledge& other, const Knowledge& covered);
   };
   struct ThreadOrder {
     Knowledge known;
@@ -80,6 +81,12 @@ class Ordering : public Listener {
   struct Release {
     std::uint64_t generation = 0;  // a plain store starts a new one
     Knowledge knowledge;
+    Knowledge latest;  // the last that was added, which the next will much resemble
+
+    void add(const Knowledge& released) {
+      knowledge.join(released, latest);
+      latest = released;
+    }
   };
   struct BlockOrder {
     std::vector<Time> chunks;

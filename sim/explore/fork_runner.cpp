@@ -105,6 +105,7 @@ void ForkRunner::relayInput(int toChild) {
 
 void ForkRunner::become(int input, int output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (processors) sched_setaffinity(0, sizeof *processors, &*processors);
   for (const int signal : kInterrupts) std::signal(signal, signal == SIGINT ? SIG_IGN : SIG_DFL);
   if (input < 0 && input_ >= 0) {
     input = open(fmt::format("/proc/self/fd/{}", input_).c_str(), O_RDONLY);  // with a position of its own

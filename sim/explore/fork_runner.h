@@ -1,5 +1,6 @@
 // Runs the whole program once for each request, in a process forked before main().
 #pragma once
+#include <sched.h>
 #include <sys/types.h>
 
 #include <csetjmp>
@@ -27,6 +28,8 @@ class ForkRunner : public Runner {
   std::optional<RunResult> finishOldest() override;
   void resume() override;
   static bool isInterrupted();
+
+  std::optional<cpu_set_t> processors;  // those that a run may use, if this process has fewer
 
  private:
   // Returns the status of the child, or nothing if it had to be killed.

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "explore/descriptors.h"
+#include "explore/locality.h"
 #include "explore/wire.h"
 #include "report/refusal.h"
 
@@ -53,6 +54,8 @@ void WorkerPool::serve(int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGINT, SIG_IGN);
   for (const Worker& other : workers_) close(other.socket);
+  runner_.processors = bindToProcessor(workers_.size(), jobs_);
+  takeOwnCopyOfCode();
   while (const std::optional<std::string> request = receiveMessage(socket)) {
     std::optional<RunResult> result;
     try {

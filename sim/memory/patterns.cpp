@@ -9,14 +9,15 @@ constexpr std::size_t kMostStamps = 1 << 21;
 constexpr Stamp kTimeMask = stampAt(kLastTime);
 constexpr Stamp kThreadMask = stampAt(1) - 1 - kSiteMask;
 
-bool isConstant(Stamp stamp) { return timeOf(stamp) - 1 >= kLastTime - 1; }
+bool hasTime(Stamp stamp) { return timeOf(stamp) - 1 < kLastTime - 1; }
+// A copy gives all its words one stamp, so that is the same for neighbours as it stands.
+bool isConstant(Stamp stamp) { return !hasTime(stamp) || (stamp & kSiteMask) < kBulkSites; }
 
 }  // namespace
 
 Stamp Pattern::makeRelative() {
   Stamp newest = 0;
-  for (const Stamp stamp : stamps())
-    newest = std::max(newest, isConstant(stamp) ? 0 : stamp & (kTimeMask | kThreadMask));
+  for (const Stamp stamp : stamps()) newest = std::max(newest, hasTime(stamp) ? stamp & (kTimeMask | kThreadMask) : 0);
   reflect(newest);
   return newest;
 }

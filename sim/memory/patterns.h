@@ -15,7 +15,8 @@
 
 namespace heddle {
 
-// A short list of stamps. Those with no time, or with the last, are constants that no shift changes.
+// A short list of stamps. Those of copies, those with no time and those with the last are constants that no shift
+// changes.
 class Pattern {
  public:
   static constexpr std::size_t kCapacity = 72;
@@ -27,7 +28,7 @@ class Pattern {
     return true;
   }
   std::span<const Stamp> stamps() const { return {stamps_.data(), size_}; }
-  // Returns the time and thread that it now counts from, or 0 if all its stamps are constants.
+  // Returns the time and thread that it now counts from, or 0 if none of its stamps has a time.
   Stamp makeRelative();
   // Counts the stamps back from this one. Doing so twice restores them.
   void reflect(Stamp origin);

@@ -76,8 +76,9 @@ def idioms(folder: str) -> None:
 def scaling(folder: str) -> None:
     program = build(folder, f"{HERE}/scaling.cu")
     for shape in ("blocks", "launches", "lock", "counter"):
-        # Ten small runs last as long as one large, so that the machine's noise weighs on both alike.
-        ratio = median(10 * best(1, program, shape, "10")[1] / sum(best(1, program, shape, "1")[1] for _ in range(10))
+        # Ten small runs last as long as one large, so that the machine's noise weighs on both alike. The large one is
+        # run twice, because a virtual machine may first have to get that much memory back from its host.
+        ratio = median(10 * best(2, program, shape, "10")[1] / sum(best(1, program, shape, "1")[1] for _ in range(10))
                        for _ in range(5))
         print(f"{shape}: ten times the work takes {ratio:.1f}x; {peak_memory(program, shape, '10')}", flush=True)
     print(f"library: {5000 / best(3, program, 'library', '5000')[1]:.0f} schedules a second")

@@ -12,7 +12,7 @@ namespace {
 RC_GTEST_PROP(Clock, AgreesWithAMap, ()) {
   constexpr int kClocks = 4;
   const auto below = [](int bound) { return *rc::gen::resize(100, rc::gen::inRange(0, bound)); };
-  std::array<heddle::Clock, kClocks> clocks;
+  std::array<heddle::Clock, kClocks> clocks, joined;
   std::array<std::map<heddle::Clock::Key, heddle::Clock::Value>, kClocks> maps;
   std::vector<heddle::Clock::Key> keys;
   for (int steps = below(80); steps > 0; --steps) {
@@ -23,10 +23,12 @@ RC_GTEST_PROP(Clock, AgreesWithAMap, ()) {
       clocks[mine].raise(keys.back(), value);
       maps[mine][keys.back()] = std::max(maps[mine][keys.back()], value);
     } else if (action < 6) {
-      clocks[mine].join(clocks[other]);
+      clocks[mine].join(clocks[other], action == 4 ? heddle::Clock() : joined[mine]);
+      joined[mine] = clocks[other];
       for (const auto& [key, value] : maps[other]) maps[mine][key] = std::max(maps[mine][key], value);
     } else if (action == 6) {
       clocks[mine] = clocks[other];
+      joined[mine] = joined[other];
       maps[mine] = maps[other];
     } else {
       clocks[mine].storeTail();
