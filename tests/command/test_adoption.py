@@ -21,7 +21,8 @@ class Adoption(Case):
         self.adopt("package", "-DWAY=package", f"-DCMAKE_PREFIX_PATH={moved}")
         self.adopt("unedited", "--toolchain", moved / "lib/cmake/heddle/toolchain.cmake")
         self.adopt("old", "-DWAY=old", "--toolchain", moved / "lib/cmake/heddle/toolchain.cmake")
-        steps = self.shell(moved / "bin/heddle", "cc", "-v", "-DTHREADS=1", "package/kernels.cu", "package/main.cpp")
+        steps = self.shell(moved / "bin/heddle", "cc", "-v", "-DTHREADS=1", "package/kernels.cu", "package/main.cpp",
+                           HEDDLE_CCCL="")  # tools/test may have put CCCL in the build folder
         self.assertNotIn(str(BUILD), steps.stderr + self.shell("ldd", "a.out", moved / "bin/heddle").stdout)
 
     def test_the_debian_package(self):
