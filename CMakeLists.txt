@@ -20,6 +20,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(HEDDLE_PRIVATE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${HEDDLE_WERROR}>:-Werror> $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
+include(tools/layers.cmake)
 add_subdirectory(include)
 add_subdirectory(sim)
 add_subdirectory(tools)

@@ -1,20 +1,39 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+find_program(FILECHECK FileCheck REQUIRED HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH)
 set(heddle "${PROJECT_BINARY_DIR}/bin/heddle")
 
+# Each layer by itself, with no compiler run. Checkers and strategies register themselves, so they are named in full.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_tests} $<TARGET_OBJECTS:heddle_check> $<TARGET_OBJECTS:heddle_schedule>)
+target_link_libraries(unit_tests PRIVATE heddle_process GTest::gmock GTest::gtest_main "${RAPIDCHECK}")
+target_include_directories(unit_tests PRIVATE "${PROJECT_BINARY_DIR}/layers/ptx")
+target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <rapidcheck/gtest.h> <fmt/format.h>)
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_test(NAME unit COMMAND unit_tests)
+set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1000")
+
+file(GLOB passes CONFIGURE_DEPENDS passes/*.ll)
+foreach(source IN LISTS passes)
+  cmake_path(GET source STEM name)
+  string(REGEX REPLACE "_.*" "" pass "${name}")
+  add_test(NAME "pass.${name}" COMMAND sh -c "\"$0\" \"$1\" \"-heddle-library=$2\" -heddle-print-after=${pass} | \"$3\" \"$1\""
+           $<TARGET_FILE:heddle-lower> "${source}" "${HEDDLE_PRIVATE_DIRECTORY}" "${FILECHECK}")
+endforeach()
+
 # The library's tests are CUDA, so heddle itself compiles them.
-add_library(internals OBJECT library/internals.cpp)
-target_link_libraries(internals PRIVATE heddle_headers)
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cu)
 foreach(source IN LISTS library_tests)
   cmake_path(GET source STEM name)
-
   add_custom_command(OUTPUT "library_${name}" DEPFILE "${name}.d" VERBATIM
-    DEPENDS "${source}" $<TARGET_OBJECTS:internals> heddle heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
-    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" $<TARGET_OBJECTS:internals> "${source}"
+    DEPENDS "${source}" heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
+    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" "${source}"
             -lrapidcheck -lgmock -lgtest -lgtest_main -o "library_${name}")
   list(APPEND library_programs "library_${name}")
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")
-  set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,5000,300>")
+  set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,10000,300>")
 endforeach()
 add_custom_target(library_tests ALL DEPENDS ${library_programs})
 

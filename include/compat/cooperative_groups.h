@@ -26,7 +26,7 @@ class thread_group {
     if (__kind == __Kind::Lanes) __syncwarp(__mask);
     if (__kind == __Kind::Warps) __syncWarps();
     if (__kind == __Kind::Block) __syncthreads();
-    if (__kind == __Kind::Grid) heddle_grid_barrier(__heddle_site());
+    if (__kind == __Kind::Grid) __heddle_sim_grid_barrier(__heddle_site());
   }
   __device__ void __syncWarps() const {
     __heddle::warp(__heddle::WarpOp::BarrierSync, ~0U, __size << 16 | (details::rankInBlock() - __rank), __size);
@@ -71,7 +71,7 @@ class grid_group : public thread_group {
       : thread_group(__Kind::Grid, block_rank() * details::blockSize() + details::rankInBlock(),
                      num_blocks() * details::blockSize()) {}
   __HEDDLE_DEVICE bool is_valid() { return __heddle_register(__heddle::Register::Cooperative); }
-  __HEDDLE_DEVICE void sync() { heddle_grid_barrier(__heddle_site()); }
+  __HEDDLE_DEVICE void sync() { __heddle_sim_grid_barrier(__heddle_site()); }
   __HEDDLE_DEVICE unsigned long long block_rank() {
     return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
   }
@@ -174,10 +174,10 @@ class thread_block_tile : public thread_group {
   template <class T, class Visit>
   __device__ void __amongWarps(T value, unsigned lane, Visit visit) const {
     static_assert(sizeof(T) <= 8, "a tile of more than a warp exchanges at most 8 bytes");
-    if (details::lane() == lane) heddle_mailbox_put(details::rankInBlock() / 32, 0, __heddle::toBits(value));
+    if (details::lane() == lane) __heddle_sim_mailbox_put(details::rankInBlock() / 32, 0, __heddle::toBits(value));
     sync();
     for (unsigned warp = 0; warp < Size / 32; ++warp)
-      visit(warp, __heddle::fromBits<T>(heddle_mailbox_get((details::rankInBlock() - __rank) / 32 + warp, 0)));
+      visit(warp, __heddle::fromBits<T>(__heddle_sim_mailbox_get((details::rankInBlock() - __rank) / 32 + warp, 0)));
     sync();
   }
   template <class T>

@@ -189,6 +189,6 @@ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture);
 __attribute__((used, weak)) char __heddle_per_thread_stream;
 #else
 // Another compiler marks no calls, so its object can only choose for the whole program.
-__attribute__((used, weak)) char heddle_per_thread_streams_everywhere;
+__attribute__((used, weak)) char __heddle_per_thread_streams_everywhere;
 #endif
 #endif

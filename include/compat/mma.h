@@ -55,9 +55,9 @@ struct fragment {
   __device__ void __put(__heddle::Tile tile) const {
     __each([&](unsigned i, unsigned row, unsigned column) {
       const double exact = x[i];
-      heddle_tile_put(
+      __heddle_sim_tile_put(
           tile, row, column,
-          __is_same(T, precision::tf32) ? heddle_widen(__float_as_uint(exact), __heddle::Type::TF32) : exact);
+          __is_same(T, precision::tf32) ? __heddle_sim_widen(__float_as_uint(exact), __heddle::Type::TF32) : exact);
     });
   }
 };
@@ -102,7 +102,7 @@ __HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, 
   c.__put(__heddle::Tile::C);
   __heddle::warp(__heddle::WarpOp::MultiplyTiles, ~0U, 0, M | N << 8 | K << 16);
   d.__each([&](unsigned i, unsigned row, unsigned column) {
-    const double sum = heddle_tile_get(row, column);
+    const double sum = __heddle_sim_tile_get(row, column);
     d.x[i] = __is_integral(T) && !saturate ? T(static_cast<long long>(sum)) : T(sum);
     if (!__is_integral(T) && saturate && !isfinite(double(d.x[i])))
       d.x[i] = sum != sum ? 0 : copysign(sizeof(T) == 2 ? 65504.0 : sizeof(T) == 4 ? __FLT_MAX__ : __DBL_MAX__, sum);

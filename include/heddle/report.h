@@ -8,28 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "kinds.h"
+
 namespace heddle {
 
-// New kinds go at the end: compiled programs hold these numbers.
-enum class Kind : std::uint8_t {
-  DataRace,
-  BarrierDivergence,
-  WarpMask,
-  Deadlock,
-  Livelock,
-  OutOfBounds,
-  Misaligned,
-  UseAfterFree,
-  InvalidPointer,
-  UninitializedRead,
-  StackOverflow,
-  Assert,
-  InvalidLaunch,
-  ExitStatus,
-  DivisionByZero,
-  NeedlessBarrier,
-  UnsharedMemory
-};
+#define HEDDLE_ENUMERATOR(enumerator, name, meaning) enumerator,
+enum class Kind : std::uint8_t { HEDDLE_KINDS(HEDDLE_ENUMERATOR) };
+#undef HEDDLE_ENUMERATOR
 
 enum class Severity : std::uint8_t { Error, Warning, Note };
 
@@ -102,6 +87,8 @@ struct Finding {
   std::string replay;
   std::uint64_t firstRun = 0;  // the index of the schedule that `replay` names
   std::optional<Timeline> timeline;
+
+  std::vector<std::uint32_t> causes;  // within a run: the indices of those that would explain it; any other index does
 };
 
 struct Outcome {
@@ -119,6 +106,13 @@ struct Suppression {
   bool used = false;
 };
 
+// Which search a report is of, and which of its shards, so that merging can tell what is missing or repeated.
+struct Share {
+  std::string search;  // a digest of the program, its arguments and the options that choose schedules
+  std::uint64_t of = 1;
+  std::vector<std::uint64_t> shards;  // counted from 0
+};
+
 struct Report {
   std::uint64_t schedules = 0;
   Coverage coverage = Coverage::Sampled;
@@ -131,6 +125,8 @@ struct Report {
   std::string shrunk;                // the token of the story's schedule
   unsigned preemptions = 0;          // in the story's schedule
   std::string refusal;               // why heddle could not finish, if it could not
+  std::vector<Share> shares;
+  std::string unfinished;  // how a run was cut off, if one was; it is also the refusal, unless a finding fails
 
   bool complete() const { return coverage == Coverage::Complete; }
   // No error, and nothing refused.

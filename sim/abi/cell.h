@@ -1,4 +1,4 @@
-// Shadow cells, and the checks that settle the usual access without leaving the kernel.
+// Shadow cells, and the checks that decide the usual access without leaving the kernel.
 //
 // A stamp describes one access:  | role 2 | atomic 1 | unset 1 | time 31 | thread 10 | site 19 |
 // A time belongs to one block or one copy, so it also says who made the access. Stamps below the floor are settled:
@@ -21,9 +21,11 @@ inline constexpr Stamp kBulkSites = 2;                    // the sites below thi
 inline constexpr Stamp kUnset = Stamp{1} << kUnsetShift;  // the write left the bytes uninitialised
 inline constexpr Stamp kAtomic = Stamp{1} << 61;
 
+inline constexpr std::uint32_t kMostSites = kSiteMask + 1;
+
 // The roles of a cell's first stamp. With none, it is the last write. Otherwise that write is settled, and both stamps
-// are witnesses: reads, or atomics. Two witnesses may cover further ones, which then need no record, because whatever
-// races with those would race with one of these two.
+// are witnesses: reads, or atomics. Two witnesses may cover further ones, which then need no record.
+// order/covering.h is the one place that decides a role. The checks below only copy and test it.
 inline constexpr Stamp kWitness = Stamp{1} << kRoleShift;
 inline constexpr Stamp kCoversEpoch = Stamp{2} << kRoleShift;   // covers its block, up to the next barrier
 inline constexpr Stamp kCoversLaunch = Stamp{3} << kRoleShift;  // covers the whole launch
@@ -36,7 +38,12 @@ constexpr Stamp stampAt(Time time) { return Stamp{time} << kTimeShift; }
 constexpr Time timeOf(Stamp stamp) { return static_cast<Time>(stamp >> kTimeShift) & kLastTime; }
 constexpr std::uint32_t threadOf(Stamp stamp) { return (stamp >> kThreadShift) & 1023; }
 
+constexpr Stamp stampOf(const Site& site) { return static_cast<Stamp>(site.id); }
+
 // One for each four bytes. A first stamp of 0 means no memory, or memory that nothing has touched yet.
+// Invariant: every access to the word that is not settled is one of the two stamps, is covered by them, or happens
+// before one of them that is a write or of its own kind. The second stamp has no role and is never unset.
+// memory/shadow.h has the three forms of cell that hold more.
 struct Cell {
   Stamp first;
   Stamp second;  // a witness, or 0
@@ -71,8 +78,8 @@ inline bool tryWitness(Cell& cell, Stamp mine, Floor floor, const Stamp& pairRol
   return true;
 }
 
-inline bool coveredForLaunch(const Cell& cell, Stamp launchStartAndKind) {
-  const Stamp key = launchStartAndKind | kCoversLaunch;
+inline bool coveredForLaunch(const Cell& cell, Stamp resumedAtAndKind) {
+  const Stamp key = resumedAtAndKind | kCoversLaunch;
   return cell.first >= key && ((cell.first ^ key) >> kUnsetShift) == 0;
 }
 

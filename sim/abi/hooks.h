@@ -1,59 +1,46 @@
-// The calls that only the compiler inserts. Those that CUDA headers make are in detail/builtins.h.
+// What the compiler knows of each hook, and the values that hooks pass. detail/hooks.h has the table itself.
 #pragma once
 #include "abi/running.h"
-#include "detail/builtins.h"
+#include "detail/hooks.h"
 
 namespace heddle {
 
-// Why a value may not be used.
-enum Undefined : std::uint32_t { kUnsetMemory, kUnsetLocal, kStrayLane };
+// A hook's traits are these, and the features that calling it gives a kernel.
+inline constexpr std::uint32_t kFeatureMask = 0xffff;
+inline constexpr std::uint32_t kPure = 1 << 16;   // it only computes, so unset operands give an unset result
+inline constexpr std::uint32_t kQuiet = 1 << 17;  // a loop that calls it has done nothing by that
+inline constexpr std::uint32_t kBarrier = 1 << 18;
+inline constexpr std::uint32_t kBlockBarrier = kBarrier | 1 << 19;  // one that all of a block's threads reach together
+inline constexpr std::uint32_t kInlined = 1 << 20;                  // it is in fast_paths.cpp
+inline constexpr std::uint32_t kChecks = 1 << 21;                   // and is too large to inline in a very large module
+inline constexpr std::uint32_t kReturnsUnset = 1 << 22;             // Running::carried describes its result
+inline constexpr int kCarryingShift = 24;
+// Running::carried describes this operand. Any other unset operand of a hook that is not pure is an error.
+constexpr std::uint32_t carrying(unsigned operand) { return (operand + 1) << kCarryingShift; }
 
-// A shuffle moves 32 bits and this mark. What comes from a lane that took no part has the mark set.
-inline constexpr std::uint64_t kStrayMark = std::uint64_t{1} << 32;
 // Set in a shuffle's result when the source lane was within the shuffle's range.
 inline constexpr std::uint64_t kShuffleInRange = std::uint64_t{1} << 33;
 
-enum HostAccessFlag : std::uint32_t { kHostWrites = 1, kHostSynchronises = 2 };
+enum HostAccessFlag : std::uint8_t { kHostWrites = 1, kHostSynchronises = 2 };
+
+// What compiled host code tests before it calls a hook.
+struct HostWatch {
+  Address registeredBegin;  // of a range that holds all registered memory
+  Address registeredSize;
+  std::uint32_t functionsWaiting;
+};
 
 }  // namespace heddle
 
-extern "C" {
-void heddle_register_module(heddle::Module*);
+// What the compiler knows of an access. Once the check is inlined, these are constants and registers.
+struct __heddle::Route {
+  std::uint64_t start;   // in shared memory: where the variable begins, or 0 if it is not known
+  std::uint64_t offset;  // from there
+  std::uint64_t limit;   // the first offset at which the access would not fit
+  std::uint32_t size;    // 0 if it needs the full check
+  std::uint32_t alignment;
+  std::uint32_t flags;  // the site's
+  std::uint32_t shared;
+};
 
-// The caller has taken the step from the budget. These return where to carry out the access.
-void* heddle_read(const heddle::Site*, heddle::Address);
-void* heddle_write(const heddle::Site*, heddle::Address, std::uint64_t low, std::uint64_t high, std::uint64_t unsetLow,
-                   std::uint64_t unsetHigh);
-std::uint64_t heddle_atomic(const heddle::Site*, heddle::Address, std::uint64_t operand, std::uint64_t second);
-void heddle_barrier(const heddle::Site*);
-void heddle_loop(const heddle::Site*, std::uint64_t state);
-
-void heddle_poll(const heddle::Site*, std::uint64_t state);
-void heddle_call(const heddle::Site*, heddle::CallFrame*, const void* indirectTarget, std::uint32_t isIndirect);
-void heddle_enter(const heddle::Site*);
-void heddle_return(const heddle::CallFrame*);
-
-// Local variables whose address escapes live in device memory, where every access to them is checked.
-heddle::Address heddle_push_local(const heddle::Site*, std::uint64_t size, std::uint64_t alignment,
-                                  std::uint32_t startsUnset);
-void heddle_pop_locals(heddle::Address first);
-void heddle_local_out_of_bounds(const heddle::Site*, std::int64_t offset, std::uint64_t size);
-
-void heddle_undefined_use(const heddle::Site*, heddle::Undefined);
-
-int heddle_printf(const heddle::Site*, heddle::Address format, const void* arguments, std::uint64_t size);
-void heddle_division_by_zero(const heddle::Site*);
-[[noreturn]] void heddle_unreachable(const heddle::Site*);
-[[noreturn]] void heddle_refuse(const heddle::Site*, const char* feature);
-
-// The start and the length of a range that holds all the host's registered memory.
-extern heddle::Address heddle_registered_range[2];
-// From host code, for addresses inside that range or the device's windows.
-void heddle_host_access(heddle::Address, std::uint64_t size, std::uint32_t flags);
-// While there are any, host code says when it blocks, or reads what may be a flag.
-extern std::uint32_t heddle_host_functions_waiting;
-void heddle_host_waits(std::uint32_t blocks);
-// Around each call of the runtime API from an object whose default stream is per thread.
-void heddle_use_per_thread_stream(std::uint32_t use);
-void* heddle_managed_address(const void* hostShadow);
-}
+extern "C" heddle::HostWatch __heddle_host_watch;

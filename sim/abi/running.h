@@ -1,9 +1,30 @@
 // The state that compiled kernels read and write directly.
 #pragma once
 #include "abi/cell.h"
-#include "target/context.h"
+#include "base/context.h"
+
+// A call that was not inlined. It lives on the caller's stack.
+struct __heddle::CallFrame {
+  const Site* site;
+  const CallFrame* caller;
+  std::uint64_t path;  // a digest of the sites from the kernel down to here
+};
+
+// Describes up to 64 bits of a value. The origin is 0 exactly when no bit is unset.
+struct __heddle::Unset {
+  std::uint64_t bits = 0;
+  Origin origin = 0;
+};
 
 namespace heddle {
+
+using __heddle::CallFrame;
+using __heddle::Unset;
+
+// An origin is the number of the place where an unset value arose, and this bit for as long as it has only been copied.
+// Where two meet, the greater is kept. Numbers below kMostSites are the sites that declare local variables.
+inline constexpr Origin kOnlyCopied = 1;
+constexpr Origin computed(Origin origin) { return origin & ~kOnlyCopied; }
 
 enum class ThreadState : std::uint8_t {
   Fresh,
@@ -40,16 +61,16 @@ struct BlockRegisters {
   std::uint32_t arrived;
   std::uint32_t exited;
   std::uint32_t index[3];
-  bool quietExit;  // a thread may exit without the executor's help
+  std::uint32_t seat;  // its place among the resident blocks of its launch
+  bool quietExit;      // a thread may exit without the executor's help
 };
 
-// A call that was not inlined. It lives on the caller's stack.
-struct CallFrame {
-  const Site* site;
-  const CallFrame* caller;
-  std::uint64_t path;  // a digest of the sites from the kernel down to here
-};
+struct LaunchRegisters {};
 
+// How many 64-bit pieces of a call's arguments, or of its result, can take their unset bits along.
+inline constexpr unsigned kCarriedPieces = 256;
+
+// A launch sets all of this whenever it resumes, and `launch` is null between those times.
 struct Running {
   std::int64_t budget;  // every step takes one; below zero, the step asks the executor first
   ThreadRegisters* thread;
@@ -57,19 +78,23 @@ struct Running {
   Stamp stamp;  // the running thread's time and rank
   Floor sharedFloor;
   Floor deviceFloor;
-  Stamp launchStart;
-  Stamp pairRole;  // what two witnesses from one epoch cover in this launch
-  Address shared;
+  Stamp resumedAt;      // every stamp from here up is this launch's
+  Stamp readOnlyStamp;  // the time of its loads through the read-only path
+  Stamp pairRole;       // what two witnesses of one time cover in this launch
+  Address shared;       // the block's pointer to the start of its shared memory
+  Address sharedBytes;  // and where the bytes are
   const void* parameters;
-  std::uint64_t unset[2];  // the uninitialised bits of what heddle_read last allowed
+  LaunchRegisters* launch;
   std::uint32_t blockDim[3];
   std::uint32_t gridDim[3];
   std::uint32_t multiprocessors;
   std::uint32_t dynamicSharedSize;
   bool cooperative;
   bool plainAtomics;  // no atomic or volatile access of this launch carries order or ends a wait
+  // The unset bits that go into or come out of a call. No thread switch lies between a write here and its read.
+  Unset carried[kCarriedPieces];
 };
 
 }  // namespace heddle
 
-extern "C" heddle::Running heddle_running;
+extern "C" heddle::Running __heddle_running;

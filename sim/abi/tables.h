@@ -1,4 +1,4 @@
-// The static tables that the compiler leaves beside a module's kernels. tools/lower/tables.cpp writes these layouts.
+// The static tables that the compiler leaves beside a module's kernels. tools/compiler writes these layouts.
 #pragma once
 #include <cstdint>
 
@@ -8,16 +8,20 @@ namespace heddle {
 
 using __heddle::AtomicOp;
 using __heddle::BarrierVote;
+using __heddle::Bits;
+using __heddle::Decision;
+using __heddle::Module;
 using __heddle::Order;
+using __heddle::Origin;
 using __heddle::Rounding;
 using __heddle::Scope;
 using __heddle::Space;
 using __heddle::Type;
 using __heddle::WarpOp;
-using Address = std::uint64_t;
+using __heddle::Address;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 2;
+inline constexpr std::uint32_t kAbiVersion = 3;
 
 // One level of a site's inlining chain.
 struct Frame {
@@ -56,31 +60,36 @@ struct Variable {
   Storage storage;
 };
 
-enum class Action : std::uint8_t { Read, Write, Atomic, Loop, Other };
+enum class Action : std::uint8_t { Read, Write, Atomic, Declare, Loop, Other };
 
-enum SiteFlag : std::uint8_t {
+// The number by which stamps and origins name a site. Those whose action is Declare or below have one.
+enum class SiteId : std::uint64_t {};
+
+enum SiteFlag : std::uint16_t {
   kVolatile = 1,
   kPolled = 2,         // a loop's exit depends on this read
   kResultUnused = 4,   // an atomic whose old value nobody looks at
-  kComputedWith = 8,   // a read whose every use computes, so unset bytes are an error at once
+  kReadOnly = 8,       // a load through the read-only path, which no store of its launch can be ordered with
   kHiddenState = 16,   // a loop with state that its digest cannot see
   kPlainBarrier = 32,  // a __syncthreads() that the user's own line calls
   kSealed = 64,        // a read after which its thread orders nothing before the next block barrier
-
+  kWriteThrough = 128,  // a plain store that other blocks may poll, as they may a volatile one
+  kContinues = 256,     // a later part of a vector that a library relies on the hardware to move in one piece
 };
 
 }  // namespace heddle
 
 // A place in device code where something visible happens.
 struct __heddle::Site {
-  std::uint64_t id;  // set by the runtime, for sites that access memory
+  heddle::SiteId id;  // set by the runtime
   const heddle::Frame* frame;
+  const char* name;  // of the local variable that it declares
   const heddle::Variable* variable;  // the shared variable that the address is derived from, if the compiler knows
   std::uint32_t position;            // rises along the function, with each loop's back edge after its body
   std::uint8_t size;
   std::uint8_t alignment;
   heddle::Action action;
-  std::uint8_t flags;
+  std::uint16_t flags;
   AtomicOp op;
   Type type;
   Order order;
@@ -101,6 +110,8 @@ enum Feature : std::uint32_t {
   kCallsUnknown = 32,  // through a pointer, or into another module
   kUsesAsyncCopies = 64,
   kHasAcceptedSites = 128,
+  kLoadsReadOnly = 256,
+  kHasBlockAtomics = 512,  // of block scope, on memory that other blocks may use too
 };
 
 struct Parameter {
@@ -114,25 +125,42 @@ struct Kernel {
   void (*entry)();
   const Parameter* parameters;
   Variable* const* shared;  // ends with null
+  std::uint64_t frameSize;
+  std::uint64_t localSize;  // the most bytes of local variables that are alive at once, in it or in one callee
   std::uint32_t parameterCount;
   std::uint32_t features;
-  std::uint32_t frameSize;
   std::uint32_t maxThreads;    // from __launch_bounds__; 0 if there is none
   std::uint32_t architecture;  // 90 for sm_90
 };
 
-struct Module {
+// The bytes of a struct that no member covers.
+struct Padding {
+  struct Run {
+    std::uint32_t offset;
+    std::uint32_t size;
+  };
+  const Run* runs;  // in rising order
+  std::uint32_t runCount;
+  std::uint32_t structSize;
+};
+
+}  // namespace heddle
+
+struct __heddle::Module {
   std::uint32_t abiVersion;
   std::uint32_t openFeatures;  // of the functions that pointers or other modules can reach
   std::uint32_t kernelCount;
   std::uint32_t siteCount;
   std::uint64_t largestFrame;  // of the functions that were not inlined
-  const Kernel* kernels;
+  const heddle::Kernel* kernels;
   Site* const* sites;
-  Variable* const* variables;    // ends with null
-  Variable* const* openShared;   // ends with null
-  const void* const* functions;  // those whose address is taken; ends with null
+  heddle::Variable* const* variables;  // each of these lists ends with null
+  heddle::Variable* const* openShared;
+  const void* const* functions;  // those whose address is taken
+  const heddle::Padding* const* paddings;
 };
+
+namespace heddle {
 
 // The ELF note in which each object leaves a 64-bit digest of its code.
 inline constexpr const char* kNoteOwner = "heddle";

@@ -1,46 +1,117 @@
-#include "check/advice.h"
-
+// Barriers that ordered nothing, and shared memory that no two threads shared.
+//
+// Each pair of conflicting accesses in a block needs one of the barriers between them. The advice keeps a set of source
+// lines that meets every such need, so all the other barriers can go together.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace heddle {
+#include "check/checker.h"
+#include "check/describe.h"
 
-void Advice::Latest::note(std::uint32_t now, std::uint32_t by) {
-  if (rank[0] != by) {
-    epoch[1] = epoch[0];
-    rank[1] = rank[0];
+namespace heddle {
+namespace {
+
+using BarrierId = std::uint32_t;
+
+// The latest access of some kind, and the latest by another thread. Epochs count from 1.
+struct Latest {
+  std::array<std::uint32_t, 2> epoch{};
+  std::array<std::uint32_t, 2> rank{};
+
+  void note(std::uint32_t now, std::uint32_t by) {
+    if (rank[0] != by) {
+      epoch[1] = epoch[0];
+      rank[1] = rank[0];
+    }
+    epoch[0] = now;
+    rank[0] = by;
   }
-  epoch[0] = now;
-  rank[0] = by;
-}
+  std::uint32_t byOtherThan(std::uint32_t thread) const { return rank[0] != thread ? epoch[0] : epoch[1]; }
+};
+
+struct Byte {
+  Latest reads;
+  Latest writes;
+  Latest commutes;
+};
+
+struct BlockHistory {
+  std::vector<BarrierId> passed;
+  std::unordered_map<Address, Byte> bytes;
+  std::uint32_t lastNeed = 0;  // a need that starts at or before this epoch is met by meeting an earlier one
+};
+
+class Advice : public Checker {
+ public:
+  explicit Advice(Log& log) : log_(log) {}
+
+  void watch(Launch& launch, Ordering& /*ordering*/) override { launch.listen<OfLaunch>(*this, launch); }
+  void conclude() override;
+
+ private:
+  struct Barrier {
+    const Frame* frame;
+    std::string kernel;
+    bool needed = false;
+    std::uint64_t releases = 0;
+  };
+  struct Sharing {
+    const Variable* variable;
+    std::string kernel;
+    bool shared = false;
+  };
+
+  class OfLaunch : public Listener {
+   public:
+    OfLaunch(Advice& advice, const Launch& launch) : advice_(advice), launch_(launch) {}
+
+    unsigned interests() const override { return kStepEvents; }
+    void blockStarted(Block& block) override;
+    void barrierReleased(Block& block) override;
+    void accessed(const Thread& thread, const Footprint& access) override;
+
+   private:
+    Advice& advice_;
+    const Launch& launch_;
+    std::vector<BlockHistory> blocks_;  // by seat
+  };
+
+  BarrierId idOf(const Site& site, const Kernel& kernel);
+
+  Log& log_;
+  std::vector<Barrier> barriers_;
+  std::map<std::tuple<std::string, unsigned, unsigned>, BarrierId> ids_;
+  std::set<std::set<BarrierId>> needs_;
+  std::vector<Sharing> variables_;
+};
 
 // Removing a barrier means deleting its line, whichever kernels and callers reach it.
-Advice::BarrierId Advice::idOf(const Site& site) {
+BarrierId Advice::idOf(const Site& site, const Kernel& kernel) {
   const Frame* frame = userFrame(site.frame);
   const auto [entry, isNew] = ids_.try_emplace({frame->file, frame->line, frame->column}, barriers_.size());
-  if (isNew) barriers_.push_back({frame, grid_->launch().kernel->name});
+  if (isNew) barriers_.push_back({frame, kernel.name});
   // Only a plain barrier, in the user's own code, is there for the user to remove.
   if (frame->inLibrary != 0 || (site.flags & kPlainBarrier) == 0) barriers_[entry->second].needed = true;
   return entry->second;
 }
 
-void Advice::blockStarted(Block& block) {
-  if (blocks_.size() <= block.slot) blocks_.resize(block.slot + 1);
-  blocks_[block.slot] = {};
+void Advice::OfLaunch::blockStarted(Block& block) {
+  if (blocks_.size() <= block.seat) blocks_.resize(block.seat + 1);
+  blocks_[block.seat] = {};
 }
 
-void Advice::barrierReleased(Block& block) {
-  const BarrierId id = idOf(*block.barrierSite);
-  blocks_[block.slot].passed.push_back(id);
-  ++barriers_[id].releases;
+void Advice::OfLaunch::barrierReleased(Block& block) {
+  const BarrierId id = advice_.idOf(*block.barrierSite, *launch_.spec().kernel);
+  blocks_[block.seat].passed.push_back(id);
+  Barrier& barrier = advice_.barriers_[id];
+  ++barrier.releases;
   // With fences or polling, a barrier may pass on order from other blocks, which this analysis does not follow.
-  if (block.diverged || (grid_->launch().features & (kOrdersAnything | kPolls | kUsesAsyncCopies)) != 0)
-    barriers_[id].needed = true;
+  if (block.diverged || launch_.spec().has(kOrdersAnything | kPolls | kUsesAsyncCopies)) barrier.needed = true;
 }
 
-void Advice::accessed(const Thread& thread, const Access& access) {
-  BlockHistory& history = blocks_[thread.block->slot];
+void Advice::OfLaunch::accessed(const Thread& thread, const Footprint& access) {
+  BlockHistory& history = blocks_[thread.block->seat];
   const auto now = static_cast<std::uint32_t>(history.passed.size()) + 1;
   std::uint32_t latestRival = 0;
   bool sharedWithOther = false;
@@ -60,18 +131,19 @@ void Advice::accessed(const Thread& thread, const Access& access) {
     own.note(now, thread.rank);
   }
   if (latestRival > history.lastNeed) {
-    needs_.emplace(history.passed.begin() + latestRival - 1, history.passed.end());
+    advice_.needs_.emplace(history.passed.begin() + latestRival - 1, history.passed.end());
     history.lastNeed = latestRival;
   }
   if (!isShared(access.address)) return;
   const Variable* variable =
-      access.site->variable != nullptr ? access.site->variable : atlas_.nearestShared(access.address);
-  auto entry = std::ranges::find(variables_, variable, &Sharing::variable);
-  if (entry == variables_.end()) entry = variables_.insert(entry, {variable, grid_->launch().kernel->name});
+      access.site->variable != nullptr ? access.site->variable : launch_.sharedLayout().nearest(access.address);
+  std::vector<Sharing>& variables = advice_.variables_;
+  auto entry = std::ranges::find(variables, variable, &Sharing::variable);
+  if (entry == variables.end()) entry = variables.insert(entry, {variable, launch_.spec().kernel->name});
   entry->shared = entry->shared || sharedWithOther;
 }
 
-void Advice::conclude(Log& log) {
+void Advice::conclude() {
   std::vector<std::set<BarrierId>> needs(needs_.begin(), needs_.end());
   std::ranges::sort(needs, {}, [](const auto& need) { return std::pair{need.size(), need}; });
   for (const std::set<BarrierId>& need : needs) {
@@ -80,7 +152,7 @@ void Advice::conclude(Log& log) {
   }
   for (const Barrier& barrier : barriers_) {
     if (barrier.needed) continue;
-    log.add(
+    log_.add(
         keyAt(Kind::NeedlessBarrier, barrier.frame, Severity::Note),
         [&] {
           Finding finding;
@@ -96,7 +168,7 @@ void Advice::conclude(Log& log) {
   for (const Sharing& sharing : variables_) {
     const Frame* declaration = sharing.variable->declaration;
     if (sharing.shared || declaration == nullptr || declaration->inLibrary != 0) continue;
-    log.add(keyAt(Kind::UnsharedMemory, sharing.variable, Severity::Note), [&] {
+    log_.add(keyAt(Kind::UnsharedMemory, sharing.variable, Severity::Note), [&] {
       Finding finding;
       finding.kernel = sharing.kernel;
       finding.variable = sharing.variable->name;
@@ -108,4 +180,10 @@ void Advice::conclude(Log& log) {
   }
 }
 
+constexpr CheckerKind kAdvice{"advice", Stage::Inspects, [](const Checking& checking) -> std::unique_ptr<Checker> {
+                                return checking.options.advise ? std::make_unique<Advice>(checking.log) : nullptr;
+                              }};
+HEDDLE_REGISTER_IN(checkerKinds, kAdvice);
+
+}  // namespace
 }  // namespace heddle

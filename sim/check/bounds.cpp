@@ -1,218 +1,150 @@
-#include "check/bounds.h"
-
+// Accesses to what a thread may not use: bounds, alignment, lifetime and address space, put into findings.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstring>
+#include "check/checker.h"
+#include "check/describe.h"
+#include "check/places.h"
+#include "exec/pointers.h"
 
 namespace heddle {
 namespace {
 
-constexpr Address kLocalGap = 512;
-constexpr Address kPage = 4096;
+class Bounds : public Listener {
+ public:
+  Bounds(const Checking& checking, const Launch& launch)
+      : allocations_(checking.memory.allocations), log_(checking.log), launch_(launch) {}
 
-Location whereFreed(const Allocation& allocation) {
-  return allocation.freedInKernel != nullptr ? locate(allocation.freedInKernel->frame, "freed here")
-                                             : locate(allocation.freedAt, "freed here");
-}
+  void refused(const Access& access, Violation violation) override {
+    switch (violation) {
+      case Violation::None: return;
+      case Violation::Misaligned: return misaligned(access);
+      case Violation::OutsideGlobal: return outsideGlobal(access);
+      case Violation::OutsideShared: return outsideShared(access);
+      case Violation::NotDeviceMemory: return notDeviceMemory(access);
+      case Violation::ForeignShared: return foreignShared(access);
+      case Violation::WritesConstant:
+        return report(Kind::InvalidPointer, access, [&](Finding& finding) {
+          finding.message += " at";
+          placeOf(allocations_, &launch_, access.address, access.site).appendTo(finding);
+          finding.message += ", which a kernel can only read";
+          finding.help = "set it from the host with cudaMemcpyToSymbol(), or declare it __device__";
+        });
+      case Violation::ForeignLocal:
+        return report(Kind::InvalidPointer, access, [](Finding& finding) {
+          finding.message += " in another thread's local memory";
+          finding.help = "on a GPU each thread finds its own memory at such a pointer; use shared or global memory";
+        });
+      case Violation::OutsideLocal:
+        return strayedFromLocal(*access.site, !access.reads(), access.size, LocalPointer{access.pointer}.offset(),
+                                access.thread->localAt(access.pointer)->size);
+      case Violation::DeadLocal: {
+        const Local* local = access.thread->localAt(access.pointer);
+        return usedDeadLocal(*access.site, local != nullptr ? local->declaration : nullptr, !access.reads());
+      }
+    }
+  }
 
-void setPlace(Finding& finding, const Place& place) {
-  finding.variable = place.variable;
-  finding.message += " " + place.text;
-  if (place.origin) finding.related.push_back(*place.origin);
-}
+  void strayedFromLocal(const Site& site, bool writes, std::uint64_t length, std::int64_t offset,
+                        std::uint64_t size) override {
+    log_.add(keyAt(Kind::OutOfBounds, &site), [&] {
+      const char* action = writes ? "write" : "read";
+      return findingAt(launch_, site,
+                       fmt::format("{} of {} at byte {} of a local variable of {}", action, countOf(length, "byte"),
+                                   offset, countOf(size, "byte")),
+                       action);
+    });
+  }
+
+  private:
+  void usedDeadLocal(const Site& site, const Site* declaration, bool writes) {
+    log_.add(keyAt(Kind::UseAfterFree, &site), [&] {
+      const char* action = writes ? "write" : "read";
+      Finding finding = findingAt(
+          launch_, site, fmt::format("{} of {}, whose lifetime has ended", action, describeLocal(declaration)), action);
+      if (declaration != nullptr) {
+        finding.variable = declaration->name;
+        finding.related.push_back(locate(declaration->frame, "declared here"));
+      }
+      finding.help = "its function has returned, or its block has been left: declare it where it outlives the pointer";
+      return finding;
+    });
+  }
+
+ template <class Complete>
+  void report(Kind kind, const Access& access, Complete complete) {
+    const Site& site = *access.site;
+    log_.add(keyAt(kind, &site), [&] {
+      Finding finding = findingAt(
+          launch_, site, fmt::format("{} of {}", describeAction(site), countOf(access.size, "byte")), describeAction(site));
+      complete(finding);
+      return finding;
+    });
+  }
+
+  void misaligned(const Access& access) {
+    report(Kind::Misaligned, access, [&](Finding& finding) {
+      finding.message =
+          fmt::format("{} that must be aligned to {} bytes, at", describeAction(*access.site), access.site->alignment);
+      placeOf(allocations_, &launch_, access.address).appendTo(finding);
+      finding.help = "align the address, or access the data in smaller pieces";
+    });
+  }
+
+  void outsideGlobal(const Access& access) {
+    const Allocation& allocation = *allocations_.nearest(access.address);
+    const bool stale = allocation.freed && allocation.holds(access.address, 1);
+    report(stale ? Kind::UseAfterFree : Kind::OutOfBounds, access, [&](Finding& finding) {
+      finding.message += " at";
+      placeOf(allocation, access.address, access.site).appendTo(finding);
+      finding.message += stale                                     ? ", which has been freed"
+                         : allocation.offsetOf(access.address) < 0 ? ", before its start"
+                                                                   : ", past its end";
+      if (allocation.freed) finding.related.push_back(whereFreed(allocation));
+    });
+  }
+
+  void outsideShared(const Access& access) {
+    const Address offset = access.pointer - access.thread->block->sharedPointer;
+    const Variable* variable = access.site->variable != nullptr
+                                   ? access.site->variable
+                                   : launch_.sharedLayout().nearest(offset < kSharedStride ? offset : 0);
+    if (variable == nullptr) return foreignShared(access);
+    report(Kind::OutOfBounds, access, [&](Finding& finding) {
+      finding.message += " at";
+      placeOf(*variable, static_cast<std::int64_t>(offset - variable->address), access.site).appendTo(finding);
+      finding.message += fmt::format(", outside its {}", countOf(variable->size, "byte"));
+      if (variable->storage == Storage::DynamicShared)
+        finding.help = "the third argument of the launch gives this size, in bytes";
+    });
+  }
+
+  void foreignShared(const Access& access) {
+    const LaunchSpec& spec = launch_.spec();
+    const std::uint64_t owner = sharedOwnerFrom(spec.blocksBefore, access.pointer);
+    const bool earlier = owner >= spec.blockCount() && kSharedOwners - owner <= spec.blocksBefore;
+    report(earlier ? Kind::UseAfterFree : Kind::InvalidPointer, access, [&](Finding& finding) {
+      finding.message += earlier ? " in the shared memory of an earlier launch" : " in shared memory that is not this block's";
+      finding.help = "shared memory is one block's, for as long as that block runs; hand data on in global memory";
+    });
+  }
+
+  void notDeviceMemory(const Access& access) {
+    report(Kind::InvalidPointer, access, [&](Finding& finding) {
+      // The host's addresses change from run to run, so they stay out of the report.
+      const bool null = access.pointer < (1 << 20);
+      finding.message += null ? " through a null pointer" : " through a pointer that is not to device memory";
+      if (!null)
+        finding.help = "if it points to the host's memory, copy the data to the device, or allocate it as managed or pinned";
+    });
+  }
+
+  const Allocations& allocations_;
+  Log& log_;
+  const Launch& launch_;
+};
+
+constexpr CheckerKind kBounds{"bounds", Stage::Inspects, listenerForEachLaunch<Bounds>};
+HEDDLE_REGISTER_IN(checkerKinds, kBounds);
 
 }  // namespace
-
-void Bounds::launchStarted(Grid& grid) { grid_ = &grid; }
-
-void Bounds::launchEnded(Grid& grid) {
-  for (const Address base : paintedSlots_) {
-    for (const Variable* variable : atlas_.sharedVariables()) Shadow::erase(base + variable->address, variable->size);
-  }
-  paintedSlots_.clear();
-  for (const Block* block : grid.resident()) {
-    for (const Thread& thread : block->threads) {
-      Shadow::erase(block->localBase(thread.rank), thread.locals - block->localBase(thread.rank));
-    }
-  }
-  grid_ = nullptr;
-}
-
-void Bounds::blockStarted(Block& block) {
-  if (atlas_.sharedVariables().empty()) return;
-  if (block.slot >= paintedSlots_.size()) paintedSlots_.push_back(block.sharedBase());
-  for (const Variable* variable : atlas_.sharedVariables()) {
-    std::memset(bytesAt(block.sharedBase() + variable->address), 0, variable->size);
-    shadow_.paint(block.sharedBase() + variable->address, variable->size, kNeverWritten);
-  }
-}
-
-void Bounds::materialise(const Allocation& allocation, Address address, std::uint64_t size) {
-  const Stamp state = allocation.startsInitialised() ? kInitialised : kNeverWritten;
-  const auto offset = static_cast<std::uint64_t>(allocation.offsetOf(address));
-  for (std::uint64_t page = offset / kPage * kPage; page < offset + size; page += kPage) {
-    if (cellAt(allocation.base + page)->first == 0)
-      shadow_.paint(allocation.base + page, std::min(kPage, allocation.size - page), state);
-  }
-}
-
-Bounds::Verdict Bounds::reject(Kind kind, const Site& site, std::uint32_t size,
-                               const std::function<void(Finding&)>& complete, bool faults) {
-  log->add(keyAt(kind, &site), [&] {
-    Finding finding = findingAt(*grid_, site, fmt::format("{} of {}", describeAction(site), countOf(size, "byte")),
-                                describeAction(site));
-    complete(finding);
-    return finding;
-  });
-  return {.faults = faults};
-}
-
-Bounds::Verdict Bounds::examine(const Site& site, Address address, std::uint32_t size) {
-  Verdict verdict{bytesAt(address), address};
-  const auto allMemory = [&] {
-    for (Address at = address; at < address + size; at = at / 4 * 4 + 4) {
-      if (!isMemory(*cellAt(at), at, std::min(address + size - at, 4 - at % 4))) return false;
-    }
-    return true;
-  };
-  const Thread& thread = Grid::running();
-  if (site.variable != nullptr || isShared(address)) {
-    const bool inside =
-        site.variable != nullptr
-            ? withinVariable(site, address, size)
-            : (address | kWindowSize) - (heddle_running.shared | kWindowSize) < kSharedStride && allMemory();
-    if (!inside) return rejectShared(site, address, size);
-  } else if (isLocal(address)) {
-    const Address offset = address - thread.block->localBase(thread.rank);
-    if (offset >= kLocalStride) {
-      return reject(
-          Kind::InvalidPointer, site, size,
-          [](Finding& finding) { finding.message += " in another thread's local memory"; }, true);
-    }
-    if (!allMemory()) {
-      const bool dead = address >= thread.locals + kLocalGap;
-      return reject(
-          Kind::OutOfBounds, site, size,
-          [&](Finding& finding) {
-            finding.message +=
-                dead ? " outside any live local variable; its function may have returned" : " outside a local variable";
-          },
-          false);
-    }
-  } else if (!inWindow(address) || !allMemory()) {
-    if (!inWindow(address)) verdict = {pointerTo(address), atlas_.allocations().shadowed(address)};
-    const Allocation* allocation = atlas_.allocations().holding(verdict.shadowed);
-    if (allocation == nullptr || !allocation->holds(verdict.shadowed, size))
-      return rejectGlobal(site, verdict.shadowed, size);
-    materialise(*allocation, verdict.shadowed, size);
-  }
-  if ((address & (site.alignment - 1)) == 0) return verdict;
-  return reject(
-      Kind::Misaligned, site, size,
-      [&](Finding& finding) {
-        finding.message = fmt::format("{} that must be aligned to {} bytes, at", describeAction(site), site.alignment);
-        setPlace(finding, atlas_.describe(verdict.shadowed));
-        finding.help = "align the address, or access the data in smaller pieces";
-      },
-      true);
-}
-
-Bounds::Verdict Bounds::rejectShared(const Site& site, Address address, std::uint32_t size) {
-  const Variable* variable = site.variable != nullptr ? site.variable : atlas_.nearestShared(address);
-  if (variable == nullptr || (site.variable == nullptr && address - heddle_running.shared >= kSharedStride)) {
-    return reject(
-        Kind::InvalidPointer, site, size,
-        [](Finding& finding) { finding.message += " in shared memory that is not this block's"; }, true);
-  }
-  return reject(
-      Kind::OutOfBounds, site, size,
-      [&](Finding& finding) {
-        finding.message += " at";
-        setPlace(finding,
-                 Atlas::describe(
-                     *variable, static_cast<std::int64_t>(address - heddle_running.shared - variable->address), &site));
-        finding.message += fmt::format(", outside its {}", countOf(variable->size, "byte"));
-        if (variable->storage == Storage::DynamicShared)
-          finding.help = "the third argument of the launch gives this size, in bytes";
-      },
-      false);
-}
-
-Bounds::Verdict Bounds::rejectGlobal(const Site& site, Address address, std::uint32_t size) {
-  const Allocation* allocation = atlas_.allocations().nearest(address);
-  if (allocation == nullptr) {
-    return reject(
-        Kind::InvalidPointer, site, size,
-        [&](Finding& finding) {
-          // The host's addresses change from run to run, so they stay out of the report.
-          const bool null = address < (1 << 20);
-          finding.message += null ? " through a null pointer" : " through a pointer that is not to device memory";
-          if (!null)
-            finding.help =
-                "if it points to the host's memory, copy the data to the device, or allocate it as managed or pinned";
-        },
-        true);
-  }
-  const bool stale = allocation->freed && allocation->holds(address, 1);
-  return reject(
-      stale ? Kind::UseAfterFree : Kind::OutOfBounds, site, size,
-      [&](Finding& finding) {
-        finding.message += " at";
-        setPlace(finding, Atlas::describe(*allocation, allocation->offsetOf(address), &site));
-        finding.message += stale                               ? ", which has been freed"
-                           : allocation->offsetOf(address) < 0 ? ", before its start"
-                                                               : ", past its end";
-        if (allocation->freed) finding.related.push_back(whereFreed(*allocation));
-      },
-      false);
-}
-
-// Returns 0 if the thread's local memory is used up.
-Address Bounds::pushLocal(std::uint64_t size, std::uint64_t alignment, bool startsUnset) {
-  Thread& thread = Grid::running();
-  alignment = std::max<std::uint64_t>(alignment, 16);
-  const Address address = (thread.locals + kLocalGap + alignment - 1) / alignment * alignment;
-  if (size > kLocalStride || address + size + kLocalGap > thread.block->localBase(thread.rank) + kLocalStride) return 0;
-  thread.locals = (address + size + 3) / 4 * 4;
-  std::memset(bytesAt(address), 0, size);
-  shadow_.paint(address, size, startsUnset ? kNeverWritten : kInitialised);
-  return address;
-}
-
-void Bounds::popLocals(Address first) {
-  Thread& thread = Grid::running();
-  Shadow::erase(first, thread.locals - first);
-  thread.locals = first - kLocalGap;
-}
-
-void Bounds::reportLocal(const Site& site, std::int64_t offset, std::uint64_t size) {
-  reject(
-      Kind::OutOfBounds, site, site.size,
-      [&](Finding& finding) {
-        finding.message += fmt::format(" at byte {} of a local variable of {}", offset, countOf(size, "byte"));
-      },
-      false);
-}
-
-Finding Bounds::describeBadFree(Address address, std::string_view call, Kind& kind) const {
-  const Allocation* allocation = atlas_.allocations().nearest(address);
-  Finding finding;
-  kind = Kind::InvalidPointer;
-  if (allocation == nullptr) {
-    finding.message = fmt::format("{} of a pointer that CUDA did not allocate", call);
-    return finding;
-  }
-  const Place place = Atlas::describe(*allocation, allocation->offsetOf(address), nullptr);
-  if (place.origin) finding.related.push_back(*place.origin);
-  if (allocation->freed && allocation->base == address) {
-    kind = Kind::UseAfterFree;
-    finding.message = fmt::format("{} of memory that has been freed already", call);
-    finding.related.push_back(whereFreed(*allocation));
-  } else {
-    finding.message = fmt::format("{} cannot free {}", call, place.text);
-  }
-  return finding;
-}
-
 }  // namespace heddle

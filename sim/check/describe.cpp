@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "abi/atomic_ops.h"
-#include "report/refusal.h"
+
 
 namespace heddle {
 namespace {
@@ -24,31 +24,6 @@ void walk(const Frame* frame, const CallFrame* calls, Visit visit) {
 
 SourceLine lineOf(const Frame& frame) {
   return {frame.file, frame.directory, frame.function, frame.line, frame.column};
-}
-
-std::string elementOf(const Variable& variable, std::int64_t offset, const Site* site) {
-  std::string text = variable.name;
-  const std::uint64_t* stride = variable.strides;
-  if (variable.storage == Storage::DynamicShared && site != nullptr && site->size > *stride) {
-    return fmt::format("{} + {}", text, offset);
-  }
-  for (; *stride != 0; ++stride) {
-    const auto step = static_cast<std::int64_t>(*stride);
-    const std::int64_t index = offset >= 0 ? offset / step : -((-offset + step - 1) / step);
-    text += fmt::format("[{}]", index);
-    offset -= index * step;
-  }
-  return offset == 0 ? text : fmt::format("{} + {}", text, offset);
-}
-
-std::string_view adjective(Storage storage) {
-  constexpr std::array kWords{"device", "constant", "read-only", "managed", "shared", "dynamic shared"};
-  return kWords[static_cast<unsigned>(storage)];
-}
-
-std::string_view adjective(Origin origin) {
-  constexpr std::array kWords{"device", "managed", "pinned", "registered", "array", "device-heap", "variable"};
-  return kWords[static_cast<unsigned>(origin)];
 }
 
 }  // namespace
@@ -95,11 +70,11 @@ Location locate(const HostStack& stack, std::string label) {
   return location;
 }
 
-Finding findingAt(const Grid& grid, const Site& site, std::string message, std::string label) {
+Finding findingAt(const Launch& launch, const Site& site, std::string message, std::string label) {
   Finding finding;
   finding.message = std::move(message);
-  finding.kernel = grid.launch().kernel->name;
-  finding.locations.push_back(locate(site, std::move(label), Grid::running()));
+  finding.kernel = launch.spec().kernel->name;
+  finding.locations.push_back(locate(site, std::move(label), Launch::running()));
   return finding;
 }
 
@@ -109,7 +84,7 @@ std::string describeValue(const Site& site, const void* bytes, std::uint32_t siz
   std::memcpy(&bits, bytes, size);
   if (site.type == Type::F32) return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   if (site.type == Type::F64) return fmt::format("{}", std::bit_cast<double>(bits));
-  if (isFloat(site.type) || inWindow(bits)) return fmt::format("{:#x}", bits);
+  if (isFloat(site.type) || inWindow(bits) || kSharedPointers.holds(bits)) return fmt::format("{:#x}", bits);
   return fmt::format("{}", signExtend(bits, site.type));
 }
 
@@ -118,6 +93,7 @@ std::string describeAction(const Site& site) {
     const char* what = site.op == AtomicOp::Load ? "read" : site.op == AtomicOp::Store ? "write" : "update";
     return fmt::format("{}atomic {}", site.scope == Scope::Block ? "block-scope " : "", what);
   }
+  if ((site.flags & kReadOnly) != 0) return "read-only load";
   return fmt::format("{}{}", (site.flags & kVolatile) != 0 ? "volatile " : "",
                      site.action == Action::Write ? "write" : "read");
 }
@@ -136,65 +112,9 @@ std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view nou
   return text;
 }
 
-void Atlas::layOutShared(std::vector<Variable*> variables, std::uint32_t dynamicSize) {
-  constexpr Address kGap = 5 << 10;
-  constexpr Address kAlignment = 1 << 10;
-  constexpr Address kDynamicOffset = kSharedStride - (1 << 19);
-  shared_ = std::move(variables);
-  Address offset = kGap;
-  for (Variable* variable : shared_) {
-    if (variable->storage == Storage::DynamicShared) {
-      variable->address = kDynamicOffset;  // every extern array names the same bytes
-      variable->size = dynamicSize;
-    } else {
-      variable->address = offset;
-      offset = (offset + variable->size + kGap) / kAlignment * kAlignment;
-    }
-  }
-  if (offset > kDynamicOffset) refuse("a kernel can reach more shared variables than fit in 15 MiB with their gaps");
-}
-
-const Variable* Atlas::nearestShared(Address address) const {
-  const auto offset = static_cast<std::int64_t>(address % kSharedStride);
-  const auto distance = [&](const Variable* variable) {
-    const std::int64_t from = offset - static_cast<std::int64_t>(variable->address);
-    return from < 0 ? -4 * from : std::max<std::int64_t>(0, from - static_cast<std::int64_t>(variable->size) + 1);
-  };
-  return shared_.empty() ? nullptr : *std::ranges::min_element(shared_, {}, distance);
-}
-
-const Variable* Atlas::variableAt(Address address) const {
-  if (isShared(address)) return nearestShared(address);
-  const Allocation* allocation = allocations_.holding(address);
-  return allocation != nullptr ? allocation->variable : nullptr;
-}
-
-Place Atlas::describe(const Variable& variable, std::int64_t offset, const Site* site) {
-  return {variable.name, fmt::format("{} `{}`", adjective(variable.storage), elementOf(variable, offset, site)), {}};
-}
-
-Place Atlas::describe(const Allocation& allocation, std::int64_t offset, const Site* site) {
-  if (allocation.variable != nullptr) return describe(*allocation.variable, offset, site);
-  const std::int64_t size = site != nullptr ? site->size : 0;
-  const std::string part = size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
-                                                          : fmt::format("byte {}", offset);
-  return {
-      {},
-      fmt::format("{} of a {} allocation of {}", part, adjective(allocation.origin), countOf(allocation.size, "byte")),
-      allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
-                                         : locate(allocation.madeAt, "allocated here")};
-}
-
-Place Atlas::describe(Address address, const Site* site) const {
-  if (isShared(address)) {
-    const Variable* variable = site != nullptr && site->variable != nullptr ? site->variable : nearestShared(address);
-    if (variable != nullptr)
-      return describe(*variable, static_cast<std::int64_t>(address % kSharedStride - variable->address), site);
-  }
-  if (isLocal(address)) return {{}, "a local variable", {}};
-  if (const Allocation* allocation = allocations_.nearest(address))
-    return describe(*allocation, allocation->offsetOf(address), site);
-  return {{}, fmt::format("address {:#x}", address), {}};
+std::string describeLocal(const Site* declaration) {
+  return declaration != nullptr && *declaration->name != 0 ? fmt::format("the local variable `{}`", declaration->name)
+                                                           : "a local variable";
 }
 
 }  // namespace heddle

@@ -1,134 +1,155 @@
-// Says what a race is, and what would order its two accesses.
+#include "check/race_report.h"
+
 #include <fmt/format.h>
 
-#include "check/races.h"
+#include <cstring>
+
+#include "check/describe.h"
+#include "check/places.h"
 
 namespace heddle {
 namespace {
 
-struct Circumstances {
-  const Site& earlier;
-  const Site& later;
-  unsigned earlierLine;
-  unsigned laterLine;
-  bool byHost = false;
-  bool pending = false;
-  bool sameLaunch = false;
-  bool sameBlock = false;
-  bool sameWarp = false;
-  bool fenced = false;  // the kernel has fences, polling or ordered atomics, so it means to order threads that way
-};
-
-std::string helpFor(const Circumstances& race, Relation relation, bool sameValue) {
-  if (race.byHost)
-    return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory";
-  if (race.pending)
-    return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does "
-           "not wait for it";
-  if (!race.sameLaunch)
-    return "nothing orders the two streams: record an event in the first and cudaStreamWaitEvent() on it in the "
-           "second, or use one stream";
-  if (relation == Relation::Unacquired)
-    return "the data was released but not acquired: add a __threadfence() after reading the flag, or read it with "
-           "acquire order";
-  if (sameValue) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
-  if (race.earlier.action == Action::Atomic && race.later.action == Action::Atomic) {
-    return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "
-           "atomicAdd_block()";
-  }
-  const bool oneIsAtomic = race.earlier.action == Action::Atomic || race.later.action == Action::Atomic;
-  const char* matchAtomic = oneIsAtomic ? "; or, if either order will do, make the plain access atomic too" : "";
-  const bool oneLine = race.earlierLine == race.laterLine;
-  const bool bothWrite = race.earlier.action == Action::Write && race.later.action == Action::Write;
-  if (!race.sameBlock) {
-    return fmt::format(
-        "the threads are in different blocks, so no __syncthreads() can order them: {}{}",
-        race.fenced ? "put a __threadfence() before the flag or lock is set, and another after it is read"
-        : oneLine   ? "use an atomic, or give each block its own elements"
-                    : "give each block its own elements, split the kernel in two, or pass a flag between fences",
-        matchAtomic);
-  }
-  const char* barrier = race.sameWarp ? "__syncwarp() or a __syncthreads()" : "__syncthreads()";
-  if (oneLine && bothWrite) return "let one thread store, give each thread its own element, or use an atomic";
-  if (oneLine)
-    return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
-  return fmt::format("put a {} between the accesses at lines {} and {}{}", barrier,
-                     std::min(race.earlierLine, race.laterLine), std::max(race.earlierLine, race.laterLine),
-                     matchAtomic);
+Location byCopy(const Operation& copy, const Site& access) {
+  return locate(copy.issuedAt, fmt::format("{} by this {}", describeAction(access), copy.what));
 }
 
 }  // namespace
 
+RaceReport::RaceReport(const Race& race, Memory& memory, const Operations& operations, const Launch* launch)
+    : earlier_(race.earlier),
+      relation_(race.relation),
+      later_(race.later),
+      memory_(memory),
+      operations_(operations),
+      launch_(launch),
+      site_(memory.sites.of(earlier_)),
+      sameValue_(site_.action == Action::Write && later_.site.action == Action::Write && later_.after != nullptr &&
+                 !isPending() && std::memcmp(later_.before, later_.after, later_.size) == 0) {}
+
+bool RaceReport::isLibrarysOwn() const {
+  return later_.access != nullptr && later_.access->thread->calls == nullptr && site_.frame != nullptr &&
+         userFrame(site_.frame)->inLibrary != 0 && userFrame(later_.site.frame)->inLibrary != 0;
+}
+
 // CUB's kernels send the items that they drop to one spare element. No code of the user's can cause that, or mend it.
-bool Races::isLibrarysOwn(const Site& earlier, const Attempt& attempt) {
-  return earlier.action == Action::Write && attempt.site->action == Action::Write && isShared(attempt.address) &&
-         attempt.thread->calls == nullptr && userFrame(earlier.frame)->inLibrary != 0 &&
-         userFrame(attempt.site->frame)->inLibrary != 0;
+bool RaceReport::isSpareElement() const {
+  return site_.action == Action::Write && later_.site.action == Action::Write && later_.shared() && isLibrarysOwn();
 }
 
-Distance Races::distanceOf(Stamp earlier, const Attempt& attempt) const {
-  const bool pending = timeOf(earlier) == Operations::kPending;
-  if (attempt.thread == nullptr || (!pending && timeOf(earlier) < operations_.current().start)) return Distance::Device;
-  if (!pending && operations_.blockAt(timeOf(earlier)) != attempt.thread->block->id) return Distance::Launch;
-  return threadOf(earlier) / kWarpSize == attempt.thread->warp() ? Distance::Warp : Distance::Block;
+const Operation& RaceReport::earlierOperation() const {
+  return isPending() ? *later_.operation : operations_.operationAt(timeOf(earlier_));
 }
 
-Finding Races::describe(Stamp earlier, Relation relation, bool sameValue, const Visit& visit) const {
-  const Attempt& attempt = visit.attempt;
-  const Site& site = sites_.of(earlier);
-  const bool pending = timeOf(earlier) == Operations::kPending;
-  const Operation& operation = pending ? operations_.current() : operations_.operationAt(timeOf(earlier));
-  const std::uint32_t block = pending ? attempt.thread->block->id : operations_.blockAt(timeOf(earlier));
-  const auto byCopy = [](const Operation& copy, const Site& access) {
-    return locate(copy.issuedAt, fmt::format("{} by this {}", describeAction(access), copy.what));
-  };
+FindingKey RaceReport::key() const {
+  const std::uint64_t first = site_.frame != nullptr ? addressOf(&site_) : earlierOperation().issuedAt.digest();
+  const std::uint64_t second = later_.access != nullptr ? addressOf(&later_.site)
+                               : later_.host != nullptr ? later_.host->digest()
+                                                        : later_.operation->issuedAt.digest();
+  const bool mild = sameValue_ || relation_ == Relation::Unacquired || isSpareElement();
+  return {Kind::DataRace,
+          mild ? Severity::Warning : Severity::Error,
+          {std::min(first, second), std::max(first, second),
+           addressOf(variableAt(memory_.allocations, launch_, later_.address, later_.site))}};
+}
 
-  Location first;
-  if (site.frame == nullptr) {
-    first = byCopy(operation, site);
-  } else {
-    first = locate(site.frame, pending ? "pending asynchronous write" : describeAction(site), callers_.of(site));
-    first.thread = coordinates(threadOf(earlier), operation.block);
-    first.block = coordinates(block, operation.grid);
-    if (site.size == attempt.size && !pending) first.value = describeValue(site, attempt.before, attempt.size);
+Distance RaceReport::distance() const {
+  if (later_.access == nullptr) return Distance::Device;
+  const Stamp own = later_.access->thread->stamp;
+  return std::max(Distance::Warp, operations_.distance(isPending() ? stampAt(timeOf(own)) | earlier_ % stampAt(1) : earlier_, own));
+}
+
+Location RaceReport::locateEarlier(const Callers& callers) const {
+  const Operation& operation = earlierOperation();
+  if (site_.frame == nullptr) return byCopy(operation, site_);
+  Location location =
+      locate(site_.frame, isPending() ? "pending asynchronous write" : describeAction(site_), callers.of(site_));
+  location.thread = coordinates(threadOf(earlier_), operation.block);
+  const std::uint32_t block = isPending() ? later_.access->thread->block->id : operations_.blockAt(timeOf(earlier_));
+  if (block != Operations::kNoBlock) location.block = coordinates(block, operation.grid);
+  if (site_.size == later_.size && !isPending()) location.value = describeValue(site_, later_.before, later_.size);
+  return location;
+}
+
+Location RaceReport::locateLater() const {
+  const Site& site = later_.site;
+  Location location = later_.access != nullptr ? locate(site, describeAction(site), *later_.access->thread)
+                      : later_.host != nullptr ? locate(*later_.host, describeAction(site) + " by the host")
+                                               : byCopy(*later_.operation, site);
+  location.value = describeValue(site, writes(later_.use) ? later_.after : later_.before, later_.size);
+  return location;
+}
+
+std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
+  const Distance apart = distance();
+  const Site& later = later_.site;
+  if (isSpareElement()) return "both stores are a library's, in its own kernel and its own shared memory";
+  if (later_.host != nullptr)
+    return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory";
+  if (isPending())
+    return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does "
+           "not wait for it";
+  if (apart == Distance::Device)
+    return "nothing orders the two streams: record an event in the first and cudaStreamWaitEvent() on it in the "
+           "second, or use one stream";
+  if (((site_.flags | later.flags) & kReadOnly) != 0 && !later_.shared())
+    return "the read-only cache may miss any store of the same launch, and no barrier or fence changes that: use an "
+           "ordinary load, or write to other memory";
+  if (relation_ == Relation::Unacquired)
+    return "the data was released but not acquired: add a __threadfence() after reading the flag, or read it with "
+           "acquire order";
+  if (sameValue_) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
+  if (site_.action == Action::Atomic && later.action == Action::Atomic) {
+    return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "
+           "atomicAdd_block()";
   }
-  Location second = attempt.thread != nullptr ? locate(*attempt.site, describeAction(*attempt.site), *attempt.thread)
-                    : attempt.host != nullptr ? locate(*attempt.host, describeAction(*attempt.site) + " by the host")
-                                              : byCopy(operations_.current(), *attempt.site);
-  second.value = describeValue(*attempt.site, writes(visit.use) ? attempt.after : attempt.before, attempt.size);
+  const bool oneIsAtomic = site_.action == Action::Atomic || later.action == Action::Atomic;
+  const char* matchAtomic = oneIsAtomic ? "; or, if either order will do, make the plain access atomic too" : "";
+  const bool oneLine = earlierLine == laterLine;
+  const bool bothWrite = site_.action == Action::Write && later.action == Action::Write;
+  if (bothWrite && (site_.flags & later.flags & kVolatile) != 0 && later_.operation->polls)
+    return "either store may be the one that stays: let one thread store, or elect one with atomicCAS()";
+  if (apart == Distance::Launch) {
+    // With fences, polling or ordered atomics, the kernel means to order its threads that way.
+    return fmt::format("the threads are in different blocks, so no __syncthreads() can order them: {}{}",
+                       launch_->spec().has(kOrdersAnything | kPolls)
+                           ? "put a __threadfence() before the flag or lock is set, and another after it is read"
+                       : oneLine ? "use an atomic, or give each block its own elements"
+                                 : "give each block its own elements, split the kernel in two, or pass a flag between fences",
+                       matchAtomic);
+  }
+  const char* barrier = apart == Distance::Warp ? "__syncwarp() or a __syncthreads()" : "__syncthreads()";
+  if (oneLine && bothWrite) return "let one thread store, give each thread its own element, or use an atomic";
+  if (oneLine)
+    return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
+  return fmt::format("put a {} between the accesses at lines {} and {}{}", barrier, std::min(earlierLine, laterLine),
+                     std::max(earlierLine, laterLine), matchAtomic);
+}
 
-  Circumstances race{site, *attempt.site, first.line, second.line, attempt.host != nullptr, pending};
-  const Distance distance = distanceOf(earlier, attempt);
-  race.sameLaunch = distance <= Distance::Launch;
-  race.sameBlock = distance <= Distance::Block;
-  race.sameWarp = distance == Distance::Warp;
-  race.fenced = grid_ != nullptr && (grid_->launch().features & (kOrdersAnything | kPolls)) != 0;
-
-  const Place place = atlas_.describe(attempt.address, attempt.site);
+Finding RaceReport::describe(const Callers& callers) const {
+  const Operation& operation = earlierOperation();
+  const Place place = placeOf(memory_.allocations, launch_, later_.address, &later_.site);
+  const Kernel* kernel = launch_ != nullptr ? launch_->spec().kernel : operation.kernel;
   Finding finding;
-  finding.variable = place.variable;
-  finding.kernel = grid_ != nullptr              ? grid_->launch().kernel->name
-                   : operation.kernel != nullptr ? operation.kernel->name
-                                                 : "";
-  finding.message = fmt::format("{} on {}",
-                                sameValue                          ? "unordered stores of the same value"
-                                : relation == Relation::Unacquired ? "data that was released but not acquired"
-                                                                   : "race",
-                                place.text);
-  finding.help = isLibrarysOwn(site, attempt)
-                     ? "both stores are a library's, in its own kernel and its own shared memory"
-                     : helpFor(race, relation, sameValue);
-  finding.locations = {first, second};
-  if (place.origin) finding.related.push_back(*place.origin);
-  if (race.sameBlock && attempt.thread->block->lastBarrier != nullptr) {
-    finding.related.push_back(
-        locate(attempt.thread->block->lastBarrier->frame, "the last barrier that both threads passed"));
-  } else if (race.sameBlock) {
-    finding.notes.emplace_back("the two threads have passed no block barrier since the kernel began");
-  } else if (!race.sameLaunch && operation.kernel != nullptr) {
+  finding.kernel = kernel != nullptr ? kernel->name : "";
+  finding.message = sameValue_                          ? "unordered stores of the same value on"
+                    : relation_ == Relation::Unacquired ? "data that was released but not acquired on"
+                                                        : "race on";
+  place.appendTo(finding);
+  finding.locations = {locateEarlier(callers), locateLater()};
+  finding.help = help(finding.locations[0].line, finding.locations[1].line);
+
+  const Distance apart = distance();
+  if (apart <= Distance::Block && !later_.readOnly()) {
+    if (const Site* barrier = later_.access->thread->block->lastBarrier) {
+      finding.related.push_back(locate(barrier->frame, "the last barrier that both threads passed"));
+    } else {
+      finding.notes.emplace_back("the two threads have passed no block barrier since the kernel began");
+    }
+  } else if (apart == Distance::Device && operation.kernel != nullptr) {
     finding.related.push_back(locate(operation.issuedAt, fmt::format("{} was launched here", operation.kernel->name)));
   }
-  if (((site.flags | attempt.site->flags) & kVolatile) != 0 && race.sameLaunch)
+  if (((site_.flags | later_.site.flags) & kVolatile) != 0 && apart != Distance::Device)
     finding.notes.emplace_back("volatile does not order threads");
   return finding;
 }

@@ -1,230 +1,150 @@
-#include "check/races.h"
-
-#include <algorithm>
-#include <cstring>
+// The race checker: brings accesses to the detector, and its races to the log.
+#include "check/checker.h"
+#include "check/polled_words.h"
+#include "check/race_detector.h"
+#include "check/race_report.h"
 
 namespace heddle {
+namespace {
 
-void Races::launchStarted(Grid& grid) {
-  grid_ = &grid;
-  polls_ = (grid.launch().features & kPolls) != 0;
-}
+class Races : public Checker {
+ public:
+  explicit Races(const Checking& checking) : checking_(checking) {}
 
-void Races::launchEnded(Grid&) {
-  std::vector<std::pair<const FindingKey, Doubt>*> doubts;
-  for (auto& entry : doubts_) doubts.push_back(&entry);
-  std::ranges::sort(doubts, {}, [](const auto* entry) { return entry->second.finding.firstRun; });
-  for (auto* entry : doubts) {
-    std::uint64_t count = 0;
-    for (const auto& [word, times] : entry->second.words) count += polled_.contains(word) ? 0 : times;
-    entry->second.finding.firstRun = 0;
-    if (count != 0) log->add(entry->first, [&] { return std::move(entry->second.finding); }, count);
+  void watch(Launch& launch, Ordering& ordering) override {
+    if (checking_.operations.isOnlyUnsettled()) callers_.clear();
+    launch.listen<OfLaunch>(*this, launch, ordering);
   }
-  doubts_.clear();
-  if (!polled_.empty()) polled_ = {};
-  grid_ = nullptr;
-}
 
-std::uint32_t Races::access(const Attempt& attempt) {
-  const bool shared = isShared(attempt.address);
-  const Use use = useOf(*attempt.site, polls_, shared);
-  Stamp stamp = attempt.thread != nullptr ? attempt.thread->stamp
-                : attempt.host != nullptr ? 0
-                                          : stampAt(operations_.current().start);
-  stamp |= attempt.site->id | (use == Use::AtomicWrite ? kAtomic : 0);
-  if (attempt.pending) stamp = (stamp & ~stampAt(kLastTime)) | stampAt(Operations::kPending);
-  const bool polledFlag = polls_ && !isPlain(use) && polled_.contains(attempt.address / 4 | kWindowSize);
-  const Time floor = shared ? attempt.thread->block->epoch : operations_.floor();
-  Visit visit{attempt, stamp, use, rivalsOf(use, polledFlag), floor, shared, 0, 0, 0};
+  void transferring(const Transfer& transfer) override {
+    const Site& site = checking_.memory.sites.bulk(transfer.action);
+    const Use use = useOf(site, false, false);
+    const Attempt attempt{.site = site,
+                          .address = transfer.address,
+                          .size = transfer.size,
+                          .stamp = transfer.operation != nullptr ? stampAt(transfer.operation->start) | stampOf(site) : 0,
+                          .use = use,
+                          .rivals = rivalsOf(use, false),
+                          .floor = checking_.operations.floor(),
+                          .operation = transfer.operation,
+                          .before = transfer.before,
+                          .after = transfer.after,
+                          .unset = transfer.unset,
+                          .streams = transfer.follows,
+                          .host = transfer.host};
+    for (const Race& race : detector_.check(attempt, true)) report(reportOn(race, nullptr), site);
+  }
 
-  std::uint32_t unset = 0;
-  for (; visit.offset < attempt.size; visit.offset += visit.width) {
-    const Address address = attempt.address + visit.offset;
-    Cell& word = shadow_.wordAt(address, floor);
-    const std::uint32_t unsetHere = attempt.unset >> visit.offset & 15;
-    const bool whole = address % 4 == 0 && attempt.size - visit.offset >= 4 && word.first != kSplit &&
-                       (unsetHere == 0 || unsetHere == 15);
-    visit.width = whole ? 4 : 1;
-    if (this->visit(whole ? word : shadow_.split(word).bytes[address % 4], visit)) {
-      unset |= (whole ? 15U : 1U) << visit.offset;
+ private:
+  class OfLaunch : public Listener {
+   public:
+    OfLaunch(Races& races, const Launch& launch, const Ordering& ordering)
+        : races_(races), checking_(races.checking_), launch_(launch), ordering_(ordering) {}
+
+    unsigned interests() const override { return kAccessEvents | (operation_.keepsEverySite ? kStepEvents : 0); }
+
+    void entered(const Thread& thread, const Site& site) override { races_.callers_.note(site, thread.calls); }
+
+    void accessing(Access& access) override {
+      if (isLocal(access.address)) return;
+      Attempt attempt = attemptOf(access);
+      if (operation_.polls && !isPlain(attempt.use)) {
+        if (const std::optional<Stamp> lost = polled_.note(attempt, checking_.memory.sites, checking_.operations)) {
+          const RaceReport race = races_.reportOn({*lost, Relation::Unordered, attempt}, &launch_);
+          if (!race.isLibrarysOwn()) defer(race, attempt, true);
+        }
+        attempt.rivals = rivalsOf(attempt.use, polled_.isPolled(attempt.address));
+      }
+      for (const Race& race : races_.detector_.check(attempt, !launch_.checksInFull())) consider(race);
     }
-  }
-  return unset;
-}
 
-// True if the cell was uninitialised.
-bool Races::visit(Cell& cell, Visit& visit) {
-  const Attempt& attempt = visit.attempt;
-  if (attempt.host == nullptr && !everySite_ && !attempt.pending && attempt.unset == 0) {
-    const bool wasUnset = (cell.first & kUnset) != 0;
-    if (tryShortcuts(cell, visit)) return wasUnset;
-  }
-  History& history = open(cell, visit.floor);
-  const bool wasUnset = history.unset;
-  compare(history, visit);
-  if (attempt.host != nullptr) return wasUnset;
-  record(history, visit);
-  close(cell, history);
-  return wasUnset;
-}
+    void landing(const Site& site, const Thread& issuer, Address address, std::uint32_t size) override {
+      checking_.histories.withdraw(stampAt(Operations::kPending) | issuer.stamp % stampAt(1) | stampOf(site), address,
+                                   size);
+    }
 
-Relation Races::relation(Stamp earlier, const Attempt& attempt) const {
-  if (attempt.thread != nullptr) return ordering_.relation(earlier, *attempt.thread);
-  if (timeOf(earlier) == Operations::kPending) return Relation::Ordered;
-  if (attempt.host == nullptr && operations_.precedesCurrent(timeOf(earlier))) return Relation::Ordered;
-  return operations_.operationAt(timeOf(earlier)).precedes(*attempt.streams) ? Relation::Ordered : Relation::Unordered;
-}
+    void launchEnded() override {
+      polled_.conclude(checking_.log);
+      if (!checking_.histories.takeWasCut()) return;
+      checking_.log.notice(
+          "A kernel with fences left more than 2^26 unordered reads to remember. heddle kept 8 for each word, so it "
+          "may have missed a race between a dropped read and a later write.");
+    }
 
-// A thread that has seen an atomic's result follows all the atomic writes that led to it: the PTX model's observation
-// order. That is why the last block to draw a ticket may reset the counter with a plain store.
-bool Races::hasObserved(const Attempt& attempt) const {
-  return attempt.thread != nullptr && std::ranges::any_of(attempt.thread->block->threads, [&](const Thread& thread) {
-           const Observation& seen = thread.observation;
-           return seen.address == attempt.address && seen.stamp >= heddle_running.launchStart &&
-                  attempt.size <= sizeof seen.value && std::memcmp(attempt.before, &seen.value, attempt.size) == 0 &&
-                  relation(seen.stamp, attempt) == Relation::Ordered;
-         });
-}
+   private:
+    Attempt attemptOf(const Access& access) const {
+      const Site& site = *access.site;
+      const Thread& thread = *access.thread;
+      const bool shared = isShared(access.address);
+      const Use use = useOf(site, operation_.polls, shared);
+      const Time time = access.pending                             ? Operations::kPending
+                        : (site.flags & kReadOnly) != 0 && !shared ? operation_.start
+                                                                   : thread.time();
+      return {.site = site,
+              .address = access.address,
+              .size = access.size,
+              .stamp = stampAt(time) | thread.stamp % stampAt(1) | stampOf(site) | (use == Use::AtomicWrite ? kAtomic : 0),
+              .use = use,
+              .rivals = rivalsOf(use, false),
+              .floor = shared ? thread.block->epoch : checking_.operations.floor(),
+              .operation = &operation_,
+              .before = access.bytes,
+              .after = static_cast<const unsigned char*>(access.operands),
+              .unset = access.written.bytes,
+              .access = &access,
+              .ordering = &ordering_};
+    }
 
-// Reports the rivals that are not ordered before the attempt. A plain write also forgets those that are.
-void Races::compare(History& history, Visit& visit) {
-  const Attempt& attempt = visit.attempt;
-  const bool supersedes = visit.use == Use::Write && attempt.host == nullptr;
-  const std::size_t end = (history.uses & visit.rivals) != 0 ? history.stamps.size() : history.writes;
-  // Writes that raced have been reported. Whoever is ordered after the newest of them is not blamed for the rest again.
-  bool followsNewestWrite = false;
-  std::size_t kept = 0;
-  std::uint32_t keptWrites = 0;
-  for (std::size_t i = 0; i < end; ++i) {
-    const Stamp earlier = history.stamps[i];
-    const bool isWrite = i < history.writes;
-    bool keep = timeOf(earlier) >= visit.floor;
-    const Use use = keep && !isWrite ? useOfStamp(earlier, visit.shared) : Use::Write;
-    if (keep && (bitOf(use) & visit.rivals) != 0) {
-      Relation order = relation(earlier, attempt);
-      if (order != Relation::Ordered && writes(use) && !isPlain(use) && isPlain(visit.use) && hasObserved(attempt))
-        order = Relation::Ordered;
-      const bool bothStrong = !isPlain(use) && !isPlain(visit.use);
-      const bool inScope =
-          bothStrong && (isBlockScoped(use) || isBlockScoped(visit.use)) && blockOf(earlier) == blockOf(visit.stamp);
-      if (order == Relation::Ordered) {
-        followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
-        keep = !supersedes || (everySite_ && (earlier & kSiteMask) != attempt.site->id);
-      } else if (!inScope && !(isWrite && followsNewestWrite && !writes(visit.use) && !everySite_ &&
-                               timeOf(earlier) != Operations::kPending)) {
-        conflict(earlier, order, visit);
+    void consider(const Race& race) {
+      const Attempt& later = race.later;
+      // A volatile read of released data is one more flag.
+      if (race.relation == Relation::Unacquired && later.site.action == Action::Read &&
+          (later.site.flags & kVolatile) != 0)
+        return;
+      const RaceReport report = races_.reportOn(race, &launch_);
+      const Use use = useOf(report.earlierSite(), operation_.polls, later.shared());
+      if (!isPlain(use) && !isPlain(later.use) && !(isAtomic(use) && isAtomic(later.use))) {
+        defer(report, later, false);
+      } else {
+        races_.report(report, later.site);
       }
     }
-    if (attempt.host != nullptr || !keep) continue;
-    history.stamps[kept++] = earlier;
-    keptWrites += isWrite ? 1 : 0;
-  }
-  if (attempt.host != nullptr) return;
-  history.stamps.erase(history.stamps.begin() + static_cast<std::ptrdiff_t>(kept),
-                       history.stamps.begin() + static_cast<std::ptrdiff_t>(end));
-  history.writes = keptWrites;
-}
 
-void Races::record(History& history, const Visit& visit) {
-  const Attempt& attempt = visit.attempt;
-  if (writes(visit.use) && !attempt.pending) history.unset = (attempt.unset >> visit.offset & 1) != 0;
-  std::vector<Stamp>& stamps = history.stamps;
-  if (visit.use == Use::Write) {
-    stamps.insert(stamps.begin(), visit.stamp);
-    ++history.writes;
-    // What is left here has raced already. Two from each site are enough to go on reporting it.
-    kept_.clear();
-    std::uint32_t writesKept = 0;
-    for (std::size_t i = 0; i < stamps.size(); ++i) {
-      const auto sameSite = [&](Stamp other) { return ((other ^ stamps[i]) & kSiteMask) == 0; };
-      if (std::ranges::count_if(kept_, sameSite) >= 2 && timeOf(stamps[i]) != Operations::kPending) continue;
-      kept_.push_back(stamps[i]);
-      writesKept += i < history.writes ? 1 : 0;
+    void defer(const RaceReport& race, const Attempt& later, bool ifPolled) {
+      polled_.defer(race.key(), later.address, ifPolled, [&] { return race.describe(races_.callers_); });
     }
-    stamps.assign(kept_.begin(), kept_.end());
-    history.writes = writesKept;
-  } else if (stamps.empty() || stamps.back() != visit.stamp) {
-    stamps.push_back(visit.stamp);
-    history.uses |= bitOf(visit.use);
-  }
-  constexpr std::size_t kShort = 4;
-  const bool manyOrders = ordering_.reach() == Reach::Anything || everySite_;
-  if (!manyOrders || visit.use == Use::Write || stamps.size() <= kShort || stamps.size() >= history.thinAt)
-    thin(history, &visit, visit.shared);
-}
 
-void Races::conflict(Stamp earlier, Relation relation, Visit& visit) {
-  const Attempt& attempt = visit.attempt;
-  const Site& site = sites_.of(earlier);
-  if (relation == Relation::Unacquired && attempt.site->action == Action::Read &&
-      (attempt.site->flags & kVolatile) != 0)
-    return;
-
-  if (std::exchange(visit.reported, earlier) == earlier) return;
-
-  const bool sameValue = site.action == Action::Write && attempt.site->action == Action::Write &&
-                         attempt.after != nullptr && timeOf(earlier) != Operations::kPending &&
-                         std::memcmp(attempt.before, attempt.after, attempt.size) == 0;
-  const bool mild = sameValue || relation == Relation::Unacquired || isLibrarysOwn(site, attempt);
-  const auto identity = [&](const Site& of, Stamp stamp) {
-    return of.frame != nullptr ? addressOf(&of) : operations_.operationAt(timeOf(stamp)).issuedAt.digest();
+    Races& races_;
+    const Checking& checking_;
+    const Launch& launch_;
+    const Ordering& ordering_;
+    const Operation& operation_ = ordering_.operation();
+    PolledWords polled_;
   };
-  const std::uint64_t first = identity(site, earlier);
-  const std::uint64_t second = attempt.host != nullptr ? attempt.host->digest() : identity(*attempt.site, visit.stamp);
-  const Variable* variable =
-      attempt.site->variable != nullptr ? attempt.site->variable : atlas_.variableAt(attempt.address);
-  const FindingKey key{Kind::DataRace,
-                       mild ? Severity::Warning : Severity::Error,
-                       {std::min(first, second), std::max(first, second), addressOf(variable)}};
-  const auto describeIt = [&] { return describe(earlier, relation, sameValue, visit); };
 
-  const Use use = useOfStamp(earlier, visit.shared);
-  if (grid_ != nullptr && !isPlain(use) && !isPlain(visit.use) && !(isAtomic(use) && isAtomic(visit.use))) {
-    const auto [doubt, isNew] = doubts_.try_emplace(key);
-    if (isNew) {
-      doubt->second.finding = describeIt();
-      doubt->second.finding.firstRun = doubts_.size();
-    }
-    ++doubt->second.words[attempt.address / 4 | kWindowSize];
-    return;
+  RaceReport reportOn(const Race& race, const Launch* launch) const {
+    return {race, checking_.memory, checking_.operations, launch};
   }
-  if (!mild) racedSites_.insert({&site, attempt.site});
-  // The pair that is farthest apart says what it takes to order them all.
-  log->add(key, describeIt, 1, static_cast<unsigned>(distanceOf(earlier, attempt)));
-}
 
-void Races::withdrawPending(const Site& site, const Thread& thread, Address address, std::uint32_t size) {
-  const Stamp mark = stampAt(Operations::kPending) | Stamp{thread.rank} << kThreadShift | site.id;
-  const auto withdraw = [&](Cell& cell) {
-    History& history = open(cell, 0);
-    const auto place = std::ranges::find(history.stamps, mark);
-    if (place != history.stamps.end()) {
-      history.stamps.erase(place);
-      --history.writes;
-    }
-    if (&history == &scratch_ || history.stamps.empty()) close(cell, history);
-  };
-  for (Address at = address; at < address + size; ++at) {
-    Cell& word = *cellAt(at);
-    if (word.first == kSplit) {
-      withdraw(shadow_.split(word).bytes[at % 4]);
-    } else if (at % 4 == 0) {
-      withdraw(word);
-    }
+  void report(const RaceReport& race, const Site& later) {
+    const FindingKey key = race.key();
+    // The pair that is farthest apart says what it takes to order them all.
+    const std::uint32_t index =
+        checking_.log.add(key, [&] { return race.describe(callers_); }, 1, static_cast<unsigned>(race.distance()));
+    if (key.severity != Severity::Error) return;
+    checking_.log.blame(&race.earlierSite(), index);
+    checking_.log.blame(&later, index);
   }
-}
 
-const Operation* Races::signallerOf(Address address) {
-  Cell& word = shadow_.wordAt(address, operations_.floor());
-  if (word.first == 0) return nullptr;
-  const History& history =
-      open(word.first == kSplit ? shadow_.split(word).bytes[address % 4] : word, operations_.floor());
-  for (const Stamp stamp : history.stamps) {
-    if (timeOf(stamp) < operations_.floor()) continue;
-    const Use use = useOf(sites_.of(stamp), true, false);
-    if (writes(use) && !isPlain(use)) return &operations_.operationAt(timeOf(stamp));
-  }
-  return nullptr;
-}
+  const Checking checking_;
+  RaceDetector detector_{checking_.memory, checking_.operations, checking_.histories};
+  Callers callers_;
+};
 
+constexpr CheckerKind kRaces{"races", Stage::Records, [](const Checking& checking) -> std::unique_ptr<Checker> {
+                               return std::make_unique<Races>(checking);
+                             }};
+HEDDLE_REGISTER_IN(checkerKinds, kRaces);
+
+}  // namespace
 }  // namespace heddle

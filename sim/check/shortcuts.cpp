@@ -1,83 +1,86 @@
-// Accesses that the inlined check cannot settle, but that race with nothing and need no search for what covers what.
-// Each shortcut leaves what the full check would, or more stamps than it would.
-#include "check/races.h"
+#include "check/shortcuts.h"
 
 namespace heddle {
 
-bool Races::follows(Stamp earlier, const Visit& visit) const {
-  return timeOf(earlier) < visit.floor || relation(earlier, visit.attempt) == Relation::Ordered;
+// Sealing says something only of the running block's epoch, and only while no thread of it has acquired anything.
+bool Shortcuts::isSealed(Stamp stamp, const Attempt& attempt) const {
+  return (memory_.sites.of(stamp).flags & kSealed) != 0 && attempt.access != nullptr &&
+         timeOf(stamp) == timeOf(attempt.stamp) && attempt.access->thread->block->sealedPairRole != kWitness;
 }
 
-bool Races::tryShortcuts(Cell& cell, const Visit& visit) {
-  if (cell.first == Shadow::kHistory) return visit.use != Use::Write && tryAppend(Shadow::historyOf(cell), visit);
-  if (visit.use == Use::Write) {
-    if (!follows(cell.first, visit) || !follows(cell.second, visit)) return false;
-    cell = {visit.stamp, 0};
+bool Shortcuts::take(Cell& cell, const Attempt& attempt) {
+  if (cell.first == Shadow::kHistory) return attempt.use != Use::Write && append(Shadow::historyOf(cell), attempt);
+  if (attempt.use == Use::Write) {
+    if (!follows(cell.first, attempt) || !follows(cell.second, attempt)) return false;
+    cell = {attempt.stamp, 0};
     return true;
   }
-  if ((visit.use != Use::Read && visit.use != Use::AtomicWrite) || (cell.first & kUnset) != 0) return false;
-  return tryWitness(cell, visit.stamp, Floor::at(visit.floor), pairRoleAt(*visit.attempt.site)) ||
-         (grid_ != nullptr && !visit.shared &&
-          coveredForLaunch(cell, heddle_running.launchStart | (visit.stamp & kAtomic))) ||
-         tryJoinWitnesses(cell, visit);
+  if ((attempt.use != Use::Read && attempt.use != Use::AtomicWrite) || (cell.first & kUnset) != 0) return false;
+  const Running& running = __heddle_running;
+  if (attempt.access != nullptr) {
+    const Stamp role = isSealed(attempt.stamp, attempt) ? running.block->sealedPairRole : running.pairRole;
+    if (tryWitness(cell, attempt.stamp, Floor::at(attempt.floor), attempt.readOnly() ? kCoversEpoch : role) ||
+        (!attempt.shared() && coveredForLaunch(cell, running.resumedAt | (attempt.stamp & kAtomic))))
+      return true;
+  }
+  return joinWitnesses(cell, attempt);
 }
 
 // For a read or an atomic, and a cell of two stamps.
-bool Races::tryJoinWitnesses(Cell& cell, const Visit& visit) {
-  const Stamp mine = visit.stamp;
+bool Shortcuts::joinWitnesses(Cell& cell, const Attempt& attempt) {
+  const Stamp mine = attempt.stamp;
   const bool afterWrite = (cell.first & kRoleMask) == 0;
-  if (afterWrite && !follows(cell.first, visit)) return false;
-  const Stamp write = afterWrite && timeOf(cell.first) >= visit.floor ? cell.first : 0;
+  if (afterWrite && !follows(cell.first, attempt)) return false;
+  const Stamp write = afterWrite && timeOf(cell.first) >= attempt.floor ? cell.first : 0;
   std::array<Stamp, 2> others{};
   std::size_t count = 0;
   for (const Stamp witness : {cell.second, afterWrite ? 0 : cell.first & ~kRoleMask}) {
-    if (timeOf(witness) < visit.floor) continue;
+    if (timeOf(witness) < attempt.floor) continue;
     if (((witness ^ mine) & kAtomic) != 0) return false;
-    if (!follows(witness, visit)) others[count++] = witness;
+    if (!follows(witness, attempt) || !covering_.coversEarlier(mine, witness, attempt.use)) others[count++] = witness;
   }
   if (count == 0) {
     cell = {write != 0 ? write : kInitialised, mine};
     return true;
   }
-  const Stamp role = roleOfPair(others[count - 1], mine, visit.attempt.site);
-  const bool coversOldest = count == 1 || (role == kCoversEpoch && timeOf(others[0]) == timeOf(mine)) ||
-                            (role == kCoversLaunch && timeOf(others[0]) >= timeOf(heddle_running.launchStart));
-  if (write == 0 && coversOldest) {
+  const Stamp role = covering_.roleOf(others[count - 1], mine, isSealed(mine, attempt));
+  if (write == 0 && (count == 1 || covering_.covers(role, mine, others[0]))) {
     cell = {mine | role, others[count - 1]};
     return true;
   }
-  History& history = shadow_.makeHistory(cell);
+  History& history = memory_.shadow.makeHistory(cell);
   history.stamps.clear();
   for (const Stamp stamp : {write, others[0], others[1], mine}) {
     if (stamp != 0) history.stamps.push_back(stamp);
   }
   history.writes = write != 0 ? 1 : 0;
   history.thinAt = History::kShort;
-  history.uses = bitOf(visit.use);
+  history.uses = bitOf(attempt.use);
   history.unset = false;
   return true;
 }
 
 // Adds to a history that holds no rival, unless the new stamp would let it shrink back into its cell.
-bool Races::tryAppend(History& history, const Visit& visit) {
+bool Shortcuts::append(History& history, const Attempt& attempt) const {
   std::vector<Stamp>& stamps = history.stamps;
-  if (history.unset || history.writes > 1 || stamps.size() == history.writes || (history.uses & visit.rivals) != 0 ||
-      (history.writes != 0 && !follows(stamps.front(), visit)))
+  if (history.unset || history.writes > 1 || stamps.size() == history.writes || (history.uses & attempt.rivals) != 0 ||
+      (history.writes != 0 && !follows(stamps.front(), attempt)))
     return false;
   const Stamp last = stamps.back();
-  if (last == visit.stamp) return true;
-  if (timeOf(last) < visit.floor) return false;
-  if (history.uses == bitOf(visit.use) && (visit.use == Use::Read || visit.use == Use::AtomicWrite)) {
-    if (history.writes == 0 && ordering_.reach() != Reach::Anything &&
-        timeOf(stamps.front()) >= timeOf(heddle_running.launchStart) && roleOfPair(last, visit.stamp) != kWitness)
+  if (last == attempt.stamp) return true;
+  if (timeOf(last) < attempt.floor) return false;
+  if (history.uses == bitOf(attempt.use) && (attempt.use == Use::Read || attempt.use == Use::AtomicWrite)) {
+    if (history.writes == 0 && timeOf(stamps.front()) >= std::max(attempt.floor, attempt.operation->start) &&
+        covering_.roleOf(last, attempt.stamp) != kWitness)
       return false;
     const Stamp before = stamps.size() >= history.writes + 2 ? stamps.end()[-2] : 0;
-    const Stamp role = timeOf(before) >= visit.floor ? roleOfPair(before, last, &sites_.of(last)) : kWitness;
-    if (role == kCoversLaunch || (role == kCoversEpoch && timeOf(last) == timeOf(visit.stamp))) return true;
+    if (timeOf(before) >= attempt.floor &&
+        covering_.covers(covering_.roleOf(before, last, isSealed(last, attempt)), last, attempt.stamp))
+      return true;
   }
   if (stamps.size() >= history.thinAt) return false;
-  stamps.push_back(visit.stamp);
-  history.uses |= bitOf(visit.use);
+  stamps.push_back(attempt.stamp);
+  history.uses |= bitOf(attempt.use);
   return true;
 }
 

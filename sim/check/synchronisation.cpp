@@ -1,10 +1,12 @@
-#include "check/synchronisation.h"
+// Divergent barriers, bad warp masks and hangs: what the executor sees, put into findings.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "abi/digest.h"
+#include "base/digest.h"
+#include "check/checker.h"
+#include "check/describe.h"
 
 namespace heddle {
 namespace {
@@ -60,13 +62,24 @@ const Site* loopOf(const Thread& thread, Hang hang) {
   return hang == Hang::TooManySteps || Watchdog::isCycling(thread) ? thread.cycle.loop : nullptr;
 }
 
-}  // namespace
+class Synchronisation : public Listener {
+ public:
+  Synchronisation(const Checking& checking, const Launch& launch) : log_(checking.log), launch_(launch) {}
+
+  void barrierDiverged(Block& block) override;
+  void callerNotInMask(const Thread& thread) override;
+  void hung(Hang hang) override;
+
+ private:
+  Log& log_;
+  const Launch& launch_;
+};
 
 void Synchronisation::barrierDiverged(Block& block) {
   const std::vector<Crowd> crowds = crowdsOf(block, [](const Thread& thread) { return thread.site; });
-  log->add({Kind::BarrierDivergence, Severity::Error, {digestOf(crowds)}}, [&] {
+  log_.add({Kind::BarrierDivergence, Severity::Error, {digestOf(crowds)}}, [&] {
     Finding finding;
-    finding.kernel = grid_->launch().kernel->name;
+    finding.kernel = launch_.spec().kernel->name;
     finding.message = "the threads of a block wait at different barriers";
     for (const Crowd& crowd : crowds) finding.locations.push_back(locateCrowd(crowd, "waits", "wait", "here"));
     finding.notes.emplace_back("heddle lets them all go on, as the hardware does");
@@ -77,8 +90,8 @@ void Synchronisation::barrierDiverged(Block& block) {
 }
 
 void Synchronisation::callerNotInMask(const Thread& thread) {
-  log->add(keyAt(Kind::WarpMask, thread.site), [&] {
-    Finding finding = findingAt(*grid_, *thread.site,
+  log_.add(keyAt(Kind::WarpMask, thread.site), [&] {
+    Finding finding = findingAt(launch_, *thread.site,
                                 fmt::format("lane {} calls a warp operation whose mask, {:#010x}, leaves it out",
                                             thread.lane(), thread.meeting.mask),
                                 "called");
@@ -87,14 +100,14 @@ void Synchronisation::callerNotInMask(const Thread& thread) {
   });
 }
 
-void Synchronisation::hung(Grid& grid, Hang hang) {
+void Synchronisation::hung(Hang hang) {
   constexpr std::size_t kMostPlaces = 6;
   Finding finding;
-  finding.kernel = grid.launch().kernel->name;
+  finding.kernel = launch_.spec().kernel->name;
   std::vector<Crowd> cited;
   bool atWarpOp = false;
   for (const bool spinning : {true, false}) {
-    for (const Block* block : grid.hungBlocks()) {
+    for (const Block* block : launch_.hungBlocks()) {
       const auto where = [&](const Thread& thread) {
         const Site* loop = loopOf(thread, hang);
         return spinning ? loop : loop == nullptr && thread.state != ThreadState::Fresh ? thread.site : nullptr;
@@ -108,7 +121,7 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
       }
     }
   }
-  const Block& oldest = *grid.hungBlocks().front();
+  const Block& oldest = *launch_.hungBlocks().front();
   std::vector<std::uint32_t> gone;
   for (const Thread& thread : oldest.threads) {
     if (thread.state == ThreadState::Exited) gone.push_back(thread.rank);
@@ -117,10 +130,11 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
     finding.notes.push_back(fmt::format("{} of block ({}, {}, {}) exited", describeRanks(gone), oldest.index[0],
                                         oldest.index[1], oldest.index[2]));
   }
-  if (grid.admittedCount() < grid.blockCount() && grid.hungBlocks().size() == grid.launch().residency) {
+  const std::uint32_t unstarted = launch_.spec().blockCount() - launch_.residents().admittedCount();
+  if (unstarted != 0 && launch_.hungBlocks().size() == launch_.spec().residency) {
     finding.notes.push_back(fmt::format("{} cannot start, because the device holds only {} at once",
-                                        countOf(grid.blockCount() - grid.admittedCount(), "block"),
-                                        grid.launch().residency));
+                                        countOf(unstarted, "block"),
+                                        launch_.spec().residency));
   }
   if (hang == Hang::NobodyCanRun) {
     finding.message = "no thread can run";
@@ -131,11 +145,15 @@ void Synchronisation::hung(Grid& grid, Hang hang) {
   } else if (hang == Hang::StateRepeats) {
     finding.message = "the threads run on, but their state repeats, so the kernel will never end";
   } else {
-    finding.message = fmt::format("no thread has exited in {} steps", grid.options().maxSteps);
+    finding.message = fmt::format("no thread has exited in {} steps", launch_.spec().machine.maxSteps);
     finding.help = "if the kernel is only slow, raise --max-steps";
   }
-  log->add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}},
+  log_.add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}},
            [&] { return finding; });
 }
 
+constexpr CheckerKind kSynchronisation{"synchronisation", Stage::Inspects, listenerForEachLaunch<Synchronisation>};
+HEDDLE_REGISTER_IN(checkerKinds, kSynchronisation);
+
+}  // namespace
 }  // namespace heddle

@@ -1,8 +1,10 @@
-#include "check/timelines.h"
-
+// Records where each warp stood at each barrier, to show how a block came to a finding.
 #include <algorithm>
+#include <deque>
 
-#include "abi/digest.h"
+#include "base/digest.h"
+#include "check/checker.h"
+#include "check/describe.h"
 
 namespace heddle {
 namespace {
@@ -11,15 +13,36 @@ constexpr std::size_t kFirst = 6;
 constexpr std::size_t kAfterDivergence = 24;
 constexpr std::size_t kLast = 6;
 
-}  // namespace
+class Timelines : public Listener {
+ public:
+  Timelines(const Checking& /*checking*/, const Launch& launch) : launch_(launch) {}
+
+  void blockStarted(Block& block) override;
+  void barrierReleased(Block& block) override;
+  // Gives the finding the timeline of its block, as far as it has come.
+  void found(Finding& finding) override;
+
+ private:
+  // A long run keeps its first releases, those around its first divergence, and its last.
+  struct Recording {
+    std::uint64_t count = 0;
+    std::uint64_t keepUntil = 0;
+    bool diverged = false;
+    std::vector<Timeline::Release> kept;
+    std::deque<Timeline::Release> latest;
+  };
+
+  const Launch& launch_;
+  std::vector<Recording> blocks_;  // by seat
+};
 
 void Timelines::blockStarted(Block& block) {
-  if (blocks_.size() <= block.slot) blocks_.resize(block.slot + 1);
-  blocks_[block.slot] = {.keepUntil = kFirst};
+  if (blocks_.size() <= block.seat) blocks_.resize(block.seat + 1);
+  blocks_[block.seat] = {.keepUntil = kFirst};
 }
 
 void Timelines::barrierReleased(Block& block) {
-  Recording& recording = blocks_[block.slot];
+  Recording& recording = blocks_[block.seat];
   Timeline::Release release{recording.count++, std::vector<std::vector<Timeline::Wait>>(block.warps.size())};
   for (const Thread& thread : block.threads) {
     const bool waits = thread.state == ThreadState::AtBarrier;
@@ -41,16 +64,16 @@ void Timelines::barrierReleased(Block& block) {
   }
 }
 
-void Timelines::attachTo(Finding& finding) const {
-  if (grid_ == nullptr || finding.timeline || finding.locations.empty()) return;
+void Timelines::found(Finding& finding) {
+  if ( finding.timeline || finding.locations.empty()) return;
   const auto index = (finding.kind == Kind::DataRace ? finding.locations.back() : finding.locations.front()).block;
   const auto block =
-      std::ranges::find_if(grid_->resident(), [&](const Block* other) { return std::to_array(other->index) == index; });
-  if (block == grid_->resident().end()) return;
-  const Recording& recording = blocks_[(*block)->slot];
+      std::ranges::find_if(launch_.residents().blocks(), [&](const Block* other) { return std::to_array(other->index) == index; });
+  if (block == launch_.residents().blocks().end()) return;
+  const Recording& recording = blocks_[(*block)->seat];
   Timeline timeline{*index, static_cast<unsigned>((*block)->warps.size()), recording.kept, {}};
   timeline.releases.insert(timeline.releases.end(), recording.latest.begin(), recording.latest.end());
-  const Dim& shape = grid_->launch().block;
+  const Dim& shape = launch_.spec().block;
   for (const Location& location : finding.locations) {
     if (location.block != index) continue;
     if (location.thread) {
@@ -75,4 +98,10 @@ void Timelines::attachTo(Finding& finding) const {
   finding.timeline = std::move(timeline);
 }
 
+constexpr CheckerKind kTimelines{"timelines", Stage::Inspects, [](const Checking& checking) {
+                                   return checking.options.timelines ? listenerForEachLaunch<Timelines>(checking) : nullptr;
+                                 }};
+HEDDLE_REGISTER_IN(checkerKinds, kTimelines);
+
+}  // namespace
 }  // namespace heddle

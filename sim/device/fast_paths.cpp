@@ -4,180 +4,192 @@
 #include "abi/hooks.h"
 
 using namespace heddle;
+using __heddle::Route;
 
 namespace {
 
 // Kernels keep their registers across the rare calls.
 #define HEDDLE_RARE [[gnu::noinline, gnu::cold, clang::preserve_most]]
 
-HEDDLE_RARE void* slowRead(const Site* site, Address address) { return heddle_read(site, address); }
-HEDDLE_RARE void* slowWrite(const Site* site, Address address, std::uint64_t low, std::uint64_t high,
-                            std::uint64_t unsetLow, std::uint64_t unsetHigh) {
-  return heddle_write(site, address, low, high, unsetLow, unsetHigh);
+HEDDLE_RARE void* slowRead(const Site* site, Address address) { return __heddle_sim_read(site, address); }
+HEDDLE_RARE void* slowWrite(const Site* site, Address address, Bits low, Bits high, Bits unsetLow, Bits unsetHigh,
+                            Origin origin) {
+  return __heddle_sim_write(site, address, low, high, unsetLow, unsetHigh, origin);
 }
-HEDDLE_RARE void slowLoop(const Site* site, std::uint64_t state) { heddle_loop(site, state); }
+HEDDLE_RARE void slowLoop(const Site* site, Bits state) { __heddle_sim_loop(site, state); }
 
-// `offset` and `limit` bound an access that is known to be to shared memory. A size of 0 needs the full check.
-struct Target {
+HEDDLE_RARE void slowDecision(const Site* site, Origin origin, Decision decision) {
+  __heddle_sim_unset_decides(site, origin, decision);
+}
+
+struct Target : Route {
   Address address;
-  unsigned size;
-  std::uint64_t offset;
-  std::uint64_t limit;
-  bool shared;
-  std::uint8_t flags;  // the site's
 
-  [[gnu::always_inline]] bool admits(std::uint64_t alignment) const {
-    if (--heddle_running.budget < 0 || size == 0 || ((flags & kVolatile) != 0 && !heddle_running.plainAtomics))
+  [[gnu::always_inline]] bool admits(bool writes) const {
+    if (--__heddle_running.budget < 0 || size == 0 ||
+        ((flags & (kVolatile | kWriteThrough)) != 0 && !__heddle_running.plainAtomics))
       return false;
-    if (shared) return offset < limit && (address & (alignment - 1)) == 0;
-    return (address & (kWindowMask | (alignment - 1))) == kDeviceWindow;
+    if (shared != 0) return offset < limit && (offset & (alignment - 1)) == 0;
+    if (!writes) return (address & (kWindowMask | (alignment - 1))) == kDeviceWindow.begin;
+    const int shift = std::countr_zero(alignment);
+    return std::rotr(address - kWritable.begin, shift) < kWritable.size >> shift;
+  }
+  [[gnu::always_inline]] Address bytes() const {
+    return shared != 0 ? __heddle_running.sharedBytes + start + offset : address | kWindowSize;
   }
   // Whether the check passes for each cell: those of the words, or of the bytes of a split word.
   template <class Check>
-  [[gnu::always_inline]] bool all(Check check) const {
+  [[gnu::always_inline]] bool all(Address at, Check check) const {
     if (size >= 4) {
-      Cell* words = pointerTo<Cell>((address | kWindowSize) * kShadowScale);
+      Cell* words = pointerTo<Cell>(at * kShadowScale);
       return check(words[0]) && (size < 8 || check(words[1])) && (size < 16 || (check(words[2]) && check(words[3])));
     }
-    const Cell& word = *cellAt(address);
+    const Cell& word = *pointerTo<Cell>(roundDown(at, 4) * kShadowScale);
     if (word.first != kSplit) return false;
-    Cell* bytes = pointerTo<Cell>(word.second) + address % 4;
-    return check(bytes[0]) && (size < 2 || check(bytes[1]));
+    Cell* parts = pointerTo<Cell>(word.second) + at % 4;
+    return check(parts[0]) && (size < 2 || check(parts[1]));
   }
   [[gnu::always_inline]] Floor floor() const {
-    return shared ? heddle_running.sharedFloor : heddle_running.deviceFloor;
+    return shared != 0 ? __heddle_running.sharedFloor : __heddle_running.deviceFloor;
   }
 
-  [[gnu::always_inline]] bool witness(Stamp mine) const {
-    const Stamp& role = (flags & kSealed) != 0 ? heddle_running.block->sealedPairRole : heddle_running.pairRole;
-    return all([&](Cell& cell) __attribute__((always_inline)) {
+  [[gnu::always_inline]] bool witness(Address at, Stamp mine) const {
+    const Stamp& role = (flags & kReadOnly) != 0 ? kCoversEpoch
+                        : (flags & kSealed) != 0 ? __heddle_running.block->sealedPairRole
+                                                 : __heddle_running.pairRole;
+    return all(at, [&](Cell& cell) __attribute__((always_inline)) {
       return tryWitness(cell, mine, floor(), role) ||
-             (!shared && coveredForLaunch(cell, heddle_running.launchStart | (mine & kAtomic)));
+             (shared == 0 && coveredForLaunch(cell, __heddle_running.resumedAt | (mine & kAtomic)));
     });
   }
-  [[gnu::always_inline]] bool write(Stamp mine) const {
-    return all([&](Cell& cell) __attribute__((always_inline)) { return tryWrite(cell, mine, floor()); });
+  [[gnu::always_inline]] bool write(Address at, Stamp mine) const {
+    return all(at, [&](Cell& cell) __attribute__((always_inline)) { return tryWrite(cell, mine, floor()); });
+  }
+  [[gnu::always_inline]] Stamp stamp(const Site* site) const {
+    const Stamp own = __heddle_running.stamp;
+    return ((flags & kReadOnly) != 0 ? __heddle_running.readOnlyStamp | own % stampAt(1) : own) | stampOf(*site);
   }
 };
-
-[[gnu::always_inline]] inline Stamp stampOf(const Site* site) { return heddle_running.stamp | site->id; }
 
 }  // namespace
 
 extern "C" {
 
-void* __heddle_fast_read(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                         std::uint64_t offset, std::uint64_t limit, std::uint8_t flags, std::uint64_t* unset) {
-  const Target target{address, size, offset, limit, shared, flags};
-  if (target.admits(alignment) && target.witness(stampOf(site))) [[likely]] {
-    unset[0] = unset[1] = 0;
-    return bytesAt(address);
+void* __heddle::__heddle_fast_read(const Site* site, Address address, const Route* route, Unset* unset) {
+  const Target target{*route, address};
+  const Address at = target.bytes();
+  if (target.admits(false) && target.witness(at, target.stamp(site))) [[likely]] {
+    unset[0] = unset[1] = {};
+    return pointerTo(at);
   }
   void* bytes = slowRead(site, address);
-  unset[0] = heddle_running.unset[0];
-  unset[1] = heddle_running.unset[1];
+  for (unsigned i = 0; i < 2; ++i) unset[i] = {__heddle_running.carried[i].bits, __heddle_running.carried[i].origin};
   return bytes;
 }
 
-void* __heddle_fast_write(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                          std::uint64_t offset, std::uint64_t limit, std::uint8_t flags, std::uint64_t low,
-                          std::uint64_t high, std::uint64_t unsetLow, std::uint64_t unsetHigh) {
-  const Target target{address, size, offset, limit, shared, flags};
-  if (target.admits(alignment) && (unsetLow | unsetHigh) == 0 && target.write(stampOf(site))) [[likely]] {
-    return bytesAt(address);
-  }
-  return slowWrite(site, address, low, high, unsetLow, unsetHigh);
+void* __heddle::__heddle_fast_write(const Site* site, Address address, const Route* route, Bits low, Bits high,
+                                    Bits unsetLow, Bits unsetHigh, Origin origin) {
+  const Target target{*route, address};
+  const Address at = target.bytes();
+  if (target.admits(true) && origin == 0 && target.write(at, target.stamp(site))) [[likely]]
+    return pointerTo(at);
+  return slowWrite(site, address, low, high, unsetLow, unsetHigh, origin);
 }
 
-std::uint64_t __heddle_fast_atomic(const Site* site, Address address, unsigned size, unsigned alignment, bool shared,
-                                   std::uint64_t offset, std::uint64_t limit, std::uint8_t flags, AtomicOp op,
-                                   Type type, bool observes, std::uint64_t operand, std::uint64_t second) {
-  const Target target{address, size, offset, limit, shared, flags};
-  if (!target.admits(alignment) || !heddle_running.plainAtomics || !target.witness(stampOf(site) | kAtomic))
+Bits __heddle::__heddle_fast_atomic(const Site* site, Address address, const Route* route, AtomicOp op, Type type,
+                                    Bits operand, Bits second) {
+  const Target target{*route, address};
+  const Address at = target.bytes();
+  if (!target.admits(true) || !__heddle_running.plainAtomics || !target.witness(at, target.stamp(site) | kAtomic))
       [[unlikely]] {
-    return heddle_atomic(site, address, operand, second);
+    return __heddle_sim_atomic(site, address, operand, second);
   }
   const auto update = [&]<class Word>(Word* word) {
     const std::uint64_t old = *word;
     *word = static_cast<Word>(applyBasicAtomic(op, type, old, operand, second));
-    if (observes) heddle_running.thread->observation = {address, *word, heddle_running.stamp};
+    if ((target.flags & kResultUnused) == 0) __heddle_running.thread->observation = {at, *word, __heddle_running.stamp};
     return old;
   };
-  return size == 4 ? update(pointerTo<std::uint32_t>(address | kWindowSize))
-                   : update(pointerTo<std::uint64_t>(address | kWindowSize));
+  return target.size == 4 ? update(pointerTo<std::uint32_t>(at)) : update(pointerTo<std::uint64_t>(at));
 }
 
-bool __heddle_fast_step() { return --heddle_running.budget < 0; }
-void __heddle_fast_loop(const Site* site, std::uint64_t state) { slowLoop(site, state); }
-void __heddle_fast_changed() { heddle_running.thread->changedMemory = true; }
+Unset* __heddle::__heddle_fast_carried() { return __heddle_running.carried; }
 
-void __heddle_fast_barrier(const Site* site, bool inKernelBody) {
-  BlockRegisters& block = *heddle_running.block;
+void __heddle::__heddle_fast_fill_origins(Origin* origins, Bits count, Origin origin) { std::fill_n(origins, count, origin); }
+
+void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Decision decision) { slowDecision(site, origin, decision); }
+
+bool __heddle::__heddle_fast_step() { return --__heddle_running.budget < 0; }
+void __heddle::__heddle_fast_loop(const Site* site, Bits state) { slowLoop(site, state); }
+void __heddle::__heddle_fast_changed() { __heddle_running.thread->changedMemory = true; }
+
+void __heddle::__heddle_fast_barrier(const Site* site, bool inKernelBody) {
+  BlockRegisters& block = *__heddle_running.block;
   ThreadRegisters* next = *block.next;
-  if (--heddle_running.budget < 0 || !inKernelBody || block.barrier != site || next == nullptr) [[unlikely]] {
-    heddle_barrier(site);
+  if (--__heddle_running.budget < 0 || !inKernelBody || block.barrier != site || next == nullptr) [[unlikely]] {
+    __heddle_sim_barrier(site);
     return;
   }
-  ThreadRegisters& me = *heddle_running.thread;
+  ThreadRegisters& me = *__heddle_running.thread;
   ++block.next;
   ++block.arrived;
   me.state = ThreadState::AtBarrier;
   me.site = site;
-  heddle_running.thread = next;
-  heddle_running.stamp = next->stamp;
+  __heddle_running.thread = next;
+  __heddle_running.stamp = next->stamp;
   switchContext(me.context, next->context);
 }
 
 // Returns when the next thread is fresh, which then runs on this stack without a switch.
-void __heddle_fast_exit() {
-  BlockRegisters& block = *heddle_running.block;
+void __heddle::__heddle_fast_exit() {
+  BlockRegisters& block = *__heddle_running.block;
   ThreadRegisters* next = *block.next;
-  if (heddle_running.budget <= 0 || !block.quietExit || next == nullptr) [[unlikely]]
-    heddle_exit();
-  --heddle_running.budget;
+  if (__heddle_running.budget <= 0 || !block.quietExit || next == nullptr) [[unlikely]]
+    __heddle_sim_exit();
+  --__heddle_running.budget;
   ++block.next;
   ++block.exited;
-  heddle_running.thread->state = ThreadState::Exited;
-  heddle_running.thread = next;
-  heddle_running.stamp = next->stamp;
+  __heddle_running.thread->state = ThreadState::Exited;
+  __heddle_running.thread = next;
+  __heddle_running.stamp = next->stamp;
   if (next->state != ThreadState::Fresh) abandonContext(next->context);
 }
 
-const void* __heddle_fast_start() {
-  heddle_running.thread->state = ThreadState::Ready;
-  return heddle_running.parameters;
+const void* __heddle::__heddle_fast_start() {
+  __heddle_running.thread->state = ThreadState::Ready;
+  return __heddle_running.parameters;
 }
 
-Address __heddle_fast_shared_base() { return heddle_running.shared; }
+Address __heddle::__heddle_fast_shared_base() { return __heddle_running.shared; }
 
-void* __heddle_shared_pointer(unsigned address) {
-  return pointerTo(heddle_running.shared | (address & (kSharedStride - 1)));
+void* __heddle::__heddle_shared_pointer(unsigned address) {
+  return pointerTo(__heddle_running.shared | (address & (kSharedStride - 1)));
 }
 
-unsigned __heddle_register(__heddle::Register name) {
+unsigned __heddle::__heddle_register(__heddle::Register name) {
   using enum __heddle::Register;
   const auto axis = static_cast<unsigned>(name) % 3;
-  const auto rank = threadOf(heddle_running.stamp);
+  const auto rank = threadOf(__heddle_running.stamp);
   switch (name) {
     case ThreadX:
     case ThreadY:
-    case ThreadZ: return heddle_running.thread->index[axis];
+    case ThreadZ: return __heddle_running.thread->index[axis];
     case BlockX:
     case BlockY:
-    case BlockZ: return heddle_running.block->index[axis];
+    case BlockZ: return __heddle_running.block->index[axis];
     case BlockDimX:
     case BlockDimY:
-    case BlockDimZ: return heddle_running.blockDim[axis];
+    case BlockDimZ: return __heddle_running.blockDim[axis];
     case GridDimX:
     case GridDimY:
-    case GridDimZ: return heddle_running.gridDim[axis];
+    case GridDimZ: return __heddle_running.gridDim[axis];
     case Lane: return rank % 32;
     case Warp: return rank / 32;
     case Multiprocessor:
-      return (heddle_running.shared / kSharedStride) % (kSharedArea / kSharedStride) % heddle_running.multiprocessors;
-    case Multiprocessors: return heddle_running.multiprocessors;
-    case DynamicSharedSize: return heddle_running.dynamicSharedSize;
-    case Cooperative: return heddle_running.cooperative ? 1 : 0;
+      return __heddle_running.block->seat % __heddle_running.multiprocessors;
+    case Multiprocessors: return __heddle_running.multiprocessors;
+    case DynamicSharedSize: return __heddle_running.dynamicSharedSize;
+    case Cooperative: return __heddle_running.cooperative ? 1 : 0;
   }
   return 0;
 }

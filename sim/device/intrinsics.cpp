@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "detail/builtins.h"
+#include "detail/hooks.h"
 
 using namespace __heddle;
 
@@ -13,7 +13,7 @@ namespace {
 typedef std::uint32_t __attribute__((may_alias)) Word;
 
 [[gnu::always_inline]] inline unsigned amongConverged(WarpOp op, bool predicate) {
-  return heddle_warp(__heddle_site(), op, heddle_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1), predicate ? 1 : 0,
+  return __heddle_sim_warp(__heddle_site(), op, __heddle_sim_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1), predicate ? 1 : 0,
                      0);
 }
 
@@ -57,33 +57,33 @@ HEDDLE_REGISTER(lanemask_lt, (1U << __heddle_register(Register::Lane)) - 1)
 HEDDLE_REGISTER(lanemask_le, (2U << __heddle_register(Register::Lane)) - 1)
 HEDDLE_REGISTER(lanemask_ge, ~0U << __heddle_register(Register::Lane))
 HEDDLE_REGISTER(lanemask_gt, ~1U << __heddle_register(Register::Lane))
-HEDDLE_REGISTER(clock, heddle_clock())
-Bits __heddle_nvvm_read_ptx_sreg_clock64() { return heddle_clock(); }
-Bits __heddle_nvvm_read_ptx_sreg_globaltimer() { return heddle_clock(); }
+HEDDLE_REGISTER(clock, __heddle_sim_clock())
+Bits __heddle_nvvm_read_ptx_sreg_clock64() { return __heddle_sim_clock(); }
+Bits __heddle_nvvm_read_ptx_sreg_globaltimer() { return __heddle_sim_clock(); }
 
 void __heddle_nvvm_barrier0() { __heddle_barrier(); }
 unsigned __heddle_nvvm_barrier0_popc(int predicate) {
-  return heddle_barrier_vote(__heddle_site(), BarrierVote::Count, predicate);
+  return __heddle_sim_barrier_vote(__heddle_site(), BarrierVote::Count, predicate);
 }
 unsigned __heddle_nvvm_barrier0_and(int predicate) {
-  return heddle_barrier_vote(__heddle_site(), BarrierVote::And, predicate);
+  return __heddle_sim_barrier_vote(__heddle_site(), BarrierVote::And, predicate);
 }
 unsigned __heddle_nvvm_barrier0_or(int predicate) {
-  return heddle_barrier_vote(__heddle_site(), BarrierVote::Or, predicate);
+  return __heddle_sim_barrier_vote(__heddle_site(), BarrierVote::Or, predicate);
 }
 void __heddle_nvvm_barrier_sync_cnt(unsigned number, unsigned threads) {
-  heddle_warp(__heddle_site(), WarpOp::BarrierSync, ~0U, number, threads);
+  __heddle_sim_warp(__heddle_site(), WarpOp::BarrierSync, ~0U, number, threads);
 }
 void __heddle_nvvm_barrier_sync(unsigned number) {
-  number == 0 ? heddle_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0);
+  number == 0 ? __heddle_sim_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0);
 }
-void __heddle_nvvm_bar_warp_sync(unsigned mask) { heddle_warp(__heddle_site(), WarpOp::Sync, mask, 0, 0); }
-void __heddle_nvvm_membar_cta() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::Block); }
-void __heddle_nvvm_membar_gl() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::Device); }
-void __heddle_nvvm_membar_sys() { heddle_fence(__heddle_site(), Order::AcquireRelease, Scope::System); }
+void __heddle_nvvm_bar_warp_sync(unsigned mask) { __heddle_sim_warp(__heddle_site(), WarpOp::Sync, mask, 0, 0); }
+void __heddle_nvvm_membar_cta() { __heddle_sim_fence(__heddle_site(), Order::AcquireRelease, Scope::Block); }
+void __heddle_nvvm_membar_gl() { __heddle_sim_fence(__heddle_site(), Order::AcquireRelease, Scope::Device); }
+void __heddle_nvvm_membar_sys() { __heddle_sim_fence(__heddle_site(), Order::AcquireRelease, Scope::System); }
 
 // These serve code from before Volta, so no seed splits the converged lanes.
-unsigned __heddle_nvvm_activemask() { return heddle_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1); }
+unsigned __heddle_nvvm_activemask() { return __heddle_sim_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1); }
 bool __heddle_nvvm_vote_all(bool predicate) { return amongConverged(WarpOp::All, predicate) != 0; }
 bool __heddle_nvvm_vote_any(bool predicate) { return amongConverged(WarpOp::Any, predicate) != 0; }
 unsigned __heddle_nvvm_vote_ballot(bool predicate) { return amongConverged(WarpOp::Ballot, predicate); }
@@ -98,20 +98,20 @@ unsigned __heddle_nvvm_fns(unsigned mask, unsigned base, int offset) {
 }
 
 void __heddle_bulk_copy(char* to, const char* from, unsigned size, const void* barrier) {
-  for (unsigned done = 0; done < size; done += 16) heddle_async_copy(__heddle_site(), to + done, from + done, 16, 16);
-  heddle_async_attach(__heddle_site(), barrier);
+  for (unsigned done = 0; done < size; done += 16) __heddle_sim_async_copy(__heddle_site(), to + done, from + done, 16, 16);
+  __heddle_sim_async_attach(__heddle_site(), barrier);
   __heddle_atomic(barrier, AtomicOp::BarrierArrive, Type::U64, Order::Release, Scope::Block, 0, -Bits{size});
 }
 
-void __heddle_exit() { heddle_exit(); }
-void __heddle_trap() { heddle_trap(__heddle_site()); }
+void __heddle_exit() { __heddle_sim_exit(); }
+void __heddle_trap() { __heddle_sim_trap(__heddle_site()); }
 void __heddle_assertfail(const char* condition, const char* file, unsigned line, const char* function,
                          std::size_t /*letterSize*/) {
-  heddle_assert(__heddle_site(), condition, file, line, function);
+  __heddle_sim_assert(__heddle_site(), condition, file, line, function);
 }
-void* __heddle_malloc(std::size_t size) { return heddle_malloc(__heddle_site(), size); }
-void __heddle_free(void* address) { heddle_free(__heddle_site(), address); }
-void __heddle_cxa_pure_virtual() { heddle_trap(__heddle_site()); }
+void* __heddle_malloc(std::size_t size) { return __heddle_sim_malloc(__heddle_site(), size); }
+void __heddle_free(void* address) { __heddle_sim_free(__heddle_site(), address); }
+void __heddle_cxa_pure_virtual() { __heddle_sim_trap(__heddle_site()); }
 
 // Copies become loops of loads and stores, so that they are checked, and carry uninitialised bytes along, like any
 // other.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "report/refusal.h"
+#include "base/refusal.h"
 
 namespace heddle {
 
@@ -35,7 +35,8 @@ void Block::reshape(const Dim& shape, std::size_t stackBytes) {
     thread.block = this;
     thread.rank = rank;
     thread.calls = nullptr;
-    thread.locals = localBase(rank);
+    thread.locals.clear();
+    thread.observation = {};
     thread.cycle.watch = 0;
     // Staggered, so that the tops of the stacks do not share cache sets.
     thread.stackTop = stacks_ + (rank + 1) * stackBytes - std::size_t{rank} * 3 % 41 * 64;
@@ -67,6 +68,15 @@ void Block::start(void (*entry)()) {
 std::uint32_t Block::lanesOf(unsigned warp) const {
   const std::size_t count = threads.size() - std::size_t{warp} * kWarpSize;
   return count >= kWarpSize ? kAllLanes : (std::uint32_t{1} << count) - 1;
+}
+
+std::uint32_t Block::earliestLanes(unsigned warp, std::uint32_t among) {
+  std::uint32_t earliest = 0;
+  forEachBit(among, [&](unsigned index) {
+    const int order = earliest == 0 ? -1 : comparePositions(lane(warp, index), lane(warp, std::countr_zero(earliest)));
+    if (order <= 0) earliest = (order < 0 ? 0 : earliest) | 1U << index;
+  });
+  return earliest;
 }
 
 Thread** Block::refill() {

@@ -9,22 +9,14 @@
 
 namespace heddle {
 
-using Dim = std::array<std::uint32_t, 3>;
-
-constexpr std::uint64_t volume(const Dim& dim) { return std::uint64_t{dim[0]} * dim[1] * dim[2]; }
-constexpr Dim coordinates(std::uint32_t linear, const Dim& dim) {
-  return {linear % dim[0], linear / dim[0] % dim[1], linear / dim[0] / dim[1]};
-}
-
-template <class Visit>
-void forEachBit(std::uint32_t mask, Visit visit) {
-  for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
-}
-
 // The operands of a warp's tensor-core product.
 struct Tiles {
   static constexpr unsigned kSide = 64;
-  std::array<std::array<std::array<double, kSide>, kSide>, 4> matrices;
+  template <class Element>
+  using Four = std::array<std::array<std::array<Element, kSide>, kSide>, 4>;
+
+  Four<double> matrices;
+  std::unique_ptr<Four<Origin>> origins;  // null until an element is unset
 };
 
 struct Warp {
@@ -33,13 +25,15 @@ struct Warp {
   std::uint32_t converging = 0;  // those of them at __activemask()
   std::uint32_t wantingAll = 0;  // those of them whose mask names every live lane
   bool queued = false;           // under lockstep: its first lane stands for it in the queue, or it is stepping
-  std::array<std::uint64_t, 8> mailbox{};
+  std::array<std::pair<std::uint64_t, Unset>, 8> mailbox{};
   std::unique_ptr<Tiles> tiles;
 };
 
 struct NamedBarrier {
   std::uint64_t number = 0;
+  std::uint32_t expected = 0;  // threads; 0 for the whole block
   std::uint32_t arrived = 0;
+  std::uint32_t arrivedWarps = 0;
   std::uint32_t waitingWarps = 0;
   std::uint32_t voters = 0;
   std::uint32_t votes = 0;
@@ -56,12 +50,12 @@ struct Block : BlockRegisters {
   // Makes every thread fresh and ready, in order.
   void start(void (*entry)());
 
-  Address sharedBase() const { return kDeviceWindow + kSharedArea + slot * kSharedStride; }
-  Address localBase(std::uint32_t rank) const {
-    return kDeviceWindow + kLocalArea + (Address{slot} * 1024 + rank) * kLocalStride;
-  }
+  // Of its slot. The program's pointers start at `sharedPointer` instead.
+  Address sharedBase() const { return kDeviceWindow.begin + kSharedArea.begin + slot * kSharedStride; }
   Thread& lane(unsigned warp, unsigned lane) { return threads[warp * kWarpSize + lane]; }
   std::uint32_t lanesOf(unsigned warp) const;
+  // Those of these lanes that stand earliest in the program's text.
+  std::uint32_t earliestLanes(unsigned warp, std::uint32_t among);
 
   // The ready queue. Under lockstep it holds each warp's first lane, standing for the warp.
   bool hasReady() const { return *next != nullptr; }
@@ -81,6 +75,7 @@ struct Block : BlockRegisters {
   const std::uint32_t slot;
   std::uint32_t id = 0;  // linear, within the grid
   Time epoch = 0;        // the time of its last barrier
+  Address sharedPointer = 0;
   std::vector<Thread> threads;
   std::vector<Warp> warps;
   std::size_t stackSize = 0;

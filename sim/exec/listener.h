@@ -1,58 +1,63 @@
-// The events of a launch. Checks, schedulers and recorders listen to those that they need.
+// The events of a launch. Checkers, schedulers and recorders listen to those that they need.
 #pragma once
 #include <span>
 #include <string_view>
 
+#include "base/findings.h"
+#include "exec/access.h"
 #include "exec/block.h"
 
 namespace heddle {
 
-class Grid;
-
 enum class Hang : std::uint8_t { NobodyCanRun, StateRepeats, TooManySteps };
 
-// How an access bears on the others to the same bytes.
-enum class Effect : std::uint8_t { Reads, Writes, Commutes };
-
-struct Access {
-  const Site* site;
-  Address address;
-  std::uint32_t size;
-  Effect effect;
-  bool idle;            // a write that left the bytes as they were
-  std::uint64_t value;  // the low bytes of what it read or wrote
+// The events that cost too much to send unasked.
+enum Interest : std::uint8_t {
+  kAccessEvents = 1,
+  kStepEvents = 2,  // these make the launch go step by step, many times slower
 };
-
-// What a thread that stands before an access would do if it ran now.
-Access foresee(const Site& site, const Intent& intent);
-
-// Device printf counts as a write to this address, because the order of lines is part of the output.
-inline constexpr Address kOutputAddress = 8;
 
 class Listener {
  public:
   virtual ~Listener() = default;
+  virtual unsigned interests() const { return 0; }
 
-  // True asks for the step events, which makes the launch go step by step, many times slower.
-  virtual bool wantsSteps() const { return false; }
-
-  virtual void launchStarted(Grid&) {}
-  virtual void launchEnded(Grid&) {}
+  // It is about to run, for the first time or after a pause.
+  virtual void launchResumed() {}
+  virtual void launchEnded() {}
   virtual void blockStarted(Block&) {}
   virtual void blockEnded(Block&) {}
   // These come before the threads wake, so each thread still stands where it waited.
   virtual void barrierDiverged(Block&) {}
   virtual void barrierReleased(Block&) {}
-  virtual void gridBarrierReleased(Grid&) {}
+  virtual void gridBarrierReleased() {}
   // The lanes include those that the mask names and that have exited.
   virtual void lanesSynchronised(Block&, unsigned /*warp*/, std::uint32_t /*lanes*/) {}
   virtual void namedBarrierReached(Block&, unsigned /*warp*/, std::uint64_t /*number*/) {}
   virtual void namedBarrierReleased(Block&, std::uint32_t /*warps*/, std::uint64_t /*number*/) {}
   virtual void callerNotInMask(const Thread&) {}
-  virtual void hung(Grid&, Hang) {}
+  virtual void hung(Hang) {}
+  // The thread has come into a function that was not inlined.
+  virtual void entered(const Thread&, const Site&) {}
+  virtual void refused(const Access&, Violation) {}
+  // The compiler has caught an access to a local variable whose address does not escape.
+  virtual void strayedFromLocal(const Site&, bool /*writes*/, std::uint64_t /*length*/, std::int64_t /*offset*/,
+                                std::uint64_t /*size*/) {}
+  
+  virtual void unsetDecides(const Site&, Origin, Decision) {}
+  // A finding has been made in this launch.
+  virtual void found(Finding&) {}
+
+  // Access events, for the valid accesses that the inlined check has not decided. Every listener hears the first
+  // before any hears the second.
+  virtual void accessing(Access&) {}
+  virtual void stored(const Access&) {}
+  virtual void fenced(Thread&, Order, Scope) {}
+  // The asynchronous copy that this thread began at this site is about to land.
+  virtual void landing(const Site&, const Thread& /*issuer*/, Address, std::uint32_t /*size*/) {}
 
   // Step events.
-  virtual void accessed(const Thread&, const Access&) {}
+  virtual void accessed(const Thread&, const Footprint&) {}
   // All of `waiters` were held back until all of `awaited` had come this far.
   virtual void waited(std::span<Thread* const> /*waiters*/, std::span<Thread* const> /*awaited*/) {}
   // An actor (a thread, or a warp under lockstep) has ended a step, and then one begins the next.

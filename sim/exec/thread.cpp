@@ -4,6 +4,8 @@
 #include <cstring>
 #include <vector>
 
+#include "exec/pointers.h"
+
 namespace heddle {
 namespace {
 
@@ -25,6 +27,11 @@ std::vector<std::int64_t> positionsFromKernel(const Thread& thread) {
 bool Polling::isStale() const {
   return std::any_of(reads.begin(), reads.begin() + std::min(count, kCapacity),
                      [](const Read& read) { return std::memcmp(read.bytes, &read.value, read.size) != 0; });
+}
+
+const Local* Thread::localAt(Address pointer) const {
+  const LocalPointer parts{pointer};
+  return parts.index() < locals.size() && locals[parts.index()].pointer == parts.start() ? &locals[parts.index()] : nullptr;
 }
 
 int comparePositions(const Thread& a, const Thread& b) {

@@ -1,23 +1,22 @@
 // One CUDA thread.
 #pragma once
-#include <array>
+#include <vector>
 
 #include "abi/running.h"
+#include "base/ids.h"
 
 namespace heddle {
 
 struct Block;
 
-inline constexpr unsigned kWarpSize = 32;
-inline constexpr std::uint32_t kAllLanes = ~std::uint32_t{0};
-
-// Names a thread within a run.
-struct ThreadId {
-  std::uint32_t launch = 0;
-  std::uint32_t block = 0;
-  std::uint32_t rank = 0;
-
-  friend auto operator<=>(const ThreadId&, const ThreadId&) = default;
+// A local variable whose address escapes. Its bytes are on the thread's native stack, which no pointer names.
+struct Local {
+  Address pointer;
+  unsigned char* bytes;
+  Origin* origins;  // for each byte; 0 if it is set
+  const Site* declaration;
+  std::uint32_t size;
+  bool alive;  // false outside its scope
 };
 
 // The access that a thread will make when it next runs. A size of 0 means none.
@@ -34,7 +33,9 @@ struct Meeting {
   std::uint32_t mask = 0;
   std::uint64_t value = 0;
   std::uint64_t argument = 0;
+  Unset unset;  // of the value
   std::uint64_t result = 0;
+  Unset unsetResult;
 };
 
 // What a thread has read in the current pass of a polling loop, and how the pass before it went.
@@ -76,13 +77,13 @@ struct alignas(64) Thread : ThreadRegisters {
   std::uint32_t rank = 0;
   const CallFrame* calls = nullptr;
   char* stackTop = nullptr;
-  Address locals = 0;       // the first free byte of its part of the local area
   std::uint64_t stops = 0;  // counted only while the grid goes step by step
   Intent intent;
   Meeting meeting;
   Polling polling;
   Cycle cycle;
-  std::array<char, 40> padding{};  // see the assertion below
+  std::vector<Local> locals;  // in the order of their indices
+  std::array<char, 96> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }
   unsigned warp() const { return rank / kWarpSize; }
@@ -90,6 +91,8 @@ struct alignas(64) Thread : ThreadRegisters {
   Time time() const { return timeOf(stamp); }
   void setTime(Time time) { stamp = stampAt(time) | Stamp{rank} << kThreadShift; }
   std::uint64_t callPath() const { return calls != nullptr ? calls->path : 0; }
+  // Null if the pointer's function has returned.
+  const Local* localAt(Address pointer) const;
   bool canRun() const { return state <= ThreadState::Ready; }
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "abi/digest.h"
+#include "base/digest.h"
 
 namespace heddle {
 
@@ -14,9 +14,9 @@ bool Watchdog::noteExits(std::uint64_t steps, std::uint64_t exits) {
   return true;
 }
 
-Watchdog::Due Watchdog::check(std::uint64_t steps, std::uint64_t exits, std::uint64_t threads) {
+Watchdog::Due Watchdog::check(std::uint64_t steps, const Residents& residents) {
   nextCheck_ = steps + std::min(kInterval, maxSteps_);
-  if (noteExits(steps, exits)) {
+  if (noteExits(steps, residents.exits())) {
     const bool resumed = phase_ != Phase::Normal;
     phase_ = Phase::Normal;
     return resumed ? Due::Resumed : Due::Nothing;
@@ -30,17 +30,50 @@ Watchdog::Due Watchdog::check(std::uint64_t steps, std::uint64_t exits, std::uin
   }
   if (stall + surcharge_ > maxSteps_) return Due::OutOfSteps;
   if (stall < patience_) return Due::Nothing;
-  startWatch(steps, exits, threads);
+  startWatch(steps, residents);
   return Due::WatchStarts;
 }
 
-void Watchdog::startWatch(std::uint64_t steps, std::uint64_t exits, std::uint64_t threads) {
-  noteExits(steps, exits);
+void Watchdog::startWatch(std::uint64_t steps, const Residents& residents) {
+  noteExits(steps, residents.exits());
+  const std::uint64_t threads = residents.threadCount();
   const std::uint64_t stall = steps - lastExit_;
   phase_ = Phase::Watch;
   ++watches_;
   nextCheck_ =
       steps + std::max({std::uint64_t{1} << 12, stall / 128, std::min(threads * 256, stall / 4 + threads * 64)});
+}
+
+Watchdog::Verdict Watchdog::judge(const Residents& residents, const std::function<bool(const Thread&)>& couldRun) {
+  bool anyCycles = false;
+  bool anyProgress = false;
+  for (Block* block : residents.blocks()) {
+    bool cycles = false;
+    bool progresses = false;
+    bool looksOutside = false;
+    for (const Thread& thread : block->threads) {
+      if (thread.state == ThreadState::Exited) continue;
+      if (ranInWatch(thread)) {
+        (isCycling(thread) ? cycles : progresses) = true;
+        looksOutside = looksOutside || thread.cycle.looksOutside;
+      } else if (couldRun(thread)) {
+        progresses = true;
+      }
+    }
+    if (cycles && !progresses && !looksOutside) return {.hungAlone = block};
+    anyCycles = anyCycles || cycles;
+    anyProgress = anyProgress || progresses;
+  }
+  if (anyCycles) patience_ = kInterval;  // so the next watch comes soon
+  return {nullptr, anyCycles, anyCycles && !anyProgress};
+}
+
+void Watchdog::forgive(std::uint64_t steps) {
+  phase_ = Phase::Normal;
+  lastExit_ = steps;
+  surcharge_ = 0;
+  patience_ = kInterval;
+  nextCheck_ = steps + std::min(kInterval, maxSteps_);
 }
 
 void Watchdog::noteTurn(Thread& thread) const {

@@ -5,9 +5,9 @@
 // ever change. Watches come at doubling intervals, so they cost a slow kernel a fixed small share of its time.
 #pragma once
 #include <algorithm>
-#include <cstdint>
+#include <functional>
 
-#include "exec/thread.h"
+#include "exec/residents.h"
 
 namespace heddle {
 
@@ -28,10 +28,18 @@ class Watchdog {
   std::uint64_t longestStall() const { return longestStall_; }
   bool longStalled(std::uint64_t steps) const { return steps - lastExit_ >= kLongStall; }
 
-  Due check(std::uint64_t steps, std::uint64_t exits, std::uint64_t threads);
-  void startWatch(std::uint64_t steps, std::uint64_t exits, std::uint64_t threads);
-  // Some thread was going round in circles, so the next watch should come soon.
-  void sawCycle() { patience_ = kInterval; }
+  Due check(std::uint64_t steps, const Residents& residents);
+  void startWatch(std::uint64_t steps, const Residents& residents);
+
+  struct Verdict {
+    Block* hungAlone = nullptr;  // it goes round in its own memory, so no other block can free it
+    bool anyCycles = false;
+    bool allCycle = false;  // some threads do, and no other gets anywhere
+  };
+  // At the end of a watch. `couldRun` is asked of the threads that had no turn in it.
+  Verdict judge(const Residents& residents, const std::function<bool(const Thread&)>& couldRun);
+  // Starts afresh, after a stall that something outside may have ended.
+  void forgive(std::uint64_t steps);
   // Counts a step that took far longer than most, so that the limit on steps also bounds the time.
   void surcharge(std::uint64_t steps) { surcharge_ += steps; }
 

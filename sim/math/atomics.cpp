@@ -32,9 +32,9 @@ std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64
     return applyAtomic(op, half, old & 0xffff, operand & 0xffff, 0) | applyAtomic(op, half, old >> 16, operand >> 16, 0)
                                                                           << 16;
   }
-  const double a = heddle_widen(old, type);
-  const double b = heddle_widen(operand, type);
-  if (op == AtomicOp::Add) return heddle_fused(a, 1, b, type, Rounding::Nearest);
+  const double a = __heddle_sim_widen(old, type);
+  const double b = __heddle_sim_widen(operand, type);
+  if (op == AtomicOp::Add) return __heddle_sim_fused(a, 1, b, type, Rounding::Nearest);
   return (op == AtomicOp::Min ? std::fmin(a, b) : std::fmax(a, b)) == a ? old : operand;
 }
 

@@ -87,7 +87,7 @@ std::uint64_t saturate(Exact value, Type from, Type to) {
 
 }  // namespace
 
-double heddle_widen(unsigned long long bits, Type type) {
+double __heddle::__heddle_sim_widen(unsigned long long bits, Type type) {
   if (type == Type::F64) return std::bit_cast<double>(bits);
   if (type != Type::F16)
     return std::bit_cast<float>(static_cast<std::uint32_t>(type == Type::BF16   ? bits << 16
@@ -99,16 +99,16 @@ double heddle_widen(unsigned long long bits, Type type) {
                                    : static_cast<double>(std::bit_cast<float>(moved)) * 0x1p112;
 }
 
-unsigned long long heddle_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
-  if (const auto quick = isFloat(from) ? narrowQuickly(heddle_widen(bits, from), to, rounding) : std::nullopt)
+unsigned long long __heddle::__heddle_sim_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
+  if (const auto quick = isFloat(from) ? narrowQuickly(__heddle_sim_widen(bits, from), to, rounding) : std::nullopt)
     return *quick;
-  const Exact value = isFloat(from)    ? heddle_widen(bits, from)
+  const Exact value = isFloat(from)    ? __heddle_sim_widen(bits, from)
                       : isSigned(from) ? static_cast<Exact>(signExtend(bits, from))
                                        : static_cast<Exact>(bits & maskOf(from));
   return isFloat(to) ? narrow(value, to, rounding) : saturate(toWhole(value, rounding), from, to);
 }
 
-unsigned long long heddle_fused(double a, double b, double c, Type to, Rounding rounding) {
+unsigned long long __heddle::__heddle_sim_fused(double a, double b, double c, Type to, Rounding rounding) {
   const volatile double factor = a;
   const auto sum = [&](Rounding way) { return rounded(way, [&] { return std::fma(factor, b, c); }); };
   if (to == Type::F64) return std::bit_cast<std::uint64_t>(sum(rounding));

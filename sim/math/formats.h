@@ -3,7 +3,7 @@
 #include <cfenv>
 
 #include "abi/tables.h"
-#include "detail/conversions.h"
+#include "detail/hooks.h"
 
 namespace heddle {
 

@@ -13,7 +13,7 @@ template <class To, class From>
 To convert(From value, Type from, Type to, Rounding rounding) {
   unsigned long long bits = 0;
   std::memcpy(&bits, &value, sizeof value);
-  bits = heddle_convert(bits, from, to, rounding);
+  bits = __heddle_sim_convert(bits, from, to, rounding);
   To result;
   std::memcpy(&result, &bits, sizeof result);
   return result;

@@ -5,19 +5,22 @@
 #include <optional>
 
 #include "abi/cell.h"
-#include "memory/host_stack.h"
+#include "base/host_stack.h"
+#include "memory/windows.h"
 
 namespace heddle {
 
-enum class Origin : std::uint8_t { Device, Managed, Pinned, Registered, Array, Heap, Variable };
+enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Array, Heap, Variable, Constant };
 
 struct Allocation {
   Address base = 0;  // the pointer that the program holds; for registered memory, where its shadow is
   std::uint64_t size = 0;
-  Origin origin = Origin::Device;
+  MemoryKind kind = MemoryKind::Device;
   bool freed = false;
   bool scoped = false;
   unsigned flags = 0;
+  std::uint64_t pitch = 0;  // of a pitched allocation's rows
+  std::uint64_t width = 0;  // and how much of each was asked for
   Address registered = 0;  // the host's own pointer, for registered memory
   const Variable* variable = nullptr;
   HostStack madeAt;
@@ -27,7 +30,7 @@ struct Allocation {
 
   // The host may write these without heddle seeing it, so they count as initialised from the start.
   bool startsInitialised() const {
-    return origin != Origin::Device && origin != Origin::Heap && origin != Origin::Array;
+    return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array;
   }
   std::int64_t offsetOf(Address address) const {
     return static_cast<std::int64_t>(windowOffset(address) - windowOffset(base));
@@ -40,13 +43,12 @@ struct Allocation {
 
 class Allocations {
  public:
-  // Reserves the windows, once for the process.
-  Allocations();
+  explicit Allocations(const Windows& windows) : windows_(windows) {}
 
   // The bytes start as zeros. Returns null when the address space is used up.
-  Allocation* allocate(std::uint64_t size, Origin origin, std::uint64_t alignment = 512);
+  Allocation* allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment = 512);
   void release(Allocation& allocation);
-  std::uint64_t bytesIn(Origin origin) const { return used_[static_cast<unsigned>(origin)]; }
+  std::uint64_t bytesIn(MemoryKind kind) const { return used_[static_cast<unsigned>(kind)]; }
 
   // The live allocation that holds this byte.
   Allocation* holding(Address address);
@@ -75,33 +77,29 @@ class Allocations {
 
  private:
   struct Area {
-    Address begin;
-    Address next;
-    Address end;
+    Range range;
+    Address next = range.begin;
   };
-  Area& areaFor(Origin origin);
+  Area& areaFor(MemoryKind kind);
   void returnPages();
   void publishRegisteredRange() const;
 
-  std::map<Address, Allocation> live_;  // by offset in the window
+  const Windows& windows_;
+  // By offset in the window. Outside these, every byte and every cell is zero.
+  std::map<Address, Allocation> live_;
   std::map<Address, Allocation> freed_;
   std::deque<Address> freedOrder_;
   std::map<Address, Address> registered_;  // from the host's pointer to the offset
-  std::vector<std::pair<Address, Address>> spentPages_;
+  std::vector<Address> spent_;  // the offsets of freed allocations whose pages or page tables are still held
   Allocation* lastHit_ = nullptr;
-  std::array<std::uint64_t, 7> used_{};
+  std::array<std::uint64_t, 8> used_{};
   bool scoped_ = false;
-  Area global_{kGlobalArea, kGlobalArea, kScopedArea};
-  Area scope_{kScopedArea, kScopedArea, kWindowSize};
-  Area heap_{kHeapArea, kHeapArea, kHeapArea + kHeapArea / 2};
-  Area scopedHeap_{heap_.end, heap_.end, kVariableArea};
-  Area variables_{kVariableArea, kVariableArea, kLocalArea};
+  Area global_{kGlobalArea};
+  Area scope_{kScopedArea};
+  Area heap_{kHeapArea};
+  Area scopedHeap_{kScopedHeapArea};
+  Area variables_{kVariableArea};
+  Area constants_{kConstantArea};
 };
-
-// Lets a debugger read device memory at the addresses that kernels use. Call it before anything is allocated.
-void mirrorForDebugger();
-
-// Asks for huge pages behind a range that is about to be used densely, and behind its shadow.
-void expectDenseUse(Address address, std::uint64_t size);
 
 }  // namespace heddle

@@ -1,6 +1,6 @@
 #include "memory/patterns.h"
 
-#include "abi/digest.h"
+#include "base/digest.h"
 
 namespace heddle {
 namespace {

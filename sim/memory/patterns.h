@@ -38,6 +38,7 @@ class Pattern {
   std::size_t size_ = 0;
 };
 
+// Invariant: no two ids have equal stamps, and an id stays valid until `clear`.
 class Patterns {
  public:
   using Id = std::uint32_t;

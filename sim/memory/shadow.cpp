@@ -1,6 +1,7 @@
 #include "memory/shadow.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 #include <utility>
 
@@ -25,10 +26,10 @@ bool isOwned(const auto& record, Stamp mark) {
 // As against the cell of a byte, which lies in its split.
 bool isShadow(const Cell& cell) { return isHostVisible(addressOf(&cell) / kShadowScale); }
 
-// Shared and local memory are small and soon painted over, and the device's floor says little about them.
+// Shared memory is small and soon painted over, and the device's floor says little about it.
 bool isWorthPacking(const Cell& word) {
   const Address address = addressOf(&word) / kShadowScale;
-  return isShadow(word) && !isShared(address) && !isLocal(address);
+  return isShadow(word) && !isShared(address);
 }
 
 bool isUnset(const Cell& leaf) {
@@ -60,6 +61,11 @@ bool describe(const Cell& leaf, Time floor, Pattern& pattern) {
 
 }  // namespace
 
+bool History::isSound() const {
+  return writes <= stamps.size() &&
+         std::ranges::none_of(stamps, [](Stamp stamp) { return timeOf(stamp) == 0 || (stamp & (kRoleMask | kUnset)); });
+}
+
 unsigned Shadow::unsetBytes(const Cell& word) {
   if (isPacked(word)) return word.second & kAllBytes;
   if (word.first != kSplit) return isUnset(word) ? kAllBytes : 0;
@@ -69,7 +75,9 @@ unsigned Shadow::unsetBytes(const Cell& word) {
 }
 
 Split& Shadow::makeSplit(Cell& word) {
+  assert(isShadow(word) && !isPacked(word));
   Split& split = take(splits_, freeSplits_);
+  assert(split.owner == nullptr);
   --allowance_;
   split.owner = &word;
   for (Cell& byte : split.bytes) {
@@ -85,6 +93,7 @@ Split& Shadow::makeSplit(Cell& word) {
 
 History& Shadow::makeHistory(Cell& cell) {
   History& history = take(histories_, freeHistories_);
+  assert(history.owner == nullptr);
   --allowance_;
   history.owner = &cell;
   cell = {kHistory, addressOf(&history)};
@@ -92,6 +101,7 @@ History& Shadow::makeHistory(Cell& cell) {
 }
 
 void Shadow::drop(History& history) {
+  assert(history.owner != nullptr);
   ++allowance_;
   history.owner = nullptr;
   if (history.stamps.capacity() > 64) history.stamps = std::vector<Stamp>();
@@ -141,6 +151,7 @@ bool Shadow::pack(Cell& word, Time floor) {
   if (!id) return false;
   lastPacked_ = std::max(lastPacked_, timeOf(newest));
   word = packed(newest, *id, unsetBytes(word));
+  assert(isPacked(word) && timeOf(word.first) == timeOf(word.second));
   return true;
 }
 
@@ -167,6 +178,7 @@ void Shadow::unpack(Cell& word, Time floor) {
       history.uses = rest[1] >> 16 & 255;
       history.unset = rest[1] >> 24 != 0;
       history.thinAt = std::max<std::size_t>(History::kShort, 2 * history.stamps.size());
+      assert(history.isSound());
     }
     rest = rest.subspan(lengthOfLeaf());
   }

@@ -14,12 +14,14 @@
 
 namespace heddle {
 
+// Invariant: a record is in use exactly while `owner` points back to it. No byte's cell is split or packed.
 struct Split {
   std::array<Cell, 4> bytes{};  // first, because kernels take the record's address for theirs
   Cell* owner = nullptr;
 };
 
 // The accesses to a word or a byte that a later one could still race with.
+// Invariant: as for Split, and no stamp has a role or is unset. `uses` may have more bits than the stamps need.
 struct History {
   static constexpr std::uint32_t kShort = 40;  // not worth thinning
 
@@ -29,6 +31,8 @@ struct History {
   std::uint32_t thinAt = 0;  // the size at which to look for stamps that others cover
   std::uint8_t uses = 0;     // a bit for each kind of use among those that are not writes
   bool unset = false;
+
+  bool isSound() const;
 };
 
 class Shadow {
@@ -39,6 +43,20 @@ class Shadow {
   static History& historyOf(const Cell& cell) { return *pointerTo<History>(cell.second); }
   // A bit for each byte of the word that is memory, and that nothing has initialised.
   static unsigned unsetBytes(const Cell& word);
+  // The same for up to 16 bytes.
+  static std::uint32_t unsetBytes(Address address, std::uint32_t size) {
+    std::uint32_t unset = 0;
+    for (Address at = roundDown(address, 4); at < address + size; at += 4) {
+      const Cell& word = *cellAt(at);
+      if (!Floor::at(kLastTime).settledAndSet(word.first)) unset |= unsetBytes(word) << (at - roundDown(address, 4));
+    }
+    return unset >> address % 4 & ((1U << size) - 1);
+  }
+  // Whether the word's bytes up to this one are memory that something has touched.
+  static bool isMemory(Address last) {
+    const Cell& word = *cellAt(last);
+    return word.first == kSplit ? splitOf(word).bytes[last % 4].first != 0 : word.first != 0;
+  }
 
   // The word's cell, no longer packed. Stamps below the floor are forgotten.
   Cell& wordAt(Address address, Time floor) {
@@ -73,7 +91,7 @@ class Shadow {
   // Words that are used again and again are left unpacked, up to this many.
   static constexpr std::int64_t kMostReused = 1 << 17;
 
-  // A packed cell's first stamp is a witness, with the time and thread of the newest access. Its second has a role too,
+  // Invariant: a packed cell's first stamp is a witness, with the time and thread of the newest access. Its second has a role too,
   // which no other second stamp has, and the same time, a pattern's number and the unset bytes. So once that time is
   // settled, the inlined checks may treat it as any other cell.
   static bool isPacked(const Cell& cell) { return (cell.second & kRoleMask) != 0 && (cell.first & kRoleMask) != 0; }

@@ -1,16 +1,9 @@
 // A report in each of its forms. Users' text stays text in all of them.
 #pragma once
+#include "base/text.h"
 #include "heddle/report.h"
 
 namespace heddle {
-
-// Where a report goes, besides stderr.
-struct Outputs {
-  std::string json;
-  std::string html;
-  std::string sarif;
-  std::string junit;
-};
 
 struct Presentation {
   bool colour = false;
@@ -23,8 +16,6 @@ struct Presentation {
 
 inline constexpr std::size_t kMostFindingsShown = 20;
 
-// Valid UTF-8, with control characters other than tabs and newlines spelled out.
-std::string printable(std::string_view text);
 // As `printable`, and safe in the text and the attributes of XML and HTML.
 std::string escapeMarkup(std::string_view text);
 std::string whoAndWhat(const Location& location);
@@ -37,13 +28,7 @@ std::string toSarif(const Report& report, const Presentation& presentation);
 std::string toJunit(const Report& report, const Presentation& presentation);
 std::string toHtml(const Report& report, const Presentation& presentation);
 
-// These throw BadInput.
+// Throws BadInput.
 Report fromJson(const std::string& text);
-// Makes the paths absolute, and checks that they can be written, before any time is spent.
-void prepareOutputs(Outputs& outputs);
-void writeOutputs(const Report& report, const Outputs& outputs, const Presentation& presentation);
-
-bool stderrWantsColour();
-void printToStderr(std::string_view text);
 
 }  // namespace heddle

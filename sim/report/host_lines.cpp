@@ -2,20 +2,23 @@
 
 #include <backtrace.h>
 #include <cxxabi.h>
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
 
 #include <algorithm>
 #include <map>
 #include <memory>
 #include <utility>
 
-#include "report/library_paths.h"
-#include "report/source.h"
+#include "base/addresses.h"
+#include "base/library_paths.h"
+#include "base/source.h"
 
 namespace heddle {
 namespace {
 
 int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line, const char* function) {
-  if (file == nullptr || line == 0 || isLibraryPath(file)) return 0;
+  if (file == nullptr || line == 0 || isLibraryPath("", file)) return 0;
   const std::unique_ptr<char, decltype(&std::free)> plain(
       function != nullptr ? abi::__cxa_demangle(function, nullptr, nullptr, nullptr) : nullptr, std::free);
   const std::string name = plain ? plain.get() : function != nullptr ? function : "";
@@ -29,12 +32,22 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   return 0;
 }
 
+// libheddle and the C library have lines where their debugging information is installed.
+bool isInRuntime(std::uintptr_t address) {
+  const auto objectOf = [](const void* place) {
+    Dl_info object{};
+    return dladdr(place, &object) != 0 ? object.dli_fbase : nullptr;
+  };
+  const void* object = objectOf(pointerTo(address));
+  return object == objectOf(reinterpret_cast<void*>(&isInRuntime)) || object == objectOf(reinterpret_cast<void*>(&gnu_get_libc_version));
+}
+
 const std::vector<SourceLine>& linesAt(std::uintptr_t address) {
   const auto ignore = [](void*, const char*, int) {};
   static backtrace_state* const state = backtrace_create_state(nullptr, 0, ignore, nullptr);
   static auto& cache = *new std::map<std::uintptr_t, std::vector<SourceLine>>;
   const auto [entry, isNew] = cache.try_emplace(address);
-  if (isNew) backtrace_pcinfo(state, address - 1, addLine, ignore, &entry->second);
+  if (isNew && !isInRuntime(address)) backtrace_pcinfo(state, address - 1, addLine, ignore, &entry->second);
   return entry->second;
 }
 

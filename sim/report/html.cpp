@@ -8,9 +8,9 @@
 
 #include "report/formats.h"
 #include "report/merge.h"
-#include "report/source.h"
+#include "base/source.h"
 #include "report/timeline.h"
-#include "report/words.h"
+#include "base/words.h"
 
 namespace heddle {
 namespace {
@@ -132,8 +132,8 @@ std::string toHtml(const Report& report, const Presentation& presentation) {
   std::string html = fmt::format("{}<pre>{}</pre>", kHead, summary.empty() ? "No findings." : escapeMarkup(summary));
   // A hang comes first, because its timeline tells the whole story.
   std::vector<Finding> findings;
-  std::ranges::copy_if(report.findings, std::back_inserter(findings), isHang);
-  std::ranges::remove_copy_if(report.findings, std::back_inserter(findings), isHang);
+  std::ranges::copy_if(report.findings, std::back_inserter(findings), isHang, &Finding::kind);
+  std::ranges::remove_copy_if(report.findings, std::back_inserter(findings), isHang, &Finding::kind);
   html += contentsOf(findings);
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const Finding& finding = findings[i];

@@ -1,17 +1,30 @@
 // The JSON report, both ways, and SARIF 2.1.0.
 #include <fmt/format.h>
 
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "report/formats.h"
 #include "report/merge.h"
-#include "report/refusal.h"
+#include "base/refusal.h"
 
 namespace heddle {
 namespace {
 
 using Json = nlohmann::ordered_json;
 constexpr int kVersion = 1;
+constexpr int kDeepest = 64;
+
+std::string fromHex(const std::string& digits) {
+  std::string bytes;
+  for (std::size_t at = 0; at < digits.size(); at += 2) {
+    unsigned char byte = 0;
+    const char* end = digits.data() + std::min(at + 2, digits.size());
+    if (std::from_chars(&digits[at], end, byte, 16).ptr != &digits[at] + 2) throw BadInput("an output's bytes are not hexadecimal");
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
 
 // Each type's fields, named once for both directions. A field that is missing on reading keeps its default.
 void describe(SourceLine& x, auto field) {
@@ -39,9 +52,15 @@ void describe(Finding& x, auto field) {
       field("timeline", x.timeline);
 }
 void describe(Outcome& x, auto field) {
-  field("stdout", x.output), field("exit", x.exit), field("count", x.count), field("replay", x.replay),
-      field("schedule", x.firstRun);
+  // JSON holds only text. Other bytes are spelled out, and the whole is given in hexadecimal too.
+  std::string text = validUtf8(x.output);
+  std::optional<std::string> exact;
+  if (text != x.output) exact = fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(x.output.begin(), x.output.end()), ""));
+  field("stdout", text), field("stdout_hex", exact), field("exit", x.exit), field("count", x.count);
+  field("replay", x.replay), field("schedule", x.firstRun);
+  x.output = exact ? fromHex(*exact) : text;
 }
+void describe(Share& x, auto field) { field("search", x.search), field("of", x.of), field("shards", x.shards); }
 void describe(Suppression& x, auto field) {
   field("file", x.file), field("line", x.line), field("text", x.text), field("used", x.used);
 }
@@ -51,9 +70,10 @@ void describe(Report& x, auto field) {
   field("outcomes", x.outcomes), field("suppressions", x.suppressions), field("notices", x.notices),
       field("refusal", x.refusal);
   field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
+  field("unfinished", x.unfinished), field("shares", x.shares);
 }
 
-constexpr unsigned valuesOf(Kind) { return static_cast<unsigned>(Kind::UnsharedMemory) + 1; }
+constexpr unsigned valuesOf(Kind) { return kKindCount; }
 constexpr unsigned valuesOf(Severity) { return 3; }
 constexpr unsigned valuesOf(Coverage) { return 4; }
 
@@ -157,7 +177,10 @@ std::string toJson(const Report& report) {
 
 Report fromJson(const std::string& text) {
   try {
-    const Json json = Json::parse(text);
+    const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+      if (depth > kDeepest) throw BadInput(fmt::format("it is nested more than {} deep", kDeepest));
+      return true;
+    });
     if (json.at("version") != kVersion)
       throw BadInput(fmt::format("it has version {}, and this heddle reads only version 1", json["version"].dump()));
     if (!json.at("findings").is_array()) throw BadInput("its findings are not a list");
@@ -171,13 +194,14 @@ Report fromJson(const std::string& text) {
 
 std::string toSarif(const Report& report, const Presentation& presentation) {
   Json rules = Json::array();
-  for (unsigned kind = 0; kind < valuesOf(Kind{}); ++kind) rules.push_back({{"id", name(static_cast<Kind>(kind))}});
+  for (unsigned kind = 0; kind < valuesOf(Kind{}); ++kind) rules.push_back({{"id", name(static_cast<Kind>(kind))}, {"shortDescription", {{"text", meaningOf(static_cast<Kind>(kind))}}}});
   Json results = Json::array();
   for (const Finding& finding : report.findings) results.push_back(sarifResult(finding, presentation));
-  Json invocation{{"executionSuccessful", report.refusal.empty()}};
-  if (!report.refusal.empty())
+  const std::string& failure = report.refusal.empty() ? report.unfinished : report.refusal;
+  Json invocation{{"executionSuccessful", failure.empty()}};
+  if (!failure.empty())
     invocation["toolExecutionNotifications"].push_back(
-        {{"level", "error"}, {"message", {{"text", sarifText(report.refusal)}}}});
+        {{"level", "error"}, {"message", {{"text", sarifText(failure)}}}});
   const Json run{{"tool", {{"driver", {{"name", "heddle"}, {"rules", rules}}}}},
                  {"invocations", Json::array({invocation})},
                  {"results", results}};

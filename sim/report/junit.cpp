@@ -25,13 +25,14 @@ std::string toJunit(const Report& report, const Presentation& presentation) {
                                    escapeMarkup(finding.message), text)
                      : fmt::format("<system-out>{}</system-out>", text));
   }
-  if (!report.refusal.empty()) add("simulation", fmt::format("<error message=\"{}\"/>", escapeMarkup(report.refusal)));
+  const std::string& failure = report.refusal.empty() ? report.unfinished : report.refusal;
+  if (!failure.empty()) add("simulation", fmt::format("<error message=\"{}\"/>", escapeMarkup(failure)));
   if (tests == 0) add("no findings", "");
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}  </testsuite>\n</testsuites>\n",
       escapeMarkup(presentation.program.empty() ? "heddle" : presentation.program), tests, failures,
-      report.refusal.empty() ? 0 : 1, cases);
+      failure.empty() ? 0 : 1, cases);
 }
 
 }  // namespace heddle

@@ -2,27 +2,28 @@
 #pragma once
 #include <map>
 
-#include "heddle/report.h"
+#include "base/findings.h"
 
 namespace heddle {
-
-// Equal for findings of one kind at the same lines.
-std::string identityOf(const Finding& finding);
-inline bool isHang(const Finding& finding) { return finding.kind == Kind::Livelock || finding.kind == Kind::Deadlock; }
-bool fails(const Report& report, bool strict);
-std::optional<Kind> kindNamed(std::string_view text);
 
 class Merger {
  public:
   void add(Report other);
-  Report finish();
+  // A run that did not finish becomes the refusal, unless a finding fails the report anyway.
+  Report finish(bool strict) const;
+  // The bytes of the distinct outcomes.
+  std::size_t outputKept() const { return outputKept_; }
 
   Report report;
 
  private:
   std::map<std::string, std::size_t> findings_;
   std::map<std::string, std::size_t> accepted_;
-  std::map<std::pair<std::string, int>, std::size_t> outcomes_;
+  std::multimap<std::uint64_t, std::size_t> outcomes_;  // by digest
+  std::size_t outputKept_ = 0;
 };
+
+// Adds up whole reports, and accounts for the shards of their searches. Throws BadInput if two hold the same shard.
+Report mergeReports(std::vector<Report> reports, bool strict);
 
 }  // namespace heddle

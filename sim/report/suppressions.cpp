@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "report/merge.h"
-#include "report/refusal.h"
-#include "report/source.h"
-#include "report/words.h"
+#include "base/refusal.h"
+#include "base/source.h"
+#include "base/words.h"
 
 namespace heddle {
 namespace {
@@ -28,9 +28,16 @@ bool namesKernel(const std::string& pattern, const std::string& kernel) {
          named(bare.substr(0, bare.find_first_of("<(")));
 }
 
-}  // namespace
-
 // Every line of a finding must be accepted, so that accepting one race cannot hide another that shares a line with it.
+// But the lines of an unset value are one path, and any of them names it.
+template <class Predicate>
+bool holdsForItsLines(const Finding& finding, Predicate holds) {
+  if (finding.kind == Kind::UninitializedRead || finding.kind == Kind::WarpMask)
+    return std::ranges::any_of(finding.locations, holds);
+  return !finding.locations.empty() && std::ranges::all_of(finding.locations, holds);
+}
+
+}  // namespace
 bool Suppressions::Rule::matches(const Finding& finding) const {
   const auto listed = [&](const Location& location) {
     return std::ranges::any_of(files, [&](const auto& file) {
@@ -40,7 +47,7 @@ bool Suppressions::Rule::matches(const Finding& finding) const {
   };
   return kind.value_or(finding.kind) == finding.kind && (kernel.empty() || namesKernel(kernel, finding.kernel)) &&
          (variable.empty() || (!finding.variable.empty() && glob(variable, finding.variable))) &&
-         (files.empty() || (!finding.locations.empty() && std::ranges::all_of(finding.locations, listed)));
+         (files.empty() || holdsForItsLines(finding, listed));
 }
 
 void Suppressions::Rule::add(const std::string& word) {
@@ -88,7 +95,7 @@ void Suppressions::read(const std::string& path) {
 }
 
 bool Suppressions::accept(const Finding& finding) {
-  bool accepted = !finding.locations.empty() && std::ranges::all_of(finding.locations, [&](const Location& location) {
+  bool accepted = holdsForItsLines(finding, [&](const Location& location) {
     return (location.accepts >> static_cast<unsigned>(finding.kind) & 1) != 0;
   });
   for (Rule& rule : rules_) {

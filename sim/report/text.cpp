@@ -5,8 +5,8 @@
 #include <ostream>
 
 #include "report/formats.h"
-#include "report/source.h"
-#include "report/words.h"
+#include "base/source.h"
+#include "base/words.h"
 
 namespace heddle {
 namespace {
@@ -17,21 +17,6 @@ std::string paint(const Presentation& presentation, fmt::terminal_color colour, 
 
 std::string coordinatesText(const std::array<unsigned, 3>& at) {
   return at[1] == 0 && at[2] == 0 ? std::to_string(at[0]) : fmt::format("({}, {}, {})", at[0], at[1], at[2]);
-}
-
-// The length of the well-formed UTF-8 sequence at the start, or 0.
-std::size_t sequenceLength(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return (lead >= 0x20 && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
-  const std::size_t length = lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  unsigned point = lead & (0x7fU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if (byte(i) >> 6 != 2) return 0;
-    point = point << 6 | (byte(i) & 63);
-  }
-  const unsigned least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  return point < least || point > 0x10ffff || point >> 11 == 0x1b || point >> 1 == 0x7fff ? 0 : length;
 }
 
 std::string excerpt(const Location& location, const Presentation& presentation, fmt::terminal_color colour) {
@@ -68,17 +53,6 @@ std::string outcomesText(const Report& report) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const std::size_t length = sequenceLength(text);
-    safe += length != 0 ? std::string(text.substr(0, length))
-                        : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return safe;
-}
 
 std::string Presentation::replayCommand(const std::string& token, std::string_view verb) const {
   if (program.empty()) return fmt::format("HEDDLE_OPTIONS='--replay {}'{}", token, arguments);
@@ -129,6 +103,8 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
       text += printable(fmt::format("{}:{}: unused suppression: {}\n", entry.file, entry.line, entry.text));
   }
   for (const std::string& notice : report.notices) text += printable(notice) + "\n";
+  if (!report.unfinished.empty() && report.unfinished != report.refusal)
+    text += fmt::format("heddle: {}\n", printable(report.unfinished));
   if (!report.refusal.empty()) return text + fmt::format("heddle: {}\n", printable(report.refusal));
   if (report.findings.empty() && report.accepted.empty() && report.outcomes.empty()) return text;
   const auto count = [&](Severity severity) {

@@ -5,29 +5,24 @@
 #pragma once
 #include <numeric>
 
-#include "exec/grid.h"
-#include "schedule/random_numbers.h"
+#include "exec/launch.h"
+#include "base/random_numbers.h"
 
 namespace heddle {
 
 class BlockOrder {
  public:
-  void restart() {
-    waiting_.clear();
-    end_ = 0;
-  }
-
-  Block& admitNext(Grid& grid, RandomNumbers& random) {
+  Block& admitNext(Launch& launch, RandomNumbers& random) {
     for (;;) {
       if (waiting_.empty()) {
-        waiting_.resize(std::min(grid.launch().residency, grid.blockCount() - end_));
+        waiting_.resize(std::min(launch.spec().residency, launch.spec().blockCount() - end_));
         std::iota(waiting_.begin(), waiting_.end(), end_);
         end_ += waiting_.size();
       }
       std::swap(waiting_[random.below(waiting_.size())], waiting_.back());
       const std::uint32_t id = waiting_.back();
       waiting_.pop_back();
-      if (!grid.wasAdmitted(id)) return grid.admit(id);
+      if (!launch.residents().wasAdmitted(id)) return launch.admit(id);
     }
   }
 

@@ -5,16 +5,16 @@
 namespace heddle {
 namespace {
 
-bool onlyReads(const Access& access) { return access.effect == Effect::Reads || access.idle; }
+bool onlyReads(const Footprint& access) { return access.effect == Effect::Reads || access.idle; }
 
-bool commute(const Access& a, const Access& b) {
+bool commute(const Footprint& a, const Footprint& b) {
   return a.effect == Effect::Commutes && b.effect == Effect::Commutes && a.site->op == b.site->op &&
          a.site->type == b.site->type;
 }
 
 }  // namespace
 
-bool conflict(const Access& a, const Access& b) {
+bool conflict(const Footprint& a, const Footprint& b) {
   const bool overlap = a.address < b.address + b.size && b.address < a.address + a.size;
   return overlap && !(onlyReads(a) && onlyReads(b)) && !commute(a, b);
 }
@@ -35,7 +35,7 @@ void Dependence::beginEvent(const ThreadId& actor) {
   open_->own = open_->latest = follows_.size();
 }
 
-void Dependence::access(const Access& access, std::vector<std::uint64_t>& races) {
+void Dependence::access(const Footprint& access, std::vector<std::uint64_t>& races) {
   Actor& me = *open_;
   const Address first = access.address / 4;
   const Address last = (access.address + access.size - 1) / 4;

@@ -4,20 +4,20 @@
 #include <optional>
 #include <unordered_map>
 
-#include "check/clock.h"
-#include "exec/grid.h"
+#include "base/clock.h"
+#include "exec/launch.h"
 
 namespace heddle {
 
 // Whether swapping the two could change what either of them sees or leaves.
-bool conflict(const Access& a, const Access& b);
+bool conflict(const Footprint& a, const Footprint& b);
 
 class Dependence {
  public:
   void startLaunch();
   void beginEvent(const ThreadId& actor);
   // Adds an access to the open event. `races` gains the earlier events that it follows for no other reason than this.
-  void access(const Access& access, std::vector<std::uint64_t>& races);
+  void access(const Footprint& access, std::vector<std::uint64_t>& races);
   void wait(const std::vector<ThreadId>& waiters, const std::vector<ThreadId>& awaited);
   // True if all that `event` follows directly came before `bound`.
   bool dependsOnNoneAfter(std::uint64_t event, std::uint64_t bound) const { return follows_[event] <= bound; }
@@ -31,7 +31,7 @@ class Dependence {
     std::uint32_t latest = 0;  // the latest event that its next one follows directly
   };
   struct Touch {
-    Access access;
+    Footprint access;
     Clock::Key actor;
     std::uint32_t event;
     Clock seen;

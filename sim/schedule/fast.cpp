@@ -1,17 +1,29 @@
 // Threads run in order until they block or spin, and a block starts only when the others cannot go on.
-#include "exec/grid.h"
-#include "schedule/plan.h"
+#include "schedule/strategy.h"
 
 namespace heddle {
 namespace {
 
-class FastScheduler : public Scheduler {
+class InOrder : public Scheduler {
  public:
-  Turn next(Grid& grid, Thread* last, bool /*canGoOn*/) override { return {&grid.inOrder(last), kUnlimitedSteps}; }
+  explicit InOrder(Launch& launch) : launch_(launch) {}
+  Turn next(Thread* last, bool /*canGoOn*/) override { return {&launch_.inOrder(last), kUnlimitedSteps}; }
+
+ private:
+  Launch& launch_;
 };
 
+class FastRun : public RunScheduler {
+ public:
+  std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override { return std::make_unique<InOrder>(launch); }
+};
+
+std::unique_ptr<RunScheduler> make(const Plan& plan) {
+  return plan.numbers.empty() ? std::make_unique<FastRun>() : nullptr;
+}
+
+constexpr StrategyKind kFastKind{kFast, make};
+HEDDLE_REGISTER_IN(strategyKinds, kFastKind);
+
 }  // namespace
-
-std::unique_ptr<Scheduler> makeFastScheduler() { return std::make_unique<FastScheduler>(); }
-
 }  // namespace heddle

@@ -5,204 +5,153 @@
 namespace heddle {
 namespace {
 
-constexpr std::uint64_t kAsleep = ~std::uint64_t{0};
-constexpr std::size_t kMostReversals = 1 << 12;
-constexpr std::uint64_t kMostWork = 1 << 24;
-constexpr std::size_t kMostDecisions = 1 << 23;
-
-}  // namespace
-
-PathScheduler::PathScheduler(std::vector<Branch> branches, bool searching, bool bounded)
-    : branches_(std::move(branches)), searching_(searching), bounded_(bounded) {}
-
-void PathScheduler::launchStarted(Grid& grid) {
-  reverse();
-  grid_ = &grid;
-  last_.reset();
-  oversubscribed_ = grid.blockCount() > grid.launch().residency;
-  unsettled_.clear();
-  dependence_.startLaunch();
-  for (Sleep& sleep : sleeps_) sleep.until = std::min<std::uint64_t>(sleep.until, decisions_.size());
-}
-
-void PathScheduler::blockStarted(Block& block) {
-  for (auto thread = block.threads.rbegin(); thread != block.threads.rend(); ++thread) {
-    if (&grid_->actorOf(*thread) == &*thread) unsettled_.push_back(&*thread);
+class PathScheduler : public Scheduler {
+ public:
+  PathScheduler(Launch& launch, Decisions& decisions) : launch_(launch), decisions_(decisions) {
+    decisions.startLaunch(launch.spec());
   }
-}
 
-void PathScheduler::waited(std::span<Thread* const> waiters, std::span<Thread* const> awaited) {
-  const auto ids = [&](std::span<Thread* const> threads) {
-    std::vector<ThreadId> actors;
-    for (const Thread* thread : threads) {
-      const ThreadId id = grid_->idOf(grid_->actorOf(*thread));
-      if (actors.empty() || actors.back() != id) actors.push_back(id);
+  unsigned interests() const override { return kStepEvents; }
+  void beyondScheduling(std::string_view what) override { decisions_.noteGap(what); }
+
+  void blockStarted(Block& block) override {
+    for (auto thread = block.threads.rbegin(); thread != block.threads.rend(); ++thread) {
+      if (&launch_.actorOf(*thread) == &*thread) unexamined_.push_back(&*thread);
     }
-    return actors;
-  };
-  if (searching_) dependence_.wait(ids(waiters), ids(awaited));
-  for (auto thread = waiters.rbegin(); thread != waiters.rend(); ++thread)
-    unsettled_.push_back(&grid_->actorOf(**thread));
-}
-
-bool PathScheduler::hasIntent(const Thread& actor) const {
-  bool any = false;
-  forEachBit(grid_->nextLanes(actor),
-             [&](unsigned lane) { any = any || actor.block->lane(actor.warp(), lane).intent.size != 0; });
-  return any;
-}
-
-Thread* PathScheduler::find(const ThreadId& id) const {
-  const auto block = std::ranges::find(grid_->resident(), id.block, &Block::id);
-  if (id.launch != grid_->launch().serial || block == grid_->resident().end() || id.rank >= (*block)->threads.size())
-    return nullptr;
-  Thread& actor = grid_->actorOf((*block)->threads[id.rank]);
-  return grid_->isQueued(actor) ? &actor : nullptr;
-}
-
-bool PathScheduler::sleeps(const ThreadId& id, std::uint64_t decision) const {
-  return std::ranges::any_of(
-      sleeps_, [&](const Sleep& sleep) { return sleep.id == id && sleep.from <= decision && decision < sleep.until; });
-}
-
-Thread* PathScheduler::byDefault(bool mindSleepers) const {
-  const auto awake = [&](const Thread* actor) {
-    return !mindSleepers || !sleeps(grid_->idOf(*actor), decisions_.size());
-  };
-  if (Thread* last = last_ ? find(*last_) : nullptr; last != nullptr && awake(last)) return last;
-  for (Block* block : grid_->resident()) {
-    const auto actor = std::ranges::find_if(block->ready(), awake);
-    if (actor != block->ready().end()) return *actor;
   }
-  return nullptr;
-}
 
-Thread& PathScheduler::decide() {
-  const std::uint64_t number = decisions_.size();
-  Thread* usual = byDefault(false);
-  Thread* chosen = nullptr;
-  if (nextBranch_ < branches_.size() && branches_[nextBranch_].decision == number) {
-    const Branch& branch = branches_[nextBranch_++];
-    for (const ThreadId& id : branch.explored) sleeps_.push_back({id, number, kAsleep});
-    chosen = find(branch.actor);
-  } else {
-    chosen = byDefault(true);
+  void waited(std::span<Thread* const> waiters, std::span<Thread* const> awaited) override {
+    const auto ids = [&](std::span<Thread* const> threads) {
+      std::vector<ThreadId> actors;
+      for (const Thread* thread : threads) {
+        const ThreadId id = launch_.idOf(launch_.actorOf(*thread));
+        if (actors.empty() || actors.back() != id) actors.push_back(id);
+      }
+      return actors;
+    };
+    decisions_.noteWait(ids(waiters), ids(awaited));
+    for (auto thread = waiters.rbegin(); thread != waiters.rend(); ++thread)
+      unexamined_.push_back(&launch_.actorOf(**thread));
   }
-  if (chosen == nullptr) {
-    reverse();
-    result_.redundant = true;
-    chosen = usual;
-  }
-  if (chosen != usual) result_.path[number] = grid_->idOf(*chosen);
-  return *chosen;
-}
 
-Turn PathScheduler::next(Grid& grid, Thread* last, bool canGoOn) {
-  if (canGoOn && !hasIntent(*last)) return {last->block, 0};
-  Thread* actor = nullptr;
-  while (actor == nullptr && (!unsettled_.empty() || grid.canAdmit())) {
-    if (unsettled_.empty()) grid.admit(grid.firstUnadmitted());
-    Thread* candidate = unsettled_.back();
-    unsettled_.pop_back();
-    if (grid.isQueued(*candidate) && !hasIntent(*candidate)) actor = candidate;
+  Turn next(Thread* last, bool canGoOn) override {
+    if (canGoOn && !hasIntent(*last)) return {last->block, 0};
+    Thread* actor = nullptr;
+    while (actor == nullptr && (!unexamined_.empty() || launch_.canAdmit())) {
+      if (unexamined_.empty()) launch_.admit(launch_.residents().firstUnadmitted());
+      Thread* candidate = unexamined_.back();
+      unexamined_.pop_back();
+      if (launch_.isQueued(*candidate) && !hasIntent(*candidate)) actor = candidate;
+    }
+    // A thread that woke with no event is found here.
+    const bool mayHide = actor == nullptr && launch_.spec().has(kPolls);
+    for (Block* block : mayHide ? launch_.residents().blocks() : std::span<Block* const>{}) {
+      const auto idle = std::ranges::find_if(block->ready(), [&](const Thread* other) { return !hasIntent(*other); });
+      if (idle != block->ready().end()) actor = *idle;
+    }
+    if (actor == nullptr) actor = hasIntent(launch_.inOrder(last).front()) ? &decide() : &launch_.inOrder(last).front();
+    actor->block->bringToFront(*actor);
+    return {actor->block, 0};
   }
-  // A thread that woke with no event is found here.
-  for (Block* block :
-       actor == nullptr && (grid.launch().features & kPolls) != 0 ? grid.resident() : std::span<Block* const>{}) {
-    const auto idle = std::ranges::find_if(block->ready(), [&](const Thread* other) { return !hasIntent(*other); });
-    if (idle != block->ready().end()) actor = *idle;
-  }
-  if (actor == nullptr) actor = hasIntent(grid.inOrder(last).front()) ? &decide() : &grid.inOrder(last).front();
-  actor->block->bringToFront(*actor);
-  return {actor->block, 0};
-}
 
-void PathScheduler::resumed(const Thread& actor, bool /*preemptsTheLast*/) {
-  if (!grid_->scheduled()) unsettled_.push_back(&grid_->actorOf(actor));
-  if (!hasIntent(actor)) return;
-  reverse();
-  const ThreadId id = grid_->idOf(actor);
-  const bool lastCanGoOn = last_ && (*last_ == id || find(*last_) != nullptr);
-  decisions_.push_back({id, last_.value_or(id), preemptions_, lastCanGoOn, !grid_->scheduled()});
-  if (lastCanGoOn && *last_ != id) ++preemptions_;
-  last_ = id;
-  if (searching_ && decisions_.size() <= kMostDecisions) dependence_.beginEvent(id);
-}
+  void resumed(const Thread& actor, bool /*preemptsTheLast*/) override {
+    if (!launch_.scheduled()) unexamined_.push_back(&launch_.actorOf(actor));
+    if (!hasIntent(actor)) return;
+    const ThreadId id = launch_.idOf(actor);
+    decisions_.add(id, last_.value_or(id), last_ && (*last_ == id || find(*last_) != nullptr), !launch_.scheduled());
+    last_ = id;
+  }
 
-void PathScheduler::accessed(const Thread& thread, const Access& access) {
-  orderCanShow_ = orderCanShow_ || (access.site->action != Action::Read && access.site->action != Action::Write);
-  if (!searching_ || result_.redundant || decisions_.empty()) return;
-  if (decisions_.size() > kMostDecisions) {
-    result_.gaps.emplace("a run made more than 2^23 accesses");
-    return;
+  void accessed(const Thread& thread, const Footprint& access) override {
+    if (!decisions_.noteAccess(launch_.idOf(launch_.actorOf(thread)), access)) return;
+    for (Decisions::Sleep& sleep : decisions_.sleepers()) {
+      if (sleep.until == Decisions::Sleep::kAsleep && disturbs(access, find(sleep.id))) sleep.until = decisions_.count();
+    }
   }
-  if (decisions_.back().taken != grid_->idOf(grid_->actorOf(thread))) {
-    result_.gaps.emplace("an asynchronous copy landed between decisions");
-    return;
-  }
-  dependence_.access(access, races_);
-  for (Sleep& sleep : sleeps_) {
-    if (sleep.until != kAsleep) continue;
-    const Thread* sleeper = find(sleep.id);
-    bool disturbed = sleeper == nullptr;
-    forEachBit(sleeper != nullptr ? grid_->nextLanes(*sleeper) : 0, [&](unsigned lane) {
+
+ private:
+  bool disturbs(const Footprint& access, const Thread* sleeper) const {
+    if (sleeper == nullptr) return true;
+    bool disturbed = false;
+    forEachBit(launch_.nextLanes(*sleeper), [&](unsigned lane) {
       const Thread& other = sleeper->block->lane(sleeper->warp(), lane);
       // An intent on no known bytes, such as a texture fetch, may touch any.
       disturbed = disturbed || (other.intent.size != 0 &&
                                 (other.intent.address == 0 || conflict(access, foresee(*other.site, other.intent))));
     });
-    if (disturbed) sleep.until = decisions_.size();
+    return disturbed;
   }
-}
 
-// Turns the races of the open decision into reversals. It waits until the decision is over, as a warp makes many
-// accesses.
-void PathScheduler::reverse() {
-  const std::vector<std::uint64_t> races = std::exchange(races_, {});
-  const std::uint64_t later = decisions_.size() - 1;
-  if (races.empty() || (!branches_.empty() && later < branches_.back().decision)) return;
-  if (oversubscribed_) result_.gaps.emplace("a grid with racing blocks is larger than the device holds at once");
-  for (const std::uint64_t earlier : races) {
-    work_ += later - earlier;
-    if (work_ > kMostWork || result_.reversals.size() >= kMostReversals) {
-      result_.gaps.emplace("a run had too many races to reverse them all");
-      return;
+  bool hasIntent(const Thread& actor) const {
+    bool any = false;
+    forEachBit(launch_.nextLanes(actor),
+               [&](unsigned lane) { any = any || actor.block->lane(actor.warp(), lane).intent.size != 0; });
+    return any;
+  }
+
+  Thread* find(const ThreadId& id) const { return id.launch == launch_.spec().serial ? launch_.queuedActor(id) : nullptr; }
+
+  Thread* byDefault(bool mindSleepers) const {
+    const auto awake = [&](const Thread* actor) {
+      return !mindSleepers || !decisions_.sleeps(launch_.idOf(*actor), decisions_.count());
+    };
+    if (Thread* last = last_ ? find(*last_) : nullptr; last != nullptr && awake(last)) return last;
+    for (Block* block : launch_.residents().blocks()) {
+      const auto actor = std::ranges::find_if(block->ready(), awake);
+      if (actor != block->ready().end()) return *actor;
     }
-    std::vector<ThreadId> initials;
-    for (std::uint64_t event = later; event > earlier; --event) {
-      if (dependence_.dependsOnNoneAfter(event, event == later ? earlier + 1 : earlier))
-        initials.push_back(decisions_[event].taken);
+    return nullptr;
+  }
+
+  Thread& decide() {
+    Thread* usual = byDefault(false);
+    const ThreadId* branch = decisions_.takeBranch();
+    Thread* chosen = branch != nullptr ? find(*branch) : byDefault(true);
+    if (chosen == nullptr) {
+      decisions_.markRedundant();
+      return *usual;
     }
-    propose(earlier, initials);
-    // Under a bound, the same switch may be free where the earlier actor's turn began (Coons, Musuvathi and McKinley
-    // 2013).
-    std::uint64_t start = earlier;
-    while (bounded_ && start > 0 && decisions_[start - 1].taken == decisions_[earlier].taken) --start;
-    if (start != earlier) propose(start, {decisions_[later].taken});
+    if (chosen != usual) decisions_.markUnusual(launch_.idOf(*chosen));
+    return *chosen;
   }
+
+  Launch& launch_;
+  Decisions& decisions_;
+  std::vector<Thread*> unexamined_;  // actors that may stand before a step that accesses nothing
+  std::optional<ThreadId> last_;
+};
+
+std::unique_ptr<RunScheduler> make(const Plan& plan) {
+  constexpr std::size_t kEach = 1 + kThreadNumbers;
+  const Numbers& numbers = plan.numbers;
+  if (numbers.size() % kEach != 1 || numbers.size() / kEach != numbers[0]) return nullptr;
+  PathRequest request;
+  for (std::size_t at = 1; at < numbers.size(); at += kEach)
+    request.branches.push_back({numbers[at], threadAt(&numbers[at + 1])});
+  return std::make_unique<PathRun>(std::move(request));
 }
 
-void PathScheduler::propose(std::uint64_t decision, std::vector<ThreadId> initials) {
-  const Decision& made = decisions_[decision];
-  if (made.forced) {
-    result_.gaps.emplace("threads raced while the watchdog was looking for a hang");
-  } else if (!initials.empty() &&
-             std::ranges::none_of(initials, [&](const ThreadId& id) { return sleeps(id, decision); })) {
-    result_.reversals.push_back(
-        {decision, made.taken, std::move(initials), made.preemptionsBefore, made.lastCanGoOn, made.last});
+constexpr StrategyKind kPathKind{kPath, make};
+HEDDLE_REGISTER_IN(strategyKinds, kPathKind);
+
+}  // namespace
+
+Plan PathRun::toPlan(const Machine& machine, const PathResult& run) {
+  Numbers numbers{run.path.size()};
+  for (const auto& [decision, actor] : run.path) {
+    numbers.push_back(decision);
+    appendThread(numbers, actor);
   }
+  return {machine, kPath, std::move(numbers)};
 }
 
-std::uint32_t PathScheduler::choose(Choice choice, std::uint32_t /*options*/) {
-  streamsHadChoice_ = streamsHadChoice_ || choice == Choice::Stream;
+std::unique_ptr<Scheduler> PathRun::schedulerFor(Launch& launch) {
+  return std::make_unique<PathScheduler>(launch, decisions_);
+}
+
+std::uint32_t PathRun::choose(Choice choice, std::uint32_t /*options*/) {
+  if (choice == Choice::Stream) decisions_.noteChoiceOfStream();
   return 0;
-}
-
-PathResult PathScheduler::conclude(bool foundErrors) {
-  reverse();
-  if (streamsHadChoice_ && (orderCanShow_ || foundErrors))
-    result_.gaps.emplace("work in different streams could run in another order");
-  return result_;
 }
 
 }  // namespace heddle

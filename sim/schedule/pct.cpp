@@ -4,60 +4,54 @@
 // It departs from the paper in two ways. Half the seeds give priorities to warps and not threads. And with more than
 // 64 threads, a thread that wakes in another block takes over only at the next few hundredth step.
 #include <algorithm>
+#include <map>
 
 #include "schedule/block_order.h"
-#include "schedule/plan.h"
+#include "schedule/strategy.h"
 
 namespace heddle {
 namespace {
 
+// What lasts from one launch to the next.
+struct Priorities {
+  RandomNumbers random;
+  const bool byWarps = random.oneIn(2);
+  std::vector<std::uint64_t> changes;  // the steps at which one drops, latest first
+  std::uint64_t earlierSteps = 0;
+};
+
 class PctScheduler : public Scheduler {
  public:
-  explicit PctScheduler(const Plan& plan) : random_(plan.seed) {
-    for (std::uint32_t i = 1; i < plan.depth; ++i)
-      changes_.push_back(random_.next() % std::max<std::uint64_t>(plan.length, 1));
-    std::ranges::sort(changes_, std::greater{});
-  }
+  PctScheduler(Launch& launch, Priorities& run) : launch_(launch), run_(run) {}
 
-  void launchStarted(Grid& grid) override {
-    order_.restart();
-    lowered_.clear();
-    salt_ = random_.next();
-    warpsAreUnits_ = byWarps_ && volume(grid.launch().block) > kWarpSize;
-  }
-  void launchEnded(Grid& grid) override { earlierSteps_ += grid.steps(); }
+  void launchEnded() override { run_.earlierSteps += launch_.steps(); }
 
   void arrange(Block& block) override {
     std::ranges::sort(block.ready(), std::greater{}, [&](const Thread* thread) { return priority(*thread); });
   }
 
-  Turn next(Grid& grid, Thread* last, bool /*canGoOn*/) override {
+  Turn next(Thread* last, bool /*canGoOn*/) override {
     constexpr std::size_t kCrowd = 16;
-    const std::uint64_t now = earlierSteps_ + grid.steps();
+    const std::uint64_t now = run_.earlierSteps + launch_.steps();
     for (; last != nullptr && !changes_.empty() && changes_.back() < now; changes_.pop_back()) {
       lowered_[unitOf(*last)] = changes_.size();
       arrange(*last->block);
     }
-    while (grid.canAdmit() && grid.resident().size() < kCrowd) order_.admitNext(grid, random_);
+    while (launch_.canAdmit() && launch_.residents().blocks().size() < kCrowd) order_.admitNext(launch_, random_);
     Thread* best = nullptr;
-    for (Block* block : grid.resident()) {
+    for (Block* block : launch_.residents().blocks()) {
       for (Thread* thread : block->ready()) {
         if (best == nullptr || priority(*thread) > priority(*best)) best = thread;
       }
     }
-    if (best == nullptr) best = &order_.admitNext(grid, random_).front();
+    if (best == nullptr) best = &order_.admitNext(launch_, random_).front();
     best->block->bringToFront(*best);
-    const std::uint64_t threads = grid.resident().size() * volume(grid.launch().block);
+    const std::uint64_t threads = launch_.residents().blocks().size() * volume(launch_.spec().block);
     const std::uint64_t untilChange = changes_.empty() || changes_.back() < now ? threads : changes_.back() - now;
     return {best->block, threads <= 64 ? 0 : static_cast<std::int64_t>(std::min(untilChange, threads))};
   }
 
-  std::uint32_t choose(Choice choice, std::uint32_t options) override {
-    return choice == Choice::Diverge ? static_cast<std::uint32_t>(!byWarps_ && random_.oneIn(16))
-                                     : random_.below(options);
-  }
-
- private:
+  private:
   std::uint64_t unitOf(const Thread& thread) const {
     return std::uint64_t{thread.block->id} << 10 | (warpsAreUnits_ ? thread.warp() : thread.rank);
   }
@@ -69,18 +63,47 @@ class PctScheduler : public Scheduler {
     return level << 10 | (1023 - thread.rank);
   }
 
-  RandomNumbers random_;
-  const bool byWarps_ = random_.oneIn(2);
-  bool warpsAreUnits_ = false;
-  std::vector<std::uint64_t> changes_;  // latest first
+  Launch& launch_;
+  Priorities& run_;
+  RandomNumbers& random_ = run_.random;
+  std::vector<std::uint64_t>& changes_ = run_.changes;
+  const std::uint64_t salt_ = random_.next();
+  const bool warpsAreUnits_ = run_.byWarps && volume(launch_.spec().block) > kWarpSize;
   std::map<std::uint64_t, std::uint64_t> lowered_;
-  std::uint64_t salt_ = 0;
-  std::uint64_t earlierSteps_ = 0;
   BlockOrder order_;
 };
 
+class PctRun : public RunScheduler {
+ public:
+  PctRun(std::uint64_t seed, std::uint64_t steps, std::uint64_t depth) : run_{RandomNumbers(seed)} {
+    for (std::uint64_t i = 1; i < depth; ++i) run_.changes.push_back(run_.random.next() % std::max<std::uint64_t>(steps, 1));
+    std::ranges::sort(run_.changes, std::greater{});
+  }
+
+  std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override {
+    return std::make_unique<PctScheduler>(launch, run_);
+  }
+  std::uint32_t choose(Choice choice, std::uint32_t options) override {
+    return choice == Choice::Diverge ? static_cast<std::uint32_t>(!run_.byWarps && run_.random.oneIn(16))
+                                     : run_.random.below(options);
+  }
+
+ private:
+  Priorities run_;
+};
+
+// The numbers are the seed, the steps that the run is expected to take, and the depth.
+std::unique_ptr<RunScheduler> make(const Plan& plan) {
+  constexpr std::uint64_t kDeepest = 1 << 20;
+  const Numbers& numbers = plan.numbers;
+  if (numbers.size() != 3 || numbers[2] > kDeepest) return nullptr;
+  return std::make_unique<PctRun>(numbers[0], numbers[1], numbers[2]);
+}
+
+constexpr StrategyKind kPctKind{StrategyId{2}, make, "pct", [](const Sample& sample) {
+                                  return Numbers{sample.seed, sample.steps, 1 + (sample.index - 1) % sample.options.depth};
+                                }};
+HEDDLE_REGISTER_IN(strategyKinds, kPctKind);
+
 }  // namespace
-
-std::unique_ptr<Scheduler> makePctScheduler(const Plan& plan) { return std::make_unique<PctScheduler>(plan); }
-
 }  // namespace heddle

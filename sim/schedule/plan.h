@@ -1,63 +1,25 @@
 // All that fixes a run, apart from the program and its input.
 #pragma once
-#include <map>
-#include <memory>
 #include <vector>
 
-#include "exec/thread.h"
+#include "base/options.h"
 
 namespace heddle {
 
-class Scheduler;
+// A strategy's number in tokens. Each strategy defines its own, and none is ever reused.
+enum class StrategyId : std::uint8_t {};
+inline constexpr StrategyId kFast{0};
+inline constexpr StrategyId kRandom{1};
+inline constexpr StrategyId kShuffled{5};  // as kRandom, without preemption
 
-// When `from` has stopped for the `stop`th time, `to` runs next. Counting a thread's own stops keeps each switch
-// meaningful when the switches before it are removed, which is what shrinking needs.
-struct Switch {
-  static constexpr std::uint32_t kLaunchStart = ~std::uint32_t{0};  // in place of `from.block`
-
-  ThreadId from;
-  std::uint64_t stop = 0;
-  ThreadId to;
-
-  friend auto operator<=>(const Switch&, const Switch&) = default;
-};
+using Numbers = std::vector<std::uint64_t>;
 
 struct Plan {
-  enum class Kind : std::uint8_t {
-    Fast,
-    Random,
-    Pct,
-    Path,
-    Script,
-    Shuffled
-  };  // Shuffled is Random without preemption
-  static constexpr std::uint32_t kDefaultMultiprocessors = 8;
-  static constexpr std::uint64_t kDefaultMaxSteps = 4'000'000'000;
-  static constexpr std::uint64_t kDefaultMemory = 8192;
+  Machine machine;
+  StrategyId strategy = kFast;
+  Numbers numbers;  // what they mean is the strategy's own affair
 
-  bool lockstep = false;
-  std::uint32_t multiprocessors = kDefaultMultiprocessors;
-  std::uint64_t maxSteps = kDefaultMaxSteps;
-  std::uint64_t memory = kDefaultMemory;  // in MiB
-
-  Kind kind = Kind::Fast;
-  std::uint64_t seed = 0;  // Random, Shuffled and Pct
-
-  std::uint64_t length = 0;                        // Pct: the steps that the run is expected to take
-  std::uint32_t depth = 0;                         // Pct: one more than its priority changes
-  std::map<std::uint64_t, ThreadId> path;          // Path: the decisions that differ from the default, by number
-  std::vector<Switch> switches;                    // Script
-  std::map<std::uint64_t, std::uint32_t> choices;  // Script: the answers of `choose` that are not 0, by number
-
-  // The same device, with the fast schedule.
-  Plan withoutSchedule() const {
-    return {.lockstep = lockstep, .multiprocessors = multiprocessors, .maxSteps = maxSteps, .memory = memory};
-  }
   friend bool operator==(const Plan&, const Plan&) = default;
 };
-
-std::unique_ptr<Scheduler> makeFastScheduler();
-std::unique_ptr<Scheduler> makeRandomScheduler(const Plan& plan);
-std::unique_ptr<Scheduler> makePctScheduler(const Plan& plan);
 
 }  // namespace heddle

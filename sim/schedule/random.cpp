@@ -3,28 +3,36 @@
 #include <algorithm>
 
 #include "schedule/block_order.h"
-#include "schedule/plan.h"
+#include "schedule/strategy.h"
 
 namespace heddle {
 namespace {
 
 constexpr std::uint64_t kLongLaunch = 1 << 18;
 
+// What lasts from one launch to the next. The order of the fields is the order in which the seed decides them.
+struct Temperament {
+  RandomNumbers random;
+  const bool orderOnly;
+  const std::uint32_t grain = random.pick(std::array{1, 1, 2, 4, 16, 64, 512});
+  const std::uint32_t lagOdds = random.pick(std::array{1, 2, 16});
+  const std::uint32_t crowd = random.pick(std::array{1, 2, 3, 4, 4, 6});
+  const std::uint32_t divergeOdds = random.pick(std::array{0, 0, 4, 32});
+  const bool mixesLanes = !random.oneIn(3);
+  std::uint64_t earlierSteps = 0;
+};
+
 class RandomScheduler : public Scheduler {
  public:
-  explicit RandomScheduler(const Plan& plan) : random_(plan.seed), orderOnly_(plan.kind == Plan::Kind::Shuffled) {}
+  RandomScheduler(Launch& launch, Temperament& run) : launch_(launch), run_(run) {}
 
-  void launchStarted(Grid& grid) override {
-    order_.restart();
-    grid_ = &grid;
-  }
-  void launchEnded(Grid& grid) override { earlierSteps_ += grid.steps(); }
+  void launchEnded() override { run_.earlierSteps += launch_.steps(); }
 
   void arrange(Block& block) override {
     // Shuffled threads miss the cache, so a long launch shuffles only now and then.
-    if (grid_->steps() > kLongLaunch && !random_.oneIn(8)) return;
+    if (launch_.steps() > kLongLaunch && !random_.oneIn(8)) return;
     const std::span<Thread*> queue = block.ready();
-    const std::size_t unit = grid_->options().lockstep || queue.size() <= kWarpSize ? 1 : kWarpSize;
+    const std::size_t unit = launch_.lockstep() || queue.size() <= kWarpSize ? 1 : kWarpSize;
     // Rotating first lets a short last warp go anywhere too.
     const std::size_t whole = queue.size() / unit;
     for (std::size_t left = whole; left > 1; --left) {
@@ -32,7 +40,7 @@ class RandomScheduler : public Scheduler {
       if (chosen.data() != &queue[(left - 1) * unit])
         std::swap_ranges(chosen.begin(), chosen.end(), &queue[(left - 1) * unit]);
     }
-    for (std::size_t warp = 0; mixesLanes_ && unit > 1 && warp < whole; ++warp) {
+    for (std::size_t warp = 0; run_.mixesLanes && unit > 1 && warp < whole; ++warp) {
       Thread** lanes = &queue[warp * unit];
       std::rotate(lanes, lanes + random_.below(unit), lanes + unit);
       if (random_.oneIn(2)) std::reverse(lanes, lanes + unit);
@@ -41,30 +49,25 @@ class RandomScheduler : public Scheduler {
       std::rotate(&queue[random_.below(whole + 1) * unit], &queue[whole * unit], queue.data() + queue.size());
   }
 
-  Turn next(Grid& grid, Thread* last, bool canGoOn) override {
+  Turn next(Thread* last, bool canGoOn) override {
     if (canGoOn) setBack(*last);
-    while (grid.canAdmit() && grid.resident().size() < crowd_) order_.admitNext(grid, random_);
+    while (launch_.canAdmit() && launch_.residents().blocks().size() < run_.crowd) order_.admitNext(launch_, random_);
     Block* chosen = nullptr;
     std::uint32_t candidates = 0;
-    for (Block* block : grid.resident()) {
+    for (Block* block : launch_.residents().blocks()) {
       if (block->hasReady() && random_.oneIn(++candidates)) chosen = block;
     }
-    if (chosen == nullptr) chosen = &order_.admitNext(grid, random_);
+    if (chosen == nullptr) chosen = &order_.admitNext(launch_, random_);
     const std::span<Thread*> queue = chosen->ready();
-    if (!random_.oneIn(lagOdds_)) std::swap(queue.front(), queue[random_.below(queue.size())]);
-    return {chosen, orderOnly_ ? kUnlimitedSteps : turnLength(grid.steps())};
+    if (!random_.oneIn(run_.lagOdds)) std::swap(queue.front(), queue[random_.below(queue.size())]);
+    return {chosen, run_.orderOnly ? kUnlimitedSteps : turnLength(launch_.steps())};
   }
 
-  std::uint32_t choose(Choice choice, std::uint32_t options) override {
-    if (choice == Choice::Diverge) return divergeOdds_ != 0 && random_.oneIn(divergeOdds_) ? 1 : 0;
-    return random_.below(options);
-  }
-
- private:
+  private:
   // Sends the thread to the back of its queue, and perhaps the lanes of its warp that were to follow it.
   void setBack(Thread& thread) {
     Block& block = *thread.block;
-    const bool wholeWarp = random_.oneIn(lagOdds_);
+    const bool wholeWarp = random_.oneIn(run_.lagOdds);
     std::size_t left = std::min<std::size_t>(block.ready().size(), kWarpSize);
     do block.pushBack(block.popFront());
     while (wholeWarp && --left != 0 && block.front().warp() == thread.warp());
@@ -74,24 +77,41 @@ class RandomScheduler : public Scheduler {
   std::int64_t turnLength(std::uint64_t steps) {
     constexpr std::uint64_t kLongestMean = 4096;
     const std::uint64_t mean =
-        random_.oneIn(4) ? grain_ : std::min(kLongestMean, grain_ + steps / 256 + earlierSteps_ / 4096);
+        random_.oneIn(4) ? run_.grain : std::min(kLongestMean, run_.grain + steps / 256 + run_.earlierSteps / 4096);
     return random_.below(2 * mean);
   }
 
-  RandomNumbers random_;
-  const bool orderOnly_;
-  const std::uint32_t grain_ = random_.pick(std::array{1, 1, 2, 4, 16, 64, 512});
-  const std::uint32_t lagOdds_ = random_.pick(std::array{1, 2, 16});
-  const std::uint32_t crowd_ = random_.pick(std::array{1, 2, 3, 4, 4, 6});
-  const std::uint32_t divergeOdds_ = random_.pick(std::array{0, 0, 4, 32});
-  const bool mixesLanes_ = !random_.oneIn(3);
-  const Grid* grid_ = nullptr;
-  std::uint64_t earlierSteps_ = 0;
+  Launch& launch_;
+  Temperament& run_;
+  RandomNumbers& random_ = run_.random;
   BlockOrder order_;
 };
 
+class RandomRun : public RunScheduler {
+ public:
+  explicit RandomRun(const Plan& plan) : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled} {}
+
+  std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override {
+    return std::make_unique<RandomScheduler>(launch, run_);
+  }
+  std::uint32_t choose(Choice choice, std::uint32_t options) override {
+    if (choice == Choice::Diverge) return run_.divergeOdds != 0 && run_.random.oneIn(run_.divergeOdds) ? 1 : 0;
+    return run_.random.below(options);
+  }
+
+ private:
+  Temperament run_;
+};
+
+// The one number is the seed.
+std::unique_ptr<RunScheduler> make(const Plan& plan) {
+  return plan.numbers.size() == 1 ? std::make_unique<RandomRun>(plan) : nullptr;
+}
+
+constexpr StrategyKind kRandomKind{kRandom, make, "random", [](const Sample& sample) { return Numbers{sample.seed}; }};
+constexpr StrategyKind kShuffledKind{kShuffled, make};
+HEDDLE_REGISTER_IN(strategyKinds, kRandomKind);
+HEDDLE_REGISTER_IN(strategyKinds, kShuffledKind);
+
 }  // namespace
-
-std::unique_ptr<Scheduler> makeRandomScheduler(const Plan& plan) { return std::make_unique<RandomScheduler>(plan); }
-
 }  // namespace heddle

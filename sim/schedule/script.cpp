@@ -5,40 +5,74 @@
 namespace heddle {
 namespace {
 
-Plan emptyScript(const Plan& plan) {
-  Plan script = plan.withoutSchedule();
-  script.kind = Plan::Kind::Script;
-  return script;
+// The actor, if it can run now. Its block is admitted if need be.
+Thread* find(Launch& launch, const ThreadId& id) {
+  if (id.block >= launch.spec().blockCount() || id.rank >= volume(launch.spec().block)) return nullptr;
+  if (!launch.residents().wasAdmitted(id.block) && launch.canAdmit()) launch.admit(id.block);
+  return launch.queuedActor(id);
 }
 
-ThreadId launchStart(const Grid& grid) { return {grid.launch().serial, Switch::kLaunchStart, 0}; }
+std::unique_ptr<RunScheduler> make(const Plan& plan) {
+  const std::optional<Script> script = Script::from(plan.numbers);
+  return script ? std::make_unique<ScriptedRun>(*script) : nullptr;
+}
+
+constexpr StrategyKind kScriptKind{kScript, make};
+HEDDLE_REGISTER_IN(strategyKinds, kScriptKind);
 
 }  // namespace
 
-ScriptScheduler::ScriptScheduler(const Plan& plan) : choices_(plan.choices), effective_{emptyScript(plan)} {
-  for (const Switch& entry : plan.switches) switches_[{entry.from, entry.stop}] = entry.to;
+Plan Script::toPlan(const Machine& machine) const {
+  Numbers numbers{switches.size()};
+  for (const Switch& entry : switches) {
+    appendThread(numbers, entry.from);
+    numbers.push_back(entry.stop);
+    appendThread(numbers, entry.to);
+  }
+  numbers.push_back(choices.size());
+  for (const auto& [number, answer] : choices) numbers.insert(numbers.end(), {number, answer});
+  return {machine, kScript, std::move(numbers)};
 }
 
-// The actor, if it can run now. Its block is admitted if need be.
-Thread* ScriptScheduler::find(Grid& grid, const ThreadId& id) {
-  if (id.block >= grid.blockCount() || id.rank >= volume(grid.launch().block)) return nullptr;
-  if (!grid.wasAdmitted(id.block) && grid.canAdmit()) grid.admit(id.block);
-  const auto block = std::ranges::find(grid.resident(), id.block, &Block::id);
-  if (block == grid.resident().end()) return nullptr;
-  Thread& actor = grid.actorOf((*block)->threads[id.rank]);
-  return grid.isQueued(actor) ? &actor : nullptr;
+std::optional<Script> Script::from(const Numbers& numbers) {
+  constexpr std::size_t kEach = 2 * kThreadNumbers + 1;
+  if (numbers.size() < 2 || numbers[0] > (numbers.size() - 2) / kEach) return std::nullopt;
+  Script script;
+  std::size_t at = 1;
+  for (; script.switches.size() < numbers[0]; at += kEach) {
+    script.switches.push_back(
+        {threadAt(&numbers[at]), numbers[at + kThreadNumbers], threadAt(&numbers[at + kThreadNumbers + 1])});
+  }
+  const std::size_t rest = numbers.size() - at - 1;
+  if (rest % 2 != 0 || rest / 2 != numbers[at]) return std::nullopt;
+  for (++at; at < numbers.size(); at += 2) script.choices[numbers[at]] = numbers[at + 1];
+  return script;
 }
 
-Turn ScriptScheduler::next(Grid& grid, Thread* last, bool canGoOn) {
-  const Switch here{last != nullptr ? grid.idOf(*last) : launchStart(grid), last != nullptr ? last->stops : 0, {}};
+ScriptedRun::ScriptedRun(const Script& script) : choices_(script.choices) {
+  for (const Switch& entry : script.switches) switches_[{entry.from, entry.stop}] = entry.to;
+}
+
+std::unique_ptr<Scheduler> ScriptedRun::schedulerFor(Launch& launch) {
+  struct OfLaunch : Scheduler {
+    OfLaunch(ScriptedRun& run, Launch& launch) : run(run), launch(launch) {}
+    unsigned interests() const override { return kStepEvents; }
+    Turn next(Thread* last, bool canGoOn) override { return run.next(launch, last, canGoOn); }
+    ScriptedRun& run;
+    Launch& launch;
+  };
+  return std::make_unique<OfLaunch>(*this, launch);
+}
+
+Turn ScriptedRun::next(Launch& launch, Thread* last, bool canGoOn) {
+  const Switch here{last != nullptr ? launch.idOf(*last) : Switch::startOf(launch), last != nullptr ? last->stops : 0, {}};
   const auto entry = switches_.find({here.from, here.stop});
-  if (entry == switches_.end()) return {&grid.inOrder(last), 0};
-
-  const bool anyReady = std::ranges::any_of(grid.resident(), &Block::hasReady);
-  const ThreadId usual =
-      anyReady ? grid.idOf(grid.inOrder(last).front()) : ThreadId{grid.launch().serial, grid.firstUnadmitted(), 0};
-  Thread* actor = find(grid, entry->second);
-  if (actor == nullptr || grid.idOf(*actor) == usual) return {&grid.inOrder(last), 0};
+  if (entry == switches_.end()) return {&launch.inOrder(last), 0};
+  const ThreadId usual = launch.residents().anyReady()
+                             ? launch.idOf(launch.inOrder(last).front())
+                             : ThreadId{launch.spec().serial, launch.residents().firstUnadmitted(), 0};
+  Thread* actor = find(launch, entry->second);
+  if (actor == nullptr || launch.idOf(*actor) == usual) return {&launch.inOrder(last), 0};
   if (canGoOn) {
     last->block->pushBack(last->block->popFront());
     ++effective_.preemptions;
@@ -50,36 +84,11 @@ Turn ScriptScheduler::next(Grid& grid, Thread* last, bool canGoOn) {
   return {actor->block, 0};
 }
 
-std::uint32_t ScriptScheduler::choose(Choice /*choice*/, std::uint32_t options) {
+std::uint32_t ScriptedRun::choose(Choice /*choice*/, std::uint32_t options) {
   const auto entry = choices_.find(choiceCount_++);
   if (entry == choices_.end() || entry->second >= options) return 0;
   effective_.script.choices.insert(*entry);
   return entry->second;
-}
-
-Recorder::Recorder(Scheduler& inner, const Plan& plan) : inner_(inner), recorded_{emptyScript(plan)} {}
-
-void Recorder::launchStarted(Grid& grid) {
-  grid_ = &grid;
-  open_ = {launchStart(grid), 0, {}};
-}
-
-void Recorder::stopped(const Thread& actor) { open_ = {grid_->idOf(actor), actor.stops, {}}; }
-
-void Recorder::resumed(const Thread& actor, bool preemptsTheLast) {
-  constexpr std::size_t kMostSwitches = 1 << 20;
-  open_.to = grid_->idOf(actor);
-  if (!grid_->scheduled() || open_.to == open_.from) return;
-  recorded_.whole = recorded_.script.switches.size() < kMostSwitches;
-  if (recorded_.whole) recorded_.script.switches.push_back(open_);
-  recorded_.preemptions += preemptsTheLast ? 1 : 0;
-}
-
-std::uint32_t Recorder::choose(Choice choice, std::uint32_t options) {
-  const std::uint32_t answer = inner_.choose(choice, options);
-  if (answer != 0) recorded_.script.choices[choiceCount_] = answer;
-  ++choiceCount_;
-  return answer;
 }
 
 }  // namespace heddle

@@ -1,58 +1,56 @@
-// The fast schedule with a list of exceptions, and the recorder that turns any schedule into such a list.
+// The fast schedule with a list of exceptions.
 #pragma once
-#include "exec/grid.h"
-#include "schedule/plan.h"
+#include <map>
+
+#include "schedule/strategy.h"
 
 namespace heddle {
 
+inline constexpr StrategyId kScript{4};
+
+// When `from` has stopped for the `stop`th time, `to` runs next. Counting a thread's own stops keeps each switch
+// meaningful when the switches before it are removed, which is what shrinking needs.
+struct Switch {
+  ThreadId from;
+  std::uint64_t stop = 0;
+  ThreadId to;
+
+  // In place of `from`, for the first decision of a launch.
+  static ThreadId startOf(const Launch& launch) { return {launch.spec().serial, ~std::uint32_t{0}, 0}; }
+};
+
+struct Script {
+  std::vector<Switch> switches;
+  std::map<std::uint64_t, std::uint32_t> choices;  // the answers of `choose` that are not 0, by number
+
+  std::size_t size() const { return switches.size() + choices.size(); }
+  Plan toPlan(const Machine& machine) const;
+  static std::optional<Script> from(const Numbers& numbers);
+};
+
 // What a run did that the fast schedule would not have.
 struct Deviations {
-  Plan script;
+  Script script;
   std::uint32_t preemptions = 0;
   bool whole = true;  // false if the run switched too often to record
 };
 
-class ScriptScheduler : public Scheduler {
+class ScriptedRun : public RunScheduler {
  public:
-  explicit ScriptScheduler(const Plan& plan);
+  explicit ScriptedRun(const Script& script);
 
-  bool wantsSteps() const override { return true; }
-  Turn next(Grid& grid, Thread* last, bool canGoOn) override;
+  std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override;
   std::uint32_t choose(Choice choice, std::uint32_t options) override;
-
   // The script without the entries that had no effect.
   const Deviations& effective() const { return effective_; }
 
  private:
-  Thread* find(Grid& grid, const ThreadId& id);
+  Turn next(Launch& launch, Thread* last, bool canGoOn);
 
   std::map<std::pair<ThreadId, std::uint64_t>, ThreadId> switches_;
   std::map<std::uint64_t, std::uint32_t> choices_;
   std::uint64_t choiceCount_ = 0;
   Deviations effective_;
-};
-
-// Lets another scheduler decide, and writes down what it decides.
-class Recorder : public Scheduler {
- public:
-  Recorder(Scheduler& inner, const Plan& plan);
-
-  bool wantsSteps() const override { return true; }
-  void launchStarted(Grid& grid) override;
-  void stopped(const Thread& actor) override;
-  void resumed(const Thread& actor, bool preemptsTheLast) override;
-  void arrange(Block& block) override { inner_.arrange(block); }
-  Turn next(Grid& grid, Thread* last, bool canGoOn) override { return inner_.next(grid, last, canGoOn); }
-  std::uint32_t choose(Choice choice, std::uint32_t options) override;
-
-  const Deviations& recorded() const { return recorded_; }
-
- private:
-  Scheduler& inner_;
-  const Grid* grid_ = nullptr;
-  Switch open_;
-  std::uint64_t choiceCount_ = 0;
-  Deviations recorded_;
 };
 
 }  // namespace heddle

@@ -83,7 +83,7 @@ class Compiler(Case):
         self.assertIn("'ü x.cu'", self.last.stderr)
 
     def test_every_ptx_instruction_has_a_recorded_result(self):
-        tables = "".join(path.read_text() for path in (ROOT / "tools/ptx").glob("*.cpp"))
+        tables = "".join(path.read_text() for path in (ROOT / "tools/compiler/ptx").glob("*.cpp"))
         opcodes = set(re.findall(r'\{"(\w+)",', "".join(re.findall(r"Table table\{(.*?)\};\n  return", tables, re.S))))
         self.assertGreater(len(opcodes), 80)
         cases = "".join(path.read_text() for path in (ROOT / "tests/corpus/conformance").glob("*ptx*.cu"))

@@ -21,6 +21,10 @@ def errors(report: Report, kinds: str = "") -> list[Report]:
     return [f for f in report["findings"] if f["severity"] == "error" and (not kinds or f["kind"] in kinds.split("|"))]
 
 
+def cited(report: Report) -> set[tuple[object, ...]]:
+    return {(f["kind"], f["severity"], *sorted(at["line"] for at in f["locations"])) for f in report["findings"]}
+
+
 class Case:
     def __init__(self, heddle: str, source: Path, folder: Path) -> None:
         self.heddle, self.source, self.folder = heddle, source, folder
@@ -30,21 +34,31 @@ class Case:
     def build(self, *flags: str) -> str:
         program = str(self.folder / ("fixed" if flags else "program"))
         helpers = f"-I{Path(__file__).parent}"
-        subprocess.run([self.heddle, "cc", helpers, *flags, self.source, "-o", program], check=True)
+        own = self.says.get("build", "").split()
+        subprocess.run([self.heddle, "cc", helpers, *flags, self.source, *own, "-o", program], check=True)
         return program
 
     def simulate(self, verb: str, program: str, *flags: str) -> tuple[str, Report]:
         path = self.folder / "report.json"
         path.unlink(missing_ok=True)
-        done = subprocess.run([self.heddle, verb, "--report", path, *flags, program],
+        options = [] if "--replay" in flags else self.says.get("options", "").split()
+        done = subprocess.run([self.heddle, verb, "--report", path, *options, *flags, program],
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
         report = json.loads(path.read_text())
         require((done.returncode == 66) == bool(errors(report)), f"exit {done.returncode} disagrees with the report")
         return done.stdout, report
 
+    def compare_checks(self, program: str) -> None:
+        """The inlined check and the full one, which also pauses, packs and restarts time at every chance."""
+        for flags in SCHEDULES[:2]:
+            inlined, full = (self.simulate("run", program, *flags, "--stress", stress) for stress in ("0", "15"))
+            require(inlined[0] == full[0], f"with {flags} the full check changes the output")
+            require(cited(inlined[1]) == cited(full[1]), f"with {flags} it finds {cited(inlined[1])} and {cited(full[1])}")
+
     def clean(self, program: str, expected: str, *flags: str) -> None:
         output, report = self.simulate("run", program, *flags)
         require(all(f["kind"] == self.says.get("allow") for f in errors(report)), f"false alarm with {flags}")
+        require(all(f["kind"] != self.says.get("warns") for f in report["findings"]), f"false warning with {flags}")
         require(output == expected, f"with {flags} it prints\n{output}and not\n{expected}")
 
     def finds(self, verb: str, program: str, kinds: str, *flags: str) -> list[Report]:
@@ -54,6 +68,7 @@ class Case:
 
     def conformance(self) -> None:
         program = self.build()
+        self.compare_checks(program)
         for flags in SCHEDULES:
             self.clean(program, self.source.with_suffix(".out").read_text(), *flags)
 
@@ -64,6 +79,10 @@ class Case:
             found = self.finds("run", program, self.says["expect"], *flags)
             lines = {at["line"] for f in found for at in f["locations"]}
             require(lines & marked, f"it cites lines {lines}, and none of {marked}")
+        if "warns" in self.says:
+            found = cited(self.simulate("run", program)[1])
+            require(any((self.says["warns"], "warning", line) in found for line in marked), f"it finds only {found}")
+        self.compare_checks(program)
         correct = self.build("-DFIXED") if re.search(r"(BUG|FIX)\(", self.text) else program
         for flags in SCHEDULES:
             self.clean(correct, "ok\n", *flags)

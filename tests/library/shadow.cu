@@ -1,7 +1,7 @@
 // Verdicts must survive the ways in which shadow memory is compacted.
 #include <heddle/gtest.h>
 
-#include "internals.h"
+#include "stress.h"
 
 namespace {
 
@@ -59,7 +59,7 @@ TEST(PackedBytes, RememberWhichAreUninitialised) {
 }
 
 TEST(RestartedTime, KeepsBoundsInitialisationAndRaces) {
-  restartTimesAtEveryChance();
+  const Stressed stressed(heddle::kRestartTimes);
   const auto afterFilling = [](int threads, int alsoRead) {
     return heddle::run([=] {
       const heddle::Buffer<short> values(7);

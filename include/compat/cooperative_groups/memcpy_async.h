@@ -9,12 +9,12 @@ __HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, const T* from, size
   const size_t unit = ((size_t)to | (size_t)from | bytes) % 4 == 0 ? 4 : 1;
   for (size_t at = group.thread_rank() * unit; at < bytes; at += group.size() * unit) {
     if (__isShared(to)) {
-      heddle_async_copy(__heddle_site(), (char*)to + at, (const char*)from + at, unit, unit);
+      __heddle_sim_async_copy(__heddle_site(), (char*)to + at, (const char*)from + at, unit, unit);
     } else {
       __builtin_memcpy((char*)to + at, (const char*)from + at, unit);
     }
   }
-  heddle_async_commit();
+  __heddle_sim_async_commit();
 }
 
 template <class Group, class T>
@@ -24,7 +24,7 @@ __HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, size_t room, const 
 
 template <unsigned Stages, class Group>
 __HEDDLE_DEVICE void wait_prior(const Group& group) {
-  heddle_async_wait(__heddle_site(), Stages);
+  __heddle_sim_async_wait(__heddle_site(), Stages);
   group.sync();
 }
 

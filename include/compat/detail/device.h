@@ -14,7 +14,7 @@
 #include <time.h>
 
 #include "../driver_types.h"
-#include "builtins.h"
+#include "hooks.h"
 #include <__clang_cuda_builtin_vars.h>
 
 // At this version, clang's header calls a function for each SIMD intrinsic, where later ones use inline PTX.
@@ -43,7 +43,7 @@ __device__ void* malloc(size_t size) __attribute__((nothrow, malloc));
 __device__ void free(void* pointer) __attribute__((nothrow));
 __device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(const char* condition, const char* file,
                                                                                unsigned line, const char* function) {
-  heddle_assert(__heddle_site(), condition, file, line, function);
+  __heddle_sim_assert(__heddle_site(), condition, file, line, function);
 }
 }
 

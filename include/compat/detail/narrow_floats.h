@@ -1,14 +1,14 @@
 // What cuda_fp16.h and cuda_bf16.h have in common. Every result is computed exactly and rounded once.
 #pragma once
 #include "../cuda_runtime.h"
-#include "conversions.h"
+#include "hooks.h"
 
 namespace __heddle {
 template <class T>
 __HEDDLE_BOTH unsigned long long convert(T value, Type from, Type to, Rounding rounding) {
   unsigned long long bits = 0;
   __builtin_memcpy(&bits, &value, sizeof value);
-  return heddle_convert(bits, from, to, rounding);
+  return __heddle_sim_convert(bits, from, to, rounding);
 }
 
 // A scalar, or a pair with this in both places.
@@ -39,11 +39,11 @@ class Narrow {
   template <Type Other, class OtherRaw>
   __host__ __device__ explicit Narrow(const Narrow<Other, OtherRaw>& other) : Narrow(float(other)) {}
   __host__ __device__ operator Raw() const { return Raw{__x}; }
-  __host__ __device__ operator float() const { return static_cast<float>(heddle_widen(__x, Format)); }
-  __host__ __device__ operator float() const volatile { return static_cast<float>(heddle_widen(__x, Format)); }
+  __host__ __device__ operator float() const { return static_cast<float>(__heddle_sim_widen(__x, Format)); }
+  __host__ __device__ operator float() const volatile { return static_cast<float>(__heddle_sim_widen(__x, Format)); }
 
   static __host__ __device__ Raw fused(double a, double b, double c) {
-    return Raw{static_cast<unsigned short>(heddle_fused(a, b, c, Format, Rounding::Nearest))};
+    return Raw{static_cast<unsigned short>(__heddle_sim_fused(a, b, c, Format, Rounding::Nearest))};
   }
 
   unsigned short __x;
@@ -68,7 +68,7 @@ class Narrow {
         (unsigned short)__heddle::convert(x, __heddle::Type::I, __heddle::Type::F, __heddle::Rounding::Mode)}; \
   }                                                                                                            \
   __HEDDLE_BOTH T __##half##2##name##_##mode(H x) {                                                            \
-    return (T)heddle_convert(x.__x, __heddle::Type::F, __heddle::Type::I, __heddle::Rounding::Mode);           \
+    return (T)__heddle_sim_convert(x.__x, __heddle::Type::F, __heddle::Type::I, __heddle::Rounding::Mode);           \
   }
 #define __HEDDLE_NARROW_BYTE(H, half, name, T, I)                                                            \
   __HEDDLE_BOTH T __##half##2##name##_rz(H x) {                                                              \

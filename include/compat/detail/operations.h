@@ -3,7 +3,24 @@
 
 namespace __heddle {
 
+typedef unsigned long long Bits;
+typedef unsigned long Address;
+typedef unsigned Origin;
+
+// sim/abi defines these.
+struct CallFrame;
+struct Module;
+struct Route;
 struct Site;
+struct Unset;
+
+// A load through a pointer in this address space takes the read-only path.
+#define __HEDDLE_READ_ONLY_SPACE 105
+// A store through a pointer in this one bypasses the multiprocessor's cache, so other blocks may poll it.
+#define __HEDDLE_WRITE_THROUGH_SPACE 106
+
+// What an unset value may not decide.
+enum class Decision : unsigned char { Branch, Address, Atomic, Store, Output, Operation };
 
 enum class Scope : unsigned char { Block, Device, System };
 

@@ -39,8 +39,8 @@ namespace __heddle {
 template <class T>
 __HEDDLE_DEVICE T fetch(cudaTextureObject_t texture, Fetch kind, double x, double y = 0, double z = 0) {
   typedef typename Texel<T>::Component Component;
-  heddle_texture(__heddle_site(), texture, kind, x, y, z);
-  const unsigned words[] = {heddle_texel(0), heddle_texel(1), heddle_texel(2), heddle_texel(3)};
+  __heddle_sim_texture(__heddle_site(), texture, kind, x, y, z);
+  const unsigned words[] = {__heddle_sim_texel(0), __heddle_sim_texel(1), __heddle_sim_texel(2), __heddle_sim_texel(3)};
   Component components[4];
   __builtin_memcpy(&components[0], &words[0], sizeof(Component));
   __builtin_memcpy(&components[1], &words[1], sizeof(Component));

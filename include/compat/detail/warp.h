@@ -3,7 +3,7 @@
 
 namespace __heddle {
 __HEDDLE_DEVICE unsigned warp(WarpOp op, unsigned mask, Bits value = 0, Bits argument = 0) {
-  return (unsigned)heddle_warp(__heddle_site(), op, mask, value, argument);
+  return (unsigned)__heddle_sim_warp(__heddle_site(), op, mask, value, argument);
 }
 
 // A word at a time, unrolled by recursion so that the value stays in registers.

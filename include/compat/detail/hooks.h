@@ -1,0 +1,156 @@
+// Every call by which compiled code reaches heddle, in one table that the headers, the compiler and the simulator read.
+//
+// A row is X(name, result, parameters, traits), and declares __heddle_name. sim/abi/hooks.h explains the traits.
+// libheddle defines the names that begin with sim_. Those with fast_ are inlined from sim/device/fast_paths.cpp, and
+// the compiler resolves the rest.
+#pragma once
+#include "operations.h"
+
+#ifdef __CUDA__
+#define __HEDDLE_BUILTIN __attribute__((device))
+#define __HEDDLE_PURE __attribute__((host, device, const))
+#else
+#define __HEDDLE_BUILTIN
+#define __HEDDLE_PURE __attribute__((const))
+#endif
+
+// clang-format off
+#define __HEDDLE_DEVICE_HOOKS(X) \
+  /* The static description of this call: its source line and its inlining chain. */ \
+  X(site, const Site*, (), 0) \
+  /* Refuses the program. The name of the feature must be a string literal. */ \
+  X(refuse, void, (const char* __feature), 0) \
+  /* All but the address and the last two operands must be constants. Returns the old value. */ \
+  X(atomic, Bits, (const volatile void*, AtomicOp, Type, Order, Scope, Bits, Bits), 0) \
+  X(barrier, void, (), kBlockBarrier) \
+  X(register, unsigned, (Register), kInlined) \
+  X(shared_pointer, void*, (unsigned __address), kInlined | kPure) \
+  /* Stands for the first value of a local variable that has none. */ \
+  X(unset, unsigned char, (unsigned __name), kQuiet) \
+  /* Keeps a local variable from being promoted to a register. */ \
+  X(pin, void, (void*), kQuiet) \
+  \
+  X(fast_read, void*, (const Site*, Address, const Route*, Unset*), kInlined | kChecks) \
+  X(fast_write, void*, (const Site*, Address, const Route*, Bits __low, Bits __high, Bits __unsetLow, Bits __unsetHigh, Origin), kInlined | kChecks) \
+  X(fast_atomic, Bits, (const Site*, Address, const Route*, AtomicOp, Type, Bits, Bits), kInlined | kChecks) \
+  X(fast_step, bool, (), kInlined) \
+  X(fast_loop, void, (const Site*, Bits __state), kInlined) \
+  X(fast_changed, void, (), kInlined) \
+  X(fast_barrier, void, (const Site*, bool __inKernelBody), kInlined) \
+  X(fast_start, const void*, (), kInlined) \
+  X(fast_exit, void, (), kInlined) \
+  X(fast_shared_base, Address, (), kInlined) \
+  X(fast_carried, Unset*, (), kInlined) \
+  X(fast_fill_origins, void, (Origin*, Bits __count, Origin), kInlined) \
+  X(fast_unset_decides, void, (const Site*, Origin, Decision), kInlined) \
+  \
+  /* The caller of these has taken the step from the budget. The first two return where to carry out the access. */ \
+  X(sim_read, void*, (const Site*, Address), 0) \
+  X(sim_write, void*, (const Site*, Address, Bits __low, Bits __high, Bits __unsetLow, Bits __unsetHigh, Origin), 0) \
+  X(sim_atomic, Bits, (const Site*, Address, Bits, Bits), 0) \
+  X(sim_barrier, void, (const Site*), 0) \
+  X(sim_loop, void, (const Site*, Bits __state), 0) \
+  \
+  X(sim_poll, void, (const Site*, Bits __state), 0) \
+  X(sim_call, void, (const Site*, CallFrame*, const void* __target, bool __isIndirect), 0) \
+  X(sim_enter, void, (const Site*), 0) \
+  X(sim_return, void, (const CallFrame*), 0) \
+  /* For a local variable whose address escapes. Returns the pointer that the program sees. */ \
+  X(sim_push_local, Address, (const Site* __declaration, void* __bytes, Origin* __origins, Bits __size), 0) \
+  X(sim_set_local_alive, void, (Address, bool), 0) \
+  X(sim_pop_locals, void, (Address __first), 0) \
+  X(sim_outside_local, void, (const Site*, bool __writes, Bits __length, long __offset, Bits __size), kQuiet) \
+  X(sim_unset_decides, void, (const Site*, Origin, Decision), 0) \
+  /* An unset value has chosen between two values. Returns the origin of the one chosen. */ \
+  X(sim_unset_chooses, Origin, (const Site*, Origin), 0) \
+  X(sim_division_by_zero, void, (const Site*), 0) \
+  X(sim_printf, int, (const Site*, Address __format, const void* __arguments, Bits __size), 0) \
+  \
+  X(sim_barrier_vote, unsigned, (const Site*, BarrierVote, int __predicate), kBlockBarrier) \
+  /* A block-wide barrier that threads may reach from different places, as PTX's barrier.sync is. */ \
+  X(sim_barrier_anywhere, void, (const Site*), kBarrier) \
+  X(sim_grid_barrier, void, (const Site*), kBarrier | kOrdersAnything) \
+  X(sim_fence, void, (const Site*, Order, Scope), kOrdersAnything) \
+  /* For a shuffle, the argument is PTX's operand b in its low half and operand c in its high half. For ActiveMask, an */ \
+  /* argument of 1 asks for all the converged lanes, under any schedule. For a named barrier, the value is its number */ \
+  /* and the argument its count of threads, with a vote in the high half. The result is then the number of votes, with */ \
+  /* the number of voters in the high half. */ \
+  X(sim_warp, Bits, (const Site*, WarpOp, unsigned __mask, Bits __value, Bits __argument), kUsesWarpOps | carrying(3) | kReturnsUnset) \
+  X(sim_tile_put, void, (Tile, unsigned __row, unsigned __column, double), carrying(3)) \
+  X(sim_tile_get, double, (unsigned __row, unsigned __column), kReturnsUnset) \
+  /* A place for each warp to leave 8 words for the other warps of its block. */ \
+  X(sim_mailbox_put, void, (unsigned __warp, unsigned __word, Bits), carrying(2)) \
+  X(sim_mailbox_get, Bits, (unsigned __warp, unsigned __word), kReturnsUnset) \
+  \
+  /* Copies the valid bytes and fills the rest with zeros, when the copy is waited for. */ \
+  X(sim_async_copy, void, (const Site*, void* __to, const void* __from, unsigned __size, unsigned __valid), kUsesAsyncCopies) \
+  X(sim_async_commit, void, (), kUsesAsyncCopies) \
+  X(sim_async_wait, void, (const Site*, unsigned __groupsLeft), kUsesAsyncCopies) \
+  /* Hands this thread's copies to an mbarrier, so that they land when a wait on it succeeds. */ \
+  X(sim_async_attach, void, (const Site*, const void* __barrier), kUsesAsyncCopies) \
+  X(sim_async_land, void, (const Site*, const void* __barrier, unsigned __parity), kUsesAsyncCopies) \
+  \
+  /* Fetches a texel or a blend of texels. Its four components then come from sim_texel. */ \
+  X(sim_texture, void, (const Site*, Bits __texture, Fetch, double, double, double), kLoadsReadOnly) \
+  X(sim_texel, unsigned, (unsigned __component), kReturnsUnset) \
+  \
+  X(sim_clock, Bits, (), 0) \
+  X(sim_sleep, void, (const Site*, unsigned __nanoseconds), kQuiet) \
+  X(sim_in_space, int, (const void*, Space), kPure) \
+  X(sim_malloc, void*, (const Site*, Bits __size), 0) \
+  X(sim_free, void, (const Site*, void*), 0)
+
+// These do not return.
+#define __HEDDLE_FINAL_HOOKS(X) \
+  X(sim_exit, void, (), 0) \
+  X(sim_trap, void, (const Site*), 0) \
+  X(sim_assert, void, (const Site*, const char* __condition, const char* __file, unsigned __line, const char* __function), 0) \
+  X(sim_unreachable, void, (const Site*), 0) \
+  X(sim_refuse, void, (const Site*, const char* __feature), 0)
+
+// Conversions between number formats with the GPU's rounding, for host and device alike.
+#define __HEDDLE_NUMBER_HOOKS(X) \
+  /* Exact, for every floating-point format. */ \
+  X(sim_widen, double, (Bits, Type), kPure) \
+  /* A floating-point number saturates when it becomes an integer. */ \
+  X(sim_convert, Bits, (Bits, Type __from, Type __to, Rounding), kPure) \
+  /* a * b + c with one rounding, for every floating-point format. */ \
+  X(sim_fused, Bits, (double, double, double, Type, Rounding), kPure)
+
+#define __HEDDLE_HOST_HOOKS(X) \
+  X(sim_register_module, void, (Module*), 0) \
+  X(sim_managed_address, void*, (const void* __hostShadow), 0) \
+  /* For an address in the device's windows, or in the range that holds the registered memory. */ \
+  X(sim_host_access, void, (Address, Bits __size, unsigned __flags), 0) \
+  /* While a host function waits in a stream, host code says when it blocks, or reads what may be a flag. */ \
+  X(sim_host_waits, void, (bool __blocks), 0) \
+  /* Around each call of the runtime API from an object whose default stream is per thread. */ \
+  X(sim_use_per_thread_stream, void, (bool), 0) \
+  /* For heddle's own tests: a set of heddle::Stress bits. */ \
+  X(sim_stress, void, (unsigned), 0)
+// clang-format on
+
+namespace __heddle {
+extern "C" {
+#define __HEDDLE_DECLARE(name, result, parameters, traits) __HEDDLE_WHERE result __heddle_##name parameters;
+#define __HEDDLE_WHERE __HEDDLE_BUILTIN
+__HEDDLE_DEVICE_HOOKS(__HEDDLE_DECLARE)
+#undef __HEDDLE_WHERE
+#define __HEDDLE_WHERE __HEDDLE_BUILTIN __attribute__((noreturn))
+__HEDDLE_FINAL_HOOKS(__HEDDLE_DECLARE)
+#undef __HEDDLE_WHERE
+#define __HEDDLE_WHERE __HEDDLE_PURE
+__HEDDLE_NUMBER_HOOKS(__HEDDLE_DECLARE)
+#undef __HEDDLE_WHERE
+#define __HEDDLE_WHERE
+__HEDDLE_HOST_HOOKS(__HEDDLE_DECLARE)
+#undef __HEDDLE_WHERE
+#undef __HEDDLE_DECLARE
+}
+}  // namespace __heddle
+
+#define __HEDDLE_HOOKS(X) \
+  __HEDDLE_DEVICE_HOOKS(X) __HEDDLE_FINAL_HOOKS(X) __HEDDLE_NUMBER_HOOKS(X) __HEDDLE_HOST_HOOKS(X)
+#define __HEDDLE_USE(name, result, parameters, traits) using __heddle::__heddle_##name;
+__HEDDLE_HOOKS(__HEDDLE_USE)
+#undef __HEDDLE_USE

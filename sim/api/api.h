@@ -1,0 +1,86 @@
+// What every function of the runtime API has in common: the lock, the last error, and where it was called from.
+#pragma once
+#include "check/describe.h"
+#include "engine/device.h"
+
+namespace heddle {
+
+// The device that the program's calls go to. It is made at the first call, and never destroyed.
+Device& programsDevice();
+
+// What the runtime keeps for each of the host's threads.
+struct HostThread {
+  cudaError_t lastError = cudaSuccess;
+  bool defaultIsPerThread = false;
+  cudaStreamCaptureMode captureMode = cudaStreamCaptureModeGlobal;
+  unsigned polls = 0;
+  Stream stream;
+  std::vector<cudaLaunchConfig_t> configurations;
+};
+// It is never destroyed, because its clocks may be released only under the device's lock.
+HostThread& hostThread();
+
+// Lets the host go on after a hang or a fault.
+void recover(Device& device);
+
+struct Call {
+  Device& device;
+  const void* frame;
+
+  HostStack stack() const { return HostStack::from(frame); }
+  // Null if the handle is not a stream's.
+  Stream* stream(cudaStream_t handle) const;
+  cudaError_t enqueue(cudaStream_t handle, const char* what, std::function<void()> run, bool onHost = false) const;
+  cudaError_t synchronise(cudaStream_t handle) const;
+  // Reports a finding at this call, and returns `error`.
+  cudaError_t report(cudaError_t error, Kind kind, Finding finding, Severity severity = Severity::Error) const;
+};
+
+// For calls that a failed kernel does not affect.
+template <class Body>
+[[gnu::always_inline]] inline cudaError_t query(Body body) {
+  const Call call{programsDevice(), __builtin_frame_address(0)};
+  const std::scoped_lock lock(call.device.mutex());
+  const cudaError_t error = body(call);
+  if (error != cudaSuccess && error != cudaErrorNotReady) hostThread().lastError = error;
+  return error;
+}
+
+template <class Body>
+[[gnu::always_inline]] inline cudaError_t api(Body body) {
+  return query([&](const Call& call) {
+    const cudaError_t& sticky = call.device.state().stickyError;
+    call.device.modules().initialise();
+    call.device.streams().heedHostFunctions();
+    const cudaError_t error = sticky != cudaSuccess               ? sticky
+                              : call.device.streams().isRunning() ? cudaErrorNotPermitted
+                                                                  : body(call);
+    return sticky != cudaSuccess ? sticky : error;
+  });
+}
+
+template <class T, class Value>
+cudaError_t give(T* out, Value value) {
+  if (out == nullptr) return cudaErrorInvalidValue;
+  *out = static_cast<T>(value);
+  return cudaSuccess;
+}
+
+template <class Body>
+[[gnu::always_inline]] inline cudaError_t withStream(cudaStream_t handle, Body body) {
+  return api([&](const Call& call) {
+    Stream* stream = call.stream(handle);
+    return stream != nullptr ? body(call, *stream) : cudaErrorInvalidResourceHandle;
+  });
+}
+
+inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue) { return holds ? cudaSuccess : error; }
+
+// These give the largest size in place of one that overflows, and nothing has room for that.
+inline std::size_t sizeTimes(std::size_t a, std::size_t b) { return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a; }
+inline std::size_t sizePlus(std::size_t a, std::size_t b) { return __builtin_add_overflow(a, b, &a) ? SIZE_MAX : a; }
+
+cudaDeviceProp propertiesOf(const Device& device);
+cudaError_t allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
+
+}  // namespace heddle

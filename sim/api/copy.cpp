@@ -1,0 +1,216 @@
+// Copies and fills. Each is a box of rows, between two pitched places.
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "api/api.h"
+#include "check/places.h"
+#include "engine/transfers.h"
+
+using namespace heddle;
+
+namespace {
+
+struct Rows {
+  Address address;
+  std::size_t pitch = 0;
+  std::size_t slicePitch = 0;
+
+  Address at(std::size_t y, std::size_t z) const { return address + y * pitch + z * slicePitch; }
+};
+
+template <class Visit>
+void forEachRow(const cudaExtent& extent, Visit visit) {
+  for (std::size_t z = 0; z < extent.depth; ++z) {
+    for (std::size_t y = 0; y < extent.height; ++y) visit(y, z);
+  }
+}
+
+bool isEmpty(const cudaExtent& extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
+
+cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& extent, bool mustBeOnDevice,
+                       const char* role) {
+  Allocations& allocations = call.device.allocations();
+  if (extent.height > 1 && extent.width > rows.pitch) return cudaErrorInvalidPitchValue;
+  if (extent.depth > 1 && rows.slicePitch == 0) return cudaErrorInvalidValue;
+  const std::size_t size = sizePlus(
+      sizePlus(sizeTimes(extent.height - 1, rows.pitch), sizeTimes(extent.depth - 1, rows.slicePitch)), extent.width);
+  if (!inWindow(rows.address)) {
+    if (size > kWindowSize) return cudaErrorInvalidValue;
+    if (rows.address != 0 && (!mustBeOnDevice || allocations.registeredAround(rows.address) != nullptr))
+      return cudaSuccess;
+    return call.report(
+        cudaErrorInvalidValue, Kind::InvalidPointer,
+        {.message = fmt::format("the {} is {}", role, rows.address == 0 ? "a null pointer" : "not device memory")});
+  }
+  
+  const Allocation* allocation = allocations.nearest(rows.address);
+  if (allocation != nullptr && !allocation->freed && allocation->holds(rows.address, size))
+    return cudaSuccess;
+  const bool stale = allocation != nullptr && allocation->freed;
+  const Place place = placeOf(allocations, nullptr, rows.address);
+  Finding finding{.message = fmt::format("the {} is {} from {}, {}", role, countOf(size, "byte"), place.text,
+                                         stale ? "which has been freed" : "and does not fit"),
+                  .variable = place.variable};
+  if (place.madeAt) finding.related.push_back(*place.madeAt);
+  return call.report(cudaErrorInvalidValue, stale ? Kind::UseAfterFree : Kind::OutOfBounds, finding);
+}
+
+cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind, cudaStream_t handle,
+                 bool async) {
+  if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
+  if (isEmpty(extent)) return cudaSuccess;
+  const bool bothOnDevice = kind == cudaMemcpyDeviceToDevice;
+  if (const cudaError_t error =
+          checkRange(call, to, extent, bothOnDevice || kind == cudaMemcpyHostToDevice, "copy's destination"))
+    return error;
+  if (const cudaError_t error =
+          checkRange(call, from, extent, bothOnDevice || kind == cudaMemcpyDeviceToHost, "copy's source"))
+    return error;
+  const Stream* stream = call.stream(handle);
+  if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+  const auto onDevice = [](const Rows& rows) { return inWindow(rows.address) && !isHostVisible(rows.address); };
+  const auto isPageable = [&](const Rows& rows) { return !inWindow(call.device.allocations().shadowed(rows.address)); };
+  const bool waits = !stream->captures() && (async ? isPageable(to) : !onDevice(to) || !onDevice(from));
+
+  // Pageable memory is staged at once, so the host may reuse it as soon as the call returns.
+  std::shared_ptr<std::vector<unsigned char>> staged;
+  if (!waits && !stream->captures() && isPageable(from)) {
+    staged = std::make_shared<std::vector<unsigned char>>();
+    forEachRow(extent, [&](std::size_t y, std::size_t z) {
+      staged->insert(staged->end(), pointerTo(from.at(y, z)), pointerTo(from.at(y, z) + extent.width));
+    });
+    from = {addressOf(staged->data()), extent.width, extent.width * extent.height};
+  }
+  const cudaError_t error = call.enqueue(handle, "copy", [&device = call.device, to, from, extent, staged] {
+    forEachRow(extent, [&](std::size_t y, std::size_t z) { Transfers(device).copy(to.at(y, z), from.at(y, z), extent.width); });
+  });
+  return error == cudaSuccess && waits ? call.synchronise(handle) : error;
+}
+
+cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaStream_t handle, bool async) {
+  if (isEmpty(extent)) return cudaSuccess;
+  if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
+  const bool idle = call.device.streams().waiting() == 0 && call.device.operations().allSettled();
+  const cudaError_t error = call.enqueue(handle, "memset", [&device = call.device, to, value, extent] {
+    forEachRow(extent, [&](std::size_t y, std::size_t z) { Transfers(device).fill(to.at(y, z), value, extent.width); });
+  });
+  if (async || error != cudaSuccess) return error;
+  if (!inWindow(to.address) || isHostVisible(to.address)) return call.synchronise(handle);
+  if (idle) call.device.streams().runAll();  // as an idle GPU would, though the host is not ordered after it
+  return cudaSuccess;
+}
+
+// An array's positions and widths are in texels, and a pointer's in bytes.
+cudaError_t copy3D(const Call& call, const cudaMemcpy3DParms* parameters, cudaStream_t stream, bool async) {
+  if (parameters == nullptr) return cudaErrorInvalidValue;
+  cudaExtent extent = parameters->extent;
+  const auto rowsOf = [&](cudaArray_t handle, const cudaPitchedPtr& pointer, const cudaPos& at) {
+    const std::shared_ptr<Array> array = call.device.state().arrays.find(handle);
+    const std::size_t texel = array ? bytesPerTexel(array->format) : 1;
+    if (array) extent.width = sizeTimes(parameters->extent.width, texel);
+    Rows rows = array ? Rows{array->base, array->pitch, array->pitch * array->extent.height}
+                      : Rows{addressOf(pointer.ptr), pointer.pitch, sizeTimes(pointer.pitch, pointer.ysize)};
+    rows.address = rows.at(at.y, at.z) + at.x * texel;
+    return rows;
+  };
+  const Rows to = rowsOf(parameters->dstArray, parameters->dstPtr, parameters->dstPos);
+  const Rows from = rowsOf(parameters->srcArray, parameters->srcPtr, parameters->srcPos);
+  return copy(call, to, from, extent, parameters->kind, stream, async);
+}
+
+Rows inArray(const Call& call, cudaArray_const_t handle, std::size_t x, std::size_t y) {
+  const std::shared_ptr<Array> array = call.device.state().arrays.find(handle);
+  return array ? Rows{array->base + y * array->pitch + x, array->pitch} : Rows{0};
+}
+
+cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, std::size_t size, std::size_t offset,
+                       cudaMemcpyKind kind, bool toSymbol, cudaStream_t stream, bool async) {
+  const Variable* variable = call.device.modules().variableFor(symbol);
+  if (variable == nullptr)
+    return call.report(cudaErrorInvalidSymbol, Kind::InvalidPointer,
+                       {.message = "the symbol is not a __device__ or __constant__ variable",
+                        .help = "pass the variable itself, not its address or its name"});
+  if (offset > variable->size || size > variable->size - offset) {
+    // The runtime rejects this cleanly, and programs probe for it.
+    return call.report(cudaErrorInvalidValue, Kind::OutOfBounds,
+                       {.message = fmt::format("a copy of {} at offset {} does not fit `{}`, so it fails",
+                                               countOf(size, "byte"), offset, variable->name),
+                        .variable = variable->name},
+                       Severity::Warning);
+  }
+  const Rows own{variable->address + offset};
+  return copy(call, toSymbol ? own : Rows{addressOf(other)}, toSymbol ? Rows{addressOf(other)} : own, {size, 1, 1},
+              kind, stream, async);
+}
+
+}  // namespace
+
+// Each of these has a form that waits and one that takes a stream.
+#define HEDDLE_BOTH_FORMS(name, body, ...)                                                      \
+  cudaError_t name(__VA_ARGS__) {                                                               \
+    return api([&, stream = cudaStream_t{}, async = false](const Call& call) { return body; }); \
+  }                                                                                             \
+  cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) {                                   \
+    return api([&, async = true](const Call& call) { return body; });                           \
+  }
+
+HEDDLE_BOTH_FORMS(cudaMemcpy, copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1}, kind, stream, async),
+                  void* to, const void* from, size_t size, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy2D,
+                  copy(call, {addressOf(to), toPitch}, {addressOf(from), fromPitch}, {width, height, 1}, kind, stream,
+                       async),
+                  void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height,
+                  cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy3D, copy3D(call, copy, stream, async), const cudaMemcpy3DParms* copy)
+HEDDLE_BOTH_FORMS(cudaMemset, fill(call, {addressOf(to)}, value, {size, 1, 1}, stream, async), void* to, int value,
+                  size_t size)
+HEDDLE_BOTH_FORMS(cudaMemset2D, fill(call, {addressOf(to), pitch}, value, {width, height, 1}, stream, async), void* to,
+                  size_t pitch, int value, size_t width, size_t height)
+HEDDLE_BOTH_FORMS(cudaMemset3D,
+                  fill(call, {addressOf(to.ptr), to.pitch, sizeTimes(to.pitch, to.ysize)}, value, extent, stream, async),
+                  cudaPitchedPtr to, int value, cudaExtent extent)
+HEDDLE_BOTH_FORMS(cudaMemcpyToSymbol, copySymbol(call, symbol, from, size, offset, kind, true, stream, async),
+                  const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpyFromSymbol, copySymbol(call, symbol, to, size, offset, kind, false, stream, async),
+                  void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind)
+
+HEDDLE_BOTH_FORMS(cudaMemcpyPeer,
+                  (toDevice | fromDevice) != 0 ? cudaErrorInvalidDevice
+                                               : copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1},
+                                                      cudaMemcpyDeviceToDevice, stream, async),
+                  void* to, int toDevice, const void* from, int fromDevice, size_t size)
+
+HEDDLE_BOTH_FORMS(cudaMemcpy2DToArray,
+                  copy(call, inArray(call, to, x, y), {addressOf(from), pitch}, {width, height, 1}, kind, stream,
+                       async),
+                  cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height,
+                  cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy2DFromArray,
+                  copy(call, {addressOf(to), pitch}, inArray(call, from, x, y), {width, height, 1}, kind, stream,
+                       async),
+                  void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height,
+                  cudaMemcpyKind kind)
+
+cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t size,
+                                cudaMemcpyKind kind) {
+  return cudaMemcpy2DFromArray(to, size, from, x, y, size, 1, kind);
+}
+
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) {
+  return cudaMemcpy2DToArray(to, x, y, from, size, size, 1, kind);
+}
+
+cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return api([&](const Call& call) {
+    const Variable* variable = call.device.modules().variableFor(symbol);
+    return variable != nullptr ? give(pointer, pointerTo(variable->address)) : cudaErrorInvalidSymbol;
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
+  return api([&](const Call& call) {
+    const Variable* variable = call.device.modules().variableFor(symbol);
+    return variable != nullptr ? give(size, variable->size) : cudaErrorInvalidSymbol;
+  });
+}

@@ -1,0 +1,215 @@
+// Registering kernels, launching them, and their attributes.
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "abi/hooks.h"
+#include "base/refusal.h"
+#include "api/api.h"
+
+using namespace heddle;
+
+namespace {
+
+constexpr std::uint64_t kMostLocalMemory = 512 << 10;
+
+std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel) {
+  const auto raised = device.state().dynamicSharedLimits.find(&kernel);
+  if (raised != device.state().dynamicSharedLimits.end()) return raised->second;
+  const std::size_t usual = propertiesOf(device).sharedMemPerBlock;
+  return usual - std::min(usual, device.modules().staticSharedSize(kernel));
+}
+
+int threadLimit(const Kernel& kernel) {
+  return kernel.maxThreads != 0 ? std::min(1024, static_cast<int>(kernel.maxThreads)) : 1024;
+}
+
+// Registers are not modelled, so only threads and shared memory limit it.
+std::size_t blocksPerMultiprocessor(const Device& device, const Kernel& kernel, std::size_t threads,
+                                    std::size_t dynamicShared) {
+  const cudaDeviceProp limits = propertiesOf(device);
+  if (threads == 0 || threads > static_cast<std::size_t>(threadLimit(kernel)) ||
+      dynamicShared > dynamicSharedLimit(device, kernel))
+    return 0;
+  const std::size_t shared =
+      (device.modules().staticSharedSize(kernel) + dynamicShared + limits.reservedSharedMemPerBlock + 127) / 128 * 128;
+  return std::min<std::size_t>({static_cast<std::size_t>(limits.maxBlocksPerMultiProcessor),
+                                limits.maxThreadsPerMultiProcessor / ((threads + 31) / 32 * 32),
+                                limits.sharedMemPerMultiprocessor / shared});
+}
+
+std::string whyInvalid(const Device& device, const LaunchSpec& launch, std::size_t shared) {
+  const cudaDeviceProp limits = propertiesOf(device);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const auto outside = [&](std::uint32_t size, int most) {
+      return size == 0 || size > static_cast<std::uint32_t>(most);
+    };
+    if (outside(launch.grid[axis], limits.maxGridSize[axis]))
+      return fmt::format("gridDim.{} is {}, and must be from 1 to {}", "xyz"[axis], launch.grid[axis],
+                         limits.maxGridSize[axis]);
+    if (outside(launch.block[axis], limits.maxThreadsDim[axis]))
+      return fmt::format("blockDim.{} is {}, and must be from 1 to {}", "xyz"[axis], launch.block[axis],
+                         limits.maxThreadsDim[axis]);
+  }
+  if (static_cast<int>(volume(launch.block)) > threadLimit(*launch.kernel))
+    return fmt::format("a block has {} threads, and this kernel allows {}", volume(launch.block),
+                       threadLimit(*launch.kernel));
+  const std::size_t most = dynamicSharedLimit(device, *launch.kernel);
+  if (shared > most)
+    return fmt::format("it asks for {} bytes of dynamic shared memory, and this kernel allows {}", shared, most);
+  return {};
+}
+
+// With calls, there is room for what the limit allows on a GPU, whose frames are several times smaller.
+std::size_t stackSizeFor(const Device& device, const LaunchSpec& launch) {
+  const std::size_t calls =
+      (launch.features & kCalls) != 0
+          ? launch.largestFrame + std::max<std::size_t>(192 << 10, 16 * device.state().limits[cudaLimitStackSize])
+          : 0;
+  return (kStackReserve + launch.kernel->frameSize + calls + 8191) / 4096 * 4096;
+}
+
+cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchConfig_t& configuration, void** arguments,
+                         bool cooperative) {
+  Device& device = call.device;
+  const auto& [grid, block, shared, stream, attributes, attributeCount] = configuration;
+  LaunchSpec launch{device.modules().kernelFor(stub),
+                {grid.x, grid.y, grid.z},
+                {block.x, block.y, block.z},
+                static_cast<std::uint32_t>(shared),
+                cooperative};
+  const auto fail = [&](cudaError_t error, const std::string& why) {
+    return call.report(error, Kind::InvalidLaunch,
+                       {.message = "the launch fails, and nothing runs: " + why,
+                        .kernel = launch.kernel != nullptr ? launch.kernel->name : ""});
+  };
+  if (launch.kernel == nullptr)
+    return fail(cudaErrorInvalidDeviceFunction, "the function is not a kernel that heddle cc compiled");
+  if (const std::string why = whyInvalid(device, launch, shared); !why.empty()) return fail(cudaErrorInvalidValue, why);
+  if (call.stream(stream) == nullptr)
+    return fail(cudaErrorInvalidResourceHandle, "its stream was never created, or has been destroyed");
+  if (volume(launch.grid) > (1 << 27))
+    refuse(fmt::format("{} is launched with {} blocks, and heddle can simulate at most 2^27", launch.kernel->name,
+                       volume(launch.grid)));
+  if (launch.kernel->localSize > kMostLocalMemory)
+    refuse(fmt::format("{} needs {} bytes of local memory for each thread, and a GPU allows at most 512 KiB",
+                       launch.kernel->name, launch.kernel->localSize));
+  launch.residency =
+      std::max<std::size_t>(1, blocksPerMultiprocessor(device, *launch.kernel, volume(launch.block), shared)) *
+      device.run().machine.multiprocessors;
+  if (cooperative && volume(launch.grid) > launch.residency) {
+    return fail(cudaErrorCooperativeLaunchTooLarge,
+                fmt::format("it is cooperative and has {} blocks, but the device holds {}; --sms makes it larger",
+                            volume(launch.grid), launch.residency));
+  }
+  launch.features = device.modules().featuresOf(*launch.kernel);
+  launch.largestFrame = device.modules().largestFrame();
+  launch.stackSize = stackSizeFor(device, launch);
+
+  const std::span parameters(launch.kernel->parameters, launch.kernel->parameterCount);
+  std::vector<unsigned char>& packed = launch.parameters;
+  packed.resize(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    std::memcpy(packed.data() + parameters[i].offset, arguments[i], parameters[i].size);
+  return call.enqueue(stream, "launch", [&device, launch] { device.execute(launch); });
+}
+
+template <class Body>
+cudaError_t withKernel(const void* stub, Body body) {
+  return api([&](const Call& call) {
+    const Kernel* kernel = call.device.modules().kernelFor(stub);
+    return kernel != nullptr ? body(call.device, *kernel) : cudaErrorInvalidDeviceFunction;
+  });
+}
+
+}  // namespace
+
+void __heddle::__heddle_sim_register_module(Module* module) { programsDevice().modules().add(*module); }
+
+void* __heddle::__heddle_sim_managed_address(const void* hostShadow) {
+  const Variable* variable = programsDevice().modules().variableFor(hostShadow);
+  if (variable == nullptr) heddle::refuse("a __managed__ variable was used before the program had registered it");
+  return pointerTo(variable->address);
+}
+
+// Clang's host pass calls these. heddle's pass makes the handle a pointer to the module.
+extern "C" {
+void __cudaRegisterFunction(const Module* module, const void* stub, const char* symbol) {
+  programsDevice().modules().bindKernel(*module, stub, symbol);
+}
+void __cudaRegisterVar(const Module* module, const void* shadow, const char* symbol) {
+  programsDevice().modules().bindVariable(*module, shadow, symbol);
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
+  hostThread().configurations.push_back({grid, block, shared, stream, nullptr, 0});
+  return 0;
+}
+
+unsigned __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, cudaStream_t* stream) {
+  std::vector<cudaLaunchConfig_t>& configurations = hostThread().configurations;
+  if (configurations.empty()) refuse("a kernel was called through a pointer, without <<<...>>>");
+  const cudaLaunchConfig_t& last = configurations.back();
+  std::tie(*grid, *block, *shared, *stream) = std::tie(last.gridDim, last.blockDim, last.dynamicSmemBytes, last.stream);
+  configurations.pop_back();
+  return 0;
+}
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
+                             cudaStream_t stream) {
+  return api([&](const Call& call) {
+    return launchKernel(call, kernel, {grid, block, shared, stream, nullptr, 0}, arguments, false);
+  });
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
+                                        cudaStream_t stream) {
+  return api([&](const Call& call) {
+    return launchKernel(call, kernel, {grid, block, shared, stream, nullptr, 0}, arguments, true);
+  });
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const void* kernel, void** arguments) {
+  return api([&](const Call& call) {
+    if (configuration == nullptr) return cudaErrorInvalidValue;
+    bool cooperative = false;
+    for (const cudaLaunchAttribute& attribute : std::span(configuration->attrs, configuration->numAttrs)) {
+      if (attribute.id == cudaLaunchAttributeClusterDimension)
+        refuse("cannot simulate thread-block clusters, which a launch asks for");
+      if (attribute.id == cudaLaunchAttributeCooperative) cooperative = attribute.val.cooperative != 0;
+    }
+    return launchKernel(call, kernel, *configuration, arguments, cooperative);
+  });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
+  return withKernel(kernel, [&](const Device& device, const Kernel& own) {
+    const auto version = static_cast<int>(own.architecture);
+    return give(attributes,
+                cudaFuncAttributes{device.modules().staticSharedSize(own), 0, 0, threadLimit(own), 32, version, version,
+                                   0, static_cast<int>(dynamicSharedLimit(device, own)), -1});
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  return withKernel(kernel, [&](Device& device, const Kernel& own) {
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
+    if (value < 0 || value + device.modules().staticSharedSize(own) > propertiesOf(device).sharedMemPerBlockOptin)
+      return cudaErrorInvalidValue;
+    return give(&device.state().dynamicSharedLimits[&own], value);
+  });
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache preference) {
+  return withKernel(kernel,
+                    [&](const Device&, const Kernel&) { return require(preference <= cudaFuncCachePreferEqual); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int blockSize,
+                                                          size_t shared) {
+  return withKernel(kernel, [&](const Device& device, const Kernel& own) {
+    return blockSize > 0 ? give(blocks, blocksPerMultiprocessor(device, own, blockSize, shared))
+                         : cudaErrorInvalidValue;
+  });
+}

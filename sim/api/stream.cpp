@@ -1,0 +1,138 @@
+// Streams and events.
+#include <algorithm>
+
+
+#include "api/api.h"
+
+using namespace heddle;
+
+namespace {
+
+template <class Body>
+[[gnu::always_inline]] inline cudaError_t withEvent(cudaEvent_t handle, Body body) {
+  return api([&](const Call& call) {
+    const std::shared_ptr<Event> event = call.device.state().events.find(handle);
+    return event ? body(call, *event) : cudaErrorInvalidResourceHandle;
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return api([&](const Call& call) {
+    if (flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
+    const Stream made{{}, call.device.streams().newId(), flags == cudaStreamDefault, false, std::clamp(priority, -5, 0)};
+    return give(stream, call.device.state().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithPriority(stream, 0, 0); }
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return api([&](const Call& call) {
+    return require(call.device.state().streams.remove(stream), cudaErrorInvalidResourceHandle);
+  });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return withStream(stream, [&](const Call&, const Stream& own) {
+    return give(flags, own.blocking ? cudaStreamDefault : cudaStreamNonBlocking);
+  });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return withStream(stream, [&](const Call&, const Stream& own) { return give(priority, own.priority); });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return withStream(stream, [&](const Call&, const Stream& own) { return give(id, own.id + 1); });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return withStream(stream, [&](const Call&, const Stream&) { return give(device, 0); });
+}
+
+// A stream's attributes tune the cache and the priority, and change no result.
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID /*attribute*/,
+                                   const cudaStreamAttrValue* value) {
+  return withStream(stream, [&](const Call&, const Stream&) { return require(value != nullptr); });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return api([&](const Call& call) { return call.synchronise(stream); });
+}
+
+// Work takes no wall-clock time here, so by the time the host asks, it is done.
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return withEvent(event, [&](const Call& call, const Event& awaited) {
+    Stream* own = call.stream(stream);
+    if (own == nullptr) return cudaErrorInvalidResourceHandle;
+    if (!awaited.captures()) {
+      call.device.streams().waitFor(*own, awaited.front);
+      return cudaSuccess;
+    }
+    if (std::exchange(own->capture, awaited.capture) != awaited.capture) own->nodes.clear();
+    own->nodes.insert(own->nodes.end(), awaited.nodes.begin(), awaited.nodes.end());
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return api([&](const Call& call) {
+    return give(event, call.device.state().events.add<cudaEvent_t>(
+                           std::make_shared<Event>(Event{{}, (flags & cudaEventDisableTiming) == 0, nullptr})));
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return api([&](const Call& call) {
+    return require(call.device.state().events.remove(event), cudaErrorInvalidResourceHandle);
+  });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return withEvent(event, [&](const Call& call, Event& recorded) {
+    const Stream* own = call.stream(stream);
+    if (own == nullptr) return cudaErrorInvalidResourceHandle;
+    if (!own->captures()) {
+      recorded.time = std::make_shared<std::optional<std::uint64_t>>();
+      call.enqueue(stream, "event",
+                   [&device = call.device, time = recorded.time] { *time = device.state().nanoseconds += 1000; });
+    }
+    static_cast<Marker&>(recorded) = *own;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) {
+  return cudaEventRecord(event, stream);
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return withEvent(event, [](const Call& call, const Event& awaited) {
+    call.device.streams().synchronise(awaited.front);
+    call.device.flushOutput();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return withEvent(start, [&](const Call& call, const Event& first) {
+    const std::shared_ptr<Event> second = call.device.state().events.find(end);
+    if (!second || !first.timed || !second->timed || !first.time || !second->time)
+      return cudaErrorInvalidResourceHandle;
+    call.device.streams().synchronise(first.front);
+    call.device.streams().synchronise(second->front);
+    return give(
+        milliseconds,
+        static_cast<double>(static_cast<std::int64_t>(second->time->value_or(0) - first.time->value_or(0))) / 1e6);
+  });
+}

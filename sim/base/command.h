@@ -1,0 +1,18 @@
+// What the heddle command tells the processes that it starts: libheddle inside a program, and the compiler's passes.
+#pragma once
+#include <string_view>
+
+namespace heddle {
+
+// The verb, the program as the user named it, and the options, as shell words.
+inline constexpr const char* kCommandVariable = "HEDDLE_COMMAND";
+// Has the loader bind every library's symbols at the start, so that the runs of a search do not each bind them again.
+inline constexpr const char* kBindingVariable = "LD_BIND_NOW";
+inline constexpr std::string_view kBindingValue = "heddle";
+
+// The name of an object's module table, for both passes.
+inline constexpr const char* kModuleVariable = "HEDDLE_MODULE";
+// As shell words: the file in which clang lists the headers, the prefix of heddle's own, and the flags that count as code.
+inline constexpr const char* kSourcesVariable = "HEDDLE_SOURCES";
+
+}  // namespace heddle

@@ -1,0 +1,21 @@
+// Reading and writing whole messages through file descriptors.
+#pragma once
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace heddle {
+
+// Throws BadInput, with errno's text, if the result is negative.
+int checked(int result, const char* doing);
+// A file in memory.
+int scratchFile();
+// Closes the file.
+std::string takeContents(int file);
+bool writeAll(int file, std::string_view bytes);
+
+// A message is its length and then its bytes. These fail if the other end has gone.
+bool sendMessage(int socket, std::string_view bytes);
+std::optional<std::string> receiveMessage(int socket);
+
+}  // namespace heddle

@@ -1,0 +1,92 @@
+// The options of run, explore, shrink and merge. They come from the command line or from HEDDLE_OPTIONS.
+//
+// A row is X(type, field, first value, flag, verbs, help, syntax). options.cpp has the kinds of syntax.
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+enum Verb : std::uint8_t { kRun = 1, kExplore = 2, kShrink = 4, kMerge = 8 };
+
+// Makes the simulator take at once the paths that it otherwise takes rarely. None changes a run or its findings.
+enum Stress : std::uint8_t { kFullCheck = 1, kPackShadow = 2, kRestartTimes = 4, kPauseOften = 8 };
+
+// One of `count` parts of a search, counted from 0.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
+
+// clang-format off
+// What a run takes the hardware to be. Tokens hold these by their row's number, so new rows go at the end.
+#define HEDDLE_MACHINE_OPTIONS(X) \
+  X(bool, lockstep, false, "--warps", kRun | kExplore, "Volta and later, or the older hardware (independent)", OneOf{{"independent", "lockstep"}}) \
+  X(std::uint32_t, multiprocessors, 8, "--sms", kRun | kExplore, "The device's multiprocessors (8)", Number{1, 128}) \
+  X(std::uint64_t, maxSteps, 4'000'000'000, "--max-steps", kRun | kExplore, "Steps without a thread exiting that count as a livelock (4000000000)", Number{1, std::uint64_t{1} << 60}) \
+  X(std::uint64_t, memory, 8192, "--memory", kRun | kExplore, "The device's memory in MiB (8192)", Number{1, 1 << 18})
+
+#define HEDDLE_OUTPUT_OPTIONS(X) \
+  X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge, "Write the report as JSON", Text{"FILE"}) \
+  X(std::string, html, , "--html", kRun | kExplore | kShrink | kMerge, "Write the report as one self-contained page", Text{"FILE"}) \
+  X(std::string, sarif, , "--sarif", kRun | kExplore | kShrink | kMerge, "Write the report as SARIF 2.1.0", Text{"FILE"}) \
+  X(std::string, junit, , "--junit", kRun | kExplore | kShrink | kMerge, "Write the report as JUnit XML", Text{"FILE"})
+
+#define HEDDLE_OTHER_OPTIONS(X) \
+  X(std::string, replay, , "--replay", kRun | kShrink, "Repeat the run that a report names", Text{"TOKEN"}) \
+  X(std::optional<std::uint64_t>, seed, , "--seed", kRun | kExplore, "Interleave the warps, the same way for the same N", Number{0, ~std::uint64_t{0}}) \
+  X(bool, advise, false, "--advise", kRun, "Also list needless barriers and unshared shared memory", Switch{}) \
+  X(bool, gdb, false, "--gdb", kRun, "Run under gdb, and stop at each error in the guilty thread", Switch{}) \
+  X(std::optional<std::uint64_t>, schedules, , "--schedules", kExplore, "How many to run (200; 100000 for an exhaustive search)", Number{1, 1'000'000'000'000}) \
+  X(std::string, strategy, "random", "--strategy", kExplore, "How to choose them (random)", Text{"NAME"}) \
+  X(std::uint32_t, depth, 3, "--depth", kExplore, "For pct: the most orderings that a bug may need (3)", Number{1, 100}) \
+  X(std::optional<std::uint32_t>, preemptions, , "--preemptions", kExplore, "For exhaustive: the most in one schedule (no bound)", Number{0, 1'000'000}) \
+  X(unsigned, jobs, 1, "--jobs", kExplore, "Run this many at once (1)", Number{1, 1024}) \
+  X(Shard, shard, , "--shard", kExplore, "Run one of N shares; count I from 0 or from 1", Fraction{}) \
+  X(bool, failFast, false, "--fail-fast", kExplore, "Stop at the first schedule that fails", Switch{}) \
+  X(double, timeLimit, 0, "--time-limit", kExplore, "Stop after this long, and write the report", Seconds{}) \
+  X(std::vector<std::string>, suppressions, , "--suppress", kRun | kExplore | kShrink, "Accept the findings that this file lists", Repeated{"FILE"}) \
+  X(bool, strict, false, "--strict", kRun | kExplore | kShrink | kMerge, "Warnings fail too", Switch{}) \
+  X(unsigned, stress, 0, "--stress", kRun | kExplore, "For heddle's own tests: take the rare paths; see docs/architecture.md", Number{0, 15})
+// clang-format on
+
+#define HEDDLE_FIELD(type, field, first, ...) type field{first};
+
+struct Machine {
+  HEDDLE_MACHINE_OPTIONS(HEDDLE_FIELD)
+
+  friend bool operator==(const Machine&, const Machine&) = default;
+  // Whether each field is one that its option accepts.
+  bool isValid() const;
+};
+
+// Where a report goes, besides stderr.
+struct Outputs {
+  HEDDLE_OUTPUT_OPTIONS(HEDDLE_FIELD)
+};
+
+struct Options {
+  Verb verb = kRun;
+  Machine machine;
+  Outputs outputs;
+  HEDDLE_OTHER_OPTIONS(HEDDLE_FIELD)
+
+  std::vector<std::string> given;      // the flags that were named
+  std::vector<std::string> operands;   // the words that are no options
+  std::vector<std::string> arguments;  // those after "--"
+  std::string help;                    // set if it was asked for
+
+  bool has(std::string_view flag) const;
+};
+
+#undef HEDDLE_FIELD
+
+inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
+
+// HEDDLE_OPTIONS is read first, so `words` override it. After BadInput, `options` still holds the outputs that were
+// named, and the operands.
+void parseOptions(Options& options, const std::vector<std::string>& words);
+
+}  // namespace heddle

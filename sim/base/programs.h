@@ -1,0 +1,49 @@
+// Running other programs, and finding heddle's own files.
+#pragma once
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+using Words = std::vector<std::string>;
+
+inline Words& operator+=(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+inline Words operator+(Words words, const Words& more) { return words += more; }
+
+// Where bin/ and lib/ are. The build tree has the layout of an installed one.
+std::filesystem::path installation();
+// Empty if it is not on the PATH.
+std::filesystem::path findProgram(const std::string& name);
+
+// It is killed if this process ends first. With `errors`, its stderr goes to that file. These throw BadInput.
+pid_t spawn(const Words& command, const std::string& errors = "");
+// The exit status, or 128 plus the signal.
+int await(pid_t process);
+[[noreturn]] void replaceWith(const Words& command);
+std::string readFile(const std::filesystem::path& path);
+
+// A temporary folder. It is removed even if this process is killed.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  std::string file(const std::string& name) { return (directory_ / (std::to_string(++count_) + name)).string(); }
+
+ private:
+  std::filesystem::path directory_;
+  unsigned count_ = 0;
+  pid_t janitor_ = 0;
+  int lifeline_ = -1;  // the janitor removes the folder when this is closed
+};
+
+}  // namespace heddle

@@ -1,0 +1,54 @@
+// An access as the race check sees it, whoever makes it.
+#pragma once
+#include "order/ordering.h"
+#include "order/use.h"
+
+namespace heddle {
+
+struct Attempt {
+  const Site& site;
+  Address address;
+  std::uint32_t size;  // at most 16
+  Stamp stamp;         // 0 for the host, which leaves none
+  Use use;
+  std::uint8_t rivals;
+  Time floor;
+  const Operation* operation;             // null for the host
+  const unsigned char* before = nullptr;  // the bytes as they are now
+  const unsigned char* after = nullptr;   // the bytes that it writes, if they are known
+  std::uint32_t unset = 0;                // which of those are unset, a bit for each
+
+  // For a kernel's thread.
+  const Access* access = nullptr;
+  const Ordering* ordering = nullptr;
+  // For all others.
+  const Clock* streams = nullptr;
+  const HostStack* host = nullptr;
+
+  bool shared() const { return isShared(address); }
+  bool pending() const { return timeOf(stamp) == Operations::kPending; }
+  bool readOnly() const { return (site.flags & kReadOnly) != 0 && !shared(); }
+  bool keepsEverySite() const { return operation != nullptr && operation->keepsEverySite; }
+
+  // How an earlier access stands to this one.
+  Relation relation(Stamp earlier, const Operations& operations) const {
+    const Time time = timeOf(earlier);
+    if (time < floor) return Relation::Ordered;
+    if (access == nullptr) {
+      return time == Operations::kPending || operations.operationAt(time).precedes(*streams) ? Relation::Ordered
+                                                                                             : Relation::Unordered;
+    }
+    if (readOnly() && time != Operations::kPending && operations.serialAt(time) == operation->serial)
+      return Relation::Unordered;
+    return ordering->relation(earlier, *access->thread);
+  }
+};
+
+// An attempt, and an earlier access that nothing orders before it.
+struct Race {
+  Stamp earlier;
+  Relation relation;
+  const Attempt& later;
+};
+
+}  // namespace heddle

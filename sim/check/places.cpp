@@ -1,0 +1,118 @@
+#include "check/places.h"
+
+#include <fmt/format.h>
+
+#include "check/describe.h"
+
+namespace heddle {
+namespace {
+
+std::string elementOf(const Variable& variable, std::int64_t offset, const Site* site) {
+  std::string text = variable.name;
+  const std::uint64_t* stride = variable.strides;
+  if (variable.storage == Storage::DynamicShared && site != nullptr && site->size > *stride) {
+    return fmt::format("{} + {}", text, offset);
+  }
+  for (; *stride != 0; ++stride) {
+    const auto step = static_cast<std::int64_t>(*stride);
+    const std::int64_t index = offset >= 0 ? offset / step : -((-offset + step - 1) / step);
+    text += fmt::format("[{}]", index);
+    offset -= index * step;
+  }
+  return offset == 0 ? text : fmt::format("{} + {}", text, offset);
+}
+
+std::string_view adjective(Storage storage) {
+  constexpr std::array kWords{"device", "constant", "read-only", "managed", "shared", "dynamic shared"};
+  return kWords[static_cast<unsigned>(storage)];
+}
+
+std::string_view adjective(MemoryKind kind) {
+  constexpr std::array kWords{"device", "managed", "pinned", "registered", "array", "device-heap", "variable", "constant"};
+  return kWords[static_cast<unsigned>(kind)];
+}
+
+const Variable* sharedAt(const Launch* launch, Address address, const Site* site) {
+  if (site != nullptr && site->variable != nullptr) return site->variable;
+  return launch != nullptr && isShared(address) ? launch->sharedLayout().nearest(address) : nullptr;
+}
+
+}  // namespace
+
+void Place::appendTo(Finding& finding) const {
+  finding.variable = variable;
+  finding.message += " " + text;
+  if (madeAt) finding.related.push_back(*madeAt);
+}
+
+Place placeOf(const Variable& variable, std::int64_t offset, const Site* site) {
+  return {variable.name, fmt::format("{} `{}`", adjective(variable.storage), elementOf(variable, offset, site)), {}};
+}
+
+Place placeOf(const Allocation& allocation, Address address, const Site* site) {
+  const std::int64_t offset = allocation.offsetOf(address);
+  if (allocation.variable != nullptr) return placeOf(*allocation.variable, offset, site);
+  const std::int64_t size = site != nullptr ? site->size : 0;
+  const std::string part = size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
+                                                          : fmt::format("byte {}", offset);
+  return {{},
+          fmt::format("{} of a {} allocation of {}", part, adjective(allocation.kind), countOf(allocation.size, "byte")),
+          allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
+                                             : locate(allocation.madeAt, "allocated here")};
+}
+
+Place placeOf(const Allocations& allocations, const Launch* launch, Address address, const Site* site) {
+  if (const Variable* shared = sharedAt(launch, address, site)) return placeOf(*shared, offsetIn(*shared, address), site);
+  if (isLocal(address)) return {{}, "a local variable", {}};
+  if (const Allocation* allocation = allocations.nearest(address)) return placeOf(*allocation, address, site);
+  return {{}, fmt::format("address {:#x}", address), {}};
+}
+
+const Variable* variableAt(Allocations& allocations, const Launch* launch, Address address, const Site& site) {
+  if (const Variable* shared = sharedAt(launch, address, &site)) return shared;
+  const Allocation* allocation = allocations.holding(address);
+  return allocation != nullptr ? allocation->variable : nullptr;
+}
+
+Location whereFreed(const Allocation& allocation) {
+  return allocation.freedInKernel != nullptr ? locate(allocation.freedInKernel->frame, "freed here")
+                                             : locate(allocation.freedAt, "freed here");
+}
+
+Finding describeBadFree(const Allocations& allocations, Address address, std::string_view call) {
+  const Allocation* allocation = allocations.nearest(address);
+  Finding finding{.kind = Kind::InvalidPointer};
+  if (allocation == nullptr) {
+    finding.message = fmt::format("{} of a pointer that CUDA did not allocate", call);
+    return finding;
+  }
+  const Place place = placeOf(*allocation, address);
+  if (place.madeAt) finding.related.push_back(*place.madeAt);
+  if (allocation->freed && allocation->base == address) {
+    finding.kind = Kind::UseAfterFree;
+    finding.message = fmt::format("{} of memory that has been freed already", call);
+    finding.related.push_back(whereFreed(*allocation));
+  } else {
+    finding.message = fmt::format("{} cannot free {}", call, place.text);
+  }
+  return finding;
+}
+
+Finding describeHostDereference(const Allocations& allocations, Address address) {
+  const Allocation* allocation = allocations.nearest(address);
+  Finding finding{.kind = Kind::OutOfBounds, .message = "the host accesses"};
+  placeOf(allocations, nullptr, address).appendTo(finding);
+  if (!isHostVisible(address)) {
+    finding.kind = Kind::InvalidPointer;
+    finding.message += ", which only the device can reach";
+    finding.help = "copy the data with cudaMemcpy(), or allocate it as managed memory";
+  } else if (allocation != nullptr && allocation->freed) {
+    finding.kind = Kind::UseAfterFree;
+    finding.message += ", which has been freed";
+  } else {
+    finding.message += ", outside its bounds";
+  }
+  return finding;
+}
+
+}  // namespace heddle

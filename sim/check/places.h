@@ -1,0 +1,30 @@
+// Puts addresses into the words of a finding.
+#pragma once
+#include "exec/launch.h"
+#include "heddle/report.h"
+
+namespace heddle {
+
+struct Place {
+  std::string variable;  // its bare name, if it has one
+  std::string text;      // such as "shared `tile[3][17]`"
+  std::optional<Location> madeAt;
+
+  // Adds the text to the finding's message, and fills in the rest.
+  void appendTo(Finding& finding) const;
+};
+
+// With a site, the place is counted in elements of the size that it accesses.
+Place placeOf(const Variable& variable, std::int64_t offset, const Site* site = nullptr);
+Place placeOf(const Allocation& allocation, Address address, const Site* site = nullptr);
+// Shared memory needs the launch that is running.
+Place placeOf(const Allocations& allocations, const Launch* launch, Address address, const Site* site = nullptr);
+const Variable* variableAt(Allocations& allocations, const Launch* launch, Address address, const Site& site);
+
+Location whereFreed(const Allocation& allocation);
+// For a free of what is not a live allocation of the right kind. The finding has its kind, and no location yet.
+Finding describeBadFree(const Allocations& allocations, Address address, std::string_view call);
+// Likewise, for an access of the host's to what it may not touch.
+Finding describeHostDereference(const Allocations& allocations, Address address);
+
+}  // namespace heddle

@@ -1,0 +1,50 @@
+// The words that a launch's loops poll.
+//
+// Polling excuses a word's volatile accesses from racing with each other, but not two stores of different values when
+// the second storer cannot know of the first. Whether a word is polled may show only later, so those findings wait
+// for the end of the launch.
+#pragma once
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/log.h"
+#include "check/attempt.h"
+
+namespace heddle {
+
+class PolledWords {
+ public:
+  bool isPolled(Address address) const { return polled_.contains(wordOf(address)); }
+  // For each volatile or atomic access. Returns the store that it overwrites blindly, if it does.
+  std::optional<Stamp> note(const Attempt& attempt, const SiteTable& sites, const Operations& operations);
+
+  // The finding stands if the word turns out to be polled, or else if it turns out not to be.
+  template <class Describe>
+  void defer(const FindingKey& key, Address address, bool ifPolled, Describe describe) {
+    const auto [place, isNew] = index_.try_emplace({key, ifPolled}, deferred_.size());
+    if (isNew) deferred_.push_back({key, ifPolled, describe(), {}});
+    ++deferred_[place->second].words[wordOf(address)];
+  }
+  void conclude(Log& log);
+
+ private:
+  struct LastStore {
+    Stamp stamp = 0;
+    std::unordered_map<std::uint64_t, Stamp> observers;  // by thread: when it first saw the value
+  };
+  struct Deferred {
+    FindingKey key;
+    bool ifPolled;
+    Finding finding;
+    std::unordered_map<Address, std::uint64_t> words;  // and how often
+  };
+
+  static Address wordOf(Address address) { return (address | kWindowSize) / 4; }
+
+  std::unordered_set<Address> polled_;
+  std::unordered_map<Address, LastStore> stores_;
+  std::map<std::pair<FindingKey, bool>, std::size_t> index_;
+  std::vector<Deferred> deferred_;
+};
+
+}  // namespace heddle

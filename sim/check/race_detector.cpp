@@ -1,0 +1,111 @@
+#include "check/race_detector.h"
+
+#include <algorithm>
+
+namespace heddle {
+
+std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShortcuts) {
+  races_.clear();
+  histories_.tidy();
+  takesShortcuts =
+      takesShortcuts && attempt.host == nullptr && !attempt.keepsEverySite() && !attempt.pending() && attempt.unset == 0;
+  for (std::uint32_t offset = 0; offset < attempt.size;) {
+    const Address address = attempt.address + offset;
+    Cell& word = shadow_.wordAt(address, attempt.floor);
+    const std::uint32_t unset = attempt.unset >> offset & 15;
+    const bool whole =
+        address % 4 == 0 && attempt.size - offset >= 4 && word.first != kSplit && (unset == 0 || unset == 15);
+    Cell& cell = whole ? word : shadow_.split(word).bytes[address % 4];
+    offset += whole ? 4 : 1;
+    if (takesShortcuts && shortcuts_.take(cell, attempt)) continue;
+    History& history = histories_.open(cell, attempt.floor);
+    compare(history, attempt);
+    if (attempt.host != nullptr) continue;
+    record(history, attempt, (unset & 1) != 0);
+    histories_.close(cell, history);
+  }
+  return races_;
+}
+
+bool RaceDetector::sameBlock(Stamp earlier, const Attempt& attempt) const {
+  return attempt.access != nullptr && operations_.distance(earlier, attempt.stamp) <= Distance::Block;
+}
+
+// Finds the rivals that are not ordered before the attempt. A plain write also forgets those that are.
+void RaceDetector::compare(History& history, const Attempt& attempt) {
+  const bool everySite = attempt.keepsEverySite();
+  const std::size_t end = (history.uses & attempt.rivals) != 0 ? history.stamps.size() : history.writes;
+  // Writes that raced have been reported. Whoever is ordered after the newest of them is not blamed for the rest again.
+  bool followsNewestWrite = false;
+  std::size_t kept = 0;
+  std::uint32_t keptWrites = 0;
+  for (std::size_t i = 0; i < end; ++i) {
+    const Stamp earlier = history.stamps[i];
+    const bool isWrite = i < history.writes;
+    bool keep = timeOf(earlier) >= attempt.floor;
+    const Use use = keep && !isWrite ? histories_.useOf(earlier, attempt.shared()) : Use::Write;
+    if (keep && (bitOf(use) & attempt.rivals) != 0) {
+      Relation order = attempt.relation(earlier, operations_);
+      if (order != Relation::Ordered && writes(use) && !isPlain(use) && isPlain(attempt.use) &&
+          attempt.access != nullptr && !attempt.readOnly() && attempt.ordering->hasObserved(*attempt.access))
+        order = Relation::Ordered;
+      const bool inScope = !isPlain(use) && !isPlain(attempt.use) &&
+                           (isBlockScoped(use) || isBlockScoped(attempt.use)) && sameBlock(earlier, attempt);
+      const bool blamedAlready =
+          isWrite && followsNewestWrite && !writes(attempt.use) && !everySite && timeOf(earlier) != Operations::kPending;
+      if (order == Relation::Ordered) {
+        followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
+        keep = attempt.use != Use::Write || (everySite && ((earlier ^ attempt.stamp) & kSiteMask) != 0);
+      } else if (!inScope && !blamedAlready && (races_.empty() || races_.back().earlier != earlier)) {
+        races_.push_back({earlier, order, attempt});
+      }
+    }
+    if (attempt.host != nullptr || !keep) continue;
+    history.stamps[kept++] = earlier;
+    keptWrites += isWrite ? 1 : 0;
+  }
+  if (attempt.host != nullptr) return;
+  history.stamps.erase(history.stamps.begin() + static_cast<std::ptrdiff_t>(kept),
+                       history.stamps.begin() + static_cast<std::ptrdiff_t>(end));
+  history.writes = keptWrites;
+}
+
+void RaceDetector::record(History& history, const Attempt& attempt, bool unset) {
+  if (writes(attempt.use) && !attempt.pending()) history.unset = unset;
+  std::vector<Stamp>& stamps = history.stamps;
+  const bool everySite = attempt.keepsEverySite();
+  const bool shared = attempt.shared();
+  if (attempt.use == Use::Write) {
+    stamps.insert(stamps.begin(), attempt.stamp);
+    ++history.writes;
+    // What is left here has raced already. Two from each site are enough to go on reporting it.
+    kept_.clear();
+    std::uint32_t writesKept = 0;
+    for (std::size_t i = 0; i < stamps.size(); ++i) {
+      const auto sameSite = [&](Stamp other) { return ((other ^ stamps[i]) & kSiteMask) == 0; };
+      if (std::ranges::count_if(kept_, sameSite) >= 2 && timeOf(stamps[i]) != Operations::kPending) continue;
+      kept_.push_back(stamps[i]);
+      writesKept += i < history.writes ? 1 : 0;
+    }
+    stamps.assign(kept_.begin(), kept_.end());
+    history.writes = writesKept;
+    return histories_.thin(history, attempt.floor, shared, everySite);
+  }
+  constexpr std::size_t kShort = 4;
+  const bool manyOrders = attempt.operation->reach == Distance::Launch || everySite;
+  const bool thins = !manyOrders || stamps.size() < kShort || stamps.size() + 1 >= history.thinAt;
+  if (thins) {
+    const Stamp kind = histories_.classOf(attempt.stamp, shared, everySite);
+    const auto precedesIt = [&](Stamp stamp) {
+      return timeOf(stamp) < attempt.floor || (histories_.classOf(stamp, shared, everySite) == kind &&
+                                               histories_.covering().coversEarlier(attempt.stamp, stamp, attempt.use) &&
+                                               attempt.relation(stamp, operations_) == Relation::Ordered);
+    };
+    stamps.erase(std::remove_if(stamps.begin() + history.writes, stamps.end(), precedesIt), stamps.end());
+  }
+  if (stamps.size() == history.writes || stamps.back() != attempt.stamp) stamps.push_back(attempt.stamp);
+  history.uses |= bitOf(attempt.use);
+  if (thins) histories_.thin(history, attempt.floor, shared, everySite);
+}
+
+}  // namespace heddle

@@ -1,0 +1,39 @@
+// Says what a race is, and what would order its two accesses.
+#pragma once
+#include "base/log.h"
+#include "check/attempt.h"
+#include "check/callers.h"
+
+namespace heddle {
+
+class RaceReport {
+ public:
+  // The launch is that of the later access, if it has one.
+  RaceReport(const Race& race, Memory& memory, const Operations& operations, const Launch* launch);
+
+  const Site& earlierSite() const { return site_; }
+  // Both accesses are a library's, in its own kernel.
+  bool isLibrarysOwn() const;
+  FindingKey key() const;
+  Distance distance() const;
+  Finding describe(const Callers& callers) const;
+
+ private:
+  bool isPending() const { return timeOf(earlier_) == Operations::kPending; }
+  bool isSpareElement() const;
+  const Operation& earlierOperation() const;
+  Location locateEarlier(const Callers& callers) const;
+  Location locateLater() const;
+  std::string help(unsigned earlierLine, unsigned laterLine) const;
+
+  const Stamp earlier_;
+  const Relation relation_;
+  const Attempt& later_;
+  Memory& memory_;
+  const Operations& operations_;
+  const Launch* launch_;
+  const Site& site_;
+  const bool sameValue_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,142 @@
+// Unset values: gives them their origins as they are read and stored, and reports those that decide something.
+//
+// A read may come before its write only because the two race, and the race may show later. So these findings are held
+// until the work has settled, and name the races of their read as their causes.
+#include <fmt/format.h>
+
+#include "check/checker.h"
+#include "check/describe.h"
+#include "check/places.h"
+
+namespace heddle {
+namespace {
+
+const char* describe(Decision decision) {
+  constexpr std::array kWords{"decides this branch", "decides this address", "goes into this atomic",
+                              "goes into what is stored here", "is printed here", "decides this operation"};
+  return kWords[static_cast<unsigned>(decision)];
+}
+
+void cite(Finding& finding, Location location) {
+  const auto same = std::ranges::find_if(finding.locations, [&](const Location& other) {
+    return other.line == location.line && other.file == location.file;
+  });
+  if (same == finding.locations.end()) finding.locations.push_back(std::move(location));
+}
+
+class UnsetValues : public Listener {
+ public:
+  UnsetValues(const Checking& checking, const Launch& launch)
+      : memory_(checking.memory), log_(checking.log), launch_(launch) {}
+
+  unsigned interests() const override { return kAccessEvents; }
+
+  void accessing(Access& access) override {
+    const Site& site = *access.site;
+    if (access.reads()) noteRead(access);
+    if (access.isAtomic() && access.read.origin != 0 && site.op != AtomicOp::BarrierInit &&
+        (site.op != AtomicOp::Exchange || (site.flags & kResultUnused) == 0))
+      unsetDecides(site, access.read.origin, Decision::Atomic);
+    if (access.localOrigins != nullptr) {
+      for (std::uint32_t i = 0; i < access.size && access.stores(); ++i)
+        access.localOrigins[i] = (access.written.bytes >> i & 1) != 0 ? access.written.origin : 0;
+    } else if (access.written.origin != 0) {
+      noteWritten(access);
+    }
+  }
+
+  void unsetDecides(const Site& site, Origin origin, Decision decision) override {
+    if (launch_.firstFault()) return;
+    const Provenance latest = memory_.origins.provenanceOf(origin);
+    const bool chosen = latest.kind == Provenance::Kind::Choice;
+    const Provenance source = chosen ? memory_.origins.provenanceOf(latest.parent) : latest;
+    const Kind kind = source.kind == Provenance::Kind::AbsentLane ? Kind::WarpMask : Kind::UninitializedRead;
+    // One source is one finding. But where lines are accepted, one use must not stand for another.
+    const Address use = launch_.spec().has(kHasAcceptedSites) ? addressOf(&site) : addressOf(launch_.spec().kernel);
+    const std::size_t known = log_.findings().size();
+    const std::uint32_t index = log_.add({kind, Severity::Error, {addressOf(source.site), use}}, [&] {
+      Finding finding = describeSource(source);
+      finding.kernel = launch_.spec().kernel->name;
+      if (chosen) cite(finding, locate(*latest.site, "chooses a value here", Launch::running()));
+      cite(finding, locate(site, describe(decision), Launch::running()));
+      return finding;
+    });
+    if (index >= known && source.kind == Provenance::Kind::Memory) log_.holdFor(index, source.site);
+  }
+
+ private:
+  void noteRead(Access& access) {
+    UnsetBytes& read = access.read;
+    if (access.localOrigins != nullptr) {
+      for (std::uint32_t i = 0; i < access.size; ++i) {
+        if (access.localOrigins[i] != 0) read = {read.bytes | 1U << i, std::max(read.origin, access.localOrigins[i])};
+      }
+      return;
+    }
+    read.bytes = Shadow::unsetBytes(access.address, access.size);
+    if (read.bytes == 0) return;
+    const Address first = access.address + std::countr_zero(read.bytes);
+    read.origin = memory_.origins.at(first);
+    if (read.origin != 0) return;
+    const Variable* shared = isShared(first) ? variableAt(memory_.allocations, &launch_, first, *access.site) : nullptr;
+    read.origin = memory_.origins.add({.kind = Provenance::Kind::Memory,
+                                       .site = access.site,
+                                       .address = shared != nullptr ? offsetIn(*shared, first) : first,
+                                       .shared = shared,
+                                       .thread = std::to_array(access.thread->index),
+                                       .block = std::to_array(access.thread->block->index)});
+  }
+
+  void noteWritten(Access& access) {
+    const auto [bytes, origin] = access.written;
+    if (origin == computed(origin) && !isShared(access.address)) {
+      unsetDecides(*access.site, origin, Decision::Store);
+      access.written = {};  // it has been reported, and what follows from it need not be
+      return;
+    }
+    forEachBit(bytes, [&](unsigned byte) { memory_.origins.store(access.address + byte, origin); });
+  }
+
+  Finding describeSource(const Provenance& source) const {
+    const Site& site = *source.site;
+    Finding finding;
+    if (source.kind == Provenance::Kind::Local) {
+      finding.message = fmt::format("use of {}, which nothing has written", describeLocal(&site));
+      finding.variable = site.name;
+      finding.related.push_back(locate(site.frame, "declared here"));
+      finding.help = "give the variable a first value";
+      return finding;
+    }
+    const bool absent = source.kind == Provenance::Kind::AbsentLane;
+    Location at = locate(site.frame, absent ? "shuffled" : describeAction(site), Launch::running().calls);
+    at.thread = source.thread;
+    at.block = source.block;
+    finding.locations.push_back(std::move(at));
+    if (absent) {
+      finding.message = "use of a value that a shuffle took from a lane that was not taking part";
+      finding.help =
+          "the source lane had exited or was outside the mask: let every lane take part, with a neutral value if it "
+          "has none";
+      return finding;
+    }
+    finding.message = "use of";
+    (source.shared != nullptr ? placeOf(*source.shared, static_cast<std::int64_t>(source.address), &site)
+                              : placeOf(memory_.allocations, nullptr, source.address, &site))
+        .appendTo(finding);
+    finding.message += ", which nothing has written";
+    finding.help = source.shared != nullptr
+                       ? "shared memory starts undefined in every block: write this element first"
+                       : "device memory starts undefined: clear it with cudaMemset(), or write it first";
+    return finding;
+  }
+
+  Memory& memory_;
+  Log& log_;
+  const Launch& launch_;
+};
+
+constexpr CheckerKind kUnsetValues{"unset values", Stage::Inspects, listenerForEachLaunch<UnsetValues>};
+HEDDLE_REGISTER_IN(checkerKinds, kUnsetValues);
+
+}  // namespace
+}  // namespace heddle

@@ -1,0 +1,36 @@
+// A launch on a device: the executor, with the order, the checkers and the scheduler of the device's run.
+#pragma once
+#include "engine/async_copies.h"
+#include "engine/device.h"
+
+namespace heddle {
+
+class KernelRun : public Launch {
+ public:
+  // It is the device's running operation.
+  KernelRun(LaunchSpec spec, Device& device, BlockPool& pool, Operations& operations, Releases& releases);
+
+  // For hooks.
+  static KernelRun& current() { return *static_cast<KernelRun*>(Launch::current()); }
+  Device& device() const { return device_; }
+  AsyncCopies& asyncCopies() const { return *asyncCopies_; }
+
+  // An access that the simulator makes for the running thread, on behalf of a call. Its bytes are null if it is refused.
+  Access accessFor(const Site& call, Action action, Address pointer, std::uint32_t size, std::uint8_t flags = 0);
+  void report(Kind kind, const Site& site, const std::string& message, const char* help = "",
+              Severity severity = Severity::Error);
+
+  // The components of the latest texture fetch, and where they came from if they are unset.
+  struct Fetched {
+    std::array<unsigned, 4> components{};
+    Origin origin = 0;
+  };
+  Fetched& fetched() { return fetched_; }
+
+ private:
+  Device& device_;
+  AsyncCopies* asyncCopies_ = nullptr;
+  Fetched fetched_;
+};
+
+}  // namespace heddle

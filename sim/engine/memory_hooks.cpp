@@ -1,0 +1,112 @@
+// Where a kernel's accesses come when the inlined check cannot decide them, and the hooks for its own allocations.
+#include "abi/hooks.h"
+#include "check/describe.h"
+#include "check/places.h"
+#include "engine/kernel_run.h"
+
+using namespace heddle;
+
+namespace {
+
+// A byte that was only copied is unset if all its bits are, so that setting one bit-field does not leave its byte
+// suspect. One that was computed is unset if any is.
+std::uint32_t unsetBytesOf(std::uint64_t bits, Origin origin) {
+  std::uint32_t bytes = 0;
+  for (unsigned byte = 0; bits != 0; ++byte, bits >>= 8)
+    bytes |= (bits & 255) == 255 || ((bits & 255) != 0 && origin == computed(origin)) ? 1U << byte : 0;
+  return bytes;
+}
+
+}  // namespace
+
+void* __heddle::__heddle_sim_read(const Site* site, Address address) {
+  return Launch::current()->loadStore().read(*site, address);
+}
+
+void* __heddle::__heddle_sim_write(const Site* site, Address address, Bits low, Bits high, Bits unsetLow, Bits unsetHigh,
+                                   Origin origin) {
+  const std::uint32_t unset = unsetBytesOf(unsetLow, origin) | unsetBytesOf(unsetHigh, origin) << 8;
+  return Launch::current()->loadStore().write(*site, address, {low, high}, {unset, origin});
+}
+
+Bits __heddle::__heddle_sim_atomic(const Site* site, Address address, Bits operand, Bits second) {
+  return Launch::current()->loadStore().atomic(*site, address, operand, second);
+}
+
+void __heddle::__heddle_sim_fence(const Site* /*site*/, Order order, Scope scope) {
+  Launch::current()->tellOfAccess(&Listener::fenced, Launch::running(), order, scope);
+}
+
+void __heddle::__heddle_sim_unset_decides(const Site* site, Origin origin, Decision decision) {
+  Launch::current()->tell(&Listener::unsetDecides, *site, origin, decision);
+}
+
+Origin __heddle::__heddle_sim_unset_chooses(const Site* site, Origin origin) {
+  Origins& origins = KernelRun::current().device().memory().origins;
+  // The first choice is kept, because its parent is where the value arose.
+  if (origins.provenanceOf(origin).kind == Provenance::Kind::Choice) return computed(origin);
+  return computed(origins.add({.kind = Provenance::Kind::Choice, .site = site, .parent = origin}));
+}
+
+void __heddle::__heddle_sim_async_copy(const Site* site, void* to, const void* from, unsigned size, unsigned valid) {
+  KernelRun& launch = KernelRun::current();
+  Launch::step();
+  launch.mayPreempt(site, {0, size});
+  launch.asyncCopies().issue(*site, addressOf(to), addressOf(from), std::min(size, 16U), std::min({valid, size, 16U}));
+}
+
+void __heddle::__heddle_sim_async_commit() { KernelRun::current().asyncCopies().commit(); }
+
+void __heddle::__heddle_sim_async_wait(const Site* site, unsigned groupsLeft) {
+  KernelRun& launch = KernelRun::current();
+  Launch::step();
+  launch.mayPreempt(site, {0, 1});
+  launch.asyncCopies().wait(groupsLeft);
+}
+
+void __heddle::__heddle_sim_async_attach(const Site* /*site*/, const void* barrier) {
+  KernelRun::current().asyncCopies().attach(addressOf(barrier));
+}
+
+void __heddle::__heddle_sim_async_land(const Site* /*site*/, const void* barrier, unsigned parity) {
+  KernelRun::current().asyncCopies().land(addressOf(barrier), parity);
+}
+
+int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
+  const Address address = addressOf(pointer);
+  return static_cast<int>(space == (kSharedPointers.holds(address)   ? Space::Shared
+                                    : isLocal(address)               ? Space::Local
+                                    : inArea(kConstantArea, address) ? Space::Constant
+                                                                     : Space::Global));
+}
+
+void* __heddle::__heddle_sim_malloc(const Site* site, Bits size) {
+  Device& device = KernelRun::current().device();
+  const std::size_t limit = device.state().limits[cudaLimitMallocHeapSize];
+  Allocation* allocation = size <= limit && device.allocations().bytesIn(MemoryKind::Heap) + size <= limit
+                               ? device.allocations().allocate(size, MemoryKind::Heap, 16)
+                               : nullptr;
+  if (allocation == nullptr) return nullptr;
+  allocation->madeInKernel = site;
+  device.memory().paintUnset(allocation->base, size);
+  return pointerTo(allocation->base);
+}
+
+void __heddle::__heddle_sim_free(const Site* site, void* pointer) {
+  if (pointer == nullptr) return;
+  KernelRun& launch = KernelRun::current();
+  Allocations& allocations = launch.device().allocations();
+  Allocation* allocation = allocations.startingAt(addressOf(pointer));
+  if (allocation == nullptr || allocation->kind != MemoryKind::Heap) {
+    Finding finding = describeBadFree(allocations, addressOf(pointer), "free()");
+    finding.kernel = launch.spec().kernel->name;
+    finding.locations.push_back(locate(*site, "freed", Launch::running()));
+    launch.device().run().log.add(keyAt(finding.kind, site), [&] { return finding; });
+    return;
+  }
+  // Freeing races with whatever is not ordered before it, as a write would.
+  for (std::uint64_t done = 0; done < allocation->size; done += 16)
+    launch.accessFor(*site, Action::Write, allocation->base + done, std::min<std::uint64_t>(16, allocation->size - done));
+  allocation->freedInKernel = site;
+  allocations.release(*allocation);
+}

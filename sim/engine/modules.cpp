@@ -1,0 +1,100 @@
+#include "engine/modules.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "base/refusal.h"
+
+namespace heddle {
+namespace {
+
+template <class T>
+std::span<T> untilNull(T* first) {
+  T* last = first;
+  while (*last != nullptr) ++last;
+  return {first, last};
+}
+
+}  // namespace
+
+void Modules::add(Module& module) {
+  if (module.abiVersion != kAbiVersion)
+    refuse("an object of this program was compiled by another version of heddle; build it again");
+  for (Site* site : std::span(module.sites, module.siteCount)) memory_.sites.add(*site);
+  std::ranges::copy(untilNull(module.paddings), std::back_inserter(memory_.paddings));
+  for (const void* function : untilNull(module.functions)) functions_.insert(function);
+  std::ranges::copy(untilNull(module.openShared), std::back_inserter(openShared_));
+  largestFrame_ = std::max(largestFrame_, module.largestFrame);
+  openFeatures_ |= module.openFeatures;
+  for (Variable* variable : untilNull(module.variables)) {
+    if (variable->address != 0) continue;  // an inline variable that another module has too
+    const MemoryKind kind = variable->storage == Storage::Constant ? MemoryKind::Constant : MemoryKind::Variable;
+    Allocation* allocation = memory_.allocations.allocate(variable->size, kind, variable->alignment);
+    if (allocation == nullptr) refuse("the program's device variables do not fit in the device's address space");
+    if (variable->storage == Storage::Managed) allocation->base |= kWindowSize;
+    allocation->variable = variable;
+    variable->address = allocation->base;
+    variables_.push_back(variable);
+    symbols_[pointerTo(variable->address)] = variable;
+  }
+}
+
+void Modules::bindKernel(const Module& module, const void* hostStub, std::string_view symbol) {
+  for (const Kernel& kernel : std::span(module.kernels, module.kernelCount)) {
+    if (kernel.symbol == symbol) kernels_.try_emplace(hostStub, &kernel);
+  }
+}
+
+void Modules::bindVariable(const Module& module, const void* hostShadow, std::string_view symbol) {
+  for (const Variable* variable : untilNull(module.variables)) {
+    if (variable->symbol == symbol) symbols_.try_emplace(hostShadow, variable);
+  }
+}
+
+const Kernel* Modules::kernelFor(const void* hostStub) const {
+  const auto entry = kernels_.find(hostStub);
+  return entry != kernels_.end() ? entry->second : nullptr;
+}
+
+const Variable* Modules::variableFor(const void* symbol) const {
+  const auto entry = symbols_.find(symbol);
+  return entry != symbols_.end() ? entry->second : nullptr;
+}
+
+std::vector<Variable*> Modules::sharedOf(const Kernel& kernel) const {
+  const auto own = untilNull(kernel.shared);
+  std::vector<Variable*> all(own.begin(), own.end());
+  for (Variable* variable : openShared_) {
+    if ((kernel.features & kCallsUnknown) != 0 && std::ranges::find(all, variable) == all.end())
+      all.push_back(variable);
+  }
+  return all;
+}
+
+std::size_t Modules::staticSharedSize(const Kernel& kernel) const {
+  std::size_t size = 0;
+  for (const Variable* variable : untilNull(kernel.shared)) {
+    if (variable->storage == Storage::Shared)
+      size = (size + variable->alignment - 1) / variable->alignment * variable->alignment + variable->size;
+  }
+  return size;
+}
+
+void Modules::initialiseRest() {
+  for (; initialised_ < variables_.size(); ++initialised_) {
+    const Variable& variable = *variables_[initialised_];
+    unsigned char* bytes = bytesAt(variable.address);
+    if (variable.image != nullptr) {
+      std::memcpy(bytes, variable.image, variable.size);
+    } else {
+      std::memset(bytes, 0, variable.size);
+    }
+    for (const Relocation& relocation : std::span(variable.relocations, variable.relocationCount)) {
+      const Address target = relocation.target->address + relocation.addend;
+      std::memcpy(bytes + relocation.offset, &target, sizeof target);
+    }
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,49 @@
+// The kernels and variables that the program's objects have registered.
+#pragma once
+#include <set>
+#include <string_view>
+#include <unordered_map>
+
+#include "memory/memory.h"
+
+namespace heddle {
+
+class Modules {
+ public:
+  explicit Modules(Memory& memory) : memory_(memory) {}
+
+  void add(Module& module);
+  void bindKernel(const Module& module, const void* hostStub, std::string_view symbol);
+  void bindVariable(const Module& module, const void* hostShadow, std::string_view symbol);
+
+  const Kernel* kernelFor(const void* hostStub) const;
+  const Variable* variableFor(const void* symbol) const;
+  bool isFunction(const void* address) const { return functions_.contains(address); }
+  std::uint32_t featuresOf(const Kernel& kernel) const {
+    return kernel.features | ((kernel.features & kCallsUnknown) != 0 ? openFeatures_ : 0);
+  }
+  std::size_t largestFrame() const { return largestFrame_; }
+  std::vector<Variable*> sharedOf(const Kernel& kernel) const;
+  std::size_t staticSharedSize(const Kernel& kernel) const;
+
+  // Gives the variables their first values, where they have not had them. A value may point into a later module.
+  void initialise() {
+    if (initialised_ != variables_.size()) initialiseRest();
+  }
+  void resetVariables() { initialised_ = 0; }
+
+ private:
+  void initialiseRest();
+
+  Memory& memory_;
+  std::unordered_map<const void*, const Kernel*> kernels_;
+  std::unordered_map<const void*, const Variable*> symbols_;
+  std::set<const void*> functions_;
+  std::vector<Variable*> variables_;
+  std::size_t initialised_ = 0;
+  std::vector<Variable*> openShared_;
+  std::uint32_t openFeatures_ = 0;
+  std::size_t largestFrame_ = 0;
+};
+
+}  // namespace heddle

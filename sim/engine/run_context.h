@@ -1,0 +1,33 @@
+// What the device needs from whoever runs the program: a schedule to follow, checkers, and a place for findings.
+#pragma once
+#include "check/checker.h"
+#include "schedule/strategy.h"
+
+namespace heddle {
+
+struct RunContext {
+  Machine machine;
+  Log log;
+  std::unique_ptr<RunScheduler> scheduler;
+  std::vector<std::unique_ptr<Checker>> checkers;
+  bool acceptsByLine = false;  // a suppression names a file or a line
+  bool keepsOutput = false;    // device printf goes to `output`
+
+  std::function<void()> beforeLaunch;
+  std::function<void()> afterWork;  // the device has run what the host waited for
+  std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on
+
+  std::string output;
+  bool stopped = false;  // by a hang or a fault
+  std::uint32_t launches = 0;
+  std::uint64_t blocks = 0;
+  std::uint64_t steps = 0;
+  std::uint64_t longestStall = 0;
+
+  void reachDeadEnd() {
+    stopped = true;
+    if (onDeadEnd) onDeadEnd();
+  }
+};
+
+}  // namespace heddle

@@ -1,0 +1,99 @@
+// The hooks that steer a thread: barriers, warp operations, loops and time.
+#include "abi/hooks.h"
+#include "engine/kernel_run.h"
+
+using namespace heddle;
+
+namespace {
+
+Warp& ownWarp() { return Launch::running().block->warps[Launch::running().warp()]; }
+
+auto& mailbox(unsigned warp, unsigned word) {
+  std::vector<Warp>& warps = Launch::running().block->warps;
+  return warps[warp % warps.size()].mailbox[word % 8];
+}
+
+}  // namespace
+
+void __heddle::__heddle_sim_barrier(const Site* site) { Launch::current()->barriers().arrive(site, true); }
+
+void __heddle::__heddle_sim_barrier_anywhere(const Site* site) {
+  Launch::step();
+  Launch::current()->barriers().arrive(site, false);
+}
+
+unsigned __heddle::__heddle_sim_barrier_vote(const Site* site, BarrierVote vote, int predicate) {
+  Launch& launch = *Launch::current();
+  Block& block = *Launch::running().block;
+  block.votes += predicate != 0 ? 1 : 0;
+  Launch::step();
+  launch.barriers().arrive(site, true);
+  launch.noteValue(block.lastVotes);
+  if (vote == BarrierVote::Count) return block.lastVotes;
+  return static_cast<unsigned>(vote == BarrierVote::And ? block.lastVotes == block.lastArrived : block.lastVotes != 0);
+}
+
+void __heddle::__heddle_sim_grid_barrier(const Site* site) {
+  KernelRun& launch = KernelRun::current();
+  if (!launch.spec().cooperative) {
+    launch.report(Kind::InvalidLaunch, *site, "a grid synchronises, but its launch was not cooperative",
+                  "launch it with cudaLaunchCooperativeKernel()");
+    launch.fault(Fault::Trap);
+  }
+  Launch::step();
+  launch.barriers().arriveAtGrid(site);
+}
+
+Bits __heddle::__heddle_sim_warp(const Site* site, WarpOp op, unsigned mask, Bits value, Bits argument) {
+  Meeting& meeting = Launch::running().meeting;
+  meeting = {op, mask, value, argument, __heddle_running.carried[0], 0, {}};
+  Launch::current()->warpOps().meet(site);
+  __heddle_running.carried[0] = meeting.unsetResult;
+  return meeting.result;
+}
+
+void __heddle::__heddle_sim_tile_put(Tile tile, unsigned row, unsigned column, double value) {
+  std::unique_ptr<Tiles>& tiles = ownWarp().tiles;
+  if (!tiles) tiles = std::make_unique<Tiles>();
+  const Origin origin = __heddle_running.carried[0].origin;
+  if (origin != 0 && !tiles->origins) tiles->origins = std::make_unique<Tiles::Four<Origin>>();
+  const auto index = static_cast<unsigned>(tile);
+  tiles->matrices[index][row % Tiles::kSide][column % Tiles::kSide] = value;
+  if (tiles->origins) (*tiles->origins)[index][row % Tiles::kSide][column % Tiles::kSide] = origin;
+}
+
+double __heddle::__heddle_sim_tile_get(unsigned row, unsigned column) {
+  const Tiles& tiles = *ownWarp().tiles;
+  const Origin origin = tiles.origins ? tiles.origins->back()[row % Tiles::kSide][column % Tiles::kSide] : 0;
+  __heddle_running.carried[0] = origin != 0 ? Unset{~std::uint64_t{0}, computed(origin)} : Unset{};
+  return tiles.matrices.back()[row % Tiles::kSide][column % Tiles::kSide];
+}
+
+void __heddle::__heddle_sim_mailbox_put(unsigned warp, unsigned word, Bits value) {
+  mailbox(warp, word) = {value, __heddle_running.carried[0]};
+}
+
+Bits __heddle::__heddle_sim_mailbox_get(unsigned warp, unsigned word) {
+  __heddle_running.carried[0] = mailbox(warp, word).second;
+  return mailbox(warp, word).first;
+}
+
+void __heddle::__heddle_sim_loop(const Site* site, Bits state) { Launch::current()->endLoopPass(site, state); }
+
+void __heddle::__heddle_sim_poll(const Site* site, Bits state) {
+  Launch::step();
+  Launch::current()->parking().endPass(site, state);
+}
+
+Bits __heddle::__heddle_sim_clock() {
+  KernelRun& launch = KernelRun::current();
+  // Reading the clock takes time, so that a loop which waits on it ends soon.
+  const std::uint64_t now = (launch.device().state().nanoseconds += 256) + launch.steps();
+  launch.noteValue(now);
+  launch.tell(&Listener::beyondScheduling, "the kernel reads the clock");
+  return now;
+}
+
+void __heddle::__heddle_sim_sleep(const Site* /*site*/, unsigned nanoseconds) {
+  KernelRun::current().device().state().nanoseconds += std::min(nanoseconds, 1'000'000U);
+}

@@ -1,0 +1,68 @@
+// One access to memory by a kernel's thread, on its way through the listeners.
+#pragma once
+#include "exec/thread.h"
+
+namespace heddle {
+
+struct UnsetBytes {
+  std::uint32_t bytes = 0;  // a bit for each
+  Origin origin = 0;
+};
+
+struct Access {
+  const Site* site;
+  Thread* thread;
+  Address pointer;                 // as the program has it
+  std::uint32_t size;              // at most 16
+  const void* operands = nullptr;  // the bytes that a write stores, if they are known, or an atomic's two operands
+  UnsetBytes written;              // of those; the origin may be set where no whole byte is unset
+  bool pending = false;            // an asynchronous copy that has only begun
+
+  // The rest is filled in once the access is known to be valid.
+  Address address = 0;             // whose cells describe it; for a local variable, the pointer
+  unsigned char* bytes = nullptr;  // as they are before it
+  Origin* localOrigins = nullptr;  // of a local variable, one for each byte
+  UnsetBytes read;
+
+  bool isAtomic() const { return site->action == Action::Atomic; }
+  bool reads() const { return site->action == Action::Read || (isAtomic() && site->op != AtomicOp::Store); }
+  // For a compare-and-swap, whether it succeeds.
+  bool stores() const;
+  // Whether it can carry synchronisation.
+  bool isStrong() const { return isAtomic() || (site->flags & (kVolatile | kWriteThrough)) != 0; }
+};
+
+// Why an access is not carried out.
+enum class Violation : std::uint8_t {
+  None,
+  Misaligned,
+  OutsideGlobal,
+  OutsideShared,
+  OutsideLocal,
+  NotDeviceMemory,
+  WritesConstant,
+  ForeignShared,  // another block's
+  ForeignLocal,   // another thread's
+  DeadLocal,
+};
+
+// How an access bears on the others to the same bytes.
+enum class Effect : std::uint8_t { Reads, Writes, Commutes };
+
+// What a scheduler or a recorder needs to know of an access.
+struct Footprint {
+  const Site* site;
+  Address address;
+  std::uint32_t size;
+  Effect effect;
+  bool idle;            // a write that left the bytes as they were
+  std::uint64_t value;  // the low bytes of what it read or wrote
+};
+
+// What a thread that stands before an access would do if it ran now.
+Footprint foresee(const Site& site, const Intent& intent);
+
+// Device printf counts as a write to this address, because the order of lines is part of the output.
+inline constexpr Address kOutputAddress = 8;
+
+}  // namespace heddle

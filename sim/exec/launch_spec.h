@@ -1,0 +1,35 @@
+// All that fixes a launch.
+#pragma once
+#include <vector>
+
+#include "abi/tables.h"
+#include "base/ids.h"
+#include "base/options.h"
+
+namespace heddle {
+
+// What every thread's stack must keep free for the simulator's own calls.
+inline constexpr std::size_t kStackReserve = 64 << 10;
+
+struct LaunchSpec {
+  const Kernel* kernel = nullptr;
+  Dim grid{};
+  Dim block{};
+  std::uint32_t dynamicSharedSize = 0;
+  bool cooperative = false;
+  std::vector<unsigned char> parameters;
+  std::vector<Variable*> shared;
+  std::uint32_t features = 0;   // the kernel's, and those of what it may call in other modules
+  std::uint32_t residency = 0;  // how many of its blocks the device holds at once
+  std::size_t stackSize = 0;
+  std::size_t largestFrame = 0;  // of any function that it may call
+
+  Machine machine;
+  std::uint32_t serial = 0;        // how many launches of the run began before it
+  std::uint64_t blocksBefore = 0;  // and how many blocks they had
+
+  bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }
+  std::uint32_t blockCount() const { return static_cast<std::uint32_t>(volume(grid)); }
+};
+
+}  // namespace heddle

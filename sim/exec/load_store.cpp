@@ -1,0 +1,159 @@
+#include "exec/load_store.h"
+
+#include <cstring>
+
+#include "exec/launch.h"
+#include "exec/pointers.h"
+#include "math/atomics.h"
+
+namespace heddle {
+namespace {
+
+bool isAllMemory(Address address, std::uint32_t size) {
+  for (Address word = roundDown(address, 4); word < address + size; word += 4) {
+    if (!Shadow::isMemory(std::min(word + 4, address + size) - 1)) return false;
+  }
+  return true;
+}
+
+// Where a GPU would stop the kernel. An access that only strays a little goes unnoticed there.
+std::optional<Fault> faultFor(Violation violation) {
+  using enum Violation;
+  if (violation == Misaligned) return Fault::MisalignedAddress;
+  if (violation == NotDeviceMemory || violation == ForeignShared || violation == ForeignLocal)
+    return Fault::IllegalAddress;
+  return std::nullopt;
+}
+
+bool mayPreemptAt(const Site& site) { return Launch::mustAsk() && (site.flags & kContinues) == 0; }
+
+Unset spread(std::uint32_t bytes, Origin origin) {
+  Unset unset;
+  forEachBit(bytes & 255, [&](unsigned byte) { unset = {unset.bits | std::uint64_t{255} << 8 * byte, origin}; });
+  return unset;
+}
+
+}  // namespace
+
+Address LoadStoreUnit::addressFor(Address pointer) const {
+  if (inWindow(pointer) || isLocal(pointer)) return pointer;
+  const Block& block = *Launch::running().block;
+  const Address offset = pointer - block.sharedPointer;
+  return offset < kSharedStride ? block.sharedBase() + offset : memory_.allocations.shadowed(pointer);
+}
+
+Violation LoadStoreUnit::resolveShared(Access& access) const {
+  const Block& block = *access.thread->block;
+  const Address offset = access.pointer - block.sharedPointer;
+  access.address = block.sharedBase() + offset;
+  access.bytes = bytesAt(access.address);
+  if (const Variable* variable = access.site->variable) {
+    const Range own{variable->address, variable->size};
+    return own.holds(offset) && own.holds(offset + access.size - 1) ? Violation::None : Violation::OutsideShared;
+  }
+  // An index that is far too low leads into the pointers of the block before.
+  constexpr Address kBelow = 1 << 18;
+  if (offset >= kSharedStride) return -offset < kBelow ? Violation::OutsideShared : Violation::ForeignShared;
+  return isAllMemory(access.address, access.size) ? Violation::None : Violation::OutsideShared;
+}
+
+Violation LoadStoreUnit::resolveLocal(Access& access) {
+  const Thread& thread = *access.thread;
+  const LocalPointer pointer{access.address = access.pointer};
+  if (pointer.owner() != LocalPointer::ownerOf(thread.block->sharedPointer, thread.rank))
+    return Violation::ForeignLocal;
+  const Local* local = thread.localAt(access.pointer);
+  if (local == nullptr || !local->alive) return Violation::DeadLocal;
+  const Range own{0, local->size};
+  if (!own.holds(pointer.offset()) || !own.holds(pointer.offset() + access.size - 1)) return Violation::OutsideLocal;
+  access.bytes = local->bytes + pointer.offset();
+  access.localOrigins = local->origins + pointer.offset();
+  return Violation::None;
+}
+
+Violation LoadStoreUnit::resolveGlobal(Access& access) {
+  const Address address = access.address = memory_.allocations.shadowed(access.pointer);
+  access.bytes = inWindow(access.pointer) ? bytesAt(address) : pointerTo(access.pointer);
+  if (!inWindow(address) || isShared(address)) return Violation::NotDeviceMemory;
+  if (!isAllMemory(address, access.size)) {
+    const Allocation* allocation = memory_.allocations.holding(address);
+    if (allocation == nullptr || !allocation->holds(address, access.size))
+      return memory_.allocations.nearest(address) != nullptr ? Violation::OutsideGlobal : Violation::NotDeviceMemory;
+    memory_.materialise(*allocation, address, access.size);
+  }
+  const bool writes = access.site->action == Action::Write || (access.isAtomic() && access.site->op != AtomicOp::Load);
+  return writes && inArea(kConstantArea, address) ? Violation::WritesConstant : Violation::None;
+}
+
+Violation LoadStoreUnit::resolve(Access& access) {
+  const bool shared = access.site->variable != nullptr || kSharedPointers.holds(access.pointer);
+  const Violation violation = shared                    ? resolveShared(access)
+                              : isLocal(access.pointer) ? resolveLocal(access)
+                                                        : resolveGlobal(access);
+  const bool aligned = (access.pointer & (access.site->alignment - 1)) == 0;
+  return violation != Violation::None || aligned ? violation : Violation::Misaligned;
+}
+
+bool LoadStoreUnit::admit(Access& access) {
+  if (const Violation violation = resolve(access); violation != Violation::None) {
+    launch_.tell(&Listener::refused, access, violation);
+    if (const std::optional<Fault> fault = faultFor(violation)) launch_.fault(*fault);
+    return false;
+  }
+  launch_.tellOfAccess(&Listener::accessing, access);
+  if (launch_.spec().has(kOrdersAnything) && access.stores()) launch_.tellOfAccess(&Listener::stored, access);
+  if (launch_.observesAccesses()) trace(access);
+  return true;
+}
+
+void LoadStoreUnit::trace(const Access& access) {
+  Intent intent{access.address, access.size, 0, 0};
+  if (const auto* operands = static_cast<const char*>(access.operands)) {
+    std::memcpy(&intent.operand, operands, access.isAtomic() ? 8 : std::min(access.size, 8U));
+    if (access.isAtomic()) std::memcpy(&intent.second, operands + 8, 8);
+  }
+  Footprint footprint = foresee(*access.site, intent);
+  footprint.idle = footprint.idle && access.operands != nullptr && access.bytes == bytesAt(access.address);
+  launch_.noteAccess(footprint);
+  for (std::uint32_t i = 0; access.reads() && i < access.size; ++i) launch_.noteValue(access.bytes[i]);
+}
+
+void* LoadStoreUnit::read(const Site& site, Address pointer) {
+  if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size});
+  Access access{&site, &Launch::running(), pointer, site.size};
+  const bool valid = admit(access);
+  __heddle_running.carried[0] = spread(access.read.bytes, access.read.origin);
+  __heddle_running.carried[1] = spread(access.read.bytes >> 8, access.read.origin);
+  if (!valid) return (nowhere_ = {}).data();
+  if ((site.flags & kPolled) != 0) Parking::notePolled(access.bytes, site.size);
+  return access.bytes;
+}
+
+void* LoadStoreUnit::write(const Site& site, Address pointer, const std::array<Bits, 2>& value, UnsetBytes unset) {
+  if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size, value[0]});
+  Access access{&site, &Launch::running(), pointer, site.size, value.data(), unset};
+  if (!admit(access)) return nowhere_.data();
+  if ((site.flags & kVolatile) != 0 && std::memcmp(access.bytes, value.data(), site.size) != 0)
+    launch_.parking().noteChange(access.bytes, site.size);
+  return access.bytes;
+}
+
+Bits LoadStoreUnit::atomic(const Site& site, Address pointer, Bits operand, Bits second) {
+  if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size, operand, second});
+  const std::array operands{operand, second};
+  Thread& thread = Launch::running();
+  Access access{&site, &thread, pointer, site.size, operands.data()};
+  if (!admit(access)) return 0;
+  std::uint64_t old = 0;
+  std::memcpy(&old, access.bytes, site.size);
+  const std::uint64_t result = applyAtomic(site.op, site.type, old, operand, second);
+  if ((site.flags & kResultUnused) == 0) thread.observation = {access.address | kWindowSize, result, thread.stamp};
+  if (result != old) {
+    std::memcpy(access.bytes, &result, site.size);
+    launch_.parking().noteChange(access.bytes, site.size);
+  }
+  if ((site.flags & kPolled) != 0) Parking::notePolled(access.bytes, site.size);
+  return old;
+}
+
+}  // namespace heddle

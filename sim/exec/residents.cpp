@@ -1,0 +1,56 @@
+#include "exec/residents.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "exec/pointers.h"
+
+namespace heddle {
+
+Residents::~Residents() {
+  for (const auto* blocks : {&resident_, &idle_}) {
+    for (Block* block : *blocks) pool_.give(*block);
+  }
+}
+
+bool Residents::anyReady() const { return std::ranges::any_of(resident_, &Block::hasReady); }
+
+Block* Residents::find(std::uint32_t id) const {
+  const auto block = std::ranges::find(resident_, id, &Block::id);
+  return block != resident_.end() ? *block : nullptr;
+}
+
+std::uint64_t Residents::exits() const {
+  std::uint64_t count = (admitted_ - resident_.size()) * volume(spec_.block);
+  for (const Block* block : resident_) count += block->exited;
+  return count;
+}
+
+Block& Residents::add(std::uint32_t id) {
+  assert(hasRoom() && !wasAdmitted(id));
+  if (idle_.empty()) {
+    Block& fresh = *idle_.emplace_back(&pool_.take());
+    fresh.seat = resident_.size();
+    fresh.reshape(spec_.block, spec_.stackSize);
+  }
+  Block& block = *resident_.emplace_back(idle_.back());
+  idle_.pop_back();
+  ++admitted_;
+  if (id == firstUnadmitted_) {
+    do ++firstUnadmitted_;
+    while (!admittedEarly_.empty() && admittedEarly_.erase(firstUnadmitted_) != 0);
+  } else {
+    admittedEarly_.insert(id);
+  }
+  block.id = id;
+  block.sharedPointer = sharedPointerOf(spec_.blocksBefore + id);
+  std::ranges::copy(coordinates(id, spec_.grid), block.index);
+  return block;
+}
+
+void Residents::remove(Block& block) {
+  std::erase(resident_, &block);
+  idle_.push_back(&block);
+}
+
+}  // namespace heddle

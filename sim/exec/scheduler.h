@@ -1,0 +1,43 @@
+// Who runs next.
+//
+// Each resident block has a queue of ready threads, and a thread that blocks hands over to the front of its block's
+// queue. A scheduler arranges those queues, admits blocks, and says how many steps may pass before it is asked again.
+// Under lockstep the queues hold warps, each by its first lane, and a scheduler need not know.
+#pragma once
+#include <limits>
+
+#include "exec/listener.h"
+
+namespace heddle {
+
+inline constexpr std::int64_t kUnlimitedSteps = std::numeric_limits<std::int64_t>::max() / 2;
+
+// The front of this block's queue runs next.
+struct Turn {
+  Block* block;
+  std::int64_t steps;
+};
+
+// Of one launch.
+class Scheduler : public Listener {
+ public:
+  // The block has started, or its barrier has released it, and its queue is in rank order.
+  virtual void arrange(Block&) {}
+  // A thread is ready or a block can be admitted. If `last` can go on, it is at the front of its block's queue.
+  // `last` is null at the start of a launch.
+  virtual Turn next(Thread* last, bool canGoOn) = 0;
+};
+
+enum class Choice : std::uint8_t {
+  Stream,   // which of the operations that are ready goes first; 0 is the oldest
+  Diverge,  // whether __activemask() returns without waiting for the other lanes; 0 is no
+};
+
+// Makes the choices of a run that are not about which thread goes next.
+class Chooser {
+ public:
+  virtual ~Chooser() = default;
+  virtual std::uint32_t choose(Choice, std::uint32_t /*options*/) { return 0; }
+};
+
+}  // namespace heddle

@@ -1,0 +1,29 @@
+#include "memory/origins.h"
+
+#include <algorithm>
+
+namespace heddle {
+
+Origin Origins::add(const Provenance& provenance) {
+  Ring& ring = rings_[provenance.site];
+  if (ring.indices.size() < kRecordsOfASite) {
+    ring.indices.push_back(records_.size());
+    records_.emplace_back();
+  }
+  const std::uint32_t index = ring.indices[ring.next++ % kRecordsOfASite];
+  records_[index] = provenance;
+  return (kMostSites + index) << 1 | kOnlyCopied;
+}
+
+Provenance Origins::provenanceOf(Origin origin) const {
+  const std::uint32_t number = origin >> 1;
+  return number < kMostSites ? Provenance{.site = &sites_.of(number)} : records_[number - kMostSites];
+}
+
+void Origins::erase(Address address, std::uint64_t size) const {
+  if (!anyStored_ || size == 0) return;
+  // Reading first keeps the pages that were never written unallocated.
+  std::replace_if(slotOf(address), slotOf(address + size - 1) + 1, [](Origin origin) { return origin != 0; }, 0);
+}
+
+}  // namespace heddle

@@ -1,0 +1,64 @@
+// Where unset values came from. "Origin" is MemorySanitizer's word (Stepanov and Serebryany 2015).
+//
+// An origin is a small number that travels with the value, in registers and in a window beside the data. It is looked
+// up only when the value decides something.
+#pragma once
+#include <unordered_map>
+#include <vector>
+
+#include "abi/running.h"
+#include "base/ids.h"
+#include "memory/site_table.h"
+
+namespace heddle {
+
+struct Provenance {
+  enum class Kind : std::uint8_t {
+    Local,       // `site` declares a variable that was never given a value
+    Memory,      // `site` read bytes that nothing had written
+    AbsentLane,  // the shuffle at `site` took it from a lane that was not taking part
+    Choice,      // the branch at `site` chose it, by a condition that came from `parent`
+  };
+  Kind kind = Kind::Local;
+  const Site* site = nullptr;
+  Address address = 0;
+  const Variable* shared = nullptr;  // if set, `address` is an offset from it
+  Dim thread{};
+  Dim block{};
+  Origin parent = 0;  // never of a choice
+};
+
+class Origins {
+ public:
+  explicit Origins(const SiteTable& sites) : sites_(sites) {}
+
+  // Each site keeps its latest records. An older origin of that site then names one of those.
+  Origin add(const Provenance& provenance);
+  Provenance provenanceOf(Origin origin) const;
+
+  // What was last stored, unset, in this word. It is 0 if the word was never written.
+  Origin at(Address address) const { return anyStored_ ? *slotOf(address) : 0; }
+  void store(Address address, Origin origin) {
+    anyStored_ = true;
+    *slotOf(address) = origin;
+  }
+  void erase(Address address, std::uint64_t size) const;
+
+ private:
+  static constexpr std::size_t kRecordsOfASite = 1024;
+  struct Ring {
+    std::vector<std::uint32_t> indices;  // into `records_`
+    std::size_t next = 0;
+  };
+
+  static Origin* slotOf(Address address) {
+    return pointerTo<Origin>(kOriginWindow.begin + roundDown(windowOffset(address), 4));
+  }
+
+  const SiteTable& sites_;
+  std::vector<Provenance> records_;
+  std::unordered_map<const Site*, Ring> rings_;
+  bool anyStored_ = false;  // until then, no page of the window is touched
+};
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+// Where the shared variables of one launch lie within a block's slot. Gaps between them catch overruns.
+#pragma once
+#include <span>
+#include <vector>
+
+#include "abi/address_space.h"
+
+namespace heddle {
+
+class SharedLayout {
+ public:
+  SharedLayout(std::vector<Variable*> variables, std::uint32_t dynamicSize)
+      : variables_(std::move(variables)), dynamicSize_(dynamicSize) {}
+
+  // Kernels read the offsets from the variables themselves, which another launch may lay out differently. So a launch
+  // calls this whenever it resumes, and the rest holds only while it runs.
+  void install() const;
+  std::span<Variable* const> variables() const { return variables_; }
+  // The variable that an address in a slot most likely belongs to, if there is any.
+  const Variable* nearest(Address address) const;
+
+ private:
+  std::vector<Variable*> variables_;
+  std::uint32_t dynamicSize_;
+};
+
+inline std::int64_t offsetIn(const Variable& shared, Address address) {
+  return static_cast<std::int64_t>(address % kSharedStride - shared.address);
+}
+
+}  // namespace heddle

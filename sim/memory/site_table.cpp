@@ -1,0 +1,30 @@
+#include "memory/site_table.h"
+
+#include "base/refusal.h"
+
+namespace heddle {
+
+SiteTable::SiteTable() {
+  static constexpr Site kNowhere{};
+  derived(kNowhere, Action::Write);
+  derived(kNowhere, Action::Read);
+}
+
+void SiteTable::add(Site& site) {
+  if (sites_.size() > kSiteMask) refuse("the program's kernels access memory in more than 524288 places");
+  site.id = SiteId{sites_.size()};
+  sites_.push_back(&site);
+}
+
+const Site& SiteTable::derived(const Site& call, Action action, std::uint8_t alignment, std::uint8_t flags) {
+  const auto [entry, isNew] = derived_.try_emplace({&call, action}, call);
+  if (isNew) {
+    entry->second.action = action;
+    entry->second.alignment = alignment;
+    entry->second.flags = flags;
+    add(entry->second);
+  }
+  return entry->second;
+}
+
+}  // namespace heddle

@@ -1,0 +1,33 @@
+// The mappings behind the address windows. A process can hold one set at a time.
+#pragma once
+#include "abi/address_space.h"
+
+namespace heddle {
+
+inline constexpr Address kPage = 4096;
+inline constexpr Address kHugePage = 2 << 20;
+
+class Windows {
+ public:
+  Windows();
+  Windows(const Windows&) = delete;
+  Windows& operator=(const Windows&) = delete;
+  ~Windows();
+
+  // Lets a debugger read device memory at the addresses that kernels use. Call it before anything is allocated.
+  void mirrorForDebugger();
+  // The same for the pointers of a block that is starting in this slot.
+  void showShared(Address pointer, Address slot) const;
+
+  // These take offsets in the window. They apply to the whole pages of data in the range, and to those pages' shadow.
+  void expectDenseUse(Address begin, Address end) const;
+  // The range reads as zeros again.
+  void discard(Address begin, Address end) const;
+  // As `discard`, and its page tables are freed too.
+  void renew(Address begin, Address end) const;
+
+ private:
+  int mirror_ = -1;  // the file of which both the device's and the data's window are views, under a debugger
+};
+
+}  // namespace heddle

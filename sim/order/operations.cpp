@@ -1,0 +1,40 @@
+#include "order/operations.h"
+
+#include <algorithm>
+
+#include "base/refusal.h"
+
+namespace heddle {
+
+void Operations::begin(std::shared_ptr<Operation> operation) {
+  operation->serial = firstSerial_ + unsettled_.size();
+  operation->start = takeChunk(*operation, kNoBlock);
+  close(operation->start, next_);
+  unsettled_.push_back(std::move(operation));
+}
+
+void Operations::raiseFloor(Time floor) {
+  floor_ = std::max(floor_, floor);
+  for (; firstChunk_ < floor_ / kChunk; ++firstChunk_) chunks_.pop_front();
+}
+
+Time Operations::takeChunk(const Operation& operation, std::uint32_t block) {
+  if (next_ >= kPending - 2 * kChunk) {
+    refuse("the program passed 2^30 barriers, fences and blocks without the host waiting for the device");
+  }
+  chunks_.push_back({operation.serial, block, 0, 0});
+  return std::exchange(next_, next_ + kChunk);
+}
+
+Distance Operations::distance(Stamp a, Stamp b) const {
+  if (timeOf(a) != timeOf(b)) {
+    const Chunk& ofA = chunkAt(timeOf(a));
+    const Chunk& ofB = chunkAt(timeOf(b));
+    if (ofA.operation != ofB.operation) return Distance::Device;
+    if (ofA.block != ofB.block) return Distance::Launch;
+  }
+  if (threadOf(a) == threadOf(b)) return Distance::Thread;
+  return threadOf(a) / kWarpSize == threadOf(b) / kWarpSize ? Distance::Warp : Distance::Block;
+}
+
+}  // namespace heddle

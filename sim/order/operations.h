@@ -1,0 +1,106 @@
+// Order between launches and copies, and who owns each time.
+//
+// Times are handed out in chunks, each to one block or one copy, so a stamp needs no field for its block. Operations
+// that run side by side take chunks in turn.
+#pragma once
+#include <cassert>
+#include <deque>
+#include <memory>
+
+#include "abi/cell.h"
+#include "base/clock.h"
+#include "base/host_stack.h"
+#include "base/ids.h"
+
+namespace heddle {
+
+// The smallest unit that holds two accesses.
+enum class Distance : std::uint8_t { Thread, Warp, Block, Launch, Device };
+
+// A launch, a copy or another piece of work in a stream.
+struct Operation {
+  const char* what = "";
+  HostStack issuedAt;
+  std::uint32_t stream = 0;
+  std::uint32_t sequence = 0;  // within its stream, from 1
+  Clock after;                 // for each stream, the last operation that this one follows or is
+
+  // The rest is set when it begins.
+  std::uint32_t serial = 0;
+  Time start = 0;  // the time of a copy's accesses, and of a launch's loads through the read-only path
+  bool ended = false;
+  const Kernel* kernel = nullptr;
+  Dim grid{};
+  Dim block{};
+  Distance reach = Distance::Thread;  // the widest unit whose members can order each other without a block barrier
+  bool polls = false;                 // its volatile accesses may be flags
+  bool hasBlockAtomics = false;       // so what races with one block's atomic may not race with another's
+  bool keepsEverySite = false;        // some of its races are accepted, so no site may stand in for another
+  Clock::Key firstKey = 0;            // where its blocks' and threads' entries lie in the clocks of threads
+
+  bool precedes(const Clock& streams) const { return streams[stream] >= sequence; }
+};
+
+// Invariant: every time from the floor up belongs to an operation that is still held here, and all that is still to
+// come follows every time below the floor. Such a time is called settled, and that is the word's only meaning.
+class Operations {
+ public:
+  static constexpr Time kChunk = 8;
+  // The time of an asynchronous copy that has not been waited for. It is ordered with nothing.
+  static constexpr Time kPending = kLastTime - 1;
+  // In place of a block, for an operation's `start`.
+  static constexpr std::uint32_t kNoBlock = ~std::uint32_t{0};
+
+  void begin(std::shared_ptr<Operation> operation);
+  // Forgets the oldest operations that have ended, for as long as `allFollow` says that all still to come follows them.
+  template <class Predicate>
+  void settle(Predicate allFollow) {
+    for (; !unsettled_.empty() && unsettled_.front()->ended && allFollow(*unsettled_.front()); ++firstSerial_)
+      unsettled_.pop_front();
+    raiseFloor(unsettled_.empty() ? next_ : unsettled_.front()->start);
+  }
+  bool allSettled() const { return unsettled_.empty(); }
+  bool isOnlyUnsettled() const { return unsettled_.size() == 1; }
+  void raiseFloor(Time floor);
+  Time floor() const { return floor_; }
+  Time now() const { return next_; }
+
+  // Its times start open.
+  Time takeChunk(const Operation& operation, std::uint32_t block);
+  // The rest take times at or above the floor.
+  const Operation& operationAt(Time time) const { return *unsettled_[serialAt(time) - firstSerial_]; }
+  std::uint32_t serialAt(Time time) const { return chunkAt(time).operation; }
+  std::uint32_t blockAt(Time time) const { return chunkAt(time).block; }
+  Distance distance(Stamp a, Stamp b) const;
+
+  // A time is open until its block has passed its next barrier, or ended.
+  bool isOpen(Time time) const { return time % kChunk >= chunkAt(time).closed; }
+  // Closes those times of a chunk that are below the bound.
+  void close(Time chunk, Time bound) {
+    if (chunk + kChunk > floor_) chunks_[chunk / kChunk - firstChunk_].closed = std::min(kChunk, bound - chunk);
+  }
+  // Whether a release has told others of single threads' progress at this time, and not only the whole block's.
+  bool isExposed(Time time) const { return (chunkAt(time).exposed >> time % kChunk & 1) != 0; }
+  void expose(Time time) { chunks_[time / kChunk - firstChunk_].exposed |= 1 << time % kChunk; }
+
+ private:
+  struct Chunk {
+    std::uint32_t operation;
+    std::uint32_t block;
+    std::uint8_t closed;  // how many of its times are
+    std::uint8_t exposed;
+  };
+  const Chunk& chunkAt(Time time) const {
+    assert(time >= roundDown(floor_, kChunk) && time < next_);
+    return chunks_[time / kChunk - firstChunk_];
+  }
+
+  std::deque<std::shared_ptr<Operation>> unsettled_;  // in the order in which they began
+  std::uint32_t firstSerial_ = 1;
+  std::deque<Chunk> chunks_;
+  Time firstChunk_ = 1;
+  Time floor_ = kChunk;
+  Time next_ = kChunk;
+};
+
+}  // namespace heddle

@@ -1,0 +1,92 @@
+// Happens-before, as the threads of one launch see it.
+//
+// A block's threads share a run of rising times. A barrier gives them all a new one, the block's epoch, so order
+// through barriers needs no clocks: whatever the block did before its epoch is ordered. __syncwarp keeps a small table
+// for each warp. Vector clocks appear only where a fence or an atomic releases something. The rules for those follow
+// the PTX memory model's release and acquire patterns (Lustig, Sahasrabuddhe and Giroux 2019), over a memory that is
+// always sequentially consistent.
+#pragma once
+#include "exec/launch.h"
+#include "order/releases.h"
+
+namespace heddle {
+
+enum class Relation : std::uint8_t {
+  Ordered,
+  Unacquired,  // it was released, and the flag was read, but nothing acquired
+  Unordered,
+};
+
+class Ordering : public Listener {
+ public:
+  // The operation has begun. `allWillFollow` says that all other work follows it, so a grid barrier may raise the floor.
+  Ordering(const Launch& launch, Operation& operation, Operations& operations, Releases& releases, bool allWillFollow);
+
+  unsigned interests() const override { return operation_.reach == Distance::Launch ? kAccessEvents : 0; }
+  void launchResumed() override;
+  void launchEnded() override;
+  void blockStarted(Block& block) override;
+  void blockEnded(Block& block) override;
+  void barrierReleased(Block& block) override;
+  void gridBarrierReleased() override;
+  void lanesSynchronised(Block& block, unsigned warp, std::uint32_t lanes) override;
+  void namedBarrierReached(Block& block, unsigned warp, std::uint64_t number) override;
+  void namedBarrierReleased(Block& block, std::uint32_t warps, std::uint64_t number) override;
+  void accessing(Access& access) override;
+  void stored(const Access& access) override;
+  void fenced(Thread& thread, Order order, Scope scope) override;
+
+  Operation& operation() const { return operation_; }
+  // How an earlier access, at or above the floor, stands to what this thread does next.
+  Relation relation(Stamp earlier, const Thread& thread) const;
+  // Whether a plain access follows the atomic writes to its bytes, because its thread, or one that it follows, has
+  // seen their result. That is the PTX model's observation order.
+  bool hasObserved(const Access& access) const;
+  // Adds what the thread has released to the word's release sequence.
+  void publish(Thread& thread, Address address, Order order, Scope scope);
+
+ private:
+  struct ThreadOrder {
+    Knowledge known;
+    Knowledge releasedToBlock;  // as of its last fence
+    Knowledge releasedToDevice;
+    Knowledge seenInBlock;  // through relaxed reads, for its next fence to acquire
+    Knowledge seenInDevice;
+  };
+  struct WarpOrder {
+    Time floor = 0;  // of the last synchronisation of all its lanes
+    Time lastPartial = 0;
+    std::vector<std::array<Time, kWarpSize>> lanes;  // what each lane knows of each other, after partial ones
+  };
+  struct BlockOrder {
+    std::vector<Time> chunks;  // those with open times, rising
+    Time latest = 0;
+    Time exposedUpTo = 0;
+    bool usesClocks = false;
+    bool learnt = false;  // some thread knows more than the block
+    Knowledge known;
+    std::vector<ThreadOrder> threads;
+    std::vector<WarpOrder> warps;
+    std::unordered_map<Address, ReleaseSequence> releases;
+    std::unordered_map<std::uint64_t, Knowledge> namedBarriers;
+  };
+
+  ThreadOrder& orderOf(const Thread& thread);
+  Time after(const Block& block, Time time);
+  void closeTimes(BlockOrder& order, Time bound);
+  void setLearnt(Block& block, bool learnt);
+  Knowledge snapshot(Thread& thread, bool withOwnTime);
+  Time knownOfLane(const Thread& thread, unsigned lane) const;
+  bool follows(Time time) const;
+
+  const Launch& launch_;
+  Operation& operation_;
+  Operations& operations_;
+  Releases& releases_;
+  const bool allWillFollow_;
+  std::vector<BlockOrder> blocks_;  // by seat
+  Time gridEpoch_ = 0;
+  mutable std::array<std::uint32_t, 2> followed_{};  // the serials of the operations that `follows` found last
+};
+
+}  // namespace heddle

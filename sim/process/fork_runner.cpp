@@ -1,0 +1,174 @@
+#include "process/fork_runner.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/descriptors.h"
+#include "process/host_addresses.h"
+#include "process/signals.h"
+
+namespace heddle {
+namespace {
+
+constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP};
+constexpr off_t kMostOutput = 64 << 20;
+volatile std::sig_atomic_t interrupted = 0;
+
+// For as long as it lives, a call that waits is cut short now and then, so that its caller can look up.
+struct Ticks {
+  Ticks() { set(50'000); }
+  Ticks(const Ticks&) = delete;
+  Ticks& operator=(const Ticks&) = delete;
+  ~Ticks() { set(0); }
+
+  static void set(suseconds_t microseconds) {
+    const itimerval timer{{0, microseconds}, {0, microseconds}};
+    setitimer(ITIMER_REAL, &timer, nullptr);
+  }
+};
+
+bool isTooLong(int output) {
+  struct stat status{};
+  return fstat(output, &status) == 0 && status.st_size > kMostOutput;
+}
+
+}  // namespace
+
+ForkRunner::ForkRunner(double timeLimit, ChildOrders& orders)
+    : orders_(orders), nowhere_(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null")) {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { interrupted = interrupted | static_cast<int>(signal != SIGALRM); };
+  sigaction(SIGALRM, &action, nullptr);
+  for (const int signal : kInterrupts) {
+    struct sigaction before{};
+    sigaction(signal, &action, &before);
+    if (signal == SIGHUP && before.sa_handler == SIG_IGN) sigaction(signal, &before, nullptr);  // under nohup
+  }
+  std::signal(SIGCHLD, SIG_DFL);
+  if (timeLimit > 0)
+    deadline_ = Instant::clock::now() + std::chrono::ceil<Instant::duration>(std::chrono::duration<double>(timeLimit));
+
+  struct stat input{};
+  if (fstat(STDIN_FILENO, &input) != 0) return;
+  if (S_ISREG(input.st_mode)) {
+    input_ = STDIN_FILENO;
+    inputStart_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  }
+  mustRelayInput_ = S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode);
+}
+
+ForkRunner::~ForkRunner() { close(nowhere_); }
+
+void ForkRunner::resume() {
+  interrupted = 0;
+  deadline_ = Instant::max();
+}
+
+bool ForkRunner::isInterrupted() const { return interrupted != 0 || Instant::clock::now() > deadline_; }
+
+bool ForkRunner::mustStop(int output) const { return isInterrupted() || isTooLong(output); }
+
+void ForkRunner::standAlone(std::optional<cpu_set_t> processors) {
+  processors_ = processors;
+  orders_.journal.emplace();
+}
+
+std::optional<Ending> ForkRunner::runChild(int output) {
+  std::array<int, 2> relay{-1, -1};
+  if (mustRelayInput_) checked(pipe2(relay.data(), O_CLOEXEC), "make a pipe");
+  Descendants descendants;
+  const pid_t child = checked(fork(), "start a run");
+  if (child == 0) {
+    descendants.join();
+    close(relay[1]);
+    become(relay[0], output);
+  }
+  const Ticks ticks;
+  if (std::exchange(mustRelayInput_, false)) {
+    close(relay[0]);
+    relayInput(relay[1], output);
+  }
+  int status = 0;
+  bool stopped = false;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) checked(-1, "wait for a run");
+    stopped = stopped || mustStop(output);
+    if (stopped) kill(child, SIGKILL);
+  }
+  // A signal to the whole group ends the child too, and that is no failure of the program's.
+  stopped = stopped || (interrupted != 0 && WIFSIGNALED(status));
+  while (!stopped && !descendants.await()) stopped = mustStop(output);
+  return stopped ? std::nullopt : std::optional(endingOf(status));
+}
+
+// The pipe may never end, so this copies only for as long as the first run lives.
+void ForkRunner::relayInput(int toChild, int output) {
+  const BlockedSignal closedPipe(SIGPIPE);
+  fcntl(toChild, F_SETFL, O_NONBLOCK);
+  std::array<char, 1 << 14> buffer{};
+  for (std::string_view unsent; !mustStop(output);) {
+    std::array<pollfd, 2> ends{{{unsent.empty() ? STDIN_FILENO : -1, POLLIN, 0},
+                                {toChild, static_cast<short>(unsent.empty() ? 0 : POLLOUT), 0}}};
+    if (poll(ends.data(), ends.size(), -1) <= 0) continue;
+    if ((ends[1].revents & ~POLLOUT) != 0) break;
+    if (!unsent.empty()) {
+      unsent.remove_prefix(std::max<ssize_t>(0, write(toChild, unsent.data(), unsent.size())));
+      continue;
+    }
+    const ssize_t got = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (got <= 0) break;
+    if (input_ < 0) input_ = scratchFile();
+    unsent = {buffer.data(), static_cast<std::size_t>(got)};
+    checked(writeAll(input_, unsent) ? 0 : -1, "keep the program's input");
+  }
+  close(toChild);
+}
+
+void ForkRunner::become(int input, int output) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (processors_) sched_setaffinity(0, sizeof *processors_, &*processors_);
+  std::signal(SIGALRM, SIG_DFL);
+  for (const int signal : kInterrupts) std::signal(signal, signal == SIGTERM ? SIG_DFL : SIG_IGN);
+  if (input < 0 && input_ >= 0) {
+    input = open(fmt::format("/proc/self/fd/{}", input_).c_str(), O_RDONLY);  // with a position of its own
+    lseek(input, inputStart_, SEEK_SET);
+  }
+  dup2(input >= 0 ? input : nowhere_, STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(nowhere_, STDERR_FILENO);
+  std::longjmp(orders_.start, 1);  // NOLINT(cert-err52-cpp): unwinding would end the search that this child is part of
+}
+
+RunResult ForkRunner::finishOldest() {
+  if (isInterrupted()) return {.interrupted = true};
+  const int output = scratchFile();
+  const Instant began = Instant::clock::now();
+  const std::optional<Ending> ending = runChild(output);
+  auto [result, rootIsOpen, shown] = orders_.journal->read();
+  orders_.journal->clear();
+  result.seconds = std::chrono::duration<double>(Instant::clock::now() - began).count();
+  const bool tooLong = isTooLong(output);
+  if (tooLong || !ending) {
+    close(output);
+    if (tooLong) result.refusal = "a run printed more than 64 MiB, which is all that a search keeps of one";
+    result.interrupted = !tooLong;
+    result.unfinished.clear();
+    return std::move(result);
+  }
+  result.output = maskHostAddresses(takeContents(output));
+  if (rootIsOpen && *ending >= 0) result.unfinished = kLeftUnseen;
+  // Otherwise heddle ended it, at a hang or a crash that it has reported.
+  if (result.exit == 0) {
+    result.exit = *ending < 0 ? 128 - *ending : *ending;
+    if (*ending != 0 && result.refusal.empty()) result.findings.push_back(exitFinding(*ending));
+  }
+  return std::move(result);
+}
+
+}  // namespace heddle

@@ -1,0 +1,115 @@
+#include "process/invocation.h"
+
+#include <fmt/format.h>
+#include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/command.h"
+#include "base/digest.h"
+#include "base/refusal.h"
+#include "base/words.h"
+
+namespace heddle {
+namespace {
+
+int addNotes(dl_phdr_info* object, std::size_t /*size*/, void* total) {
+  for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+    if (segment.p_type != PT_NOTE || segment.p_align < 4) continue;
+    const Address begin = object->dlpi_addr + segment.p_vaddr;
+    for (Address at = begin; at + sizeof(ElfW(Nhdr)) <= begin + segment.p_memsz;) {
+      const auto& note = *pointerTo<const ElfW(Nhdr)>(at);
+      const Address contents = roundUp(at + sizeof note + note.n_namesz, segment.p_align);
+      std::uint64_t digest = 0;
+      if (note.n_descsz == sizeof digest &&
+          std::strncmp(pointerTo<const char>(at + sizeof note), kNoteOwner, note.n_namesz) == 0) {
+        std::memcpy(&digest, pointerTo(contents), sizeof digest);
+      }
+      *static_cast<std::uint64_t*>(total) += digest;  // a sum, because the order of linking is no change
+      at = roundUp(contents + note.n_descsz, segment.p_align);
+    }
+  }
+  return 0;
+}
+
+// From the notes that the compiler left in the program and in the libraries loaded with it.
+std::uint32_t digestOfProgram() {
+  std::uint64_t total = 0;
+  dl_iterate_phdr(addNotes, &total);
+  return static_cast<std::uint32_t>(scramble(total));
+}
+
+}  // namespace
+
+void leave(int status) {
+  for (;;) syscall(SYS_exit_group, status);
+}
+
+void Invocation::read(int count, char** arguments) {
+  std::uint64_t input = 0;
+  for (int i = 1; i < count; ++i) {
+    input = mixText(input, arguments[i]);
+    presentation.arguments += (i == 1 ? " -- " : " ") + quoteWord(arguments[i]);
+  }
+  identity = {digestOfProgram(), static_cast<std::uint16_t>(input % kFirstTestInput)};
+  presentation.program = quoteWord(count > 0 ? arguments[0] : "");
+  try {
+    readOptions();
+  } catch (const BadInput&) {
+    files = {options.outputs, options.suppressions};
+    throw;
+  }
+  files = {options.outputs, options.suppressions};
+  files.writeRefusal(kNotFinished);
+  presentation.colour = stderrWantsColour();
+  presentation.strict = options.strict;
+  for (const std::string& path : options.suppressions) suppressions.read(path);
+  if (!options.replay.empty()) readToken();
+}
+
+void Invocation::readOptions() {
+  const char* command = std::getenv(kCommandVariable);
+  const std::vector<std::string> words = splitWords(command != nullptr ? command : "");
+  unsetenv(kCommandVariable);
+  if (const char* binding = std::getenv(kBindingVariable); binding != nullptr && binding == kBindingValue)
+    unsetenv(kBindingVariable);
+  byCommand = words.size() >= 2;
+  if (byCommand) {
+    options.verb = static_cast<Verb>(words[0][0] - '0');
+    parseOptions(options, {words.begin() + 2, words.end()});
+    presentation.program = quoteWord(words[1]);
+  } else if (std::getenv(kOptionsVariable) != nullptr) {
+    parseOptions(options, {});
+    if (!options.operands.empty())
+      throw BadInput(fmt::format("{} holds '{}', which is no option", kOptionsVariable, options.operands.front()));
+    if (options.gdb) throw BadInput("--gdb works only on the command line of heddle run");
+  }
+}
+
+void Invocation::readToken() {
+  Token given = decodeToken(options.replay);
+  if (options.has("--warps") && options.machine.lockstep != given.plan.machine.lockstep)
+    throw BadInput("--warps disagrees with the replay token, which fixes it");
+  // A test's token is checked when that test runs.
+  const bool forTest = given.identity.input >= kFirstTestInput && options.verb == kRun;
+  requireIdentity(given, {identity.program, forTest ? given.identity.input : identity.input});
+  (forTest ? testToken : token) = std::move(given);
+}
+
+Request Invocation::request() const {
+  const Plan plan = token ? token->plan : options.seed ? Plan{options.machine, kRandom, {*options.seed}} : Plan{options.machine};
+  const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);
+  return {.plan = plan, .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()}};
+}
+
+Share Invocation::share() const {
+  // A token holds the program, its input and the machine.
+  const std::string search = fmt::format("{} {} {} {} {} {}", encode({{options.machine}, identity}), options.strategy,
+                                         options.seed.value_or(0), options.schedules.value_or(0), options.depth,
+                                         options.preemptions.value_or(~0U));
+  return {fmt::format("{:016x}", mixText(0, search)), options.shard.count, {options.shard.index}};
+}
+
+}  // namespace heddle

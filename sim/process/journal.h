@@ -1,0 +1,45 @@
+// What a run has found, in memory that all its processes share with whoever will report on it.
+//
+// A finding is written down when it is first made. So it survives a hang, a crash, a kill and an exec, and is heard of
+// even if a forked child made it. Each process writes sections, and closes each with its result.
+#pragma once
+#include "search/run.h"
+
+namespace heddle {
+
+class Journal {
+ public:
+  using Section = std::uint32_t;
+
+  Journal();
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  ~Journal();
+
+  // Until it is closed, the run counts as unfinished. `ofRoot` if the process is the program's first.
+  Section open(bool ofRoot);
+  void noteFinding(Section section, std::uint32_t index, const Finding& finding);
+  void close(Section section, const RunResult& result);
+  // A finding has been printed already.
+  void noteShown(const std::string& identity);
+
+  struct Contents {
+    RunResult result;  // the root's last, with the findings and the notices of all sections
+    bool rootIsOpen = false;
+    std::set<std::string> shown;
+  };
+  Contents read() const;
+  // No process may be writing.
+  void clear();
+
+ private:
+  enum class Entry : std::uint32_t { Unwritten, OpensRoot, OpensChild, Finding, Result, Shown };
+  struct Head;
+  struct Record;
+
+  void append(Entry entry, Section section, std::uint32_t index, std::string_view bytes);
+
+  Head* head_;
+};
+
+}  // namespace heddle

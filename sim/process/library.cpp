@@ -1,0 +1,201 @@
+// include/heddle/heddle.h: runs in this process, with the device reset in place between them.
+#include <cstring>
+#include <ostream>
+
+#include "api/api.h"
+#include "base/digest.h"
+#include "base/refusal.h"
+#include "heddle/heddle.h"
+#include "process/session.h"
+#include "search/search.h"
+
+namespace heddle {
+namespace {
+
+// The test that is running. The library's functions are free ones, so it cannot be passed to them.
+struct Test {
+  std::string name;
+  std::string arguments;
+  Run* run = nullptr;  // while a body runs
+} test;
+
+Identity testIdentity() {
+  return {session().invocation().identity.program, static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput)};
+}
+
+// A fresh device for as long as it lives. Allocations and handles from outside stay valid.
+class DeviceScope {
+ public:
+  DeviceScope(Device& device, Run& run) : device_(device), outer_(*device.follow(run)) {
+    recover(device);
+    device.state().nanoseconds = 0;
+    device.allocations().openScope();
+    device.modules().resetVariables();
+    test.run = &run;
+  }
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    test.run = nullptr;
+    device_.drain();
+    device_.allocations().closeScope();
+    device_.state() = outerState_;
+    hostThread().lastError = outerError_;
+    device_.follow(outer_);
+  }
+
+ private:
+  Device& device_;
+  RunContext& outer_;
+  const DeviceState outerState_ = device_.state();
+  const cudaError_t outerError_ = hostThread().lastError;
+};
+
+class InPlaceRunner : public Runner {
+ public:
+  explicit InPlaceRunner(const Body& body) : body_(body) {
+    if (test.run != nullptr) throw BadInput("heddle::run, explore and shrink cannot be nested");
+    device_.drain();
+    device_.allocations().forEachLive([&](const Allocation& allocation) {
+      if (allocation.variable != nullptr) return;
+      const unsigned char* bytes = bytesAt(allocation.base);
+      outside_.emplace_back(allocation.base, std::vector(bytes, bytes + allocation.size));
+    });
+  }
+
+  void start(const Request& request) override { request_ = request; }
+
+  RunResult finishOldest() override {
+    for (const auto& [address, bytes] : outside_) {
+      if (device_.allocations().holding(address) != nullptr) std::memcpy(bytesAt(address), bytes.data(), bytes.size());
+    }
+    Run run(request_, device_);
+    run.keepsOutput = true;
+    session().watchOver(run);
+    {
+      const DeviceScope scope(device_, run);
+      body_();
+    }
+    RunResult result = run.conclude();
+    result.output = std::move(run.output);
+    // After a hang or a fault the results are wrong as a matter of course.
+    for (Finding& finding : result.findings) {
+      if (finding.kind != Kind::ExitStatus) continue;
+      if (run.stopped) finding.causes = {static_cast<std::uint32_t>(result.findings.size())};
+      result.exit = run.stopped ? 0 : 1;
+    }
+    return result;
+  }
+
+ private:
+  Device& device_ = programsDevice();
+  const Body& body_;
+  Request request_;
+  std::vector<std::pair<Address, std::vector<unsigned char>>> outside_;
+};
+
+bool isStrict() { return session().invocation().options.strict; }
+
+Tally newTally() { return {testIdentity(), session().invocation().suppressions, isStrict()}; }
+
+Report runOnce(const Plan& plan, const Body& body) {
+  Tally tally = newTally();
+  tally.add(InPlaceRunner(body).run({.plan = plan}), plan, 0, true);
+  return tally.finish();
+}
+
+Report replay(const Token& token, const Body& body) {
+  Report report = runOnce(token.plan, body);
+  judgeReplay(token, report, isStrict());
+  return report;
+}
+
+Token tokenForThisTest(const std::string& text) {
+  Token token = decodeToken(text);
+  requireIdentity(token, testIdentity());
+  return token;
+}
+
+}  // namespace
+
+Report run(const Schedule& schedule, const Body& body) {
+  if (!schedule.replay.empty()) return replay(tokenForThisTest(schedule.replay), body);
+  const Machine machine{.lockstep = schedule.warps == Warps::Lockstep};
+  return runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body);
+}
+
+Report explore(const Search& search, const Body& body) {
+  if (search.depth == 0 || search.multiprocessors > 128)
+    throw BadInput("a search needs a depth of at least 1, and at most 128 multiprocessors");
+  Options options{.verb = kExplore,
+                  .machine = {.lockstep = search.warps == Warps::Lockstep},
+                  .seed = search.seed,
+                  .strategy = std::array{"random", "pct", "exhaustive"}.at(static_cast<unsigned>(search.strategy)),
+                  .depth = search.depth,
+                  .preemptions = search.preemptions,
+                  .failFast = search.failFast};
+  if (search.schedules != 0) options.schedules = search.schedules;
+  if (search.multiprocessors != 0) options.machine.multiprocessors = search.multiprocessors;
+  if (search.maxSteps != 0) {
+    options.machine.maxSteps = std::min(search.maxSteps, std::uint64_t{1} << 60);
+    options.given.emplace_back("--max-steps");
+  }
+  InPlaceRunner runner(body);
+  Tally tally = newTally();
+  return explore(Exploration{options, runner, tally, {}});
+}
+
+Report shrink(const std::string& token, const Body& body) {
+  InPlaceRunner runner(body);
+  Tally tally = newTally();
+  return shrink(tokenForThisTest(token), runner, tally, false);
+}
+
+void fail(const std::string& message, const std::string& file, unsigned line) {
+  if (test.run == nullptr) throw BadInput("heddle::fail belongs inside the body of heddle::run or heddle::explore");
+  test.run->log.add({Kind::ExitStatus, Severity::Error, {mixText(line, file.empty() ? message : file)}}, [&] {
+    Finding finding{.message = message};
+    if (!file.empty()) finding.locations.push_back({{.file = file, .line = line}, "checked here"});
+    return finding;
+  });
+}
+
+std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
+  if (!schedule.replay.empty()) return out << "replay " << schedule.replay;
+  out << (schedule.seed ? "seed " + std::to_string(*schedule.seed) : "the fast schedule");
+  return out << (schedule.warps == Warps::Lockstep ? ", in lockstep" : "");
+}
+
+namespace adapter {
+
+void install() { session().lendToTests(); }
+
+void beginTest(const std::string& name, const std::string& rerunArguments) {
+  test.name = name;
+  test.arguments = rerunArguments;
+}
+
+Report endTest() {
+  test = {};
+  return session().takeFindings();
+}
+
+bool isFailure(const Finding& finding) { return fails(finding, isStrict()); }
+
+Report exploreOrReplay(const Search& search, const Body& body) {
+  const std::optional<Token>& token = session().invocation().testToken;
+  if (!token || token->identity.input != testIdentity().input) return explore(search, body);
+  Report report = replay(*token, body);
+  session().noteTestReplayed(report);
+  return report;
+}
+
+std::string describe(const Finding& finding) {
+  Presentation presentation = session().invocation().presentation;
+  presentation.colour = false;
+  if (!test.arguments.empty()) presentation.arguments = " -- " + quoteWord(test.arguments);
+  return toText(finding, presentation);
+}
+
+}  // namespace adapter
+}  // namespace heddle

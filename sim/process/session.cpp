@@ -1,0 +1,190 @@
+#include "process/session.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "api/api.h"
+#include "base/refusal.h"
+#include "process/signals.h"
+#include "report/host_lines.h"
+
+namespace heddle {
+
+void refuse(const std::string& reason) { session().stop(reason); }
+
+Session& session() {
+  static Session& only = *new Session;
+  return only;
+}
+
+void Session::start(int count, char** arguments) {
+  const Options& options = invocation_.options;
+  try {
+    invocation_.read(count, arguments);
+    Device& device = programsDevice();
+    if (options.gdb) device.memory().windows.mirrorForDebugger();
+    device.setStress(options.stress);
+    orders_.journal.emplace();
+    orders_.request = invocation_.request();
+    supervised_ = invocation_.byCommand && !options.gdb;
+    if (options.verb != kRun) {
+      if (setjmp(orders_.start) == 0) superviseSearch(invocation_, orders_);  // NOLINT(cert-err52-cpp)
+    } else if (supervised_) {
+      superviseRun(invocation_, *orders_.journal);
+    }
+    beginRun(orders_.request);
+  } catch (const BadInput& error) {
+    stop(error.what());
+  }
+  installSignalHandlers();
+  pthread_atfork(nullptr, nullptr, [] { session().forked(); });
+  
+}
+
+void Session::beginRun(const Request& request) {
+  process_ = getpid();
+  plan_ = request.plan;
+  auto run = std::make_unique<Run>(request, programsDevice());
+  run->observe([this](const Finding& finding, std::uint32_t index) { orders_.journal->noteFinding(section(), index, finding); });
+  watchOver(*run);
+  run->beforeLaunch = [this] { section(); };
+  run->afterWork = [this] { showNewFindings(); };
+  run->onDeadEnd = [this] {
+    if (underTests_) return;
+    deadEnd_ = true;
+    stop("");
+  };
+  programsDevice().follow(*run);
+  run_ = std::move(run);
+  section();
+}
+
+Journal::Section Session::section() {
+  if (!section_) section_ = orders_.journal->open(isRoot_);
+  return *section_;
+}
+
+void Session::forked() {
+  process_ = getpid();
+  isRoot_ = false;
+  section_.reset();
+  run_->log.clear();
+  looked_ = 0;
+  issuedAtFork_ = programsDevice().streams().issued();
+  programsDevice().dropOutput();
+}
+
+void Session::watchOver(Run& run) {
+  run.acceptsByLine = invocation_.suppressions.namesLines();
+  if (!invocation_.options.gdb) return;
+  run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
+    const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;
+    std::vector<Finding> findings{finding};
+    invocation_.newTally().sift(findings);
+    if (findings.empty() || (goal ? finding.kind != *goal : finding.severity != Severity::Error) || !seen.insert(index).second)
+      return;
+    if (finding.kind == Kind::UninitializedRead)
+      findings.front().notes.emplace_back("if a later write turns out to race with this read, the race alone is reported");
+    printToStderr(toText(findings.front(), invocation_.presentation));
+    std::raise(SIGTRAP);
+  });
+}
+
+void Session::showNewFindings() {
+  const std::vector<Finding>& all = run_->log.findings();
+  if (invocation_.options.verb != kRun || underTests_ || looked_ == all.size()) return;
+  // A finding that is held waits, and so do all after it.
+  std::size_t end = looked_;
+  while (end < all.size() && !run_->log.isHeld(end)) ++end;
+  if (std::exchange(looked_, end) == end) return;
+  RunResult soFar{.findings = {all.begin(), all.begin() + static_cast<std::ptrdiff_t>(end)}};
+  Tally tally = invocation_.newTally();
+  tally.add(std::move(soFar), plan_, 0, false);
+  for (const Finding& finding : tally.finish().findings) {
+    if (shown_.size() >= kMostFindingsShown || !shown_.insert(shownAs(finding)).second) continue;
+    orders_.journal->noteShown(shownAs(finding));
+    printToStderr(toText(finding, invocation_.presentation));
+  }
+}
+
+RunResult Session::closeSection(const std::string& refusal, const std::string& unfinished) {
+  RunResult result = run_->conclude();
+  result.refusal = refusal;
+  result.unfinished = unfinished;
+  result.exit = deadEnd_ ? kExitFindings : 0;
+  if (invocation_.options.verb == kRun) {
+    // Only this process has the libraries that it has loaded since it began.
+    std::ranges::for_each(result.findings, resolveHostLines);
+    result.suppressions = invocation_.suppressions.entries();
+  }
+  orders_.journal->close(section(), result);
+  if (!isRoot_) showNewFindings();
+  section_.reset();
+  run_->log.clear();
+  looked_ = 0;
+  return result;
+}
+
+std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::string& refusal) {
+  if (getpid() != process_ || finished_ || !run_) return std::nullopt;
+  Device& device = programsDevice();
+  const bool hasIssued = isRoot_ || device.streams().issued() != issuedAtFork_;
+  if (!hasIssued && !section_ && refusal.empty()) return std::nullopt;
+  const BlockedSignal closedPipe(SIGPIPE);
+  if (mayRunWork && hasIssued) device.drain();
+  finished_ = true;
+  device.flushOutput();
+  // A child's buffers may hold what its parent will print.
+  if (isRoot_) std::cout.flush(), std::fflush(nullptr);
+
+  const bool leavesWork = hasIssued && !deadEnd_ && refusal.empty() && (Launch::current() != nullptr || device.streams().waiting() != 0);
+  closeSection(isRoot_ && invocation_.testToken && refusal.empty() ? replayRefusal_ : refusal,
+               leavesWork ? describeEnding(ending) + " before the device had finished its work" : "");
+  return isRoot_ && !supervised_ ? reportRun(invocation_, *orders_.journal, ending) : std::nullopt;
+}
+
+void Session::beforeExec() {
+  // The status will be another program's, so a verdict that fails has no later chance.
+  if (const std::optional<int> status = finish(0, true)) {
+    printRefusal("the program's call of exec was not made, so that the verdict is not lost");
+    leave(*status);
+  }
+}
+
+void Session::afterFailedExec() {
+  if (getpid() == process_ && std::exchange(finished_, false)) section();
+}
+
+void Session::stop(const std::string& refusal) {
+  if (!run_) {
+    invocation_.files.deliverRefusal(refusal);
+  } else if (!refusal.empty() && (finished_ || !isRoot_)) {
+    printRefusal(refusal);
+  }
+  leave(finish(0, false, refusal).value_or(refusal.empty() ? kExitFindings : kExitRefused));
+}
+
+void Session::lendToTests() { underTests_ = invocation_.options.verb == kRun; }
+
+void Session::noteTestReplayed(const Report& report) {
+  replayRefusal_ = report.refusal;
+  for (const std::string& notice : report.notices) run_->log.notice(notice);
+}
+
+Report Session::takeFindings() {
+  if (!underTests_) return {};
+  Device& device = programsDevice();
+  device.drain();
+  recover(device);
+  Tally own = invocation_.newTally();
+  own.add(closeSection("", ""), plan_, 0, false);
+  section();
+  Report report = own.finish();
+  for (const Finding& finding : report.findings) orders_.journal->noteShown(shownAs(finding));
+  return report;
+}
+
+}  // namespace heddle

@@ -1,0 +1,57 @@
+// The program's own run, in the process that carries it out: from before main() to its end.
+#pragma once
+#include "process/supervisor.h"
+
+namespace heddle {
+
+class Session {
+ public:
+  // Under the heddle command, this returns only in forked children.
+  void start(int count, char** arguments);
+
+  // Closes the run. Returns the status to exit with, or nothing to keep the program's own.
+  std::optional<int> finish(Ending ending, bool mayRunWork, const std::string& refusal = "");
+  [[noreturn]] void stop(const std::string& refusal);
+  // As `finish`, but if the exec fails the run goes on.
+  void beforeExec();
+  void afterFailedExec();
+  // Whether another process will report, however this one ends.
+  bool isSupervised() const { return supervised_; }
+
+  // For the test library.
+  Invocation& invocation() { return invocation_; }
+  void lendToTests();
+  // The findings of the program's own run since the last call.
+  Report takeFindings();
+  // Applies the options that hold for every run in this process.
+  void watchOver(Run& run);
+  void noteTestReplayed(const Report& report);
+
+ private:
+  void beginRun(const Request& request);
+  void forked();
+  Journal::Section section();
+  RunResult closeSection(const std::string& refusal, const std::string& unfinished);
+  void showNewFindings();
+
+  Invocation invocation_;
+  ChildOrders orders_;
+  std::unique_ptr<Run> run_;
+  Plan plan_;
+  std::optional<Journal::Section> section_;
+  std::set<std::string> shown_;
+  std::size_t looked_ = 0;             // how many findings of the log have been considered for showing
+  std::uint64_t issuedAtFork_ = 0;     // a forked child runs no work unless it has issued some
+  pid_t process_ = 0;
+  bool isRoot_ = true;
+  bool supervised_ = false;
+  bool finished_ = false;
+  bool underTests_ = false;
+  bool deadEnd_ = false;
+  std::string replayRefusal_ = "the replay token is for a test that did not run";
+};
+
+// Made when libheddle is loaded, and never destroyed.
+Session& session();
+
+}  // namespace heddle

@@ -1,0 +1,25 @@
+// Closes the run when a signal ends the program, and names the crashes that are heddle's business.
+//
+// The program's own handlers, whether set before or after these, run as they would without heddle. To that end
+// libheddle stands in for sigaction() and signal(), which keep the program's choice and give it back when asked.
+#pragma once
+#include <csignal>
+
+namespace heddle {
+
+void installSignalHandlers();
+
+// Holds a signal off for as long as it lives, and then drops it if it has come.
+class BlockedSignal {
+ public:
+  explicit BlockedSignal(int signal);
+  BlockedSignal(const BlockedSignal&) = delete;
+  BlockedSignal& operator=(const BlockedSignal&) = delete;
+  ~BlockedSignal();
+
+ private:
+  sigset_t blocked_{};
+  sigset_t before_{};
+};
+
+}  // namespace heddle

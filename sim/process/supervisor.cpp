@@ -1,0 +1,137 @@
+#include "process/supervisor.h"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+
+#include "base/descriptors.h"
+#include "base/refusal.h"
+#include "process/worker_pool.h"
+#include "search/search.h"
+
+namespace heddle {
+namespace {
+
+constexpr std::array kPassedOn{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+volatile pid_t supervised = 0;
+
+void passOn(int signal, siginfo_t* details, void* /*context*/) {
+  // What the terminal sends has reached the child too.
+  if (supervised != 0 && (details->si_code != SI_KERNEL || signal == SIGHUP || signal == SIGALRM)) kill(supervised, signal);
+}
+
+[[noreturn]] void dieOf(int signal) {
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);  // the child's is the one to keep
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  leave(128 + signal);
+}
+
+ProgressReport progressOnTerminal(Tally& tally) {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return [&tally, shown = std::chrono::steady_clock::time_point()](std::uint64_t done, std::uint64_t budget) mutable {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - shown < std::chrono::milliseconds(100)) return;
+    shown = now;
+    printToStderr(fmt::format("\r{} of {} schedules, {} findings\x1b[K", done, budget, tally.soFar().findings.size()));
+  };
+}
+
+}  // namespace
+
+std::string shownAs(const Finding& finding) { return identityOf(finding) + std::string(name(finding.severity)); }
+
+std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending) {
+  auto [result, rootIsOpen, shown] = journal.read();
+  const bool ownRefusal = !result.refusal.empty();
+  const std::optional<Token>& token = invocation.token;
+  // A token that was given for a bad exit repeats that finding too.
+  if (ending != 0 && !ownRefusal && token && token->goal == Kind::ExitStatus) result.findings.push_back(exitFinding(ending));
+  if (ending < 0 || rootIsOpen) result.unfinished = ending < 0 ? describeEnding(ending) : kLeftUnseen;
+
+  Tally tally = invocation.newTally();
+  tally.add(std::move(result), invocation.request().plan, 0, false);
+  Report report = tally.finish();
+  if (token) judgeReplay(*token, report, invocation.options.strict);
+  std::string text;
+  for (const Finding& finding : report.findings) {
+    if (shown.size() < kMostFindingsShown && shown.insert(shownAs(finding)).second)
+      text += toText(finding, invocation.presentation);
+  }
+  const int verdict = invocation.files.deliver(report, invocation.presentation, text + summaryText(report, invocation.presentation));
+  // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
+  // program always does.
+  const bool wasAsked = ending == -SIGINT || ending == -SIGTERM || ending == -SIGHUP;
+  if (verdict == 0 || wasAsked || (ending < 0 && verdict == kExitRefused && !ownRefusal)) return std::nullopt;
+  return verdict;
+}
+
+void superviseRun(Invocation& invocation, const Journal& journal) {
+  Descendants descendants;
+  sigset_t passed;
+  sigset_t before;
+  sigemptyset(&passed);
+  for (const int signal : kPassedOn) sigaddset(&passed, signal);
+  sigprocmask(SIG_BLOCK, &passed, &before);
+  const auto ownChildren = std::signal(SIGCHLD, SIG_DFL);
+  const pid_t child = checked(fork(), "start the program");
+  supervised = child;
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    descendants.join();
+    std::signal(SIGCHLD, ownChildren);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    return;
+  }
+  struct sigaction action{};
+  action.sa_sigaction = passOn;
+  action.sa_flags = SA_SIGINFO;
+  for (const int signal : kPassedOn) sigaction(signal, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  supervised = 0;
+  const Ending ending = endingOf(status);
+  if (ending >= 0) descendants.await();
+  if (const std::optional<int> verdict = reportRun(invocation, journal, ending)) leave(*verdict);
+  if (ending < 0) dieOf(-ending);
+  leave(ending);
+}
+
+void superviseSearch(Invocation& invocation, ChildOrders& orders) {
+  const Options& options = invocation.options;
+  const std::optional<Token>& token = invocation.token;
+  Tally tally = invocation.newTally();
+  Report report;
+  try {
+    ForkRunner forks(options.timeLimit, orders);
+    WorkerPool pool(options.jobs, forks);
+    Runner& runner = options.jobs > 1 ? static_cast<Runner&>(pool) : forks;
+    report = token ? shrink(*token, runner, tally, !options.outputs.html.empty())
+                   : explore({options, runner, tally, progressOnTerminal(tally)});
+  } catch (const BadInput& error) {
+    report = tally.finish();
+    report.refusal = error.what();
+  }
+  if (token) {
+    judgeReplay(*token, report, options.strict);
+  } else {
+    report.shares = {invocation.share()};
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  if (isatty(STDERR_FILENO) != 0) printToStderr("\r\x1b[K");
+  Report shown = report;
+  if (token) std::erase_if(shown.findings, [&](const Finding& finding) { return finding.replay != report.shrunk; });
+  leave(invocation.files.deliver(report, invocation.presentation, toText(shown, invocation.presentation)));
+}
+
+}  // namespace heddle

@@ -1,0 +1,125 @@
+// Dynamic partial-order reduction with source sets and sleep sets (Abdulla, Aronis, Jonsson and Sagonas 2014).
+//
+// It departs from the paper in not going depth first. Each run returns the races that it saw, and each race that no
+// branch yet reverses adds one. A branch sleeps on those that were added to its node before it, whether or not they
+// have run, so branches may run in any order, and many at once. They run in waves of a fixed size, which keeps the
+// result independent of the number of jobs. The tree keeps only the nodes that have more than one branch.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/words.h"
+#include "search/search.h"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t kWave = 32;
+
+// A run, as its last branch and the run that this branched from.
+struct Node {
+  std::shared_ptr<Node> parent;
+  Branch branch;
+  std::map<std::uint64_t, std::vector<ThreadId>> tried;  // for decisions after the branch: the actors tried there
+};
+
+std::vector<Branch> branchesTo(const Node& leaf) {
+  std::vector<Branch> branches;
+  for (const Node* node = &leaf; node->parent; node = node->parent.get()) branches.push_back(node->branch);
+  std::ranges::reverse(branches);
+  return branches;
+}
+
+class Exhaustion {
+ public:
+  explicit Exhaustion(Exploration& exploration) : exploration_(exploration), options_(exploration.options) {}
+
+  void run() {
+    
+    waiting_.push_back(std::make_shared<Node>());
+    while (!waiting_.empty() && done_ < budget_ && runs_ < 8 * budget_) {
+      const std::size_t size = std::min<std::uint64_t>({kWave, waiting_.size(), budget_ - done_});
+      const std::vector wave(waiting_.rbegin(), waiting_.rbegin() + static_cast<std::ptrdiff_t>(size));
+      waiting_.resize(waiting_.size() - size);
+      if (!runWave(wave)) return;
+    }
+    Report& report = exploration_.tally.soFar();
+    if (!waiting_.empty() || dropped_) {
+      exploration_.cutShort(
+          fmt::format("The search stopped at its budget of {} schedules; --schedules raises it.", budget_));
+    } else {
+      report.coverage = gaps_.empty() ? Coverage::Complete : Coverage::Bounded;
+    }
+    for (const std::string& gap : gaps_) report.notices.push_back(fmt::format("The search is not complete: {}.", gap));
+  }
+
+ private:
+  bool runWave(const std::vector<std::shared_ptr<Node>>& wave) {
+    const Machine machine = machine_;
+    std::size_t started = 0;
+    for (std::size_t i = 0; i < wave.size(); ++i) {
+      for (; started < std::min(wave.size(), i + exploration_.runner.capacity()); ++started) {
+        Request request = exploration_.request({machine});
+        request.path = {branchesTo(*wave[started]), true, options_.preemptions.has_value()};
+        exploration_.runner.start(request);
+      }
+      RunResult result = exploration_.runner.finishOldest();
+      PathResult& path = result.path;
+      if (runs_++ == 0) machine_ = exploration_.machineAfter(result);
+      if (path.diverged) gaps_.emplace("a run did not repeat the one that it branched from, so the host is not deterministic");
+      if (!path.concluded) {
+        gaps_.emplace("a run ended before it could say what else to try");
+        for (const Branch& taken : branchesTo(*wave[i])) path.path[taken.decision] = taken.actor;
+      }
+      for (const Reversal& reversal : path.reversals) branch(wave[i], reversal);
+      // What a run found after it had diverged may show in no other.
+      if (path.redundant && !path.diverged) continue;
+      gaps_.merge(path.gaps);
+      const Plan plan = PathRun::toPlan(machine, path);
+      if (!exploration_.count(std::move(result), plan, done_++, budget_)) return false;
+    }
+    return true;
+  }
+
+  void branch(std::shared_ptr<Node> owner, const Reversal& reversal) {
+    while (owner->parent && reversal.decision <= owner->branch.decision) owner = owner->parent;
+    std::vector<ThreadId>& tried = owner->tried[reversal.decision];
+    if (tried.empty()) tried.push_back(reversal.taken);
+    if (std::ranges::find_first_of(reversal.initials, tried) != reversal.initials.end()) return;
+
+    const auto cost = [&](const ThreadId& actor) { return reversal.lastCanGoOn && actor != reversal.last ? 1U : 0U; };
+    const ThreadId actor = *std::ranges::min_element(reversal.initials, {}, cost);
+    if (options_.preemptions && reversal.preemptionsBefore + cost(actor) > *options_.preemptions) {
+      gaps_.insert(
+          fmt::format("it left out schedules with more than {}", countOf(*options_.preemptions, "preemption")));
+      return;
+    }
+    if (waiting_.size() > 8 * budget_ + kWave) {
+      dropped_ = true;
+      return;
+    }
+    // Under a bound, a sibling's subtree may be cut, so it cannot be trusted to cover anything.
+    const std::vector<ThreadId> explored = options_.preemptions ? std::vector<ThreadId>{} : tried;
+    waiting_.push_back(std::make_shared<Node>(Node{owner, {reversal.decision, actor, explored, reversal.past}, {}}));
+    tried.push_back(actor);
+  }
+
+  Exploration& exploration_;
+  const Options& options_;
+  const std::uint64_t budget_ = options_.schedules.value_or(100'000);
+  Machine machine_ = options_.machine;
+  std::vector<std::shared_ptr<Node>> waiting_;
+  std::set<std::string> gaps_;
+  std::uint64_t runs_ = 0;
+  std::uint64_t done_ = 0;  // runs that were not redundant
+  bool dropped_ = false;
+};
+
+}  // namespace
+
+void exhaust(Exploration& exploration) {
+  // Any run may add a branch anywhere in the tree, so shards that cannot talk cannot divide it. The first does it all.
+  if (exploration.options.shard.index == 0) Exhaustion(exploration).run();
+}
+
+}  // namespace heddle

@@ -1,0 +1,45 @@
+#include "search/run.h"
+
+#include "base/refusal.h"
+#include "schedule/recorder.h"
+#include "search/story.h"
+
+namespace heddle {
+
+Run::Run(const Request& request, Device& device) {
+  machine = request.plan.machine;
+  if (request.path.searching) {
+    scheduler.reset(path_ = new PathRun(request.path));
+  } else if (scheduler = makeScheduler(request.plan); !scheduler) {
+    throw BadInput("the schedule is not one that this heddle can follow");
+  }
+  if (request.plan.strategy == kScript) {
+    deviations_ = &static_cast<const ScriptedRun&>(*scheduler).effective();
+  } else if (request.record) {
+    auto recorder = std::make_unique<Recorder>(std::move(scheduler));
+    deviations_ = &recorder->recorded();
+    scheduler = std::move(recorder);
+  }
+  checkers = makeCheckers(device.checkingFor(log, request.checks));
+  if (request.storyOf) {
+    auto story = std::make_unique<Story>(device.allocations(), *request.storyOf);
+    story_ = story.get();
+    checkers.push_back(std::move(story));
+  }
+  log.onDescribed = [this](Finding& finding, std::uint32_t index) {
+    if (Launch* launch = Launch::current()) launch->tell(&Listener::found, finding);
+    for (const auto& observer : observers_) observer(finding, index);
+  };
+}
+
+RunResult Run::conclude() {
+  for (const auto& checker : checkers) checker->conclude();
+  log.releaseHeld();
+  RunResult result{.findings = log.findings(), .notices = log.notices(), .steps = steps, .longestStall = longestStall};
+  if (path_ != nullptr) result.path = path_->conclude(!result.findings.empty());
+  if (deviations_ != nullptr) result.deviations = *deviations_;
+  if (story_ != nullptr) result.story = story_->tell();
+  return result;
+}
+
+}  // namespace heddle

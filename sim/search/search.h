@@ -1,0 +1,37 @@
+// Many runs: sampling, exhaustive search and shrinking.
+#pragma once
+#include "base/options.h"
+#include "search/tally.h"
+
+namespace heddle {
+
+inline constexpr std::string_view kExhaustive = "exhaustive";
+
+// Called after each run, with the number of runs done and planned.
+using ProgressReport = std::function<void(std::uint64_t done, std::uint64_t budget)>;
+
+struct Exploration {
+  const Options& options;
+  Runner& runner;
+  Tally& tally;
+  ProgressReport progress;
+  double longestRun = 0;  // in seconds
+
+  Request request(const Plan& plan) const { return {.plan = plan, .checks = {.timelines = !options.outputs.html.empty()}}; }
+  // Counts a run, which `plan` replays. False if the search should stop.
+  bool count(RunResult result, const Plan& plan, std::uint64_t index, std::uint64_t budget);
+  // Later runs get a limit on steps in proportion to the first, so that a hang costs each of them little.
+  Machine machineAfter(const RunResult& first) const;
+  void cutShort(const std::string& why) const;
+
+ private:
+  void countInterrupted(RunResult result, const Plan& plan, std::uint64_t index) const;
+};
+
+Report explore(Exploration exploration);
+void sample(Exploration& exploration);
+void exhaust(Exploration& exploration);
+// Throws BadInput if the token's run does not fail.
+Report shrink(const Token& token, Runner& runner, Tally& tally, bool timelines);
+
+}  // namespace heddle

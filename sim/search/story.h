@@ -1,0 +1,44 @@
+// Tells a failing run in a few steps: who ran, to which line, and read or wrote which value.
+//
+// It follows only the memory that matters: where the run raced, or else where its threads met through atomics.
+#pragma once
+#include <unordered_map>
+#include <unordered_set>
+
+#include "check/checker.h"
+
+namespace heddle {
+
+class Story : public Checker {
+ public:
+  Story(const Allocations& allocations, Kind goal) : allocations_(allocations), goal_(goal) {}
+
+  void watch(Launch& launch, Ordering& ordering) override;
+  std::vector<std::string> tell() const;
+
+ private:
+  enum class What : std::uint8_t { Access, Preemption, Divergence };
+  struct Step {
+    What what;
+    ThreadId who;
+    Footprint access;
+    std::string text;
+  };
+
+  class Scribe;
+
+  std::unordered_set<Address> focus() const;
+  std::string phrase(const Step& step, const std::vector<std::uint32_t>& ranks) const;
+
+  const Allocations& allocations_;
+  const Kind goal_;
+  std::vector<Step> steps_;
+  std::unordered_map<Address, std::string> names_;
+  
+  bool manyBlocks_ = false;
+  std::optional<std::size_t> firstRace_;
+  std::optional<std::size_t> firstDivergence_;
+  std::optional<std::size_t> climax_;
+};
+
+}  // namespace heddle

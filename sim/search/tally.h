@@ -1,0 +1,31 @@
+// Adds the results of runs up into a report.
+#pragma once
+#include "search/run.h"
+#include "search/token.h"
+#include "report/merge.h"
+#include "report/suppressions.h"
+
+namespace heddle {
+
+class Tally {
+ public:
+  Tally(Identity identity, Suppressions& suppressions, bool strict)
+      : identity_(identity), suppressions_(suppressions), strict_(strict) {}
+
+  // Turns host stacks into lines, drops what a reported race explains, and sets the accepted findings aside. Returns those.
+  std::vector<Finding> sift(std::vector<Finding>& findings) const;
+  // `plan` replays the run. True if the run failed.
+  bool add(RunResult result, const Plan& plan, std::uint64_t index, bool withOutcome);
+  std::string token(const Plan& plan, std::optional<Kind> goal) const { return encode({plan, identity_, goal}); }
+
+  Report& soFar() { return merger_.report; }
+  Report finish();
+
+ private:
+  Identity identity_;
+  Suppressions& suppressions_;
+  bool strict_;
+  Merger merger_;
+};
+
+}  // namespace heddle

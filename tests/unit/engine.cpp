@@ -1,0 +1,48 @@
+#include <rapidcheck/gtest.h>
+
+#include "engine/streams.h"
+
+namespace heddle {
+namespace {
+
+// Stream 0 is the legacy one, 1 and 2 wait for it, and 3 does not.
+RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, ()) {
+  const auto below = [](int bound) { return *rc::gen::resize(100, rc::gen::inRange(0, bound)); };
+  Operations operations;
+  Streams streams(operations, [&](std::uint32_t options) { return below(static_cast<int>(options)); }, [] {});
+  std::array<Stream, 4> own;
+  std::array<Stream*, 4> all{&streams.legacy()};
+  for (int i = 1; i < 4; ++i) {
+    own[i].id = streams.newId();
+    own[i].blocking = i != 3;
+    all[i] = &own[i];
+  }
+  Clock done;
+  const auto hasRun = [&](const Clock& front) {
+    return std::ranges::all_of(all, [&](const Stream* stream) { return done[stream->id] >= front[stream->id]; });
+  };
+  const auto work = [&] {
+    const Operation& running = streams.running();
+    done.raise(running.stream, done[running.stream] + 1);
+    RC_ASSERT(hasRun(running.after));
+  };
+  for (int steps = below(40); steps > 0; --steps) {
+    Stream& stream = *all[below(4)];
+    const int action = below(8);
+    if (action < 5) {
+      streams.enqueue(stream, {"work", {}, work});
+    } else if (action < 7) {
+      streams.waitFor(stream, all[below(4)]->front);
+    } else {
+      const Front front = streams.frontOf(stream);
+      streams.synchronise(front);
+      RC_ASSERT(hasRun(front.after));
+    }
+  }
+  streams.synchroniseAll();
+  RC_ASSERT(streams.waiting() == 0U);
+  RC_ASSERT(operations.allSettled());
+}
+
+}  // namespace
+}  // namespace heddle

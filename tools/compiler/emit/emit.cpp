@@ -1,0 +1,30 @@
+#include "emit/emit.h"
+
+#include <llvm/IR/Verifier.h>
+
+#include "ir/native.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+
+void emit(Unit& unit, const std::string& path) {
+  if (verifyModule(unit.module, &errs())) report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
+  std::size_t size = 0;
+  for (const Function* function : unit.functions) size += function->getInstructionCount();
+  linkLibrary(unit, "fast_paths.bc");
+  // In a very large module, the checks are calls, or it would take minutes to compile.
+  const bool large = unit.tables.accessCount() > 1200 || unit.settings.debug;
+  const bool huge = size > 80000;
+  for (Function& function : unit.module) {
+    const std::uint32_t traits = traitsOf(hookNamed(function.getName()));
+    if ((traits & kInlined) != 0)
+      function.addFnAttr((traits & kChecks) != 0 && large ? Attribute::NoInline : Attribute::AlwaysInline);
+  }
+  runPasses(unit.module, unit.settings.debug ? "always-inline,globaldce"
+                         : huge              ? "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce"
+                                             : "always-inline,default<O2>");
+  writeObject(unit, path, !unit.settings.debug && !huge);
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "expand/expand.h"
+#include "ir/native.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+void rename(Function& function, const std::string& name) {
+  Function* replacement =
+      Function::Create(function.getFunctionType(), GlobalValue::ExternalLinkage, name, function.getParent());
+  function.replaceAllUsesWith(replacement);
+  function.eraseFromParent();
+}
+
+void refuseUses(Function& function, const Twine& feature) {
+  for (User* user : to_vector(function.users())) {
+    auto* site = dyn_cast<CallInst>(user);
+    if (site == nullptr) continue;
+    Builder builder(site);
+    insertRefusal(builder, feature);
+    if (!site->getType()->isVoidTy()) site->replaceAllUsesWith(Constant::getNullValue(site->getType()));
+    site->eraseFromParent();
+  }
+}
+
+// A parameter passed by value becomes a local copy, which SROA can then take apart.
+void copyParameters(Unit& unit, Function& function) {
+  const auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == &function; });
+  for (Argument& argument : function.args()) {
+    llvm::Type* type = argument.getParamByValType();
+    if (kernel != unit.kernels.end()) kernel->byValue.push_back(type);
+    argument.removeAttr(Attribute::NoAlias);
+    if (type == nullptr) continue;
+    argument.removeAttr(Attribute::ByVal);
+    if (function.isDeclaration()) continue;
+    Builder builder(&*function.getEntryBlock().begin());
+    AllocaInst* copy = builder.CreateAlloca(type);
+    copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
+    argument.replaceAllUsesWith(copy);
+    builder.SetCurrentDebugLocation(startOf(function));
+    builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
+                         function.getDataLayout().getTypeAllocSize(type));
+  }
+  for (CallInst* site : instructionsOf<CallInst>(function)) {
+    for (unsigned i = 0; i < site->arg_size(); ++i) site->removeParamAttr(i, Attribute::ByVal);
+  }
+}
+
+
+}  // namespace
+
+void resolveBuiltins(Unit& unit) {
+  llvm::Module& module = unit.module;
+  for (Function& function : module) copyParameters(unit, function);
+  for (Function* function : to_vector(make_pointer_range(module))) {
+    std::string name = function->getName().str();
+    if (!function->isDeclaration()) continue;
+    std::ranges::replace(name, '.', '_');
+    if (name.starts_with("llvm_nvvm_") || name == "llvm_trap") rename(*function, "__heddle_" + name.substr(5));
+    if (name == "malloc" || name == "free") rename(*function, "__heddle_" + name);
+    if (name == "__assertfail" || name == "__cxa_pure_virtual") rename(*function, "__heddle" + name.substr(1));
+  }
+
+  Builder types(module.getContext());
+  for (const StringRef helper : kBulkHelpers) {
+    llvm::Type* second = helper.contains("fill") ? static_cast<llvm::Type*>(types.getInt8Ty()) : types.getPtrTy();
+    module.getOrInsertFunction(helper, types.getVoidTy(), types.getPtrTy(), second,
+                               types.getInt64Ty());
+  }
+  linkLibrary(unit, "intrinsics.bc");
+  linkLibrary(unit, "libdevice.bc");
+  for (const StringRef helper : kBulkHelpers)
+    module.getFunction(helper)->setLinkage(GlobalValue::ExternalLinkage);
+  for (Function* function : to_vector(make_pointer_range(module))) {
+    StringRef name = function->getName();
+    if (function->isDeclaration() && name.consume_front("__heddle_nvvm_"))
+      refuseUses(*function, "the intrinsic " + name);
+  }
+}
+
+
+}  // namespace heddle::lower

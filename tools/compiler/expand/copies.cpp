@@ -1,0 +1,90 @@
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "expand/expand.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+constexpr std::uint64_t kLargestUnrolledCopy = 64;
+
+void expandBulk(MemIntrinsic& bulk) {
+  Builder builder(&bulk);
+  auto* copy = dyn_cast<MemTransferInst>(&bulk);
+  const auto* length = dyn_cast<ConstantInt>(bulk.getLength());
+  const Align toAlignment = bulk.getDestAlign().valueOrOne();
+  const Align fromAlignment = copy != nullptr ? copy->getSourceAlign().valueOrOne() : toAlignment;
+  const std::uint64_t unit = std::min({toAlignment.value(), fromAlignment.value(), std::uint64_t{16}});
+  if (length != nullptr && !isa<MemMoveInst>(bulk) &&
+      length->getZExtValue() <= std::min(kLargestUnrolledCopy, 16 * unit)) {
+    for (std::uint64_t done = 0, size = 0; done < length->getZExtValue(); done += size) {
+      size = std::min(unit, bit_floor(length->getZExtValue() - done));
+      IntegerType* type = builder.getIntNTy(8 * size);
+      const auto at = [&](Value* base) { return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, done); };
+      Value* value = copy != nullptr
+                         ? builder.CreateAlignedLoad(type, at(copy->getRawSource()), Align(size), bulk.isVolatile())
+                         : builder.CreateMul(builder.CreateZExt(bulk.getArgOperand(1), type),
+                                             builder.getInt(APInt::getSplat(8 * size, APInt(8, 1))));
+      builder.CreateAlignedStore(value, at(bulk.getRawDest()), Align(size), bulk.isVolatile());
+    }
+  } else {
+    const bool words = unit >= 4 && length != nullptr && length->getZExtValue() % 4 == 0;
+    const std::string helper = isa<MemMoveInst>(bulk)
+                                   ? "move"
+                                   : std::string(copy != nullptr ? "copy_" : "fill_") +
+                                         (words                                                  ? "words"
+                                          : length != nullptr && length->getZExtValue() % 4 != 0 ? "bytes"
+                                                                                                 : "any");
+    inlineCall(*call(builder, "__heddle_" + helper, builder.getVoidTy(),
+                     {bulk.getRawDest(), bulk.getArgOperand(1), bulk.getLength()}));
+  }
+  bulk.eraseFromParent();
+}
+
+// Leaves no access of a whole struct, or of more than 16 bytes.
+void splitAccess(Instruction& access) {
+  llvm::Type* type = getLoadStoreType(&access);
+  const DataLayout& layout = access.getDataLayout();
+  auto* vector = dyn_cast<FixedVectorType>(type);
+  if (!type->isAggregateType() && (vector == nullptr || layout.getTypeStoreSize(type) <= 16)) return;
+  Builder builder(&access);
+  const unsigned count = vector != nullptr    ? vector->getNumElements()
+                         : type->isStructTy() ? type->getStructNumElements()
+                                              : type->getArrayNumElements();
+  Value* whole = Constant::getNullValue(type);
+  for (unsigned i = 0; i < count; ++i) {
+    llvm::Type* part = GetElementPtrInst::getTypeAtIndex(type, i);
+    const std::uint64_t offset = layout.getIndexedOffsetInType(type, {builder.getInt32(0), builder.getInt32(i)});
+    Value* address = builder.CreateConstGEP1_64(builder.getInt8Ty(), getLoadStorePointerOperand(&access), offset);
+    const Align alignment = commonAlignment(getLoadStoreAlignment(&access), offset);
+    Instruction* piece = nullptr;
+    if (isa<StoreInst>(access)) {
+      Value* value = access.getOperand(0);
+      piece = builder.CreateAlignedStore(
+          vector != nullptr ? builder.CreateExtractElement(value, i) : builder.CreateExtractValue(value, i), address,
+          alignment, access.isVolatile());
+    } else {
+      piece = builder.CreateAlignedLoad(part, address, alignment, access.isVolatile());
+      whole =
+          vector != nullptr ? builder.CreateInsertElement(whole, piece, i) : builder.CreateInsertValue(whole, piece, i);
+    }
+    splitAccess(*piece);
+  }
+  if (isa<LoadInst>(access)) access.replaceAllUsesWith(whole);
+  access.eraseFromParent();
+}
+
+
+}  // namespace
+
+void expandCopies(Function& function) {
+  for (MemIntrinsic* bulk : instructionsOf<MemIntrinsic>(function)) {
+    if (!marksUnset(bulk)) expandBulk(*bulk);
+  }
+  for (Instruction* instruction : instructionsOf(function)) {
+    if (isa<LoadInst, StoreInst>(instruction)) splitAccess(*instruction);
+  }
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,101 @@
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "expand/expand.h"
+#include "ir/native.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+constexpr unsigned kLargestInlinedCaller = 50000;
+
+// Callees come first, so each is flat by the time it is inlined.
+void inlineAll(llvm::Module& module) {
+  std::vector<Function*> order;
+  SmallPtrSet<Function*, 8> recursive;
+  CallGraph graph(module);
+  for (Function& function : module) graph.getExternalCallingNode()->addCalledFunction(nullptr, graph[&function]);
+  for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
+    for (const CallGraphNode* node : *component) {
+      if (node->getFunction() == nullptr) continue;
+      order.push_back(node->getFunction());
+      if (component.hasCycle()) recursive.insert(node->getFunction());
+    }
+  }
+  for (Function* function : order) {
+    unsigned size = 0;
+    for (CallInst* site : instructionsOf<CallInst>(*function)) {
+      Function* callee = site->getCalledFunction();
+      if (callee == nullptr || callee->isDeclaration() || recursive.contains(callee)) continue;
+      const unsigned own = callee->getInstructionCount();
+      if (size + own > kLargestInlinedCaller && own > 500 && !callee->hasFnAttribute(Attribute::AlwaysInline)) continue;
+      size += own;
+      inlineCall(*site);
+    }
+  }
+}
+
+
+}  // namespace
+
+void inlineCall(CallInst& site) {
+  InlineFunctionInfo info;
+  InlineFunction(site, info, false, nullptr, true);
+}
+
+void flatten(Unit& unit) {
+  llvm::Module& module = unit.module;
+
+  const auto tidy = [&] {
+    runPasses(module, "globaldce");
+    promoteLocals(unit);
+    runPasses(module, "function(instsimplify),globaldce");
+  };
+  promoteLocals(unit);
+  inlineAll(module);
+  tidy();
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    removeUnreachableBlocks(function);
+    if (GlobalVariable* carry = module.getNamedGlobal(kCarryFlag)) {
+      Value* own = Builder(&function.getEntryBlock().front()).CreateAlloca(carry->getValueType());
+      carry->replaceUsesWithIf(
+          own, [&](const Use& use) { return cast<Instruction>(use.getUser())->getFunction() == &function; });
+    }
+    // Expanding a copy may split the entry block, and the variables must stay in it.
+    for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
+      Instruction* first = &function.getEntryBlock().front();
+      if (variable->isStaticAlloca() && variable != first) variable->moveBefore(first);
+    }
+    expandCopies(function);
+    for (Instruction* instruction : instructionsOf(function)) {
+      if (isa<AssumeInst, NoAliasScopeDeclInst>(instruction)) instruction->eraseFromParent();
+    }
+  }
+  for (const StringRef helper : kBulkHelpers) module.getFunction(helper)->setLinkage(GlobalValue::InternalLinkage);
+  tidy();
+  removeFromUsedLists(module, [](Constant*) { return true; });
+  for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
+    if (variable.getName().starts_with("llvm.")) {
+      variable.eraseFromParent();
+    } else {
+      convertUsersOfConstantsToInstructions({&variable});
+      unit.variables.push_back(&variable);
+    }
+  }
+  for (Function& function : module) {
+    if (!function.isIntrinsic() && function.hasAddressTaken()) unit.addressTaken.push_back(&function);
+    if (function.isDeclaration()) continue;
+    removeUnreachableBlocks(function);
+    unit.functions.push_back(&function);
+  }
+}
+
+}  // namespace heddle::lower

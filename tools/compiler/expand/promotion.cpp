@@ -1,0 +1,127 @@
+// SROA drops an access at a constant offset outside its variable, and ignores lifetimes. So those accesses are looked
+// for first. A variable whose address is kept in another may show more of them once that one is promoted, so it is
+// pinned for a round.
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "expand/expand.h"
+#include "ir/native.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+struct Touch {
+  Instruction* at;
+  std::optional<std::int64_t> offset;
+  std::optional<std::uint64_t> length;
+  bool writes;
+};
+
+struct Uses {
+  explicit Uses(AllocaInst& variable) : layout(variable.getDataLayout()) { follow(variable, 0); }
+
+  void follow(Value& pointer, std::optional<std::int64_t> offset) {
+    if (!seen.insert(&pointer).second) return;
+    for (const llvm::Use& use : pointer.uses()) {
+      auto* user = cast<Instruction>(use.getUser());
+      if (auto* step = dyn_cast<GetElementPtrInst>(user)) {
+        APInt more(64, 0);
+        const bool known = offset && step->accumulateConstantOffset(layout, more);
+        follow(*step, known ? std::optional((more + *offset).getSExtValue()) : std::nullopt);
+      } else if (isa<AddrSpaceCastInst, PHINode, SelectInst>(user)) {
+        follow(*user, isa<AddrSpaceCastInst>(user) ? offset : std::nullopt);
+      } else if (isa<StoreInst>(user) && use.getOperandNo() == 0) {
+        stored = true;
+      } else if (isa<LoadInst, StoreInst>(user)) {
+        touches.push_back({user, offset, layout.getTypeStoreSize(getLoadStoreType(user)), isa<StoreInst>(user)});
+      } else if (isa<MemIntrinsic>(user) && !marksUnset(user)) {
+        touches.push_back({user, offset, constantOperand<std::uint64_t>(*user, 2), use.getOperandNo() == 0});
+      } else if (user->isLifetimeStartOrEnd()) {
+        markers.push_back(cast<IntrinsicInst>(user));
+      } else if (hookOf(user) == Hook::pin_) {
+        pinned = true;
+      }
+    }
+  }
+
+  const DataLayout& layout;
+  SmallPtrSet<Value*, 8> seen;
+  SmallVector<Touch> touches;
+  SmallVector<IntrinsicInst*> markers;
+  bool stored = false;
+  bool pinned = false;
+};
+
+// Whether some path leads from the end of the variable's lifetime to an access, with no new start on the way.
+bool mayDangle(const Uses& uses) {
+  if (all_of(uses.markers, [](const IntrinsicInst* marker) { return inLibrary(marker->getDebugLoc()); })) return false;
+  DenseMap<const BasicBlock*, SmallVector<const IntrinsicInst*, 2>> byBlock;
+  for (const IntrinsicInst* marker : uses.markers) byBlock[marker->getParent()].push_back(marker);
+  SmallPtrSet<const BasicBlock*, 16> seen;
+  SmallVector<const Instruction*> open(map_range(uses.touches, [](const Touch& touch) { return touch.at; }));
+  while (!open.empty()) {
+    const Instruction* point = open.pop_back_val();
+    const IntrinsicInst* latest = nullptr;
+    for (const IntrinsicInst* marker : byBlock.lookup(point->getParent())) {
+      if (marker->comesBefore(point) && (latest == nullptr || latest->comesBefore(marker))) latest = marker;
+    }
+    if (latest != nullptr && latest->getIntrinsicID() == Intrinsic::lifetime_end) return true;
+    if (latest != nullptr) continue;
+    for (const BasicBlock* from : predecessors(point->getParent())) {
+      if (seen.insert(from).second) open.push_back(from->getTerminator());
+    }
+  }
+  return false;
+}
+
+void reportStrays(const Uses& uses, std::uint64_t size) {
+  SmallSetVector<Instruction*, 4> strays;
+  for (const auto& [at, offset, length, writes] : uses.touches) {
+    if (!offset || length.value_or(0) == 0 || (*length <= size && static_cast<std::uint64_t>(*offset) <= size - *length)) continue;
+    Builder builder(at);
+    call(builder, Hook::sim_outside_local_,
+         {call(builder, Hook::site_), builder.getInt1(writes), builder.getInt64(*length), builder.getInt64(*offset),
+          builder.getInt64(size)});
+    strays.insert(at);
+  }
+  for (Instruction* stray : strays) {
+    if (isa<LoadInst>(stray)) stray->replaceAllUsesWith(Constant::getNullValue(stray->getType()));
+    stray->eraseFromParent();
+  }
+}
+
+CallInst* pin(AllocaInst& variable) {
+  Builder builder(variable.getParent()->getTerminator());
+  return call(builder, Hook::pin_, &variable);
+}
+
+}  // namespace
+
+void promoteLocals(Unit& unit) {
+  for (bool again = true; again;) {
+    std::vector<CallInst*> pins;
+    for (Function& function : unit.module) {
+      for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
+        const Uses uses(*variable);
+        if (uses.pinned || !variable->isStaticAlloca()) continue;
+        if (uses.stored) {
+          pins.push_back(pin(*variable));
+        } else if (mayDangle(uses)) {
+          pin(*variable);  // for good, so that the simulator checks each access
+        } else {
+          reportStrays(uses, allocatedSize(*variable));
+        }
+      }
+    }
+    runPasses(unit.module, "function(sroa<modify-cfg>)");
+    again = false;
+    for (CallInst* held : pins) {
+      again = again || !Uses(*cast<AllocaInst>(held->getArgOperand(0))).stored;
+      held->eraseFromParent();
+    }
+  }
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,292 @@
+#include "front/compile.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/command.h"
+#include "base/digest.h"
+#include "base/library_paths.h"
+#include "base/text.h"
+#include "base/refusal.h"
+#include "base/words.h"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+using enum Build::Goal;
+
+// Empty if there is none.
+fs::path findCccl() {
+  std::vector<fs::path> roots{"/usr/local", "/usr"};
+  if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty())
+    roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
+  roots.emplace_back("/usr/local/cuda");
+  const char* chosen = std::getenv("HEDDLE_CCCL");
+  if (chosen != nullptr && *chosen != 0) roots = {chosen};
+  for (const fs::path& root : roots) {
+    for (const char* below : {"include/cccl", "include", "."}) {
+      if (exists(root / below / "cub/cub.cuh")) return canonical(root / below);
+    }
+  }
+  if (chosen != nullptr && *chosen != 0)
+    throw BadInput(fmt::format("HEDDLE_CCCL is '{}', which has no cub/cub.cuh in it or in its include folder", chosen));
+  return {};
+}
+
+// The flags that record these folders' files as a library's.
+Words asLibrary(const fs::path& root, std::initializer_list<const char*> folders) {
+  Words flags;
+  for (const char* folder : folders)
+    flags.push_back(fmt::format("-fdebug-prefix-map={}={}{}", (root / folder).string(), kLibraryRoot, folder));
+  return flags;
+}
+
+// CCCL is a library wherever it lies, and nothing beside it is.
+Words asLibraryIfCccl(const fs::path& root) {
+  Words flags;
+  std::error_code ignored;
+  if (exists(root / "cub/cub.cuh", ignored)) flags += asLibrary(root, {"cub/"});
+  if (exists(root / "thrust/version.h", ignored)) flags += asLibrary(root, {"thrust/"});
+  if (exists(root / "cuda/std/version", ignored)) flags += asLibrary(root, {"cuda/", "nv/"});
+  return flags;
+}
+
+// The values of a preprocessor's flag, whether they are joined to it or not.
+Words valuesOf(const Words& flags, std::string_view flag) {
+  Words values;
+  for (auto word = flags.begin(); word != flags.end(); ++word) {
+    if (*word == flag && word + 1 != flags.end()) {
+      values.push_back(*++word);
+    } else if (word->starts_with(flag)) {
+      values.push_back(word->substr(flag.size()));
+    }
+  }
+  return values;
+}
+
+class Driver {
+ public:
+  explicit Driver(const Build& build) : build_(build) {}
+
+  bool run() {
+    Words objects;
+    for (const std::string& input : build_.inputs) {
+      if (access(input.c_str(), R_OK) != 0 || fs::is_directory(input)) readFile(input);  // throws, naming the cause
+      if (languageOf(input).empty()) {
+        objects.push_back(input);
+      } else if (!translate(input, objects)) {
+        return false;
+      }
+    }
+    if (build_.goal == DeviceLink)
+      return execute({HEDDLE_CLANG, "-x", "c", "-c", "/dev/null", "-o",
+                      outputOr("a_dlink.o")});  // the final link resolves device code
+    if (build_.goal == Archive) return execute(Words{"ar", "rcs", outputOr("a.a")} + objects);
+    return build_.goal > SharedLibrary || link(objects);
+  }
+
+ private:
+  std::string outputOr(const std::string& usual) const { return build_.output.empty() ? usual : build_.output; }
+
+  std::string languageOf(const std::string& input) const {
+    const std::string extension = fs::path(input).extension();
+    if (extension == ".o") return "";
+    if (!build_.language.empty()) return build_.language == "cu" ? "cuda" : build_.language;
+    if (!isSource(input))
+      throw BadInput(fmt::format("cannot tell what '{}' is from its name; use -x cu, -x c++ or -x c", input));
+    return extension == ".cu" ? "cuda" : extension == ".c" ? "c" : "c++";
+  }
+
+  pid_t start(const Words& command, const std::string& errors = "") const {
+    for (const std::string& word : build_.verbose ? command : Words{})
+      printToStderr(quoteWord(word) + (&word == &command.back() ? "\n" : " "));
+    return spawn(command, errors);
+  }
+  bool execute(const Words& command) const { return await(start(command)) == 0; }
+
+  Words frontEnd(const std::string& input) const {
+    const std::string language = languageOf(input);
+    const fs::path own = root_ / "include";
+    Words command{
+        HEDDLE_CLANG,         "-x",       language, input, "-Qunused-arguments", "-Wno-unknown-warning-option",
+        "-gline-tables-only", "-gdwarf-4"};
+    // heddle's headers come first, in case the command line names a toolkit's.
+    command += {"-I", (own / "heddle-cuda").string(), "-idirafter", own.string(), "-D__HEDDLE__"};
+    (command += asLibrary(own / "heddle-cuda", {""})) += asLibrary(own, {"heddle/"});
+    if (!cccl_.empty()) command += Words{"-isystem", cccl_.string()} + asLibraryIfCccl(cccl_);
+    for (const std::string& directory : valuesOf(build_.preprocessor, "-I") + valuesOf(build_.preprocessor, "-isystem"))
+      command += asLibraryIfCccl(directory);
+    if (language != "c")
+      command +=
+          {"-std=" + build_.standard, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
+           "-Wno-vla-cxx-extension",  "-Wno-c++20-designator"};
+    if (language == "cuda") {
+      command += {"-nocudainc",
+                  "-nocudalib",
+                  "--cuda-path=/nonexistent",
+                  fmt::format("--cuda-gpu-arch=sm_{}", build_.architecture),
+                  "--cuda-feature=+ptx84",
+                  "-Xclang",
+                  "-target-sdk-version=12.4",
+                  "-Xclang",
+                  "-fcuda-allow-variadic-functions",
+                  "-fgpu-defer-diag",
+                  "-include",
+                  "cuda_runtime.h",
+                  "-D__CUDACC_VER_MAJOR__=13",
+                  "-D__CUDACC_VER_MINOR__=0",
+                  "-D__CUDACC_VER_BUILD__=0",
+                  "-D__CUDACC_EXTENDED_LAMBDA__",
+                  "-DCCCL_DISABLE_NVTX",
+                  "-Wno-pass-failed"};
+      if (build_.relocatable) command += {"-Xclang", "-fgpu-rdc"};
+      if (build_.fastMath) command.emplace_back("-fgpu-approx-transcendentals");
+    }
+    return command += build_.preprocessor;
+  }
+
+  Words hostPass(const std::string& input, const std::string& target) const {
+    Words command = frontEnd(input);
+    command += {"--cuda-host-only", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer",
+                "-fpass-plugin=" + (libraries_ / "heddle/host-pass.so").string()};
+    if (languageOf(input) == "cuda") command += {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"};
+    (command += build_.host) += build_.dependencies;
+    const auto lacks = [&](const char* flag) {
+      return !build_.dependencies.empty() && std::ranges::count(build_.dependencies, flag) == 0;
+    };
+    if (lacks("-MT") && build_.goal != Dependencies) command += {"-MQ", target};
+    if (lacks("-MF") && build_.goal != Dependencies)
+      command += {"-MF", fs::path(target).replace_extension(".d").string()};
+    return command;
+  }
+
+  // Has clang list the user's headers, and tells the host's pass all else that the program's digest covers.
+  Words listSources() {
+    const std::string list = scratch_.file(".txt");
+    std::string sources = quoteWord(list) + ' ' + quoteWord((root_ / "include/heddle").string());
+    for (const std::string& macro : valuesOf(build_.preprocessor, "-D")) {
+      if (macro.find('/') == std::string::npos) sources += ' ' + quoteWord(macro);
+    }
+    setenv(kSourcesVariable, (sources + (build_.unfused ? " -fmad=false" : "")).c_str(), 1);
+    return {"-Xclang", "-header-include-file", "-Xclang", list};
+  }
+
+  bool translate(const std::string& input, Words& objects) {
+    const std::string target = outputOr(fs::path(input).stem().string() + ".o");
+    Words host = hostPass(input, target);
+    if (build_.goal == Preprocessed || build_.goal == Dependencies) return execute(host += {"-E", "-o", outputOr("-")});
+    const bool isCuda = languageOf(input) == "cuda";
+    const std::string hostObject = build_.goal == Objects && !isCuda ? target : scratch_.file(".o");
+    host += Words{"-c", "-o", hostObject} + listSources();
+    if (!isCuda) {
+      objects.push_back(hostObject);
+      return execute(host);
+    }
+    const std::uint64_t identity =
+        mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(),
+                               fmt::join(build_.preprocessor, " ")));
+    setenv(kModuleVariable, fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
+    const Words both{fmt::format("-cuid={:x}", identity)};
+    const std::string deviceObject = scratch_.file(".o");
+    std::string messages;
+    bool succeeded = false;
+    // One error may hide another, so this can take several rounds.
+    MendedSources mended;
+    do {
+      const Words extra = both + mended.flags(scratch_);
+      succeeded = compileBoth(input, host + extra, extra, deviceObject, messages);
+    } while (!succeeded && mended.mend(messages));
+    printToStderr(messages + explain(messages));
+    objects += {hostObject, deviceObject};
+    return succeeded && (build_.goal != Objects || execute({"ld", "-r", hostObject, deviceObject, "-o", target}));
+  }
+
+  // The passes run side by side. They mostly say the same things, so the messages are those of one.
+  bool compileBoth(const std::string& input, const Words& host, const Words& extra, const std::string& object,
+                   std::string& messages) {
+    const std::string bitcode = scratch_.file(".bc");
+    const std::string hostErrors = scratch_.file(".txt");
+    const std::string deviceErrors = scratch_.file(".txt");
+    Words device = frontEnd(input) + extra;
+    device += {"--cuda-device-only",
+               "-O2",
+               "-Xclang",
+               "-disable-llvm-passes",
+               "-fno-discard-value-names",
+               "-fno-strict-aliasing",
+               "-fno-strict-return",
+               "-fno-finite-loops",
+               "-ffp-contract=off",
+               "-w",
+               "-emit-llvm",
+               "-c",
+               "-o",
+               bitcode};
+    if (std::ranges::count(build_.host, "-fopenmp") != 0) device.emplace_back("-D_OPENMP=202011");
+    Words lower{(libraries_ / "heddle/heddle-lower").string(),
+                bitcode,
+                "-o",
+                object,
+                "-heddle-library=" + (libraries_ / "heddle").string(),
+                fmt::format("-heddle-architecture={}", build_.architecture)};
+    if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
+    if (build_.unfused) lower.emplace_back("-heddle-unfused");
+    if (build_.debugDevice) {
+      device += {"-g", "--cuda-noopt-device-debug"};
+      lower.emplace_back("-heddle-debug");
+    }
+    const pid_t hostProcess = start(host, hostErrors);
+    const bool deviceSucceeded = await(start(device, deviceErrors)) == 0 && await(start(lower, deviceErrors)) == 0;
+    const bool hostSucceeded = await(hostProcess) == 0;
+    messages = readFile(hostSucceeded && !deviceSucceeded ? deviceErrors : hostErrors);
+    return hostSucceeded && deviceSucceeded;
+  }
+
+  bool link(const Words& objects) const {
+    Words command{HEDDLE_CLANG, "--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option",
+                  "-o",         outputOr("a.out")};
+    if (build_.goal == SharedLibrary) command.emplace_back("-shared");
+    if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
+      command.push_back("--ld-path=" + lld.string());
+    // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
+    ((command += build_.host) += objects) +=
+        {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
+    if (*HEDDLE_SWITCH_LIBRARY != 0) command.emplace_back(HEDDLE_SWITCH_LIBRARY);
+    return execute(command += build_.linker);
+  }
+
+  const Build& build_;
+  const fs::path root_ = installation();
+  const fs::path libraries_ = root_ / "lib";
+  const fs::path cccl_ = findCccl();
+  Scratch scratch_;
+};
+
+}  // namespace
+
+bool isSource(const std::string& path) {
+  const std::array extensions{".cu", ".c", ".cc", ".cpp", ".cxx"};
+  return std::ranges::count(extensions, fs::path(path).extension()) != 0;
+}
+
+bool compile(const Build& build) {
+  if (build.goal == Version) {
+    fmt::print("heddle cc {}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0\n", HEDDLE_VERSION);
+    return true;
+  }
+  if (build.inputs.empty() && build.linker.empty()) throw BadInput("heddle cc needs at least one input file");
+  if (build.goal == Objects && build.inputs.size() > 1 && !build.output.empty())
+    throw BadInput("-o cannot name the objects of several files");
+  for (const std::string& input : build.inputs) {
+    std::error_code ignored;
+    if (fs::equivalent(input, build.output, ignored))
+      throw BadInput(fmt::format("the output would overwrite the input '{}'", input));
+  }
+  return Driver(build).run();
+}
+
+}  // namespace heddle

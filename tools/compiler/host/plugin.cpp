@@ -1,0 +1,36 @@
+// The plugin by which clang runs heddle's passes over host code.
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/PassPlugin.h>
+
+#include "passes.h"
+
+using namespace llvm;
+using namespace heddle::lower;
+
+namespace {
+
+struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
+  static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
+    connectToRuntime(module);
+    noteDigest(module);
+    return PreservedAnalyses::none();
+  }
+};
+
+struct AfterOptimising : PassInfoMixin<AfterOptimising> {
+  static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
+    for (Function* function : to_vector(make_pointer_range(module))) guardAccesses(*function);
+    return PreservedAnalyses::none();
+  }
+};
+
+}  // namespace
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "heddle", "1", [](PassBuilder& passes) {
+            passes.registerPipelineStartEPCallback(
+                [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(BeforeOptimising()); });
+            passes.registerOptimizerLastEPCallback(
+                [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(AfterOptimising()); });
+          }};
+}

@@ -1,0 +1,99 @@
+#include "instrument/instrument.h"
+
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "instrument/accesses.h"
+#include "instrument/control.h"
+#include "instrument/locals.h"
+#include "instrument/unset.h"
+#include "ir/native.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+// The hooks do what the original attributes rule out, and a wrong pointer is a finding, never undefined behaviour.
+void dropPromises(Function& function) {
+  AttributeMask promises = AttributeFuncs::getUBImplyingAttributes();
+  promises.addAttribute(Attribute::NonNull).addAttribute(Attribute::Alignment).addAttribute(Attribute::ReadOnly);
+  function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));
+  function.addFnAttr(Attribute::NullPointerIsValid);
+  function.setDoesNotThrow();
+  for (Argument& argument : function.args()) argument.removeAttrs(promises);
+}
+
+// A GPU's float operations all give one NaN, which prints as "nan" where x86's prints as "-nan".
+void canonicaliseNan(Instruction& user) {
+  if (!isa<StoreInst, BitCastInst, FPExtInst>(user)) return;
+  Value* value = user.getOperand(0);
+  const StringRef callee = calleeName(value);
+  if (!value->getType()->isFloatTy() ||
+      !(isa<BinaryOperator>(value) || callee.starts_with("llvm.fma") || callee.starts_with("llvm.sqrt")))
+    return;
+  Builder builder(&user);
+  user.setOperand(0, builder.CreateSelect(builder.CreateFCmpUNO(value, value),
+                                          builder.CreateBitCast(builder.getInt32(0x7fffffff), value->getType()), value));
+}
+
+void noteFacts(Body& body) {
+  body.unit.facts[&body.function] = {body.loops.anyPolls() ? kPolls : 0U, localSizeOf(body.function)};
+  for (Instruction* instruction : body.positions.order()) {
+    if (const auto* site = dyn_cast<CallInst>(instruction)) body.features() |= featuresOfCall(*site);
+    for (const Value* operand : instruction->operands()) {
+      if (isa<GlobalVariable>(operand) && instruction->getDebugLoc())
+        body.unit.firstUses.try_emplace(operand, instruction->getDebugLoc());
+    }
+  }
+}
+
+void instrument(Body& body) {
+  noteFacts(body);
+  UnsetFlow flow(body);
+  Accesses accesses(body);
+  Locals locals(body);
+  instrumentLoops(body);
+  flow.receiveArguments();
+  std::vector<CallInst*> calls;
+  for (Instruction* instruction : body.positions.order()) {
+    flow.checkOperands(*instruction);
+    const Value* address = addressOperand(*instruction);
+    const bool isPrivate = body.escapes.privateOf(address) != nullptr;
+    if (auto* load = dyn_cast<LoadInst>(instruction)) {
+      flow.setMark(load, isPrivate ? locals.lower(*load) : accesses.lower(*load));
+    } else if (auto* store = dyn_cast<StoreInst>(instruction)) {
+      const Mark value = flow.markOf(store->getValueOperand());
+      canonicaliseNan(*store);
+      isPrivate ? locals.lower(*store, value) : accesses.lower(*store, value);
+    } else if (marksUnset(instruction)) {
+      locals.markUnset(cast<MemSetInst>(*instruction), flow.markOf(instruction->getOperand(1)).origin);
+      instruction->eraseFromParent();
+    } else if (isa<UnreachableInst>(instruction)) {
+      Builder builder(instruction);
+      call(builder, Hook::sim_unreachable_, body.siteAt(*instruction));
+    } else {
+      if (auto* site = dyn_cast<CallInst>(instruction)) callsProgram(*site) ? frameCall(body, *site) : calls.push_back(site);
+      flow.follow(*instruction);
+      canonicaliseNan(*instruction);
+    }
+  }
+  flow.completePhis();
+  for (CallInst* site : calls) isAtomicCall(site) ? accesses.lowerAtomic(*site) : resolveCall(body, *site);
+  locals.place();
+  announceEntry(body);
+}
+
+}  // namespace
+
+void instrument(Unit& unit) {
+  for (Function* function : unit.functions) {
+    dropPromises(*function);
+    Body body(unit, *function);
+    instrument(body);
+  }
+  // Most values never have their unset bits looked at.
+  if (!unit.failed && !unit.settings.debug) runPasses(unit.module, "function(adce)");
+}
+
+}  // namespace heddle::lower

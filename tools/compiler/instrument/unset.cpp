@@ -1,0 +1,192 @@
+#include "instrument/unset.h"
+
+#include "abi/atomic_ops.h"
+#include "instrument/carrying.h"
+#include "instrument/propagation.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+// Whether its result is unset where its operands are.
+bool propagates(const Instruction& instruction) {
+  return !instruction.getType()->isVoidTy() && !isa<LoadInst, AllocaInst>(instruction) &&
+         (!isa<CallInst>(instruction) || onlyComputes(instruction));
+}
+
+std::optional<unsigned> carriedOperand(const CallInst& site) {
+  const unsigned number = traitsOf(hookOf(&site)) >> kCarryingShift;
+  return number != 0 ? std::optional(number - 1) : std::nullopt;
+}
+
+bool guardsDivision(const Instruction& branch) {
+  return any_of(*branch.getSuccessor(0), [](const Instruction& next) { return hookOf(&next) == Hook::sim_division_by_zero_; }) &&
+         branch.hasMetadata(LLVMContext::MD_prof);
+}
+
+}  // namespace
+
+UnsetFlow::UnsetFlow(Body& body) : body_(body), choices_(findChoices(body.function, body.escapes)) { findReached(); }
+
+bool UnsetFlow::isSource(Instruction& instruction) const {
+  if (isa<LoadInst>(instruction)) return !body_.escapes.isParameter(addressOperand(instruction));
+  return hookOf(&instruction) == Hook::unset_ || hasTrait(&instruction, kReturnsUnset) ||
+         (callsProgram(instruction) && !instruction.getType()->isVoidTy());
+}
+
+void UnsetFlow::findReached() {
+  for (const Argument& argument : body_.function.args()) {
+    if (!body_.isKernel) reached_.insert(&argument);
+  }
+  for (Instruction* instruction : body_.positions.order()) {
+    if (isSource(*instruction)) reached_.insert(instruction);
+  }
+  for (unsigned i = 0; i < reached_.size(); ++i) {
+    for (const User* user : reached_[i]->users()) {
+      const auto* instruction = cast<Instruction>(user);
+      if (propagates(*instruction)) reached_.insert(instruction);
+      const BasicBlock* join = choices_.lookup(instruction);
+      if (join == nullptr || join->phis().empty() || !joins_.insert({join, {}}).second) continue;
+      for (const PHINode& phi : join->phis()) reached_.insert(&phi);
+    }
+  }
+}
+
+void UnsetFlow::receiveArguments() {
+  Builder builder(firstStatement(body_.function));
+  for (auto& [block, join] : joins_) {
+    join.slot = newVariable(body_.function, builder.getInt32Ty());
+    builder.CreateStore(builder.getInt32(0), join.slot);
+  }
+  if (body_.isKernel) return;
+  Carrier carrier(*firstStatement(body_.function));
+  for (const Argument& argument : body_.function.args()) setMark(&argument, carrier.receive(argument.getType()));
+}
+
+void UnsetFlow::report(Value* origin, Instruction& at, Decision decision) {
+  if (origin == nullptr) return;
+  Builder builder(&at);
+  builder.SetInsertPoint(rarely(builder.CreateIsNotNull(origin), at));
+  call(builder, Hook::fast_unset_decides_, {body_.siteAt(at), origin, tag(builder, decision)});
+}
+
+void UnsetFlow::checkBranch(Instruction& branch) {
+  Value* origin = markOf(branch.getOperand(0)).origin;
+  if (origin == nullptr) return;
+  Builder builder(&branch);
+  // An unset divisor reads as zero, but it is no division by zero.
+  if (guardsDivision(branch)) return branch.setOperand(0, builder.CreateAnd(branch.getOperand(0), builder.CreateIsNull(origin)));
+  const BasicBlock* join = choices_.lookup(&branch);
+  if (join == nullptr) return report(origin, branch, Decision::Branch);
+  if (!joins_.contains(join)) return;
+  builder.SetInsertPoint(rarely(builder.CreateIsNotNull(origin), branch));
+  builder.CreateStore(call(builder, Hook::sim_unset_chooses_, {body_.siteAt(branch), origin}), joins_[join].slot);
+}
+
+void UnsetFlow::checkAtomic(CallInst& atomic) {
+  const std::optional<AtomicOp> op = constantOperand<AtomicOp>(atomic, kAtomicOp);
+  for (const unsigned operand : {kAtomicOperand, kAtomicSecond}) {
+    Mark mark = markOf(atomic.getArgOperand(operand));
+    if (mark.bits != nullptr && (op == AtomicOp::Store || op == AtomicOp::Exchange)) {
+      // A struct that is only stored may have padding, but that is never its first byte.
+      Builder builder(&atomic);
+      Value* isPadding = builder.CreateAnd(builder.CreateTrunc(mark.origin, builder.getInt1Ty()),
+                                           builder.CreateIsNull(builder.CreateTrunc(mark.bits, builder.getInt8Ty())));
+      mark.origin = builder.CreateSelect(isPadding, builder.getInt32(0), mark.origin);
+    }
+    report(mark.origin, atomic, Decision::Atomic);
+  }
+}
+
+void UnsetFlow::checkOperands(Instruction& instruction) {
+  if (Value* address = addressOperand(instruction)) report(markOf(address).origin, instruction, Decision::Address);
+  auto* site = dyn_cast<CallInst>(&instruction);
+  if (isa<StoreInst>(instruction)) {
+    const AllocaInst* variable = body_.escapes.privateOf(addressOperand(instruction));
+    if (variable != nullptr && any_of(variable->users(), [](const User* user) { return calleeName(user) == "vprintf"; }))
+      report(markOf(instruction.getOperand(0)).origin, instruction, Decision::Output);
+  } else if (instruction.isTerminator()) {
+    if (instruction.getNumSuccessors() > 1) checkBranch(instruction);
+  } else if (site == nullptr || onlyComputes(*site)) {
+    return;
+  } else if (isAtomicCall(site)) {
+    checkAtomic(*site);
+  } else if (callsProgram(*site)) {
+    report(markOf(site->getCalledOperand()).origin, instruction, Decision::Branch);
+  } else {
+    for (unsigned i = 0; i < site->arg_size(); ++i) {
+      if (i != carriedOperand(*site)) report(markOf(site->getArgOperand(i)).origin, instruction, Decision::Operation);
+    }
+  }
+}
+
+void UnsetFlow::followPhi(PHINode& phi) {
+  Builder builder(&phi);
+  Mark mark{builder.CreatePHI(builder.getInt32Ty(), phi.getNumOperands()),
+            builder.CreatePHI(bitsTypeOf(builder, phi.getType()), phi.getNumOperands())};
+  phis_.emplace_back(&phi, mark);
+  if (const auto entry = joins_.find(phi.getParent()); entry != joins_.end()) {
+    Join& join = entry->second;
+    if (join.start == nullptr) join.start = phi.getParent()->getFirstNonPHI();
+    builder.SetInsertPoint(join.start);
+    if (join.origin == nullptr) {
+      join.origin = builder.CreateLoad(builder.getInt32Ty(), join.slot);
+      builder.CreateStore(builder.getInt32(0), join.slot);
+    }
+    Value* isSure = builder.CreateIsNull(join.origin);
+    mark = {builder.CreateSelect(isSure, mark.origin, join.origin),
+            builder.CreateSelect(isSure, mark.bits, bitsOf(builder, {join.origin}, phi.getType()))};
+  }
+  setMark(&phi, mark);
+}
+
+void UnsetFlow::followCall(CallInst& site) {
+  if (hookOf(&site) == Hook::unset_) {
+    Builder builder(&site);
+    const std::string& name = body_.unit.localNames.at(constantOperand<unsigned>(site, 0).value_or(0));
+    LoadInst* id = builder.CreateLoad(builder.getInt64Ty(), body_.declaration(site.getDebugLoc(), name));
+    id->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(site.getContext(), {}));
+    return setMark(&site, {builder.CreateOr(builder.CreateShl(builder.CreateTrunc(id, builder.getInt32Ty()), 1), kOnlyCopied)});
+  }
+  if (const std::optional<unsigned> operand = carriedOperand(site)) {
+    Carrier(site).send(markOf(site.getArgOperand(*operand)), site.getArgOperand(*operand)->getType());
+  } else if (callsProgram(site)) {
+    Carrier carrier(site);
+    for (const Value* argument : site.args()) carrier.send(markOf(argument), argument->getType());
+  }
+  if (isSource(site)) setMark(&site, Carrier(*site.getNextNode()).receive(site.getType()));
+}
+
+void UnsetFlow::follow(Instruction& instruction) {
+  if (isa<ReturnInst>(instruction) && instruction.getNumOperands() != 0) {
+    Carrier(instruction).send(markOf(instruction.getOperand(0)), instruction.getOperand(0)->getType());
+  } else if (!propagates(instruction)) {
+    if (auto* site = dyn_cast<CallInst>(&instruction)) followCall(*site);
+  } else if (!reached_.contains(&instruction)) {
+    return;
+  } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
+    followPhi(*phi);
+  } else {
+    const auto operands = to_vector(map_range(instruction.operands(), [&](const Value* operand) { return markOf(operand); }));
+    if (any_of(operands, [](const Mark& mark) { return mark.origin != nullptr; }))
+      setMark(&instruction, propagate(instruction, operands));
+  }
+}
+
+void UnsetFlow::completePhis() {
+  for (const auto& [phi, twins] : phis_) {
+    for (unsigned i = 0; i < phi->getNumIncomingValues(); ++i) {
+      BasicBlock* from = phi->getIncomingBlock(i);
+      auto* bits = cast<PHINode>(twins.bits);
+      Builder builder(from->getTerminator());
+      const Mark mark = markOf(phi->getIncomingValue(i));
+      // A switch may come here by several edges, which must agree.
+      const int earlier = bits->getBasicBlockIndex(from);
+      bits->addIncoming(earlier >= 0 ? bits->getIncomingValue(earlier) : bitsOf(builder, mark, phi->getType()), from);
+      cast<PHINode>(twins.origin)->addIncoming(originOf(builder, mark), from);
+    }
+  }
+}
+
+}  // namespace heddle::lower

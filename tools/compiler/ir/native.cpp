@@ -1,0 +1,131 @@
+#include "ir/native.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/IPO/Internalize.h>
+
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+TargetMachine& machine() {
+  static const std::unique_ptr<TargetMachine> instance = [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    InitializeNativeTargetAsmParser();
+    const std::string triple = sys::getProcessTriple();
+    std::string problem;
+    // The results are the same on any processor. A newer one only makes them come sooner.
+    const StringMap<bool> features = sys::getHostCPUFeatures();
+    const bool modern = features.lookup("avx2") && features.lookup("fma") && features.lookup("bmi2");
+    TargetOptions options;
+    options.AllowFPOpFusion = FPOpFusion::Strict;
+    options.UseInitArray = true;
+    return std::unique_ptr<TargetMachine>(
+        TargetRegistry::lookupTarget(triple, problem)
+            ->createTargetMachine(triple, modern ? "x86-64-v3" : "", "", options, Reloc::PIC_));
+  }();
+  return *instance;
+}
+
+void makeNative(llvm::Module& module) {
+  module.setTargetTriple(machine().getTargetTriple().str());
+  module.setDataLayout(machine().createDataLayout());
+  for (Function& function : module) {
+    for (const char* attribute : {"target-cpu", "target-features", "tune-cpu", "frame-pointer"})
+      function.removeFnAttr(attribute);
+  }
+}
+
+void findKernels(Unit& unit) {
+  NamedMDNode* annotations = unit.module.getNamedMetadata("nvvm.annotations");
+  if (annotations == nullptr) return;
+  for (const MDNode* node : annotations->operands()) {
+    auto* function = mdconst::dyn_extract_or_null<Function>(node->getOperand(0));
+    if (function == nullptr || function->isDeclaration()) continue;
+    auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == function; });
+    if (kernel == unit.kernels.end())
+      kernel = unit.kernels.insert(kernel, {function, function->getName().str(), 0, {}});
+    if (cast<MDString>(node->getOperand(1))->getString() == "maxntidx")
+      kernel->maxThreads = mdconst::extract<ConstantInt>(node->getOperand(2))->getZExtValue();
+  }
+  annotations->eraseFromParent();
+}
+
+}  // namespace
+
+void runPasses(llvm::Module& module, StringRef pipeline) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&machine());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+}
+
+void linkLibrary(Unit& unit, StringRef file) {
+  SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> library =
+      parseIRFile(unit.settings.libraryDirectory + "/" + file.str(), problem, unit.module.getContext());
+  if (!library) report_fatal_error("heddle's installation lacks " + file, false);
+  makeNative(*library);
+  if (NamedMDNode* flags = library->getModuleFlagsMetadata()) flags->eraseFromParent();
+  Linker::linkModules(
+      unit.module, std::move(library), Linker::LinkOnlyNeeded, [](llvm::Module& linked, const StringSet<>& names) {
+        internalizeModule(linked, [&](const GlobalValue& value) { return !names.contains(value.getName()); });
+      });
+}
+
+void retarget(Unit& unit) {
+  llvm::Module& module = unit.module;
+  findKernels(unit);
+  unit.structs = module.getIdentifiedStructTypes();
+  makeNative(module);
+  module.setPICLevel(PICLevel::BigPIC);
+  for (GlobalAlias& alias : make_early_inc_range(module.aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    function.setComdat(nullptr);
+    function.removeFnAttr(Attribute::OptimizeNone);
+    const bool kernel = unit.kernelOf(function) != nullptr;
+    if (kernel) function.setName("__heddle_kernel." + function.getName());
+    // A kernel stays external for now, so that nothing removes it.
+    if (kernel || !unit.settings.relocatable || function.isDiscardableIfUnused())
+      function.setLinkage(kernel ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
+  }
+  for (GlobalVariable& variable : module.globals()) variable.setComdat(nullptr);
+  module.getComdatSymbolTable().clear();
+  runPasses(module, "globaldce");
+}
+
+void writeObject(Unit& unit, const std::string& path, bool optimise) {
+  std::error_code problem;
+  raw_fd_ostream file(path, problem, sys::fs::OF_None);
+  if (problem) return unit.refuse(nullptr, "cannot write " + path + ": " + problem.message());
+  if (!optimise) machine().setOptLevel(CodeGenOptLevel::None);
+  legacy::PassManager generator;
+  machine().addPassesToEmitFile(generator, file, nullptr, CodeGenFileType::ObjectFile);
+  generator.run(unit.module);
+}
+
+}  // namespace heddle::lower

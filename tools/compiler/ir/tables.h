@@ -1,0 +1,42 @@
+// Builds the constants of abi/tables.h.
+#pragma once
+#include <map>
+
+#include "abi/tables.h"
+#include "ir/values.h"
+
+namespace heddle::lower {
+
+class Tables {
+ public:
+  explicit Tables(llvm::Module& module) : module_(module) {}
+
+  llvm::Constant* text(llvm::StringRef text);
+  llvm::Constant* frame(const llvm::DILocation* location);
+  llvm::Constant* site(const llvm::DILocation* at, const Site& fields, llvm::GlobalVariable* variable = nullptr);
+  llvm::GlobalVariable* descriptor(llvm::GlobalVariable& variable);
+  // A private global with these fields, laid out as C++ would.
+  llvm::GlobalVariable* record(llvm::ArrayRef<llvm::Constant*> fields, bool constant = true);
+  // As `record`, made once for equal fields.
+  llvm::Constant* shared(llvm::ArrayRef<llvm::Constant*> fields);
+  llvm::Constant* list(std::vector<llvm::Constant*> pointers);  // ends it with null
+  llvm::Constant* number(unsigned bits, std::uint64_t value) const;
+  llvm::Constant* null() const;
+
+  // Those that the runtime must give an id.
+  const std::vector<llvm::Constant*>& numberedSites() const { return numberedSites_; }
+  std::size_t accessCount() const { return accessCount_; }
+
+ private:
+  llvm::Module& module_;
+  std::vector<llvm::Constant*> numberedSites_;
+  std::size_t accessCount_ = 0;
+  std::map<const llvm::Constant*, llvm::Constant*> shared_;
+  std::map<const llvm::DILocation*, llvm::Constant*> frames_;
+  std::map<const llvm::GlobalVariable*, llvm::GlobalVariable*> descriptors_;
+};
+
+// The kinds of finding that a comment accepts on this line, a bit for each.
+std::uint32_t acceptedIn(const llvm::DILocation& location);
+
+}  // namespace heddle::lower

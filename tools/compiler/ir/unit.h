@@ -1,0 +1,60 @@
+// One NVPTX module on its way to native code that reports to the simulator. main.cpp lists the passes in order.
+#pragma once
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "ir/hooks.h"
+#include "ir/tables.h"
+
+namespace heddle::lower {
+
+// The global that stands for PTX's carry flag until calls have been inlined.
+inline constexpr const char* kCarryFlag = "__heddle_carry";
+
+struct Settings {
+  std::string libraryDirectory;  // holds the bitcode of sim/device
+  unsigned architecture = 90;
+  bool relocatable = false;
+  bool fuse = true;
+  bool debug = false;
+};
+
+struct KernelInfo {
+  llvm::Function* function;
+  std::string symbol;
+  unsigned maxThreads = 0;
+  std::vector<llvm::Type*> byValue;  // for each parameter, its type if it is passed by address
+};
+
+// What instrumenting has learnt of a function, apart from its callees.
+struct FunctionFacts {
+  std::uint32_t features = 0;
+  std::uint64_t localSize = 0;
+};
+
+struct Unit {
+  Unit(llvm::Module& module, Settings settings) : module(module), settings(std::move(settings)), tables(module) {}
+
+  // A compile error at the user's line.
+  void refuse(const llvm::Instruction* at, const llvm::Twine& message);
+  // Null for any other function.
+  const KernelInfo* kernelOf(const llvm::Function& function) const;
+
+  llvm::Module& module;
+  Settings settings;
+  Tables tables;
+  std::vector<KernelInfo> kernels;
+  std::vector<llvm::StructType*> structs;        // as clang gave them
+  std::vector<std::string> localNames;           // by the operand of the unset hook
+  std::vector<llvm::Function*> functions;        // the program's own, once flattened
+  std::vector<llvm::GlobalVariable*> variables;  // likewise
+  std::vector<llvm::Function*> addressTaken;
+  std::map<const llvm::Function*, FunctionFacts> facts;
+  std::map<const llvm::Value*, const llvm::DILocation*> firstUses;  // of variables
+  bool failed = false;
+};
+
+// The name in the source of a variable that is declared at this line. It is empty for a temporary.
+std::string sourceNameOf(const llvm::AllocaInst& variable, const llvm::DILocation* declaration);
+
+}  // namespace heddle::lower

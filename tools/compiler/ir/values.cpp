@@ -1,0 +1,80 @@
+#include "ir/values.h"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "base/library_paths.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+
+StringRef calleeName(const Value* value) {
+  const auto* site = dyn_cast<CallInst>(value);
+  return site != nullptr && isa<Function>(site->getCalledOperand()) ? site->getCalledOperand()->getName() : "";
+}
+
+bool inLibrary(const DILocation* location) {
+  static DenseMap<const DIFile*, bool> known;  // this is asked of nearly every instruction
+  if (location == nullptr) return true;
+  const auto [entry, isNew] = known.try_emplace(location->getFile());
+  if (isNew) entry->second = isLibraryPath(location->getDirectory(), location->getFilename());
+  return entry->second;
+}
+
+DILocation* startOf(const Function& function) {
+  DISubprogram* scope = function.getSubprogram();
+  return scope != nullptr ? DILocation::get(function.getContext(), scope->getLine(), 0, scope) : nullptr;
+}
+
+Value* bitsOf(Builder& builder, Value* value) {
+  llvm::Type* type = value->getType();
+  const unsigned width = builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type->getScalarType());
+  return builder.CreateBitOrPointerCast(value, type->getWithNewType(builder.getIntNTy(width)));
+}
+
+Value* integerOf(Builder& builder, Value* value) {
+  const unsigned width = builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(value->getType());
+  return builder.CreateBitCast(bitsOf(builder, value), builder.getIntNTy(width));
+}
+
+AllocaInst* newVariable(Function& function, llvm::Type* type) {
+  return Builder(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
+}
+
+std::uint64_t allocatedSize(const AllocaInst& variable) {
+  return variable.getAllocationSize(variable.getDataLayout()).value_or(TypeSize::getFixed(0));
+}
+
+Instruction* firstStatement(Function& function) { return &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(); }
+
+Instruction* rarely(Value* condition, Instruction& before) {
+  Instruction* end =
+      SplitBlockAndInsertIfThen(condition, &before, false, MDBuilder(before.getContext()).createUnlikelyBranchWeights());
+  end->setDebugLoc(before.getDebugLoc());
+  return end;
+}
+
+CallInst* call(Builder& builder, StringRef name, llvm::Type* result, ArrayRef<Value*> arguments) {
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  SmallVector<Value*> values(arguments);
+  Function* callee = module.getFunction(name);
+  if (callee == nullptr) {
+    const SmallVector<llvm::Type*> types(map_range(values, [](Value* value) { return value->getType(); }));
+    callee = Function::Create(FunctionType::get(result, types, false), GlobalValue::ExternalLinkage, name, module);
+    callee->setDoesNotThrow();
+  }
+  for (auto [value, parameter] : zip_equal(values, callee->args())) {
+    if (parameter.getType()->isIntegerTy() && value->getType()->isIntegerTy())
+      value = builder.CreateZExtOrTrunc(value, parameter.getType());
+    if (parameter.getType()->isPointerTy()) value = builder.CreatePointerBitCastOrAddrSpaceCast(value, parameter.getType());
+  }
+  CallInst* made = builder.CreateCall(callee, values);
+  for (unsigned i = 0; i < values.size(); ++i) {
+    if (values[i]->getType()->isIntegerTy() && values[i]->getType()->getIntegerBitWidth() < 32)
+      made->addParamAttr(i, Attribute::ZExt);
+  }
+  return made;
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,46 @@
+// Small things that every pass asks of LLVM's values.
+#pragma once
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace heddle::lower {
+
+using Builder = llvm::IRBuilder<>;
+
+inline constexpr unsigned kSharedSpace = 3;
+inline constexpr unsigned kConstantSpace = 4;
+
+template <class T = llvm::Instruction>
+std::vector<T*> instructionsOf(llvm::Function& function) {
+  std::vector<T*> found;
+  for (llvm::BasicBlock& block : function) {
+    for (llvm::Instruction& instruction : block) {
+      if (auto* match = llvm::dyn_cast<T>(&instruction)) found.push_back(match);
+    }
+  }
+  return found;
+}
+
+// Empty unless the value is a direct call.
+llvm::StringRef calleeName(const llvm::Value* value);
+// True also where there is no line at all.
+bool inLibrary(const llvm::DILocation* location);
+// The line on which a function begins, if it has lines.
+llvm::DILocation* startOf(const llvm::Function& function);
+// An integer, or a vector of them, with the value's bits.
+llvm::Value* bitsOf(Builder& builder, llvm::Value* value);
+// All of the value's bits, as one integer.
+llvm::Value* integerOf(Builder& builder, llvm::Value* value);
+llvm::AllocaInst* newVariable(llvm::Function& function, llvm::Type* type);
+std::uint64_t allocatedSize(const llvm::AllocaInst& variable);
+// The function's first instruction after its variables.
+llvm::Instruction* firstStatement(llvm::Function& function);
+// Returns the place for code that runs only if the condition holds.
+llvm::Instruction* rarely(llvm::Value* condition, llvm::Instruction& before);
+
+// Calls a function of the device's libraries by name, declaring it from the arguments. Integers and pointers are cast
+// to fit a known function.
+llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+
+}  // namespace heddle::lower

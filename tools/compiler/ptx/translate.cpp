@@ -1,0 +1,150 @@
+#include "ptx/translate.h"
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "ptx/instruction.h"
+
+using namespace llvm;
+
+namespace heddle::ptx {
+namespace {
+
+class Translator {
+ public:
+  explicit Translator(Function& function) : function_(function), builder_(function.getContext()) {}
+
+  void translate(CallInst& site) {
+    const auto& assembly = *cast<InlineAsm>(site.getCalledOperand());
+    BasicBlock* before = site.getParent();
+    BasicBlock* after = before->splitBasicBlock(&site);
+    builder_.SetInsertPoint(before->getTerminator());
+    builder_.SetCurrentDebugLocation(site.getDebugLoc());
+    const std::vector<AllocaInst*> outputs = bindOperands(site, assembly);
+    BasicBlock* first = newBlock();
+    builder_.SetInsertPoint(first);
+    try {
+      for (const Statement& statement : Parser(assembly.getAsmString()).parse()) translate(statement);
+      for (const auto& [label, block] : labels_) {
+        if (block->empty() && block != builder_.GetInsertBlock())
+          throw Unsupported("a PTX branch to " + label + ", which is outside its statement");
+      }
+    } catch (const Unsupported& feature) {
+      builder_.SetInsertPoint(first = newBlock());
+      lower::insertRefusal(builder_, feature.what());
+    }
+    labels_.clear();
+    builder_.CreateBr(after);
+    before->getTerminator()->setSuccessor(0, first);
+    builder_.SetInsertPoint(&site);
+    Value* result = outputs.size() > 1 ? Constant::getNullValue(site.getType()) : nullptr;
+    for (unsigned i = 0; i < outputs.size(); ++i) {
+      Value* output = builder_.CreateLoad(outputs[i]->getAllocatedType(), outputs[i]);
+      result = outputs.size() > 1 ? builder_.CreateInsertValue(result, output, i) : output;
+    }
+    if (result != nullptr) site.replaceAllUsesWith(result);
+    site.eraseFromParent();
+  }
+
+ private:
+  BasicBlock* newBlock() { return BasicBlock::Create(function_.getContext(), "", &function_); }
+  AllocaInst* declare(const std::string& name, llvm::Type* type) {
+    return scopes_.back()[name] = Builder(&function_.getEntryBlock().front()).CreateAlloca(type, nullptr, "register");
+  }
+  BasicBlock* label(const std::string& name) {
+    return labels_.contains(name) ? labels_[name] : labels_[name] = newBlock();
+  }
+
+  std::vector<AllocaInst*> bindOperands(CallInst& site, const InlineAsm& assembly) {
+    std::vector<AllocaInst*> outputs;
+    unsigned number = 0;
+    for (const InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
+      const std::string name = "$" + std::to_string(number);
+      if (constraint.Type == InlineAsm::isOutput && !constraint.isIndirect) {
+        outputs.push_back(declare(name, site.getType()->isStructTy()
+                                            ? site.getType()->getStructElementType(outputs.size())
+                                            : site.getType()));
+      } else if (constraint.hasArg()) {
+        Value* input = site.getArgOperand(number - outputs.size());
+        builder_.CreateStore(input, isDigit(constraint.Codes[0][0]) ? outputs[std::stoul(constraint.Codes[0])]
+                                                                    : declare(name, input->getType()));
+      }
+      ++number;
+    }
+    return outputs;
+  }
+
+  void declareAll(const Statement& statement) {
+    if (StringRef(statement.name).contains("128") || StringRef(statement.name).contains(".v"))
+      throw Unsupported("the PTX declaration " + statement.name);
+    llvm::Type* type = builder_.getIntNTy(StringRef(statement.name).ends_with(".pred") ? 1 : 64);
+    for (const Operand& operand : statement.operands) {
+      const auto [stem, range] = StringRef(operand.word).split('<');
+      unsigned count = 0;
+      if (range.drop_back(range.empty() ? 0 : 1).getAsInteger(10, count)) declare(operand.word, type);
+      for (unsigned i = 0; i < std::min(count, 4096U); ++i) declare(stem.str() + std::to_string(i), type);
+    }
+  }
+
+  void translate(const Statement& statement) {
+    if (statement.name == "{") return scopes_.push_back(Registers(scopes_.back()));
+    if (statement.name == "}") return scopes_.resize(std::max<std::size_t>(1, scopes_.size() - 1));
+    if (statement.name.starts_with(".reg")) return declareAll(statement);
+    if (statement.name.ends_with(':')) {
+      BasicBlock* target = label(statement.name.substr(0, statement.name.size() - 1));
+      if (!target->empty() || target == builder_.GetInsertBlock())
+        throw Unsupported("a PTX label that is defined twice");
+      builder_.CreateBr(target);
+      return builder_.SetInsertPoint(target);
+    }
+    Instruction instruction(builder_, statement, scopes_.back());
+    BasicBlock* next = !statement.guard.empty() || instruction.opcode == "bra" ? newBlock() : nullptr;
+    if (!statement.guard.empty()) {
+      BasicBlock* guarded = newBlock();
+      builder_.CreateCondBr(instruction.read(statement.guard.front(), 1), guarded, next);
+      builder_.SetInsertPoint(guarded);
+    }
+    if (instruction.opcode != "bra") dispatch(instruction);
+    if (next == nullptr) return;
+    builder_.CreateBr(instruction.opcode == "bra" ? label(instruction[0].word) : next);
+    builder_.SetInsertPoint(next);
+  }
+
+  static void dispatch(Instruction& instruction) {
+    const bool real = instruction.typeCount() != 0 && isFloat(instruction.type());
+    for (const Table* table :
+         {&memoryInstructions(), &collectiveInstructions(), &matrixInstructions(), &comparisonInstructions(),
+          real || instruction.opcode == "cvt" ? &floatInstructions() : &integerInstructions()}) {
+      const auto entry = table->find(instruction.opcode);
+      if (entry == table->end()) continue;
+      entry->second(instruction);
+      return instruction.requireAllUnderstood();
+    }
+    instruction.refuse();
+  }
+
+  Function& function_;
+  Builder builder_;
+  std::vector<Registers> scopes_{1};  // a declaration may outlive its statement
+  std::map<std::string, BasicBlock*> labels_;
+};
+
+}  // namespace
+}  // namespace heddle::ptx
+
+void heddle::lower::translatePtx(Unit& unit) {
+  for (Function* function : to_vector(make_pointer_range(unit.module))) {
+    ptx::Translator translator(*function);
+    bool any = false;
+    for (CallInst* site : instructionsOf<CallInst>(*function)) {
+      if (!site->isInlineAsm()) continue;
+      translator.translate(*site);
+      any = true;
+    }
+    if (!any) continue;
+    // A refused statement leaves blocks unfinished.
+    for (BasicBlock& block : *function) {
+      if (block.getTerminator() == nullptr) Builder(&block).CreateUnreachable();
+    }
+    removeUnreachableBlocks(*function);
+  }
+}

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "base/command.h"
+#include "base/refusal.h"
+#include "base/words.h"
+#include "front/compile.h"
+#include "report/outputs.h"
+#include "search/search.h"
+#include "verbs.h"
+
+namespace heddle {
+namespace {
+
+volatile pid_t child = 0;
+
+int runInForeground(const Words& command) {
+  child = spawn(command);
+  struct sigaction action{};
+  action.sa_flags = SA_SIGINFO;
+  // What the terminal sends has reached the child too.
+  action.sa_sigaction = [](int signal, siginfo_t* details, void*) {
+    if (details->si_code != SI_KERNEL || signal == SIGHUP) kill(child, signal);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  return await(child);
+}
+
+int start(const Options& options, const Words& words, const ReportFiles& files) {
+  if (options.operands.size() != 1) throw BadInput("name one PROGRAM or FILE.cu; its own arguments go after --");
+  // Bad input is refused before any time goes into compiling.
+  if (!options.replay.empty()) decodeToken(options.replay);
+  if (options.strategy != kExhaustive) samplingStrategy(options.strategy);
+
+  const std::string& given = options.operands.front();
+  std::string command = fmt::format("{} {}", static_cast<int>(options.verb), quoteWord(given));
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) command += " " + quoteWord(*word);
+  std::optional<Scratch> scratch;
+  Words program{isSource(given) ? scratch.emplace().file("program") : requireOurs(given)};
+  if (scratch && !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb})) {
+    files.writeRefusal(fmt::format("'{}' does not compile", given));
+    return kExitRefused;
+  }
+  setenv(kCommandVariable, command.c_str(), 1);
+  if (options.verb != kRun) setenv(kBindingVariable, std::string(kBindingValue).c_str(), 0);
+  program += options.arguments;
+  if (options.gdb) {
+    program = Words{"gdb", "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(), "--args"} +
+              program;
+  }
+  if (!scratch) replaceWith(program);
+  return runInForeground(program);
+}
+
+}  // namespace
+
+std::string requireOurs(const std::string& path) {
+  const std::string contents = readFile(path);
+  if (!contents.starts_with("\177ELF") || contents.find(std::string_view("libheddle.so\0", 13)) == std::string::npos) {
+    throw BadInput(fmt::format("'{}' was not built by heddle cc, so heddle cannot check it", path));
+  }
+  return path.find('/') == std::string::npos ? "./" + path : path;
+}
+
+int simulate(Verb verb, const Words& words) {
+  Options options{.verb = verb};
+  std::string complaint;
+  try {
+    parseOptions(options, words);
+  } catch (const BadInput& error) {
+    complaint = error.what();
+  }
+  if (!options.help.empty()) return fmt::print("{}", options.help), 0;
+  // From here on, whatever happens, no earlier report is left to pass for this one.
+  const ReportFiles files(options.outputs, options.operands + options.suppressions + options.arguments);
+  try {
+    if (!complaint.empty()) throw BadInput(complaint);
+    files.writeRefusal(kNotFinished);
+    return start(options, words, files);
+  } catch (const BadInput& error) {
+    return files.deliverRefusal(error.what());
+  }
+}
+
+}  // namespace heddle

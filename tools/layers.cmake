@@ -1,0 +1,18 @@
+# heddle_layer(<folder> [USES <target>...] [EXCEPT <file>...])
+#
+# Makes the static library heddle_<folder> of the folder's sources. Its headers are found only through a link that
+# this target and its users have on their path, so including a layer that one does not use fails to compile.
+function(heddle_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;EXCEPT")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  foreach(file IN LISTS layer_EXCEPT)
+    list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${file}")
+  endforeach()
+  cmake_path(GET folder FILENAME name)
+  set(view "${PROJECT_BINARY_DIR}/layers/${name}")
+  file(MAKE_DIRECTORY "${view}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${folder}" "${view}/${name}" SYMBOLIC)
+  add_library(heddle_${name} STATIC ${sources})
+  target_include_directories(heddle_${name} PUBLIC "${view}")
+  target_link_libraries(heddle_${name} PUBLIC ${layer_USES})
+endfunction()
