@@ -3,6 +3,7 @@ project(heddle VERSION 0.1.0 DESCRIPTION "A deterministic simulator of CUDA that
 
 option(HEDDLE_TESTS "Build heddle's own tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
+option(HEDDLE_CHECKED "Build the simulator with UBSan and the standard library's assertions" OFF)
 option(HEDDLE_BOOST_SWITCH "Switch fibers with Boost.Context even on x86-64" OFF)
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)

@@ -2,6 +2,11 @@ add_library(heddle_headers INTERFACE)
 target_include_directories(heddle_headers INTERFACE ../include ../include/compat)
 target_link_libraries(heddle_headers INTERFACE fmt::fmt)
 
+if(HEDDLE_CHECKED)
+  # It traps, so that no program needs the sanitizer's runtime.
+  add_compile_options(-O1 -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS)
+endif()
+
 set(portable_switch "")
 if(HEDDLE_BOOST_SWITCH OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   find_package(Boost REQUIRED COMPONENTS context)

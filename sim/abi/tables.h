@@ -6,6 +6,7 @@
 
 namespace heddle {
 
+using __heddle::Address;
 using __heddle::AtomicOp;
 using __heddle::BarrierVote;
 using __heddle::Bits;
@@ -18,7 +19,6 @@ using __heddle::Scope;
 using __heddle::Space;
 using __heddle::Type;
 using __heddle::WarpOp;
-using __heddle::Address;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
 inline constexpr std::uint32_t kAbiVersion = 3;
@@ -67,12 +67,12 @@ enum class SiteId : std::uint64_t {};
 
 enum SiteFlag : std::uint16_t {
   kVolatile = 1,
-  kPolled = 2,         // a loop's exit depends on this read
-  kResultUnused = 4,   // an atomic whose old value nobody looks at
-  kReadOnly = 8,       // a load through the read-only path, which no store of its launch can be ordered with
-  kHiddenState = 16,   // a loop with state that its digest cannot see
-  kPlainBarrier = 32,  // a __syncthreads() that the user's own line calls
-  kSealed = 64,        // a read after which its thread orders nothing before the next block barrier
+  kPolled = 2,          // a loop's exit depends on this read
+  kResultUnused = 4,    // an atomic whose old value nobody looks at
+  kReadOnly = 8,        // a load through the read-only path, which no store of its launch can be ordered with
+  kHiddenState = 16,    // a loop with state that its digest cannot see
+  kPlainBarrier = 32,   // a __syncthreads() that the user's own line calls
+  kSealed = 64,         // a read after which its thread orders nothing before the next block barrier
   kWriteThrough = 128,  // a plain store that other blocks may poll, as they may a volatile one
   kContinues = 256,     // a later part of a vector that a library relies on the hardware to move in one piece
 };
@@ -83,7 +83,7 @@ enum SiteFlag : std::uint16_t {
 struct __heddle::Site {
   heddle::SiteId id;  // set by the runtime
   const heddle::Frame* frame;
-  const char* name;  // of the local variable that it declares
+  const char* name;                  // of the local variable that it declares
   const heddle::Variable* variable;  // the shared variable that the address is derived from, if the compiler knows
   std::uint32_t position;            // rises along the function, with each loop's back edge after its body
   std::uint8_t size;

@@ -74,7 +74,9 @@ template <class Body>
   });
 }
 
-inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue) { return holds ? cudaSuccess : error; }
+inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue) {
+  return holds ? cudaSuccess : error;
+}
 
 // These give the largest size in place of one that overflows, and nothing has room for that.
 inline std::size_t sizeTimes(std::size_t a, std::size_t b) { return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a; }

@@ -43,10 +43,9 @@ cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& ext
         cudaErrorInvalidValue, Kind::InvalidPointer,
         {.message = fmt::format("the {} is {}", role, rows.address == 0 ? "a null pointer" : "not device memory")});
   }
-  
+
   const Allocation* allocation = allocations.nearest(rows.address);
-  if (allocation != nullptr && !allocation->freed && allocation->holds(rows.address, size))
-    return cudaSuccess;
+  if (allocation != nullptr && !allocation->freed && allocation->holds(rows.address, size)) return cudaSuccess;
   const bool stale = allocation != nullptr && allocation->freed;
   const Place place = placeOf(allocations, nullptr, rows.address);
   Finding finding{.message = fmt::format("the {} is {} from {}, {}", role, countOf(size, "byte"), place.text,
@@ -83,7 +82,8 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
     from = {addressOf(staged->data()), extent.width, extent.width * extent.height};
   }
   const cudaError_t error = call.enqueue(handle, "copy", [&device = call.device, to, from, extent, staged] {
-    forEachRow(extent, [&](std::size_t y, std::size_t z) { Transfers(device).copy(to.at(y, z), from.at(y, z), extent.width); });
+    forEachRow(extent,
+               [&](std::size_t y, std::size_t z) { Transfers(device).copy(to.at(y, z), from.at(y, z), extent.width); });
   });
   return error == cudaSuccess && waits ? call.synchronise(handle) : error;
 }
@@ -168,7 +168,8 @@ HEDDLE_BOTH_FORMS(cudaMemset, fill(call, {addressOf(to)}, value, {size, 1, 1}, s
 HEDDLE_BOTH_FORMS(cudaMemset2D, fill(call, {addressOf(to), pitch}, value, {width, height, 1}, stream, async), void* to,
                   size_t pitch, int value, size_t width, size_t height)
 HEDDLE_BOTH_FORMS(cudaMemset3D,
-                  fill(call, {addressOf(to.ptr), to.pitch, sizeTimes(to.pitch, to.ysize)}, value, extent, stream, async),
+                  fill(call, {addressOf(to.ptr), to.pitch, sizeTimes(to.pitch, to.ysize)}, value, extent, stream,
+                       async),
                   cudaPitchedPtr to, int value, cudaExtent extent)
 HEDDLE_BOTH_FORMS(cudaMemcpyToSymbol, copySymbol(call, symbol, from, size, offset, kind, true, stream, async),
                   const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind)

@@ -132,7 +132,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
   return api([&](const Call& call) {
     return limit < call.device.state().limits.size() ? give(value, call.device.state().limits[limit])
-                                                   : cudaErrorUnsupportedLimit;
+                                                     : cudaErrorUnsupportedLimit;
   });
 }
 

@@ -1,8 +1,8 @@
 // From version 3.1, CCCL looks a few functions up in the driver for what the runtime also does. Any other is refused.
 #include <cuda.h>
 
-#include "base/refusal.h"
 #include "api/api.h"
+#include "base/refusal.h"
 
 using namespace heddle;
 

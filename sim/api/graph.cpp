@@ -109,6 +109,7 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, c
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
-  return withStream(
-      stream, [&](const Call& call, Stream&) { return require(call.device.state().graphs.find(executable) != nullptr); });
+  return withStream(stream, [&](const Call& call, Stream&) {
+    return require(call.device.state().graphs.find(executable) != nullptr);
+  });
 }

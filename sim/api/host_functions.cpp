@@ -12,7 +12,7 @@
 void __heddle::__heddle_sim_host_waits(bool blocks) {
   // A thread that only reads a flag now and then is not waiting.
   constexpr unsigned kSpinning = 1 << 12;
-  
+
   static std::atomic<bool> working;
   if (working || (!blocks && ++heddle::hostThread().polls % kSpinning != 0)) return;
   heddle::Device& device = heddle::programsDevice();

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "abi/hooks.h"
-#include "base/refusal.h"
 #include "api/api.h"
+#include "base/refusal.h"
 
 using namespace heddle;
 
@@ -74,10 +74,10 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   Device& device = call.device;
   const auto& [grid, block, shared, stream, attributes, attributeCount] = configuration;
   LaunchSpec launch{device.modules().kernelFor(stub),
-                {grid.x, grid.y, grid.z},
-                {block.x, block.y, block.z},
-                static_cast<std::uint32_t>(shared),
-                cooperative};
+                    {grid.x, grid.y, grid.z},
+                    {block.x, block.y, block.z},
+                    static_cast<std::uint32_t>(shared),
+                    cooperative};
   const auto fail = [&](cudaError_t error, const std::string& why) {
     return call.report(error, Kind::InvalidLaunch,
                        {.message = "the launch fails, and nothing runs: " + why,

@@ -1,6 +1,6 @@
 // Allocating and freeing.
-#include "base/refusal.h"
 #include "api/api.h"
+#include "base/refusal.h"
 #include "check/places.h"
 #include "engine/transfers.h"
 
@@ -26,7 +26,8 @@ namespace {
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned) {
   Allocation* allocation = call.device.allocations().startingAt(addressOf(pointer));
-  if (allocation != nullptr && (pinned ? allocation->kind == MemoryKind::Pinned : allocation->kind <= MemoryKind::Managed))
+  if (allocation != nullptr &&
+      (pinned ? allocation->kind == MemoryKind::Pinned : allocation->kind <= MemoryKind::Managed))
     return allocation;
   const Finding finding = describeBadFree(call.device.allocations(), addressOf(pointer), function);
   call.report(cudaErrorInvalidValue, finding.kind, finding);
@@ -131,7 +132,8 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
     void* alias = nullptr;
     const cudaError_t error = allocate(call, &alias, size, MemoryKind::Registered, flags);
     if (error == cudaSuccess)
-      call.device.allocations().markRegistered(*call.device.allocations().holding(addressOf(alias)), addressOf(pointer));
+      call.device.allocations().markRegistered(*call.device.allocations().holding(addressOf(alias)),
+                                               addressOf(pointer));
     return error;
   });
 }

@@ -1,7 +1,6 @@
 // Streams and events.
 #include <algorithm>
 
-
 #include "api/api.h"
 
 using namespace heddle;
@@ -21,7 +20,8 @@ template <class Body>
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return api([&](const Call& call) {
     if (flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-    const Stream made{{}, call.device.streams().newId(), flags == cudaStreamDefault, false, std::clamp(priority, -5, 0)};
+    const Stream made{
+        {}, call.device.streams().newId(), flags == cudaStreamDefault, false, std::clamp(priority, -5, 0)};
     return give(stream, call.device.state().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
   });
 }

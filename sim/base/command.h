@@ -12,7 +12,8 @@ inline constexpr std::string_view kBindingValue = "heddle";
 
 // The name of an object's module table, for both passes.
 inline constexpr const char* kModuleVariable = "HEDDLE_MODULE";
-// As shell words: the file in which clang lists the headers, the prefix of heddle's own, and the flags that count as code.
+// As shell words: the file in which clang lists the headers, the prefix of heddle's own, and the flags that count as
+// code.
 inline constexpr const char* kSourcesVariable = "HEDDLE_SOURCES";
 
 }  // namespace heddle

@@ -12,7 +12,7 @@ struct KindText {
 };
 
 #define HEDDLE_TEXT(enumerator, name, meaning) KindText{name, meaning},
-constexpr std::array kKinds{HEDDLE_KINDS(HEDDLE_TEXT)};
+constexpr std::array kKinds { HEDDLE_KINDS(HEDDLE_TEXT) };
 
 }  // namespace
 

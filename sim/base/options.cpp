@@ -116,7 +116,8 @@ class Parser {
     for (const CLI::Option* option : app_.parse_order()) options.given.push_back(option->get_name());
     options.operands = app_.remaining();
     for (const std::string& word : options.operands) {
-      if (word.starts_with('-')) complain(fmt::format("{0} has no option '{1}'; see {0} --help", app_.get_name(), word));
+      if (word.starts_with('-'))
+        complain(fmt::format("{0} has no option '{1}'; see {0} --help", app_.get_name(), word));
     }
     if (!complaint_.empty()) throw BadInput(complaint_);
   }
@@ -133,7 +134,8 @@ class Parser {
 
 void requireConsistent(const Options& options) {
   if (options.has("--replay") && options.replay.empty()) throw BadInput("the replay token is empty");
-  if (!options.replay.empty() && options.seed) throw BadInput("--replay fixes the schedule, so it cannot go with --seed");
+  if (!options.replay.empty() && options.seed)
+    throw BadInput("--replay fixes the schedule, so it cannot go with --seed");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");
   if (options.verb == kShrink && options.replay.empty()) throw BadInput("heddle shrink needs --replay TOKEN");
@@ -142,7 +144,8 @@ void requireConsistent(const Options& options) {
 }  // namespace
 
 bool Machine::isValid() const {
-#define HEDDLE_ACCEPTS(type, field, first, flag, verbs, help, ...) &&__VA_ARGS__.accepts(static_cast<std::uint64_t>(field))
+#define HEDDLE_ACCEPTS(type, field, first, flag, verbs, help, ...) \
+  &&__VA_ARGS__.accepts(static_cast<std::uint64_t>(field))
   return true HEDDLE_MACHINE_OPTIONS(HEDDLE_ACCEPTS);
 }
 

@@ -101,7 +101,8 @@ Scratch::Scratch() {
     }
     // A killed compiler may still be writing.
     std::error_code error;
-    for (int tries = 0; tries < 100 && std::filesystem::remove_all(directory_, error) == ~std::uintmax_t{0}; ++tries) usleep(10'000);
+    for (int tries = 0; tries < 100 && std::filesystem::remove_all(directory_, error) == ~std::uintmax_t{0}; ++tries)
+      usleep(10'000);
     _exit(0);
   }
   close(ends[0]);

@@ -3,9 +3,9 @@
 #include <span>
 
 // In a header: declares `name()`, whose entries are in no particular order.
-#define HEDDLE_REGISTRY(Entry, name)                                                                     \
-  extern "C" [[gnu::visibility("hidden"), gnu::weak]] const Entry *const __start_heddle_##name[],        \
-      *const __stop_heddle_##name[];                                                                     \
+#define HEDDLE_REGISTRY(Entry, name)                                                              \
+  extern "C" [[gnu::visibility("hidden"), gnu::weak]] const Entry *const __start_heddle_##name[], \
+      *const __stop_heddle_##name[];                                                              \
   inline std::span<const Entry* const> name() { return {+__start_heddle_##name, +__stop_heddle_##name}; }
 
 // In a source file: adds a constant to that list.

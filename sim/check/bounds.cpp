@@ -55,7 +55,7 @@ class Bounds : public Listener {
     });
   }
 
-  private:
+ private:
   void usedDeadLocal(const Site& site, const Site* declaration, bool writes) {
     log_.add(keyAt(Kind::UseAfterFree, &site), [&] {
       const char* action = writes ? "write" : "read";
@@ -70,12 +70,13 @@ class Bounds : public Listener {
     });
   }
 
- template <class Complete>
+  template <class Complete>
   void report(Kind kind, const Access& access, Complete complete) {
     const Site& site = *access.site;
     log_.add(keyAt(kind, &site), [&] {
-      Finding finding = findingAt(
-          launch_, site, fmt::format("{} of {}", describeAction(site), countOf(access.size, "byte")), describeAction(site));
+      Finding finding =
+          findingAt(launch_, site, fmt::format("{} of {}", describeAction(site), countOf(access.size, "byte")),
+                    describeAction(site));
       complete(finding);
       return finding;
     });
@@ -123,7 +124,8 @@ class Bounds : public Listener {
     const std::uint64_t owner = sharedOwnerFrom(spec.blocksBefore, access.pointer);
     const bool earlier = owner >= spec.blockCount() && kSharedOwners - owner <= spec.blocksBefore;
     report(earlier ? Kind::UseAfterFree : Kind::InvalidPointer, access, [&](Finding& finding) {
-      finding.message += earlier ? " in the shared memory of an earlier launch" : " in shared memory that is not this block's";
+      finding.message +=
+          earlier ? " in the shared memory of an earlier launch" : " in shared memory that is not this block's";
       finding.help = "shared memory is one block's, for as long as that block runs; hand data on in global memory";
     });
   }
@@ -134,7 +136,8 @@ class Bounds : public Listener {
       const bool null = access.pointer < (1 << 20);
       finding.message += null ? " through a null pointer" : " through a pointer that is not to device memory";
       if (!null)
-        finding.help = "if it points to the host's memory, copy the data to the device, or allocate it as managed or pinned";
+        finding.help =
+            "if it points to the host's memory, copy the data to the device, or allocate it as managed or pinned";
     });
   }
 

@@ -7,7 +7,6 @@
 
 #include "abi/atomic_ops.h"
 
-
 namespace heddle {
 namespace {
 

@@ -28,7 +28,8 @@ std::string_view adjective(Storage storage) {
 }
 
 std::string_view adjective(MemoryKind kind) {
-  constexpr std::array kWords{"device", "managed", "pinned", "registered", "array", "device-heap", "variable", "constant"};
+  constexpr std::array kWords{"device", "managed",     "pinned",   "registered",
+                              "array",  "device-heap", "variable", "constant"};
   return kWords[static_cast<unsigned>(kind)];
 }
 
@@ -55,14 +56,16 @@ Place placeOf(const Allocation& allocation, Address address, const Site* site) {
   const std::int64_t size = site != nullptr ? site->size : 0;
   const std::string part = size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
                                                           : fmt::format("byte {}", offset);
-  return {{},
-          fmt::format("{} of a {} allocation of {}", part, adjective(allocation.kind), countOf(allocation.size, "byte")),
-          allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
-                                             : locate(allocation.madeAt, "allocated here")};
+  return {
+      {},
+      fmt::format("{} of a {} allocation of {}", part, adjective(allocation.kind), countOf(allocation.size, "byte")),
+      allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
+                                         : locate(allocation.madeAt, "allocated here")};
 }
 
 Place placeOf(const Allocations& allocations, const Launch* launch, Address address, const Site* site) {
-  if (const Variable* shared = sharedAt(launch, address, site)) return placeOf(*shared, offsetIn(*shared, address), site);
+  if (const Variable* shared = sharedAt(launch, address, site))
+    return placeOf(*shared, offsetIn(*shared, address), site);
   if (isLocal(address)) return {{}, "a local variable", {}};
   if (const Allocation* allocation = allocations.nearest(address)) return placeOf(*allocation, address, site);
   return {{}, fmt::format("address {:#x}", address), {}};

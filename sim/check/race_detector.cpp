@@ -7,8 +7,8 @@ namespace heddle {
 std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShortcuts) {
   races_.clear();
   histories_.tidy();
-  takesShortcuts =
-      takesShortcuts && attempt.host == nullptr && !attempt.keepsEverySite() && !attempt.pending() && attempt.unset == 0;
+  takesShortcuts = takesShortcuts && attempt.host == nullptr && !attempt.keepsEverySite() && !attempt.pending() &&
+                   attempt.unset == 0;
   for (std::uint32_t offset = 0; offset < attempt.size;) {
     const Address address = attempt.address + offset;
     Cell& word = shadow_.wordAt(address, attempt.floor);
@@ -51,8 +51,8 @@ void RaceDetector::compare(History& history, const Attempt& attempt) {
         order = Relation::Ordered;
       const bool inScope = !isPlain(use) && !isPlain(attempt.use) &&
                            (isBlockScoped(use) || isBlockScoped(attempt.use)) && sameBlock(earlier, attempt);
-      const bool blamedAlready =
-          isWrite && followsNewestWrite && !writes(attempt.use) && !everySite && timeOf(earlier) != Operations::kPending;
+      const bool blamedAlready = isWrite && followsNewestWrite && !writes(attempt.use) && !everySite &&
+                                 timeOf(earlier) != Operations::kPending;
       if (order == Relation::Ordered) {
         followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
         keep = attempt.use != Use::Write || (everySite && ((earlier ^ attempt.stamp) & kSiteMask) != 0);

@@ -56,7 +56,8 @@ FindingKey RaceReport::key() const {
 Distance RaceReport::distance() const {
   if (later_.access == nullptr) return Distance::Device;
   const Stamp own = later_.access->thread->stamp;
-  return std::max(Distance::Warp, operations_.distance(isPending() ? stampAt(timeOf(own)) | earlier_ % stampAt(1) : earlier_, own));
+  return std::max(Distance::Warp,
+                  operations_.distance(isPending() ? stampAt(timeOf(own)) | earlier_ % stampAt(1) : earlier_, own));
 }
 
 Location RaceReport::locateEarlier(const Callers& callers) const {
@@ -114,8 +115,9 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
     return fmt::format("the threads are in different blocks, so no __syncthreads() can order them: {}{}",
                        launch_->spec().has(kOrdersAnything | kPolls)
                            ? "put a __threadfence() before the flag or lock is set, and another after it is read"
-                       : oneLine ? "use an atomic, or give each block its own elements"
-                                 : "give each block its own elements, split the kernel in two, or pass a flag between fences",
+                       : oneLine
+                           ? "use an atomic, or give each block its own elements"
+                           : "give each block its own elements, split the kernel in two, or pass a flag between fences",
                        matchAtomic);
   }
   const char* barrier = apart == Distance::Warp ? "__syncwarp() or a __syncthreads()" : "__syncthreads()";

@@ -19,19 +19,20 @@ class Races : public Checker {
   void transferring(const Transfer& transfer) override {
     const Site& site = checking_.memory.sites.bulk(transfer.action);
     const Use use = useOf(site, false, false);
-    const Attempt attempt{.site = site,
-                          .address = transfer.address,
-                          .size = transfer.size,
-                          .stamp = transfer.operation != nullptr ? stampAt(transfer.operation->start) | stampOf(site) : 0,
-                          .use = use,
-                          .rivals = rivalsOf(use, false),
-                          .floor = checking_.operations.floor(),
-                          .operation = transfer.operation,
-                          .before = transfer.before,
-                          .after = transfer.after,
-                          .unset = transfer.unset,
-                          .streams = transfer.follows,
-                          .host = transfer.host};
+    const Attempt attempt{
+        .site = site,
+        .address = transfer.address,
+        .size = transfer.size,
+        .stamp = transfer.operation != nullptr ? stampAt(transfer.operation->start) | stampOf(site) : 0,
+        .use = use,
+        .rivals = rivalsOf(use, false),
+        .floor = checking_.operations.floor(),
+        .operation = transfer.operation,
+        .before = transfer.before,
+        .after = transfer.after,
+        .unset = transfer.unset,
+        .streams = transfer.follows,
+        .host = transfer.host};
     for (const Race& race : detector_.check(attempt, true)) report(reportOn(race, nullptr), site);
   }
 
@@ -80,19 +81,20 @@ class Races : public Checker {
       const Time time = access.pending                             ? Operations::kPending
                         : (site.flags & kReadOnly) != 0 && !shared ? operation_.start
                                                                    : thread.time();
-      return {.site = site,
-              .address = access.address,
-              .size = access.size,
-              .stamp = stampAt(time) | thread.stamp % stampAt(1) | stampOf(site) | (use == Use::AtomicWrite ? kAtomic : 0),
-              .use = use,
-              .rivals = rivalsOf(use, false),
-              .floor = shared ? thread.block->epoch : checking_.operations.floor(),
-              .operation = &operation_,
-              .before = access.bytes,
-              .after = static_cast<const unsigned char*>(access.operands),
-              .unset = access.written.bytes,
-              .access = &access,
-              .ordering = &ordering_};
+      return {
+          .site = site,
+          .address = access.address,
+          .size = access.size,
+          .stamp = stampAt(time) | thread.stamp % stampAt(1) | stampOf(site) | (use == Use::AtomicWrite ? kAtomic : 0),
+          .use = use,
+          .rivals = rivalsOf(use, false),
+          .floor = shared ? thread.block->epoch : checking_.operations.floor(),
+          .operation = &operation_,
+          .before = access.bytes,
+          .after = static_cast<const unsigned char*>(access.operands),
+          .unset = access.written.bytes,
+          .access = &access,
+          .ordering = &ordering_};
     }
 
     void consider(const Race& race) {

@@ -133,8 +133,7 @@ void Synchronisation::hung(Hang hang) {
   const std::uint32_t unstarted = launch_.spec().blockCount() - launch_.residents().admittedCount();
   if (unstarted != 0 && launch_.hungBlocks().size() == launch_.spec().residency) {
     finding.notes.push_back(fmt::format("{} cannot start, because the device holds only {} at once",
-                                        countOf(unstarted, "block"),
-                                        launch_.spec().residency));
+                                        countOf(unstarted, "block"), launch_.spec().residency));
   }
   if (hang == Hang::NobodyCanRun) {
     finding.message = "no thread can run";

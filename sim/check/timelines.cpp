@@ -65,10 +65,10 @@ void Timelines::barrierReleased(Block& block) {
 }
 
 void Timelines::found(Finding& finding) {
-  if ( finding.timeline || finding.locations.empty()) return;
+  if (finding.timeline || finding.locations.empty()) return;
   const auto index = (finding.kind == Kind::DataRace ? finding.locations.back() : finding.locations.front()).block;
-  const auto block =
-      std::ranges::find_if(launch_.residents().blocks(), [&](const Block* other) { return std::to_array(other->index) == index; });
+  const auto block = std::ranges::find_if(launch_.residents().blocks(),
+                                          [&](const Block* other) { return std::to_array(other->index) == index; });
   if (block == launch_.residents().blocks().end()) return;
   const Recording& recording = blocks_[(*block)->seat];
   Timeline timeline{*index, static_cast<unsigned>((*block)->warps.size()), recording.kept, {}};
@@ -99,7 +99,8 @@ void Timelines::found(Finding& finding) {
 }
 
 constexpr CheckerKind kTimelines{"timelines", Stage::Inspects, [](const Checking& checking) {
-                                   return checking.options.timelines ? listenerForEachLaunch<Timelines>(checking) : nullptr;
+                                   return checking.options.timelines ? listenerForEachLaunch<Timelines>(checking)
+                                                                     : nullptr;
                                  }};
 HEDDLE_REGISTER_IN(checkerKinds, kTimelines);
 

@@ -12,8 +12,8 @@ namespace heddle {
 namespace {
 
 const char* describe(Decision decision) {
-  constexpr std::array kWords{"decides this branch", "decides this address", "goes into this atomic",
-                              "goes into what is stored here", "is printed here", "decides this operation"};
+  constexpr std::array kWords{"decides this branch",           "decides this address", "goes into this atomic",
+                              "goes into what is stored here", "is printed here",      "decides this operation"};
   return kWords[static_cast<unsigned>(decision)];
 }
 

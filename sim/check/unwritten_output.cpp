@@ -21,7 +21,7 @@ class UnwrittenOutput : public Checker {
   void watch(Launch& /*launch*/, Ordering& /*ordering*/) override {}
 
   void copyingToHost(const Operation& copy, const Allocation& allocation, Address from, std::uint64_t size) override {
-    if (allocation.startsInitialised()) return;
+    if (allocation.startsInitialised() || memory_.isSurelySet(allocation)) return;
     // The structs of which the range may be an array, with nothing unwritten but their padding.
     std::vector<const Padding*> layouts;
     std::optional<Address> first;
@@ -31,7 +31,8 @@ class UnwrittenOutput : public Checker {
       if (Floor::at(kLastTime).settledAndSet(cell.first)) continue;
       forEachBit(cell.first == 0 ? 15 : Shadow::unsetBytes(cell), [&](unsigned byte) {
         const std::uint64_t offset = allocation.offsetOf(word + byte);
-        if (word + byte - from >= size || (allocation.pitch != 0 && offset % allocation.pitch >= allocation.width)) return;
+        if (word + byte - from >= size || (allocation.pitch != 0 && offset % allocation.pitch >= allocation.width))
+          return;
         if (count++ == 0) {
           first = word + byte;
           std::ranges::copy_if(memory_.paddings, std::back_inserter(layouts),
@@ -43,9 +44,10 @@ class UnwrittenOutput : public Checker {
     if (!first || !layouts.empty()) return;
     const std::size_t known = log_.findings().size();
     const std::uint32_t index = log_.add({Kind::UninitializedRead, Severity::Warning, {copy.issuedAt.digest()}}, [&] {
-      Finding finding{.message = fmt::format("the host is given {} that nothing has written, from", countOf(count, "byte")),
-                      .locations = {locate(copy.issuedAt, "copied here")},
-                      .help = "check that the grid covers all of the output, or copy only the part that is written"};
+      Finding finding{
+          .message = fmt::format("the host is given {} that nothing has written, from", countOf(count, "byte")),
+          .locations = {locate(copy.issuedAt, "copied here")},
+          .help = "check that the grid covers all of the output, or copy only the part that is written"};
       placeOf(allocation, *first).appendTo(finding);
       return finding;
     });
@@ -59,10 +61,9 @@ class UnwrittenOutput : public Checker {
   Log& log_;
 };
 
-constexpr CheckerKind kUnwrittenOutput{"unwritten output", Stage::Inspects,
-                                       [](const Checking& checking) -> std::unique_ptr<Checker> {
-                                         return std::make_unique<UnwrittenOutput>(checking);
-                                       }};
+constexpr CheckerKind kUnwrittenOutput{
+    "unwritten output", Stage::Inspects,
+    [](const Checking& checking) -> std::unique_ptr<Checker> { return std::make_unique<UnwrittenOutput>(checking); }};
 HEDDLE_REGISTER_IN(checkerKinds, kUnwrittenOutput);
 
 }  // namespace

@@ -115,9 +115,13 @@ Bits __heddle::__heddle_fast_atomic(const Site* site, Address address, const Rou
 
 Unset* __heddle::__heddle_fast_carried() { return __heddle_running.carried; }
 
-void __heddle::__heddle_fast_fill_origins(Origin* origins, Bits count, Origin origin) { std::fill_n(origins, count, origin); }
+void __heddle::__heddle_fast_fill_origins(Origin* origins, Bits count, Origin origin) {
+  std::fill_n(origins, count, origin);
+}
 
-void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Decision decision) { slowDecision(site, origin, decision); }
+void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Decision decision) {
+  slowDecision(site, origin, decision);
+}
 
 bool __heddle::__heddle_fast_step() { return --__heddle_running.budget < 0; }
 void __heddle::__heddle_fast_loop(const Site* site, Bits state) { slowLoop(site, state); }
@@ -185,8 +189,7 @@ unsigned __heddle::__heddle_register(__heddle::Register name) {
     case GridDimZ: return __heddle_running.gridDim[axis];
     case Lane: return rank % 32;
     case Warp: return rank / 32;
-    case Multiprocessor:
-      return __heddle_running.block->seat % __heddle_running.multiprocessors;
+    case Multiprocessor: return __heddle_running.block->seat % __heddle_running.multiprocessors;
     case Multiprocessors: return __heddle_running.multiprocessors;
     case DynamicSharedSize: return __heddle_running.dynamicSharedSize;
     case Cooperative: return __heddle_running.cooperative ? 1 : 0;

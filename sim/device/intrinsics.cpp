@@ -13,8 +13,8 @@ namespace {
 typedef std::uint32_t __attribute__((may_alias)) Word;
 
 [[gnu::always_inline]] inline unsigned amongConverged(WarpOp op, bool predicate) {
-  return __heddle_sim_warp(__heddle_site(), op, __heddle_sim_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1), predicate ? 1 : 0,
-                     0);
+  return __heddle_sim_warp(__heddle_site(), op, __heddle_sim_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1),
+                           predicate ? 1 : 0, 0);
 }
 
 bool wordsFit(const void* a, const void* b, std::size_t size) {
@@ -98,7 +98,8 @@ unsigned __heddle_nvvm_fns(unsigned mask, unsigned base, int offset) {
 }
 
 void __heddle_bulk_copy(char* to, const char* from, unsigned size, const void* barrier) {
-  for (unsigned done = 0; done < size; done += 16) __heddle_sim_async_copy(__heddle_site(), to + done, from + done, 16, 16);
+  for (unsigned done = 0; done < size; done += 16)
+    __heddle_sim_async_copy(__heddle_site(), to + done, from + done, 16, 16);
   __heddle_sim_async_attach(__heddle_site(), barrier);
   __heddle_atomic(barrier, AtomicOp::BarrierArrive, Type::U64, Order::Release, Scope::Block, 0, -Bits{size});
 }

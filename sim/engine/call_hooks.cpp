@@ -82,7 +82,8 @@ void __heddle::__heddle_sim_assert(const Site* site, const char* condition, cons
                                    const char* /*function*/) {
   const bool readable = KernelRun::current().device().allocations().holding(addressOf(condition)) != nullptr;
   fail(Fault::Assert, Kind::Assert, site,
-       fmt::format("assertion `{}` failed", readable ? reinterpret_cast<const char*>(bytesAt(addressOf(condition))) : ""));
+       fmt::format("assertion `{}` failed",
+                   readable ? reinterpret_cast<const char*>(bytesAt(addressOf(condition))) : ""));
 }
 
 void __heddle::__heddle_sim_refuse(const Site* site, const char* feature) {

@@ -63,7 +63,8 @@ void Device::afterRunning() {
 
 // Time has only 31 bits. With everything settled, no stamp says more than whether its bytes are initialised.
 void Device::restartTimes() {
-  allocations().forEachLive([](const Allocation& allocation) { Shadow::forgetTimes(allocation.base, allocation.size); });
+  allocations().forEachLive(
+      [](const Allocation& allocation) { Shadow::forgetTimes(allocation.base, allocation.size); });
   memory_.shadow.forgetPatterns();
   operations_ = {};
   releases_ = {};

@@ -15,7 +15,8 @@ class KernelRun : public Launch {
   Device& device() const { return device_; }
   AsyncCopies& asyncCopies() const { return *asyncCopies_; }
 
-  // An access that the simulator makes for the running thread, on behalf of a call. Its bytes are null if it is refused.
+  // An access that the simulator makes for the running thread, on behalf of a call. Its bytes are null if it is
+  // refused.
   Access accessFor(const Site& call, Action action, Address pointer, std::uint32_t size, std::uint8_t flags = 0);
   void report(Kind kind, const Site& site, const std::string& message, const char* help = "",
               Severity severity = Severity::Error);

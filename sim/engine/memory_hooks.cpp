@@ -23,8 +23,8 @@ void* __heddle::__heddle_sim_read(const Site* site, Address address) {
   return Launch::current()->loadStore().read(*site, address);
 }
 
-void* __heddle::__heddle_sim_write(const Site* site, Address address, Bits low, Bits high, Bits unsetLow, Bits unsetHigh,
-                                   Origin origin) {
+void* __heddle::__heddle_sim_write(const Site* site, Address address, Bits low, Bits high, Bits unsetLow,
+                                   Bits unsetHigh, Origin origin) {
   const std::uint32_t unset = unsetBytesOf(unsetLow, origin) | unsetBytesOf(unsetHigh, origin) << 8;
   return Launch::current()->loadStore().write(*site, address, {low, high}, {unset, origin});
 }
@@ -106,7 +106,8 @@ void __heddle::__heddle_sim_free(const Site* site, void* pointer) {
   }
   // Freeing races with whatever is not ordered before it, as a write would.
   for (std::uint64_t done = 0; done < allocation->size; done += 16)
-    launch.accessFor(*site, Action::Write, allocation->base + done, std::min<std::uint64_t>(16, allocation->size - done));
+    launch.accessFor(*site, Action::Write, allocation->base + done,
+                     std::min<std::uint64_t>(16, allocation->size - done));
   allocation->freedInKernel = site;
   allocations.release(*allocation);
 }

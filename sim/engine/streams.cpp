@@ -37,7 +37,8 @@ Front Streams::frontOf(const Stream& stream) const {
 
 Front Streams::everything() const {
   Front all{issued_, {}};
-  for (const auto& [stream, queue] : queues_) all.ends.emplace_hint(all.ends.end(), stream, queue.back().operation->sequence);
+  for (const auto& [stream, queue] : queues_)
+    all.ends.emplace_hint(all.ends.end(), stream, queue.back().operation->sequence);
   return all;
 }
 
@@ -115,7 +116,8 @@ std::vector<Streams::Needed> Streams::neededFor(const Front& target) const {
     open.pop_back();
     if (hasRun(stream, sequence)) continue;
     const std::deque<Waiting>& queue = queues_.at(stream);
-    for (std::size_t& next = taken[stream]; next < queue.size() && queue[next].operation->sequence <= sequence; ++next) {
+    for (std::size_t& next = taken[stream]; next < queue.size() && queue[next].operation->sequence <= sequence;
+         ++next) {
       needed.push_back({queue[next].number, stream, queue[next].operation->sequence});
       open.insert(open.end(), queue[next].awaited.begin(), queue[next].awaited.end());
     }

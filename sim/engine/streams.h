@@ -64,7 +64,8 @@ struct Event : Marker {
 class Streams {
  public:
   // `choose` picks one of so many operations that are ready, of which the first is the oldest.
-  Streams(Operations& operations, std::function<std::uint32_t(std::uint32_t)> choose, std::function<void()> afterRunning)
+  Streams(Operations& operations, std::function<std::uint32_t(std::uint32_t)> choose,
+          std::function<void()> afterRunning)
       : operations_(operations), choose_(std::move(choose)), afterRunning_(std::move(afterRunning)) {}
 
   Stream& legacy() { return legacy_; }

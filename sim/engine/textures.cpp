@@ -15,13 +15,12 @@ namespace {
 
 using Texel = std::array<double, 4>;
 
-
 Texel load(const Site& site, const Texture& texture, const std::array<std::int64_t, 3>& at) {
   KernelRun& launch = KernelRun::current();
   const auto& [base, format, extent, pitch, asked, flags] = texture.texels;
   const std::size_t size = bytesPerTexel(format);
-  const Access access = launch.accessFor(site, Action::Read, base + (at[2] * extent.height + at[1]) * pitch + at[0] * size,
-                                         size, kReadOnly);
+  const Access access = launch.accessFor(
+      site, Action::Read, base + (at[2] * extent.height + at[1]) * pitch + at[0] * size, size, kReadOnly);
   const unsigned char* bytes = access.bytes;
   launch.fetched().origin = std::max(launch.fetched().origin, computed(access.read.origin));
   const bool isSigned = format.f == cudaChannelFormatKindSigned;
@@ -101,7 +100,8 @@ void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, d
   launch.mayPreempt(site, {0, 1});
   const Texture* texture = launch.device().state().textures.find(handle).get();
   if (texture == nullptr) {
-    launch.report(Kind::InvalidPointer, *site, "fetch from a texture object that was never created, or has been destroyed");
+    launch.report(Kind::InvalidPointer, *site,
+                  "fetch from a texture object that was never created, or has been destroyed");
     launch.fault(Fault::IllegalAddress);
   }
   launch.fetched().origin = 0;
@@ -119,7 +119,8 @@ void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, d
     texel = load(*site, *texture, {static_cast<std::int64_t>(x), 0, 0});
   }
   for (unsigned i = 0; i < 4; ++i) {
-    launch.fetched().components[i] = texture->yieldsFloats() ? std::bit_cast<unsigned>(static_cast<float>(texel[i]))
+    launch.fetched().components[i] = texture->yieldsFloats()
+                                         ? std::bit_cast<unsigned>(static_cast<float>(texel[i]))
                                          : static_cast<unsigned>(static_cast<std::int64_t>(texel[i]));
   }
 }

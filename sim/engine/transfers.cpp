@@ -44,8 +44,9 @@ Transfer Transfers::byOperation(Action action, Address address, std::uint32_t si
 }
 
 void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char* bytes) {
-  const Allocation* allocation = allocations_.holding(to);
+  Allocation* allocation = allocations_.holding(to);
   if (allocation == nullptr || !allocation->holds(to, size)) return;
+  allocation->filled |= size == allocation->size;
   const auto checkRange = [&](Address address, std::uint64_t length) {
     if (length != 0) memory_.materialise(*allocation, address, length);
     inPieces(address, length, [&](std::uint64_t offset, std::uint32_t piece) {
@@ -86,12 +87,15 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
   const Address to = shadowed(target);
   const Address from = shadowed(source);
   const Allocation* read = allocations_.holding(from);
-  if ((inWindow(from) && read == nullptr) || (inWindow(to) && allocations_.holding(to) == nullptr)) return;  // freed since
+  if ((inWindow(from) && read == nullptr) || (inWindow(to) && allocations_.holding(to) == nullptr))
+    return;  // freed since
   const bool toDevice = inWindow(target) && !isHostVisible(target);
   if (read != nullptr && !toDevice) {
-    for (const auto& checker : device_.run().checkers) checker->copyingToHost(device_.streams().running(), *read, from, size);
+    for (const auto& checker : device_.run().checkers)
+      checker->copyingToHost(device_.streams().running(), *read, from, size);
   }
-  const bool carriesUnset = toDevice && !isPlainlySet(source, size);
+  const bool carriesUnset = toDevice && (read == nullptr || !memory_.isSurelySet(*read)) && !isPlainlySet(source, size);
+  if (carriesUnset) allocations_.holding(to)->filled = false;
   if (read != nullptr && (carriesUnset || !device_.operations().isOnlyUnsettled() || !device_.streams().willSettle())) {
     memory_.materialise(*read, from, size);
     if (carriesUnset) memory_.materialise(*allocations_.holding(to), to, size);
@@ -130,8 +134,9 @@ void Transfers::hostAccess(Address address, std::uint64_t size, unsigned flags, 
     if (allocation == nullptr) return;
     size = std::min(size, allocation->size - allocation->offsetOf(address));
   } else if (size != 0 && (!isHostVisible(address) || allocation == nullptr || !allocation->holds(address, size))) {
-    reportHostDereference(allocation != nullptr && isHostVisible(address) ? allocation->base + allocation->size : address,
-                          HostStack::from(frame));
+    reportHostDereference(
+        allocation != nullptr && isHostVisible(address) ? allocation->base + allocation->size : address,
+        HostStack::from(frame));
     if (isHostVisible(address)) return;
     device_.run().reachDeadEnd();
     // A test goes on, so the access must land somewhere.

@@ -1,13 +1,15 @@
 #include "exec/access.h"
 
 #include <cstring>
+
 #include "math/atomics.h"
 
 namespace heddle {
 
 bool Access::stores() const {
   if (!isAtomic()) return site->action == Action::Write;
-  return site->op != AtomicOp::Load && (site->op != AtomicOp::CompareExchange || std::memcmp(bytes, operands, size) == 0);
+  return site->op != AtomicOp::Load &&
+         (site->op != AtomicOp::CompareExchange || std::memcmp(bytes, operands, size) == 0);
 }
 
 Footprint foresee(const Site& site, const Intent& intent) {

@@ -26,8 +26,8 @@ void Barriers::arriveAtGrid(const Site* site) {
 
 void Barriers::review(Block& block) {
   const std::size_t live = block.threads.size() - block.exited;
-  const auto named =
-      std::ranges::find_if(block.namedBarriers, [&](const NamedBarrier& barrier) { return isComplete(block, barrier); });
+  const auto named = std::ranges::find_if(block.namedBarriers,
+                                          [&](const NamedBarrier& barrier) { return isComplete(block, barrier); });
   if (live == 0) {
     launch_.retire(block);
   } else if (block.arrived == live) {

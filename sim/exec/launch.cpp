@@ -1,8 +1,8 @@
 #include "exec/launch.h"
 
 #include <algorithm>
-#include <utility>
 #include <cassert>
+#include <utility>
 
 namespace heddle {
 
@@ -55,7 +55,9 @@ Progress Launch::run(std::int64_t budget) {
     enter(*next);
     switchContext(caller_, next->context);
   }
-  const Progress progress = paused_ != nullptr ? Progress::Paused : stall_ && !fault_ ? Progress::Stalled : Progress::Done;
+  const Progress progress = paused_ != nullptr  ? Progress::Paused
+                            : stall_ && !fault_ ? Progress::Stalled
+                                                : Progress::Done;
   if (progress == Progress::Done) tell(&Listener::launchEnded);
   __heddle_running.launch = nullptr;
   return progress;

@@ -43,7 +43,7 @@ class Listener {
   // The compiler has caught an access to a local variable whose address does not escape.
   virtual void strayedFromLocal(const Site&, bool /*writes*/, std::uint64_t /*length*/, std::int64_t /*offset*/,
                                 std::uint64_t /*size*/) {}
-  
+
   virtual void unsetDecides(const Site&, Origin, Decision) {}
   // A finding has been made in this launch.
   virtual void found(Finding&) {}

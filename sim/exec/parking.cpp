@@ -56,7 +56,8 @@ void Parking::endPass(const Site* site, std::uint64_t state) {
   polling.lastReads = reads;
 
   if (parks) {
-    if (!polling.certain) launch_.tell(&Listener::beyondScheduling, "a spin loop keeps state from one pass to the next");
+    if (!polling.certain)
+      launch_.tell(&Listener::beyondScheduling, "a spin loop keeps state from one pass to the next");
     const std::uint64_t threads = launch_.residents().threadCount();
     for (unsigned i = 0; i < std::min(polling.count, Polling::kCapacity); ++i) {
       std::vector<Thread*>& pollers = pollers_[wordOf(polling.reads[i].bytes)];

@@ -31,7 +31,8 @@ bool Polling::isStale() const {
 
 const Local* Thread::localAt(Address pointer) const {
   const LocalPointer parts{pointer};
-  return parts.index() < locals.size() && locals[parts.index()].pointer == parts.start() ? &locals[parts.index()] : nullptr;
+  return parts.index() < locals.size() && locals[parts.index()].pointer == parts.start() ? &locals[parts.index()]
+                                                                                         : nullptr;
 }
 
 int comparePositions(const Thread& a, const Thread& b) {

@@ -82,7 +82,7 @@ struct alignas(64) Thread : ThreadRegisters {
   Meeting meeting;
   Polling polling;
   Cycle cycle;
-  std::vector<Local> locals;  // in the order of their indices
+  std::vector<Local> locals;       // in the order of their indices
   std::array<char, 96> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }

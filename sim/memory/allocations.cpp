@@ -25,7 +25,9 @@ Allocations::Area& Allocations::areaFor(MemoryKind kind) {
 Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment) {
   Area& area = areaFor(kind);
   const Address gap = kind == MemoryKind::Heap ? kHeapGap : isVariable(kind) ? 4 * kPage : kGap;
-  const Address unit = kind == MemoryKind::Heap ? alignment : size >= kHugePage ? kHugePage : std::max(alignment, kPage);
+  const Address unit = kind == MemoryKind::Heap ? alignment
+                       : size >= kHugePage      ? kHugePage
+                                                : std::max(alignment, kPage);
   if (size > area.range.size / 4) return nullptr;
   Address offset = 0;
   // When an area is used up, start over and step around what is still live.

@@ -18,10 +18,11 @@ struct Allocation {
   MemoryKind kind = MemoryKind::Device;
   bool freed = false;
   bool scoped = false;
+  bool filled = false;  // one copy has set all of it, and no copy has brought unset bytes since
   unsigned flags = 0;
   std::uint64_t pitch = 0;  // of a pitched allocation's rows
   std::uint64_t width = 0;  // and how much of each was asked for
-  Address registered = 0;  // the host's own pointer, for registered memory
+  Address registered = 0;   // the host's own pointer, for registered memory
   const Variable* variable = nullptr;
   HostStack madeAt;
   HostStack freedAt;
@@ -90,7 +91,7 @@ class Allocations {
   std::map<Address, Allocation> freed_;
   std::deque<Address> freedOrder_;
   std::map<Address, Address> registered_;  // from the host's pointer to the offset
-  std::vector<Address> spent_;  // the offsets of freed allocations whose pages or page tables are still held
+  std::vector<Address> spent_;             // the offsets of freed allocations whose pages or page tables are still held
   Allocation* lastHit_ = nullptr;
   std::array<std::uint64_t, 8> used_{};
   bool scoped_ = false;

@@ -12,6 +12,9 @@ struct Memory {
   // Gives untouched cells of an allocation their first state.
   void materialise(const Allocation& allocation, Address address, std::uint64_t size);
 
+  // Known without a look at its cells.
+  bool isSurelySet(const Allocation& allocation) const { return allocation.filled && !origins.anyStored(); }
+
   Windows windows;
   Allocations allocations{windows};
   Shadow shadow;

@@ -42,6 +42,7 @@ class Origins {
     anyStored_ = true;
     *slotOf(address) = origin;
   }
+  bool anyStored() const { return anyStored_; }
   void erase(Address address, std::uint64_t size) const;
 
  private:

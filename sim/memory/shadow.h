@@ -91,9 +91,9 @@ class Shadow {
   // Words that are used again and again are left unpacked, up to this many.
   static constexpr std::int64_t kMostReused = 1 << 17;
 
-  // Invariant: a packed cell's first stamp is a witness, with the time and thread of the newest access. Its second has a role too,
-  // which no other second stamp has, and the same time, a pattern's number and the unset bytes. So once that time is
-  // settled, the inlined checks may treat it as any other cell.
+  // Invariant: a packed cell's first stamp is a witness, with the time and thread of the newest access. Its second has
+  // a role too, which no other second stamp has, and the same time, a pattern's number and the unset bytes. So once
+  // that time is settled, the inlined checks may treat it as any other cell.
   static bool isPacked(const Cell& cell) { return (cell.second & kRoleMask) != 0 && (cell.first & kRoleMask) != 0; }
   static Cell packed(Stamp newest, Patterns::Id pattern, unsigned unset);
   bool pack(Cell& word, Time floor);

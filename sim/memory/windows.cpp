@@ -44,9 +44,10 @@ Windows::Windows() {
   for (const Range window : kMapped) total += window.size;
   for (const Range window : kMapped) {
     if (map(window, window.begin == kDeviceWindow.begin ? PROT_NONE : kOpen, MAP_FIXED_NOREPLACE)) continue;
-    refuse(fmt::format("the device's {} TiB of address space cannot be reserved; lift `ulimit -v`, allow overcommit, "
-                       "and do not build with AddressSanitizer",
-                       total / kTebibyte));
+    refuse(
+        fmt::format("the device's {} TiB of address space cannot be reserved; lift `ulimit -v`, allow overcommit, "
+                    "and do not build with AddressSanitizer",
+                    total / kTebibyte));
   }
 }
 

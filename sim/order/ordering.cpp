@@ -56,9 +56,9 @@ Ordering::Ordering(const Launch& launch, Operation& operation, Operations& opera
   operation.kernel = spec.kernel;
   operation.grid = spec.grid;
   operation.block = spec.block;
-  operation.reach = spec.has(kOrdersAnything)                      ? Distance::Launch
+  operation.reach = spec.has(kOrdersAnything)                     ? Distance::Launch
                     : spec.has(kOrdersWarps) || launch.lockstep() ? Distance::Warp
-                                                                   : Distance::Thread;
+                                                                  : Distance::Thread;
   operation.polls = spec.has(kPolls);
   operation.hasBlockAtomics = spec.has(kHasBlockAtomics);
   operation.firstKey = releases.nextKey;

@@ -19,7 +19,8 @@ enum class Relation : std::uint8_t {
 
 class Ordering : public Listener {
  public:
-  // The operation has begun. `allWillFollow` says that all other work follows it, so a grid barrier may raise the floor.
+  // The operation has begun. `allWillFollow` says that all other work follows it, so a grid barrier may raise the
+  // floor.
   Ordering(const Launch& launch, Operation& operation, Operations& operations, Releases& releases, bool allWillFollow);
 
   unsigned interests() const override { return operation_.reach == Distance::Launch ? kAccessEvents : 0; }

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <utility>
 #include <charconv>
+#include <utility>
 
 #include "abi/address_space.h"
 

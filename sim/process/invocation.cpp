@@ -99,7 +99,9 @@ void Invocation::readToken() {
 }
 
 Request Invocation::request() const {
-  const Plan plan = token ? token->plan : options.seed ? Plan{options.machine, kRandom, {*options.seed}} : Plan{options.machine};
+  const Plan plan = token          ? token->plan
+                    : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
+                                   : Plan{options.machine};
   const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);
   return {.plan = plan, .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()}};
 }

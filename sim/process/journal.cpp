@@ -29,7 +29,8 @@ struct alignas(8) Journal::Record {
 };
 
 Journal::Journal() {
-  void* memory = mmap(nullptr, sizeof(Head) + kSize, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* memory =
+      mmap(nullptr, sizeof(Head) + kSize, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   checked(memory == MAP_FAILED ? -1 : 0, "map memory for a run's findings");
   head_ = static_cast<Head*>(memory);
 }

@@ -41,14 +41,14 @@ void Session::start(int count, char** arguments) {
   }
   installSignalHandlers();
   pthread_atfork(nullptr, nullptr, [] { session().forked(); });
-  
 }
 
 void Session::beginRun(const Request& request) {
   process_ = getpid();
   plan_ = request.plan;
   auto run = std::make_unique<Run>(request, programsDevice());
-  run->observe([this](const Finding& finding, std::uint32_t index) { orders_.journal->noteFinding(section(), index, finding); });
+  run->observe(
+      [this](const Finding& finding, std::uint32_t index) { orders_.journal->noteFinding(section(), index, finding); });
   watchOver(*run);
   run->beforeLaunch = [this] { section(); };
   run->afterWork = [this] { showNewFindings(); };
@@ -84,10 +84,12 @@ void Session::watchOver(Run& run) {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;
     std::vector<Finding> findings{finding};
     invocation_.newTally().sift(findings);
-    if (findings.empty() || (goal ? finding.kind != *goal : finding.severity != Severity::Error) || !seen.insert(index).second)
+    if (findings.empty() || (goal ? finding.kind != *goal : finding.severity != Severity::Error) ||
+        !seen.insert(index).second)
       return;
     if (finding.kind == Kind::UninitializedRead)
-      findings.front().notes.emplace_back("if a later write turns out to race with this read, the race alone is reported");
+      findings.front().notes.emplace_back(
+          "if a later write turns out to race with this read, the race alone is reported");
     printToStderr(toText(findings.front(), invocation_.presentation));
     std::raise(SIGTRAP);
   });
@@ -140,7 +142,8 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
   // A child's buffers may hold what its parent will print.
   if (isRoot_) std::cout.flush(), std::fflush(nullptr);
 
-  const bool leavesWork = hasIssued && !deadEnd_ && refusal.empty() && (Launch::current() != nullptr || device.streams().waiting() != 0);
+  const bool leavesWork =
+      hasIssued && !deadEnd_ && refusal.empty() && (Launch::current() != nullptr || device.streams().waiting() != 0);
   closeSection(isRoot_ && invocation_.testToken && refusal.empty() ? replayRefusal_ : refusal,
                leavesWork ? describeEnding(ending) + " before the device had finished its work" : "");
   return isRoot_ && !supervised_ ? reportRun(invocation_, *orders_.journal, ending) : std::nullopt;

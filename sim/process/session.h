@@ -40,8 +40,8 @@ class Session {
   Plan plan_;
   std::optional<Journal::Section> section_;
   std::set<std::string> shown_;
-  std::size_t looked_ = 0;             // how many findings of the log have been considered for showing
-  std::uint64_t issuedAtFork_ = 0;     // a forked child runs no work unless it has issued some
+  std::size_t looked_ = 0;          // how many findings of the log have been considered for showing
+  std::uint64_t issuedAtFork_ = 0;  // a forked child runs no work unless it has issued some
   pid_t process_ = 0;
   bool isRoot_ = true;
   bool supervised_ = false;

@@ -12,8 +12,8 @@ extern "C" int __sigaction(int signal, const struct sigaction* action, struct si
 namespace heddle {
 namespace {
 
-constexpr std::array kWatched{SIGSEGV, SIGBUS, SIGFPE,  SIGILL,  SIGABRT, SIGINT, SIGTERM,
-                              SIGHUP,  SIGPIPE, SIGQUIT, SIGXCPU, SIGXFSZ};
+constexpr std::array kWatched{SIGSEGV, SIGBUS, SIGFPE,  SIGILL,  SIGABRT, SIGINT,
+                              SIGTERM, SIGHUP, SIGPIPE, SIGQUIT, SIGXCPU, SIGXFSZ};
 
 // What the program believes each signal's action to be, for those that heddle has taken.
 constinit std::array<std::optional<struct sigaction>, NSIG> programs;
@@ -31,7 +31,8 @@ void choose(int signal, const struct sigaction& wanted) {
 }
 
 void onSignal(int signal, siginfo_t* details, void* context) {
-  const bool isFault = details->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL);
+  const bool isFault =
+      details->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL);
   const bool inKernel = Launch::current() != nullptr;
   const Address address = addressOf(details->si_addr);
   if (isFault && inKernel) session().stop("the simulator crashed while it ran a kernel; this is a bug in heddle");

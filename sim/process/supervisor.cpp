@@ -22,7 +22,8 @@ volatile pid_t supervised = 0;
 
 void passOn(int signal, siginfo_t* details, void* /*context*/) {
   // What the terminal sends has reached the child too.
-  if (supervised != 0 && (details->si_code != SI_KERNEL || signal == SIGHUP || signal == SIGALRM)) kill(supervised, signal);
+  if (supervised != 0 && (details->si_code != SI_KERNEL || signal == SIGHUP || signal == SIGALRM))
+    kill(supervised, signal);
 }
 
 [[noreturn]] void dieOf(int signal) {
@@ -52,7 +53,8 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
   const bool ownRefusal = !result.refusal.empty();
   const std::optional<Token>& token = invocation.token;
   // A token that was given for a bad exit repeats that finding too.
-  if (ending != 0 && !ownRefusal && token && token->goal == Kind::ExitStatus) result.findings.push_back(exitFinding(ending));
+  if (ending != 0 && !ownRefusal && token && token->goal == Kind::ExitStatus)
+    result.findings.push_back(exitFinding(ending));
   if (ending < 0 || rootIsOpen) result.unfinished = ending < 0 ? describeEnding(ending) : kLeftUnseen;
 
   Tally tally = invocation.newTally();
@@ -64,7 +66,8 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
     if (shown.size() < kMostFindingsShown && shown.insert(shownAs(finding)).second)
       text += toText(finding, invocation.presentation);
   }
-  const int verdict = invocation.files.deliver(report, invocation.presentation, text + summaryText(report, invocation.presentation));
+  const int verdict =
+      invocation.files.deliver(report, invocation.presentation, text + summaryText(report, invocation.presentation));
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
   // program always does.
   const bool wasAsked = ending == -SIGINT || ending == -SIGTERM || ending == -SIGHUP;

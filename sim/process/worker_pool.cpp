@@ -9,9 +9,9 @@
 #include <csignal>
 
 #include "base/descriptors.h"
+#include "base/refusal.h"
 #include "process/locality.h"
 #include "search/wire.h"
-#include "base/refusal.h"
 
 namespace heddle {
 
@@ -24,7 +24,8 @@ RunResult WorkerPool::finishOldest() {
   }
   for (giveOutTasks(); !tasks_.front().result; giveOutTasks()) {
     // A worker that is interrupted still answers, with what its run has found so far.
-    for (const Worker& worker : runner_.isInterrupted() ? std::span(workers_) : std::span<Worker>()) kill(worker.process, SIGTERM);
+    for (const Worker& worker : runner_.isInterrupted() ? std::span(workers_) : std::span<Worker>())
+      kill(worker.process, SIGTERM);
     collectResults();
   }
   const std::string packed = std::move(tasks_.front().result).value_or("");
@@ -81,7 +82,7 @@ void WorkerPool::collectResults() {
     if (sockets[i].revents == 0) continue;
     Task& task = *std::exchange(workers_[i].task, nullptr);
     task.result = receiveMessage(workers_[i].socket);
-    if (!task.result ) throw BadInput("one of the search's jobs was killed");
+    if (!task.result) throw BadInput("one of the search's jobs was killed");
   }
 }
 

@@ -39,7 +39,8 @@ bool isInRuntime(std::uintptr_t address) {
     return dladdr(place, &object) != 0 ? object.dli_fbase : nullptr;
   };
   const void* object = objectOf(pointerTo(address));
-  return object == objectOf(reinterpret_cast<void*>(&isInRuntime)) || object == objectOf(reinterpret_cast<void*>(&gnu_get_libc_version));
+  return object == objectOf(reinterpret_cast<void*>(&isInRuntime)) ||
+         object == objectOf(reinterpret_cast<void*>(&gnu_get_libc_version));
 }
 
 const std::vector<SourceLine>& linesAt(std::uintptr_t address) {

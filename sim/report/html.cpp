@@ -6,11 +6,11 @@
 #include <map>
 #include <utility>
 
+#include "base/source.h"
+#include "base/words.h"
 #include "report/formats.h"
 #include "report/merge.h"
-#include "base/source.h"
 #include "report/timeline.h"
-#include "base/words.h"
 
 namespace heddle {
 namespace {

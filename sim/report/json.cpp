@@ -4,9 +4,9 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/refusal.h"
 #include "report/formats.h"
 #include "report/merge.h"
-#include "base/refusal.h"
 
 namespace heddle {
 namespace {
@@ -20,7 +20,8 @@ std::string fromHex(const std::string& digits) {
   for (std::size_t at = 0; at < digits.size(); at += 2) {
     unsigned char byte = 0;
     const char* end = digits.data() + std::min(at + 2, digits.size());
-    if (std::from_chars(&digits[at], end, byte, 16).ptr != &digits[at] + 2) throw BadInput("an output's bytes are not hexadecimal");
+    if (std::from_chars(&digits[at], end, byte, 16).ptr != &digits[at] + 2)
+      throw BadInput("an output's bytes are not hexadecimal");
     bytes += static_cast<char>(byte);
   }
   return bytes;
@@ -55,7 +56,8 @@ void describe(Outcome& x, auto field) {
   // JSON holds only text. Other bytes are spelled out, and the whole is given in hexadecimal too.
   std::string text = validUtf8(x.output);
   std::optional<std::string> exact;
-  if (text != x.output) exact = fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(x.output.begin(), x.output.end()), ""));
+  if (text != x.output)
+    exact = fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(x.output.begin(), x.output.end()), ""));
   field("stdout", text), field("stdout_hex", exact), field("exit", x.exit), field("count", x.count);
   field("replay", x.replay), field("schedule", x.firstRun);
   x.output = exact ? fromHex(*exact) : text;
@@ -194,7 +196,9 @@ Report fromJson(const std::string& text) {
 
 std::string toSarif(const Report& report, const Presentation& presentation) {
   Json rules = Json::array();
-  for (unsigned kind = 0; kind < valuesOf(Kind{}); ++kind) rules.push_back({{"id", name(static_cast<Kind>(kind))}, {"shortDescription", {{"text", meaningOf(static_cast<Kind>(kind))}}}});
+  for (unsigned kind = 0; kind < valuesOf(Kind{}); ++kind)
+    rules.push_back(
+        {{"id", name(static_cast<Kind>(kind))}, {"shortDescription", {{"text", meaningOf(static_cast<Kind>(kind))}}}});
   Json results = Json::array();
   for (const Finding& finding : report.findings) results.push_back(sarifResult(finding, presentation));
   const std::string& failure = report.refusal.empty() ? report.unfinished : report.refusal;

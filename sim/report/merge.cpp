@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "base/digest.h"
 #include "report/timeline.h"
 
@@ -44,7 +43,8 @@ void Merger::add(Report other) {
     const std::uint64_t digest = mixText(outcome.exit, outcome.output);
     const auto [begin, end] = outcomes_.equal_range(digest);
     const auto same = std::find_if(begin, end, [&](const auto& entry) {
-      return report.outcomes[entry.second].output == outcome.output && report.outcomes[entry.second].exit == outcome.exit;
+      return report.outcomes[entry.second].output == outcome.output &&
+             report.outcomes[entry.second].exit == outcome.exit;
     });
     if (same != end) {
       fold(report.outcomes[same->second], std::move(outcome), [](const Outcome& entry) { return entry.firstRun; });

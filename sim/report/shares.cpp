@@ -15,7 +15,8 @@ void addShare(std::vector<Share>& shares, const Share& share) {
   auto known = std::ranges::find(shares, share.search, &Share::search);
   if (known == shares.end()) known = shares.insert(known, {share.search, share.of, {}});
   if (known->of != share.of)
-    throw BadInput(fmt::format("the reports divide one search into {} and into {} shards, so they overlap", known->of, share.of));
+    throw BadInput(
+        fmt::format("the reports divide one search into {} and into {} shards, so they overlap", known->of, share.of));
   known->shards.insert(known->shards.end(), share.shards.begin(), share.shards.end());
   std::ranges::sort(known->shards);
   if (const auto twice = std::ranges::adjacent_find(known->shards); twice != known->shards.end())
@@ -54,7 +55,8 @@ Report mergeReports(std::vector<Report> reports, bool strict) {
   }
   Report& sum = merger.report;
   if (shares.size() > 1)
-    sum.notices.push_back(fmt::format("The reports are of {} searches, which differ in program, input or options.", shares.size()));
+    sum.notices.push_back(
+        fmt::format("The reports are of {} searches, which differ in program, input or options.", shares.size()));
   if (anySample && sum.coverage != Coverage::CutShort) sum.coverage = Coverage::Sampled;
   std::ranges::sort(shares, {}, &Share::search);
   if (sum.unfinished.empty()) sum.unfinished = whatIsMissing(shares);

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "report/merge.h"
 #include "base/refusal.h"
 #include "base/source.h"
 #include "base/words.h"
+#include "report/merge.h"
 
 namespace heddle {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <ostream>
 
-#include "report/formats.h"
 #include "base/source.h"
 #include "base/words.h"
+#include "report/formats.h"
 
 namespace heddle {
 namespace {

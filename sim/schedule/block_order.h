@@ -5,8 +5,8 @@
 #pragma once
 #include <numeric>
 
-#include "exec/launch.h"
 #include "base/random_numbers.h"
+#include "exec/launch.h"
 
 namespace heddle {
 

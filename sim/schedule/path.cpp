@@ -65,7 +65,8 @@ class PathScheduler : public Scheduler {
   void accessed(const Thread& thread, const Footprint& access) override {
     if (!decisions_.noteAccess(launch_.idOf(launch_.actorOf(thread)), access)) return;
     for (Decisions::Sleep& sleep : decisions_.sleepers()) {
-      if (sleep.until == Decisions::Sleep::kAsleep && disturbs(access, find(sleep.id))) sleep.until = decisions_.count();
+      if (sleep.until == Decisions::Sleep::kAsleep && disturbs(access, find(sleep.id)))
+        sleep.until = decisions_.count();
     }
   }
 
@@ -89,7 +90,9 @@ class PathScheduler : public Scheduler {
     return any;
   }
 
-  Thread* find(const ThreadId& id) const { return id.launch == launch_.spec().serial ? launch_.queuedActor(id) : nullptr; }
+  Thread* find(const ThreadId& id) const {
+    return id.launch == launch_.spec().serial ? launch_.queuedActor(id) : nullptr;
+  }
 
   Thread* byDefault(bool mindSleepers) const {
     const auto awake = [&](const Thread* actor) {

@@ -51,7 +51,7 @@ class PctScheduler : public Scheduler {
     return {best->block, threads <= 64 ? 0 : static_cast<std::int64_t>(std::min(untilChange, threads))};
   }
 
-  private:
+ private:
   std::uint64_t unitOf(const Thread& thread) const {
     return std::uint64_t{thread.block->id} << 10 | (warpsAreUnits_ ? thread.warp() : thread.rank);
   }
@@ -76,7 +76,8 @@ class PctScheduler : public Scheduler {
 class PctRun : public RunScheduler {
  public:
   PctRun(std::uint64_t seed, std::uint64_t steps, std::uint64_t depth) : run_{RandomNumbers(seed)} {
-    for (std::uint64_t i = 1; i < depth; ++i) run_.changes.push_back(run_.random.next() % std::max<std::uint64_t>(steps, 1));
+    for (std::uint64_t i = 1; i < depth; ++i)
+      run_.changes.push_back(run_.random.next() % std::max<std::uint64_t>(steps, 1));
     std::ranges::sort(run_.changes, std::greater{});
   }
 
@@ -101,7 +102,8 @@ std::unique_ptr<RunScheduler> make(const Plan& plan) {
 }
 
 constexpr StrategyKind kPctKind{StrategyId{2}, make, "pct", [](const Sample& sample) {
-                                  return Numbers{sample.seed, sample.steps, 1 + (sample.index - 1) % sample.options.depth};
+                                  return Numbers{sample.seed, sample.steps,
+                                                 1 + (sample.index - 1) % sample.options.depth};
                                 }};
 HEDDLE_REGISTER_IN(strategyKinds, kPctKind);
 

@@ -63,7 +63,7 @@ class RandomScheduler : public Scheduler {
     return {chosen, run_.orderOnly ? kUnlimitedSteps : turnLength(launch_.steps())};
   }
 
-  private:
+ private:
   // Sends the thread to the back of its queue, and perhaps the lanes of its warp that were to follow it.
   void setBack(Thread& thread) {
     Block& block = *thread.block;

@@ -65,7 +65,8 @@ std::unique_ptr<Scheduler> ScriptedRun::schedulerFor(Launch& launch) {
 }
 
 Turn ScriptedRun::next(Launch& launch, Thread* last, bool canGoOn) {
-  const Switch here{last != nullptr ? launch.idOf(*last) : Switch::startOf(launch), last != nullptr ? last->stops : 0, {}};
+  const Switch here{
+      last != nullptr ? launch.idOf(*last) : Switch::startOf(launch), last != nullptr ? last->stops : 0, {}};
   const auto entry = switches_.find({here.from, here.stop});
   if (entry == switches_.end()) return {&launch.inOrder(last), 0};
   const ThreadId usual = launch.residents().anyReady()

@@ -23,7 +23,9 @@ const StrategyKind& samplingStrategy(std::string_view name) {
   throw BadInput(fmt::format("--strategy takes one of {}, not '{}'", fmt::join(names, ", "), name));
 }
 
-void appendThread(Numbers& numbers, const ThreadId& id) { numbers.insert(numbers.end(), {id.launch, id.block + 1, id.rank}); }
+void appendThread(Numbers& numbers, const ThreadId& id) {
+  numbers.insert(numbers.end(), {id.launch, id.block + 1, id.rank});
+}
 
 ThreadId threadAt(const std::uint64_t* numbers) {
   return {static_cast<std::uint32_t>(numbers[0]), static_cast<std::uint32_t>(numbers[1] - 1),

@@ -35,7 +35,6 @@ class Exhaustion {
   explicit Exhaustion(Exploration& exploration) : exploration_(exploration), options_(exploration.options) {}
 
   void run() {
-    
     waiting_.push_back(std::make_shared<Node>());
     while (!waiting_.empty() && done_ < budget_ && runs_ < 8 * budget_) {
       const std::size_t size = std::min<std::uint64_t>({kWave, waiting_.size(), budget_ - done_});
@@ -66,7 +65,8 @@ class Exhaustion {
       RunResult result = exploration_.runner.finishOldest();
       PathResult& path = result.path;
       if (runs_++ == 0) machine_ = exploration_.machineAfter(result);
-      if (path.diverged) gaps_.emplace("a run did not repeat the one that it branched from, so the host is not deterministic");
+      if (path.diverged)
+        gaps_.emplace("a run did not repeat the one that it branched from, so the host is not deterministic");
       if (!path.concluded) {
         gaps_.emplace("a run ended before it could say what else to try");
         for (const Branch& taken : branchesTo(*wave[i])) path.path[taken.decision] = taken.actor;

@@ -17,7 +17,9 @@ struct Exploration {
   ProgressReport progress;
   double longestRun = 0;  // in seconds
 
-  Request request(const Plan& plan) const { return {.plan = plan, .checks = {.timelines = !options.outputs.html.empty()}}; }
+  Request request(const Plan& plan) const {
+    return {.plan = plan, .checks = {.timelines = !options.outputs.html.empty()}};
+  }
   // Counts a run, which `plan` replays. False if the search should stop.
   bool count(RunResult result, const Plan& plan, std::uint64_t index, std::uint64_t budget);
   // Later runs get a limit on steps in proportion to the first, so that a hang costs each of them little.

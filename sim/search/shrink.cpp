@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "search/search.h"
 #include "base/refusal.h"
+#include "search/search.h"
 
 namespace heddle {
 namespace {
@@ -16,9 +16,7 @@ constexpr std::uint64_t kMostRuns = 4000;
 constexpr std::uint64_t kOtherSeeds = 200;
 constexpr std::size_t kLongScript = 8;
 
-auto costOf(const Deviations& deviations) {
-  return std::pair{deviations.preemptions, deviations.script.size()};
-}
+auto costOf(const Deviations& deviations) { return std::pair{deviations.preemptions, deviations.script.size()}; }
 
 class Shrinker {
  public:

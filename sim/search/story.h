@@ -34,7 +34,7 @@ class Story : public Checker {
   const Kind goal_;
   std::vector<Step> steps_;
   std::unordered_map<Address, std::string> names_;
-  
+
   bool manyBlocks_ = false;
   std::optional<std::size_t> firstRace_;
   std::optional<std::size_t> firstDivergence_;

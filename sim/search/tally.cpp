@@ -16,7 +16,8 @@ std::vector<Finding> Tally::sift(std::vector<Finding>& findings) const {
   std::vector<Finding> accepted;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     // An accepted race explains nothing.
-    if (std::ranges::any_of(std::exchange(findings[i].causes, {}), [&](std::uint32_t race) { return race >= isAccepted.size() || !isAccepted[race]; }))
+    if (std::ranges::any_of(std::exchange(findings[i].causes, {}),
+                            [&](std::uint32_t race) { return race >= isAccepted.size() || !isAccepted[race]; }))
       continue;
     (isAccepted[i] ? accepted : reported).push_back(std::move(findings[i]));
   }

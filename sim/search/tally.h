@@ -1,9 +1,9 @@
 // Adds the results of runs up into a report.
 #pragma once
-#include "search/run.h"
-#include "search/token.h"
 #include "report/merge.h"
 #include "report/suppressions.h"
+#include "search/run.h"
+#include "search/token.h"
 
 namespace heddle {
 
@@ -12,7 +12,8 @@ class Tally {
   Tally(Identity identity, Suppressions& suppressions, bool strict)
       : identity_(identity), suppressions_(suppressions), strict_(strict) {}
 
-  // Turns host stacks into lines, drops what a reported race explains, and sets the accepted findings aside. Returns those.
+  // Turns host stacks into lines, drops what a reported race explains, and sets the accepted findings aside. Returns
+  // those.
   std::vector<Finding> sift(std::vector<Finding>& findings) const;
   // `plan` replays the run. True if the run failed.
   bool add(RunResult result, const Plan& plan, std::uint64_t index, bool withOutcome);

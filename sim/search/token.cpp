@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 #include <limits>
+#include <utility>
 
 #include "base/digest.h"
 #include "base/findings.h"
@@ -59,7 +59,8 @@ unsigned takeVersion(std::string_view& text) {
   if (!text.starts_with('h') || dash < 2 || dash == std::string_view::npos || text[dash] != '-') damaged();
   const std::string_view version = text.substr(1, dash - 1);
   if (version != "1" && version != "2")
-    throw BadInput(fmt::format("the replay token has version {}, and this heddle reads only versions 1 and 2", version));
+    throw BadInput(
+        fmt::format("the replay token has version {}, and this heddle reads only versions 1 and 2", version));
   text.remove_prefix(dash + 1);
   return version[0] - '0';
 }
@@ -75,8 +76,9 @@ std::string encode(const Token& token) {
     unusual |= bit;
     if constexpr (!std::is_same_v<T, bool>) values.push_back(value);
   });
-  const Numbers head{token.identity.program, token.identity.input, token.goal ? static_cast<unsigned>(*token.goal) + 1 : 0,
-                     unusual, static_cast<std::uint64_t>(token.plan.strategy)};
+  const Numbers head{token.identity.program, token.identity.input,
+                     token.goal ? static_cast<unsigned>(*token.goal) + 1 : 0, unusual,
+                     static_cast<std::uint64_t>(token.plan.strategy)};
   std::string body;
   for (const Numbers* numbers : {&head, &std::as_const(values), &token.plan.numbers}) {
     for (const std::uint64_t number : *numbers) write(body, number);
@@ -123,12 +125,14 @@ void requireIdentity(const Token& token, const Identity& identity) {
 void judgeReplay(const Token& token, Report& report, bool strict) {
   if (token.version == 1) {
     report.notices.emplace_back(
-        "The token has version 1, so heddle cannot tell whether the program has changed since. It was replayed as it is.");
+        "The token has version 1, so heddle cannot tell whether the program has changed since. It was replayed as it "
+        "is.");
   }
   if (!token.goal || !report.refusal.empty() || report.find(*token.goal) != nullptr ||
       std::ranges::count(report.accepted, *token.goal, &Finding::kind) != 0)
     return;
-  const std::string what = fmt::format("token was given for a finding of the kind {}, and this run has none", name(*token.goal));
+  const std::string what =
+      fmt::format("token was given for a finding of the kind {}, and this run has none", name(*token.goal));
   if (fails(report, strict)) {
     report.notices.push_back("The " + what + ".");
   } else {

@@ -58,18 +58,24 @@ class Search(Case):
         for at in range(3, len(token)):
             damaged = token[:at] + ("1" if token[at] == "0" else "0") + token[at + 1:]
             self.refused(["run", "--replay", damaged, program], "damaged")
-        self.refused(["run", "--replay", "h2" + token[2:], program], "version 2")
+        self.refused(["run", "--replay", "h3" + token[2:], program], "version 3")
         self.refused(["run", "--replay", token, program, "--", "x"], "other arguments")
         self.heddle("run", "--replay", token, "./program.cu", status=66)
+        self.heddle("run", "--replay", token, self.build("// A comment.\n" + RACY, "-O2", name="other"), status=66)
         self.refused(["run", "--replay", token, self.build(RACY.replace("1, 64", "1, 32"))], "before it changed")
+        self.write("size.h", "#define SIZE 64")
+        source = '#include "size.h"\n' + RACY.replace("1, 64", "1, SIZE")
+        token = self.report("run", self.build(source))["findings"][0]["replay"]
+        self.write("size.h", "#define SIZE 32")
+        self.refused(["run", "--replay", token, self.build(source)], "before it changed")
 
-    def test_what_version_1_stored_still_opens(self):
+    def test_what_each_version_stored_still_opens(self):
         samples = ROOT / "tests/formats"
         stored = json.loads((samples / "report-1.json").read_text())
         merged = self.report("merge", samples / "report-1.json", status=66)
         self.assertEqual({key: merged[key] for key in stored}, stored)
         self.heddle("cc", samples / "tickets.cu", "-o", "tickets")
-        for line in (samples / "tokens-1.txt").read_text().splitlines():
+        for line in "".join(path.read_text() for path in samples.glob("tokens-*.txt")).splitlines():
             token, output = line.split(" ", 1)
             self.assertEqual(self.heddle("run", "--replay", token, "tickets", status=None).stdout.strip(), output)
         self.heddle("run", "--suppress", samples / "suppressions-1.txt", self.build(RACY))

@@ -1,4 +1,4 @@
-// The program that tokens-1.txt is for. It must never change.
+// The program that the tokens are for. It must never change.
 __device__ int next;
 __global__ void draw(int* tickets) { tickets[blockIdx.x * 2 + threadIdx.x] = atomicAdd(&next, 1); }
 

@@ -60,7 +60,9 @@ class Graph {
   bool among(int event, std::initializer_list<int> ops) const { return std::ranges::count(ops, op(event)) != 0; }
   bool draws(int event) const { return among(event, {Draw, DrawInBlock, DrawBothWays}); }
   bool posts(int event) const { return among(event, {Post, PostInBlock, PostVolatile}); }
-  bool isNarrow(int event) const { return among(event, {AddInBlock, FenceInBlock, DrawInBlock, PostInBlock, LookInBlock}); }
+  bool isNarrow(int event) const {
+    return among(event, {AddInBlock, FenceInBlock, DrawInBlock, PostInBlock, LookInBlock});
+  }
 
   bool meet(int a, int b) const {
     if (a / kActors != b / kActors || !sameBlock(a, b)) return false;
@@ -82,10 +84,12 @@ class Graph {
   void synchronise(int write, int read) {
     const auto reaches = [&](int event) { return !isNarrow(event) || sameBlock(write, read); };
     for (int from = write; from >= 0 && reaches(write) && reaches(read); from -= kActors) {
-      if (!reaches(from) || !(from == write ? among(from, {DrawBothWays, Post, PostInBlock}) : among(from, {Fence, FenceInBlock})))
+      if (!reaches(from) ||
+          !(from == write ? among(from, {DrawBothWays, Post, PostInBlock}) : among(from, {Fence, FenceInBlock})))
         continue;
       for (int to = read; to < size_; to += kActors) {
-        if (reaches(to) && (to == read ? among(to, {DrawBothWays, Look, LookInBlock}) : among(to, {Fence, FenceInBlock})))
+        if (reaches(to) &&
+            (to == read ? among(to, {DrawBothWays, Look, LookInBlock}) : among(to, {Fence, FenceInBlock})))
           after_[from][to] = true;
       }
     }
@@ -95,7 +99,8 @@ class Graph {
     if (op(a) > op(b)) std::swap(a, b);
     const bool outOfScope = (isNarrow(a) || isNarrow(b)) && !sameBlock(a, b);
     if (op(a) >= Draw) return outOfScope && (draws(b) || (posts(a) && op(b) >= Look && step(b).word == actor(a)));
-    if (op(a) < Read || op(b) < Write || op(b) > AddInBlock || step(a).word != step(b).word || (shared_ && !sameBlock(a, b)))
+    if (op(a) < Read || op(b) < Write || op(b) > AddInBlock || step(a).word != step(b).word ||
+        (shared_ && !sameBlock(a, b)))
       return false;
     if (among(a, {ReadByte, WriteByte}) && op(b) == WriteByte) return actor(a) % 2 == actor(b) % 2;
     return op(a) < Add || outOfScope;

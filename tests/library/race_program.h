@@ -77,10 +77,10 @@ struct Memory {
 };
 
 #define GENERATED_PTX(text, address, value) asm volatile(text : "+r"(value) : "l"(address) : "memory")
-#define GENERATED_STEP(which, ...) \
-  if (step.op == (which)) {        \
+#define GENERATED_STEP(which, ...)          \
+  if (step.op == (which)) {                 \
     memory->lines[which][actor] = __LINE__; \
-    __VA_ARGS__;                   \
+    __VA_ARGS__;                            \
   }
 
 template <int kLevel, bool kShared>
@@ -131,7 +131,8 @@ __device__ void interpret(const Program& program, Memory* memory) {
     if constexpr (kLevel == Polling) {
       volatile int* const notes = memory->notes;
       GENERATED_STEP(PostVolatile, notes[actor] = value)
-      GENERATED_STEP(LookVolatile, for (int tries = value = 0; tries < 2 && value == 0; ++tries) value = notes[step.word])
+      GENERATED_STEP(LookVolatile,
+                     for (int tries = value = 0; tries < 2 && value == 0; ++tries) value = notes[step.word])
     }
     if (step.op >= Draw) memory->seen[event] = value;
   }
@@ -154,9 +155,15 @@ inline Program pickProgram(int level) {
     if (level < Fences || below(4) == 0) return {Nothing, 0};
     const bool narrow = actor < actors && (actors == kPerBlock || below(16) == 0) && below(2) == 0;
     if (level == Polling) return {oneOf({Fence, Fence, FenceInBlock, PostVolatile, LookVolatile}), poster};
-    if (style == 0) return {narrow ? oneOf({FenceInBlock, DrawInBlock}) : actor < actors ? oneOf({Fence, Draw, DrawBothWays}) : Fence, 0};
+    if (style == 0)
+      return {narrow           ? oneOf({FenceInBlock, DrawInBlock})
+              : actor < actors ? oneOf({Fence, Draw, DrawBothWays})
+                               : Fence,
+              0};
     if (style == 1) return {oneOf({Draw, Draw, Fence, Fence, Fence, FenceInBlock}), 0};
-    return {actor >= actors ? Nothing : narrow ? oneOf({PostInBlock, LookInBlock}) : oneOf({Post, Look, Look, Fence}),
+    return {actor >= actors ? Nothing
+            : narrow        ? oneOf({PostInBlock, LookInBlock})
+                            : oneOf({Post, Look, Look, Fence}),
             below(2) == 0 ? poster : below(actors)};
   };
   for (int row = 0; row < program.rows; ++row) {
@@ -172,7 +179,8 @@ inline Program pickProgram(int level) {
     const bool writes = accesses == first || below(12) == 0;
     Step& step = program.steps[below(program.rows)][accesses == first ? poster : below(actors)];
     if (step.op >= Barrier && step.op < Fence) continue;
-    step = {writes ? oneOf({Write, WriteByte, level == Polling ? Write : VolatileWrite, Add, AddInBlock}) : read, below(4) / 3};
+    step = {writes ? oneOf({Write, WriteByte, level == Polling ? Write : VolatileWrite, Add, AddInBlock}) : read,
+            below(4) / 3};
   }
   for (int row = program.rows - 2; row >= 0; --row) {
     for (int actor = 0; actor < kActors; ++actor) {

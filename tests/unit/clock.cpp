@@ -1,11 +1,11 @@
 // The persistent vector clock against a plain map.
+#include "base/clock.h"
+
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <array>
 #include <map>
-
-#include "base/clock.h"
 
 namespace {
 

@@ -38,7 +38,8 @@ class Launches : public testing::Test {
 };
 
 TEST_F(Launches, DoTheSameWhereverTheyPause) {
-  for (const Plan& plan : {Plan{}, Plan{{}, kRandom, {1}}, Plan{{}, kRandom, {2}}, Plan{{.lockstep = true}, kRandom, {3}}}) {
+  for (const Plan& plan :
+       {Plan{}, Plan{{}, kRandom, {1}}, Plan{{}, kRandom, {2}}, Plan{{.lockstep = true}, kRandom, {3}}}) {
     const std::vector<std::uint32_t> whole = orderUnder(plan, kUnlimitedSteps);
     ASSERT_EQ(whole.size(), 480U);
     for (const int budget : {1, 7, 100}) EXPECT_EQ(orderUnder(plan, budget), whole);

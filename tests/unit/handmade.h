@@ -8,7 +8,8 @@ namespace heddle {
 
 class Handmade {
  public:
-  Handmade(std::uint32_t blocks, std::uint32_t threads, std::function<void(Launch&, Thread&)> body) : body_(std::move(body)) {
+  Handmade(std::uint32_t blocks, std::uint32_t threads, std::function<void(Launch&, Thread&)> body)
+      : body_(std::move(body)) {
     spec = {&kKernel, {blocks, 1, 1}, {threads, 1, 1}};
     spec.parameters.resize(sizeof(Handmade*));
     *reinterpret_cast<Handmade**>(spec.parameters.data()) = this;

@@ -11,7 +11,9 @@ class Witnesses : public testing::Test {
     operations.begin(launch);
     for (std::uint32_t block = 0; block < starts.size(); ++block) starts[block] = operations.takeChunk(*launch, block);
   }
-  Stamp by(unsigned block, Stamp rank, Time later = 0) const { return stampAt(starts[block] + later) | rank << kThreadShift; }
+  Stamp by(unsigned block, Stamp rank, Time later = 0) const {
+    return stampAt(starts[block] + later) | rank << kThreadShift;
+  }
 
   const std::shared_ptr<Operation> launch = std::make_shared<Operation>();
   Operations operations;

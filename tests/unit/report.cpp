@@ -34,15 +34,14 @@ TEST(Merging, AccountsForEveryShard) {
   EXPECT_FALSE(mergeReports({shard(0, 2), shard(1, 2, "b")}, false).clean());
 }
 
-TEST(Merging, CallsNoSampleComplete) {
-  EXPECT_FALSE(mergeReports({shard(0, 1), {.schedules = 5}}, false).complete());
-}
+TEST(Merging, CallsNoSampleComplete) { EXPECT_FALSE(mergeReports({shard(0, 1), {.schedules = 5}}, false).complete()); }
 
 TEST(Unfinished, IsNoPassInAnyFormat) {
   for (const Report& one : {Report{.unfinished = "killed"}, Report{.findings = {race()}, .unfinished = "killed"}}) {
     const Report report = mergeReports({one}, false);
     EXPECT_FALSE(report.clean());
-    for (const std::string& text : {toJson(report), toText(report, {}), toHtml(report, {}), toSarif(report, {}), toJunit(report, {})})
+    for (const std::string& text :
+         {toJson(report), toText(report, {}), toHtml(report, {}), toSarif(report, {}), toJunit(report, {})})
       EXPECT_THAT(text, testing::HasSubstr("killed"));
   }
 }
@@ -53,7 +52,8 @@ RC_GTEST_PROP(Json, KeepsAnyOutput, (const std::string& bytes)) {
 
 RC_GTEST_PROP(Json, IsReadAndShownOrRefused, ()) {
   static const std::string sound = toJson({.findings = {race()}, .outcomes = {{"\xff"}}, .shares = {{"a", 2, {1}}}});
-  const std::vector<std::string> values{"-1", "4294967295", "1e99", "null", "[]", "{}", "\"x\"", "0", std::string(500, '[')};
+  const std::vector<std::string> values{"-1", "4294967295",         "1e99", "null", "[]", "{}", "\"x\"",
+                                        "0",  std::string(500, '[')};
   std::string text = sound;
   if (const std::size_t colon = text.find(": ", below(text.size())); below(4) != 0 && colon != std::string::npos) {
     text.replace(colon + 2, text.find_first_of(",\n", colon) - colon - 2, *rc::gen::elementOf(values));

@@ -10,7 +10,8 @@
 namespace heddle {
 namespace {
 
-const Token kScripted{Script{{{{0, 1, 2}, 3, {0, 2, 40}}}, {{4, 1}}}.toPlan({.lockstep = true, .memory = 5}), {7, 9}, Kind::Livelock};
+const Token kScripted{
+    Script{{{{0, 1, 2}, 3, {0, 2, 40}}}, {{4, 1}}}.toPlan({.lockstep = true, .memory = 5}), {7, 9}, Kind::Livelock};
 
 TEST(Tokens, HoldTheirPlan) {
   const Token read = decodeToken(encode(kScripted));
@@ -51,7 +52,8 @@ TEST(Tally, LetsOnlyAReportedRaceExplainAnUnsetRead) {
   for (const bool accepted : {false, true}) {
     Location line{{.file = "a.cu", .line = 1}};
     line.accepts = accepted ? 1 << static_cast<unsigned>(Kind::DataRace) : 0;
-    std::vector<Finding> findings{{.kind = Kind::UninitializedRead, .locations = {line}, .causes = {1}}, {.locations = {line}}};
+    std::vector<Finding> findings{{.kind = Kind::UninitializedRead, .locations = {line}, .causes = {1}},
+                                  {.locations = {line}}};
     Suppressions none;
     Tally({}, none, false).sift(findings);
     ASSERT_EQ(findings.size(), 1U);

@@ -38,7 +38,8 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
   for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) command += " " + quoteWord(*word);
   std::optional<Scratch> scratch;
   Words program{isSource(given) ? scratch.emplace().file("program") : requireOurs(given)};
-  if (scratch && !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb})) {
+  if (scratch &&
+      !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb})) {
     files.writeRefusal(fmt::format("'{}' does not compile", given));
     return kExitRefused;
   }
@@ -46,7 +47,8 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
   if (options.verb != kRun) setenv(kBindingVariable, std::string(kBindingValue).c_str(), 0);
   program += options.arguments;
   if (options.gdb) {
-    program = Words{"gdb", "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(), "--args"} +
+    program = Words{"gdb",   "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(),
+                    "--args"} +
               program;
   }
   if (!scratch) replaceWith(program);

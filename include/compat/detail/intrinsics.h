@@ -109,8 +109,8 @@ struct Same {
 };
 }  // namespace __heddle
 
-// The loads that bypass a multiprocessor's cache see other blocks' stores, as volatile ones do. Other cache hints change
-// no result.
+// The loads that bypass a multiprocessor's cache see other blocks' stores, as volatile ones do. Other cache hints
+// change no result.
 template <class T>
 __HEDDLE_DEVICE T __ldg(const T* address) {
   typedef const T __attribute__((address_space(__HEDDLE_READ_ONLY_SPACE))) * Path;
@@ -142,9 +142,9 @@ template <class T>
 __HEDDLE_DEVICE T __ldcg(const T* address) {
   return __ldcv(address);
 }
-#define __HEDDLE_HINTED_STORE(name, space)                                        \
-  template <class T>                                                              \
-  __HEDDLE_DEVICE void name(T* address, typename __heddle::Same<T>::Type value) { \
+#define __HEDDLE_HINTED_STORE(name, space)                                                  \
+  template <class T>                                                                        \
+  __HEDDLE_DEVICE void name(T* address, typename __heddle::Same<T>::Type value) {           \
     __builtin_memcpy((T __attribute__((address_space(space)))*)address, &value, sizeof(T)); \
   }
 __HEDDLE_HINTED_STORE(__stwb, 1)
@@ -161,12 +161,18 @@ __HEDDLE_DEVICE void __barrier_sync_count(unsigned number, unsigned threads) {
 __HEDDLE_DEVICE void cudaGridDependencySynchronize() {}
 __HEDDLE_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}
 
-__HEDDLE_DEVICE unsigned __isGlobal(const void* address) { return __heddle_sim_in_space(address, __heddle::Space::Global); }
-__HEDDLE_DEVICE unsigned __isShared(const void* address) { return __heddle_sim_in_space(address, __heddle::Space::Shared); }
+__HEDDLE_DEVICE unsigned __isGlobal(const void* address) {
+  return __heddle_sim_in_space(address, __heddle::Space::Global);
+}
+__HEDDLE_DEVICE unsigned __isShared(const void* address) {
+  return __heddle_sim_in_space(address, __heddle::Space::Shared);
+}
 __HEDDLE_DEVICE unsigned __isConstant(const void* address) {
   return __heddle_sim_in_space(address, __heddle::Space::Constant);
 }
-__HEDDLE_DEVICE unsigned __isLocal(const void* address) { return __heddle_sim_in_space(address, __heddle::Space::Local); }
+__HEDDLE_DEVICE unsigned __isLocal(const void* address) {
+  return __heddle_sim_in_space(address, __heddle::Space::Local);
+}
 __HEDDLE_DEVICE unsigned __isClusterShared(const void* address) { return __isShared(address); }
 __HEDDLE_DEVICE size_t __cvta_generic_to_shared(const void* address) { return (size_t)address & 0xffffff; }
 __HEDDLE_DEVICE void* __cvta_shared_to_generic(size_t address) { return __heddle_shared_pointer(address); }

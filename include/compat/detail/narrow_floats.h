@@ -68,7 +68,7 @@ class Narrow {
         (unsigned short)__heddle::convert(x, __heddle::Type::I, __heddle::Type::F, __heddle::Rounding::Mode)}; \
   }                                                                                                            \
   __HEDDLE_BOTH T __##half##2##name##_##mode(H x) {                                                            \
-    return (T)__heddle_sim_convert(x.__x, __heddle::Type::F, __heddle::Type::I, __heddle::Rounding::Mode);           \
+    return (T)__heddle_sim_convert(x.__x, __heddle::Type::F, __heddle::Type::I, __heddle::Rounding::Mode);     \
   }
 #define __HEDDLE_NARROW_BYTE(H, half, name, T, I)                                                            \
   __HEDDLE_BOTH T __##half##2##name##_rz(H x) {                                                              \

@@ -11,15 +11,18 @@ constexpr unsigned kMostBlocks = 64;
 
 bool hasNoEffect(Instruction& instruction, const Escapes& escapes) {
   if (isa<LoadInst>(instruction))
-    return escapes.privateOf(addressOperand(instruction)) != nullptr || escapes.isParameter(addressOperand(instruction));
+    return escapes.privateOf(addressOperand(instruction)) != nullptr ||
+           escapes.isParameter(addressOperand(instruction));
   if (isa<CallInst>(instruction))
     return onlyComputes(instruction) ||
-           is_contained({Hook::site_, Hook::register_, Hook::unset_, Hook::sim_division_by_zero_}, hookOf(&instruction));
+           is_contained({Hook::site_, Hook::register_, Hook::unset_, Hook::sim_division_by_zero_},
+                        hookOf(&instruction));
   return instruction.isTerminator() ? isa<BranchInst, SwitchInst>(instruction) : !isa<StoreInst>(instruction);
 }
 
 // Whether every path from the block comes to the join, with no loop and no effect on the way.
-bool leadsQuietlyTo(BasicBlock& block, const BasicBlock& join, const Escapes& escapes, DenseMap<BasicBlock*, bool>& done) {
+bool leadsQuietlyTo(BasicBlock& block, const BasicBlock& join, const Escapes& escapes,
+                    DenseMap<BasicBlock*, bool>& done) {
   done[&block] = false;
   for (BasicBlock* next : successors(&block)) {
     if (next == &join || done.lookup(next)) continue;

@@ -64,7 +64,7 @@ bool Loops::findPolling(const Loop& loop, bool stateless) {
     polls = true;
   }
   if (!polls) return false;
-  
+
   anyIn(loop, [&](Instruction& other) {
     if ((isa<StoreInst>(other) && !other.isVolatile() && escapes_.privateOf(addressOperand(other)) == nullptr) ||
         isBarrier(other))

@@ -23,8 +23,8 @@ std::set<const Instruction*> findSealed(Function& function, bool isKernel) {
   }
   if (used == 0) return sealed;
   // A lane that has exited still takes part in its warp's synchronisations.
-  const bool exitOrders = !isKernel || (used & kUsesWarpOps) != 0 ||
-                          any_of(all, [](Instruction* other) { return callsProgram(*other); });
+  const bool exitOrders =
+      !isKernel || (used & kUsesWarpOps) != 0 || any_of(all, [](Instruction* other) { return callsProgram(*other); });
   std::set<const BasicBlock*> open;  // something may order before a barrier, from the block's start
   for (std::size_t known = ~open.size(); std::exchange(known, open.size()) != open.size();) {
     sealed.clear();

@@ -57,8 +57,7 @@ void showIndices(Declarer& declarer) {
     Builder& builder = declarer.builder;
     Value* triple = Constant::getNullValue(ArrayType::get(builder.getInt32Ty(), 3));
     for (unsigned axis = 0; axis < 3; ++axis)
-      triple = builder.CreateInsertValue(
-          triple, call(builder, Hook::register_, builder.getInt8(next++)), axis);
+      triple = builder.CreateInsertValue(triple, call(builder, Hook::register_, builder.getInt8(next++)), axis);
     declarer.declare(name, type, triple, {});
   }
 }

@@ -9,7 +9,8 @@ using namespace llvm;
 namespace heddle::lower {
 
 void emit(Unit& unit, const std::string& path) {
-  if (verifyModule(unit.module, &errs())) report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
+  if (verifyModule(unit.module, &errs()))
+    report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
   std::size_t size = 0;
   for (const Function* function : unit.functions) size += function->getInstructionCount();
   linkLibrary(unit, "fast_paths.bc");

@@ -26,7 +26,8 @@ void cover(const DataLayout& layout, llvm::Type* type, std::uint64_t offset, std
     for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i)
       cover(layout, element, offset + i * layout.getTypeAllocSize(element), covered);
   } else {
-    std::fill_n(covered.begin() + static_cast<std::ptrdiff_t>(offset), layout.getTypeStoreSize(type).getFixedValue(), true);
+    std::fill_n(covered.begin() + static_cast<std::ptrdiff_t>(offset), layout.getTypeStoreSize(type).getFixedValue(),
+                true);
   }
 }
 

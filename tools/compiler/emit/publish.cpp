@@ -14,10 +14,11 @@ namespace heddle::lower {
 namespace {
 
 Storage storageOf(const GlobalVariable& variable) {
-  if (variable.getAddressSpace() == kSharedSpace) return variable.isDeclaration() ? Storage::DynamicShared : Storage::Shared;
+  if (variable.getAddressSpace() == kSharedSpace)
+    return variable.isDeclaration() ? Storage::DynamicShared : Storage::Shared;
   if (variable.getSection() == kManagedSection) return Storage::Managed;
   return variable.isConstant() && !variable.isExternallyInitialized() ? Storage::ReadOnly
-         : variable.getAddressSpace() == kConstantSpace                            ? Storage::Constant
+         : variable.getAddressSpace() == kConstantSpace               ? Storage::Constant
                                                                       : Storage::Global;
 }
 
@@ -198,11 +199,12 @@ void publish(Unit& unit) {
     const Summary summary = summarise(unit, root, sharedOf);
     std::vector<Constant*> parameters;
     Function* entry = makeEntry(unit, kernel, parameters);
-    kernels.push_back(ConstantStruct::getAnon(
-        {tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry, tables.record(parameters),
-         tables.list(summary.shared), tables.number(64, frameSize(*kernel.function)), tables.number(64, summary.localSize),
-         tables.number(32, parameters.size() / 2), tables.number(32, summary.features), tables.number(32, kernel.maxThreads),
-         tables.number(32, unit.settings.architecture)}));
+    kernels.push_back(
+        ConstantStruct::getAnon({tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry,
+                                 tables.record(parameters), tables.list(summary.shared),
+                                 tables.number(64, frameSize(*kernel.function)), tables.number(64, summary.localSize),
+                                 tables.number(32, parameters.size() / 2), tables.number(32, summary.features),
+                                 tables.number(32, kernel.maxThreads), tables.number(32, unit.settings.architecture)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(

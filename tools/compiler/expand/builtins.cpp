@@ -49,7 +49,6 @@ void copyParameters(Unit& unit, Function& function) {
   }
 }
 
-
 }  // namespace
 
 void resolveBuiltins(Unit& unit) {
@@ -67,19 +66,16 @@ void resolveBuiltins(Unit& unit) {
   Builder types(module.getContext());
   for (const StringRef helper : kBulkHelpers) {
     llvm::Type* second = helper.contains("fill") ? static_cast<llvm::Type*>(types.getInt8Ty()) : types.getPtrTy();
-    module.getOrInsertFunction(helper, types.getVoidTy(), types.getPtrTy(), second,
-                               types.getInt64Ty());
+    module.getOrInsertFunction(helper, types.getVoidTy(), types.getPtrTy(), second, types.getInt64Ty());
   }
   linkLibrary(unit, "intrinsics.bc");
   linkLibrary(unit, "libdevice.bc");
-  for (const StringRef helper : kBulkHelpers)
-    module.getFunction(helper)->setLinkage(GlobalValue::ExternalLinkage);
+  for (const StringRef helper : kBulkHelpers) module.getFunction(helper)->setLinkage(GlobalValue::ExternalLinkage);
   for (Function* function : to_vector(make_pointer_range(module))) {
     StringRef name = function->getName();
     if (function->isDeclaration() && name.consume_front("__heddle_nvvm_"))
       refuseUses(*function, "the intrinsic " + name);
   }
 }
-
 
 }  // namespace heddle::lower

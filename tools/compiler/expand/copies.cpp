@@ -75,7 +75,6 @@ void splitAccess(Instruction& access) {
   access.eraseFromParent();
 }
 
-
 }  // namespace
 
 void expandCopies(Function& function) {

@@ -42,7 +42,6 @@ void inlineAll(llvm::Module& module) {
   }
 }
 
-
 }  // namespace
 
 void inlineCall(CallInst& site) {

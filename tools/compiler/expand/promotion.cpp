@@ -79,7 +79,9 @@ bool mayDangle(const Uses& uses) {
 void reportStrays(const Uses& uses, std::uint64_t size) {
   SmallSetVector<Instruction*, 4> strays;
   for (const auto& [at, offset, length, writes] : uses.touches) {
-    if (!offset || length.value_or(0) == 0 || (*length <= size && static_cast<std::uint64_t>(*offset) <= size - *length)) continue;
+    if (!offset || length.value_or(0) == 0 ||
+        (*length <= size && static_cast<std::uint64_t>(*offset) <= size - *length))
+      continue;
     Builder builder(at);
     call(builder, Hook::sim_outside_local_,
          {call(builder, Hook::site_), builder.getInt1(writes), builder.getInt64(*length), builder.getInt64(*offset),

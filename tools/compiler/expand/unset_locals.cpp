@@ -26,12 +26,14 @@ void markUnsetLocals(Unit& unit) {
     // Libraries compute on unset elements of their registers on purpose, and discard the results.
     if (function.isDeclaration() || inLibrary(startOf(function))) continue;
     for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
-      if (!variable->isStaticAlloca() || allocatedSize(*variable) == 0 || variable->getAllocatedType()->isIntegerTy(1)) continue;
+      if (!variable->isStaticAlloca() || allocatedSize(*variable) == 0 || variable->getAllocatedType()->isIntegerTy(1))
+        continue;
       bool hasScope = false;
       for (User* user : to_vector(variable->users())) {
         auto* start = dyn_cast<IntrinsicInst>(user);
         if (start == nullptr || start->getIntrinsicID() != Intrinsic::lifetime_start) continue;
-        mark(unit, *variable, *start->getNextNode(), start->getDebugLoc() ? start->getDebugLoc().get() : startOf(function));
+        mark(unit, *variable, *start->getNextNode(),
+             start->getDebugLoc() ? start->getDebugLoc().get() : startOf(function));
         hasScope = true;
       }
       // Clang's own variables have no name, or a dot in it.

@@ -9,8 +9,8 @@
 #include "base/command.h"
 #include "base/digest.h"
 #include "base/library_paths.h"
-#include "base/text.h"
 #include "base/refusal.h"
+#include "base/text.h"
 #include "base/words.h"
 
 namespace heddle {

@@ -10,7 +10,8 @@ namespace heddle::lower {
 namespace {
 
 Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool isVolatile = false) {
-  Constant* watch = builder.GetInsertBlock()->getModule()->getOrInsertGlobal("__heddle_host_watch", ArrayType::get(builder.getInt8Ty(), sizeof(HostWatch)));
+  Constant* watch = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
+      "__heddle_host_watch", ArrayType::get(builder.getInt8Ty(), sizeof(HostWatch)));
   return builder.CreateLoad(type, builder.CreateConstGEP1_64(builder.getInt8Ty(), watch, offset), isVolatile);
 }
 
@@ -27,8 +28,10 @@ void guard(Instruction& access, Value* pointer, Value* size, bool writes) {
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
   Value* inWindow =
       builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(kDeviceWindow.begin)), builder.getInt64(1));
-  Value* offset = builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
-  Value* isRegistered = builder.CreateICmpULT(offset, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredSize)));
+  Value* offset =
+      builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
+  Value* isRegistered =
+      builder.CreateICmpULT(offset, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredSize)));
   builder.SetInsertPoint(rarely(builder.CreateOr(inWindow, isRegistered), access));
   const unsigned flags =
       (writes ? kHostWrites : 0U) | (access.isVolatile() || access.isAtomic() ? kHostSynchronises : 0U);
@@ -52,7 +55,6 @@ void announceWait(Instruction& wait) {
   call(builder, Hook::sim_host_waits_, builder.getInt1(!isa<LoadInst>(wait)));
 }
 
-
 }  // namespace
 
 void guardAccesses(Function& function) {
@@ -75,6 +77,5 @@ void guardAccesses(Function& function) {
     }
   }
 }
-
 
 }  // namespace heddle::lower

@@ -1,8 +1,8 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "passes.h"
 #include "ir/environment.h"
+#include "passes.h"
 
 using namespace llvm;
 
@@ -36,7 +36,7 @@ void redirectManaged(llvm::Module& module) {
       IRBuilder<> builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
       CallInst* address = call(builder, Hook::sim_managed_address_, &variable);
       address->setDoesNotAccessMemory();
-      
+
       use.set(address);
     }
   }
@@ -58,16 +58,15 @@ void markPerThreadCalls(llvm::Module& module) {
   }
 }
 
-
 }  // namespace
 
 void connectToRuntime(llvm::Module& module) {
-    redirectRegistration(module);
-    redirectManaged(module);
-    markPerThreadCalls(module);
-    for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
-      if (variable.getName().starts_with("__cuda_") && variable.use_empty()) variable.eraseFromParent();
-    }
+  redirectRegistration(module);
+  redirectManaged(module);
+  markPerThreadCalls(module);
+  for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
+    if (variable.getName().starts_with("__cuda_") && variable.use_empty()) variable.eraseFromParent();
+  }
 }
 
 }  // namespace heddle::lower

@@ -27,8 +27,9 @@ Type typeFor(llvm::Type* type, unsigned size) {
 bool isLibrarysFlag(Instruction& access) {
   const Value* address = addressOperand(access);
   return address != nullptr && access.getDebugLoc() && inLibrary(access.getDebugLoc()) &&
-         (isAtomicCall(&access) ? constantOperand<AtomicOp>(access, kAtomicOp) <= AtomicOp::Store
-                                : access.isVolatile() || address->getType()->getPointerAddressSpace() == __HEDDLE_WRITE_THROUGH_SPACE);
+         (isAtomicCall(&access)
+              ? constantOperand<AtomicOp>(access, kAtomicOp) <= AtomicOp::Store
+              : access.isVolatile() || address->getType()->getPointerAddressSpace() == __HEDDLE_WRITE_THROUGH_SPACE);
 }
 
 // SROA takes a vector's copy apart, but a GPU makes one access of it, which must be aligned as a whole.
@@ -69,7 +70,8 @@ Accesses::Accesses(Body& body) : body_(body), sealed_(findSealed(body.function, 
   const Instruction* previous = nullptr;
   for (Instruction* access : body.positions.order()) {
     if (isLibrarysFlag(*access)) {
-      if (previous != nullptr && previous->getParent() == access->getParent() && previous->getDebugLoc() == access->getDebugLoc())
+      if (previous != nullptr && previous->getParent() == access->getParent() &&
+          previous->getDebugLoc() == access->getDebugLoc())
         laterParts_.insert(access);
       previous = access;
     }
@@ -88,18 +90,20 @@ std::uint16_t Accesses::flagsOf(Instruction& access, bool shared) {
   const bool readOnly = isa<LoadInst>(access) && space == __HEDDLE_READ_ONLY_SPACE;
   if (readOnly) body_.features() |= kLoadsReadOnly;
   // A library's volatile accesses are its atomics, from before CUDA had any with a scope.
-  const bool polled =
-      body_.loops.isPolled(access) || (access.isVolatile() && inLibrary(access.getDebugLoc()) && body_.loops.anyPolls());
+  const bool polled = body_.loops.isPolled(access) ||
+                      (access.isVolatile() && inLibrary(access.getDebugLoc()) && body_.loops.anyPolls());
   return (access.isVolatile() ? kVolatile : 0) | (sealed_.contains(&access) ? kSealed : 0) | (polled ? kPolled : 0) |
-         (unusedResults_.contains(&access) ? kResultUnused : 0) | (readOnly ? kReadOnly : 0) | (laterParts_.contains(&access) ? kContinues : 0) |
+         (unusedResults_.contains(&access) ? kResultUnused : 0) | (readOnly ? kReadOnly : 0) |
+         (laterParts_.contains(&access) ? kContinues : 0) |
          (isa<StoreInst>(access) && space == __HEDDLE_WRITE_THROUGH_SPACE ? kWriteThrough : 0);
 }
 
 // The first three fields of the route.
 std::array<Value*, 3> Accesses::boundsIn(Builder& builder, GlobalVariable& variable, Value* pointer, unsigned size) {
   const auto field = [&](unsigned index) {
-    return builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt64Ty(),
-                                                                               body_.unit.tables.descriptor(variable), index));
+    return builder.CreateLoad(
+        builder.getInt64Ty(),
+        builder.CreateConstGEP1_64(builder.getInt64Ty(), body_.unit.tables.descriptor(variable), index));
   };
   // Summing the indices lets the optimiser prove most accesses in bounds.
   Value* offset = builder.getInt64(0);
@@ -143,8 +147,12 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
                                            fields.op != AtomicOp::Load && (fields.scope != Scope::Block || shared)));
   Constant* zero = builder.getInt64(0);
   const std::array<Constant*, 7> constants{
-      zero, zero, zero, builder.getInt32(inlined ? size : 0),
-      builder.getInt32(std::max<unsigned>(fields.alignment, std::min(bit_floor(size), 4U))), builder.getInt32(fields.flags),
+      zero,
+      zero,
+      zero,
+      builder.getInt32(inlined ? size : 0),
+      builder.getInt32(std::max<unsigned>(fields.alignment, std::min(bit_floor(size), 4U))),
+      builder.getInt32(fields.flags),
       builder.getInt32(shared ? 1 : 0)};
   Value* address = bitsOf(builder, pointer);
   Constant* site = body_.siteAt(access, fields, variable);
@@ -152,11 +160,13 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
 
   // Between the variables there are no cells, which sends an access there to the full check.
   const std::array<Value*, 3> bounds =
-      variable != nullptr ? boundsIn(builder, *variable, pointer, size)
-                          : std::array<Value*, 3>{zero, builder.CreateSub(address, call(builder, Hook::fast_shared_base_)),
-                                                  builder.getInt64(kSharedStride)};
+      variable != nullptr
+          ? boundsIn(builder, *variable, pointer, size)
+          : std::array<Value*, 3>{zero, builder.CreateSub(address, call(builder, Hook::fast_shared_base_)),
+                                  builder.getInt64(kSharedStride)};
   for (unsigned i = 0; i < constants.size(); ++i)
-    builder.CreateStore(i < bounds.size() ? bounds[i] : constants[i], builder.CreateStructGEP(route_->getAllocatedType(), route_, i));
+    builder.CreateStore(i < bounds.size() ? bounds[i] : constants[i],
+                        builder.CreateStructGEP(route_->getAllocatedType(), route_, i));
   return {site, address, route_};
 }
 

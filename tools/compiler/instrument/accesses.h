@@ -18,7 +18,8 @@ class Accesses {
   using Target = llvm::SmallVector<llvm::Value*, 8>;
   Target aim(Builder& builder, llvm::Instruction& access, llvm::Type* type, Site fields);
   std::uint16_t flagsOf(llvm::Instruction& access, bool shared);
-  std::array<llvm::Value*, 3> boundsIn(Builder& builder, llvm::GlobalVariable& variable, llvm::Value* pointer, unsigned size);
+  std::array<llvm::Value*, 3> boundsIn(Builder& builder, llvm::GlobalVariable& variable, llvm::Value* pointer,
+                                       unsigned size);
 
   Body& body_;
   const std::set<const llvm::Instruction*> sealed_;

@@ -25,22 +25,28 @@ Value* anyOf(Builder& builder, Value* bits) {
 }  // namespace
 
 llvm::Type* bitsTypeOf(Builder& builder, llvm::Type* type) {
-  if (type->isArrayTy()) return ArrayType::get(bitsTypeOf(builder, type->getArrayElementType()), type->getArrayNumElements());
+  if (type->isArrayTy())
+    return ArrayType::get(bitsTypeOf(builder, type->getArrayElementType()), type->getArrayNumElements());
   if (type->isStructTy()) {
-    return StructType::get(builder.getContext(), to_vector(map_range(type->subtypes(), [&](llvm::Type* member) {
-                             return bitsTypeOf(builder, member);
-                           })));
+    return StructType::get(
+        builder.getContext(),
+        to_vector(map_range(type->subtypes(), [&](llvm::Type* member) { return bitsTypeOf(builder, member); })));
   }
-  return type->getWithNewType(builder.getIntNTy(builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type->getScalarType())));
+  return type->getWithNewType(
+      builder.getIntNTy(builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type->getScalarType())));
 }
 
 Value* bitsOf(Builder& builder, const Mark& mark, llvm::Type* type) {
   if (mark.bits != nullptr) return mark.bits;
   Constant* none = Constant::getNullValue(bitsTypeOf(builder, type));
-  return mark.origin != nullptr ? builder.CreateSelect(builder.CreateIsNull(mark.origin), none, allOnes(none->getType())) : none;
+  return mark.origin != nullptr
+             ? builder.CreateSelect(builder.CreateIsNull(mark.origin), none, allOnes(none->getType()))
+             : none;
 }
 
-Value* originOf(Builder& builder, const Mark& mark) { return mark.origin != nullptr ? mark.origin : builder.getInt32(0); }
+Value* originOf(Builder& builder, const Mark& mark) {
+  return mark.origin != nullptr ? mark.origin : builder.getInt32(0);
+}
 
 Mark narrowed(Builder& builder, Value* bits, Value* origin) {
   return {builder.CreateSelect(anyOf(builder, bits), origin, builder.getInt32(0)), bits};

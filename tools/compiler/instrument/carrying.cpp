@@ -13,9 +13,13 @@ unsigned membersOf(const llvm::Type* type) {
 
 StructType* unsetType(Builder& builder) { return StructType::get(builder.getInt64Ty(), builder.getInt32Ty()); }
 
-Value* Carrier::field(unsigned index) { return builder_.CreateConstGEP2_32(unsetType(builder_), pieces_, next_, index); }
+Value* Carrier::field(unsigned index) {
+  return builder_.CreateConstGEP2_32(unsetType(builder_), pieces_, next_, index);
+}
 
-void Carrier::send(const Mark& mark, llvm::Type* type) { sendBits(bitsOf(builder_, mark, type), originOf(builder_, mark)); }
+void Carrier::send(const Mark& mark, llvm::Type* type) {
+  sendBits(bitsOf(builder_, mark, type), originOf(builder_, mark));
+}
 
 void Carrier::sendBits(Value* bits, Value* origin) {
   if (bits->getType()->isAggregateType()) {
@@ -24,9 +28,12 @@ void Carrier::sendBits(Value* bits, Value* origin) {
     return;
   }
   Value* whole = integerOf(builder_, bits);
-  for (unsigned shift = 0; shift < whole->getType()->getIntegerBitWidth() && next_ < kCarriedPieces; shift += 64, ++next_) {
+  for (unsigned shift = 0; shift < whole->getType()->getIntegerBitWidth() && next_ < kCarriedPieces;
+       shift += 64, ++next_) {
     const Mark piece = narrowed(
-        builder_, builder_.CreateZExtOrTrunc(shift != 0 ? builder_.CreateLShr(whole, shift) : whole, builder_.getInt64Ty()), origin);
+        builder_,
+        builder_.CreateZExtOrTrunc(shift != 0 ? builder_.CreateLShr(whole, shift) : whole, builder_.getInt64Ty()),
+        origin);
     builder_.CreateStore(piece.bits, field(0));
     builder_.CreateStore(piece.origin, field(1));
   }

@@ -16,8 +16,10 @@ Value* digest(Builder& builder, ArrayRef<Value*> values) {
   for (Value* value : values) {
     Value* bits = integerOf(builder, value);
     for (unsigned shift = 0; shift < bits->getType()->getIntegerBitWidth(); shift += 64) {
-      total = builder.CreateMul(builder.CreateXor(total, builder.CreateLShr(total, 29)), builder.getInt64(kGoldenRatio));
-      total = builder.CreateAdd(total, builder.CreateZExtOrTrunc(builder.CreateLShr(bits, shift), builder.getInt64Ty()));
+      total =
+          builder.CreateMul(builder.CreateXor(total, builder.CreateLShr(total, 29)), builder.getInt64(kGoldenRatio));
+      total =
+          builder.CreateAdd(total, builder.CreateZExtOrTrunc(builder.CreateLShr(bits, shift), builder.getInt64Ty()));
     }
   }
   return total;
@@ -37,16 +39,18 @@ Value* lowerPrintf(Body& body, Builder& builder, CallInst& site) {
 void instrumentLoops(Body& body) {
   std::vector<std::tuple<const LoopShape*, Constant*, BasicBlock*>> passes;
   for (const LoopShape& loop : body.loops.shapes()) {
-    Constant* site = body.siteAt(*loop.cited, {.position = body.positions.of(loop.header),
-                                               .action = Action::Loop,
-                                               .flags = static_cast<std::uint8_t>(loop.hasHiddenState ? kHiddenState : 0)});
+    Constant* site =
+        body.siteAt(*loop.cited, {.position = body.positions.of(loop.header),
+                                  .action = Action::Loop,
+                                  .flags = static_cast<std::uint8_t>(loop.hasHiddenState ? kHiddenState : 0)});
     for (BasicBlock* latch : loop.latches) {
       if (is_contained(successors(latch), loop.header))
         passes.emplace_back(&loop, site, SplitBlockPredecessors(loop.header, latch, ".pass"));
     }
   }
   for (const auto& [loop, site, pass] : passes) {
-    const SmallVector<Value*> state(map_range(loop->state, [&](PHINode* phi) { return phi->getIncomingValueForBlock(pass); }));
+    const SmallVector<Value*> state(
+        map_range(loop->state, [&](PHINode* phi) { return phi->getIncomingValueForBlock(pass); }));
     Builder builder(pass->getTerminator());
     if (!loop->polls) builder.SetInsertPoint(rarely(call(builder, Hook::fast_step_), *pass->getTerminator()));
     call(builder, loop->polls ? Hook::sim_poll_ : Hook::fast_loop_, {site, digest(builder, state)});
@@ -66,7 +70,8 @@ void frameCall(Body& body, CallInst& site) {
   body.features() |= kCalls | (callee == nullptr || callee->isDeclaration() ? kCallsUnknown : 0U);
   Builder builder(&site);
   Value* frame = newVariable(body.function, ArrayType::get(builder.getInt64Ty(), sizeof(CallFrame) / 8));
-  call(builder, Hook::sim_call_, {body.siteAt(site), frame, site.getCalledOperand(), builder.getInt1(callee == nullptr)});
+  call(builder, Hook::sim_call_,
+       {body.siteAt(site), frame, site.getCalledOperand(), builder.getInt1(callee == nullptr)});
   builder.SetInsertPoint(site.getNextNode());
   call(builder, Hook::sim_return_, frame);
   site.setAttributes(site.getAttributes().removeFnAttributes(site.getContext()));
@@ -91,7 +96,8 @@ void resolveCall(Body& body, CallInst& site) {
     site.replaceAllUsesWith(builder.getInt8(0));
   } else if (hook == Hook::barrier_) {
     const std::uint8_t flags = inLibrary(site.getDebugLoc()) ? 0 : kPlainBarrier;
-    call(builder, Hook::fast_barrier_, {body.siteAt(site, {.action = Action::Other, .flags = flags}), builder.getInt1(body.isKernel)});
+    call(builder, Hook::fast_barrier_,
+         {body.siteAt(site, {.action = Action::Other, .flags = flags}), builder.getInt1(body.isKernel)});
   } else if (hook == Hook::refuse_) {
     StringRef feature;
     getConstantStringInfo(site.getArgOperand(0), feature);

@@ -33,8 +33,9 @@ void canonicaliseNan(Instruction& user) {
       !(isa<BinaryOperator>(value) || callee.starts_with("llvm.fma") || callee.starts_with("llvm.sqrt")))
     return;
   Builder builder(&user);
-  user.setOperand(0, builder.CreateSelect(builder.CreateFCmpUNO(value, value),
-                                          builder.CreateBitCast(builder.getInt32(0x7fffffff), value->getType()), value));
+  user.setOperand(0,
+                  builder.CreateSelect(builder.CreateFCmpUNO(value, value),
+                                       builder.CreateBitCast(builder.getInt32(0x7fffffff), value->getType()), value));
 }
 
 void noteFacts(Body& body) {
@@ -73,7 +74,8 @@ void instrument(Body& body) {
       Builder builder(instruction);
       call(builder, Hook::sim_unreachable_, body.siteAt(*instruction));
     } else {
-      if (auto* site = dyn_cast<CallInst>(instruction)) callsProgram(*site) ? frameCall(body, *site) : calls.push_back(site);
+      if (auto* site = dyn_cast<CallInst>(instruction))
+        callsProgram(*site) ? frameCall(body, *site) : calls.push_back(site);
       flow.follow(*instruction);
       canonicaliseNan(*instruction);
     }

@@ -49,12 +49,14 @@ Locals::Reach Locals::bound(Builder& builder, Instruction& access) {
   const std::uint64_t size = body_.layout.getTypeStoreSize(getLoadStoreType(&access));
   APInt fixed(64, 0);
   const bool isFixed = address->stripAndAccumulateConstantOffsets(body_.layout, fixed, true) == variable;
-  Value* offset = isFixed ? builder.getInt(fixed) : builder.CreateSub(bitsOf(builder, address), bitsOf(builder, variable));
+  Value* offset =
+      isFixed ? builder.getInt(fixed) : builder.CreateSub(bitsOf(builder, address), bitsOf(builder, variable));
   Value* outside = builder.CreateICmpUGE(offset, builder.getInt64(whole >= size ? whole - size + 1 : 0));
   if (outside != builder.getFalse()) {
     Builder report(rarely(outside, access));
     call(report, Hook::sim_outside_local_,
-         {body_.siteAt(access), report.getInt1(isa<StoreInst>(access)), report.getInt64(size), offset, report.getInt64(whole)});
+         {body_.siteAt(access), report.getInt1(isa<StoreInst>(access)), report.getInt64(size), offset,
+          report.getInt64(whole)});
     report.CreateMemSet(nowhere_, report.getInt8(0), kNowhereSize, nowhere_->getAlign());
     builder.SetInsertPoint(&access);
   }
@@ -64,7 +66,8 @@ Locals::Reach Locals::bound(Builder& builder, Instruction& access) {
   };
   address.set(within(variable, builder.getInt8Ty(), offset));
   const Align alignment = std::min(getLoadStoreAlignment(&access), Align(4));
-  isa<LoadInst>(access) ? cast<LoadInst>(access).setAlignment(alignment) : cast<StoreInst>(access).setAlignment(alignment);
+  isa<LoadInst>(access) ? cast<LoadInst>(access).setAlignment(alignment)
+                        : cast<StoreInst>(access).setAlignment(alignment);
   return {twin, within(twin.bits, builder.getInt8Ty(), offset),
           within(twin.origins, builder.getInt32Ty(), builder.CreateLShr(offset, Log2_64(twin.grain))),
           static_cast<unsigned>(size / twin.grain)};
@@ -97,11 +100,14 @@ void Locals::markUnset(MemSetInst& fill, Value* origin) {
   const std::uint64_t length = cast<ConstantInt>(fill.getLength())->getZExtValue();
   Builder builder(&fill);
   if (twin.bits != nullptr) {
-    builder.CreateMemSet(builder.CreateConstGEP1_64(builder.getInt8Ty(), twin.bits, offset), builder.getInt8(255), length, Align(1));
+    builder.CreateMemSet(builder.CreateConstGEP1_64(builder.getInt8Ty(), twin.bits, offset), builder.getInt8(255),
+                         length, Align(1));
   }
   const std::uint64_t first = offset / twin.grain;
   const std::uint64_t count = divideCeil(offset + length, twin.grain) - first;
-  const auto at = [&](std::uint64_t index) { return builder.CreateConstGEP1_64(builder.getInt32Ty(), twin.origins, first + index); };
+  const auto at = [&](std::uint64_t index) {
+    return builder.CreateConstGEP1_64(builder.getInt32Ty(), twin.origins, first + index);
+  };
   if (count > kMostUnrolled || twin.bits == nullptr) {
     call(builder, Hook::fast_fill_origins_, {at(0), builder.getInt64(count), origin});
   } else {

@@ -11,15 +11,18 @@ namespace {
 // Clang's code for bit-fields, SROA's for parts of a variable, and a library's packing only move bits about.
 bool onlyMovesBits(const Instruction& instruction) {
   const StringRef name = instruction.getName();
-  return name.starts_with("bf.") || name.contains("insert") || name.contains("extract") || inLibrary(instruction.getDebugLoc());
+  return name.starts_with("bf.") || name.contains("insert") || name.contains("extract") ||
+         inLibrary(instruction.getDebugLoc());
 }
 
 class Propagation {
  public:
-  Propagation(Instruction& instruction, ArrayRef<Mark> operands) : instruction_(instruction), operands_(operands) {}
+  Propagation(Instruction& instruction, ArrayRef<Mark> operands, Instruction& before)
+      : instruction_(instruction), operands_(operands), builder_(&before) {}
 
   Mark result() {
-    if (isa<BitCastInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, TruncInst, ZExtInst, SExtInst, FreezeInst>(instruction_))
+    if (isa<BitCastInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, TruncInst, ZExtInst, SExtInst, FreezeInst>(
+            instruction_))
       return converted();
     if (isa<SelectInst>(instruction_) && !value(0)->getType()->isVectorTy()) return selected();
     if (Value* bits = rearranged()) return narrowed(builder_, bits, greatest(false));
@@ -44,7 +47,8 @@ class Propagation {
 
   Value* greatest(bool computes) {
     Value* origin = nullptr;
-    for (const Mark& mark : operands_) origin = greaterOf(builder_, origin, computes ? computedOrigin(mark) : mark.origin);
+    for (const Mark& mark : operands_)
+      origin = greaterOf(builder_, origin, computes ? computedOrigin(mark) : mark.origin);
     return origin;
   }
 
@@ -54,8 +58,9 @@ class Propagation {
     llvm::Type* type = bitsTypeOf(builder_, instruction_.getType());
     if (isa<TruncInst, PtrToIntInst>(instruction_) && type != mark.bits->getType())
       return narrowed(builder_, builder_.CreateZExtOrTrunc(mark.bits, type), mark.origin);
-    mark.bits = isa<BitCastInst, FreezeInst>(instruction_) ? builder_.CreateBitCast(bits(0), type)
-                                                           : builder_.CreateIntCast(bits(0), type, isa<SExtInst>(instruction_));
+    mark.bits = isa<BitCastInst, FreezeInst>(instruction_)
+                    ? builder_.CreateBitCast(bits(0), type)
+                    : builder_.CreateIntCast(bits(0), type, isa<SExtInst>(instruction_));
     return mark;
   }
 
@@ -63,7 +68,8 @@ class Propagation {
     Mark mark;
     if (!isSet(1) || !isSet(2)) {
       mark.origin = builder_.CreateSelect(value(0), originOf(builder_, operands_[1]), originOf(builder_, operands_[2]));
-      if (operands_[1].bits != nullptr || operands_[2].bits != nullptr) mark.bits = builder_.CreateSelect(value(0), bits(1), bits(2));
+      if (operands_[1].bits != nullptr || operands_[2].bits != nullptr)
+        mark.bits = builder_.CreateSelect(value(0), bits(1), bits(2));
     }
     if (isSet(0)) return mark;
     Value* condition = computedOrigin(operands_[0]);
@@ -77,10 +83,13 @@ class Propagation {
 
   // The bits, if the instruction only takes or puts parts of a vector or a struct.
   Value* rearranged() {
-    if (auto* part = dyn_cast<ExtractValueInst>(&instruction_)) return builder_.CreateExtractValue(bits(0), part->getIndices());
-    if (auto* part = dyn_cast<InsertValueInst>(&instruction_)) return builder_.CreateInsertValue(bits(0), bits(1), part->getIndices());
+    if (auto* part = dyn_cast<ExtractValueInst>(&instruction_))
+      return builder_.CreateExtractValue(bits(0), part->getIndices());
+    if (auto* part = dyn_cast<InsertValueInst>(&instruction_))
+      return builder_.CreateInsertValue(bits(0), bits(1), part->getIndices());
     if (isa<ExtractElementInst>(instruction_) && isSet(1)) return builder_.CreateExtractElement(bits(0), value(1));
-    if (isa<InsertElementInst>(instruction_) && isSet(2)) return builder_.CreateInsertElement(bits(0), bits(1), value(2));
+    if (isa<InsertElementInst>(instruction_) && isSet(2))
+      return builder_.CreateInsertElement(bits(0), bits(1), value(2));
     if (isa<SelectInst>(instruction_) && isSet(0)) return builder_.CreateSelect(value(0), bits(1), bits(2));
     auto* shuffle = dyn_cast<ShuffleVectorInst>(&instruction_);
     if (shuffle == nullptr) return nullptr;
@@ -98,9 +107,11 @@ class Propagation {
     if (instruction_.getOpcode() == Instruction::Xor) return builder_.CreateOr(first, second);
     // A bit that is set, and that decides the result by itself, hides the other.
     const auto letsThrough = [&](unsigned index, Value* own) {
-      return builder_.CreateOr(instruction_.getOpcode() == Instruction::And ? value(index) : builder_.CreateNot(value(index)), own);
+      return builder_.CreateOr(
+          instruction_.getOpcode() == Instruction::And ? value(index) : builder_.CreateNot(value(index)), own);
     };
-    return builder_.CreateOr(builder_.CreateAnd(first, letsThrough(1, second)), builder_.CreateAnd(second, letsThrough(0, first)));
+    return builder_.CreateOr(builder_.CreateAnd(first, letsThrough(1, second)),
+                             builder_.CreateAnd(second, letsThrough(0, first)));
   }
 
   Mark multiplied() {
@@ -122,11 +133,31 @@ class Propagation {
 
   Instruction& instruction_;
   const ArrayRef<Mark> operands_;
-  Builder builder_{&instruction_};
+  Builder builder_;
 };
 
 }  // namespace
 
-Mark propagate(Instruction& instruction, ArrayRef<Mark> operands) { return Propagation(instruction, operands).result(); }
+Mark propagate(Instruction& instruction, ArrayRef<Mark> operands) {
+  return Propagation(instruction, operands, instruction).result();
+}
+
+Mark propagateAside(Instruction& instruction, ArrayRef<Mark> operands) {
+  Builder builder(&instruction);
+  Value* any = builder.getInt32(0);
+  for (const Mark& operand : operands) any = builder.CreateOr(originOf(builder, operand), any);
+  BasicBlock* usual = instruction.getParent();
+  Instruction* aside = rarely(builder.CreateIsNotNull(any), instruction);
+  Mark mark = Propagation(instruction, operands, *aside).result();
+  builder.SetInsertPoint(&instruction);
+  for (Value** part : {&mark.origin, &mark.bits}) {
+    if (*part == nullptr) continue;
+    PHINode* joined = builder.CreatePHI((*part)->getType(), 2);
+    joined->addIncoming(Constant::getNullValue(joined->getType()), usual);
+    joined->addIncoming(*part, aside->getParent());
+    *part = joined;
+  }
+  return mark;
+}
 
 }  // namespace heddle::lower

@@ -9,6 +9,8 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
+constexpr std::size_t kSmallFunction = 600;  // instructions
+
 // Whether its result is unset where its operands are.
 bool propagates(const Instruction& instruction) {
   return !instruction.getType()->isVoidTy() && !isa<LoadInst, AllocaInst>(instruction) &&
@@ -21,13 +23,21 @@ std::optional<unsigned> carriedOperand(const CallInst& site) {
 }
 
 bool guardsDivision(const Instruction& branch) {
-  return any_of(*branch.getSuccessor(0), [](const Instruction& next) { return hookOf(&next) == Hook::sim_division_by_zero_; }) &&
+  return any_of(*branch.getSuccessor(0),
+                [](const Instruction& next) { return hookOf(&next) == Hook::sim_division_by_zero_; }) &&
          branch.hasMetadata(LLVMContext::MD_prof);
 }
 
 }  // namespace
 
-UnsetFlow::UnsetFlow(Body& body) : body_(body), choices_(findChoices(body.function, body.escapes)) { findReached(); }
+UnsetFlow::UnsetFlow(Body& body) : body_(body), choices_(findChoices(body.function, body.escapes)) {
+  findReached();
+  if (body.unit.settings.debug || body.positions.order().size() > kSmallFunction) return;
+  for (const Instruction* instruction : body.positions.order()) {
+    if (isa<BinaryOperator, CallInst>(instruction) && body.loopInfo.getLoopFor(instruction->getParent()) != nullptr)
+      hot_.insert(instruction);
+  }
+}
 
 bool UnsetFlow::isSource(Instruction& instruction) const {
   if (isa<LoadInst>(instruction)) return !body_.escapes.isParameter(addressOperand(instruction));
@@ -76,7 +86,8 @@ void UnsetFlow::checkBranch(Instruction& branch) {
   if (origin == nullptr) return;
   Builder builder(&branch);
   // An unset divisor reads as zero, but it is no division by zero.
-  if (guardsDivision(branch)) return branch.setOperand(0, builder.CreateAnd(branch.getOperand(0), builder.CreateIsNull(origin)));
+  if (guardsDivision(branch))
+    return branch.setOperand(0, builder.CreateAnd(branch.getOperand(0), builder.CreateIsNull(origin)));
   const BasicBlock* join = choices_.lookup(&branch);
   if (join == nullptr) return report(origin, branch, Decision::Branch);
   if (!joins_.contains(join)) return;
@@ -104,7 +115,8 @@ void UnsetFlow::checkOperands(Instruction& instruction) {
   auto* site = dyn_cast<CallInst>(&instruction);
   if (isa<StoreInst>(instruction)) {
     const AllocaInst* variable = body_.escapes.privateOf(addressOperand(instruction));
-    if (variable != nullptr && any_of(variable->users(), [](const User* user) { return calleeName(user) == "vprintf"; }))
+    if (variable != nullptr &&
+        any_of(variable->users(), [](const User* user) { return calleeName(user) == "vprintf"; }))
       report(markOf(instruction.getOperand(0)).origin, instruction, Decision::Output);
   } else if (instruction.isTerminator()) {
     if (instruction.getNumSuccessors() > 1) checkBranch(instruction);
@@ -147,7 +159,8 @@ void UnsetFlow::followCall(CallInst& site) {
     const std::string& name = body_.unit.localNames.at(constantOperand<unsigned>(site, 0).value_or(0));
     LoadInst* id = builder.CreateLoad(builder.getInt64Ty(), body_.declaration(site.getDebugLoc(), name));
     id->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(site.getContext(), {}));
-    return setMark(&site, {builder.CreateOr(builder.CreateShl(builder.CreateTrunc(id, builder.getInt32Ty()), 1), kOnlyCopied)});
+    return setMark(
+        &site, {builder.CreateOr(builder.CreateShl(builder.CreateTrunc(id, builder.getInt32Ty()), 1), kOnlyCopied)});
   }
   if (const std::optional<unsigned> operand = carriedOperand(site)) {
     Carrier(site).send(markOf(site.getArgOperand(*operand)), site.getArgOperand(*operand)->getType());
@@ -168,9 +181,12 @@ void UnsetFlow::follow(Instruction& instruction) {
   } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
     followPhi(*phi);
   } else {
-    const auto operands = to_vector(map_range(instruction.operands(), [&](const Value* operand) { return markOf(operand); }));
-    if (any_of(operands, [](const Mark& mark) { return mark.origin != nullptr; }))
-      setMark(&instruction, propagate(instruction, operands));
+    const auto operands =
+        to_vector(map_range(instruction.operands(), [&](const Value* operand) { return markOf(operand); }));
+    const auto doubtful = count_if(operands, [](const Mark& mark) { return mark.origin != nullptr; });
+    if (doubtful == 0) return;
+    setMark(&instruction,
+            (doubtful > 1 && hot_.contains(&instruction) ? propagateAside : propagate)(instruction, operands));
   }
 }
 

@@ -43,6 +43,7 @@ class UnsetFlow {
   Body& body_;
   const Choices choices_;
   llvm::SetVector<const llvm::Value*> reached_;  // all that may be unset
+  llvm::DenseSet<const llvm::Value*> hot_;       // the arithmetic in a small function's loops
   llvm::MapVector<const llvm::BasicBlock*, Join> joins_;
   llvm::DenseMap<const llvm::Value*, Mark> marks_;
   std::vector<std::pair<llvm::PHINode*, Mark>> phis_;

@@ -14,7 +14,9 @@ Hook hookNamed(llvm::StringRef name);
 inline Hook hookOf(const llvm::Value* value) { return hookNamed(calleeName(value)); }
 // 0 for none.
 std::uint32_t traitsOf(Hook hook);
-inline bool hasTrait(const llvm::Value* value, std::uint32_t trait) { return (traitsOf(hookOf(value)) & trait) == trait; }
+inline bool hasTrait(const llvm::Value* value, std::uint32_t trait) {
+  return (traitsOf(hookOf(value)) & trait) == trait;
+}
 // Integers and pointers are cast to fit.
 llvm::CallInst* call(Builder& builder, Hook hook, llvm::ArrayRef<llvm::Value*> arguments = {});
 template <class Enum>
@@ -26,7 +28,15 @@ llvm::Value* tag(Builder& builder, Enum value) {
 void insertRefusal(Builder& builder, const llvm::Twine& feature);
 
 // The operands of the atomic hook.
-enum AtomicOperand : std::uint8_t { kAtomicAddress, kAtomicOp, kAtomicType, kAtomicOrder, kAtomicScope, kAtomicOperand, kAtomicSecond };
+enum AtomicOperand : std::uint8_t {
+  kAtomicAddress,
+  kAtomicOp,
+  kAtomicType,
+  kAtomicOrder,
+  kAtomicScope,
+  kAtomicOperand,
+  kAtomicSecond
+};
 inline bool isAtomicCall(const llvm::Value* value) { return hookOf(value) == Hook::atomic_; }
 // A hook's operand, if it is a constant.
 template <class Enum>

@@ -12,7 +12,6 @@
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
-
 using namespace llvm;
 
 namespace heddle::lower {

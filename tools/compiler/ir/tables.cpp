@@ -59,11 +59,11 @@ Constant* Tables::frame(const DILocation* location) {
 
 Constant* Tables::site(const DILocation* at, const Site& fields, GlobalVariable* variable) {
   const auto byte = [&](auto value) { return number(8, static_cast<std::uint8_t>(value)); };
-  Constant* made =
-      record({number(64, 0), frame(at), fields.name != nullptr ? text(fields.name) : null(), variable != nullptr ? descriptor(*variable) : null(),
-              number(32, fields.position), byte(fields.size), byte(fields.alignment), byte(fields.action),
-              number(16, fields.flags), byte(fields.op), byte(fields.type), byte(fields.order), byte(fields.scope)},
-             false);
+  Constant* made = record({number(64, 0), frame(at), fields.name != nullptr ? text(fields.name) : null(),
+                           variable != nullptr ? descriptor(*variable) : null(), number(32, fields.position),
+                           byte(fields.size), byte(fields.alignment), byte(fields.action), number(16, fields.flags),
+                           byte(fields.op), byte(fields.type), byte(fields.order), byte(fields.scope)},
+                          false);
   if (fields.action <= Action::Declare) numberedSites_.push_back(made);
   if (fields.action <= Action::Atomic) ++accessCount_;
   return made;

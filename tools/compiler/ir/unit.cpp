@@ -23,7 +23,8 @@ const KernelInfo* Unit::kernelOf(const Function& function) const {
 
 std::string sourceNameOf(const AllocaInst& variable, const DILocation* declaration) {
   if (inLibrary(declaration) || variable.getName().contains(".tmp")) return {};
-  const std::vector<std::string>& lines = linesOf({declaration->getFilename().str(), declaration->getDirectory().str()});
+  const std::vector<std::string>& lines =
+      linesOf({declaration->getFilename().str(), declaration->getDirectory().str()});
   if (declaration->getLine() - 1 >= lines.size()) return {};
   // LLVM adds digits and dots to keep names apart.
   StringRef name = variable.getName().split('.').first;

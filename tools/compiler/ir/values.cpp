@@ -49,8 +49,8 @@ std::uint64_t allocatedSize(const AllocaInst& variable) {
 Instruction* firstStatement(Function& function) { return &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(); }
 
 Instruction* rarely(Value* condition, Instruction& before) {
-  Instruction* end =
-      SplitBlockAndInsertIfThen(condition, &before, false, MDBuilder(before.getContext()).createUnlikelyBranchWeights());
+  Instruction* end = SplitBlockAndInsertIfThen(condition, &before, false,
+                                               MDBuilder(before.getContext()).createUnlikelyBranchWeights());
   end->setDebugLoc(before.getDebugLoc());
   return end;
 }
@@ -67,7 +67,8 @@ CallInst* call(Builder& builder, StringRef name, llvm::Type* result, ArrayRef<Va
   for (auto [value, parameter] : zip_equal(values, callee->args())) {
     if (parameter.getType()->isIntegerTy() && value->getType()->isIntegerTy())
       value = builder.CreateZExtOrTrunc(value, parameter.getType());
-    if (parameter.getType()->isPointerTy()) value = builder.CreatePointerBitCastOrAddrSpaceCast(value, parameter.getType());
+    if (parameter.getType()->isPointerTy())
+      value = builder.CreatePointerBitCastOrAddrSpaceCast(value, parameter.getType());
   }
   CallInst* made = builder.CreateCall(callee, values);
   for (unsigned i = 0; i < values.size(); ++i) {

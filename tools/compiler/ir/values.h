@@ -41,6 +41,7 @@ llvm::Instruction* rarely(llvm::Value* condition, llvm::Instruction& before);
 
 // Calls a function of the device's libraries by name, declaring it from the arguments. Integers and pointers are cast
 // to fit a known function.
-llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result,
+                     llvm::ArrayRef<llvm::Value*> arguments);
 
 }  // namespace heddle::lower

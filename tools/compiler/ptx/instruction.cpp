@@ -1,7 +1,5 @@
 #include "ptx/instruction.h"
 
-
-
 using namespace llvm;
 
 namespace heddle::ptx {
@@ -168,7 +166,8 @@ Value* Instruction::atomic(Value* pointer, AtomicOp op, Type type, Order order, 
 
 Value* Instruction::warp(WarpOp op, Value* mask, Value* value, Value* argument) {
   const auto wide = [&](Value* part) { return part != nullptr ? b.CreateZExt(part, b.getInt64Ty()) : b.getInt64(0); };
-  return call(b, Hook::sim_warp_, {site(), tag(op), mask != nullptr ? mask : b.getInt32(~0U), wide(value), wide(argument)});
+  return call(b, Hook::sim_warp_,
+              {site(), tag(op), mask != nullptr ? mask : b.getInt32(~0U), wide(value), wide(argument)});
 }
 
 Value* Instruction::widen(Value* bits, Type from) {
@@ -176,7 +175,8 @@ Value* Instruction::widen(Value* bits, Type from) {
 }
 
 Value* Instruction::convert(Value* value, Type from, Type to, Rounding rounding) {
-  return b.CreateTrunc(call(b, Hook::sim_convert_, {b.CreateZExt(lower::bitsOf(b, value), b.getInt64Ty()), tag(from), tag(to), tag(rounding)}),
+  return b.CreateTrunc(call(b, Hook::sim_convert_,
+                            {b.CreateZExt(lower::bitsOf(b, value), b.getInt64Ty()), tag(from), tag(to), tag(rounding)}),
                        b.getIntNTy(8 * sizeOf(to)));
 }
 

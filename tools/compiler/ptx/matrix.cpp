@@ -83,7 +83,8 @@ void multiplyMatrices(Instruction& i) {
       Value* along = tile == Tile::C ? place.member(2, n % 2)
                                      : place.member(per, (tile == Tile::A ? r / (rows / 8) : r) * 4 * per + n % per);
       Value* across = place.group(tile == Tile::A ? 8 * (r % (rows / 8)) : tile == Tile::C ? 8 * (n / 2) : 0);
-      call(i.b, Hook::sim_tile_put_, {i.tag(tile), tile == Tile::B ? along : across, tile == Tile::B ? across : along, value});
+      call(i.b, Hook::sim_tile_put_,
+           {i.tag(tile), tile == Tile::B ? along : across, tile == Tile::B ? across : along, value});
     }
   }
   i.warp(WarpOp::MultiplyTiles, nullptr, nullptr, i.b.getInt32(rows | 8 << 8 | depth << 16));

@@ -67,7 +67,8 @@ void waitOnBarrier(Instruction& i, Value* barrier) {
       i.has("parity") ? i.in(2, 1) : i.b.CreateTrunc(i.b.CreateLShr(i.in(2, 64), kBarrierPhaseShift), i.b.getInt1Ty());
   Value* word = updateBarrier(i, barrier, AtomicOp::Load, i.order(Order::Acquire), nullptr);
   Value* over = i.b.CreateICmpNE(i.b.CreateTrunc(i.b.CreateLShr(word, kBarrierPhaseShift), i.b.getInt1Ty()), parity);
-  call(i.b, Hook::sim_async_land_, {i.site(), i.b.CreateSelect(over, barrier, Constant::getNullValue(barrier->getType())),
+  call(i.b, Hook::sim_async_land_,
+       {i.site(), i.b.CreateSelect(over, barrier, Constant::getNullValue(barrier->getType())),
         i.b.CreateZExt(parity, i.b.getInt32Ty())});
   i.out(over);
 }

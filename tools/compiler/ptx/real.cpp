@@ -45,7 +45,8 @@ auto elementwise(std::function<Operands(Instruction&, const Operands&)> compute)
       auto [a, b, c] = compute(i, x);
       if (c == nullptr)
         c = real(i, i.rounding() == Rounding::Down ? 0.0 : -0.0);  // the zero that changes no other zero's sign
-      Value* rounded = call(i.b, Hook::sim_fused_, {a, b != nullptr ? b : real(i, 1), c, i.tag(type), i.tag(i.rounding())});
+      Value* rounded =
+          call(i.b, Hook::sim_fused_, {a, b != nullptr ? b : real(i, 1), c, i.tag(type), i.tag(i.rounding())});
       result = i.b.CreateOr(
           i.b.CreateShl(
               i.b.CreateZExt(finished(i, i.b.CreateTrunc(rounded, i.b.getIntNTy(bits)), type), result->getType()),

@@ -1,4 +1,5 @@
 #include "ptx/translate.h"
+
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/Local.h>
 

@@ -1,0 +1,58 @@
+"""What the build promises of heddle's own structure, and that no inline PTX crashes its compiler."""
+import json
+import os
+import random
+import re
+import shlex
+import unittest
+from pathlib import Path
+
+from harness import HEDDLE, ROOT, Case
+
+BUILD = Path(HEDDLE).parents[1]
+API = r"cu|__cuda|__nv_|__heddle_|heddle::(run|explore|shrink|fail|name|Report::|operator<<|adapter::)"
+STANDS_IN = r"_[Ee]xit|f?exec|sigaction|signal"
+
+
+class Structure(Case):
+    def test_the_library_exports_only_its_api_and_its_hooks(self):
+        listing = self.shell("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols",
+                             BUILD / "lib/libheddle.so").stdout.splitlines()
+        self.assertIn("cudaMalloc", listing)
+        self.assertEqual([name for name in listing if not re.match(f"{API}|{STANDS_IN}", name)], [])
+
+    def test_a_layer_cannot_include_one_above_it(self):
+        entries = json.loads((BUILD / "compile_commands.json").read_text())
+        for source, below, above in [("sim/exec/launch.cpp", "memory/memory.h", "schedule/plan.h"),
+                                     ("compiler/ir/unit.cpp", "abi/tables.h", "ptx/parse.h")]:
+            words = shlex.split(next(entry["command"] for entry in entries if entry["file"].endswith(source)))
+            flags = [words[0], "-std=c++20", *(word for word in words if word.startswith("-I")), "-E", "-xc++", "-"]
+            self.shell(*flags, stdin=f'#include "{below}"')
+            self.assertIn("not found", self.shell(*flags, stdin=f'#include "{above}"', status=1).stderr)
+
+    def test_damaged_ptx_is_translated_or_refused(self):
+        cases = "".join(path.read_text() for path in sorted((ROOT / "tests/corpus/conformance").glob("*ptx*.cu")))
+        statements = [re.sub(r"%(\d+)", lambda found: f"${int(found[1]) % 6}", text)
+                      for text in re.findall(r'"([a-z{@][^"\\]*;[ }]*)"', cases)]
+        self.assertGreater(len(statements), 100)
+        pieces = sorted({piece for text in statements for piece in re.findall(r"\.?[\w$%]+|\S", text)})
+        lower = BUILD / "lib/heddle/heddle-lower"
+        for seed in range(int(os.environ.get("HEDDLE_PTX_ROUNDS", 10))):
+            pick = random.Random(seed)
+            module = ""
+            for index in range(200):
+                parts = re.findall(r"\.?[\w$%]+|\S| ", pick.choice(statements))
+                for _ in range(pick.randrange(3)):
+                    at = pick.randrange(len(parts) + 1)
+                    parts[at:at + pick.randrange(2)] = [pick.choice(pieces)] * pick.randrange(2)
+                module += (f"define {{i32, i64}} @f{index}(i32 %a, ptr %p, float %x, i16 %h) {{\n"
+                           f'  %r = call {{i32, i64}} asm sideeffect "{"".join(parts)}", "=r,=l,r,l,f,h"'
+                           "(i32 %a, ptr %p, float %x, i16 %h)\n  ret {i32, i64} %r\n}\n")
+            # Without lines it counts as a library's, so what is refused is left for when it is reached.
+            self.shell(lower, self.write(f"{seed}.ll", module), "-o", "ptx.o", f"-heddle-library={lower.parent}",
+                       "-heddle-relocatable", "-heddle-debug")
+            self.assertGreater((self.folder / "ptx.o").stat().st_size, 10_000)
+
+
+if __name__ == "__main__":
+    unittest.main()
