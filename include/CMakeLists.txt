@@ -1,9 +1,33 @@
 # Lays the headers out in the build tree, and writes those that only forward or refuse.
+#
+# A program may define any short name as a macro. So it reaches each CUDA header through one that first puts aside the
+# macros for all such names that the headers use.
 set(cuda "${PROJECT_BINARY_DIR}/include/heddle-cuda")
-file(GLOB_RECURSE headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.h)
+file(GLOB public RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS heddle/*.h)
+foreach(header IN LISTS public)
+  configure_file("${header}" "${PROJECT_BINARY_DIR}/include/${header}" COPYONLY)
+endforeach()
+
+file(GLOB_RECURSE headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/compat" CONFIGURE_DEPENDS compat/*.h)
 foreach(header IN LISTS headers)
-  string(REGEX REPLACE "^compat/" "heddle-cuda/" laid_out "${header}")
-  configure_file("${header}" "${PROJECT_BINARY_DIR}/include/${laid_out}" COPYONLY)
+  configure_file("compat/${header}" "${cuda}/own/${header}" COPYONLY)
+  string(REGEX REPLACE "[^/]+/" "../" up "${header}")
+  string(REGEX REPLACE "[^/]+$" "own" own "${up}")
+  file(CONFIGURE OUTPUT "${cuda}/${header}" @ONLY CONTENT
+       "#pragma once\n#include \"${own}/push_macros.h\"\n#include \"${own}/${header}\"\n#include \"${own}/pop_macros.h\"\n")
+  file(READ "compat/${header}" text)
+  string(REGEX REPLACE "//[^\n]*|/\\*[^*]*\\*/" "" text "${text}")
+  string(REGEX MATCHALL "[A-Za-z0-9_]+" words "${text}")
+  list(FILTER words INCLUDE REGEX "^([A-Za-z][A-Za-z0-9]?|[A-Z][a-z0-9]+|[A-Z]+[0-9]+)$")
+  list(APPEND short_names ${words})
+endforeach()
+list(REMOVE_DUPLICATES short_names)
+list(REMOVE_ITEM short_names or)
+list(TRANSFORM short_names REPLACE ".+" "#pragma push_macro(\"\\0\")\n#undef \\0\n" OUTPUT_VARIABLE push)
+list(TRANSFORM short_names REPLACE ".+" "#pragma pop_macro(\"\\0\")\n" OUTPUT_VARIABLE pop)
+foreach(step push pop)
+  list(JOIN ${step} "" text)
+  file(CONFIGURE OUTPUT "${cuda}/own/${step}_macros.h" CONTENT "${text}" @ONLY)
 endforeach()
 
 function(write_headers text)
@@ -16,14 +40,15 @@ write_headers("#include <cuda_runtime.h>"
   builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_occupancy.h cuda_profiler_api.h
   device_atomic_functions.h device_functions.h device_launch_parameters.h device_types.h driver_functions.h host_config.h
   math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h
-  sm_60_atomic_functions.h sm_61_intrinsics.h texture_fetch_functions.h texture_indirect_functions.h vector_functions.h)
+  sm_60_atomic_functions.h sm_61_intrinsics.h surface_functions.h surface_indirect_functions.h surface_types.h
+  texture_fetch_functions.h texture_indirect_functions.h vector_functions.h)
+write_headers("#include <cublas_v2.h>" cublas_api.h)
+write_headers("#include <curand_kernel.h>" curand_normal.h curand_uniform.h curand_philox4x32_x.h)
+write_headers("#error \"heddle cannot simulate cuBLAS's legacy API; include <cublas_v2.h>\"" cublas.h)
 write_headers("#include <cuda.h>" cudaTypedefs.h)
 write_headers("#include <cuda_pipeline.h>" cuda_pipeline_primitives.h)
 
 write_headers("#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
-write_headers("#error \"heddle cannot simulate the vendor library of <@name@>\""
-  cublas.h cublas_v2.h cublasLt.h cudnn.h cufft.h cufftXt.h curand.h curand_kernel.h cusolverDn.h cusolverSp.h cusparse.h
-  cusparse_v2.h cutensor.h nccl.h npp.h nvjpeg.h nvrtc.h)
 write_headers("#error \"heddle cannot simulate graphics interoperability, which <@name@> is for\"" cuda_gl_interop.h cuda_egl_interop.h)
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/heddle" "${cuda}" DESTINATION include)

@@ -29,12 +29,13 @@ heddle_layer(check USES heddle_order)
 heddle_layer(schedule USES heddle_exec)
 heddle_layer(engine USES heddle_check heddle_schedule)
 heddle_layer(api USES heddle_engine)
+heddle_layer(vendor USES heddle_api)
 heddle_layer(report USES heddle_base)
 heddle_layer(search USES heddle_engine heddle_report)
 heddle_layer(process USES heddle_api heddle_search EXCEPT startup.cpp)
 
 set(layers heddle_base heddle_abi heddle_math heddle_memory heddle_exec heddle_order heddle_check heddle_schedule
-           heddle_engine heddle_api heddle_report heddle_search heddle_process)
+           heddle_engine heddle_api heddle_vendor heddle_report heddle_search heddle_process)
 target_precompile_headers(heddle_base PRIVATE <algorithm> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional>
                           <set> <span> <string> <unordered_map> <unordered_set> <fmt/format.h>)
 foreach(layer IN LISTS layers)
@@ -94,3 +95,11 @@ install(TARGETS heddle DESTINATION lib)
 file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
 file(CREATE_LINK ../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" SYMBOLIC)
 install(FILES ${all_bitcode} "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" DESTINATION lib/heddle)
+
+# Build files look for a toolkit's libraries by name. Each name leads to libheddle.
+file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")
+foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos curand cusolver cusparse nppc nppial nppicc nppidei
+             nppif nppig nppim nppist nppisu nppitc npps nvJitLink nvToolsExt nvjpeg nvrtc nvvm)
+  file(CREATE_LINK ../../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib${name}.so" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit" DESTINATION lib/heddle)

@@ -33,8 +33,8 @@ configure_file(heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/stop.gdb" COPYONLY)
 # The driver, and the command.
 heddle_layer(compiler/nvcc USES heddle_base)
 heddle_layer(compiler/front USES heddle_nvcc)
-target_compile_definitions(heddle_front PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}"
-                           PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_SWITCH_LIBRARY="${HEDDLE_SWITCH_LIBRARY}")
+target_compile_definitions(heddle_nvcc PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(heddle_front PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_SWITCH_LIBRARY="${HEDDLE_SWITCH_LIBRARY}")
 file(GLOB verbs CONFIGURE_DEPENDS heddle/*.cpp)
 # Strategies register themselves, so nothing would draw them from their archive.
 add_executable(heddle_command ${verbs} $<TARGET_OBJECTS:heddle_schedule>)

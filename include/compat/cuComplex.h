@@ -4,6 +4,8 @@
 
 #include "vector_types.h"
 
+#define CU_COMPLEX_H_
+
 typedef float2 cuFloatComplex;
 typedef double2 cuDoubleComplex;
 typedef cuFloatComplex cuComplex;

@@ -1,10 +1,10 @@
-// The driver API, which heddle refuses. Many programs include this header and use nothing from it, and CCCL names these
-// types and functions in code that Thrust and CUB never reach. So it is only a call that fails to compile.
+// The driver API. Programs and libraries name much of it that they never reach, so any of this compiles and links.
+// The few functions that have a twin in the runtime work, and the rest are refused when they are called.
 #pragma once
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "driver_types.h"
+#include "detail/refused_api.h"
 
 #undef CUDA_VERSION
 #define CUDA_VERSION 13000
@@ -26,7 +26,37 @@ typedef struct CUkern_st* CUkernel;
 typedef struct CUlib_st* CUlibrary;
 typedef struct CUgreenCtx_st* CUgreenCtx;
 
-typedef enum cudaError_enum { CUDA_SUCCESS, CUDA_ERROR_INVALID_VALUE } CUresult;
+typedef unsigned long long CUmemGenericAllocationHandle;
+typedef struct CUmod_st* CUmodule;
+
+// clang-format off
+typedef enum cudaError_enum {
+  CUDA_SUCCESS, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_NOT_INITIALIZED, CUDA_ERROR_DEINITIALIZED,
+  CUDA_ERROR_NO_DEVICE = 100, CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_INVALID_CONTEXT = 201, CUDA_ERROR_INVALID_HANDLE = 400,
+  CUDA_ERROR_NOT_FOUND = 500, CUDA_ERROR_NOT_READY = 600, CUDA_ERROR_NOT_SUPPORTED = 801, CUDA_ERROR_UNKNOWN = 999
+} CUresult;
+enum {
+  CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
+  CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10, CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+  CU_DEVICE_ATTRIBUTE_COMPUTE_MODE = 20, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+  CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 102, CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED = 102,
+  CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED = 107
+};
+typedef enum { CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_INTERLEAVE_16B, CU_TENSOR_MAP_INTERLEAVE_32B } CUtensorMapInterleave;
+typedef enum {
+  CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_SWIZZLE_32B, CU_TENSOR_MAP_SWIZZLE_64B, CU_TENSOR_MAP_SWIZZLE_128B,
+  CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B, CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B_FLIP_8B, CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B
+} CUtensorMapSwizzle;
+typedef enum {
+  CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_L2_PROMOTION_L2_64B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+} CUtensorMapL2promotion;
+typedef enum { CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA } CUtensorMapFloatOOBfill;
+enum {
+  CU_MEM_ALLOCATION_TYPE_PINNED = 1, CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED,
+  CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3, CU_MEM_ALLOCATION_COMP_GENERIC = 1
+};
+// clang-format on
 typedef void (*CUstreamCallback)(CUstream, CUresult, void*);
 typedef enum {
   CU_GET_PROC_ADDRESS_SUCCESS,
@@ -67,31 +97,50 @@ typedef struct CUmemLocation_st {
 } CUmemLocation;
 enum { CU_GET_PROC_ADDRESS_DEFAULT = 0, CU_EVENT_WAIT_DEFAULT = 0, CU_GREEN_CTX_DEFAULT_STREAM = 1 };
 
+typedef struct CUmemAccessDesc_st {
+  CUmemLocation location;
+  int flags;
+} CUmemAccessDesc;
+typedef struct CUmemAllocationProp_st {
+  int type, requestedHandleTypes;
+  CUmemLocation location;
+  void* win32HandleMetaData;
+  struct {
+    unsigned char compressionType, gpuDirectRDMACapable;
+    unsigned short usage;
+    unsigned char reserved[4];
+  } allocFlags;
+} CUmemAllocationProp;
+
 // Nothing can be done with a value of these types.
 typedef int CUdevice_attribute, CUfunction_attribute, CUjit_option, CUkernelNodeAttrID, CUlibraryOption,
-    CUmemAccess_flags, CUmemAllocationType_enum, CUmemPool_attribute, CUtensorMapFloatOOBfill, CUtensorMapInterleave,
-    CUtensorMapL2promotion, CUtensorMapSwizzle;
+    CUmemAccess_flags, CUmemAllocationType_enum, CUmemPool_attribute;
 typedef struct CUtensorMap_st {
   char opaque[128];
-} CUtensorMap, CUDA_KERNEL_NODE_PARAMS, CUkernelNodeAttrValue, CUlaunchConfig, CUmemAccessDesc, CUmemPoolProps,
+} CUtensorMap, CUDA_KERNEL_NODE_PARAMS, CUkernelNodeAttrValue, CUlaunchAttribute, CUlaunchConfig, CUmemPoolProps,
     CUmemcpyAttributes;
 
-#ifdef __cplusplus
-extern "C" {
-typedef CUresult __heddle_driver_call(...);
-__attribute__((error("heddle cannot simulate the driver API"))) __heddle_driver_call cuCtxFromGreenCtx, cuCtxGetCurrent,
-    cuCtxGetDevice, cuCtxPopCurrent, cuCtxPushCurrent, cuDeviceCanAccessPeer, cuDeviceGet, cuDeviceGetAttribute,
-    cuDeviceGetCount, cuDeviceGetDefaultMemPool, cuDeviceGetName, cuDevicePrimaryCtxGetState, cuDevicePrimaryCtxRelease,
-    cuDevicePrimaryCtxRetain, cuDeviceTotalMem, cuDriverGetVersion, cuEventCreate, cuEventDestroy, cuEventElapsedTime,
-    cuEventQuery, cuEventRecord, cuEventSynchronize, cuFuncGetAttribute, cuFuncLoad, cuFuncSetAttribute,
-    cuGetProcAddress, cuGraphAddKernelNode, cuGraphKernelNodeSetAttribute, cuGreenCtxCreate, cuGreenCtxDestroy,
-    cuGreenCtxGetId, cuInit, cuKernelGetAttribute, cuKernelGetFunction, cuKernelGetLibrary, cuKernelGetName,
-    cuLaunchHostFunc, cuLaunchKernelEx, cuLibraryGetGlobal, cuLibraryGetKernel, cuLibraryGetManaged, cuLibraryLoadData,
-    cuLibraryUnload, cuMemAllocFromPoolAsync, cuMemAllocHost, cuMemAllocManaged, cuMemFree, cuMemFreeAsync,
-    cuMemFreeHost, cuMemGetDefaultMemPool, cuMemPoolCreate, cuMemPoolDestroy, cuMemPoolGetAccess, cuMemPoolGetAttribute,
-    cuMemPoolSetAccess, cuMemPoolSetAttribute, cuMemPoolTrimTo, cuMemcpyAsync, cuMemcpyBatchAsync, cuMemsetD16Async,
-    cuMemsetD32Async, cuMemsetD8Async, cuPointerGetAttribute, cuPointerGetAttributes, cuStreamAddCallback,
-    cuStreamCreateWithPriority, cuStreamDestroy, cuStreamGetCtx, cuStreamGetCtx_v2, cuStreamGetDevice, cuStreamGetId,
-    cuStreamGetPriority, cuStreamQuery, cuStreamSynchronize, cuStreamWaitEvent, cuTensorMapEncodeTiled;
-}
-#endif
+// clang-format off
+#define __HEDDLE_DRIVER_CALLS(X) \
+  X(CtxCreate) X(CtxDestroy) X(CtxFromGreenCtx) X(CtxGetCurrent) X(CtxGetDevice) X(CtxPopCurrent) \
+  X(CtxPushCurrent) X(CtxSetCurrent) X(CtxSynchronize) X(DeviceCanAccessPeer) X(DeviceGet) X(DeviceGetAttribute) \
+  X(DeviceGetCount) X(DeviceGetDefaultMemPool) X(DeviceGetName) X(DevicePrimaryCtxGetState) \
+  X(DevicePrimaryCtxRelease) X(DevicePrimaryCtxRetain) X(DeviceTotalMem) X(DriverGetVersion) X(EventCreate) \
+  X(EventDestroy) X(EventElapsedTime) X(EventQuery) X(EventRecord) X(EventSynchronize) X(FuncGetAttribute) \
+  X(FuncLoad) X(FuncSetAttribute) X(GetErrorName) X(GetErrorString) X(GetProcAddress) X(GraphAddKernelNode) \
+  X(GraphKernelNodeSetAttribute) X(GreenCtxCreate) X(GreenCtxDestroy) X(GreenCtxGetId) X(Init) \
+  X(KernelGetAttribute) X(KernelGetFunction) X(KernelGetLibrary) X(KernelGetName) X(LaunchHostFunc) \
+  X(LaunchKernel) X(LaunchKernelEx) X(LibraryGetGlobal) X(LibraryGetKernel) X(LibraryGetManaged) \
+  X(LibraryLoadData) X(LibraryUnload) X(MemAddressFree) X(MemAddressReserve) X(MemAlloc) X(MemAllocFromPoolAsync) \
+  X(MemAllocHost) X(MemAllocManaged) X(MemCreate) X(MemFree) X(MemFreeAsync) X(MemFreeHost) \
+  X(MemGetAllocationGranularity) X(MemGetAllocationPropertiesFromHandle) X(MemGetDefaultMemPool) X(MemGetInfo) \
+  X(MemMap) X(MemPoolCreate) X(MemPoolDestroy) X(MemPoolGetAccess) X(MemPoolGetAttribute) X(MemPoolSetAccess) \
+  X(MemPoolSetAttribute) X(MemPoolTrimTo) X(MemRelease) X(MemSetAccess) X(MemUnmap) X(MemcpyAsync) \
+  X(MemcpyBatchAsync) X(MemcpyDtoH) X(MemcpyHtoD) X(MemsetD16Async) X(MemsetD32Async) X(MemsetD8Async) \
+  X(ModuleGetFunction) X(ModuleLoad) X(ModuleLoadData) X(ModuleUnload) X(PointerGetAttribute) \
+  X(PointerGetAttributes) X(StreamAddCallback) X(StreamCreateWithPriority) X(StreamDestroy) X(StreamGetCtx) \
+  X(StreamGetCtx_v2) X(StreamGetDevice) X(StreamGetId) X(StreamGetPriority) X(StreamQuery) X(StreamSynchronize) \
+  X(StreamWaitEvent) X(TensorMapEncodeIm2col) X(TensorMapEncodeTiled)
+// clang-format on
+#define __HEDDLE_DRIVER_CALL(name) __HEDDLE_ANY_CALL(CUresult, cu##name)
+__HEDDLE_DRIVER_CALLS(__HEDDLE_DRIVER_CALL)

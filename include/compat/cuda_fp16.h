@@ -3,6 +3,7 @@
 #ifdef __cplusplus
 #include "detail/narrow_floats.h"
 
+#define __CUDA_FP16_H__
 #define __CUDA_FP16_TYPES_EXIST__
 __HEDDLE_NARROW(__half, __half2, half, F16, 0x7c00)
 typedef __half half;

@@ -6,13 +6,16 @@
 #include "detail/device.h"
 #endif
 #include "cuda_runtime_api.h"
+#ifdef __CUDA__
+#include "detail/device_runtime.h"
+#endif
 
 #ifdef __cplusplus
 #define __HEDDLE_API \
   template <class T> \
   static inline cudaError_t
 
-__HEDDLE_API cudaMalloc(T** pointer, size_t size) { return cudaMalloc((void**)pointer, size); }
+__HEDDLE_API __host__ __device__ cudaMalloc(T** pointer, size_t size) { return cudaMalloc((void**)pointer, size); }
 __HEDDLE_API cudaMallocManaged(T** pointer, size_t size, unsigned flags = cudaMemAttachGlobal) {
   return cudaMallocManaged((void**)pointer, size, flags);
 }

@@ -2,9 +2,11 @@
 #pragma once
 #include <limits.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "detail/device_facts.h"
 #include "detail/errors.h"
+#include "library_types.h"
 #include "vector_types.h"
 
 // Programs test these to learn whether the runtime's types are there.
@@ -27,6 +29,8 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 
 #define cudaStreamLegacy ((cudaStream_t)1)
 #define cudaStreamPerThread ((cudaStream_t)2)
+#define cudaStreamTailLaunch ((cudaStream_t)3)
+#define cudaStreamFireAndForget ((cudaStream_t)4)
 #define cudaStreamDefault 0U
 #define cudaStreamNonBlocking 1U
 #define cudaEventDefault 0U
@@ -55,9 +59,14 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaDeviceLmemResizeToMax 16U
 #define cudaArrayDefault 0U
 #define cudaArrayLayered 1U
+#define cudaArraySurfaceLoadStore 2U
+#define cudaArrayCubemap 4U
 #define cudaArrayTextureGather 8U
-#define cudaGraphInstantiateFlagAutoFreeOnLaunch 1U
 #define cudaOccupancyDefault 0U
+#define cudaOccupancyDisableCachingOverride 1U
+#define cudaHostRegisterIoMemory 4U
+#define cudaDeviceScheduleMask 7U
+#define cudaPeerAccessDefault 0U
 #define cudaCpuDeviceId (-1)
 #define cudaInvalidDeviceId (-2)
 
@@ -75,7 +84,7 @@ __HEDDLE_ENUM(cudaSharedMemConfig, cudaSharedMemBankSizeDefault, cudaSharedMemBa
 __HEDDLE_ENUM(cudaSharedCarveout, cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1,
               cudaSharedmemCarveoutMaxShared = 100);
 __HEDDLE_ENUM(cudaFuncAttribute, cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
-              cudaFuncAttributePreferredSharedMemoryCarveout);
+              cudaFuncAttributePreferredSharedMemoryCarveout, cudaFuncAttributeNonPortableClusterSizeAllowed = 14);
 __HEDDLE_ENUM(cudaLimit, cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize,
               cudaLimitDevRuntimeSyncDepth, cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity,
               cudaLimitPersistingL2CacheSize);
@@ -83,14 +92,21 @@ __HEDDLE_ENUM(cudaMemoryAdvise, cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUns
               cudaMemAdviseSetPreferredLocation, cudaMemAdviseUnsetPreferredLocation, cudaMemAdviseSetAccessedBy,
               cudaMemAdviseUnsetAccessedBy);
 __HEDDLE_ENUM(cudaMemLocationType, cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost);
-__HEDDLE_ENUM(cudaMemPoolAttr, cudaMemPoolAttrReleaseThreshold = 4);
+__HEDDLE_ENUM(cudaMemPoolAttr, cudaMemPoolReuseFollowEventDependencies = 1, cudaMemPoolReuseAllowOpportunistic,
+              cudaMemPoolReuseAllowInternalDependencies, cudaMemPoolAttrReleaseThreshold,
+              cudaMemPoolAttrReservedMemCurrent, cudaMemPoolAttrReservedMemHigh, cudaMemPoolAttrUsedMemCurrent,
+              cudaMemPoolAttrUsedMemHigh);
 __HEDDLE_ENUM(cudaMemAllocationType, cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned);
-__HEDDLE_ENUM(cudaMemAllocationHandleType, cudaMemHandleTypeNone);
+__HEDDLE_ENUM(cudaMemAllocationHandleType, cudaMemHandleTypeNone, cudaMemHandleTypePosixFileDescriptor,
+              cudaMemHandleTypeWin32, cudaMemHandleTypeWin32Kmt = 4, cudaMemHandleTypeFabric = 8);
+__HEDDLE_ENUM(cudaDeviceP2PAttr, cudaDevP2PAttrPerformanceRank = 1, cudaDevP2PAttrAccessSupported,
+              cudaDevP2PAttrNativeAtomicSupported, cudaDevP2PAttrCudaArrayAccessSupported);
+__HEDDLE_ENUM(cudaMemAccessFlags, cudaMemAccessFlagsProtNone, cudaMemAccessFlagsProtRead,
+              cudaMemAccessFlagsProtReadWrite = 3);
 __HEDDLE_ENUM(cudaAccessProperty, cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting);
-__HEDDLE_ENUM(cudaGraphExecUpdateResult, cudaGraphExecUpdateSuccess, cudaGraphExecUpdateError,
-              cudaGraphExecUpdateErrorTopologyChanged);
 __HEDDLE_ENUM(cudaGetDriverEntryPointFlags, cudaEnableDefault);
-__HEDDLE_ENUM(cudaDriverEntryPointQueryResult, cudaDriverEntryPointSuccess);
+__HEDDLE_ENUM(cudaDriverEntryPointQueryResult, cudaDriverEntryPointSuccess, cudaDriverEntryPointSymbolNotFound,
+              cudaDriverEntryPointVersionNotSufficent);
 __HEDDLE_ENUM(cudaStreamCaptureMode, cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
               cudaStreamCaptureModeRelaxed);
 __HEDDLE_ENUM(cudaStreamCaptureStatus, cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive,
@@ -141,11 +157,11 @@ __HEDDLE_STRUCT(cudaPos, size_t x, y, z;);
 __HEDDLE_STRUCT(cudaMemcpy3DParms, cudaArray_t srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; cudaArray_t dstArray;
                 cudaPos dstPos; cudaPitchedPtr dstPtr; cudaExtent extent; cudaMemcpyKind kind;);
 __HEDDLE_STRUCT(cudaMemPoolProps, cudaMemAllocationType allocType; cudaMemAllocationHandleType handleTypes;
-                cudaMemLocation location; size_t maxSize;);
+                cudaMemLocation location; void* win32SecurityAttributes; size_t maxSize; unsigned short usage;
+                unsigned char reserved[54];);
+__HEDDLE_STRUCT(cudaMemAccessDesc, cudaMemLocation location; cudaMemAccessFlags flags;);
 __HEDDLE_STRUCT(cudaAccessPolicyWindow, void* base_ptr; size_t num_bytes; float hitRatio;
                 cudaAccessProperty hitProp, missProp;);
-__HEDDLE_STRUCT(cudaGraphExecUpdateResultInfo, cudaGraphExecUpdateResult result;
-                cudaGraphNode_t errorNode, errorFromNode;);
 
 typedef union cudaLaunchAttributeValue {
   char pad[64];

@@ -13,7 +13,18 @@ struct col_major;
 namespace precision {
 struct tf32;
 }
-struct __HEDDLE_REFUSED("fragments of less than a byte") experimental;
+// Work on fragments of less than a byte is refused when it is reached.
+namespace experimental {
+namespace precision {
+template <int Bits, bool Signed>
+struct __packed;
+typedef __packed<4, false> u4;
+typedef __packed<4, true> s4;
+typedef __packed<1, false> b1;
+}  // namespace precision
+enum bmmaBitOp { bmmaBitOpXOR = 1, bmmaBitOpAND };
+enum bmmaAccumulateOp { bmmaAccumulateOpPOPC = 1 };
+}  // namespace experimental
 enum layout_t { mem_row_major, mem_col_major };
 
 template <class T>
@@ -27,7 +38,7 @@ struct __element<precision::tf32> {
 
 template <class Use, int M, int N, int K, class T, class Layout = void>
 struct fragment {
-  typedef typename __element<T>::type element_type;
+  typedef typename __element<T>::type element_type, storage_element_type;
   static constexpr int __rows = __is_same(Use, matrix_b) ? K : M;
   static constexpr int __columns = __is_same(Use, matrix_a) ? K : N;
   static constexpr bool __accumulates = __is_same(Use, accumulator);
@@ -61,6 +72,27 @@ struct fragment {
     });
   }
 };
+
+#define __HEDDLE_REFUSE_PACKED __heddle_refuse("fragments of less than a byte")
+template <class Use, int M, int N, int K, int Bits, bool Signed, class Layout>
+struct fragment<Use, M, N, K, experimental::precision::__packed<Bits, Signed>, Layout> {
+  typedef int element_type, storage_element_type;
+  static constexpr int num_elements = 32 / Bits, num_storage_elements = 1;
+  int x[1];
+
+  __device__ void __put(__heddle::Tile) const { __HEDDLE_REFUSE_PACKED; }
+};
+
+template <class Use, int M, int N, int K, int Bits, bool Signed, class Layout>
+__HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, experimental::precision::__packed<Bits, Signed>, Layout>&,
+                                      const void*, unsigned) {
+  __HEDDLE_REFUSE_PACKED;
+}
+
+template <class... Operands>
+__HEDDLE_DEVICE void bmma_sync(const Operands&...) {
+  __HEDDLE_REFUSE_PACKED;
+}
 
 __HEDDLE_DEVICE float __float_to_tf32(float x) {
   return __uint_as_float(__heddle::convert(x, __heddle::Type::F32, __heddle::Type::TF32, __heddle::Rounding::Away));

@@ -3,13 +3,14 @@
 #include "driver_types.h"
 
 typedef unsigned long long cudaTextureObject_t;
-typedef unsigned long long cudaSurfaceObject_t __HEDDLE_REFUSED("surfaces");
+typedef unsigned long long cudaSurfaceObject_t;
 
 __HEDDLE_ENUM(cudaChannelFormatKind, cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned,
               cudaChannelFormatKindFloat, cudaChannelFormatKindNone);
 __HEDDLE_ENUM(cudaResourceType, cudaResourceTypeArray, cudaResourceTypeLinear = 2, cudaResourceTypePitch2D);
 __HEDDLE_ENUM(cudaTextureAddressMode, cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror,
               cudaAddressModeBorder);
+__HEDDLE_ENUM(cudaSurfaceBoundaryMode, cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap);
 __HEDDLE_ENUM(cudaTextureFilterMode, cudaFilterModePoint, cudaFilterModeLinear);
 __HEDDLE_ENUM(cudaTextureReadMode, cudaReadModeElementType, cudaReadModeNormalizedFloat);
 
@@ -35,5 +36,7 @@ typedef struct cudaResourceDesc {
 } cudaResourceDesc;
 __HEDDLE_STRUCT(cudaTextureDesc, cudaTextureAddressMode addressMode[3]; cudaTextureFilterMode filterMode;
                 cudaTextureReadMode readMode; int sRGB; float borderColor[4]; int normalizedCoords;
-                unsigned maxAnisotropy;);
+                unsigned maxAnisotropy; cudaTextureFilterMode mipmapFilterMode;
+                float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
+                int disableTrilinearOptimization, seamlessCubemap;);
 typedef struct cudaResourceViewDesc cudaResourceViewDesc;

@@ -29,10 +29,13 @@ Stream* Call::stream(cudaStream_t handle) const {
   return &thread.stream;
 }
 
-cudaError_t Call::enqueue(cudaStream_t handle, const char* what, std::function<void()> run, bool onHost) const {
+cudaError_t Call::enqueue(cudaStream_t handle, Work work) const {
   Stream* target = stream(handle);
   if (target == nullptr) return cudaErrorInvalidResourceHandle;
-  device.streams().enqueue(*target, {what, stack(), std::move(run), onHost});
+  if (const cudaError_t error = mayUse(*target)) return error;
+  const bool onHost = work.type == cudaGraphNodeTypeHost;
+  work.issuedAt = stack();
+  device.streams().enqueue(*target, std::move(work));
   // Code that heddle did not compile may use registered memory unseen, so work must not wait for an access.
   if (device.allocations().anyRegistered() && !onHost) device.streams().runAll();
   return cudaSuccess;
@@ -41,10 +44,8 @@ cudaError_t Call::enqueue(cudaStream_t handle, const char* what, std::function<v
 cudaError_t Call::synchronise(cudaStream_t handle) const {
   Stream* target = stream(handle);
   if (target == nullptr) return cudaErrorInvalidResourceHandle;
-  if (target->captures()) {
-    target->capture->invalid = true;
-    return cudaErrorStreamCaptureUnsupported;
-  }
+  if (target->captures()) return target->invalidate(cudaErrorStreamCaptureUnsupported);
+  if (const cudaError_t error = mayUse(*target)) return error;
   device.streams().synchronise(device.streams().frontOf(*target));
   device.flushOutput();
   return cudaSuccess;
@@ -60,6 +61,10 @@ cudaError_t Call::report(cudaError_t error, Kind kind, Finding finding, Severity
 }  // namespace heddle
 
 void __heddle::__heddle_sim_use_per_thread_stream(bool use) { heddle::hostThread().defaultIsPerThread = use; }
+
+void __heddle::__heddle_sim_refuse_call(const char* function) {
+  heddle::refuse(std::string("cannot simulate ") + function + "(), which the program calls");
+}
 
 void __heddle::__heddle_sim_stress(unsigned stress) { heddle::programsDevice().setStress(stress); }
 

@@ -1,5 +1,6 @@
 // What every function of the runtime API has in common: the lock, the last error, and where it was called from.
 #pragma once
+#include "base/refusal.h"
 #include "check/describe.h"
 #include "engine/device.h"
 
@@ -30,8 +31,14 @@ struct Call {
   HostStack stack() const { return HostStack::from(frame); }
   // Null if the handle is not a stream's.
   Stream* stream(cudaStream_t handle) const;
-  cudaError_t enqueue(cudaStream_t handle, const char* what, std::function<void()> run, bool onHost = false) const;
+  cudaError_t enqueue(cudaStream_t handle, Work work) const;
+  bool captures(cudaStream_t handle) const { return stream(handle) != nullptr && stream(handle)->captures(); }
   cudaError_t synchronise(cudaStream_t handle) const;
+  // Each of these fails, and spoils the captures in its way, if one forbids the call: a use of this stream, a wait for
+  // the whole device, or an effect that no graph could hold.
+  cudaError_t mayUse(const Stream& stream) const;
+  cudaError_t mayDrain() const;
+  cudaError_t mayActAtOnce() const;
   // Reports a finding at this call, and returns `error`.
   cudaError_t report(cudaError_t error, Kind kind, Finding finding, Severity severity = Severity::Error) const;
 };
@@ -82,6 +89,8 @@ inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue
 inline std::size_t sizeTimes(std::size_t a, std::size_t b) { return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a; }
 inline std::size_t sizePlus(std::size_t a, std::size_t b) { return __builtin_add_overflow(a, b, &a) ? SIZE_MAX : a; }
 
+Work hostWork(cudaHostNodeParams host);
+cudaError_t fillElements(const Call& call, const cudaMemsetParams& fill, cudaStream_t stream);
 cudaDeviceProp propertiesOf(const Device& device);
 cudaError_t allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
 

@@ -17,6 +17,10 @@ struct Rows {
   std::size_t slicePitch = 0;
 
   Address at(std::size_t y, std::size_t z) const { return address + y * pitch + z * slicePitch; }
+  cudaPitchedPtr pitched(const cudaExtent& extent) const {
+    return {pointerTo(address), pitch, extent.width,
+            pitch != 0 && slicePitch != 0 ? slicePitch / pitch : extent.height};
+  }
 };
 
 template <class Visit>
@@ -81,10 +85,13 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
     });
     from = {addressOf(staged->data()), extent.width, extent.width * extent.height};
   }
-  const cudaError_t error = call.enqueue(handle, "copy", [&device = call.device, to, from, extent, staged] {
+  const auto run = [&device = call.device, to, from, extent, staged] {
     forEachRow(extent,
                [&](std::size_t y, std::size_t z) { Transfers(device).copy(to.at(y, z), from.at(y, z), extent.width); });
-  });
+  };
+  const cudaMemcpy3DParms described{
+      .srcPtr = from.pitched(extent), .dstPtr = to.pitched(extent), .extent = extent, .kind = kind};
+  const cudaError_t error = call.enqueue(handle, {"copy", {}, run, cudaGraphNodeTypeMemcpy, described});
   return error == cudaSuccess && waits ? call.synchronise(handle) : error;
 }
 
@@ -92,9 +99,11 @@ cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaSt
   if (isEmpty(extent)) return cudaSuccess;
   if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
   const bool idle = call.device.streams().waiting() == 0 && call.device.operations().allSettled();
-  const cudaError_t error = call.enqueue(handle, "memset", [&device = call.device, to, value, extent] {
+  const auto run = [&device = call.device, to, value, extent] {
     forEachRow(extent, [&](std::size_t y, std::size_t z) { Transfers(device).fill(to.at(y, z), value, extent.width); });
-  });
+  };
+  const cudaMemsetParams described{pointerTo(to.address), to.pitch, value & 255U, 1, extent.width, extent.height};
+  const cudaError_t error = call.enqueue(handle, {"memset", {}, run, cudaGraphNodeTypeMemset, described});
   if (async || error != cudaSuccess) return error;
   if (!inWindow(to.address) || isHostVisible(to.address)) return call.synchronise(handle);
   if (idle) call.device.streams().runAll();  // as an idle GPU would, though the host is not ordered after it
@@ -145,6 +154,21 @@ cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, 
 }
 
 }  // namespace
+
+cudaError_t heddle::fillElements(const Call& call, const cudaMemsetParams& fill, cudaStream_t stream) {
+  const Rows to{addressOf(fill.dst), fill.pitch};
+  const cudaExtent extent{sizeTimes(fill.width, fill.elementSize), fill.height, 1};
+  if (!std::has_single_bit(fill.elementSize) || fill.elementSize > 4 || isEmpty(extent)) return cudaErrorInvalidValue;
+  if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
+  const auto run = [&device = call.device, to, extent, fill] {
+    std::vector<unsigned char> row(extent.width);
+    for (std::size_t i = 0; i < row.size(); ++i) row[i] = fill.value >> i % fill.elementSize * 8;
+    forEachRow(extent, [&](std::size_t y, std::size_t) {
+      Transfers(device).copy(to.at(y, 0), addressOf(row.data()), row.size());
+    });
+  };
+  return call.enqueue(stream, {"memset", {}, run, cudaGraphNodeTypeMemset, fill});
+}
 
 // Each of these has a form that waits and one that takes a stream.
 #define HEDDLE_BOTH_FORMS(name, body, ...)                                                      \

@@ -138,6 +138,7 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 
 cudaError_t cudaDeviceSynchronize() {
   return api([](const Call& call) {
+    if (const cudaError_t error = call.mayDrain()) return error;
     call.device.drain();
     return cudaSuccess;
   });
@@ -153,6 +154,21 @@ cudaError_t cudaDeviceReset() {
     return cudaSuccess;
   });
 }
+
+cudaError_t cudaDeviceGetP2PAttribute(int* /*value*/, cudaDeviceP2PAttr /*attribute*/, int /*from*/, int /*to*/) {
+  return refuseWith(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  if (device != 0 || text == nullptr || size <= 0)
+    return refuseWith(device != 0 ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
+  std::snprintf(text, size, "%s", "0000:00:00.0");
+  return cudaSuccess;
+}
+
+#define HEDDLE_REFUSED(name) \
+  cudaError_t cuda##name(...) { refuse("cannot simulate cuda" #name "(), which the program calls"); }
+__HEDDLE_RUNTIME_REFUSED(HEDDLE_REFUSED)
 
 cudaError_t cudaInitDevice(int device, unsigned /*deviceFlags*/, unsigned /*flags*/) { return cudaSetDevice(device); }
 cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }

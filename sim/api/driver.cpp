@@ -1,4 +1,4 @@
-// From version 3.1, CCCL looks a few functions up in the driver for what the runtime also does. Any other is refused.
+// The driver's functions that have a twin in the runtime, whether they are linked or looked up. Any other is refused.
 #include <cuda.h>
 
 #include "api/api.h"
@@ -18,13 +18,24 @@ cudaError_t giveContext(CUcontext* context) {
   return context != nullptr ? give(context, pointerTo<CUctx_st>(1)) : cudaSuccess;
 }
 
+cudaError_t giveAttribute(int* value, int attribute, int device) {
+  if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+      attribute == CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED)
+    return give(value, 0);
+  return cudaDeviceGetAttribute(value, static_cast<cudaDeviceAttr>(attribute), device);
+}
+
 void* driverFunction(std::string_view name) {
   // Each of these takes the same arguments and returns the same codes as its twin.
   static const std::map<std::string_view, void*> functions{
       {"cuInit", entry(+[] { return cudaSuccess; })},
       {"cuDriverGetVersion", entry(cudaDriverGetVersion)},
       {"cuDeviceGetCount", entry(cudaGetDeviceCount)},
-      {"cuDeviceGetAttribute", entry(cudaDeviceGetAttribute)},
+      {"cuDeviceGetAttribute", entry(giveAttribute)},
+      {"cuGetErrorName",
+       entry(+[](cudaError_t error, const char** name) { return give(name, cudaGetErrorName(error)); })},
+      {"cuGetErrorString",
+       entry(+[](cudaError_t error, const char** text) { return give(text, cudaGetErrorString(error)); })},
       {"cuDeviceGet",
        entry(+[](int* device, int index) { return index == 0 ? give(device, 0) : cudaErrorInvalidDevice; })},
       {"cuDevicePrimaryCtxRetain", entry(giveContext)},
@@ -50,11 +61,19 @@ void* driverFunction(std::string_view name) {
       {"cuEventSynchronize", entry(cudaEventSynchronize)}};
   const auto function = functions.find(name);
   if (function == functions.end())
-    refuse("cannot simulate the driver API, whose " + std::string(name) + " the program looks up");
+    refuse("cannot simulate the driver API, whose " + std::string(name) + " the program uses");
   return function->second;
 }
 
 }  // namespace
+
+// A twin takes at most three integers or pointers, which are passed on in their registers.
+#define HEDDLE_FORWARD(name)                                                                \
+  CUresult forward##name(Address a, Address b, Address c) asm("cu" #name);                  \
+  CUresult forward##name(Address a, Address b, Address c) {                                 \
+    return reinterpret_cast<decltype(&forward##name)>(driverFunction("cu" #name))(a, b, c); \
+  }
+__HEDDLE_DRIVER_CALLS(HEDDLE_FORWARD)
 
 extern "C" CUresult cuGetProcAddress_v2(const char* name, void** function, int /*version*/, cuuint64_t /*flags*/,
                                         CUdriverProcAddressQueryResult* result) {

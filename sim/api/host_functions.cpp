@@ -31,13 +31,15 @@ void __heddle::__heddle_sim_host_waits(bool blocks) {
   hasDevice.wait();
 }
 
+heddle::Work heddle::hostWork(cudaHostNodeParams host) {
+  return {"host function", {}, [=] { host.fn(host.userData); }, cudaGraphNodeTypeHost, host};
+}
+
 namespace {
 
-[[gnu::always_inline]] inline cudaError_t enqueue(cudaStream_t stream, bool valid,
-                                                  const std::function<void()>& function) {
-  const cudaError_t error = heddle::api([&](const heddle::Call& call) {
-    return valid ? call.enqueue(stream, "host function", function, true) : cudaErrorInvalidValue;
-  });
+[[gnu::always_inline]] inline cudaError_t enqueue(cudaStream_t stream, bool valid, const heddle::Work& work) {
+  const cudaError_t error =
+      heddle::api([&](const heddle::Call& call) { return valid ? call.enqueue(stream, work) : cudaErrorInvalidValue; });
   // The main thread may be waiting already.
   if (gettid() != getpid()) __heddle_sim_host_waits(true);
   return error;
@@ -46,10 +48,10 @@ namespace {
 }  // namespace
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return enqueue(stream, function != nullptr, [=] { function(data); });
+  return enqueue(stream, function != nullptr, heddle::hostWork({function, data}));
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned /*flags*/) {
-  return enqueue(stream, callback != nullptr,
-                 [=] { callback(stream, heddle::programsDevice().state().stickyError, data); });
+  const auto run = [=] { callback(stream, heddle::programsDevice().state().stickyError, data); };
+  return enqueue(stream, callback != nullptr, {"host function", {}, run, cudaGraphNodeTypeHost});
 }

@@ -4,14 +4,11 @@
 #include <cstring>
 
 #include "abi/hooks.h"
-#include "api/api.h"
-#include "base/refusal.h"
+#include "api/launching.h"
 
 using namespace heddle;
 
 namespace {
-
-constexpr std::uint64_t kMostLocalMemory = 512 << 10;
 
 std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel) {
   const auto raised = device.state().dynamicSharedLimits.find(&kernel);
@@ -69,49 +66,36 @@ std::size_t stackSizeFor(const Device& device, const LaunchSpec& launch) {
   return (kStackReserve + launch.kernel->frameSize + calls + 8191) / 4096 * 4096;
 }
 
+KernelParameters describe(const void* stub, const cudaLaunchConfig_t& configuration, const LaunchSpec& launch) {
+  KernelParameters kept{
+      {const_cast<void*>(stub), configuration.gridDim, configuration.blockDim, launch.dynamicSharedSize},
+      std::make_shared<std::vector<unsigned char>>(launch.parameters),
+      std::make_shared<std::vector<void*>>()};
+  for (const Parameter& parameter : std::span(launch.kernel->parameters, launch.kernel->parameterCount))
+    kept.pointers->push_back(kept.bytes->data() + parameter.offset);
+  kept.kernelParams = kept.pointers->data();
+  return kept;
+}
+
 cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchConfig_t& configuration, void** arguments,
                          bool cooperative) {
   Device& device = call.device;
   const auto& [grid, block, shared, stream, attributes, attributeCount] = configuration;
-  LaunchSpec launch{device.modules().kernelFor(stub),
-                    {grid.x, grid.y, grid.z},
-                    {block.x, block.y, block.z},
-                    static_cast<std::uint32_t>(shared),
-                    cooperative};
-  const auto fail = [&](cudaError_t error, const std::string& why) {
-    return call.report(error, Kind::InvalidLaunch,
-                       {.message = "the launch fails, and nothing runs: " + why,
-                        .kernel = launch.kernel != nullptr ? launch.kernel->name : ""});
-  };
-  if (launch.kernel == nullptr)
-    return fail(cudaErrorInvalidDeviceFunction, "the function is not a kernel that heddle cc compiled");
-  if (const std::string why = whyInvalid(device, launch, shared); !why.empty()) return fail(cudaErrorInvalidValue, why);
-  if (call.stream(stream) == nullptr)
-    return fail(cudaErrorInvalidResourceHandle, "its stream was never created, or has been destroyed");
-  if (volume(launch.grid) > (1 << 27))
-    refuse(fmt::format("{} is launched with {} blocks, and heddle can simulate at most 2^27", launch.kernel->name,
-                       volume(launch.grid)));
-  if (launch.kernel->localSize > kMostLocalMemory)
-    refuse(fmt::format("{} needs {} bytes of local memory for each thread, and a GPU allows at most 512 KiB",
-                       launch.kernel->name, launch.kernel->localSize));
-  launch.residency =
-      std::max<std::size_t>(1, blocksPerMultiprocessor(device, *launch.kernel, volume(launch.block), shared)) *
-      device.run().machine.multiprocessors;
-  if (cooperative && volume(launch.grid) > launch.residency) {
-    return fail(cudaErrorCooperativeLaunchTooLarge,
-                fmt::format("it is cooperative and has {} blocks, but the device holds {}; --sms makes it larger",
-                            volume(launch.grid), launch.residency));
-  }
-  launch.features = device.modules().featuresOf(*launch.kernel);
-  launch.largestFrame = device.modules().largestFrame();
-  launch.stackSize = stackSizeFor(device, launch);
+  LaunchSpec launch{
+      device.modules().kernelFor(stub), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, 0, cooperative};
+  std::optional<LaunchFailure> failure = prepare(device, launch, shared);
+  if (!failure && call.stream(stream) == nullptr)
+    failure = {cudaErrorInvalidResourceHandle, "its stream was never created, or has been destroyed"};
+  if (!failure && arguments == nullptr && !launch.parameters.empty())
+    failure = {cudaErrorInvalidValue, "its arguments are a null pointer"};
+  if (failure) return call.report(failure->error, Kind::InvalidLaunch, failure->describe(launch.kernel));
 
   const std::span parameters(launch.kernel->parameters, launch.kernel->parameterCount);
-  std::vector<unsigned char>& packed = launch.parameters;
-  packed.resize(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
   for (std::size_t i = 0; i < parameters.size(); ++i)
-    std::memcpy(packed.data() + parameters[i].offset, arguments[i], parameters[i].size);
-  return call.enqueue(stream, "launch", [&device, launch] { device.execute(launch); });
+    std::memcpy(launch.parameters.data() + parameters[i].offset, arguments[i], parameters[i].size);
+  Work work{"launch", {}, [&device, launch] { executeFamily(device, launch); }, cudaGraphNodeTypeKernel};
+  if (call.captures(stream)) work.parameters = describe(stub, configuration, launch);
+  return call.enqueue(stream, std::move(work));
 }
 
 template <class Body>
@@ -123,6 +107,35 @@ cudaError_t withKernel(const void* stub, Body body) {
 }
 
 }  // namespace
+
+std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch, std::size_t shared) {
+  if (launch.kernel == nullptr)
+    return LaunchFailure{cudaErrorInvalidDeviceFunction, "the function is not a kernel that heddle cc compiled"};
+  if (const std::string why = whyInvalid(device, launch, shared); !why.empty())
+    return LaunchFailure{cudaErrorInvalidValue, why};
+  if (volume(launch.grid) > (1 << 27))
+    refuse(fmt::format("{} is launched with {} blocks, and heddle can simulate at most 2^27", launch.kernel->name,
+                       volume(launch.grid)));
+  if (launch.kernel->localSize > kMostLocalMemory)
+    refuse(fmt::format("{} needs {} bytes of local memory for each thread, and a GPU allows at most 512 KiB",
+                       launch.kernel->name, launch.kernel->localSize));
+  launch.residency =
+      std::max<std::size_t>(1, blocksPerMultiprocessor(device, *launch.kernel, volume(launch.block), shared)) *
+      device.run().machine.multiprocessors;
+  if (launch.cooperative && volume(launch.grid) > launch.residency) {
+    return LaunchFailure{
+        cudaErrorCooperativeLaunchTooLarge,
+        fmt::format("it is cooperative and has {} blocks, but the device holds {}; --sms makes it larger",
+                    volume(launch.grid), launch.residency)};
+  }
+  launch.features = device.modules().featuresOf(*launch.kernel);
+  launch.largestFrame = device.modules().largestFrame();
+  launch.stackSize = stackSizeFor(device, launch);
+  launch.dynamicSharedSize = static_cast<std::uint32_t>(shared);
+  const std::span parameters(launch.kernel->parameters, launch.kernel->parameterCount);
+  launch.parameters.resize(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
+  return std::nullopt;
+}
 
 void __heddle::__heddle_sim_register_module(Module* module) { programsDevice().modules().add(*module); }
 
@@ -195,6 +208,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return withKernel(kernel, [&](Device& device, const Kernel& own) {
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
+    if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed)
+      return cudaSuccess;  // a cluster's launch is refused
     if (value < 0 || value + device.modules().staticSharedSize(own) > propertiesOf(device).sharedMemPerBlockOptin)
       return cudaErrorInvalidValue;
     return give(&device.state().dynamicSharedLimits[&own], value);

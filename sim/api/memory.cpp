@@ -1,12 +1,13 @@
 // Allocating and freeing.
 #include "api/api.h"
-#include "base/refusal.h"
 #include "check/places.h"
 #include "engine/transfers.h"
 
 using namespace heddle;
 
-cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
+namespace {
+
+cudaError_t reserve(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
   Device& device = call.device;
   if (pointer == nullptr) return cudaErrorInvalidValue;
   *pointer = nullptr;
@@ -21,8 +22,6 @@ cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size,
   return give(pointer, pointerTo(allocation->base));
 }
 
-namespace {
-
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned) {
   Allocation* allocation = call.device.allocations().startingAt(addressOf(pointer));
@@ -36,6 +35,7 @@ Allocation* freeable(const Call& call, void* pointer, const char* function, bool
 
 cudaError_t release(const Call& call, void* pointer, const char* function, bool pinned) {
   if (pointer == nullptr) return cudaSuccess;
+  if (const cudaError_t error = call.mayActAtOnce()) return error;
   call.device.drain();
   Allocation* allocation = freeable(call, pointer, function, pinned);
   if (allocation == nullptr) return cudaErrorInvalidValue;
@@ -57,14 +57,22 @@ cudaError_t requireManaged(const Call& call, const void* pointer, std::size_t si
 
 }  // namespace
 
+cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
+  const cudaError_t forbidden = call.mayActAtOnce();
+  return forbidden != cudaSuccess ? forbidden : reserve(call, pointer, size, kind, flags);
+}
+
 cudaError_t cudaMalloc(void** pointer, size_t size) {
   return api([&](const Call& call) { return allocate(call, pointer, size, MemoryKind::Device); });
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
   return api([&](const Call& call) {
-    return call.stream(stream) != nullptr ? allocate(call, pointer, size, MemoryKind::Device)
-                                          : cudaErrorInvalidResourceHandle;
+    if (call.stream(stream) == nullptr) return cudaErrorInvalidResourceHandle;
+    const cudaError_t error = reserve(call, pointer, size, MemoryKind::Device, 0);
+    if (error != cudaSuccess || !call.captures(stream)) return error;
+    const cudaMemAllocNodeParams made{.bytesize = size, .dptr = *pointer};
+    return call.enqueue(stream, {"cudaMallocAsync()", {}, {}, cudaGraphNodeTypeMemAlloc, made});
   });
 }
 
@@ -108,8 +116,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api([&](const Call& call) {
     if (pointer == nullptr) return cudaSuccess;
     if (freeable(call, pointer, "cudaFreeAsync()", false) == nullptr) return cudaErrorInvalidValue;
-    const bool captured = call.stream(stream) != nullptr && call.stream(stream)->captures();
-    return call.enqueue(stream, "cudaFreeAsync()", [&device = call.device, pointer, captured] {
+    const auto run = [&device = call.device, pointer, captured = call.captures(stream)] {
       Allocation* allocation = device.allocations().startingAt(addressOf(pointer));
       const HostStack& at = device.streams().running().issuedAt;
       if (allocation == nullptr) {
@@ -121,7 +128,8 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
       if (!device.operations().isOnlyUnsettled()) Transfers(device).claim(allocation->base, allocation->size);
       allocation->freedAt = at;
       if (!captured) device.allocations().release(*allocation);  // a graph's allocation serves each of its launches
-    });
+    };
+    return call.enqueue(stream, {"cudaFreeAsync()", {}, run, cudaGraphNodeTypeMemFree, pointer});
   });
 }
 
@@ -222,6 +230,17 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*size*/) {
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
   return cudaMallocAsync(pool != nullptr ? pointer : nullptr, size, stream);
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* access, size_t count) {
+  return api([&](const Call&) {
+    if (pool == nullptr || access == nullptr) return cudaErrorInvalidValue;
+    return require(std::ranges::all_of(std::span(access, count),
+                                       [](const cudaMemAccessDesc& one) {
+                                         return one.location.id == 0 && one.flags == cudaMemAccessFlagsProtReadWrite;
+                                       }),
+                   cudaErrorInvalidDevice);
+  });
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*attribute*/, void* value) {

@@ -15,6 +15,18 @@ template <class Body>
   });
 }
 
+// A node that records an event outside its graph, or waits for one.
+cudaError_t addEventNode(const Call& call, cudaStream_t stream, cudaEvent_t handle, cudaGraphNodeType type) {
+  if (!call.captures(stream)) return cudaErrorIllegalState;
+  Work work{"event", {}, {}, type, handle, nullptr, call.device.state().events.find(handle)};
+  if (type == cudaGraphNodeTypeEventRecord) {
+    work.run = [&device = call.device, event = work.event] {
+      event->time = std::make_shared<std::optional<std::uint64_t>>(device.state().nanoseconds += 1000);
+    };
+  }
+  return call.enqueue(stream, work);
+}
+
 }  // namespace
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
@@ -69,16 +81,24 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return withEvent(event, [&](const Call& call, const Event& awaited) {
     Stream* own = call.stream(stream);
     if (own == nullptr) return cudaErrorInvalidResourceHandle;
+    if (flags == cudaEventWaitExternal) return addEventNode(call, stream, event, cudaGraphNodeTypeWaitEvent);
+    if (const cudaError_t error = call.mayUse(*own)) return error;
     if (!awaited.captures()) {
+      if (own->captures())
+        return awaited.front.after.empty() ? cudaSuccess : own->invalidate(cudaErrorStreamCaptureIsolation);
       call.device.streams().waitFor(*own, awaited.front);
       return cudaSuccess;
     }
-    if (std::exchange(own->capture, awaited.capture) != awaited.capture) own->nodes.clear();
-    own->nodes.insert(own->nodes.end(), awaited.nodes.begin(), awaited.nodes.end());
+    if (own == &call.device.streams().legacy()) return awaited.invalidate(cudaErrorStreamCaptureImplicit);
+    if (own->captures() && own->graph != awaited.graph)
+      return own->invalidate(awaited.invalidate(cudaErrorStreamCaptureMerge));
+    if (std::exchange(own->graph, awaited.graph) != awaited.graph) own->nodes.clear();
+    own->nodes.insert(awaited.nodes.begin(), awaited.nodes.end());
+    own->graph->capture->hasBlockingStream |= own->blocking;
     return cudaSuccess;
   });
 }
@@ -102,22 +122,27 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return withEvent(event, [&](const Call& call, Event& recorded) {
     const Stream* own = call.stream(stream);
     if (own == nullptr) return cudaErrorInvalidResourceHandle;
+    if (const cudaError_t error = call.mayUse(*own)) return error;
     if (!own->captures()) {
       recorded.time = std::make_shared<std::optional<std::uint64_t>>();
-      call.enqueue(stream, "event",
-                   [&device = call.device, time = recorded.time] { *time = device.state().nanoseconds += 1000; });
+      call.enqueue(stream, {"event", {}, [&device = call.device, time = recorded.time] {
+                              *time = device.state().nanoseconds += 1000;
+                            }});
     }
     static_cast<Marker&>(recorded) = *own;
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) {
-  return cudaEventRecord(event, stream);
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags != cudaEventRecordExternal) return cudaEventRecord(event, stream);
+  return withEvent(
+      event, [&](const Call& call, Event&) { return addEventNode(call, stream, event, cudaGraphNodeTypeEventRecord); });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& awaited) {
+    if (awaited.captures()) return awaited.invalidate(cudaErrorCapturedEvent);
     call.device.streams().synchronise(awaited.front);
     call.device.flushOutput();
     return cudaSuccess;
@@ -127,10 +152,10 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return withEvent(start, [&](const Call& call, const Event& first) {
     const std::shared_ptr<Event> second = call.device.state().events.find(end);
-    if (!second || !first.timed || !second->timed || !first.time || !second->time)
-      return cudaErrorInvalidResourceHandle;
+    if (!second || !first.timed || !second->timed) return cudaErrorInvalidResourceHandle;
     call.device.streams().synchronise(first.front);
     call.device.streams().synchronise(second->front);
+    if (!first.time || !second->time) return cudaErrorInvalidResourceHandle;
     return give(
         milliseconds,
         static_cast<double>(static_cast<std::int64_t>(second->time->value_or(0) - first.time->value_or(0))) / 1e6);

@@ -1,4 +1,4 @@
-// Arrays and texture objects.
+// Arrays, texture objects and surface objects.
 #include "api/api.h"
 
 using namespace heddle;
@@ -22,6 +22,9 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
   return api([&](const Call& call) {
     if (format == nullptr || !isValid(*format)) return cudaErrorInvalidChannelDescriptor;
     if (extent.width == 0 || std::max({extent.width, extent.height, extent.depth}) > 131072)
+      return cudaErrorInvalidValue;
+    if ((flags & cudaArrayCubemap) != 0 &&
+        (extent.width != extent.height || extent.depth % 6 != 0 || extent.depth == 0))
       return cudaErrorInvalidValue;
     Array made{0,
                *format,
@@ -74,6 +77,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
                                     const cudaTextureDesc* description, const cudaResourceViewDesc* /*view*/) {
   return api([&](const Call& call) {
     if (resource == nullptr || description == nullptr) return cudaErrorInvalidValue;
+    if (description->seamlessCubemap != 0) refuse("cannot simulate seamless cubemaps");
     Texture made{{}, *description};
     if (resource->resType == cudaResourceTypeArray) {
       const std::shared_ptr<Array> array = call.device.state().arrays.find(resource->res.array.array);
@@ -97,5 +101,21 @@ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
   return api([&](const Call& call) {
     call.device.streams().runAll();  // waiting kernels may still use it
     return require(call.device.state().textures.remove(texture) || texture == 0);
+  });
+}
+
+cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaResourceDesc* resource) {
+  return api([&](const Call& call) {
+    if (resource == nullptr || resource->resType != cudaResourceTypeArray) return cudaErrorInvalidValue;
+    const std::shared_ptr<Array> array = call.device.state().arrays.find(resource->res.array.array);
+    return array ? give(surface, call.device.state().surfaces.add<cudaSurfaceObject_t>(array))
+                 : cudaErrorInvalidResourceHandle;
+  });
+}
+
+cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
+  return api([&](const Call& call) {
+    call.device.streams().runAll();  // as for a texture
+    return require(call.device.state().surfaces.remove(surface) || surface == 0);
   });
 }

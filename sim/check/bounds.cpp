@@ -62,7 +62,7 @@ class Bounds : public Listener {
       Finding finding = findingAt(
           launch_, site, fmt::format("{} of {}, whose lifetime has ended", action, describeLocal(declaration)), action);
       if (declaration != nullptr) {
-        finding.variable = declaration->name;
+        finding.variable = declaration->name != nullptr ? declaration->name : "";
         finding.related.push_back(locate(declaration->frame, "declared here"));
       }
       finding.help = "its function has returned, or its block has been left: declare it where it outlives the pointer";

@@ -112,6 +112,7 @@ std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view nou
 }
 
 std::string describeLocal(const Site* declaration) {
+  if (declaration != nullptr && declaration->name == nullptr) return "memory from alloca";
   return declaration != nullptr && *declaration->name != 0 ? fmt::format("the local variable `{}`", declaration->name)
                                                            : "a local variable";
 }

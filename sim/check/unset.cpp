@@ -102,7 +102,7 @@ class UnsetValues : public Listener {
     Finding finding;
     if (source.kind == Provenance::Kind::Local) {
       finding.message = fmt::format("use of {}, which nothing has written", describeLocal(&site));
-      finding.variable = site.name;
+      finding.variable = site.name != nullptr ? site.name : "";
       finding.related.push_back(locate(site.frame, "declared here"));
       finding.help = "give the variable a first value";
       return finding;

@@ -55,6 +55,19 @@ Address __heddle::__heddle_sim_push_local(const Site* declaration, void* bytes, 
   return pointer.bits;
 }
 
+void* __heddle::__heddle_sim_alloca(const Site* site, Bits size) {
+  Bits total = size;
+  for (const Local& local : Launch::running().locals) total += local.storage ? local.size : 0;
+  if (size > kMostLocalMemory || total > kMostLocalMemory) overflow(site);
+  const Origin unset = KernelRun::current().device().memory().origins.add({.site = site});
+  auto storage = std::make_unique<std::vector<Origin>>(size + size / sizeof(Origin) + 1);
+  Origin* origins = storage->data() + storage->size() - size;
+  std::fill_n(origins, size, unset);
+  const Address pointer = __heddle_sim_push_local(site, storage->data(), origins, size);
+  Launch::running().locals.back().storage = std::move(storage);
+  return pointerTo(pointer);
+}
+
 void __heddle::__heddle_sim_set_local_alive(Address pointer, bool alive) {
   Launch::running().locals[LocalPointer{pointer}.index()].alive = alive;
 }

@@ -2,8 +2,11 @@
 #pragma once
 #include <cuda_runtime_api.h>
 
+#include <any>
+
 #include "engine/handles.h"
 #include "engine/streams.h"
+#include "exec/launch_spec.h"
 
 namespace heddle {
 
@@ -29,6 +32,13 @@ struct Texture {
   }
 };
 
+// A launch from device code that has not run.
+struct NestedLaunch {
+  LaunchSpec launch;
+  cudaStream_t stream;
+  std::uint64_t owner;  // the block or the thread, if each has a stream of this handle
+};
+
 struct DeviceState {
   cudaError_t stickyError = cudaSuccess;
   unsigned flags = 0;
@@ -39,8 +49,13 @@ struct DeviceState {
   Handles<Stream> streams;
   Handles<Event> events;
   Handles<Graph> graphs;
+  Handles<Graph> executables;
+  std::vector<std::shared_ptr<Graph>> captures;
+  std::vector<NestedLaunch> nested;
   Handles<Array> arrays;
   Handles<Texture> textures;
+  Handles<Array> surfaces;
+  Handles<std::any> libraryObjects;
 };
 
 }  // namespace heddle

@@ -27,11 +27,14 @@ class KernelRun : public Launch {
     Origin origin = 0;
   };
   Fetched& fetched() { return fetched_; }
+  // Of the runtime calls in device code, by thread.
+  std::map<std::uint64_t, cudaError_t>& lastErrors() { return lastErrors_; }
 
  private:
   Device& device_;
   AsyncCopies* asyncCopies_ = nullptr;
   Fetched fetched_;
+  std::map<std::uint64_t, cudaError_t> lastErrors_;
 };
 
 }  // namespace heddle

@@ -22,6 +22,7 @@ void Modules::add(Module& module) {
   if (module.abiVersion != kAbiVersion)
     refuse("an object of this program was compiled by another version of heddle; build it again");
   for (Site* site : std::span(module.sites, module.siteCount)) memory_.sites.add(*site);
+  for (const Kernel& kernel : std::span(module.kernels, module.kernelCount)) named_.emplace(kernel.symbol, &kernel);
   std::ranges::copy(untilNull(module.paddings), std::back_inserter(memory_.paddings));
   for (const void* function : untilNull(module.functions)) functions_.insert(function);
   std::ranges::copy(untilNull(module.openShared), std::back_inserter(openShared_));
@@ -55,6 +56,12 @@ void Modules::bindVariable(const Module& module, const void* hostShadow, std::st
 const Kernel* Modules::kernelFor(const void* hostStub) const {
   const auto entry = kernels_.find(hostStub);
   return entry != kernels_.end() ? entry->second : nullptr;
+}
+
+const Kernel* Modules::kernelNamed(const char* symbol) const {
+  const auto [first, last] = named_.equal_range(symbol);
+  const auto own = std::find_if(first, last, [&](const auto& entry) { return entry.second->symbol == symbol; });
+  return own != last ? own->second : first != last ? first->second : nullptr;
 }
 
 const Variable* Modules::variableFor(const void* symbol) const {

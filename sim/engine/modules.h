@@ -17,6 +17,8 @@ class Modules {
   void bindVariable(const Module& module, const void* hostShadow, std::string_view symbol);
 
   const Kernel* kernelFor(const void* hostStub) const;
+  // The symbol of a kernel in the same module is the very string that its table holds.
+  const Kernel* kernelNamed(const char* symbol) const;
   const Variable* variableFor(const void* symbol) const;
   bool isFunction(const void* address) const { return functions_.contains(address); }
   std::uint32_t featuresOf(const Kernel& kernel) const {
@@ -38,6 +40,7 @@ class Modules {
   Memory& memory_;
   std::unordered_map<const void*, const Kernel*> kernels_;
   std::unordered_map<const void*, const Variable*> symbols_;
+  std::multimap<std::string_view, const Kernel*> named_;
   std::set<const void*> functions_;
   std::vector<Variable*> variables_;
   std::size_t initialised_ = 0;

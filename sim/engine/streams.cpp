@@ -1,7 +1,6 @@
 #include "engine/streams.h"
 
 #include <algorithm>
-#include <set>
 
 #include "abi/hooks.h"
 
@@ -13,20 +12,6 @@ constexpr std::size_t kDeepestQueue = 2048;
 constexpr std::size_t kMostChoices = 16;
 
 }  // namespace
-
-void Front::join(const Front& other) {
-  after.join(other.after);
-  for (const auto& [stream, sequence] : other.ends) ends[stream] = std::max(ends[stream], sequence);
-}
-
-std::vector<std::size_t> Graph::ends() const {
-  std::set<std::size_t> ends;
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    ends.insert(i);
-    for (const std::size_t earlier : nodes[i].after) ends.erase(earlier);
-  }
-  return {ends.begin(), ends.end()};
-}
 
 Front Streams::frontOf(const Stream& stream) const {
   Front front = stream.front;
@@ -46,11 +31,12 @@ Front Streams::add(std::uint32_t stream, Front front, Work work) {
   const std::uint32_t sequence = issued_[stream] + 1;
   front.after.raise(stream, sequence);
   issued_.raise(stream, sequence);
+  const bool onHost = work.type == cudaGraphNodeTypeHost;
   std::deque<Waiting>& queue = queues_[stream];
   queue.push_back({numbers_++,
                    std::make_shared<Operation>(Operation{work.what, work.issuedAt, stream, sequence, front.after}),
-                   std::exchange(front.ends, {{stream, sequence}}), std::move(work.run), work.onHost});
-  if (work.onHost) ++__heddle_host_watch.functionsWaiting;
+                   std::exchange(front.ends, {{stream, sequence}}), std::move(work.run), onHost});
+  if (onHost) ++__heddle_host_watch.functionsWaiting;
   ++waitingCount_;
   if (queue.size() > kDeepestQueue) {
     const Operation& old = *queue[kDeepestQueue / 4].operation;
@@ -66,8 +52,7 @@ void Streams::waitFor(Stream& stream, const Front& front) {
 
 void Streams::enqueue(Stream& stream, Work work) {
   if (stream.captures()) {
-    std::vector<Graph::Node>& nodes = stream.capture->nodes;
-    nodes.push_back({std::move(work), std::exchange(stream.nodes, {nodes.size()})});
+    stream.nodes = {stream.graph->add(std::move(work), stream.nodes)};
     return;
   }
   const Front done = add(stream.id, frontOf(stream), std::move(work));
@@ -76,17 +61,36 @@ void Streams::enqueue(Stream& stream, Work work) {
   waitFor(stream, done);
 }
 
+Front Streams::addNodes(const Graph& graph, const Front& start) {
+  std::map<NodeId, Front> done;
+  Front all = graph.order.empty() ? start : Front{start.after, {}};
+  for (const NodeId id : graph.order) {
+    const Graph::Node& node = graph.nodes.at(id);
+    const Work& work = node.work;
+    Front front = node.after.empty() ? start : Front{};
+    for (const NodeId earlier : node.after) front.join(done[earlier]);
+    if (work.child) front = addNodes(*work.child, front);
+    if (work.type == cudaGraphNodeTypeWaitEvent) front.join(work.event->front);
+    Work own{work.what, work.issuedAt, node.enabled ? work.run : nullptr, work.type};
+    all.join(done[id] = add(node.stream, std::move(front), std::move(own)));
+    if (work.type == cudaGraphNodeTypeEventRecord) static_cast<Marker&>(*work.event) = {done[id]};
+  }
+  return all;
+}
+
 void Streams::launch(Graph& graph, Stream& stream) {
   graph.lastLaunch.join(frontOf(stream));
-  std::vector<Front> done;
-  for (const Graph::Node& node : graph.nodes) {
-    Front front = node.after.empty() ? graph.lastLaunch : Front{};
-    for (const std::size_t earlier : node.after) front.join(done[earlier]);
-    done.push_back(add(node.stream, std::move(front), node.work));
-  }
-  if (!done.empty()) graph.lastLaunch.ends.clear();
-  for (const Front& front : done) graph.lastLaunch.join(front);
+  graph.lastLaunch = addNodes(graph, graph.lastLaunch);
   waitFor(stream, graph.lastLaunch);
+}
+
+void Streams::runNested(const Operation& operation, const std::function<void()>& run) {
+  const auto nested = std::make_shared<Operation>(operation);
+  operations_.begin(nested);
+  Operation* outer = std::exchange(running_, nested.get());
+  run();
+  running_ = outer;
+  nested->ended = true;
 }
 
 void Streams::synchronise(const Front& target) {

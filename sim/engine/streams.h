@@ -1,52 +1,19 @@
 // Work in streams. It runs as late as it can, when the host waits for it or touches memory that it may use. By then the
 // order of all waiting work is known, and a seed can choose among what is ready.
 #pragma once
-#include <functional>
-#include <map>
-#include <optional>
-
-#include "order/operations.h"
+#include "engine/graph.h"
 
 namespace heddle {
-
-struct Work {
-  const char* what;
-  HostStack issuedAt;
-  std::function<void()> run;
-  bool onHost = false;
-};
-
-// A set of operations, with all that they follow.
-// Invariant: each of them that has not run is one of `ends`, or precedes one.
-struct Front {
-  Clock after;                                  // for each stream, the last of them
-  std::map<std::uint32_t, std::uint32_t> ends;  // likewise, but only for a few streams
-
-  void join(const Front& other);
-};
-
-struct Graph {
-  struct Node {
-    Work work;
-    std::vector<std::size_t> after;
-    std::uint32_t stream = 0;  // of its own, once instantiated
-  };
-
-  std::vector<Node> nodes;
-  Front lastLaunch;
-  bool invalid = false;
-  bool capturing = false;
-
-  std::vector<std::size_t> ends() const;
-};
 
 // A point in a stream: the work so far, or in a capture, the nodes so far.
 struct Marker {
   Front front;
-  std::shared_ptr<Graph> capture;
-  std::vector<std::size_t> nodes;
+  std::shared_ptr<Graph> graph;
+  Nodes nodes;
 
-  bool captures() const { return capture && capture->capturing; }
+  bool captures() const { return graph && graph->capture; }
+  // Spoils the capture, and returns the error.
+  cudaError_t invalidate(cudaError_t error) const { return graph->capture->invalid = true, error; }
 };
 
 struct Stream : Marker {
@@ -54,6 +21,8 @@ struct Stream : Marker {
   bool blocking = true;  // the legacy stream and this one wait for each other
   bool beganCapture = false;
   int priority = 0;
+  std::vector<cudaGraphNode_t> shownNodes;  // what cudaStreamGetCaptureInfo last pointed to
+  std::vector<cudaGraphEdgeData> shownEdges;
 };
 
 struct Event : Marker {
@@ -74,6 +43,8 @@ class Streams {
   Front frontOf(const Stream& stream) const;
   void enqueue(Stream& stream, Work work);
   void launch(Graph& graph, Stream& stream);
+  // Runs an operation within the one that is running.
+  void runNested(const Operation& operation, const std::function<void()>& run);
   void waitFor(Stream& stream, const Front& front);
 
   // The host waits for this work, and is ordered after it from now on.
@@ -93,7 +64,7 @@ class Streams {
   // What the host's own accesses follow. Inside a host function, that is its stream.
   const Clock& hostFollows() const { return isRunning() ? running_->after : host_; }
   // Whether all later work will follow the operation that is running.
-  bool willSettle() const { return allFollow(*running_); }
+  bool willSettle() const { return running_->family == 0 && allFollow(*running_); }
 
  private:
   struct Waiting {
@@ -110,6 +81,7 @@ class Streams {
   };
 
   Front add(std::uint32_t stream, Front front, Work work);
+  Front addNodes(const Graph& graph, const Front& start);
   Front everything() const;
   bool hasRun(std::uint32_t stream, std::uint32_t sequence) const;
   bool isReady(Waiting& work) const;

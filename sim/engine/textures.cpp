@@ -1,4 +1,6 @@
-// Texture fetches, as the Programming Guide's appendix on texture fetching defines them.
+// Surfaces, and texture fetches as the Programming Guide's appendix on texture fetching defines them.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -108,6 +110,11 @@ void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, d
   Texel texel{};
   if (kind == Fetch::Gather2D) {
     texel = gather(*site, *texture, x, y, static_cast<unsigned>(z));
+  } else if (kind == Fetch::Cubemap) {
+    Texture face = *texture;
+    face.description.normalizedCoords = 1;
+    std::ranges::fill(face.description.addressMode, cudaAddressModeClamp);
+    texel = sample(*site, face, 2, {x, y, 0}, static_cast<std::int64_t>(z));
   } else if (kind != Fetch::Linear) {
     // The hardware takes a line for a plane's first row, so filtering blends it with the border above.
     const unsigned axes = kind == Fetch::Plain3D ? 3 : kind == Fetch::Layered1D ? 1 : 2;
@@ -123,6 +130,29 @@ void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, d
                                          ? std::bit_cast<unsigned>(static_cast<float>(texel[i]))
                                          : static_cast<unsigned>(static_cast<std::int64_t>(texel[i]));
   }
+}
+
+void* __heddle::__heddle_sim_surface(const Site* site, Bits handle, int x, int y, int z, unsigned size, unsigned mode) {
+  KernelRun& launch = KernelRun::current();
+  const Array* array = launch.device().state().surfaces.find(handle).get();
+  if (array == nullptr) {
+    launch.report(Kind::InvalidPointer, *site, "use of a surface object that was never created, or has been destroyed");
+    launch.fault(Fault::IllegalAddress);
+  }
+  const auto within = [](std::int64_t at, std::size_t last) {
+    return std::min<std::size_t>(std::max<std::int64_t>(at, 0), last);
+  };
+  const std::array at{within(x, array->pitch - size), within(y, array->extent.height - 1),
+                      within(z, array->extent.depth - 1)};
+  if (mode == cudaBoundaryModeClamp ||
+      std::ranges::equal(at, std::array{x, y, z}, [](auto a, auto b) { return std::cmp_equal(a, b); }))
+    return pointerTo(array->base + (at[2] * array->extent.height + at[1]) * array->pitch + at[0]);
+  if (mode == cudaBoundaryModeZero) return nullptr;
+  launch.report(Kind::OutOfBounds, *site,
+                fmt::format("access at ({}, {}, {}) of a surface of {} bytes by {} by {}", x, y, z, array->pitch,
+                            array->extent.height, array->extent.depth),
+                "a surface's first coordinate counts bytes");
+  launch.fault(Fault::IllegalAddress);
 }
 
 unsigned __heddle::__heddle_sim_texel(unsigned component) {

@@ -109,6 +109,20 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
   device_.state().nanoseconds += 1000 + size / 16;
 }
 
+std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_t size) {
+  const Address from = allocations_.shadowed(source);
+  memory_.materialise(*allocations_.holding(from), from, size);
+  std::optional<Address> unset;
+  const bool mayRace = !device_.operations().isOnlyUnsettled() || !device_.streams().willSettle();
+  inPieces(from, size, [&](std::uint64_t offset, std::uint32_t piece) {
+    if (const unsigned missing = unset ? 0 : Shadow::unsetBytes(from + offset, piece))
+      unset = from + offset + std::countr_zero(missing);
+    if (mayRace) check(byOperation(Action::Read, from + offset, piece));
+  });
+  std::memcpy(bytes, contents(source), size);
+  return unset;
+}
+
 void Transfers::fill(Address to, int value, std::uint64_t size) {
   if (inWindow(to) && allocations_.holding(to) == nullptr) return;
   markWritten(allocations_.shadowed(to), size, nullptr);

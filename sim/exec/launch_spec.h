@@ -10,6 +10,7 @@ namespace heddle {
 
 // What every thread's stack must keep free for the simulator's own calls.
 inline constexpr std::size_t kStackReserve = 64 << 10;
+inline constexpr std::uint64_t kMostLocalMemory = 512 << 10;  // a GPU's, for each thread
 
 struct LaunchSpec {
   const Kernel* kernel = nullptr;

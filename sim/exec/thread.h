@@ -1,5 +1,6 @@
 // One CUDA thread.
 #pragma once
+#include <memory>
 #include <vector>
 
 #include "abi/running.h"
@@ -16,7 +17,8 @@ struct Local {
   Origin* origins;  // for each byte; 0 if it is set
   const Site* declaration;
   std::uint32_t size;
-  bool alive;  // false outside its scope
+  bool alive;                                    // false outside its scope
+  std::unique_ptr<std::vector<Origin>> storage;  // for the origins and the bytes, if it came from alloca
 };
 
 // The access that a thread will make when it next runs. A size of 0 means none.

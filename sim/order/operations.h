@@ -24,6 +24,10 @@ struct Operation {
   std::uint32_t stream = 0;
   std::uint32_t sequence = 0;  // within its stream, from 1
   Clock after;                 // for each stream, the last operation that this one follows or is
+  // From outside, a launch from device code is a part of the launch that the host made, and has its stream and
+  // sequence. The clocks within that family, and only those, have an entry for `family`, and name it by `member`.
+  std::uint32_t family = 0;
+  std::uint32_t member = 0;
 
   // The rest is set when it begins.
   std::uint32_t serial = 0;
@@ -38,7 +42,9 @@ struct Operation {
   bool keepsEverySite = false;        // some of its races are accepted, so no site may stand in for another
   Clock::Key firstKey = 0;            // where its blocks' and threads' entries lie in the clocks of threads
 
-  bool precedes(const Clock& streams) const { return streams[stream] >= sequence; }
+  bool precedes(const Clock& streams) const {
+    return family != 0 && streams[family] != 0 ? streams[member] != 0 : streams[stream] >= sequence;
+  }
 };
 
 // Invariant: every time from the floor up belongs to an operation that is still held here, and all that is still to

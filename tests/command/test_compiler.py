@@ -1,4 +1,5 @@
 import re
+import string
 import subprocess
 import unittest
 from pathlib import Path
@@ -18,16 +19,60 @@ class Compiler(Case):
     def test_what_cannot_be_simulated_is_refused_by_name(self):
         for text, cause in [
             ('\n__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }', r"x.cu:2:.*wgmma\.fence"),
-            ("__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }", "cannot simulate dynamic parallelism"),
+            ("__global__ void k() { __shared__ int x[12289]; x[0] = 1; }", "49156 bytes of static shared memory"),
+            ("struct S { char c[32765]; };\n__global__ void k(S) {}", "32765 bytes of parameters"),
             ("#include <cub/absent.cuh>", "set HEDDLE_CCCL"),
-            ("#include <cublas_v2.h>", "cannot simulate the vendor library of <cublas_v2.h>"),
-            ("#include <cuda.h>\nint main() { cuInit(0); }", "cannot simulate the driver API"),
-            ("#include <cuda.h>\nint main() { cuModuleLoad(0, 0); }", "cannot simulate the driver API"),
-            ("int main() { cudaGraphAddKernelNode(0); }", "cannot simulate graphs that are built or changed node by"),
-            ("#include <cuda_fp8.h>", "cannot simulate floating-point formats of less than 16 bits"),
+            ("#include <cufft.h>", "this header is a vendor library's"),
+            ("#include <cuda.h>\nint main() { cuModuleGetGlobal(0); }", "cannot simulate the driver API"),
             ("__global__ void __cluster_dims__(2) k() {}\nint main() { k<<<2, 1>>>(); }", "thread-block clusters"),
         ]:
             self.assertRegex(self.heddle("cc", "-c", self.write("x.cu", text), status=125).stderr, cause)
+
+    def test_a_call_that_cannot_be_simulated_is_refused_when_it_is_reached(self):
+        program = self.build("""\
+            #include <cublas_v2.h>
+            #include <cuda.h>
+            extern "C" int cufftDestroy(int);
+            int main(int count, char**) {
+              if (count == 2) cufftDestroy(0);
+              if (count == 3) cuModuleLoad(0, "a.ptx");
+              if (count == 4) cudaIpcCloseMemHandle(nullptr);
+              if (count == 5) cublasSrotg(nullptr, 0, 0, 0, 0);
+              int major = 0;
+              cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
+              printf("%d", major);
+            }
+            """, "-lcufft", "-lcublas", "-lcuda")
+        self.assertEqual(self.heddle("run", program).stdout, "9")
+        for count, name in enumerate(["cufftDestroy", "cuModuleLoad", "cudaIpcCloseMemHandle", "cublasSrotg"], 1):
+            self.refused(["run", program, "--", *"x" * count], name)
+        self.refused(["cc", self.write("own.cu", "int mine();\nint main() { mine(); }"), "-lcufft"], "mine()")
+
+    def test_any_short_name_may_be_a_macro(self):
+        names = [*string.ascii_letters, "H2", "F16", "T1", "Type", "Zero", "None", "Up", "Block"]
+        headers = sorted(path.name for path in (ROOT / "include/compat").glob("*.h"))
+        text = "".join(f"#include <{header}>\n" for header in headers) + "static_assert(N + T + x + Zero == 4);"
+        self.heddle("cc", "-c", *(f"-D{name}=1" for name in names), self.write("x.cu", text))
+
+    def test_the_users_headers_come_first_and_a_toolkits_last(self):
+        for folder in ["own", "toolkit/crt"]:
+            (self.folder / folder).mkdir(parents=True)
+        self.write("own/mma.h", "#define OWN 1")
+        self.write("toolkit/cufft.h", "#define VENDORS 2")
+        for name in ["cuda_runtime.h", "cuda_fp16.h", "crt/host_config.h"]:
+            self.write("toolkit/" + name, "#error the toolkit's")
+        text = "#include <cuda_fp16.h>\n#include <cufft.h>\n#include <mma.h>\nint main() { return OWN + VENDORS; }"
+        self.heddle("run", self.build(text, "-Itoolkit,own"), status=3)
+
+    def test_what_build_systems_ask(self):
+        self.assertIn("release 13.0", self.heddle("cc", "--version").stdout)
+        self.assertIn("sm_90", self.heddle("cc", "--list-gpu-code").stdout)
+        self.assertIn("clang version", self.heddle("cc", ".c", "-Xcompiler", "--version").stdout)
+        source = self.write("x.cu", "int main(int count, char**) { count == 1; int unused[] = {1.5}; return count + N; }")
+        self.assertIn("#$ ", self.heddle("cc", "--dryrun", source, "-o", "x").stderr)
+        self.assertFalse((self.folder / "x").exists())
+        done = self.heddle("cc", source, "-run", "-run-args", "a,b", status=7, NVCC_APPEND_FLAGS="-DN=4")
+        self.assertNotIn("warning", done.stderr)
 
     def test_a_makefile_with_mixed_languages_and_separate_device_code(self):
         self.write("add.cu", "__device__ int base = 40;\n__device__ int add(int x) { return base + x; }")

@@ -45,6 +45,7 @@ int main(int count, char** arguments) {
   cl::opt<unsigned> architecture("heddle-architecture", cl::init(90));
   cl::opt<bool> relocatable("heddle-relocatable");
   cl::opt<bool> unfused("heddle-unfused");
+  cl::opt<bool> flush("heddle-flush");
   cl::opt<bool> debug("heddle-debug");
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
   cl::ParseCommandLineOptions(count, arguments);
@@ -56,7 +57,7 @@ int main(int count, char** arguments) {
     problem.print("heddle-lower", llvm::errs());
     return 1;
   }
-  Unit unit(*module, {library, architecture, relocatable, !unfused, debug});
+  Unit unit(*module, {library, architecture, relocatable, !unfused, debug, flush});
   for (const auto& [name, run] : kPasses) {
     run(unit);
     if (name != last) continue;

@@ -32,7 +32,8 @@ int dispatch(const std::string& verb, const Words& words) {
         fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
   const Build build = parseNvccFlags(words);
   if (!compile(build)) return kExitRefused;
-  if (build.run) replaceWith({requireOurs(build.output.empty() ? "a.out" : build.output)});
+  if (build.run && !build.dryRun)
+    replaceWith(Words{requireOurs(build.output.empty() ? "a.out" : build.output)} + build.runArguments);
   return 0;
 }
 

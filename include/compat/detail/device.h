@@ -69,5 +69,7 @@ using ::printf;
 #include <new>
 
 #include "atomics.h"
+#include "builtin_atomics.h"
+#include "dpx.h"
 #include "intrinsics.h"
 #include "warp.h"

@@ -49,6 +49,7 @@
   X(persistingL2CacheMaxSize, MaxPersistingL2CacheSize, 108, 0) \
   X(accessPolicyMaxWindowSize, MaxAccessPolicyWindowSize, 109, 0) \
   X(memoryPoolsSupported, MemoryPoolsSupported, 115, 1) \
+  X(memoryPoolSupportedHandleTypes, MemoryPoolSupportedHandleTypes, 119, 0) \
   X(clusterLaunch, ClusterLaunch, 120, 0)
 
 #define __HEDDLE_DEVICE_SIZES(X) \

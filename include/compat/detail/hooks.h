@@ -58,6 +58,7 @@
   /* For a local variable whose address escapes. Returns the pointer that the program sees. */ \
   X(sim_push_local, Address, (const Site* __declaration, void* __bytes, Origin* __origins, Bits __size), 0) \
   X(sim_set_local_alive, void, (Address, bool), 0) \
+  X(sim_alloca, void*, (const Site*, Bits __size), 0) \
   X(sim_pop_locals, void, (Address __first), 0) \
   X(sim_outside_local, void, (const Site*, bool __writes, Bits __length, long __offset, Bits __size), kQuiet) \
   X(sim_unset_decides, void, (const Site*, Origin, Decision), 0) \
@@ -92,11 +93,17 @@
   \
   /* Fetches a texel or a blend of texels. Its four components then come from sim_texel. */ \
   X(sim_texture, void, (const Site*, Bits __texture, Fetch, double, double, double), kLoadsReadOnly) \
+  /* Where these bytes of a surface are. It is null if the boundary mode drops the access. */ \
+  X(sim_surface, void*, (const Site*, Bits __surface, int, int, int, unsigned __size, unsigned __mode), 0) \
   X(sim_texel, unsigned, (unsigned __component), kReturnsUnset) \
   \
   X(sim_clock, Bits, (), 0) \
   X(sim_sleep, void, (const Site*, unsigned __nanoseconds), kQuiet) \
   X(sim_in_space, int, (const void*, Space), kPure) \
+  /* A launch from device code. The parameters are a local variable, with each at a multiple of 16 bytes. */ \
+  X(sim_launch, void, (const Site*, const void* __kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Bits __shared, Address __stream, const void* __parameters), 0) \
+  X(sim_new_stream, Address, (), 0) \
+  X(sim_last_error, int, (bool __clears), 0) \
   X(sim_malloc, void*, (const Site*, Bits __size), 0) \
   X(sim_free, void, (const Site*, void*), 0)
 
@@ -115,7 +122,9 @@
   /* A floating-point number saturates when it becomes an integer. */ \
   X(sim_convert, Bits, (Bits, Type __from, Type __to, Rounding), kPure) \
   /* a * b + c with one rounding, for every floating-point format. */ \
-  X(sim_fused, Bits, (double, double, double, Type, Rounding), kPure)
+  X(sim_fused, Bits, (double, double, double, Type, Rounding), kPure) \
+  /* One of XORWOW's five words, after so many subsequences and so many steps. */ \
+  X(sim_xorwow_skip, unsigned, (unsigned __word, unsigned, unsigned, unsigned, unsigned, unsigned, Bits __subsequences, Bits __steps), kPure)
 
 #define __HEDDLE_HOST_HOOKS(X) \
   X(sim_register_module, void, (Module*), 0) \
@@ -126,6 +135,8 @@
   X(sim_host_waits, void, (bool __blocks), 0) \
   /* Around each call of the runtime API from an object whose default stream is per thread. */ \
   X(sim_use_per_thread_stream, void, (bool), 0) \
+  /* The body of each function that heddle only names. */ \
+  X(sim_refuse_call, void, (const char* __function), 0) \
   /* For heddle's own tests: a set of heddle::Stress bits. */ \
   X(sim_stress, void, (unsigned), 0)
 // clang-format on

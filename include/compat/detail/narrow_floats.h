@@ -28,6 +28,8 @@ struct If<true, T> {
 };
 template <class T>
 using IfNumber = typename If<__is_arithmetic(T) || __is_enum(T), int>::Type;
+template <class T>
+using IfInteger = typename If<__is_integral(T) && !__is_same(T, bool) && sizeof(T) <= 8, int>::Type;
 
 template <Type Format, class Raw>
 class Narrow {
@@ -41,6 +43,12 @@ class Narrow {
   __host__ __device__ operator Raw() const { return Raw{__x}; }
   __host__ __device__ operator float() const { return static_cast<float>(__heddle_sim_widen(__x, Format)); }
   __host__ __device__ operator float() const volatile { return static_cast<float>(__heddle_sim_widen(__x, Format)); }
+  // A cast saturates.
+  template <class T, IfInteger<T> = 0>
+  __host__ __device__ explicit operator T() const {
+    constexpr unsigned kind = (sizeof(T) == 8 ? 6 : sizeof(T) / 2 * 2) + (T(-1) < 0);
+    return static_cast<T>(__heddle_sim_convert(__x, Format, static_cast<Type>(kind), Rounding::Zero));
+  }
 
   static __host__ __device__ Raw fused(double a, double b, double c) {
     return Raw{static_cast<unsigned short>(__heddle_sim_fused(a, b, c, Format, Rounding::Nearest))};

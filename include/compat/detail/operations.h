@@ -106,6 +106,6 @@ enum class Space : unsigned char { Global, Shared, Constant, Local };
 enum class Tile : unsigned char { A, B, C, D };
 
 // Which texture fetch: the number of coordinates, and what they mean.
-enum class Fetch : unsigned char { Linear, Plain1D, Plain2D, Plain3D, Layered1D, Layered2D, Gather2D };
+enum class Fetch : unsigned char { Linear, Plain1D, Plain2D, Plain3D, Layered1D, Layered2D, Gather2D, Cubemap };
 
 }  // namespace __heddle

@@ -72,4 +72,20 @@ __HEDDLE_DEVICE T tex2Dgather(cudaTextureObject_t texture, float x, float y, int
 __HEDDLE_FETCH(tex3D, Plain3D, (float x, float y, float z), x, y, z)
 __HEDDLE_FETCH(tex1DLayered, Layered1D, (float x, int layer), x, layer)
 __HEDDLE_FETCH(tex2DLayered, Layered2D, (float x, float y, int layer), x, y, layer)
+
+// The longest of the coordinates chooses the face, and each face is a layer.
+template <class T>
+__HEDDLE_DEVICE T texCubemapLayered(cudaTextureObject_t texture, float x, float y, float z, int layer) {
+  const int axis = fabsf(x) > fabsf(y) && fabsf(x) > fabsf(z) ? 0 : fabsf(y) > fabsf(z) ? 1 : 2;
+  const float along = axis == 0 ? x : axis == 1 ? y : z;
+  const float s = axis == 0 ? -z / x : axis == 1 ? x / fabsf(y) : x / z, t = axis == 1 ? z / y : -y / fabsf(along);
+  return __heddle::fetch<T>(texture, __heddle::Fetch::Cubemap, (s + 1) / 2, (t + 1) / 2,
+                            6 * layer + 2 * axis + (along < 0));
+}
+template <class T>
+__HEDDLE_DEVICE T texCubemap(cudaTextureObject_t texture, float x, float y, float z) {
+  return texCubemapLayered<T>(texture, x, y, z, 0);
+}
+
+#include "surfaces.h"
 #endif

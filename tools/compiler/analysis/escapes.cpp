@@ -36,10 +36,6 @@ std::vector<Value*> derivedPointers(AllocaInst& variable) {
 
 Escapes::Escapes(Unit& unit, Function& function) : kernel_(unit.kernelOf(function)) {
   for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
-    if (!variable->isStaticAlloca()) {
-      unit.refuse(variable, "heddle cannot simulate alloca");
-      continue;
-    }
     const std::vector<Value*> pointers = derivedPointers(*variable);
     (pointers.empty() ? escaping_ : privates_).push_back(variable);
     for (Value* pointer : pointers) owners_[pointer] = variable;

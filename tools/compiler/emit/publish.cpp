@@ -13,6 +13,15 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
+// A GPU's limits for one kernel.
+constexpr std::uint64_t kMostParameterBytes = 32764;
+constexpr std::uint64_t kMostStaticSharedBytes = 48 << 10;
+
+void exceeds(Unit& unit, const KernelInfo& kernel, StringRef what, std::uint64_t size, std::uint64_t most) {
+  unit.refuse(nullptr, demangle(kernel.symbol) + " has " + Twine(size) + " bytes of " + what + ", and a GPU allows " +
+                           Twine(most));
+}
+
 Storage storageOf(const GlobalVariable& variable) {
   if (variable.getAddressSpace() == kSharedSpace)
     return variable.isDeclaration() ? Storage::DynamicShared : Storage::Shared;
@@ -149,6 +158,7 @@ Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>
   Value* buffer = call(builder, Hook::fast_start_);
   std::vector<Value*> arguments;
   std::uint64_t offset = 0;
+  std::uint64_t total = 0;
   for (const Argument& argument : kernel.function->args()) {
     llvm::Type* byValue = kernel.byValue[argument.getArgNo()];
     const std::uint64_t size =
@@ -158,7 +168,9 @@ Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>
     arguments.push_back(byValue != nullptr ? address
                                            : builder.CreateAlignedLoad(argument.getType(), address, Align(1)));
     offset = alignTo(offset + size, 16);
+    total += size;
   }
+  if (total > kMostParameterBytes) exceeds(unit, kernel, "parameters", total, kMostParameterBytes);
   builder.CreateCall(kernel.function, arguments);
   call(builder, Hook::fast_exit_);
   builder.CreateBr(loop);
@@ -184,6 +196,10 @@ void publish(Unit& unit) {
     variable->eraseFromParent();
   }
 
+  for (const auto& [site, symbol] : unit.nestedLaunches) {
+    if (site != nullptr) cast<CallInst>(site)->setArgOperand(1, tables.text(symbol));
+  }
+
   SetVector<Function*> open(unit.addressTaken.begin(), unit.addressTaken.end());
   std::uint64_t largestFrame = 0;
   for (Function* function : unit.functions) {
@@ -197,6 +213,14 @@ void publish(Unit& unit) {
     SetVector<Function*> root;
     root.insert(kernel.function);
     const Summary summary = summarise(unit, root, sharedOf);
+    std::uint64_t sharedSize = 0;
+    for (const Constant* descriptor : summary.shared) {
+      const auto* known = cast<GlobalVariable>(descriptor);
+      if (known->hasInitializer())
+        sharedSize += cast<ConstantInt>(known->getInitializer()->getOperand(1))->getZExtValue();
+    }
+    if (sharedSize > kMostStaticSharedBytes)
+      exceeds(unit, kernel, "static shared memory", sharedSize, kMostStaticSharedBytes);
     std::vector<Constant*> parameters;
     Function* entry = makeEntry(unit, kernel, parameters);
     kernels.push_back(

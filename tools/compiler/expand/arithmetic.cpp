@@ -98,6 +98,7 @@ void expand(Instruction& instruction, bool fuses) {
 void expandArithmetic(Unit& unit) {
   for (Function* function : unit.functions) {
     for (Instruction* instruction : instructionsOf(*function)) expand(*instruction, unit.settings.fuse);
+    if (unit.settings.flush) flushSubnormals(*function);
   }
 }
 

@@ -21,6 +21,11 @@ void promoteLocals(Unit& unit);
 // Leaves no memcpy or memset, and no access of a whole struct or of more than 16 bytes.
 void expandCopies(llvm::Function& function);
 void inlineCall(llvm::CallInst& site);
+// The simulator holds the local memory whose size is known only when it runs.
+void expandAllocas(llvm::Function& function);
+
+// The part of `expandArithmetic` for -ftz=true.
+void flushSubnormals(llvm::Function& function);
 
 // The functions of sim/device/intrinsics.cpp that a long copy becomes.
 inline constexpr std::array kBulkHelpers{"__heddle_copy_words", "__heddle_copy_bytes", "__heddle_copy_any",

@@ -42,6 +42,19 @@ void inlineAll(llvm::Module& module) {
   }
 }
 
+// The simulator finds a kernel by its symbol, which holds in another module too.
+void nameNestedKernels(Unit& unit) {
+  for (Function& function : unit.module) {
+    for (CallInst* site : instructionsOf<CallInst>(function)) {
+      if (hookOf(site) != Hook::sim_launch_) continue;
+      const auto* kernel = cast<Function>(site->getArgOperand(1)->stripPointerCasts());
+      const KernelInfo* own = unit.kernelOf(*kernel);
+      unit.nestedLaunches.emplace_back(site, own != nullptr ? own->symbol : kernel->getName().str());
+      site->setArgOperand(1, unit.tables.null());
+    }
+  }
+}
+
 }  // namespace
 
 void inlineCall(CallInst& site) {
@@ -73,6 +86,7 @@ void flatten(Unit& unit) {
       Instruction* first = &function.getEntryBlock().front();
       if (variable->isStaticAlloca() && variable != first) variable->moveBefore(first);
     }
+    expandAllocas(function);
     expandCopies(function);
     for (Instruction* instruction : instructionsOf(function)) {
       if (isa<AssumeInst, NoAliasScopeDeclInst>(instruction)) instruction->eraseFromParent();
@@ -80,6 +94,7 @@ void flatten(Unit& unit) {
   }
   for (const StringRef helper : kBulkHelpers) module.getFunction(helper)->setLinkage(GlobalValue::InternalLinkage);
   tidy();
+  nameNestedKernels(unit);
   removeFromUsedLists(module, [](Constant*) { return true; });
   for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
     if (variable.getName().starts_with("llvm.")) {

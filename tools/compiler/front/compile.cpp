@@ -5,68 +5,20 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "base/command.h"
 #include "base/digest.h"
-#include "base/library_paths.h"
 #include "base/refusal.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "front/search_path.h"
 
 namespace heddle {
 namespace {
 
 namespace fs = std::filesystem;
 using enum Build::Goal;
-
-// Empty if there is none.
-fs::path findCccl() {
-  std::vector<fs::path> roots{"/usr/local", "/usr"};
-  if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty())
-    roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
-  roots.emplace_back("/usr/local/cuda");
-  const char* chosen = std::getenv("HEDDLE_CCCL");
-  if (chosen != nullptr && *chosen != 0) roots = {chosen};
-  for (const fs::path& root : roots) {
-    for (const char* below : {"include/cccl", "include", "."}) {
-      if (exists(root / below / "cub/cub.cuh")) return canonical(root / below);
-    }
-  }
-  if (chosen != nullptr && *chosen != 0)
-    throw BadInput(fmt::format("HEDDLE_CCCL is '{}', which has no cub/cub.cuh in it or in its include folder", chosen));
-  return {};
-}
-
-// The flags that record these folders' files as a library's.
-Words asLibrary(const fs::path& root, std::initializer_list<const char*> folders) {
-  Words flags;
-  for (const char* folder : folders)
-    flags.push_back(fmt::format("-fdebug-prefix-map={}={}{}", (root / folder).string(), kLibraryRoot, folder));
-  return flags;
-}
-
-// CCCL is a library wherever it lies, and nothing beside it is.
-Words asLibraryIfCccl(const fs::path& root) {
-  Words flags;
-  std::error_code ignored;
-  if (exists(root / "cub/cub.cuh", ignored)) flags += asLibrary(root, {"cub/"});
-  if (exists(root / "thrust/version.h", ignored)) flags += asLibrary(root, {"thrust/"});
-  if (exists(root / "cuda/std/version", ignored)) flags += asLibrary(root, {"cuda/", "nv/"});
-  return flags;
-}
-
-// The values of a preprocessor's flag, whether they are joined to it or not.
-Words valuesOf(const Words& flags, std::string_view flag) {
-  Words values;
-  for (auto word = flags.begin(); word != flags.end(); ++word) {
-    if (*word == flag && word + 1 != flags.end()) {
-      values.push_back(*++word);
-    } else if (word->starts_with(flag)) {
-      values.push_back(word->substr(flag.size()));
-    }
-  }
-  return values;
-}
 
 class Driver {
  public:
@@ -85,12 +37,17 @@ class Driver {
     if (build_.goal == DeviceLink)
       return execute({HEDDLE_CLANG, "-x", "c", "-c", "/dev/null", "-o",
                       outputOr("a_dlink.o")});  // the final link resolves device code
-    if (build_.goal == Archive) return execute(Words{"ar", "rcs", outputOr("a.a")} + objects);
+    if (build_.goal == Archive) return execute(Words{build_.archiver, "rcs", outputOr("a.a")} + objects);
     return build_.goal > SharedLibrary || link(objects);
   }
 
  private:
-  std::string outputOr(const std::string& usual) const { return build_.output.empty() ? usual : build_.output; }
+  std::string outputOr(const std::string& usual) const {
+    if (!build_.output.empty()) return build_.output;
+    return usual == "-" ? usual : (fs::path(build_.outputDirectory) / usual).string();
+  }
+
+  bool flushes() const { return build_.flushToZero.value_or(build_.fastMath); }
 
   std::string languageOf(const std::string& input) const {
     const std::string extension = fs::path(input).extension();
@@ -102,28 +59,22 @@ class Driver {
   }
 
   pid_t start(const Words& command, const std::string& errors = "") const {
-    for (const std::string& word : build_.verbose ? command : Words{})
-      printToStderr(quoteWord(word) + (&word == &command.back() ? "\n" : " "));
-    return spawn(command, errors);
+    if (build_.verbose || build_.dryRun) {
+      std::string line = "#$";
+      for (const std::string& word : command) line += ' ' + quoteWord(word);
+      printToStderr(line + '\n');
+    }
+    return spawn(build_.dryRun ? Words{"true"} : command, errors);
   }
   bool execute(const Words& command) const { return await(start(command)) == 0; }
 
   Words frontEnd(const std::string& input) const {
     const std::string language = languageOf(input);
-    const fs::path own = root_ / "include";
-    Words command{
-        HEDDLE_CLANG,         "-x",       language, input, "-Qunused-arguments", "-Wno-unknown-warning-option",
-        "-gline-tables-only", "-gdwarf-4"};
-    // heddle's headers come first, in case the command line names a toolkit's.
-    command += {"-I", (own / "heddle-cuda").string(), "-idirafter", own.string(), "-D__HEDDLE__"};
-    (command += asLibrary(own / "heddle-cuda", {""})) += asLibrary(own, {"heddle/"});
-    if (!cccl_.empty()) command += Words{"-isystem", cccl_.string()} + asLibraryIfCccl(cccl_);
-    for (const std::string& directory : valuesOf(build_.preprocessor, "-I") + valuesOf(build_.preprocessor, "-isystem"))
-      command += asLibraryIfCccl(directory);
-    if (language != "c")
-      command +=
-          {"-std=" + build_.standard, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
-           "-Wno-vla-cxx-extension",  "-Wno-c++20-designator"};
+    Words command{HEDDLE_CLANG,         "-x",        language,      input, "-Qunused-arguments",
+                  "-gline-tables-only", "-gdwarf-4", "-D__HEDDLE__"};
+    // Clang has many warnings that nvcc lacks, and makes errors of some.
+    command += {"-Wno-everything", "-Wreturn-type", "-Wdeprecated-declarations", "-W#warnings"};
+    if (language != "c") command.push_back("-std=" + build_.standard);
     if (language == "cuda") {
       command += {"-nocudainc",
                   "-nocudalib",
@@ -136,17 +87,18 @@ class Driver {
                   "-fcuda-allow-variadic-functions",
                   "-fgpu-defer-diag",
                   "-include",
-                  "cuda_runtime.h",
+                  (root_ / "include/heddle-cuda/detail/nvcc.h").string(),
+                  fmt::format("-D__CUDA_ARCH_LIST__={}0", build_.architecture),
                   "-D__CUDACC_VER_MAJOR__=13",
                   "-D__CUDACC_VER_MINOR__=0",
                   "-D__CUDACC_VER_BUILD__=0",
                   "-D__CUDACC_EXTENDED_LAMBDA__",
-                  "-DCCCL_DISABLE_NVTX",
-                  "-Wno-pass-failed"};
+                  "-D__CUDACC_RELAXED_CONSTEXPR__",
+                  "-DCCCL_DISABLE_NVTX"};
       if (build_.relocatable) command += {"-Xclang", "-fgpu-rdc"};
       if (build_.fastMath) command.emplace_back("-fgpu-approx-transcendentals");
     }
-    return command += build_.preprocessor;
+    return command += searchPath_;
   }
 
   Words hostPass(const std::string& input, const std::string& target) const {
@@ -171,7 +123,8 @@ class Driver {
     for (const std::string& macro : valuesOf(build_.preprocessor, "-D")) {
       if (macro.find('/') == std::string::npos) sources += ' ' + quoteWord(macro);
     }
-    setenv(kSourcesVariable, (sources + (build_.unfused ? " -fmad=false" : "")).c_str(), 1);
+    setenv(kSourcesVariable,
+           (sources + (build_.unfused ? " -fmad=false" : "") + (flushes() ? " -ftz=true" : "")).c_str(), 1);
     return {"-Xclang", "-header-include-file", "-Xclang", list};
   }
 
@@ -188,7 +141,7 @@ class Driver {
     }
     const std::uint64_t identity =
         mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(),
-                               fmt::join(build_.preprocessor, " ")));
+                               fmt::join(build_.includes + build_.preprocessor, " ")));
     setenv(kModuleVariable, fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
     const Words both{fmt::format("-cuid={:x}", identity)};
     const std::string deviceObject = scratch_.file(".o");
@@ -235,6 +188,7 @@ class Driver {
                 fmt::format("-heddle-architecture={}", build_.architecture)};
     if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
     if (build_.unfused) lower.emplace_back("-heddle-unfused");
+    if (flushes()) lower.emplace_back("-heddle-flush");
     if (build_.debugDevice) {
       device += {"-g", "--cuda-noopt-device-debug"};
       lower.emplace_back("-heddle-debug");
@@ -246,23 +200,30 @@ class Driver {
     return hostSucceeded && deviceSucceeded;
   }
 
-  bool link(const Words& objects) const {
+  bool link(const Words& objects) {
     Words command{HEDDLE_CLANG, "--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option",
                   "-o",         outputOr("a.out")};
     if (build_.goal == SharedLibrary) command.emplace_back("-shared");
     if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
-      command.push_back("--ld-path=" + lld.string());
+      command += {"--ld-path=" + lld.string(), "-Wl,--error-limit=0"};
     // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
     ((command += build_.host) += objects) +=
         {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
     if (*HEDDLE_SWITCH_LIBRARY != 0) command.emplace_back(HEDDLE_SWITCH_LIBRARY);
-    return execute(command += build_.linker);
+    command += build_.linker;
+    const std::string errors = scratch_.file(".txt");
+    const bool succeeded = await(start(command, errors)) == 0;
+    const std::string stubs = succeeded ? "" : stubsFor(readFile(errors));
+    if (stubs.empty()) return printToStderr(readFile(errors)), succeeded;
+    const std::string source = scratch_.file(".c");
+    std::ofstream(source) << stubs;
+    return execute(command += {"-x", "c", source});
   }
 
   const Build& build_;
   const fs::path root_ = installation();
   const fs::path libraries_ = root_ / "lib";
-  const fs::path cccl_ = findCccl();
+  const Words searchPath_ = searchPathOf(build_);
   Scratch scratch_;
 };
 
@@ -274,10 +235,11 @@ bool isSource(const std::string& path) {
 }
 
 bool compile(const Build& build) {
-  if (build.goal == Version) {
-    fmt::print("heddle cc {}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0\n", HEDDLE_VERSION);
-    return true;
-  }
+  if (build.goal == Answer) return fmt::print("{}", build.answer), true;
+  // Build systems ask which host compiler this is.
+  if (std::ranges::any_of(build.host,
+                          [](const std::string& flag) { return flag == "--version" || flag == "-dumpversion"; }))
+    return await(spawn(Words{HEDDLE_CLANG} + build.host)) == 0;
   if (build.inputs.empty() && build.linker.empty()) throw BadInput("heddle cc needs at least one input file");
   if (build.goal == Objects && build.inputs.size() > 1 && !build.output.empty())
     throw BadInput("-o cannot name the objects of several files");

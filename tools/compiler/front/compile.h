@@ -13,8 +13,12 @@ bool isSource(const std::string& path);
 // Names the cause of a failed compilation, where clang's own messages do not. Otherwise it is empty.
 std::string explain(const std::string& messages);
 
-// Clang rejects two kinds of declaration that nvcc takes: a __shared__ object whose constructor is not empty, and
-// alignas after a qualifier. The user's files stay as they are, and clang is given mended copies.
+// C source that defines the vendor libraries' functions which the linker's messages miss, each as a refusal.
+// It is empty if there are none.
+std::string stubsFor(const std::string& messages);
+
+// Clang rejects some spellings that nvcc takes. The user's files stay as they are, and clang is given mended copies,
+// in which each line keeps its number.
 class MendedSources {
  public:
   // False if clang's messages show nothing more that can be mended.

@@ -28,22 +28,22 @@ std::string explain(const std::string& messages) {
            "its "
            "include folder.\n";
   }
-  // These headers must stay absent, because CCCL uses whichever it finds.
-  if (says("fatal error: 'cuda_fp")) return "heddle: cannot simulate floating-point formats of less than 16 bits\n";
-  if (says("error: reference to __global__ function") || says("__host__ function '__cudaPushCallConfiguration' in"))
-    return "heddle: cannot simulate dynamic parallelism\n";
-  const std::array<Refusal, 9> refusals{{
+  for (const char* header : {"cudnn", "cufft", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvjpeg", "nvrtc"}) {
+    if (messages.find(std::string("fatal error: '") + header) != std::string::npos)
+      return "heddle: this header is a vendor library's. With -I and its folder, the program builds, and runs until "
+             "it calls the library.\n";
+  }
+  if (says("no matching function for call to 'nested'"))
+    return "heddle: a launch in device code must name one kernel, with all of its template arguments\n";
+  const std::array<Refusal, 7> refusals{{
       {"TMA", {"cuTensorMap", "CU_TENSOR_MAP"}},
       {"the driver API",
        {"CU_", "CUDA_ERROR", "CUmod", "CUmem", "cuCtx", "cuDevice", "cuGet", "cuLaunch", "cuMem", "cuModule"}},
       {"thread-block clusters", {"__cluster", "cudaOccupancyMaxActiveClusters", "cudaOccupancyMaxPotentialCluster"}},
-      {"graphs that are built or changed node by node",
-       {"cudaGraphAdd", "cudaGraphNode", "cudaGraphKernel", "cudaGraphExecKernel", "cudaKernelNode"}},
-      {"surfaces", {"surf", "cudaCreateSurface", "cudaArraySurface"}},
-      {"cubemaps", {"texCubemap", "cudaArrayCubemap"}},
+      {"conditional graph nodes", {"cudaGraphCond", "cudaGraphSetConditional"}},
       {"mipmaps", {"cudaMipmapped", "cudaMallocMipmapped", "tex1DLod", "tex2DLod", "tex3DLod", "tex2DGrad"}},
       {"texture references, which CUDA 12 removed", {"texture'", "cudaBindTexture"}},
-      {"memory that is shared between processes or devices", {"cudaIpc", "cudaExternal", "cudaDevP2P"}},
+      {"memory that is shared between processes or devices", {"cudaExternal", "cudaImportExternal"}},
   }};
   std::string text;
   for (const Refusal& refusal : refusals) {

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <map>
+#include <regex>
 #include <set>
 #include <sstream>
 
@@ -11,19 +13,20 @@
 namespace heddle {
 namespace {
 
+constexpr auto npos = std::string::npos;
+
 // `__shared__ T name[N];` becomes a typedef, storage for it, and a reference, all on the same line.
-void rewrite(std::string& text, std::size_t at) {
+void leaveUnconstructed(std::string& text, std::size_t at) {
   constexpr std::string_view kQualifier = "__shared__";
   const std::size_t nameEnd = text.find_first_of("[;,= \t\r\n", at);
   const std::size_t end = text.find(';', at);
   const std::size_t start = text.find_last_of(";{}\n", at) + 1;
   const std::size_t qualifier = text.find(kQualifier, start);
-  if (end == std::string::npos || qualifier > at || text.find("__heddle_storage", at) < end || text.find('=', at) < end)
-    return;
+  if (end == npos || qualifier > at || text.find("__heddle_storage", at) < end || text.find('=', at) < end) return;
   const std::string name = text.substr(at, nameEnd - at);
   std::string before = text.substr(start, at - start);
   before.erase(qualifier - start, kQualifier.size());
-  if (const std::size_t word = before.find("static "); word != std::string::npos) before.erase(word, 7);
+  if (const std::size_t word = before.find("static "); word != npos) before.erase(word, 7);
   text.replace(
       start, end + 1 - start,
       fmt::format(
@@ -32,46 +35,126 @@ void rewrite(std::string& text, std::size_t at) {
           name, before, text.substr(nameEnd, end - nameEnd)));
 }
 
+// In device code, `kernel<<<grid, block>>>` becomes `nested<kernel>(grid, block)`.
+void nestLaunch(std::string& text, std::size_t at) {
+  const std::size_t open = text.find("<<<", at);
+  const std::size_t close = text.find(">>>", open);
+  if (close == npos || text.find_first_of(";{}", at) < open) return;
+  while (at != 0 && (std::isalnum(text[at - 1]) != 0 || text[at - 1] == '_' || text[at - 1] == ':')) --at;
+  text.replace(close, 3, ")").replace(open, 3, " >(").insert(at, "::__heddle::nested< ");
+}
+
 // C++ wants alignas before a declaration's other words. C's keyword may stand among them.
-void respellAlignas(std::string& text) {
-  for (std::size_t at = 0; (at = text.find("alignas", at + 1)) != std::string::npos;) {
-    const std::string_view before(text.data(), text.find_last_not_of(" \t\r\n", at - 1) + 1);
-    for (const char* word :
-         {"__shared__", "__device__", "__constant__", "__managed__", "static", "extern", "const", "volatile"}) {
-      if (before.size() == at || !before.ends_with(word)) continue;
-      text.replace(at, 1, "_A");
-      break;
+void respellAlignas(std::string& text, std::size_t /*at*/) {
+  static const std::regex late(
+      R"(\b(__shared__|__device__|__constant__|__managed__|static|extern|const|volatile)(\s+)alignas\b)");
+  text = std::regex_replace(text, late, "$1$2_Alignas");
+}
+
+// Editors that know only C++ put spaces into a launch's brackets.
+void joinBrackets(std::string& text, std::size_t /*at*/) {
+  static const std::regex launch(R"(<[ \t]*<[ \t]*<([^;<=][^;]{0,400}?)>[ \t]*>[ \t]*>(?=[\s\\]*\())");
+  const std::string original = text;
+  for (std::sregex_iterator match(original.begin(), original.end(), launch); match != std::sregex_iterator(); ++match) {
+    const std::string inside = fmt::format("{:{}}", "", match->length() - match->length(1) - 6) + match->str(1);
+    const std::string_view before(original.data(), match->position());
+    if (!before.ends_with("operator")) text.replace(match->position(), match->length(), "<<<" + inside + ">>>");
+  }
+}
+
+// Unrolling changes nothing that heddle checks.
+void dropUnrolling(std::string& text, std::size_t /*at*/) {
+  static const std::regex directive(R"(#[ \t]*pragma[ \t]+unroll\b)");
+  static const std::regex written(R"((_Pragma\s*\(\s*")unroll\b)");
+  text = std::regex_replace(std::regex_replace(text, directive, "//"), written, "$1ignore");
+}
+
+// In inline PTX, nvcc lets a special register have one percent sign.
+void escapeRegisters(std::string& text, std::size_t at) {
+  static const std::regex single(R"(([^%])%([a-z_]{3}))");
+  const std::size_t begin = text.rfind('"', at);
+  const std::size_t length = text.find('"', at + 1) - begin;
+  if (begin != npos) text.replace(begin, length, std::regex_replace(text.substr(begin, length), single, "$1%%$2"));
+}
+
+struct Remedy {
+  const char* complaint;  // the start of clang's error, or of one of its notes
+  void (*apply)(std::string& text, std::size_t at);
+  bool isLocal = false;  // it mends the place that the error names, and not the whole file
+};
+
+constexpr std::array kRemedies{
+    Remedy{"initialization is not supported for __shared__", leaveUnconstructed, true},
+    Remedy{"reference to __global__ function", nestLaunch, true},
+    Remedy{"candidate function not viable: call to __global__ function from", nestLaunch, true},
+    Remedy{"invalid % escape in inline assembly", escapeRegisters, true},
+    Remedy{"an attribute list cannot appear here", respellAlignas},
+    Remedy{"'alignas' attribute cannot be applied to types", respellAlignas},
+    Remedy{"expected expression", joinBrackets},
+    Remedy{"expected '>>>'", joinBrackets},
+    Remedy{"expected expression", dropUnrolling},
+    Remedy{"embedding a #pragma directive", dropUnrolling},
+    Remedy{"expected a for, while, or do-while loop to follow", dropUnrolling},
+    Remedy{"invalid value '", dropUnrolling},
+    Remedy{"invalid argument of type", dropUnrolling},
+    Remedy{"incompatible directives", dropUnrolling},
+    Remedy{"duplicate directives", dropUnrolling},
+    Remedy{"expression is not an integral constant expression", dropUnrolling},
+    Remedy{"use of undeclared identifier", dropUnrolling},
+};
+
+struct Errand {
+  unsigned line;
+  unsigned column;
+  const Remedy* remedy;
+
+  // The end of a file comes first, so that no edit moves the place of another.
+  auto key() const { return std::tuple(remedy->isLocal, line, column, remedy); }
+  bool operator<(const Errand& other) const { return key() > other.key(); }
+};
+
+// An error's places are its own, and those in the macros that it came from.
+std::map<std::string, std::set<Errand>> errandsOf(const std::string& messages) {
+  static const std::regex diagnostic(R"((.*):(\d+):(\d+): (error|note): )");
+  std::map<std::string, std::set<Errand>> errands;
+  std::vector<std::tuple<std::string, unsigned, unsigned>> places;
+  std::vector<const Remedy*> remedies;
+  std::istringstream lines(messages);
+  std::smatch match;
+  for (std::string line; std::getline(lines, line);) {
+    line.resize(std::min<std::size_t>(line.size(), 2000));
+    if (!std::regex_search(line, match, diagnostic, std::regex_constants::match_continuous)) continue;
+    const std::string text = match.suffix();
+    if (match[4] == "error") places.clear(), remedies.clear();
+    if ((match[4] == "error" || text.starts_with("expanded from macro")) &&
+        std::filesystem::is_regular_file(match.str(1)))
+      places.emplace_back(match[1], std::stoi(match[2]), std::stoi(match[3]));
+    for (const Remedy& row : kRemedies) {
+      if (text.starts_with(row.complaint)) remedies.push_back(&row);
+    }
+    for (const Remedy* remedy : remedies) {
+      for (const auto& [file, number, column] : places)
+        errands[file].insert(remedy->isLocal ? Errand{number, column, remedy} : Errand{0, 0, remedy});
     }
   }
+  return errands;
 }
 
 }  // namespace
 
 bool MendedSources::mend(const std::string& messages) {
-  std::map<std::string, std::set<std::pair<unsigned, unsigned>, std::greater<>>> places;
-  std::istringstream lines(messages);
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t constructed = line.find(": error: initialization is not supported for __shared__");
-    const std::size_t end = std::min({constructed, line.find(": error: an attribute list cannot appear here"),
-                                      line.find(": error: 'alignas' attribute cannot be applied to types")});
-    const std::size_t column = line.rfind(':', end - 1);
-    const std::size_t number = line.rfind(':', column - 1);
-    if (end == std::string::npos || number == std::string::npos) continue;
-    auto& positions = places[line.substr(0, number)];
-    if (constructed != std::string::npos)
-      positions.emplace(std::strtoul(&line[number + 1], nullptr, 10), std::strtoul(&line[column + 1], nullptr, 10));
-  }
   bool mended = false;
-  for (const auto& [file, positions] : places) {
-    std::string& text = texts_.try_emplace(file, readFile(file)).first->second;
-    const std::string before = text;
-    for (const auto& [line, column] : positions) {
+  for (const auto& [file, errands] : errandsOf(messages)) {
+    const std::string before = texts_.contains(file) ? texts_[file] : readFile(file);
+    std::string text = before;
+    for (const auto& [line, column, remedy] : errands) {
       std::size_t at = 0;
       for (unsigned i = 1; i < line; ++i) at = text.find('\n', at) + 1;
-      rewrite(text, at + column - 1);
+      remedy->apply(text, at + column - 1);
     }
-    respellAlignas(text);
-    mended = mended || text != before;
+    if (text == before) continue;
+    texts_[file] = text;
+    mended = true;
   }
   return mended;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/ValueHandle.h>
 
 #include "ir/hooks.h"
 #include "ir/tables.h"
@@ -17,6 +18,7 @@ struct Settings {
   bool relocatable = false;
   bool fuse = true;
   bool debug = false;
+  bool flush = false;  // single-precision subnormals become zero
 };
 
 struct KernelInfo {
@@ -49,6 +51,7 @@ struct Unit {
   std::vector<llvm::Function*> functions;        // the program's own, once flattened
   std::vector<llvm::GlobalVariable*> variables;  // likewise
   std::vector<llvm::Function*> addressTaken;
+  std::vector<std::pair<llvm::WeakVH, std::string>> nestedLaunches;  // with the symbols of their kernels
   std::map<const llvm::Function*, FunctionFacts> facts;
   std::map<const llvm::Value*, const llvm::DILocation*> firstUses;  // of variables
   bool failed = false;

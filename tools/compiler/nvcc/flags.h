@@ -1,5 +1,7 @@
 // An nvcc command line, sorted by which step each part is for.
 #pragma once
+#include <optional>
+
 #include "base/programs.h"
 
 namespace heddle {
@@ -13,24 +15,31 @@ struct Build {
     DeviceLink,
     Preprocessed,
     Dependencies,
-    Version
+    Answer
   };
 
   Goal goal = Goal::Program;
+  std::string answer;  // to a question such as --version
   Words inputs;
   std::string output;
+  std::string outputDirectory;
   std::string language;  // from -x
   std::string standard = "c++17";
+  std::string archiver = "ar";
   unsigned architecture = 0;
+  Words includes;      // the folders of -I
   Words preprocessor;  // for both passes
   Words dependencies;  // -MD and its kin
   Words host;
   Words linker;
+  Words runArguments;
   bool relocatable = false;
   bool unfused = false;
   bool fastMath = false;
+  std::optional<bool> flushToZero;
   bool debugDevice = false;
   bool verbose = false;
+  bool dryRun = false;
   bool run = false;
 };
 

@@ -1,0 +1,22 @@
+// What launches from the host and from device code have in common.
+#pragma once
+#include "api/api.h"
+
+namespace heddle {
+
+struct LaunchFailure {
+  cudaError_t error;
+  std::string why;
+
+  Finding describe(const Kernel* kernel) const {
+    return {.message = "the launch fails, and nothing runs: " + why, .kernel = kernel != nullptr ? kernel->name : ""};
+  }
+};
+
+// Checks the kernel and the shape, and fills in what follows from them. The parameters get their size.
+std::optional<LaunchFailure> prepare(Device& device, LaunchSpec& launch, std::size_t sharedSize);
+
+// Runs the launch as the running operation, and then all that it launches.
+void executeFamily(Device& device, const LaunchSpec& launch);
+
+}  // namespace heddle

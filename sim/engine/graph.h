@@ -1,0 +1,86 @@
+// Work, and graphs of it.
+#pragma once
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <thread>
+#include <variant>
+
+#include "order/operations.h"
+
+namespace heddle {
+
+struct Event;
+struct Graph;
+
+// A set of operations, with all that they follow.
+// Invariant: each of them that has not run is one of `ends`, or precedes one.
+struct Front {
+  Clock after;                                  // for each stream, the last of them
+  std::map<std::uint32_t, std::uint32_t> ends;  // likewise, but only for a few streams
+
+  void join(const Front& other);
+};
+
+// A kernel's parameters, with the copies of the arguments that they point to.
+struct KernelParameters : cudaKernelNodeParams {
+  std::shared_ptr<std::vector<unsigned char>> bytes;
+  std::shared_ptr<std::vector<void*>> pointers;
+};
+
+struct Work {
+  const char* what = "empty node";
+  HostStack issuedAt;
+  std::function<void()> run;
+  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+  // What a program can ask of a node. A library's work has none, and counts as a kernel.
+  std::variant<std::monostate, KernelParameters, cudaMemcpy3DParms, cudaMemsetParams, cudaHostNodeParams,
+               cudaMemAllocNodeParams, void*, cudaEvent_t>
+      parameters;
+  std::shared_ptr<Graph> child;
+  std::shared_ptr<Event> event;  // that it records or waits for
+};
+
+using NodeId = std::uint32_t;
+using Nodes = std::set<NodeId>;
+
+struct Graph {
+  struct Node {
+    Work work;
+    Nodes after;
+    bool enabled = true;
+    std::uint32_t stream = 0;  // of its own, once instantiated
+  };
+  struct Capture {
+    cudaStreamCaptureMode mode;
+    std::thread::id thread;
+    bool hasBlockingStream = false;
+    bool invalid = false;
+    Nodes endsBefore;  // those that the capture need not join
+  };
+
+  NodeId add(Work work, Nodes after);
+  void remove(NodeId id);
+  // The nodes that none follows.
+  Nodes ends() const;
+  // Each comes after all that it follows. There is none if they form a cycle.
+  std::optional<std::vector<NodeId>> sorted() const;
+  // Its nodes keep their numbers, and its children are copies too.
+  std::shared_ptr<Graph> copy() const;
+
+  Address handle = 0;
+  Address original = 0;  // the handle of the graph that it is a copy of
+  std::map<NodeId, Node> nodes;
+  NodeId lastId = 0;
+  std::optional<Capture> capture;  // while streams add to it
+
+  // Of an executable graph.
+  std::vector<NodeId> order;
+  unsigned long long flags = 0;
+  Front lastLaunch;
+};
+
+}  // namespace heddle
