@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#ifdef __NVCC__
+#if defined(__NVCC__) && !defined(__HEDDLE__)
 
 #include "buffer.h"
 

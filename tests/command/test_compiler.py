@@ -68,7 +68,7 @@ class Compiler(Case):
         self.assertIn("release 13.0", self.heddle("cc", "--version").stdout)
         self.assertIn("sm_90", self.heddle("cc", "--list-gpu-code").stdout)
         self.assertIn("clang version", self.heddle("cc", ".c", "-Xcompiler", "--version").stdout)
-        source = self.write("x.cu", "int main(int count, char**) { count == 1; int unused[] = {1.5}; return count + N; }")
+        source = self.write("x.cu", "int main(int count, char**) { count == 1; int y[] = {1.5}; return count + N; }")
         self.assertIn("#$ ", self.heddle("cc", "--dryrun", source, "-o", "x").stderr)
         self.assertFalse((self.folder / "x").exists())
         done = self.heddle("cc", source, "-run", "-run-args", "a,b", status=7, NVCC_APPEND_FLAGS="-DN=4")

@@ -53,7 +53,8 @@ class Case:
         for flags in SCHEDULES[:2]:
             inlined, full = (self.simulate("run", program, *flags, "--stress", stress) for stress in ("0", "15"))
             require(inlined[0] == full[0], f"with {flags} the full check changes the output")
-            require(cited(inlined[1]) == cited(full[1]), f"with {flags} it finds {cited(inlined[1])} and {cited(full[1])}")
+            first, second = cited(inlined[1]), cited(full[1])
+            require(first == second, f"with {flags} it finds {first} and {second}")
 
     def clean(self, program: str, expected: str, *flags: str) -> None:
         output, report = self.simulate("run", program, *flags)
@@ -80,8 +81,8 @@ class Case:
             lines = {at["line"] for f in found for at in f["locations"]}
             require(lines & marked, f"it cites lines {lines}, and none of {marked}")
         if "warns" in self.says:
-            found = cited(self.simulate("run", program)[1])
-            require(any((self.says["warns"], "warning", line) in found for line in marked), f"it finds only {found}")
+            seen = cited(self.simulate("run", program)[1])
+            require(any((self.says["warns"], "warning", line) in seen for line in marked), f"it finds only {seen}")
         self.compare_checks(program)
         correct = self.build("-DFIXED") if re.search(r"(BUG|FIX)\(", self.text) else program
         for flags in SCHEDULES:
