@@ -25,7 +25,7 @@ add_library(host-pass MODULE ${host_passes})
 target_link_libraries(host-pass PRIVATE heddle_ir)
 target_compile_options(host-pass PRIVATE -O1)
 target_precompile_headers(host-pass REUSE_FROM heddle_ir)
-set_target_properties(host-pass PROPERTIES DEFINE_SYMBOL "")
+set_target_properties(host-pass PROPERTIES DEFINE_SYMBOL "" UNITY_BUILD ON)
 set_target_properties(heddle-lower host-pass PROPERTIES PREFIX ""
   RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}" LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
 configure_file(heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/stop.gdb" COPYONLY)
@@ -38,7 +38,7 @@ target_compile_definitions(heddle_front PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" H
 file(GLOB verbs CONFIGURE_DEPENDS heddle/*.cpp)
 # Strategies register themselves, so nothing would draw them from their archive.
 add_executable(heddle_command ${verbs} $<TARGET_OBJECTS:heddle_schedule>)
-set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
+set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle UNITY_BUILD ON)
 target_link_libraries(heddle_command PRIVATE heddle_front heddle_search)
 add_dependencies(heddle_command heddle heddle-lower host-pass heddle_bitcode)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -13,6 +13,8 @@ function(heddle_layer folder)
   file(MAKE_DIRECTORY "${view}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${folder}" "${view}/${name}" SYMBOLIC)
   add_library(heddle_${name} STATIC ${sources})
+  # Most of the time to compile or lint a file goes into its headers, so a layer is one unit.
+  set_target_properties(heddle_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(heddle_${name} PUBLIC "${view}")
   target_link_libraries(heddle_${name} PUBLIC ${layer_USES})
 endfunction()

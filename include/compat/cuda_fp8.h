@@ -58,4 +58,18 @@ __HEDDLE_BOTH unsigned char __nv_cvt_bfloat16raw_to_e8m0(__nv_bfloat16_raw x, __
 __HEDDLE_BOTH __nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(unsigned char x) {
   return __nv_bfloat16(__heddle::Fp8Scale::decode(x));
 }
+
+__HEDDLE_BOTH unsigned short __nv_cvt_double2_to_e8m0x2(double2 x, __nv_saturation_t saturation, cudaRoundMode mode) {
+  return __nv_cvt_double_to_e8m0(x.x, saturation, mode) | __nv_cvt_double_to_e8m0(x.y, saturation, mode) << 8;
+}
+__HEDDLE_BOTH unsigned short __nv_cvt_float2_to_e8m0x2(float2 x, __nv_saturation_t saturation, cudaRoundMode mode) {
+  return __nv_cvt_double2_to_e8m0x2(double2{x.x, x.y}, saturation, mode);
+}
+__HEDDLE_BOTH unsigned short __nv_cvt_bfloat162raw_to_e8m0x2(__nv_bfloat162_raw x, __nv_saturation_t saturation,
+                                                             cudaRoundMode mode) {
+  return __nv_cvt_float2_to_e8m0x2(__bfloat1622float2(x), saturation, mode);
+}
+__HEDDLE_BOTH __nv_bfloat162_raw __nv_cvt_e8m0x2_to_bf162raw(unsigned short x) {
+  return __nv_bfloat162_raw{__nv_cvt_e8m0_to_bf16raw(x & 255).x, __nv_cvt_e8m0_to_bf16raw(x >> 8).x};
+}
 #endif

@@ -65,7 +65,7 @@ __HEDDLE_API cudaLaunchCooperativeKernel(T* kernel, dim3 grid, dim3 block, void*
                                          __STREAM) {
   return cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared, stream);
 }
-__HEDDLE_API cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
+__HEDDLE_API __host__ __device__ cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
   return cudaFuncGetAttributes(attributes, (const void*)kernel);
 }
 __HEDDLE_API cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int value) {
@@ -74,12 +74,69 @@ __HEDDLE_API cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int va
 __HEDDLE_API cudaFuncSetCacheConfig(T* kernel, cudaFuncCache preference) {
   return cudaFuncSetCacheConfig((const void*)kernel, preference);
 }
-__HEDDLE_API cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, T kernel, int blockSize, size_t shared) {
+__HEDDLE_API __host__ __device__ cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, T kernel, int blockSize,
+                                                                               size_t shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, blockSize, shared);
 }
-__HEDDLE_API cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, T kernel, int blockSize, size_t shared,
-                                                                    unsigned) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, blockSize, shared);
+__HEDDLE_API __host__ __device__ cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, T kernel,
+                                                                                        int blockSize, size_t shared,
+                                                                                        unsigned flags) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void*)kernel, blockSize, shared, flags);
+}
+__HEDDLE_API cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared, T* kernel, int blocks, int blockSize) {
+  return cudaOccupancyAvailableDynamicSMemPerBlock(shared, (const void*)kernel, blocks, blockSize);
+}
+__HEDDLE_API cudaOccupancyMaxActiveClusters(int* clusters, T* kernel, const cudaLaunchConfig_t* configuration) {
+  return cudaOccupancyMaxActiveClusters(clusters, (const void*)kernel, configuration);
+}
+__HEDDLE_API cudaOccupancyMaxPotentialClusterSize(int* size, T* kernel, const cudaLaunchConfig_t* configuration) {
+  return cudaOccupancyMaxPotentialClusterSize(size, (const void*)kernel, configuration);
+}
+__HEDDLE_API cudaFuncSetSharedMemConfig(T* kernel, cudaSharedMemConfig banks) {
+  return cudaFuncSetSharedMemConfig((const void*)kernel, banks);
+}
+__HEDDLE_API cudaFuncGetName(const char** name, T* kernel) { return cudaFuncGetName(name, (const void*)kernel); }
+__HEDDLE_API cudaGetKernel(cudaKernel_t* handle, T* kernel) { return cudaGetKernel(handle, (const void*)kernel); }
+__HEDDLE_API cudaLibraryGetGlobal(T** pointer, size_t* size, cudaLibrary_t library, const char* name) {
+  return cudaLibraryGetGlobal((void**)pointer, size, library, name);
+}
+__HEDDLE_API cudaLibraryGetManaged(T** pointer, size_t* size, cudaLibrary_t library, const char* name) {
+  return cudaLibraryGetManaged((void**)pointer, size, library, name);
+}
+
+#define __HEDDLE_SYMBOL_NODE(name, parameters, ...)                                                                 \
+  __HEDDLE_API cudaGraphAddMemcpyNode##name(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, \
+                                            size_t count, __HEDDLE_LIST parameters) {                               \
+    return cudaGraphAddMemcpyNode##name(node, graph, after, count, __VA_ARGS__);                                    \
+  }                                                                                                                 \
+  __HEDDLE_API cudaGraphMemcpyNodeSetParams##name(cudaGraphNode_t node, __HEDDLE_LIST parameters) {                 \
+    return cudaGraphMemcpyNodeSetParams##name(node, __VA_ARGS__);                                                   \
+  }                                                                                                                 \
+  __HEDDLE_API cudaGraphExecMemcpyNodeSetParams##name(cudaGraphExec_t graph, cudaGraphNode_t node,                  \
+                                                      __HEDDLE_LIST parameters) {                                   \
+    return cudaGraphExecMemcpyNodeSetParams##name(graph, node, __VA_ARGS__);                                        \
+  }
+__HEDDLE_SYMBOL_NODE(ToSymbol, (const T& symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind),
+                     (const void*)&symbol, from, size, offset, kind)
+__HEDDLE_SYMBOL_NODE(FromSymbol, (void* to, const T& symbol, size_t size, size_t offset, cudaMemcpyKind kind), to,
+                     (const void*)&symbol, size, offset, kind)
+
+__HEDDLE_API cudaUserObjectCreate(cudaUserObject_t* object, T* owned, unsigned references, unsigned flags) {
+  return cudaUserObjectCreate(object, owned, [](void* pointer) { delete static_cast<T*>(pointer); }, references, flags);
+}
+
+template <class To, class From>
+static inline cudaError_t cudaMemcpyBatchAsync(To* const* to, From* const* from, const size_t* sizes, size_t count,
+                                               cudaMemcpyAttributes* attributes, size_t* firsts, size_t attributeCount,
+                                               __STREAM) {
+  return cudaMemcpyBatchAsync((void* const*)to, (const void* const*)from, sizes, count, attributes, firsts,
+                              attributeCount, stream);
+}
+template <class To, class From>
+static inline cudaError_t cudaMemcpyBatchAsync(To* const* to, From* const* from, const size_t* sizes, size_t count,
+                                               cudaMemcpyAttributes attributes, __STREAM) {
+  size_t first = 0;
+  return cudaMemcpyBatchAsync(to, from, sizes, count, &attributes, &first, 1, stream);
 }
 
 template <class... Parameters, class... Arguments>
@@ -114,6 +171,17 @@ __HEDDLE_API cudaOccupancyMaxPotentialBlockSize(int* gridSize, int* blockSize, T
       gridSize, blockSize, kernel, [=](int) { return shared; }, limit);
 }
 
+__HEDDLE_API cudaOccupancyMaxPotentialBlockSizeWithFlags(int* gridSize, int* blockSize, T kernel, size_t shared = 0,
+                                                         int limit = 0, unsigned = 0) {
+  return cudaOccupancyMaxPotentialBlockSize(gridSize, blockSize, kernel, shared, limit);
+}
+template <class T, class SharedFor>
+static inline cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(int* gridSize, int* blockSize,
+                                                                                  T kernel, SharedFor sharedFor,
+                                                                                  int limit = 0, unsigned = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(gridSize, blockSize, kernel, sharedFor, limit);
+}
+
 static inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
   return cudaEventCreateWithFlags(event, flags);
 }
@@ -135,6 +203,35 @@ static inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGr
   const cudaError_t error = cudaGraphExecUpdate(executable, graph, &details);
   if (result) *result = details.result;
   return error;
+}
+
+// The forms from before CUDA 13, whose edges had no data.
+static inline cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                           size_t count, cudaGraphNodeParams* parameters) {
+  return cudaGraphAddNode(node, graph, after, nullptr, count, parameters);
+}
+static inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
+                                                   const cudaGraphNode_t* to, size_t count) {
+  return cudaGraphAddDependencies(graph, from, to, nullptr, count);
+}
+static inline cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
+                                                      const cudaGraphNode_t* to, size_t count) {
+  return cudaGraphRemoveDependencies(graph, from, to, nullptr, count);
+}
+static inline cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to,
+                                            size_t* count) {
+  return cudaGraphGetEdges(graph, from, to, nullptr, count);
+}
+static inline cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, size_t* count) {
+  return cudaGraphNodeGetDependencies(node, nodes, nullptr, count);
+}
+static inline cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* nodes, size_t* count) {
+  return cudaGraphNodeGetDependentNodes(node, nodes, nullptr, count);
+}
+static inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                                   unsigned long long* id, cudaGraph_t* graph,
+                                                   const cudaGraphNode_t** after, size_t* count) {
+  return cudaStreamGetCaptureInfo(stream, status, id, graph, after, nullptr, count);
 }
 
 #include "detail/textures.h"

@@ -29,8 +29,11 @@
 #define __builtin_align__(bytes) __align__(bytes)
 #define __device_builtin__
 #define CUDARTAPI
+#define CUDARTAPI_CDECL
+#define CUDART_DEVICE __device__
 #define CUDART_CB
 
+#define __HEDDLE_LIST(...) __VA_ARGS__
 #define __HEDDLE_BOTH static __forceinline__ __host__ __device__
 #define __HEDDLE_DEVICE static __forceinline__ __device__
 #define __HEDDLE_REFUSED(feature) __attribute__((unavailable("heddle cannot simulate " feature)))

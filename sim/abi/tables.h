@@ -117,6 +117,7 @@ enum Feature : std::uint32_t {
 struct Parameter {
   std::uint32_t offset;
   std::uint32_t size;
+  std::uint32_t offsetOnGpu;  // where they lie closer together
 };
 
 struct Kernel {

@@ -92,6 +92,13 @@ inline std::size_t sizePlus(std::size_t a, std::size_t b) { return __builtin_add
 Work hostWork(cudaHostNodeParams host);
 cudaError_t fillElements(const Call& call, const cudaMemsetParams& fill, cudaStream_t stream);
 cudaDeviceProp propertiesOf(const Device& device);
+std::optional<int> attributeOf(const Device& device, int attribute);
+// The first of these is forbidden during a capture.
 cudaError_t allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
+cudaError_t reserve(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
+// Null, with a finding, unless the pointer is the start of memory that this call frees.
+Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned);
+// Takes the allocation off its pool's account, if it has a pool.
+void returnToPool(Device& device, const Allocation& allocation);
 
 }  // namespace heddle

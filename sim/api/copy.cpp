@@ -128,6 +128,37 @@ cudaError_t copy3D(const Call& call, const cudaMemcpy3DParms* parameters, cudaSt
   return copy(call, to, from, extent, parameters->kind, stream, async);
 }
 
+cudaError_t copyToPeer(const Call& call, const cudaMemcpy3DPeerParms* peer, cudaStream_t stream, bool async) {
+  if (peer == nullptr) return cudaErrorInvalidValue;
+  if ((peer->srcDevice | peer->dstDevice) != 0) return cudaErrorInvalidDevice;
+  const cudaMemcpy3DParms own{peer->srcArray, peer->srcPos, peer->srcPtr, peer->dstArray,
+                              peer->dstPos,   peer->dstPtr, peer->extent, cudaMemcpyDeviceToDevice};
+  return copy3D(call, &own, stream, async);
+}
+
+// A batch's rows are counted in texels, if either side is an array.
+cudaMemcpy3DParms describe(const Call& call, const cudaMemcpy3DBatchOp& batched) {
+  std::size_t texel = 1;
+  for (const cudaMemcpy3DOperand* side : {&batched.src, &batched.dst}) {
+    if (const auto array = call.device.state().arrays.find(side->op.array.array);
+        array && side->type == cudaMemcpyOperandTypeArray)
+      texel = bytesPerTexel(array->format);
+  }
+  cudaMemcpy3DParms own{.extent = batched.extent, .kind = cudaMemcpyDefault};
+  const auto take = [&](const cudaMemcpy3DOperand& side, cudaArray_t& array, cudaPos& at, cudaPitchedPtr& pointer) {
+    if (side.type == cudaMemcpyOperandTypeArray) {
+      array = side.op.array.array;
+      at = std::bit_cast<cudaPos>(side.op.array.offset);
+      return;
+    }
+    const auto& [address, row, layer, hint] = side.op.ptr;
+    pointer = {address, sizeTimes(row != 0 ? row : own.extent.width, texel), 0, layer != 0 ? layer : own.extent.height};
+  };
+  take(batched.src, own.srcArray, own.srcPos, own.srcPtr);
+  take(batched.dst, own.dstArray, own.dstPos, own.dstPtr);
+  return own;
+}
+
 Rows inArray(const Call& call, cudaArray_const_t handle, std::size_t x, std::size_t y) {
   const std::shared_ptr<Array> array = call.device.state().arrays.find(handle);
   return array ? Rows{array->base + y * array->pitch + x, array->pitch} : Rows{0};
@@ -217,13 +248,49 @@ HEDDLE_BOTH_FORMS(cudaMemcpy2DFromArray,
                   void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height,
                   cudaMemcpyKind kind)
 
-cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t size,
-                                cudaMemcpyKind kind) {
-  return cudaMemcpy2DFromArray(to, size, from, x, y, size, 1, kind);
+HEDDLE_BOTH_FORMS(cudaMemcpyToArray,
+                  copy(call, inArray(call, to, x, y), {addressOf(from)}, {size, 1, 1}, kind, stream, async),
+                  cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpyFromArray,
+                  copy(call, {addressOf(to)}, inArray(call, from, x, y), {size, 1, 1}, kind, stream, async), void* to,
+                  cudaArray_const_t from, size_t x, size_t y, size_t size, cudaMemcpyKind kind)
+HEDDLE_BOTH_FORMS(cudaMemcpy3DPeer, copyToPeer(call, copy, stream, async), const cudaMemcpy3DPeerParms* copy)
+
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t fromX,
+                                     size_t fromY, size_t width, size_t height, cudaMemcpyKind kind) {
+  return api([&](const Call& call) {
+    return copy(call, inArray(call, to, toX, toY), inArray(call, from, fromX, fromY), {width, height, 1}, kind, nullptr,
+                false);
+  });
 }
 
-cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) {
-  return cudaMemcpy2DToArray(to, x, y, from, size, size, 1, kind);
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t fromX,
+                                   size_t fromY, size_t size, cudaMemcpyKind kind) {
+  return cudaMemcpy2DArrayToArray(to, toX, toY, from, fromX, fromY, size, 1, kind);
+}
+
+cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes, size_t count,
+                                 cudaMemcpyAttributes* attributes, size_t* /*firsts*/, size_t /*attributeCount*/,
+                                 cudaStream_t stream) {
+  return api([&](const Call& call) {
+    cudaError_t error =
+        require(to != nullptr && from != nullptr && sizes != nullptr && attributes != nullptr && count != 0);
+    for (size_t i = 0; i < count && error == cudaSuccess; ++i)
+      error = copy(call, {addressOf(to[i])}, {addressOf(from[i])}, {sizes[i], 1, 1}, cudaMemcpyDefault, stream, true);
+    return error;
+  });
+}
+
+cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
+                                   cudaStream_t stream) {
+  return api([&](const Call& call) {
+    cudaError_t error = require(copies != nullptr && count != 0 && flags == 0);
+    for (size_t i = 0; i < count && error == cudaSuccess; ++i) {
+      const cudaMemcpy3DParms described = describe(call, copies[i]);
+      error = copy3D(call, &described, stream, true);
+    }
+    return error;
+  });
 }
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {

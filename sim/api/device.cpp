@@ -8,14 +8,20 @@ using namespace heddle;
 namespace heddle {
 
 cudaDeviceProp propertiesOf(const Device& device) {
-  cudaDeviceProp properties{"heddle sm_90",          {"heddle"},      device.memorySize(),   {1024, 1024, 64},
-                            {INT_MAX, 65535, 65535}, {131072, 65536}, {16384, 16384, 16384}, {32768, 2048},
-                            {32768, 32768, 2048}};
+  cudaDeviceProp properties{.name = "heddle sm_90", .uuid = {"heddle"}, .totalGlobalMem = device.memorySize()};
 #define HEDDLE_SET(field, attribute, number, value) properties.field = value;
-  __HEDDLE_DEVICE_FACTS(HEDDLE_SET)
-  __HEDDLE_DEVICE_SIZES(HEDDLE_SET)
+  __HEDDLE_DEVICE_FIELDS(HEDDLE_SET)
   properties.multiProcessorCount = static_cast<int>(device.run().machine.multiprocessors);
   return properties;
+}
+
+std::optional<int> attributeOf(const Device& device, int attribute) {
+#define HEDDLE_FIELD(field, name, number, value) {number, value},
+#define HEDDLE_OTHER(name, number, value) {number, value},
+  static const std::map<int, int> values{__HEDDLE_DEVICE_FIELDS(HEDDLE_FIELD) __HEDDLE_DEVICE_ATTRIBUTES(HEDDLE_OTHER)};
+  if (attribute == cudaDevAttrMultiProcessorCount) return device.run().machine.multiprocessors;
+  const auto value = values.find(attribute);
+  return value != values.end() ? std::optional(value->second) : std::nullopt;
 }
 
 }  // namespace heddle
@@ -102,22 +108,8 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  const cudaDeviceProp properties = propertiesOf(programsDevice());
-#define HEDDLE_CASE(field, name, number, fixed) \
-  case cudaDevAttr##name: return answer(value, properties.field, device);
-  switch (attribute) {
-    __HEDDLE_DEVICE_FACTS(HEDDLE_CASE)
-    __HEDDLE_DEVICE_SIZES(HEDDLE_CASE)
-    case cudaDevAttrMaxBlockDimX:
-    case cudaDevAttrMaxBlockDimY:
-    case cudaDevAttrMaxBlockDimZ:
-      return answer(value, properties.maxThreadsDim[attribute - cudaDevAttrMaxBlockDimX], device);
-    case cudaDevAttrMaxGridDimX:
-    case cudaDevAttrMaxGridDimY:
-    case cudaDevAttrMaxGridDimZ:
-      return answer(value, properties.maxGridSize[attribute - cudaDevAttrMaxGridDimX], device);
-  }
-  return refuseWith(cudaErrorInvalidValue);
+  const std::optional<int> known = attributeOf(programsDevice(), attribute);
+  return known ? answer(value, *known, device) : refuseWith(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
@@ -166,8 +158,26 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
   return cudaSuccess;
 }
 
-#define HEDDLE_REFUSED(name) \
-  cudaError_t cuda##name(...) { refuse("cannot simulate cuda" #name "(), which the program calls"); }
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  if (text == nullptr) return refuseWith(cudaErrorInvalidValue);
+  return answer(device, 0, std::strspn(text, "0:.") == std::strlen(text) ? 0 : 1);
+}
+
+cudaError_t cudaSetValidDevices(int* devices, int count) {
+  if (count < 0 || count > 1 || (count != 0 && devices == nullptr)) return refuseWith(cudaErrorInvalidValue);
+  return cudaSetDevice(count != 0 ? devices[0] : 0);
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
+  return answer(banks, cudaSharedMemBankSizeFourByte);
+}
+
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelFormatDesc* format, int device) {
+  return answer(format != nullptr ? width : nullptr, propertiesOf(programsDevice()).maxTexture1DLinear, device);
+}
+
+#define HEDDLE_REFUSED(name, parameters) \
+  cudaError_t cuda##name parameters { refuse("cannot simulate cuda" #name "(), which the program calls"); }
 __HEDDLE_RUNTIME_REFUSED(HEDDLE_REFUSED)
 
 cudaError_t cudaInitDevice(int device, unsigned /*deviceFlags*/, unsigned /*flags*/) { return cudaSetDevice(device); }

@@ -88,3 +88,8 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
   return give(function,
               std::string_view(name) == "cuGetProcAddress" ? entry(cuGetProcAddress_v2) : driverFunction(name));
 }
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* result) {
+  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, result);
+}

@@ -32,9 +32,14 @@ bool heddle::instantiate(Device& device, Graph& graph) {
     Graph::Node& node = graph.nodes[id];
     const bool continues = !node.after.empty() && continued.insert(*node.after.begin()).second;
     node.stream = continues ? graph.nodes[*node.after.begin()].stream : device.streams().newId();
-    if (node.work.child && !instantiate(device, *node.work.child)) return false;
+    if (!instantiate(device, node.work)) return false;
   }
   return true;
+}
+
+bool heddle::instantiate(Device& device, Work& work) {
+  if (work.type == cudaGraphNodeTypeConditional) work.run = conditionalRun(device, work);
+  return std::ranges::all_of(work.children, [&](const auto& child) { return instantiate(device, *child); });
 }
 
 namespace {
@@ -85,17 +90,24 @@ cudaGraphExecUpdateResult compare(const Graph& old, const Graph& newer) {
     if (!std::ranges::equal(node.after, twin.after, {}, [&](NodeId earlier) { return twins[earlier]; }))
       return cudaGraphExecUpdateErrorTopologyChanged;
     if (node.work.type != twin.work.type) return cudaGraphExecUpdateErrorNodeTypeChanged;
-    if (!node.work.child) continue;
-    if (const auto result = compare(*node.work.child, *twin.work.child)) return result;
+    if (node.work.children.size() != twin.work.children.size()) return cudaGraphExecUpdateErrorTopologyChanged;
+    for (std::size_t i = 0; i < node.work.children.size(); ++i) {
+      if (const auto result = compare(*node.work.children[i], *twin.work.children[i])) return result;
+    }
   }
   return cudaGraphExecUpdateSuccess;
 }
 
-void update(Graph& old, const Graph& newer) {
+void update(Device& device, Graph& old, const Graph& newer) {
+  old.conditions = newer.conditions;
+  old.references = newer.references;
   auto twin = newer.nodes.begin();
   for (auto& [id, node] : old.nodes) {
-    const Work& work = (twin++)->second.work;
-    node.work.child ? update(*node.work.child, *work.child) : void(node.work = work);
+    Work work = (twin++)->second.work;
+    for (std::size_t i = 0; i < work.children.size(); ++i) update(device, *node.work.children[i], *work.children[i]);
+    work.children = node.work.children;
+    if (work.type == cudaGraphNodeTypeConditional) work.run = conditionalRun(device, work);
+    node.work = work;
   }
 }
 
@@ -214,6 +226,15 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
   return cudaGraphInstantiate(executable, graph, flags);
 }
 
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams* parameters) {
+  if (parameters == nullptr) return cudaGraphInstantiate(nullptr, graph);
+  const cudaError_t error = cudaGraphInstantiate(executable, graph, parameters->flags);
+  parameters->errNode_out = nullptr;
+  parameters->result_out = error == cudaSuccess ? cudaGraphInstantiateSuccess : cudaGraphInstantiateInvalidStructure;
+  return error;
+}
+
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long* flags) {
   return withExecutable(executable, [&](const Call&, const Graph& own) { return give(flags, own.flags); });
 }
@@ -224,7 +245,9 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     if (own == nullptr) return cudaErrorInvalidResourceHandle;
     if (own->captures()) return own->invalidate(cudaErrorStreamCaptureUnsupported);
     if (const cudaError_t error = call.mayUse(*own)) return error;
+    startConditions(call, graph, stream);
     call.device.streams().launch(graph, *own);
+    if (!graph.references.empty()) call.enqueue(stream, {"end of a graph", {}, [held = graph.references] {}});
     return cudaSuccess;
   });
 }
@@ -242,7 +265,7 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, c
     const cudaGraphExecUpdateResult verdict = compare(old, *newer);
     give(result, cudaGraphExecUpdateResultInfo{verdict});
     if (verdict != cudaGraphExecUpdateSuccess) return cudaErrorGraphExecUpdateFailure;
-    update(old, *newer);
+    update(call.device, old, *newer);
     return cudaSuccess;
   });
 }

@@ -20,6 +20,29 @@ cudaError_t record(const Call& call, const Issue& issue, Work& work) {
   return error;
 }
 
+cudaError_t launch(const cudaKernelNodeParams* kernel, cudaStream_t stream, const LaunchAttributes& attributes = {}) {
+  if (kernel == nullptr) return cudaErrorInvalidValue;
+  if (kernel->extra != nullptr) refuse("cannot simulate a kernel node whose arguments are in `extra`");
+  std::vector<cudaLaunchAttribute> list;
+  for (const auto& [id, value] : attributes) list.push_back({.id = id, .val = value});
+  const cudaLaunchConfig_t configuration{kernel->gridDim, kernel->blockDim, kernel->sharedMemBytes,
+                                         stream,          list.data(),      static_cast<unsigned>(list.size())};
+  return cudaLaunchKernelExC(&configuration, kernel->func, kernel->kernelParams);
+}
+
+cudaError_t relaunch(const Call& call, const KernelParameters& kernel, Work& work) {
+  return record(
+      call, [&](const Call&, cudaStream_t stream) { return launch(&kernel, stream, kernel.attributes); }, work);
+}
+
+template <class Body>
+cudaError_t withKernelNode(cudaGraphNode_t node, Body body) {
+  return withNode({}, node, [&](const Call& call, Graph&, Graph::Node& own) {
+    const auto* kernel = std::get_if<KernelParameters>(&own.work.parameters);
+    return kernel != nullptr ? body(call, KernelParameters(*kernel), own.work) : cudaErrorInvalidValue;
+  });
+}
+
 cudaError_t add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, std::size_t count,
                 const Issue& issue) {
   return withGraph(graph, [&](const Call& call, Graph& own) {
@@ -35,8 +58,12 @@ cudaError_t change(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t no
   return withNode(executable, node, [&](const Call& call, Graph&, Graph::Node& own) {
     Work work;
     if (const cudaError_t error = record(call, issue, work)) return error;
-    if (work.type != own.work.type || (executable && work.child && !instantiate(call.device, *work.child)))
-      return cudaErrorInvalidValue;
+    if (work.type != own.work.type || (executable && !instantiate(call.device, work))) return cudaErrorInvalidValue;
+    const auto* old = std::get_if<KernelParameters>(&own.work.parameters);
+    if (auto* kernel = std::get_if<KernelParameters>(&work.parameters); kernel != nullptr && old != nullptr) {
+      kernel->attributes = old->attributes;
+      return relaunch(call, KernelParameters(*kernel), own.work);
+    }
     return give(&own.work, work);
   });
 }
@@ -50,17 +77,39 @@ cudaError_t get(cudaGraphNode_t node, cudaGraphNodeType type, Out* out) {
   });
 }
 
-cudaError_t launch(const cudaKernelNodeParams* kernel, cudaStream_t stream) {
-  if (kernel == nullptr) return cudaErrorInvalidValue;
-  if (kernel->extra != nullptr) refuse("cannot simulate a kernel node whose arguments are in `extra`");
-  return cudaLaunchKernel(kernel->func, kernel->gridDim, kernel->blockDim, kernel->kernelParams, kernel->sharedMemBytes,
-                          stream);
-}
-
 cudaError_t nest(const Call& call, cudaGraph_t child, cudaStream_t stream) {
   const std::shared_ptr<Graph> graph = call.device.state().graphs.find(child);
-  return graph ? call.enqueue(stream, {.what = "child graph", .type = cudaGraphNodeTypeGraph, .child = graph->copy()})
+  return graph ? call.enqueue(stream,
+                              {.what = "child graph", .type = cudaGraphNodeTypeGraph, .children = {graph->copy()}})
                : cudaErrorInvalidValue;
+}
+
+// The one structure holds a twin of each kind's own.
+template <class Own, class Twin>
+Own* twinOf(Twin& twin) {
+  static_assert(sizeof(Own) == sizeof(Twin));
+  return reinterpret_cast<Own*>(&twin);
+}
+
+cudaError_t issueAny(const Call& call, cudaGraphNodeParams* node, cudaStream_t stream) {
+  if (node == nullptr) return cudaErrorInvalidValue;
+  switch (node->type) {
+    case cudaGraphNodeTypeKernel: return launch(twinOf<cudaKernelNodeParams>(node->kernel), stream);
+    case cudaGraphNodeTypeMemcpy: return cudaMemcpy3DAsync(&node->memcpy.copyParams, stream);
+    case cudaGraphNodeTypeMemset: return fillElements(call, *twinOf<cudaMemsetParams>(node->memset), stream);
+    case cudaGraphNodeTypeHost: return call.enqueue(stream, hostWork({node->host.fn, node->host.userData}));
+    case cudaGraphNodeTypeGraph: return nest(call, node->graph.graph, stream);
+    case cudaGraphNodeTypeEmpty: return cudaSuccess;
+    case cudaGraphNodeTypeWaitEvent: return cudaStreamWaitEvent(stream, node->eventWait.event, cudaEventWaitExternal);
+    case cudaGraphNodeTypeEventRecord:
+      return cudaEventRecordWithFlags(node->eventRecord.event, stream, cudaEventRecordExternal);
+    case cudaGraphNodeTypeMemAlloc: return cudaMallocAsync(&node->alloc.dptr, node->alloc.bytesize, stream);
+    case cudaGraphNodeTypeMemFree: return cudaFreeAsync(node->free.dptr, stream);
+    case cudaGraphNodeTypeConditional: return issueConditional(call, node->conditional, stream);
+    case cudaGraphNodeTypeExtSemaphoreSignal:
+    case cudaGraphNodeTypeExtSemaphoreWait: refuse("cannot simulate a graph node for external semaphores");
+    default: return cudaErrorInvalidValue;
+  }
 }
 
 bool canBeDisabled(const Graph::Node& node) { return node.work.type <= cudaGraphNodeTypeMemset; }
@@ -109,6 +158,37 @@ cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, cons
   return add(node, graph, after, count, [](const Call&, cudaStream_t) { return cudaSuccess; });
 }
 
+cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                             const cudaGraphEdgeData* edges, size_t count, cudaGraphNodeParams* parameters) {
+  refuseSpecialEdges(edges, count);
+  return add(node, graph, after, count, HEDDLE_ISSUE(issueAny(call, parameters, stream)));
+}
+HEDDLE_CHANGES(NodeSetParams, issueAny(call, parameters, stream), cudaGraphNodeParams* parameters)
+
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID attribute,
+                                            cudaLaunchAttributeValue* value) {
+  return withKernelNode(
+      node, [&](const Call&, KernelParameters kernel, Work&) { return give(value, kernel.attributes[attribute]); });
+}
+
+cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID attribute,
+                                            const cudaLaunchAttributeValue* value) {
+  return withKernelNode(node, [&](const Call& call, KernelParameters kernel, Work& work) {
+    if (value == nullptr) return cudaErrorInvalidValue;
+    kernel.attributes[attribute] = *value;
+    return relaunch(call, kernel, work);
+  });
+}
+
+cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, cudaGraphNode_t from) {
+  return withKernelNode(from, [&](const Call&, const KernelParameters& source, Work&) {
+    return withKernelNode(to, [&](const Call& call, KernelParameters kernel, Work& work) {
+      kernel.attributes = source.attributes;
+      return relaunch(call, kernel, work);
+    });
+  });
+}
+
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node, cudaGraph_t child) {
   return change(executable, node, HEDDLE_ISSUE(nest(call, child, stream)));
 }
@@ -140,7 +220,8 @@ cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer) {
 
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* graph) {
   return withNode({}, node, [&](const Call& call, Graph&, const Graph::Node& own) {
-    return own.work.child ? give(graph, publish(call.device, own.work.child)) : cudaErrorInvalidValue;
+    return own.work.type == cudaGraphNodeTypeGraph ? give(graph, publish(call.device, own.work.children[0]))
+                                                   : cudaErrorInvalidValue;
   });
 }
 
@@ -159,6 +240,3 @@ cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t 
     return canBeDisabled(own) ? give(enabled, own.enabled) : cudaErrorInvalidValue;
   });
 }
-
-// A graph's allocations are ordinary ones, so there is no spare memory to return.
-cudaError_t cudaDeviceGraphMemTrim(int device) { return cudaSetDevice(device); }

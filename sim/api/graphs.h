@@ -18,6 +18,14 @@ std::optional<Nodes> nodesOf(const Graph& graph, const cudaGraphNode_t* handles,
 void refuseSpecialEdges(const cudaGraphEdgeData* edges, std::size_t count);
 // Gives its nodes their order and their streams. False if they form a cycle.
 bool instantiate(Device& device, Graph& graph);
+bool instantiate(Device& device, Work& work);
+
+// Gives a stream a conditional node with empty bodies.
+cudaError_t issueConditional(const Call& call, cudaConditionalNodeParams& parameters, cudaStream_t stream);
+// What such a node does, once its bodies are instantiated.
+std::function<void()> conditionalRun(Device& device, const Work& work);
+// Has the stream give the graph's conditions their first values.
+void startConditions(const Call& call, const Graph& graph, cudaStream_t stream);
 
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withGraph(cudaGraph_t handle, Body body) {

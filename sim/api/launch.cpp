@@ -1,4 +1,4 @@
-// Registering kernels, launching them, and their attributes.
+// Registering kernels and launching them.
 #include <fmt/format.h>
 
 #include <cstring>
@@ -9,31 +9,6 @@
 using namespace heddle;
 
 namespace {
-
-std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel) {
-  const auto raised = device.state().dynamicSharedLimits.find(&kernel);
-  if (raised != device.state().dynamicSharedLimits.end()) return raised->second;
-  const std::size_t usual = propertiesOf(device).sharedMemPerBlock;
-  return usual - std::min(usual, device.modules().staticSharedSize(kernel));
-}
-
-int threadLimit(const Kernel& kernel) {
-  return kernel.maxThreads != 0 ? std::min(1024, static_cast<int>(kernel.maxThreads)) : 1024;
-}
-
-// Registers are not modelled, so only threads and shared memory limit it.
-std::size_t blocksPerMultiprocessor(const Device& device, const Kernel& kernel, std::size_t threads,
-                                    std::size_t dynamicShared) {
-  const cudaDeviceProp limits = propertiesOf(device);
-  if (threads == 0 || threads > static_cast<std::size_t>(threadLimit(kernel)) ||
-      dynamicShared > dynamicSharedLimit(device, kernel))
-    return 0;
-  const std::size_t shared =
-      (device.modules().staticSharedSize(kernel) + dynamicShared + limits.reservedSharedMemPerBlock + 127) / 128 * 128;
-  return std::min<std::size_t>({static_cast<std::size_t>(limits.maxBlocksPerMultiProcessor),
-                                limits.maxThreadsPerMultiProcessor / ((threads + 31) / 32 * 32),
-                                limits.sharedMemPerMultiprocessor / shared});
-}
 
 std::string whyInvalid(const Device& device, const LaunchSpec& launch, std::size_t shared) {
   const cudaDeviceProp limits = propertiesOf(device);
@@ -74,6 +49,9 @@ KernelParameters describe(const void* stub, const cudaLaunchConfig_t& configurat
   for (const Parameter& parameter : std::span(launch.kernel->parameters, launch.kernel->parameterCount))
     kept.pointers->push_back(kept.bytes->data() + parameter.offset);
   kept.kernelParams = kept.pointers->data();
+  for (const cudaLaunchAttribute& attribute : std::span(configuration.attrs, configuration.numAttrs))
+    kept.attributes[attribute.id] = attribute.val;
+  kept.attributes[cudaLaunchAttributeCooperative].cooperative = launch.cooperative ? 1 : 0;
   return kept;
 }
 
@@ -96,14 +74,6 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   Work work{"launch", {}, [&device, launch] { executeFamily(device, launch); }, cudaGraphNodeTypeKernel};
   if (call.captures(stream)) work.parameters = describe(stub, configuration, launch);
   return call.enqueue(stream, std::move(work));
-}
-
-template <class Body>
-cudaError_t withKernel(const void* stub, Body body) {
-  return api([&](const Call& call) {
-    const Kernel* kernel = call.device.modules().kernelFor(stub);
-    return kernel != nullptr ? body(call.device, *kernel) : cudaErrorInvalidDeviceFunction;
-  });
 }
 
 }  // namespace
@@ -188,43 +158,14 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const v
     if (configuration == nullptr) return cudaErrorInvalidValue;
     bool cooperative = false;
     for (const cudaLaunchAttribute& attribute : std::span(configuration->attrs, configuration->numAttrs)) {
-      if (attribute.id == cudaLaunchAttributeClusterDimension)
+      if (const uint3& size = attribute.val.clusterDim;
+          attribute.id == cudaLaunchAttributeClusterDimension && size.x * size.y * size.z > 1)
         refuse("cannot simulate thread-block clusters, which a launch asks for");
+      if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
+          attribute.id == cudaLaunchAttributeLaunchCompletionEvent)
+        refuse("cannot simulate an event that is recorded while its kernel runs, which a launch asks for");
       if (attribute.id == cudaLaunchAttributeCooperative) cooperative = attribute.val.cooperative != 0;
     }
     return launchKernel(call, kernel, *configuration, arguments, cooperative);
-  });
-}
-
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  return withKernel(kernel, [&](const Device& device, const Kernel& own) {
-    const auto version = static_cast<int>(own.architecture);
-    return give(attributes,
-                cudaFuncAttributes{device.modules().staticSharedSize(own), 0, 0, threadLimit(own), 32, version, version,
-                                   0, static_cast<int>(dynamicSharedLimit(device, own)), -1});
-  });
-}
-
-cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
-  return withKernel(kernel, [&](Device& device, const Kernel& own) {
-    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
-    if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed)
-      return cudaSuccess;  // a cluster's launch is refused
-    if (value < 0 || value + device.modules().staticSharedSize(own) > propertiesOf(device).sharedMemPerBlockOptin)
-      return cudaErrorInvalidValue;
-    return give(&device.state().dynamicSharedLimits[&own], value);
-  });
-}
-
-cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache preference) {
-  return withKernel(kernel,
-                    [&](const Device&, const Kernel&) { return require(preference <= cudaFuncCachePreferEqual); });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int blockSize,
-                                                          size_t shared) {
-  return withKernel(kernel, [&](const Device& device, const Kernel& own) {
-    return blockSize > 0 ? give(blocks, blocksPerMultiprocessor(device, own, blockSize, shared))
-                         : cudaErrorInvalidValue;
   });
 }

@@ -13,6 +13,11 @@ struct LaunchFailure {
   }
 };
 
+int threadLimit(const Kernel& kernel);
+std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel);
+std::size_t blocksPerMultiprocessor(const Device& device, const Kernel& kernel, std::size_t threads,
+                                    std::size_t dynamicShared);
+
 // Checks the kernel and the shape, and fills in what follows from them. The parameters get their size.
 std::optional<LaunchFailure> prepare(Device& device, LaunchSpec& launch, std::size_t sharedSize);
 

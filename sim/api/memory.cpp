@@ -1,37 +1,10 @@
 // Allocating and freeing.
 #include "api/api.h"
 #include "check/places.h"
-#include "engine/transfers.h"
 
 using namespace heddle;
 
 namespace {
-
-cudaError_t reserve(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
-  Device& device = call.device;
-  if (pointer == nullptr) return cudaErrorInvalidValue;
-  *pointer = nullptr;
-  if (size == 0) return cudaSuccess;
-  const bool onDevice = kind == MemoryKind::Device || kind == MemoryKind::Array;
-  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed()))
-    return cudaErrorMemoryAllocation;
-  Allocation* allocation = device.allocations().allocate(size, kind);
-  if (allocation == nullptr) return cudaErrorMemoryAllocation;
-  allocation->madeAt = call.stack();
-  allocation->flags = flags;
-  return give(pointer, pointerTo(allocation->base));
-}
-
-// Null, with a finding, unless the pointer is the start of memory that this call frees.
-Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned) {
-  Allocation* allocation = call.device.allocations().startingAt(addressOf(pointer));
-  if (allocation != nullptr &&
-      (pinned ? allocation->kind == MemoryKind::Pinned : allocation->kind <= MemoryKind::Managed))
-    return allocation;
-  const Finding finding = describeBadFree(call.device.allocations(), addressOf(pointer), function);
-  call.report(cudaErrorInvalidValue, finding.kind, finding);
-  return nullptr;
-}
 
 cudaError_t release(const Call& call, void* pointer, const char* function, bool pinned) {
   if (pointer == nullptr) return cudaSuccess;
@@ -40,6 +13,7 @@ cudaError_t release(const Call& call, void* pointer, const char* function, bool 
   Allocation* allocation = freeable(call, pointer, function, pinned);
   if (allocation == nullptr) return cudaErrorInvalidValue;
   allocation->freedAt = call.stack();
+  returnToPool(call.device, *allocation);
   call.device.allocations().release(*allocation);
   return cudaSuccess;
 }
@@ -57,6 +31,32 @@ cudaError_t requireManaged(const Call& call, const void* pointer, std::size_t si
 
 }  // namespace
 
+cudaError_t heddle::reserve(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
+  Device& device = call.device;
+  if (pointer == nullptr) return cudaErrorInvalidValue;
+  *pointer = nullptr;
+  if (size == 0) return cudaSuccess;
+  const bool onDevice = kind == MemoryKind::Device || kind == MemoryKind::Array;
+  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed()))
+    return cudaErrorMemoryAllocation;
+  Allocation* allocation = device.allocations().allocate(size, kind);
+  if (allocation == nullptr) return cudaErrorMemoryAllocation;
+  allocation->madeAt = call.stack();
+  allocation->flags = flags;
+  return give(pointer, pointerTo(allocation->base));
+}
+
+Allocation* heddle::freeable(const Call& call, void* pointer, const char* function, bool pinned) {
+  Allocation* allocation = call.device.allocations().startingAt(addressOf(pointer));
+  if (allocation != nullptr &&
+      (pinned ? allocation->kind == MemoryKind::Pinned
+              : allocation->kind <= MemoryKind::Managed || call.device.state().pooled.contains(allocation->base)))
+    return allocation;
+  const Finding finding = describeBadFree(call.device.allocations(), addressOf(pointer), function);
+  call.report(cudaErrorInvalidValue, finding.kind, finding);
+  return nullptr;
+}
+
 cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
   const cudaError_t forbidden = call.mayActAtOnce();
   return forbidden != cudaSuccess ? forbidden : reserve(call, pointer, size, kind, flags);
@@ -66,22 +66,18 @@ cudaError_t cudaMalloc(void** pointer, size_t size) {
   return api([&](const Call& call) { return allocate(call, pointer, size, MemoryKind::Device); });
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
+cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
   return api([&](const Call& call) {
-    if (call.stream(stream) == nullptr) return cudaErrorInvalidResourceHandle;
-    const cudaError_t error = reserve(call, pointer, size, MemoryKind::Device, 0);
-    if (error != cudaSuccess || !call.captures(stream)) return error;
-    const cudaMemAllocNodeParams made{.bytesize = size, .dptr = *pointer};
-    return call.enqueue(stream, {"cudaMallocAsync()", {}, {}, cudaGraphNodeTypeMemAlloc, made});
+    return flags == cudaMemAttachGlobal || flags == cudaMemAttachHost
+               ? allocate(call, pointer, size, MemoryKind::Managed)
+               : cudaErrorInvalidValue;
   });
 }
 
-cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned /*flags*/) {
-  return api([&](const Call& call) { return allocate(call, pointer, size, MemoryKind::Managed); });
-}
-
 cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
-  return api([&](const Call& call) { return allocate(call, pointer, size, MemoryKind::Pinned, flags); });
+  return api([&](const Call& call) {
+    return flags <= 7 ? allocate(call, pointer, size, MemoryKind::Pinned, flags) : cudaErrorInvalidValue;
+  });
 }
 
 cudaError_t cudaMallocHost(void** pointer, size_t size) { return cudaHostAlloc(pointer, size, 0); }
@@ -110,27 +106,6 @@ cudaError_t cudaFree(void* pointer) {
 
 cudaError_t cudaFreeHost(void* pointer) {
   return api([&](const Call& call) { return release(call, pointer, "cudaFreeHost()", true); });
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return api([&](const Call& call) {
-    if (pointer == nullptr) return cudaSuccess;
-    if (freeable(call, pointer, "cudaFreeAsync()", false) == nullptr) return cudaErrorInvalidValue;
-    const auto run = [&device = call.device, pointer, captured = call.captures(stream)] {
-      Allocation* allocation = device.allocations().startingAt(addressOf(pointer));
-      const HostStack& at = device.streams().running().issuedAt;
-      if (allocation == nullptr) {
-        Finding finding = describeBadFree(device.allocations(), addressOf(pointer), "cudaFreeAsync()");
-        finding.locations.push_back(locate(at, "called here"));
-        device.run().log.add({finding.kind, Severity::Error, {at.digest()}}, [&] { return finding; });
-        return;
-      }
-      if (!device.operations().isOnlyUnsettled()) Transfers(device).claim(allocation->base, allocation->size);
-      allocation->freedAt = at;
-      if (!captured) device.allocations().release(*allocation);  // a graph's allocation serves each of its launches
-    };
-    return call.enqueue(stream, {"cudaFreeAsync()", {}, run, cudaGraphNodeTypeMemFree, pointer});
-  });
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
@@ -207,42 +182,12 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
   return cudaMemPrefetchAsync(pointer, size, 0, stream);
 }
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return api(
-      [&](const Call&) { return device == 0 ? give(pool, pointerTo<CUmemPoolHandle_st>(1)) : cudaErrorInvalidDevice; });
-}
-
-// No address is used twice, so a pool has nothing to keep, and all pools are one.
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) { return cudaDeviceGetDefaultMemPool(pool, device); }
-
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  if (properties != nullptr && properties->location.type == cudaMemLocationTypeHost)
-    refuse("cannot simulate memory pools on the host, which cudaMemPoolCreate() asks for");
-  return cudaDeviceGetDefaultMemPool(properties != nullptr ? pool : nullptr,
-                                     properties != nullptr ? properties->location.id : 0);
-}
-
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return cudaMemPoolTrimTo(pool, 0); }
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*size*/) {
-  return api([&](const Call&) { return require(pool != nullptr); });
-}
-
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
-  return cudaMallocAsync(pool != nullptr ? pointer : nullptr, size, stream);
-}
-
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* access, size_t count) {
-  return api([&](const Call&) {
-    if (pool == nullptr || access == nullptr) return cudaErrorInvalidValue;
-    return require(std::ranges::all_of(std::span(access, count),
-                                       [](const cudaMemAccessDesc& one) {
-                                         return one.location.id == 0 && one.flags == cudaMemAccessFlagsProtReadWrite;
-                                       }),
-                   cudaErrorInvalidDevice);
-  });
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*attribute*/, void* value) {
-  return api([&](const Call&) { return require(pool != nullptr && value != nullptr); });
+cudaError_t cudaMemPrefetchBatchAsync(void** pointers, size_t* sizes, size_t count, cudaMemLocation* /*locations*/,
+                                      size_t* /*firsts*/, size_t /*locationCount*/, unsigned long long /*flags*/,
+                                      cudaStream_t stream) {
+  if (pointers == nullptr || sizes == nullptr || count == 0) return cudaMemPrefetchAsync(nullptr, 1, 0, stream);
+  cudaError_t error = cudaSuccess;
+  for (size_t i = 0; i < count && error == cudaSuccess; ++i)
+    error = cudaMemPrefetchAsync(pointers[i], sizes[i], 0, stream);
+  return error;
 }

@@ -1,10 +1,14 @@
 // Dynamic parallelism. A kernel cannot wait for its children, so they run when it has ended, each as an operation.
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "abi/hooks.h"
+#include "api/family.h"
 #include "api/launching.h"
 #include "base/refusal.h"
 #include "engine/kernel_run.h"
+#include "engine/transfers.h"
 
 using namespace heddle;
 
@@ -12,55 +16,57 @@ namespace {
 
 constexpr unsigned kMostGenerations = 2000;
 
-class Family {
- public:
-  explicit Family(Device& device) : device_(device), head_(device.streams().running()) {}
-
-  void run() {
-    Clock after = head_.after;
-    after.raise(mark_, 1);
-    runChildren(after, 0);
-  }
-
- private:
-  // These return a clock that follows all that they ran.
-  Clock runChildren(const Clock& parent, unsigned generation) {
-    if (generation > kMostGenerations)
-      refuse("cannot simulate more than 2000 generations of launches from device code");
-    const std::vector<NestedLaunch> children = std::exchange(device_.state().nested, {});
-    std::map<std::pair<cudaStream_t, std::uint64_t>, Clock> streams;
-    Clock all = parent;
-    for (const NestedLaunch& child : children) {
-      if (child.stream == cudaStreamFireAndForget) {
-        all.join(runChild(child, parent, generation));
-      } else if (child.stream != cudaStreamTailLaunch) {
-        Clock& last = streams.try_emplace({child.stream, child.owner}, parent).first->second;
-        all.join(last = runChild(child, last, generation));
-      }
+// Returns a clock that follows all that it ran.
+Clock runChildren(Device& device, Family& family, const Clock& parent, unsigned generation) {
+  if (generation > kMostGenerations) refuse("cannot simulate more than 2000 generations of launches from device code");
+  const std::vector<NestedWork> children = std::exchange(device.state().nested, {});
+  const auto run = [&](const NestedWork& child, const Clock& after) {
+    return runChildren(device, family, family.run(child.what, after, child.run), generation + 1);
+  };
+  std::map<std::pair<cudaStream_t, std::uint64_t>, Clock> streams;
+  std::map<Address, Clock> events;
+  Clock all = parent;
+  for (const NestedWork& child : children) {
+    if (child.stream == cudaStreamFireAndForget) {
+      all.join(run(child, parent));
+    } else if (child.stream != cudaStreamTailLaunch) {
+      Clock& last = streams.try_emplace({child.stream, child.owner}, parent).first->second;
+      if (child.awaits != 0) last.join(events[child.awaits]);
+      all.join(last = run(child, last));
+      if (child.records != 0) events[child.records] = last;
     }
-    for (const NestedLaunch& child : children) {
-      if (child.stream == cudaStreamTailLaunch) all = runChild(child, all, generation);
-    }
-    return all;
   }
-
-  Clock runChild(const NestedLaunch& child, Clock after, unsigned generation) {
-    const std::uint32_t id = device_.streams().newId();
-    after.raise(id, 1);
-    const Operation operation{
-        "launch from device code", head_.issuedAt, head_.stream, head_.sequence, after, mark_, id};
-    device_.streams().runNested(operation, [&] { device_.execute(child.launch); });
-    return runChildren(after, generation + 1);
+  for (const NestedWork& child : children) {
+    if (child.stream == cudaStreamTailLaunch) all = run(child, all);
   }
-
-  Device& device_;
-  const Operation& head_;
-  const std::uint32_t mark_ = device_.streams().newId();
-};
+  return all;
+}
 
 std::uint64_t runningThread() {
   const Thread& thread = Launch::running();
   return thread.block->sharedPointer | thread.rank;
+}
+
+NestedWork& enqueue(const char* what, Address stream, std::function<void()> run) {
+  KernelRun& parent = KernelRun::current();
+  parent.tell(&Listener::beyondScheduling, "the kernel launches kernels");
+  // Stream 0 belongs to a block.
+  auto* handle = pointerTo<CUstream_st>(stream);
+  const std::uint64_t owner = handle == cudaStreamPerThread ? runningThread()
+                              : stream == 0                 ? Launch::running().block->sharedPointer
+                                                            : 0;
+  return parent.device().state().nested.emplace_back(NestedWork{what, std::move(run), handle, owner});
+}
+
+// If it does not, this is a finding and the thread's last error.
+bool fits(const Site& site, Address address, std::uint64_t size, const char* role) {
+  KernelRun& parent = KernelRun::current();
+  const Allocation* allocation = inWindow(address) ? parent.device().allocations().holding(address) : nullptr;
+  if (size == 0 || (allocation != nullptr && allocation->holds(address, size))) return true;
+  parent.report(allocation != nullptr ? Kind::OutOfBounds : Kind::InvalidPointer, site,
+                fmt::format("the {} is {} bytes that do not lie within one allocation of global memory", role, size));
+  parent.lastErrors()[runningThread()] = cudaErrorInvalidValue;
+  return false;
 }
 
 }  // namespace
@@ -70,7 +76,8 @@ void heddle::executeFamily(Device& device, const LaunchSpec& launch) {
   if (device.state().nested.empty()) return;
   device.run().log.notice(
       "A kernel launched kernels. They ran after it had ended, so a race between it and them would not show.");
-  Family(device).run();
+  Family family(device);
+  runChildren(device, family, family.start(), 0);
 }
 
 void __heddle::__heddle_sim_launch(const Site* site, const void* kernel, unsigned gridX, unsigned gridY, unsigned gridZ,
@@ -87,13 +94,34 @@ void __heddle::__heddle_sim_launch(const Site* site, const void* kernel, unsigne
     return;
   }
   std::copy_n(thread.localAt(addressOf(parameters))->bytes, launch.parameters.size(), launch.parameters.begin());
-  parent.tell(&Listener::beyondScheduling, "the kernel launches kernels");
-  // Stream 0 belongs to a block.
-  auto* handle = pointerTo<CUstream_st>(stream);
-  const std::uint64_t owner = handle == cudaStreamPerThread ? runningThread()
-                              : stream == 0                 ? thread.block->sharedPointer
-                                                            : 0;
-  device.state().nested.push_back({std::move(launch), handle, owner});
+  enqueue("launch from device code", stream, [&device, launch] { device.execute(launch); });
+}
+
+int __heddle::__heddle_sim_nested_copy(const Site* site, Address to, Address from, Bits size, Address stream) {
+  if (!fits(*site, to, size, "copy's destination") || !fits(*site, from, size, "copy's source"))
+    return cudaErrorInvalidValue;
+  enqueue("copy from device code", stream,
+          [=, &device = KernelRun::current().device()] { Transfers(device).copy(to, from, size); });
+  return cudaSuccess;
+}
+
+int __heddle::__heddle_sim_nested_fill(const Site* site, Address to, int value, Bits size, Address stream) {
+  if (!fits(*site, to, size, "memset's destination")) return cudaErrorInvalidValue;
+  enqueue("memset from device code", stream,
+          [=, &device = KernelRun::current().device()] { Transfers(device).fill(to, value, size); });
+  return cudaSuccess;
+}
+
+void __heddle::__heddle_sim_nested_event(Address event, Address stream, bool records) {
+  NestedWork& work = enqueue("event", stream, [] {});
+  (records ? work.records : work.awaits) = event;
+}
+
+long __heddle::__heddle_sim_device_fact(int which, bool isLimit) {
+  const Device& device = KernelRun::current().device();
+  if (!isLimit) return attributeOf(device, which).value_or(INT_MIN);
+  const auto& limits = device.state().limits;
+  return static_cast<unsigned>(which) < limits.size() ? static_cast<long>(limits[which]) : INT_MIN;
 }
 
 Address __heddle::__heddle_sim_new_stream() { return 16 + KernelRun::current().device().streams().newId(); }

@@ -18,13 +18,18 @@ template <class Body>
 // A node that records an event outside its graph, or waits for one.
 cudaError_t addEventNode(const Call& call, cudaStream_t stream, cudaEvent_t handle, cudaGraphNodeType type) {
   if (!call.captures(stream)) return cudaErrorIllegalState;
-  Work work{"event", {}, {}, type, handle, nullptr, call.device.state().events.find(handle)};
+  Work work{"event", {}, {}, type, handle, {}, call.device.state().events.find(handle)};
   if (type == cudaGraphNodeTypeEventRecord) {
     work.run = [&device = call.device, event = work.event] {
       event->time = std::make_shared<std::optional<std::uint64_t>>(device.state().nanoseconds += 1000);
     };
   }
   return call.enqueue(stream, work);
+}
+
+bool isForStreams(cudaLaunchAttributeID attribute) {
+  return attribute == cudaStreamAttributeAccessPolicyWindow || attribute == cudaStreamAttributeSynchronizationPolicy ||
+         (attribute >= cudaStreamAttributePriority && attribute <= cudaStreamAttributeMemSyncDomain);
 }
 
 }  // namespace
@@ -68,9 +73,31 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
 }
 
 // A stream's attributes tune the cache and the priority, and change no result.
-cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID /*attribute*/,
-                                   const cudaStreamAttrValue* value) {
-  return withStream(stream, [&](const Call&, const Stream&) { return require(value != nullptr); });
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue* value) {
+  return withStream(stream, [&](const Call&, Stream& own) {
+    if (value == nullptr || !isForStreams(attribute)) return cudaErrorInvalidValue;
+    if (attribute == cudaStreamAttributePriority) own.priority = std::clamp(value->priority, -5, 0);
+    return give(&own.attributes[attribute], *value);
+  });
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, cudaStreamAttrValue* value) {
+  return withStream(stream, [&](const Call&, Stream& own) {
+    if (!isForStreams(attribute)) return cudaErrorInvalidValue;
+    own.attributes[cudaStreamAttributePriority].priority = own.priority;
+    own.attributes.try_emplace(cudaStreamAttributeSynchronizationPolicy,
+                               cudaStreamAttrValue{.syncPolicy = cudaSyncPolicyAuto});
+    return give(value, own.attributes[attribute]);
+  });
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return withStream(to, [&](const Call& call, Stream& own) {
+    const Stream* source = call.stream(from);
+    if (source == nullptr) return cudaErrorInvalidResourceHandle;
+    own.priority = source->priority;
+    return give(&own.attributes, source->attributes);
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -105,6 +132,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return api([&](const Call& call) {
+    if (flags > 7 || (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess)
+      return cudaErrorInvalidValue;
     return give(event, call.device.state().events.add<cudaEvent_t>(
                            std::make_shared<Event>(Event{{}, (flags & cudaEventDisableTiming) == 0, nullptr})));
   });

@@ -6,9 +6,28 @@ using namespace heddle;
 namespace {
 
 bool isValid(const cudaChannelFormatDesc& format) {
+  if (format.f == cudaChannelFormatKindNV12 || format.f > cudaChannelFormatKindSignedNormalized16X4)
+    refuse("cannot simulate planar, packed or block-compressed texels");
   const std::size_t components = format.x > 0 ? 8 * bytesPerTexel(format) / format.x : 0;
   return (format.x == 16 || format.x == 32 || (format.x == 8 && format.f != cudaChannelFormatKindFloat)) &&
          (components == 1 || components == 2 || components == 4);
+}
+
+// The kinds that name their own width are integers that are always read as fractions.
+void spellOutKind(Texture& texture) {
+  cudaChannelFormatKind& kind = texture.texels.format.f;
+  if (kind < cudaChannelFormatKindUnsignedNormalized8X1) return;
+  kind = kind < cudaChannelFormatKindSignedNormalized8X1 ? cudaChannelFormatKindUnsigned : cudaChannelFormatKindSigned;
+  texture.description.readMode = cudaReadModeNormalizedFloat;
+  for (Array& level : texture.levels) level.format.f = kind;
+}
+
+template <class Body>
+cudaError_t withTexture(cudaTextureObject_t handle, Body body) {
+  return api([&](const Call& call) {
+    const std::shared_ptr<Texture> texture = call.device.state().textures.find(handle);
+    return texture ? body(*texture) : cudaErrorInvalidValue;
+  });
 }
 
 }  // namespace
@@ -21,6 +40,8 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
                               unsigned flags) {
   return api([&](const Call& call) {
     if (format == nullptr || !isValid(*format)) return cudaErrorInvalidChannelDescriptor;
+    if ((flags & (cudaArraySparse | cudaArrayDeferredMapping)) != 0)
+      refuse("cannot simulate sparse arrays, or deferred mapping");
     if (extent.width == 0 || std::max({extent.width, extent.height, extent.depth}) > 131072)
       return cudaErrorInvalidValue;
     if ((flags & cudaArrayCubemap) != 0 &&
@@ -73,13 +94,57 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
   });
 }
 
+cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* mipmap, const cudaChannelFormatDesc* format,
+                                     cudaExtent extent, unsigned levels, unsigned flags) {
+  return api([&](const Call& call) {
+    const bool hasLayers = (flags & (cudaArrayLayered | cudaArrayCubemap)) != 0;
+    const auto halved = [](std::size_t size) { return size > 1 ? size / 2 : size; };
+    const unsigned most = std::bit_width(std::max({extent.width, extent.height, hasLayers ? 1 : extent.depth}));
+    const auto made = std::make_shared<Mipmap>();
+    while (made->levels.empty() || made->levels.size() < std::min(levels, most)) {
+      if (const cudaError_t error = cudaMalloc3DArray(&made->levels.emplace_back(), format, extent, flags))
+        return error;
+      extent = {halved(extent.width), halved(extent.height), hasLayers ? extent.depth : halved(extent.depth)};
+    }
+    return give(mipmap, call.device.state().mipmaps.add<cudaMipmappedArray_t>(made));
+  });
+}
+
+cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* array, cudaMipmappedArray_const_t mipmap, unsigned level) {
+  return api([&](const Call& call) {
+    const std::shared_ptr<Mipmap> own = call.device.state().mipmaps.find(mipmap);
+    if (!own) return cudaErrorInvalidResourceHandle;
+    return level < own->levels.size() ? give(array, own->levels[level]) : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t mipmap) {
+  return api([&](const Call& call) {
+    const std::shared_ptr<Mipmap> own = call.device.state().mipmaps.find(mipmap);
+    if (!own) return require(mipmap == nullptr);
+    std::ranges::for_each(own->levels, cudaFreeArray);
+    return require(call.device.state().mipmaps.remove(mipmap));
+  });
+}
+
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource,
-                                    const cudaTextureDesc* description, const cudaResourceViewDesc* /*view*/) {
+                                    const cudaTextureDesc* description, const cudaResourceViewDesc* view) {
   return api([&](const Call& call) {
     if (resource == nullptr || description == nullptr) return cudaErrorInvalidValue;
     if (description->seamlessCubemap != 0) refuse("cannot simulate seamless cubemaps");
-    Texture made{{}, *description};
-    if (resource->resType == cudaResourceTypeArray) {
+    if (view != nullptr) refuse("cannot simulate a texture's resource view");
+    Texture made{{}, *description, *resource};
+    if (resource->resType == cudaResourceTypeMipmappedArray) {
+      const std::shared_ptr<Mipmap> mipmap = call.device.state().mipmaps.find(resource->res.mipmap.mipmap);
+      if (!mipmap) return cudaErrorInvalidResourceHandle;
+      for (cudaArray_t level : mipmap->levels) {
+        const std::shared_ptr<Array> array = call.device.state().arrays.find(level);
+        if (!array) return cudaErrorInvalidResourceHandle;
+        made.levels.push_back(*array);
+      }
+      made.texels = made.levels[0];
+      made.description.normalizedCoords = 1;
+    } else if (resource->resType == cudaResourceTypeArray) {
       const std::shared_ptr<Array> array = call.device.state().arrays.find(resource->res.array.array);
       if (!array) return cudaErrorInvalidResourceHandle;
       made.texels = *array;
@@ -90,6 +155,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
       made.texels = {addressOf(linear.devPtr), linear.desc, {linear.sizeInBytes / bytesPerTexel(linear.desc), 1, 1}, 0};
     }
     if (!isValid(made.texels.format)) return cudaErrorInvalidChannelDescriptor;
+    spellOutKind(made);
     if (!inWindow(made.texels.base) || made.texels.extent.width == 0 || made.texels.extent.height == 0)
       return cudaErrorInvalidValue;
     if (description->filterMode == cudaFilterModeLinear && !made.yieldsFloats()) return cudaErrorInvalidFilterSetting;
@@ -108,7 +174,8 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaReso
   return api([&](const Call& call) {
     if (resource == nullptr || resource->resType != cudaResourceTypeArray) return cudaErrorInvalidValue;
     const std::shared_ptr<Array> array = call.device.state().arrays.find(resource->res.array.array);
-    return array ? give(surface, call.device.state().surfaces.add<cudaSurfaceObject_t>(array))
+    return array ? give(surface, call.device.state().surfaces.add<cudaSurfaceObject_t>(
+                                     std::make_shared<Surface>(Surface{*array, *resource})))
                  : cudaErrorInvalidResourceHandle;
   });
 }
@@ -117,5 +184,25 @@ cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
   return api([&](const Call& call) {
     call.device.streams().runAll();  // as for a texture
     return require(call.device.state().surfaces.remove(surface) || surface == 0);
+  });
+}
+
+cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t texture) {
+  return withTexture(texture, [&](const Texture& own) { return give(resource, own.resource); });
+}
+
+cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* description, cudaTextureObject_t texture) {
+  return withTexture(texture, [&](const Texture& own) { return give(description, own.description); });
+}
+
+// No texture has a view.
+cudaError_t cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* /*view*/, cudaTextureObject_t texture) {
+  return withTexture(texture, [](const Texture&) { return cudaErrorInvalidValue; });
+}
+
+cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t surface) {
+  return api([&](const Call& call) {
+    const std::shared_ptr<Surface> own = call.device.state().surfaces.find(surface);
+    return own ? give(resource, own->resource) : cudaErrorInvalidValue;
   });
 }

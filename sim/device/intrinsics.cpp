@@ -110,7 +110,7 @@ void __heddle_assertfail(const char* condition, const char* file, unsigned line,
                          std::size_t /*letterSize*/) {
   __heddle_sim_assert(__heddle_site(), condition, file, line, function);
 }
-void* __heddle_malloc(std::size_t size) { return __heddle_sim_malloc(__heddle_site(), size); }
+void* __heddle_malloc(std::size_t size) { return __heddle_sim_malloc(__heddle_site(), size, 16); }
 void __heddle_free(void* address) { __heddle_sim_free(__heddle_site(), address); }
 void __heddle_cxa_pure_virtual() { __heddle_sim_trap(__heddle_site()); }
 

@@ -7,6 +7,7 @@
 #include "engine/handles.h"
 #include "engine/streams.h"
 #include "exec/launch_spec.h"
+#include "memory/allocations.h"
 
 namespace heddle {
 
@@ -23,20 +24,55 @@ struct Array {
   unsigned flags = 0;
 };
 
+struct Mipmap {
+  std::vector<cudaArray_t> levels;
+};
+
 struct Texture {
   Array texels;
   cudaTextureDesc description;
+  cudaResourceDesc resource{};
+  std::vector<Array> levels;  // of a mipmap, the largest first
 
   bool yieldsFloats() const {
     return texels.format.f == cudaChannelFormatKindFloat || description.readMode == cudaReadModeNormalizedFloat;
   }
 };
 
-// A launch from device code that has not run.
-struct NestedLaunch {
-  LaunchSpec launch;
+struct Surface : Array {
+  cudaResourceDesc resource;
+};
+
+struct Pool {
+  MemoryKind kind = MemoryKind::Device;
+  bool isDefault = false;
+  bool deviceHasAccess = true;
+  std::size_t limit = 0;  // 0 if there is none
+  std::array<std::uint64_t, cudaMemPoolAttrUsedMemHigh + 1> attributes{0, 1, 1, 1};
+};
+
+// What a conditional node tests.
+struct Condition {
+  unsigned value = 0;
+  unsigned start = 0;
+  bool resets = false;              // to `start`, at each launch
+  std::vector<cudaGraph_t> bodies;  // of the one node that may test it
+};
+
+// Its owner's function is called when the last reference goes.
+struct UserObject {
+  cudaHostNodeParams destructor;
+  std::uint64_t references;
+};
+
+// What device code has given to a stream, and has not run.
+struct NestedWork {
+  const char* what;
+  std::function<void()> run;
   cudaStream_t stream;
   std::uint64_t owner;  // the block or the thread, if each has a stream of this handle
+  Address records = 0;  // an event
+  Address awaits = 0;
 };
 
 struct DeviceState {
@@ -46,15 +82,23 @@ struct DeviceState {
   std::array<std::size_t, 7> limits{1024, 8650752, 8 << 20, 2, 2048, 64, 0};
   std::map<const Kernel*, std::size_t> dynamicSharedLimits;
   std::uint64_t nanoseconds = 0;
+  Handles<UserObject> userObjects;
   Handles<Stream> streams;
   Handles<Event> events;
   Handles<Graph> graphs;
   Handles<Graph> executables;
   std::vector<std::shared_ptr<Graph>> captures;
-  std::vector<NestedLaunch> nested;
+  std::vector<NestedWork> nested;
+  Handles<Condition> conditions;
+  Handles<Pool> pools;
+  std::map<MemoryKind, cudaMemPool_t> defaultPools;
+  std::map<MemoryKind, cudaMemPool_t> currentPools;
+  std::shared_ptr<Pool> graphPool = std::make_shared<Pool>();
+  std::map<Address, std::shared_ptr<Pool>> pooled;  // by allocation
+  Handles<Mipmap> mipmaps;
   Handles<Array> arrays;
   Handles<Texture> textures;
-  Handles<Array> surfaces;
+  Handles<Surface> surfaces;
   Handles<std::any> libraryObjects;
 };
 

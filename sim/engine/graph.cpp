@@ -48,9 +48,10 @@ std::optional<std::vector<NodeId>> Graph::sorted() const {
 }
 
 std::shared_ptr<Graph> Graph::copy() const {
-  const auto twin = std::make_shared<Graph>(Graph{.original = handle, .nodes = nodes, .lastId = lastId});
+  const auto twin = std::make_shared<Graph>(
+      Graph{.original = handle, .nodes = nodes, .lastId = lastId, .conditions = conditions, .references = references});
   for (auto& [id, node] : twin->nodes) {
-    if (node.work.child) node.work.child = node.work.child->copy();
+    for (std::shared_ptr<Graph>& child : node.work.children) child = child->copy();
   }
   return twin;
 }

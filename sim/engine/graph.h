@@ -25,10 +25,13 @@ struct Front {
   void join(const Front& other);
 };
 
+using LaunchAttributes = std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue>;
+
 // A kernel's parameters, with the copies of the arguments that they point to.
 struct KernelParameters : cudaKernelNodeParams {
   std::shared_ptr<std::vector<unsigned char>> bytes;
   std::shared_ptr<std::vector<void*>> pointers;
+  LaunchAttributes attributes;
 };
 
 struct Work {
@@ -38,10 +41,10 @@ struct Work {
   cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
   // What a program can ask of a node. A library's work has none, and counts as a kernel.
   std::variant<std::monostate, KernelParameters, cudaMemcpy3DParms, cudaMemsetParams, cudaHostNodeParams,
-               cudaMemAllocNodeParams, void*, cudaEvent_t>
+               cudaMemAllocNodeParams, cudaConditionalNodeParams, void*, cudaEvent_t>
       parameters;
-  std::shared_ptr<Graph> child;
-  std::shared_ptr<Event> event;  // that it records or waits for
+  std::vector<std::shared_ptr<Graph>> children;  // a child graph, or a conditional node's bodies
+  std::shared_ptr<Event> event;                  // that it records or waits for
 };
 
 using NodeId = std::uint32_t;
@@ -76,6 +79,8 @@ struct Graph {
   std::map<NodeId, Node> nodes;
   NodeId lastId = 0;
   std::optional<Capture> capture;  // while streams add to it
+  std::vector<cudaGraphConditionalHandle> conditions;
+  std::multimap<cudaUserObject_t, std::shared_ptr<void>> references;  // which its copies share
 
   // Of an executable graph.
   std::vector<NodeId> order;

@@ -21,7 +21,7 @@ class KernelRun : public Launch {
   void report(Kind kind, const Site& site, const std::string& message, const char* help = "",
               Severity severity = Severity::Error);
 
-  // The components of the latest texture fetch, and where they came from if they are unset.
+  // The words of the latest texture fetch or atomic of 16 bytes, and where they came from if they are unset.
   struct Fetched {
     std::array<unsigned, 4> components{};
     Origin origin = 0;

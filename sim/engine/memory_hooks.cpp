@@ -33,6 +33,30 @@ Bits __heddle::__heddle_sim_atomic(const Site* site, Address address, Bits opera
   return Launch::current()->loadStore().atomic(*site, address, operand, second);
 }
 
+void __heddle::__heddle_sim_wide_atomic(const Site* site, Address address, Scope scope, bool compares, Bits low,
+                                        Bits high, Bits expectedLow, Bits expectedHigh) {
+  KernelRun& launch = KernelRun::current();
+  LoadStoreUnit& unit = launch.loadStore();
+  const Site& half = launch.device().memory().sites.wideHalf(*site, scope);
+  Launch::step();
+  launch.mayPreempt(&half, {unit.addressFor(address), 16});
+  if (address % 16 != 0) {
+    launch.report(Kind::Misaligned, *site, "an atomic of 16 bytes needs an address that is a multiple of 16");
+    launch.fault(Fault::MisalignedAddress);
+  }
+  // Exchanging 0 for 0 only reads.
+  const std::array old{unit.atomic(half, address, 0, 0), unit.atomic(half, address + 8, 0, 0)};
+  if (!compares || old == std::array{expectedLow, expectedHigh}) {
+    unit.atomic(half, address, old[0], low);
+    unit.atomic(half, address + 8, old[1], high);
+  }
+  launch.fetched().components = std::bit_cast<std::array<unsigned, 4>>(old);
+}
+
+Bits __heddle::__heddle_sim_wide_result(unsigned half) {
+  return std::bit_cast<std::array<Bits, 2>>(KernelRun::current().fetched().components)[half % 2];
+}
+
 void __heddle::__heddle_sim_fence(const Site* /*site*/, Order order, Scope scope) {
   Launch::current()->tellOfAccess(&Listener::fenced, Launch::running(), order, scope);
 }
@@ -80,11 +104,12 @@ int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
                                                                      : Space::Global));
 }
 
-void* __heddle::__heddle_sim_malloc(const Site* site, Bits size) {
+void* __heddle::__heddle_sim_malloc(const Site* site, Bits size, Bits alignment) {
   Device& device = KernelRun::current().device();
   const std::size_t limit = device.state().limits[cudaLimitMallocHeapSize];
   Allocation* allocation = size <= limit && device.allocations().bytesIn(MemoryKind::Heap) + size <= limit
-                               ? device.allocations().allocate(size, MemoryKind::Heap, 16)
+                               ? device.allocations().allocate(size, MemoryKind::Heap,
+                                                               std::bit_ceil(std::clamp<Bits>(alignment, 16, 1 << 20)))
                                : nullptr;
   if (allocation == nullptr) return nullptr;
   allocation->madeInKernel = site;

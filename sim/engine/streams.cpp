@@ -69,7 +69,7 @@ Front Streams::addNodes(const Graph& graph, const Front& start) {
     const Work& work = node.work;
     Front front = node.after.empty() ? start : Front{};
     for (const NodeId earlier : node.after) front.join(done[earlier]);
-    if (work.child) front = addNodes(*work.child, front);
+    if (work.type == cudaGraphNodeTypeGraph) front = addNodes(*work.children[0], front);
     if (work.type == cudaGraphNodeTypeWaitEvent) front.join(work.event->front);
     Work own{work.what, work.issuedAt, node.enabled ? work.run : nullptr, work.type};
     all.join(done[id] = add(node.stream, std::move(front), std::move(own)));

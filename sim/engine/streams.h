@@ -21,6 +21,7 @@ struct Stream : Marker {
   bool blocking = true;  // the legacy stream and this one wait for each other
   bool beganCapture = false;
   int priority = 0;
+  LaunchAttributes attributes;
   std::vector<cudaGraphNode_t> shownNodes;  // what cudaStreamGetCaptureInfo last pointed to
   std::vector<cudaGraphEdgeData> shownEdges;
 };

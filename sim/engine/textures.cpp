@@ -39,6 +39,9 @@ Texel load(const Site& site, const Texture& texture, const std::array<std::int64
     texel[i] = isSigned ? static_cast<double>(signExtend(bits, type)) : static_cast<double>(bits);
     if (texture.yieldsFloats())
       texel[i] = std::max(-1.0, texel[i] / static_cast<double>(maskOf(type) >> (isSigned ? 1 : 0)));
+    if (texture.description.sRGB != 0 && texture.yieldsFloats() && width == 1 && !isSigned && i < 3)
+      texel[i] =
+          texel[i] <= 0.04045 ? texel[i] / 12.92 : static_cast<float>(std::pow((texel[i] + 0.055L) / 1.055L, 2.4L));
   }
   return texel;
 }
@@ -94,9 +97,56 @@ Texel gather(const Site& site, Texture texture, double x, double y, unsigned com
   return gathered;
 }
 
+Texel fetch(const Site& site, const Texture& texture, Fetch kind, const std::array<double, 3>& at) {
+  const auto [x, y, z] = at;
+  if (kind == Fetch::Gather2D) return gather(site, texture, x, y, static_cast<unsigned>(z));
+  if (kind == Fetch::Linear)
+    return x >= 0 && x < static_cast<double>(texture.texels.extent.width)
+               ? load(site, texture, {static_cast<std::int64_t>(x), 0, 0})
+               : Texel{};
+  if (kind == Fetch::Cubemap) {
+    Texture face = texture;
+    face.description.normalizedCoords = 1;
+    std::ranges::fill(face.description.addressMode, cudaAddressModeClamp);
+    return sample(site, face, 2, {x, y, 0}, static_cast<std::int64_t>(z));
+  }
+  // The hardware takes a line for a plane's first row, so filtering blends it with the border above.
+  const unsigned axes = kind == Fetch::Plain3D ? 3 : kind == Fetch::Layered1D ? 1 : 2;
+  return sample(site, texture, axes, at,
+                static_cast<std::int64_t>(kind == Fetch::Layered1D   ? y
+                                          : kind == Fetch::Layered2D ? z
+                                                                     : 0));
+}
+
+Texel fetchAt(double level, const Site& site, const Texture& texture, Fetch kind, const std::array<double, 3>& at) {
+  const cudaTextureDesc& description = texture.description;
+  level = std::fmin(std::fmax(level + description.mipmapLevelBias, description.minMipmapLevelClamp),
+                    description.maxMipmapLevelClamp);
+  level = std::clamp<double>(level, 0, static_cast<double>(texture.levels.size() - 1));
+  level =
+      description.mipmapFilterMode == cudaFilterModeLinear ? std::floor(level * 256) / 256 : std::floor(level + 0.5);
+  const auto from = [&](double which) {
+    return fetch(site, {texture.levels[static_cast<std::size_t>(which)], description}, kind, at);
+  };
+  Texel texel = from(level);
+  if (const double weight = level - std::floor(level); weight != 0) {
+    const Texel smaller = from(level + 1);
+    for (unsigned i = 0; i < 4; ++i) texel[i] += weight * (smaller[i] - texel[i]);
+  }
+  return texel;
+}
+
 }  // namespace
 
-void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, double x, double y, double z) {
+double __heddle::__heddle_sim_texture_level(Bits handle, double x, double y, double z) {
+  const Texture* texture = KernelRun::current().device().state().textures.find(handle).get();
+  if (texture == nullptr) return 0;  // the fetch reports it
+  const auto& [width, height, depth] = texture->texels.extent;
+  return static_cast<float>(std::log2(std::hypot(x * 1.0L * width, y * 1.0L * height, z * 1.0L * depth)));
+}
+
+void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, double x, double y, double z,
+                                    double level) {
   KernelRun& launch = KernelRun::current();
   Launch::step();
   launch.mayPreempt(site, {0, 1});
@@ -107,24 +157,8 @@ void __heddle::__heddle_sim_texture(const Site* site, Bits handle, Fetch kind, d
     launch.fault(Fault::IllegalAddress);
   }
   launch.fetched().origin = 0;
-  Texel texel{};
-  if (kind == Fetch::Gather2D) {
-    texel = gather(*site, *texture, x, y, static_cast<unsigned>(z));
-  } else if (kind == Fetch::Cubemap) {
-    Texture face = *texture;
-    face.description.normalizedCoords = 1;
-    std::ranges::fill(face.description.addressMode, cudaAddressModeClamp);
-    texel = sample(*site, face, 2, {x, y, 0}, static_cast<std::int64_t>(z));
-  } else if (kind != Fetch::Linear) {
-    // The hardware takes a line for a plane's first row, so filtering blends it with the border above.
-    const unsigned axes = kind == Fetch::Plain3D ? 3 : kind == Fetch::Layered1D ? 1 : 2;
-    texel = sample(*site, *texture, axes, {x, y, z},
-                   static_cast<std::int64_t>(kind == Fetch::Layered1D   ? y
-                                             : kind == Fetch::Layered2D ? z
-                                                                        : 0));
-  } else if (x >= 0 && x < static_cast<double>(texture->texels.extent.width)) {
-    texel = load(*site, *texture, {static_cast<std::int64_t>(x), 0, 0});
-  }
+  const Texel texel = texture->levels.empty() ? fetch(*site, *texture, kind, {x, y, z})
+                                              : fetchAt(level, *site, *texture, kind, {x, y, z});
   for (unsigned i = 0; i < 4; ++i) {
     launch.fetched().components[i] = texture->yieldsFloats()
                                          ? std::bit_cast<unsigned>(static_cast<float>(texel[i]))

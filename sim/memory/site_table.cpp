@@ -27,4 +27,17 @@ const Site& SiteTable::derived(const Site& call, Action action, std::uint8_t ali
   return entry->second;
 }
 
+const Site& SiteTable::wideHalf(const Site& call, Scope scope) {
+  Site half = call;
+  std::tie(half.size, half.op, half.type, half.order, half.scope) =
+      std::tuple(8, AtomicOp::CompareExchange, Type::U64, Order::Relaxed, scope);
+  const auto [entry, isNew] = derived_.try_emplace({&call, Action::Atomic}, half);
+  if (isNew) {
+    std::tie(entry->second.action, entry->second.alignment, entry->second.flags) =
+        std::tuple(Action::Atomic, 8, kContinues);
+    add(entry->second);
+  }
+  return entry->second;
+}
+
 }  // namespace heddle

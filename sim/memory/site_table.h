@@ -17,6 +17,8 @@ class SiteTable {
   const Site& bulk(Action action) const { return *sites_[action == Action::Write ? 0 : 1]; }
   // An access that the simulator makes on behalf of a call, such as a texture fetch.
   const Site& derived(const Site& call, Action action, std::uint8_t alignment = 1, std::uint8_t flags = 0);
+  // Half of an atomic of 16 bytes. No other thread runs between its halves.
+  const Site& wideHalf(const Site& call, Scope scope);
 
  private:
   std::vector<const Site*> sites_;

@@ -18,11 +18,11 @@ class FastRun : public RunScheduler {
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override { return std::make_unique<InOrder>(launch); }
 };
 
-std::unique_ptr<RunScheduler> make(const Plan& plan) {
+std::unique_ptr<RunScheduler> makeFast(const Plan& plan) {
   return plan.numbers.empty() ? std::make_unique<FastRun>() : nullptr;
 }
 
-constexpr StrategyKind kFastKind{kFast, make};
+constexpr StrategyKind kFastKind{kFast, makeFast};
 HEDDLE_REGISTER_IN(strategyKinds, kFastKind);
 
 }  // namespace

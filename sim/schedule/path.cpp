@@ -124,7 +124,7 @@ class PathScheduler : public Scheduler {
   std::optional<ThreadId> last_;
 };
 
-std::unique_ptr<RunScheduler> make(const Plan& plan) {
+std::unique_ptr<RunScheduler> makePath(const Plan& plan) {
   constexpr std::size_t kEach = 1 + kThreadNumbers;
   const Numbers& numbers = plan.numbers;
   if (numbers.size() % kEach != 1 || numbers.size() / kEach != numbers[0]) return nullptr;
@@ -134,7 +134,7 @@ std::unique_ptr<RunScheduler> make(const Plan& plan) {
   return std::make_unique<PathRun>(std::move(request));
 }
 
-constexpr StrategyKind kPathKind{kPath, make};
+constexpr StrategyKind kPathKind{kPath, makePath};
 HEDDLE_REGISTER_IN(strategyKinds, kPathKind);
 
 }  // namespace

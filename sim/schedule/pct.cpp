@@ -94,14 +94,14 @@ class PctRun : public RunScheduler {
 };
 
 // The numbers are the seed, the steps that the run is expected to take, and the depth.
-std::unique_ptr<RunScheduler> make(const Plan& plan) {
+std::unique_ptr<RunScheduler> makePct(const Plan& plan) {
   constexpr std::uint64_t kDeepest = 1 << 20;
   const Numbers& numbers = plan.numbers;
   if (numbers.size() != 3 || numbers[2] > kDeepest) return nullptr;
   return std::make_unique<PctRun>(numbers[0], numbers[1], numbers[2]);
 }
 
-constexpr StrategyKind kPctKind{StrategyId{2}, make, "pct", [](const Sample& sample) {
+constexpr StrategyKind kPctKind{StrategyId{2}, makePct, "pct", [](const Sample& sample) {
                                   return Numbers{sample.seed, sample.steps,
                                                  1 + (sample.index - 1) % sample.options.depth};
                                 }};

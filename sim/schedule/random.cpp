@@ -104,12 +104,13 @@ class RandomRun : public RunScheduler {
 };
 
 // The one number is the seed.
-std::unique_ptr<RunScheduler> make(const Plan& plan) {
+std::unique_ptr<RunScheduler> makeRandom(const Plan& plan) {
   return plan.numbers.size() == 1 ? std::make_unique<RandomRun>(plan) : nullptr;
 }
 
-constexpr StrategyKind kRandomKind{kRandom, make, "random", [](const Sample& sample) { return Numbers{sample.seed}; }};
-constexpr StrategyKind kShuffledKind{kShuffled, make};
+constexpr StrategyKind kRandomKind{kRandom, makeRandom, "random",
+                                   [](const Sample& sample) { return Numbers{sample.seed}; }};
+constexpr StrategyKind kShuffledKind{kShuffled, makeRandom};
 HEDDLE_REGISTER_IN(strategyKinds, kRandomKind);
 HEDDLE_REGISTER_IN(strategyKinds, kShuffledKind);
 

@@ -12,12 +12,12 @@ Thread* find(Launch& launch, const ThreadId& id) {
   return launch.queuedActor(id);
 }
 
-std::unique_ptr<RunScheduler> make(const Plan& plan) {
+std::unique_ptr<RunScheduler> makeScript(const Plan& plan) {
   const std::optional<Script> script = Script::from(plan.numbers);
   return script ? std::make_unique<ScriptedRun>(*script) : nullptr;
 }
 
-constexpr StrategyKind kScriptKind{kScript, make};
+constexpr StrategyKind kScriptKind{kScript, makeScript};
 HEDDLE_REGISTER_IN(strategyKinds, kScriptKind);
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace heddle {
 namespace {
 
-constexpr std::size_t kMostSteps = 1 << 20;
+constexpr std::size_t kLongestStory = 1 << 20;
 constexpr std::size_t kMostNames = 1 << 14;
 
 std::string where(const Site* site) {
@@ -30,7 +30,7 @@ class Story::Scribe : public Listener {
   unsigned interests() const override { return kStepEvents; }
 
   void accessed(const Thread& thread, const Footprint& access) override {
-    if (steps_.size() >= kMostSteps || access.address == kOutputAddress || !launch_.scheduled()) return;
+    if (steps_.size() >= kLongestStory || access.address == kOutputAddress || !launch_.scheduled()) return;
     story_.manyBlocks_ = story_.manyBlocks_ || launch_.spec().blockCount() > 1;
     steps_.push_back({What::Access, launch_.idOf(thread), access, {}});
     const bool racing = story_.firstRace_ == steps_.size() - 1;
@@ -45,7 +45,7 @@ class Story::Scribe : public Listener {
   }
 
   void resumed(const Thread& /*actor*/, bool preemptsTheLast) override {
-    if (preemptsTheLast && launch_.scheduled() && steps_.size() < kMostSteps) steps_.push_back(last_);
+    if (preemptsTheLast && launch_.scheduled() && steps_.size() < kLongestStory) steps_.push_back(last_);
   }
 
   void barrierDiverged(Block& block) override {

@@ -69,3 +69,34 @@ __HEDDLE_CAS(unsigned short, U16)
 __HEDDLE_VECTOR_ADD(atomicAdd)
 __HEDDLE_VECTOR_ADD(atomicAdd_block)
 __HEDDLE_VECTOR_ADD(atomicAdd_system)
+
+namespace __heddle {
+template <class T, bool Fits = sizeof(T) == 16 && alignof(T) >= 16>
+struct Wide {};
+template <class T>
+struct Wide<T, true> {
+  typedef T Type;
+  __HEDDLE_DEVICE T exchange(T* address, Scope scope, bool compares, T expected, T value) {
+    Bits halves[4];
+    __builtin_memcpy(halves, &value, 16);
+    __builtin_memcpy(halves + 2, &expected, 16);
+    __heddle_sim_wide_atomic(__heddle_site(), Address(address), scope, compares, halves[0], halves[1], halves[2],
+                             halves[3]);
+    const Bits old[] = {__heddle_sim_wide_result(0), __heddle_sim_wide_result(1)};
+    return __builtin_bit_cast(T, old);
+  }
+};
+}  // namespace __heddle
+
+#define __HEDDLE_ANY_WIDE(suffix, scope)                                                                \
+  template <class T>                                                                                    \
+  __HEDDLE_DEVICE typename __heddle::Wide<T>::Type atomicCAS##suffix(T* address, T expected, T value) { \
+    return __heddle::Wide<T>::exchange(address, __heddle::Scope::scope, true, expected, value);         \
+  }                                                                                                     \
+  template <class T>                                                                                    \
+  __HEDDLE_DEVICE typename __heddle::Wide<T>::Type atomicExch##suffix(T* address, T value) {            \
+    return __heddle::Wide<T>::exchange(address, __heddle::Scope::scope, false, value, value);           \
+  }
+__HEDDLE_ANY_WIDE(, Device)
+__HEDDLE_ANY_WIDE(_block, Block)
+__HEDDLE_ANY_WIDE(_system, System)

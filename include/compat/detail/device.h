@@ -51,10 +51,24 @@ __device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(c
 static __forceinline__ __device__ double nan(const char*) { return __builtin_nan(""); }
 static __forceinline__ __device__ float nanf(const char*) { return __builtin_nanf(""); }
 
-// Macros, so that a library may hold calls which are never reached.
-#define __cluster_barrier_arrive() __heddle_refuse("thread-block clusters")
-#define __cluster_barrier_arrive_relaxed() __heddle_refuse("thread-block clusters")
-#define __cluster_barrier_wait() __heddle_refuse("thread-block clusters")
+// A program may name these, and is refused when it reaches one.
+#define __HEDDLE_OF_CLUSTERS(result, name, ...) \
+  __HEDDLE_DEVICE result name(__VA_ARGS__) { __heddle_sim_refuse(__heddle_site(), "thread-block clusters"); }
+__HEDDLE_OF_CLUSTERS(void, __cluster_barrier_arrive, )
+__HEDDLE_OF_CLUSTERS(void, __cluster_barrier_arrive_relaxed, )
+__HEDDLE_OF_CLUSTERS(void, __cluster_barrier_wait, )
+__HEDDLE_OF_CLUSTERS(void, __threadfence_cluster, )
+__HEDDLE_OF_CLUSTERS(void*, __cluster_map_shared_rank, const void*, unsigned)
+__HEDDLE_OF_CLUSTERS(unsigned, __cluster_query_shared_rank, const void*)
+__HEDDLE_OF_CLUSTERS(uint2, __cluster_map_shared_multicast, const void*, unsigned)
+// Each block is a cluster of its own.
+__HEDDLE_DEVICE unsigned __clusterDimIsSpecified() { return 0; }
+__HEDDLE_DEVICE dim3 __clusterDim() { return dim3(); }
+__HEDDLE_DEVICE dim3 __clusterGridDimInClusters() { return gridDim; }
+__HEDDLE_DEVICE dim3 __clusterIdx() { return blockIdx; }
+__HEDDLE_DEVICE dim3 __clusterRelativeBlockIdx() { return dim3(0, 0, 0); }
+__HEDDLE_DEVICE unsigned __clusterRelativeBlockRank() { return 0; }
+__HEDDLE_DEVICE unsigned __clusterSizeInBlocks() { return 1; }
 
 namespace std {
 using ::clock;

@@ -32,14 +32,88 @@ __HEDDLE_CALLABLE cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, un
   return flags == cudaStreamNonBlocking ? cudaSuccess : cudaErrorInvalidValue;
 }
 __HEDDLE_CALLABLE cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
-__HEDDLE_CALLABLE cudaError_t cudaMemcpyAsync(void*, const void*, size_t, cudaMemcpyKind, cudaStream_t) {
-  __heddle_sim_refuse(__heddle_site(), "cudaMemcpyAsync() in device code");
+__HEDDLE_CALLABLE cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  *event = cudaEvent_t(__heddle_sim_new_stream());
+  return flags == cudaEventDisableTiming ? cudaSuccess : cudaErrorInvalidValue;
 }
-__HEDDLE_CALLABLE cudaError_t cudaMemsetAsync(void*, int, size_t, cudaStream_t) {
-  __heddle_sim_refuse(__heddle_site(), "cudaMemsetAsync() in device code");
+__HEDDLE_CALLABLE cudaError_t cudaEventDestroy(cudaEvent_t) { return cudaSuccess; }
+__HEDDLE_CALLABLE cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return __heddle_sim_nested_event(size_t(event), size_t(stream), true), cudaSuccess;
 }
+__HEDDLE_CALLABLE cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
+  return cudaEventRecord(event, stream);
+}
+__HEDDLE_CALLABLE cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  return __heddle_sim_nested_event(size_t(event), size_t(stream), false), cudaSuccess;
+}
+
+__HEDDLE_CALLABLE cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind,
+                                              cudaStream_t stream) {
+  return cudaError_t(__heddle_sim_nested_copy(__heddle_site(), size_t(to), size_t(from), size, size_t(stream)));
+}
+__HEDDLE_CALLABLE cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t stream) {
+  return cudaError_t(__heddle_sim_nested_fill(__heddle_site(), size_t(to), value, size, size_t(stream)));
+}
+__HEDDLE_CALLABLE cudaError_t cudaMemcpy2DAsync(void* to, size_t toPitch, const void* from, size_t fromPitch,
+                                                size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  cudaError_t error = cudaSuccess;
+  for (size_t row = 0; row < height && error == cudaSuccess; ++row)
+    error = cudaMemcpyAsync((char*)to + row * toPitch, (const char*)from + row * fromPitch, width, kind, stream);
+  return error;
+}
+__HEDDLE_CALLABLE cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
+                                                cudaStream_t stream) {
+  cudaError_t error = cudaSuccess;
+  for (size_t row = 0; row < height && error == cudaSuccess; ++row)
+    error = cudaMemsetAsync((char*)to + row * pitch, value, width, stream);
+  return error;
+}
+
+__HEDDLE_CALLABLE cudaError_t cudaRuntimeGetVersion(int* version) {
+  return *version = 6000, cudaSuccess;
+}  // as a GPU does
+__HEDDLE_CALLABLE cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return *preference = cudaFuncCachePreferNone, cudaSuccess;
+}
+__HEDDLE_CALLABLE cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  *value = int(__heddle_sim_device_fact(attribute, false));
+  return device != 0 ? cudaErrorInvalidDevice : *value == INT_MIN ? cudaErrorInvalidValue : cudaSuccess;
+}
+__HEDDLE_CALLABLE cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  *value = __heddle_sim_device_fact(limit, true);
+  return long(*value) < 0 ? cudaErrorUnsupportedLimit : cudaSuccess;
+}
+
+#define __HEDDLE_NOT_ON_DEVICE(name, ...) \
+  __HEDDLE_CALLABLE cudaError_t name(__VA_ARGS__) { __heddle_sim_refuse(__heddle_site(), #name "() in device code"); }
+__HEDDLE_NOT_ON_DEVICE(cudaMemcpy3DAsync, const cudaMemcpy3DParms*, cudaStream_t)
+__HEDDLE_NOT_ON_DEVICE(cudaMemset3DAsync, cudaPitchedPtr, int, cudaExtent, cudaStream_t)
+__HEDDLE_NOT_ON_DEVICE(cudaGraphLaunch, cudaGraphExec_t, cudaStream_t)
+__HEDDLE_NOT_ON_DEVICE(cudaFuncGetAttributes, cudaFuncAttributes*, const void*)
+__HEDDLE_NOT_ON_DEVICE(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int*, const void*, int, size_t)
+__HEDDLE_NOT_ON_DEVICE(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int*, const void*, int, size_t, unsigned)
 }
 #endif
+
+__HEDDLE_DEVICE void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value) {
+  __heddle_sim_set_condition(__heddle_site(), handle, value);
+}
+
+// These only device code can call, and it is refused when it does.
+#define __HEDDLE_UNSIMULATED(result, name)                           \
+  template <class... Arguments>                                      \
+  __HEDDLE_DEVICE result name(Arguments...) {                        \
+    __heddle_sim_refuse(__heddle_site(), #name "() in device code"); \
+  }
+__HEDDLE_UNSIMULATED(cudaGraphExec_t, cudaGetCurrentGraphExec)
+__HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeSetEnabled)
+__HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeSetGridDim)
+__HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeSetParam)
+__HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeUpdatesApply)
+__HEDDLE_UNSIMULATED(void*, cudaGetParameterBuffer)
+__HEDDLE_UNSIMULATED(void*, cudaGetParameterBufferV2)
+__HEDDLE_UNSIMULATED(cudaError_t, cudaLaunchDevice)
+__HEDDLE_UNSIMULATED(cudaError_t, cudaLaunchDeviceV2)
 
 #if __cplusplus >= 201703L
 namespace __heddle {

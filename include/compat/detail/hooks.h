@@ -67,6 +67,9 @@
   X(sim_division_by_zero, void, (const Site*), 0) \
   X(sim_printf, int, (const Site*, Address __format, const void* __arguments, Bits __size), 0) \
   \
+  /* Exchanges 16 bytes, if they equal the last two operands or it need not compare. Their old halves come from the next. */ \
+  X(sim_wide_atomic, void, (const Site*, Address, Scope, bool __compares, Bits, Bits, Bits, Bits), kOrdersAnything | kHasBlockAtomics) \
+  X(sim_wide_result, Bits, (unsigned __half), 0) \
   X(sim_barrier_vote, unsigned, (const Site*, BarrierVote, int __predicate), kBlockBarrier) \
   /* A block-wide barrier that threads may reach from different places, as PTX's barrier.sync is. */ \
   X(sim_barrier_anywhere, void, (const Site*), kBarrier) \
@@ -92,7 +95,9 @@
   X(sim_async_land, void, (const Site*, const void* __barrier, unsigned __parity), kUsesAsyncCopies) \
   \
   /* Fetches a texel or a blend of texels. Its four components then come from sim_texel. */ \
-  X(sim_texture, void, (const Site*, Bits __texture, Fetch, double, double, double), kLoadsReadOnly) \
+  X(sim_texture, void, (const Site*, Bits __texture, Fetch, double, double, double, double __level), kLoadsReadOnly) \
+  /* The mipmap level at which a step of this size, in normalised coordinates, is one texel. */ \
+  X(sim_texture_level, double, (Bits __texture, double, double, double), 0) \
   /* Where these bytes of a surface are. It is null if the boundary mode drops the access. */ \
   X(sim_surface, void*, (const Site*, Bits __surface, int, int, int, unsigned __size, unsigned __mode), 0) \
   X(sim_texel, unsigned, (unsigned __component), kReturnsUnset) \
@@ -102,9 +107,16 @@
   X(sim_in_space, int, (const void*, Space), kPure) \
   /* A launch from device code. The parameters are a local variable, with each at a multiple of 16 bytes. */ \
   X(sim_launch, void, (const Site*, const void* __kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Bits __shared, Address __stream, const void* __parameters), 0) \
+  X(sim_nested_copy, int, (const Site*, Address __to, Address __from, Bits __size, Address __stream), 0) \
+  X(sim_nested_fill, int, (const Site*, Address __to, int __value, Bits __size, Address __stream), 0) \
+  X(sim_nested_event, void, (Address __event, Address __stream, bool __records), 0) \
+  /* A handle for a stream or an event. */ \
   X(sim_new_stream, Address, (), 0) \
+  /* An attribute or a limit, or INT_MIN if there is no such one. */ \
+  X(sim_device_fact, long, (int __which, bool __isLimit), 0) \
+  X(sim_set_condition, void, (const Site*, Bits __handle, unsigned __value), 0) \
   X(sim_last_error, int, (bool __clears), 0) \
-  X(sim_malloc, void*, (const Site*, Bits __size), 0) \
+  X(sim_malloc, void*, (const Site*, Bits __size, Bits __alignment), 0) \
   X(sim_free, void, (const Site*, void*), 0)
 
 // These do not return.

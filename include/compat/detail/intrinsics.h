@@ -173,6 +173,8 @@ __HEDDLE_DEVICE unsigned __isConstant(const void* address) {
 __HEDDLE_DEVICE unsigned __isLocal(const void* address) {
   return __heddle_sim_in_space(address, __heddle::Space::Local);
 }
+__HEDDLE_DEVICE unsigned __isCtaShared(const void* address) { return __isShared(address); }
+__HEDDLE_DEVICE unsigned __isGridConstant(const void*) { __heddle_sim_refuse(__heddle_site(), "__isGridConstant()"); }
 __HEDDLE_DEVICE unsigned __isClusterShared(const void* address) { return __isShared(address); }
 __HEDDLE_DEVICE size_t __cvta_generic_to_shared(const void* address) { return (size_t)address & 0xffffff; }
 __HEDDLE_DEVICE void* __cvta_shared_to_generic(size_t address) { return __heddle_shared_pointer(address); }
@@ -182,6 +184,56 @@ __HEDDLE_DEVICE void* __cvta_shared_to_generic(size_t address) { return __heddle
 __HEDDLE_FLAT_SPACE(global)
 __HEDDLE_FLAT_SPACE(constant)
 __HEDDLE_FLAT_SPACE(local)
+__HEDDLE_FLAT_SPACE(grid_constant)
+__HEDDLE_DEVICE void* __nv_associate_access_property(const void* address, unsigned long long) { return (void*)address; }
+__HEDDLE_DEVICE void* __nv_aligned_device_malloc(size_t size, size_t alignment) {
+  return __heddle_sim_malloc(__heddle_site(), size, alignment);
+}
+
+#define __HEDDLE_SWAP(bits, T) \
+  __HEDDLE_BOTH T __nv_bswap##bits(T x) { return __builtin_bswap##bits(x); }
+__HEDDLE_SWAP(16, unsigned short)
+__HEDDLE_SWAP(32, unsigned)
+__HEDDLE_SWAP(64, unsigned long long)
+
+#define __HEDDLE_PAIRS(mode)                                                   \
+  __HEDDLE_DEVICE float2 __fadd2_##mode(float2 a, float2 b) {                  \
+    return float2{__fadd_##mode(a.x, b.x), __fadd_##mode(a.y, b.y)};           \
+  }                                                                            \
+  __HEDDLE_DEVICE float2 __fmul2_##mode(float2 a, float2 b) {                  \
+    return float2{__fmul_##mode(a.x, b.x), __fmul_##mode(a.y, b.y)};           \
+  }                                                                            \
+  __HEDDLE_DEVICE float2 __ffma2_##mode(float2 a, float2 b, float2 c) {        \
+    return float2{__fmaf_##mode(a.x, b.x, c.x), __fmaf_##mode(a.y, b.y, c.y)}; \
+  }
+__HEDDLE_PAIRS(rn)
+__HEDDLE_PAIRS(rz)
+__HEDDLE_PAIRS(ru)
+__HEDDLE_PAIRS(rd)
+
+// Older spellings.
+__HEDDLE_DEVICE int syncthreads_count(bool predicate) { return __syncthreads_count(predicate); }
+__HEDDLE_DEVICE bool syncthreads_and(bool predicate) { return __syncthreads_and(predicate); }
+__HEDDLE_DEVICE bool syncthreads_or(bool predicate) { return __syncthreads_or(predicate); }
+#define __HEDDLE_BY_MODE(result, name, usual, parameters, ...)                        \
+  __HEDDLE_DEVICE result name(__HEDDLE_LIST parameters, cudaRoundMode mode = usual) { \
+    return mode == cudaRoundNearest  ? __##name##_rn(__VA_ARGS__)                     \
+           : mode == cudaRoundZero   ? __##name##_rz(__VA_ARGS__)                     \
+           : mode == cudaRoundPosInf ? __##name##_ru(__VA_ARGS__)                     \
+                                     : __##name##_rd(__VA_ARGS__);                    \
+  }
+__HEDDLE_BY_MODE(double, dadd, cudaRoundNearest, (double a, double b), a, b)
+__HEDDLE_BY_MODE(double, dmul, cudaRoundNearest, (double a, double b), a, b)
+__HEDDLE_BY_MODE(int, double2int, cudaRoundZero, (double a), a)
+__HEDDLE_BY_MODE(unsigned, double2uint, cudaRoundZero, (double a), a)
+__HEDDLE_BY_MODE(long long, double2ll, cudaRoundZero, (double a), a)
+__HEDDLE_BY_MODE(unsigned long long, double2ull, cudaRoundZero, (double a), a)
+__HEDDLE_BY_MODE(double, ll2double, cudaRoundNearest, (long long a), a)
+__HEDDLE_BY_MODE(double, ull2double, cudaRoundNearest, (unsigned long long a), a)
+__HEDDLE_DEVICE double dsub(double a, double b, cudaRoundMode mode = cudaRoundNearest) { return dadd(a, -b, mode); }
+__HEDDLE_DEVICE double int2double(int a, cudaRoundMode = cudaRoundNearest) { return a; }
+__HEDDLE_DEVICE double uint2double(unsigned a, cudaRoundMode = cudaRoundNearest) { return a; }
+__HEDDLE_DEVICE double float2double(float a, cudaRoundMode = cudaRoundNearest) { return a; }
 
 namespace __heddle {
 // Stands in for a __shared__ object whose constructor is not empty. nvcc never runs that constructor, and clang rejects

@@ -1,5 +1,7 @@
 // What cuda_fp16.h and cuda_bf16.h have in common. Every result is computed exactly and rounded once.
 #pragma once
+#include <type_traits>
+
 #include "../cuda_runtime.h"
 #include "hooks.h"
 
@@ -20,16 +22,11 @@ __HEDDLE_BOTH T filledWith(Scalar value) {
   return filled;
 }
 
-template <bool Holds, class T>
-struct If {};
 template <class T>
-struct If<true, T> {
-  typedef T Type;
-};
+using IfNumber = typename std::enable_if<std::is_arithmetic<T>::value || std::is_enum<T>::value, int>::type;
 template <class T>
-using IfNumber = typename If<__is_arithmetic(T) || __is_enum(T), int>::Type;
-template <class T>
-using IfInteger = typename If<__is_integral(T) && !__is_same(T, bool) && sizeof(T) <= 8, int>::Type;
+using IfInteger =
+    typename std::enable_if<std::is_integral<T>::value && !std::is_same<T, bool>::value && sizeof(T) <= 8, int>::type;
 
 template <Type Format, class Raw>
 class Narrow {

@@ -1,48 +1,78 @@
-// The runtime's functions that a program may name and link, and is refused when it calls, with the types they need.
+// The runtime's functions that a program may name and link, and is refused when it calls: X(name, parameters).
 #pragma once
 #include "graph_api.h"
 
 // clang-format off
-#define CUDA_IPC_HANDLE_SIZE 64
-#define cudaIpcMemLazyEnablePeerAccess 1U
-typedef struct { char reserved[64]; } cudaIpcEventHandle_t;
-typedef struct { char reserved[64]; } cudaIpcMemHandle_t;
-typedef struct { unsigned char reserved[64]; } cudaMemPoolPtrExportData;
-typedef struct CUfunc_st* cudaFunction_t;
-typedef struct CUkern_st* cudaKernel_t;
-typedef struct CUlib_st* cudaLibrary_t;
-typedef struct CUuserObject_st* cudaUserObject_t;
-typedef struct CUexternalMemory_st* cudaExternalMemory_t;
-typedef struct CUexternalSemaphore_st* cudaExternalSemaphore_t;
-typedef struct cudaGraphicsResource* cudaGraphicsResource_t;
-typedef struct cudaMipmappedArray* cudaMipmappedArray_t;
-__HEDDLE_ENUM(cudaGraphMemAttributeType, cudaGraphMemAttrUsedMemCurrent, cudaGraphMemAttrUsedMemHigh,
-              cudaGraphMemAttrReservedMemCurrent, cudaGraphMemAttrReservedMemHigh);
-__HEDDLE_ENUM(cudaMemRangeAttribute, cudaMemRangeAttributeReadMostly = 1, cudaMemRangeAttributePreferredLocation,
-              cudaMemRangeAttributeAccessedBy, cudaMemRangeAttributeLastPrefetchLocation);
-__HEDDLE_ENUM(cudaUserObjectFlags, cudaUserObjectNoDestructorSync = 1);
-__HEDDLE_ENUM(cudaUserObjectRetainFlags, cudaGraphUserObjectMove = 1);
+#define __HEDDLE_SEMAPHORE_NODES(X, kind) \
+  X(GraphAddExternalSemaphores##kind##Node, (__HEDDLE_NEW_NODE, const cudaExternalSemaphore##kind##NodeParams*)) \
+  X(GraphExternalSemaphores##kind##NodeGetParams, (cudaGraphNode_t, cudaExternalSemaphore##kind##NodeParams*)) \
+  X(GraphExternalSemaphores##kind##NodeSetParams, (cudaGraphNode_t, const cudaExternalSemaphore##kind##NodeParams*)) \
+  X(GraphExecExternalSemaphores##kind##NodeSetParams, (cudaGraphExec_t, cudaGraphNode_t, const cudaExternalSemaphore##kind##NodeParams*))
+#define __HEDDLE_LOAD_OPTIONS cudaJitOption*, void**, unsigned, cudaLibraryOption*, void**, unsigned
 
 #define __HEDDLE_RUNTIME_REFUSED(X) \
-  X(IpcGetEventHandle) X(IpcOpenEventHandle) X(IpcGetMemHandle) X(IpcOpenMemHandle) X(IpcCloseMemHandle) \
-  X(MemPoolExportToShareableHandle) X(MemPoolImportFromShareableHandle) X(MemPoolExportPointer) X(MemPoolImportPointer) \
-  X(MemPoolGetAccess) X(MemPoolGetAttribute) X(DeviceSetMemPool) X(MemRangeGetAttribute) X(MemRangeGetAttributes) \
-  X(DeviceGetGraphMemAttribute) X(DeviceSetGraphMemAttribute) X(GraphKernelNodeGetAttribute) X(GraphKernelNodeSetAttribute) \
-  X(GraphKernelNodeCopyAttributes) X(UserObjectCreate) X(UserObjectRetain) X(UserObjectRelease) X(GraphRetainUserObject) \
-  X(GraphReleaseUserObject) X(MallocMipmappedArray) X(FreeMipmappedArray) X(GetMipmappedArrayLevel) X(MemcpyBatchAsync) \
-  X(Memcpy2DArrayToArray) X(MemcpyArrayToArray) X(StreamGetAttribute) X(StreamCopyAttributes) X(GetFuncBySymbol) X(GetKernel) \
-  X(FuncGetName) X(FuncGetParamInfo) X(LibraryLoadData) X(LibraryLoadFromFile) X(LibraryUnload) X(LibraryGetKernel) \
-  X(LibraryGetGlobal) X(OccupancyMaxActiveClusters) X(OccupancyMaxPotentialClusterSize) X(OccupancyAvailableDynamicSMemPerBlock) \
-  X(DestroyExternalMemory) X(DestroyExternalSemaphore) X(GraphicsMapResources) X(GraphicsUnmapResources) \
-  X(GraphicsUnregisterResource) X(GraphicsResourceGetMappedPointer) X(GraphicsSubResourceGetMappedArray) \
-  X(GetTextureObjectResourceDesc) X(GetTextureObjectTextureDesc) X(GetSurfaceObjectResourceDesc) X(SetValidDevices) \
-  X(DeviceGetByPCIBusId) X(DeviceFlushGPUDirectRDMAWrites) X(DeviceGetTexture1DLinearMaxWidth)
-// clang-format on
+  /* Other processes and other kinds of device. */ \
+  X(IpcGetEventHandle, (cudaIpcEventHandle_t*, cudaEvent_t)) X(IpcOpenEventHandle, (cudaEvent_t*, cudaIpcEventHandle_t)) \
+  X(IpcGetMemHandle, (cudaIpcMemHandle_t*, void*)) X(IpcOpenMemHandle, (void**, cudaIpcMemHandle_t, unsigned)) X(IpcCloseMemHandle, (void*)) \
+  X(MemPoolExportToShareableHandle, (void*, cudaMemPool_t, cudaMemAllocationHandleType, unsigned)) \
+  X(MemPoolImportFromShareableHandle, (cudaMemPool_t*, void*, cudaMemAllocationHandleType, unsigned)) \
+  X(MemPoolExportPointer, (cudaMemPoolPtrExportData*, void*)) X(MemPoolImportPointer, (void**, cudaMemPool_t, cudaMemPoolPtrExportData*)) \
+  X(DeviceFlushGPUDirectRDMAWrites, (cudaFlushGPUDirectRDMAWritesTarget, cudaFlushGPUDirectRDMAWritesScope)) \
+  X(DeviceGetHostAtomicCapabilities, (unsigned*, const cudaAtomicOperation*, unsigned, int)) \
+  X(DeviceGetP2PAtomicCapabilities, (unsigned*, const cudaAtomicOperation*, unsigned, int, int)) \
+  X(DeviceGetNvSciSyncAttributes, (void*, int, int)) \
+  /* Graphics, and what it shares. */ \
+  X(GraphicsMapResources, (int, cudaGraphicsResource_t*, cudaStream_t __HEDDLE_UNLESS_DEFINING)) \
+  X(GraphicsUnmapResources, (int, cudaGraphicsResource_t*, cudaStream_t __HEDDLE_UNLESS_DEFINING)) \
+  X(GraphicsUnregisterResource, (cudaGraphicsResource_t)) X(GraphicsResourceSetMapFlags, (cudaGraphicsResource_t, unsigned)) \
+  X(GraphicsResourceGetMappedPointer, (void**, size_t*, cudaGraphicsResource_t)) \
+  X(GraphicsSubResourceGetMappedArray, (cudaArray_t*, cudaGraphicsResource_t, unsigned, unsigned)) \
+  X(GraphicsResourceGetMappedMipmappedArray, (cudaMipmappedArray_t*, cudaGraphicsResource_t)) \
+  X(ImportExternalMemory, (cudaExternalMemory_t*, const cudaExternalMemoryHandleDesc*)) X(DestroyExternalMemory, (cudaExternalMemory_t)) \
+  X(ExternalMemoryGetMappedBuffer, (void**, cudaExternalMemory_t, const cudaExternalMemoryBufferDesc*)) \
+  X(ExternalMemoryGetMappedMipmappedArray, (cudaMipmappedArray_t*, cudaExternalMemory_t, const cudaExternalMemoryMipmappedArrayDesc*)) \
+  X(ImportExternalSemaphore, (cudaExternalSemaphore_t*, const cudaExternalSemaphoreHandleDesc*)) X(DestroyExternalSemaphore, (cudaExternalSemaphore_t)) \
+  X(SignalExternalSemaphoresAsync, (const cudaExternalSemaphore_t*, const cudaExternalSemaphoreSignalParams*, unsigned, cudaStream_t __HEDDLE_UNLESS_DEFINING)) \
+  X(WaitExternalSemaphoresAsync, (const cudaExternalSemaphore_t*, const cudaExternalSemaphoreWaitParams*, unsigned, cudaStream_t __HEDDLE_UNLESS_DEFINING)) \
+  __HEDDLE_SEMAPHORE_NODES(X, Signal) __HEDDLE_SEMAPHORE_NODES(X, Wait) \
+  /* Sparse and planar arrays. */ \
+  X(ArrayGetPlane, (cudaArray_t*, cudaArray_t, unsigned)) \
+  X(ArrayGetMemoryRequirements, (cudaArrayMemoryRequirements*, cudaArray_t, int)) X(ArrayGetSparseProperties, (cudaArraySparseProperties*, cudaArray_t)) \
+  X(MipmappedArrayGetMemoryRequirements, (cudaArrayMemoryRequirements*, cudaMipmappedArray_t, int)) \
+  X(MipmappedArrayGetSparseProperties, (cudaArraySparseProperties*, cudaMipmappedArray_t)) \
+  /* Where managed pages reside. */ \
+  X(MemRangeGetAttribute, (void*, size_t, cudaMemRangeAttribute, const void*, size_t)) \
+  X(MemRangeGetAttributes, (void**, size_t*, cudaMemRangeAttribute*, size_t, const void*, size_t)) \
+  X(MemDiscardBatchAsync, (void**, size_t*, size_t, unsigned long long, cudaStream_t)) \
+  X(MemDiscardAndPrefetchBatchAsync, (void**, size_t*, size_t, cudaMemLocation*, size_t*, size_t, unsigned long long, cudaStream_t)) \
+  /* Clusters. */ \
+  X(OccupancyMaxActiveClusters, (int*, const void*, const cudaLaunchConfig_t*)) \
+  X(OccupancyMaxPotentialClusterSize, (int*, const void*, const cudaLaunchConfig_t*)) \
+  /* Compiled modules, and the driver's own tables and logs. */ \
+  X(LibraryLoadData, (cudaLibrary_t*, const void*, __HEDDLE_LOAD_OPTIONS)) X(LibraryLoadFromFile, (cudaLibrary_t*, const char*, __HEDDLE_LOAD_OPTIONS)) \
+  X(LibraryUnload, (cudaLibrary_t)) X(LibraryGetKernel, (cudaKernel_t*, cudaLibrary_t, const char*)) \
+  X(LibraryGetGlobal, (void**, size_t*, cudaLibrary_t, const char*)) X(LibraryGetManaged, (void**, size_t*, cudaLibrary_t, const char*)) \
+  X(LibraryGetUnifiedFunction, (void**, cudaLibrary_t, const char*)) X(LibraryGetKernelCount, (unsigned*, cudaLibrary_t)) \
+  X(LibraryEnumerateKernels, (cudaKernel_t*, unsigned, cudaLibrary_t)) X(GetExportTable, (const void**, const cudaUUID_t*)) \
+  X(DeviceRegisterAsyncNotification, (int, cudaAsyncCallback, void*, cudaAsyncCallbackHandle_t*)) \
+  X(DeviceUnregisterAsyncNotification, (int, cudaAsyncCallbackHandle_t)) \
+  X(LogsRegisterCallback, (cudaLogsCallback_t, void*, cudaLogsCallbackHandle*)) X(LogsUnregisterCallback, (cudaLogsCallbackHandle)) \
+  X(LogsCurrent, (cudaLogIterator*, unsigned)) X(LogsDumpToFile, (cudaLogIterator*, const char*, unsigned)) \
+  X(LogsDumpToMemory, (cudaLogIterator*, char*, size_t*, unsigned))
 
 #ifdef __cplusplus
+extern "C" {
+#endif
+// A default argument may be given only once, and the simulator reads the table again.
+#define __HEDDLE_UNLESS_DEFINING __HEDDLE_DEFAULT(0)
+#define __HEDDLE_RUNTIME_CALL(name, parameters) cudaError_t cuda##name parameters;
+__HEDDLE_RUNTIME_REFUSED(__HEDDLE_RUNTIME_CALL)
+#undef __HEDDLE_UNLESS_DEFINING
+#define __HEDDLE_UNLESS_DEFINING
+#ifdef __cplusplus
+}
 #define __HEDDLE_ANY_CALL(result, name) extern "C" result name(...);
 #else
 #define __HEDDLE_ANY_CALL(result, name) result name();
 #endif
-#define __HEDDLE_RUNTIME_CALL(name) __HEDDLE_ANY_CALL(cudaError_t, cuda##name)
-__HEDDLE_RUNTIME_REFUSED(__HEDDLE_RUNTIME_CALL)
+// clang-format on

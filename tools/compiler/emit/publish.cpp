@@ -161,9 +161,12 @@ Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>
   std::uint64_t total = 0;
   for (const Argument& argument : kernel.function->args()) {
     llvm::Type* byValue = kernel.byValue[argument.getArgNo()];
-    const std::uint64_t size =
-        unit.module.getDataLayout().getTypeAllocSize(byValue != nullptr ? byValue : argument.getType());
-    append_range(parameters, std::array{unit.tables.number(32, offset), unit.tables.number(32, size)});
+    llvm::Type* type = byValue != nullptr ? byValue : argument.getType();
+    const std::uint64_t size = unit.module.getDataLayout().getTypeAllocSize(type);
+    total = alignTo(total,
+                    std::max(argument.getParamAlign().valueOrOne(), unit.module.getDataLayout().getABITypeAlign(type)));
+    append_range(parameters, std::array{unit.tables.number(32, offset), unit.tables.number(32, size),
+                                        unit.tables.number(32, total)});
     Value* address = builder.CreateConstGEP1_64(builder.getInt8Ty(), buffer, offset);
     arguments.push_back(byValue != nullptr ? address
                                            : builder.CreateAlignedLoad(argument.getType(), address, Align(1)));
@@ -227,7 +230,7 @@ void publish(Unit& unit) {
         ConstantStruct::getAnon({tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry,
                                  tables.record(parameters), tables.list(summary.shared),
                                  tables.number(64, frameSize(*kernel.function)), tables.number(64, summary.localSize),
-                                 tables.number(32, parameters.size() / 2), tables.number(32, summary.features),
+                                 tables.number(32, parameters.size() / 3), tables.number(32, summary.features),
                                  tables.number(32, kernel.maxThreads), tables.number(32, unit.settings.architecture)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);

@@ -35,15 +35,11 @@ std::string explain(const std::string& messages) {
   }
   if (says("no matching function for call to 'nested'"))
     return "heddle: a launch in device code must name one kernel, with all of its template arguments\n";
-  const std::array<Refusal, 7> refusals{{
+  const std::array<Refusal, 3> refusals{{
       {"TMA", {"cuTensorMap", "CU_TENSOR_MAP"}},
       {"the driver API",
        {"CU_", "CUDA_ERROR", "CUmod", "CUmem", "cuCtx", "cuDevice", "cuGet", "cuLaunch", "cuMem", "cuModule"}},
-      {"thread-block clusters", {"__cluster", "cudaOccupancyMaxActiveClusters", "cudaOccupancyMaxPotentialCluster"}},
-      {"conditional graph nodes", {"cudaGraphCond", "cudaGraphSetConditional"}},
-      {"mipmaps", {"cudaMipmapped", "cudaMallocMipmapped", "tex1DLod", "tex2DLod", "tex3DLod", "tex2DGrad"}},
       {"texture references, which CUDA 12 removed", {"texture'", "cudaBindTexture"}},
-      {"memory that is shared between processes or devices", {"cudaExternal", "cudaImportExternal"}},
   }};
   std::string text;
   for (const Refusal& refusal : refusals) {
