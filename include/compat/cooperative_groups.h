@@ -234,18 +234,19 @@ __HEDDLE_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent& pa
 }
 __HEDDLE_DEVICE coalesced_group tiled_partition(const thread_group& parent, unsigned size) {
   const unsigned index = parent.thread_rank() / size;
-  return coalesced_group(
-      parent.__kind == thread_group::__Kind::Lanes ? __match_any_sync(parent.__mask, index) : details::tileMask(size),
-      index, (parent.size() + size - 1) / size);
+  return coalesced_group(parent.__kind == thread_group::__Kind::Lanes
+                             ? __heddle::warp(__heddle::WarpOp::MatchAny, parent.__mask, index)
+                             : details::tileMask(size),
+                         index, (parent.size() + size - 1) / size);
 }
 template <class Label>
 __HEDDLE_DEVICE coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
-  const unsigned mask = __match_any_sync(parent.__mask, (unsigned long long)label);
+  const unsigned mask = __heddle::warp(__heddle::WarpOp::MatchAny, parent.__mask, (unsigned long long)label);
   const unsigned leaders = __ballot_sync(parent.__mask, __ffs(mask) - 1 == details::lane());
   return coalesced_group(mask, __popc(leaders & ((mask & -mask) - 1)), __popc(leaders));
 }
 __HEDDLE_DEVICE coalesced_group binary_partition(const coalesced_group& parent, bool side) {
-  const unsigned mask = __match_any_sync(parent.__mask, unsigned(side));
+  const unsigned mask = __heddle::warp(__heddle::WarpOp::MatchAny, parent.__mask, unsigned(side));
   return mask == parent.__mask ? coalesced_group(mask) : coalesced_group(mask, side, 2);
 }
 

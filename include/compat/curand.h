@@ -24,8 +24,15 @@ typedef enum curandOrdering {
   CURAND_ORDERING_PSEUDO_BEST = 100, CURAND_ORDERING_PSEUDO_DEFAULT, CURAND_ORDERING_PSEUDO_SEEDED,
   CURAND_ORDERING_PSEUDO_LEGACY, CURAND_ORDERING_PSEUDO_DYNAMIC, CURAND_ORDERING_QUASI_DEFAULT = 201
 } curandOrdering_t;
+typedef enum curandDirectionVectorSet {
+  CURAND_DIRECTION_VECTORS_32_JOEKUO6 = 101, CURAND_SCRAMBLED_DIRECTION_VECTORS_32_JOEKUO6,
+  CURAND_DIRECTION_VECTORS_64_JOEKUO6, CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6
+} curandDirectionVectorSet_t;
 // clang-format on
 typedef struct curandGenerator_st* curandGenerator_t;
+typedef struct curandDiscreteDistribution_st* curandDiscreteDistribution_t;
+typedef unsigned curandDirectionVectors32_t[32];
+typedef unsigned long long curandDirectionVectors64_t[64];
 
 #ifdef __cplusplus
 extern "C" {
@@ -48,7 +55,19 @@ curandStatus_t curandGenerateNormal(curandGenerator_t, float*, size_t, float, fl
 curandStatus_t curandGenerateNormalDouble(curandGenerator_t, double*, size_t, double, double);
 curandStatus_t curandGenerateLogNormal(curandGenerator_t, float*, size_t, float, float);
 curandStatus_t curandGenerateLogNormalDouble(curandGenerator_t, double*, size_t, double, double);
-curandStatus_t curandGeneratePoisson(curandGenerator_t, unsigned*, size_t, double);
+curandStatus_t curandGetProperty(libraryPropertyType, int*);
+
+// These are refused when they are called.
+#define __HEDDLE_RANDOM_REFUSED(X)                                                         \
+  X(curandGeneratePoisson, curandGenerator_t, unsigned*, size_t, double)                   \
+  X(curandCreatePoissonDistribution, double, curandDiscreteDistribution_t*)                \
+  X(curandDestroyDistribution, curandDiscreteDistribution_t)                               \
+  X(curandGetDirectionVectors32, curandDirectionVectors32_t**, curandDirectionVectorSet_t) \
+  X(curandGetDirectionVectors64, curandDirectionVectors64_t**, curandDirectionVectorSet_t) \
+  X(curandGetScrambleConstants32, unsigned**)                                              \
+  X(curandGetScrambleConstants64, unsigned long long**)
+#define __HEDDLE_RANDOM_DECLARE(name, ...) curandStatus_t name(__VA_ARGS__);
+__HEDDLE_RANDOM_REFUSED(__HEDDLE_RANDOM_DECLARE)
 #ifdef __cplusplus
 }
 #endif

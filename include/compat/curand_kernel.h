@@ -1,4 +1,5 @@
-// cuRAND's device API, for XORWOW (Marsaglia 2003) and Philox 4x32-10 (Salmon and others 2011).
+// cuRAND's device API, for XORWOW (Marsaglia 2003), Philox 4x32-10 (Salmon and others 2011), MRG32k3a (L'Ecuyer 1999)
+// and Sobol's sequences.
 // The integers and the uniform numbers are the GPU's, bit for bit.
 #pragma once
 #include <math.h>
@@ -20,6 +21,13 @@ struct curandStatePhilox4_32_10 {
   float boxmuller_extra;
   double boxmuller_extra_double;
 };
+struct curandStateMRG32k3a {
+  unsigned s1[3], s2[3];
+  int boxmuller_flag, boxmuller_flag_double;
+  float boxmuller_extra;
+  double boxmuller_extra_double;
+};
+typedef curandStateMRG32k3a curandStateMRG32k3a_t;
 typedef curandStateXORWOW curandStateXORWOW_t, curandState, curandState_t;
 typedef curandStatePhilox4_32_10 curandStatePhilox4_32_10_t;
 
@@ -52,24 +60,84 @@ __HEDDLE_BOTH void skip(curandStatePhilox4_32_10* state, Bits subsequences, Bits
   state->output = philox(state->ctr, state->key);
 }
 
+// One of MRG32k3a's two recurrences, whose next word is a weighted sum of the last three.
+template <Bits Modulus, Bits Oldest, Bits Middle, Bits Newest>
+struct Recurrence {
+  // A number of steps, as the weights that give the word which lies so far after the oldest.
+  struct Jump {
+    Bits oldest, middle, newest;
+  };
+
+  __HEDDLE_BOTH Bits sum(Jump weights, Bits oldest, Bits middle, Bits newest) {
+    return (weights.oldest * oldest % Modulus + weights.middle * middle % Modulus + weights.newest * newest % Modulus) %
+           Modulus;
+  }
+  __HEDDLE_BOTH Jump further(Jump jump) {
+    return {jump.newest * Oldest % Modulus, (jump.oldest + jump.newest * Middle) % Modulus,
+            (jump.middle + jump.newest * Newest) % Modulus};
+  }
+  __HEDDLE_BOTH Jump both(Jump first, Jump second) {
+    const Jump once = further(second), twice = further(once);
+    return {sum(first, second.oldest, once.oldest, twice.oldest), sum(first, second.middle, once.middle, twice.middle),
+            sum(first, second.newest, once.newest, twice.newest)};
+  }
+  __HEDDLE_BOTH unsigned step(unsigned* words) {
+    const unsigned next = sum({Oldest, Middle, Newest}, words[0], words[1], words[2]);
+    return words[0] = words[1], words[1] = words[2], words[2] = next;
+  }
+  // By `count` times two to the power of `doublings` steps.
+  __HEDDLE_BOTH void skip(unsigned* words, Bits count, int doublings) {
+    Jump total = {1, 0, 0};
+    for (Jump unit = {0, 1, 0}; count != 0; unit = both(unit, unit)) {
+      if (doublings-- > 0) continue;
+      if (count & 1) total = both(total, unit);
+      count >>= 1;
+    }
+    const Bits oldest = words[0], middle = words[1], newest = words[2];
+    for (int i = 0; i < 3; ++i, total = further(total)) words[i] = sum(total, oldest, middle, newest);
+  }
+};
+constexpr Bits kFirstModulus = 4294967087, kSecondModulus = 4294944443;
+typedef Recurrence<kFirstModulus, kFirstModulus - 810728, 1403580, 0> FirstRecurrence;
+typedef Recurrence<kSecondModulus, kSecondModulus - 1370589, 0, 527612> SecondRecurrence;
+
+__HEDDLE_BOTH void jump(curandStateMRG32k3a* state, Bits count, int doublings) {
+  FirstRecurrence::skip(state->s1, count, doublings);
+  SecondRecurrence::skip(state->s2, count, doublings);
+}
+__HEDDLE_BOTH void skip(curandStateMRG32k3a* state, Bits sequences, Bits steps) {
+  jump(state, sequences, 127);
+  jump(state, steps, 0);
+}
+// From 1 to the first modulus.
+__HEDDLE_BOTH double next(curandStateMRG32k3a* state) {
+  const double difference = double(FirstRecurrence::step(state->s1)) - SecondRecurrence::step(state->s2);
+  return difference > 0 ? difference : difference + kFirstModulus;
+}
+
 __HEDDLE_BOTH float uniform(unsigned bits) { return __builtin_fmaf(bits, 0x1p-32F, 0x1p-33F); }
 __HEDDLE_BOTH double uniform(unsigned low, unsigned high) {
   return __builtin_fma(low ^ Bits(high) << 21, 0x1p-53, 0x1p-54);
 }
 
 // The Box-Muller transform.
-__HEDDLE_BOTH float2 normal(unsigned first, unsigned second) {
-  const float radius = sqrtf(-2 * logf(uniform(first))), angle = uniform(second) * 6.2831855F;
+__HEDDLE_BOTH float2 normal(float2 uniforms) {
+  const float radius = sqrtf(-2 * logf(uniforms.x)), angle = uniforms.y * 6.2831855F;
   return {radius * sinf(angle), radius * cosf(angle)};
 }
-__HEDDLE_BOTH double2 normal(uint4 bits) {
-  const double radius = sqrt(-2 * log(uniform(bits.x, bits.y))), angle = uniform(bits.z, bits.w) * 6.283185307179586;
+__HEDDLE_BOTH double2 normal(double2 uniforms) {
+  const double radius = sqrt(-2 * log(uniforms.x)), angle = uniforms.y * 6.283185307179586;
   return {radius * sin(angle), radius * cos(angle)};
 }
 
 template <class State>
 __HEDDLE_BOTH uint4 four(State* state) {
   return {curand(state), curand(state), curand(state), curand(state)};
+}
+template <class State>
+__HEDDLE_BOTH double2 twoDoubles(State* state) {
+  const uint4 bits = four(state);
+  return {uniform(bits.x, bits.y), uniform(bits.z, bits.w)};
 }
 
 }  // namespace __heddle
@@ -86,7 +154,23 @@ __HEDDLE_BOTH void curand_init(unsigned long long seed, unsigned long long subse
   *state = {{}, {}, {unsigned(seed), unsigned(seed >> 32)}};
   __heddle::skip(state, subsequence, offset);
 }
+__HEDDLE_BOTH void skipahead_subsequence(unsigned long long count, curandStateMRG32k3a* state) {
+  __heddle::jump(state, count, 76);
+}
+__HEDDLE_BOTH void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset,
+                               curandStateMRG32k3a* state) {
+  const unsigned long long low = seed == 0 ? 1 : unsigned(seed) ^ 0x55555555,
+                           high = seed == 0 ? 1 : seed >> 32 ^ 0xAAAAAAAA;
+  *state = {};
+  for (int i = 0; i < 3; ++i) {
+    state->s1[i] = 12345 * (i == 1 ? high : low) % __heddle::kFirstModulus;
+    state->s2[i] = 12345 * (i == 1 ? low : high) % __heddle::kSecondModulus;
+  }
+  skipahead_subsequence(subsequence, state);
+  __heddle::skip(state, 0, offset);
+}
 
+__HEDDLE_BOTH unsigned curand(curandStateMRG32k3a* state) { return __heddle::next(state) * 1.000000048662; }
 __HEDDLE_BOTH unsigned curand(curandStateXORWOW* state) {
   const unsigned mixed = state->v[0] ^ state->v[0] >> 2, last = state->v[4];
   for (int i = 0; i < 4; ++i) state->v[i] = state->v[i + 1];
@@ -110,11 +194,17 @@ __HEDDLE_BOTH double curand_uniform_double(curandStateXORWOW* state) {
   return __heddle::uniform(low, curand(state));
 }
 __HEDDLE_BOTH double curand_uniform_double(curandStatePhilox4_32_10* state) { return (curand(state) + 1.0) * 0x1p-32; }
-__HEDDLE_ANY_STATE float2 curand_normal2(State* state) {
-  const unsigned first = curand(state);
-  return __heddle::normal(first, curand(state));
+__HEDDLE_BOTH double curand_uniform_double(curandStateMRG32k3a* state) {
+  return __heddle::next(state) * 2.3283065498378288e-10;
 }
-__HEDDLE_ANY_STATE double2 curand_normal2_double(State* state) { return __heddle::normal(__heddle::four(state)); }
+__HEDDLE_BOTH float curand_uniform(curandStateMRG32k3a* state) { return curand_uniform_double(state); }
+__HEDDLE_ANY_STATE float2 curand_normal2(State* state) {
+  return __heddle::normal(float2{curand_uniform(state), curand_uniform(state)});
+}
+__HEDDLE_ANY_STATE double2 curand_normal2_double(State* state) { return __heddle::normal(__heddle::twoDoubles(state)); }
+__HEDDLE_BOTH double2 curand_normal2_double(curandStateMRG32k3a* state) {
+  return __heddle::normal(double2{curand_uniform_double(state), curand_uniform_double(state)});
+}
 
 // Normal numbers come in pairs. The state keeps the second, and its flag says of which kind that is.
 #define __HEDDLE_SECOND_OR(suffix, kind, draw)                                \
@@ -142,35 +232,35 @@ __HEDDLE_BOTH uint4 curand4(curandStatePhilox4_32_10* state) { return __heddle::
 __HEDDLE_BOTH float4 curand_uniform4(curandStatePhilox4_32_10* state) {
   return {curand_uniform(state), curand_uniform(state), curand_uniform(state), curand_uniform(state)};
 }
-__HEDDLE_BOTH double2 curand_uniform2_double(curandStatePhilox4_32_10* state) {
-  const uint4 bits = curand4(state);
-  return {__heddle::uniform(bits.x, bits.y), __heddle::uniform(bits.z, bits.w)};
+__HEDDLE_BOTH double2 curand_uniform2_double(curandStatePhilox4_32_10* state) { return __heddle::twoDoubles(state); }
+#define __HEDDLE_TWO_PAIRS(Four, pair)    \
+  const auto first = pair, second = pair; \
+  return Four { first.x, first.y, second.x, second.y }
+__HEDDLE_ANY_STATE double4_16a curand_uniform4_double(State* state) {
+  __HEDDLE_TWO_PAIRS(double4_16a, curand_uniform2_double(state));
 }
-__HEDDLE_BOTH float4 curand_normal4(curandStatePhilox4_32_10* state) {
-  const float2 first = curand_normal2(state), second = curand_normal2(state);
-  return {first.x, first.y, second.x, second.y};
+__HEDDLE_ANY_STATE float4 curand_normal4(State* state) { __HEDDLE_TWO_PAIRS(float4, curand_normal2(state)); }
+__HEDDLE_ANY_STATE double4_16a curand_normal4_double(State* state) {
+  __HEDDLE_TWO_PAIRS(double4_16a, curand_normal2_double(state));
+}
+__HEDDLE_ANY_STATE float4 curand_log_normal4(State* state, float mean, float deviation) {
+  __HEDDLE_TWO_PAIRS(float4, curand_log_normal2(state, mean, deviation));
 }
 
 #ifdef __CUDA__
-// These are refused when they are reached.
-namespace __heddle {
-template <int Bytes>
-struct RefusedState {
-  Bits opaque[Bytes / 8];
-};
-template <int Bytes>
-__HEDDLE_DEVICE unsigned curand(RefusedState<Bytes>*) {
-  return __heddle_refuse("cuRAND's MRG32k3a and Sobol generators"), 0;
-}
-}  // namespace __heddle
-using __heddle::curand;
-typedef __heddle::RefusedState<48> curandStateMRG32k3a, curandStateMRG32k3a_t;
-template <class First, class Second, class Third, int Bytes>
-__HEDDLE_DEVICE void curand_init(First, Second, Third, __heddle::RefusedState<Bytes>* state) {
-  curand(state);
+// A small mean takes Knuth's method, and a large one the normal approximation.
+template <class State>
+__HEDDLE_DEVICE unsigned curand_poisson(State* state, double mean) {
+  if (mean > 4000) return sqrt(mean) * curand_normal_double(state) + mean + 0.5;
+  if (mean >= 64) __heddle_refuse("curand_poisson() with a mean from 64 to 4000");
+  unsigned count = 0;
+  for (float rest = expf(mean); (rest *= curand_uniform(state)) > 1;) ++count;
+  return count;
 }
 template <class State>
-__HEDDLE_DEVICE unsigned curand_poisson(State*, double) {
-  return __heddle_refuse("cuRAND's Poisson distribution"), 0;
+__HEDDLE_DEVICE unsigned curand_discrete(State*, curandDiscreteDistribution_t) {
+  return __heddle_refuse("curand_discrete()"), 0;
 }
+
+#include "detail/sobol.h"
 #endif

@@ -12,7 +12,13 @@
 #define __grid_constant__
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(count)
-#define __cluster_dims__(...) __attribute__((unavailable("heddle cannot simulate thread-block clusters")))
+#ifdef __CUDA_ARCH__
+#define __cluster_dims__(...) __attribute__((section(".heddle.clusters")))
+#define __HEDDLE_FROM(architecture) (__CUDA_ARCH__ >= (architecture))
+#else
+#define __cluster_dims__(...)
+#define __HEDDLE_FROM(architecture) 1
+#endif
 #else
 #define __host__
 #define __device__

@@ -69,6 +69,8 @@ void __heddle::__heddle_sim_refuse_call(const char* function) {
 void __heddle::__heddle_sim_stress(unsigned stress) { heddle::programsDevice().setStress(stress); }
 
 void __heddle::__heddle_sim_host_access(Address address, Bits size, unsigned flags) {
+  const heddle::HostWatch& watch = __heddle_host_watch;
+  if (!heddle::inWindow(address) && address - watch.registeredBegin >= watch.registeredSize) return;
   heddle::Device& device = heddle::programsDevice();
   const std::scoped_lock lock(device.mutex());
   heddle::Transfers(device).hostAccess(address, size, flags, __builtin_frame_address(0));

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from harness import HEDDLE, RACY, ROOT, Case, kinds
 
+EVERY_HEADER = "".join(f"#include <{path.name}>\n" for path in sorted((ROOT / "include/compat").glob("*.h")))
+
 
 class Compiler(Case):
     def test_bad_input_is_named(self):
@@ -16,15 +18,13 @@ class Compiler(Case):
         self.refused(["cc", "--frobnicate", "x.cu"], "no option '--frobnicate'")
         self.refused(["run", self.write("bad.cu", "\n__global__ void k() { oops; }")], "bad.cu:2:23: error")
 
-    def test_what_cannot_be_simulated_is_refused_by_name(self):
+    def test_what_cannot_be_built_is_refused_by_name(self):
         for text, cause in [
-            ('\n__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }', r"x.cu:2:.*wgmma\.fence"),
             ("__global__ void k() { __shared__ int x[12289]; x[0] = 1; }", "49156 bytes of static shared memory"),
             ("struct S { char c[32765]; };\n__global__ void k(S) {}", "32765 bytes of parameters"),
             ("#include <cub/absent.cuh>", "set HEDDLE_CCCL"),
             ("#include <cufft.h>", "this header is a vendor library's"),
             ("#include <cuda.h>\nint main() { cuModuleGetGlobal(0); }", "cannot simulate the driver API"),
-            ("__global__ void __cluster_dims__(2) k() {}\nint main() { k<<<2, 1>>>(); }", "thread-block clusters"),
         ]:
             self.assertRegex(self.heddle("cc", "-c", self.write("x.cu", text), status=125).stderr, cause)
 
@@ -37,21 +37,54 @@ class Compiler(Case):
               if (count == 2) cufftDestroy(0);
               if (count == 3) cuModuleLoad(0, "a.ptx");
               if (count == 4) cudaIpcCloseMemHandle(nullptr);
-              if (count == 5) cublasSrotg(nullptr, 0, 0, 0, 0);
+              if (count == 5) cublasSgeqrfBatched(nullptr, 0, 0, 0, 0, 0, 0, 0);
               int major = 0;
               cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
               printf("%d", major);
             }
             """, "-lcufft", "-lcublas", "-lcuda")
         self.assertEqual(self.heddle("run", program).stdout, "9")
-        for count, name in enumerate(["cufftDestroy", "cuModuleLoad", "cudaIpcCloseMemHandle", "cublasSrotg"], 1):
+        for count, name in enumerate(["cufftDestroy", "cuModuleLoad", "cudaIpcCloseMemHandle", "Sgeqrf"], 1):
             self.refused(["run", program, "--", *"x" * count], name)
         self.refused(["cc", self.write("own.cu", "int mine();\nint main() { mine(); }"), "-lcufft"], "mine()")
 
+    def test_device_code_that_cannot_be_simulated_is_refused_when_it_is_reached(self):
+        program = self.build("""\
+            __global__ void k(int n) { if (n == 2) asm volatile("tcgen05.wait::ld.sync.aligned;"); }
+            __global__ void __cluster_dims__(2) clustered() {}
+            int main(int count, char**) {
+              k<<<1, 1>>>(count);
+              if (count == 3) clustered<<<2, 1>>>();
+              return cudaDeviceSynchronize();
+            }
+            """)
+        self.heddle("run", program)
+        self.assertRegex(self.heddle("run", program, "--", "x", status=125).stderr, r"(?s)(?=.*\.cu:1\b).*tcgen05")
+        self.refused(["run", program, "--", "x", "x"], "thread-block clusters")
+
+    def test_a_feature_above_the_architecture_is_rejected(self):
+        copy = 'template <int N> __global__ void k() { if (N) asm volatile("cp.async.wait_all;"); }\n'
+        self.write("used.cu", copy + "template __global__ void k<1>();")
+        self.refused(["cc", "-c", "-arch=sm_75", "used.cu"], "cp.async.wait_all needs -arch=sm_80")
+        self.write("sum.cu", "__global__ void k() { __reduce_add_sync(~0u, 1); }")
+        self.refused(["cc", "-c", "-arch=sm_75", "sum.cu"], "__reduce_add_sync")
+        self.heddle("cc", "-c", "-arch=sm_80", "used.cu", "sum.cu")
+        self.heddle("cc", "-c", "-arch=sm_52", self.write("dead.cu", EVERY_HEADER + copy + "template __global__ void k<0>();"))
+
+    def test_the_hosts_warnings_spare_device_code(self):
+        source = self.write("x.cu", "__global__ void k() { int unused; }")
+        self.assertEqual(self.heddle("cc", "-c", "-Xcompiler", "-Wall,-Wextra", source).stderr, "")
+
+    def test_other_compilers_take_the_hosts_headers(self):
+        include = Path(HEDDLE).parents[1] / "include/heddle-cuda"
+        common = "cuda cuda_runtime_api cuda_runtime cublas_v2 cublasLt cublasXt curand cuComplex"
+        for command, headers in [("gcc -x c", common), ("g++ -std=c++11", common + " cuda_fp8 cuda_fp4 curand_kernel")]:
+            source = self.write("x.cpp", "".join(f"#include <{name}.h>\n" for name in headers.split()))
+            self.assertEqual(self.shell(*command.split(), "-fsyntax-only", "-Wall", "-isystem", include, source).stderr, "")
+
     def test_any_short_name_may_be_a_macro(self):
         names = [*string.ascii_letters, "H2", "F16", "T1", "Type", "Zero", "None", "Up", "Block"]
-        headers = sorted(path.name for path in (ROOT / "include/compat").glob("*.h"))
-        text = "".join(f"#include <{header}>\n" for header in headers) + "static_assert(N + T + x + Zero == 4);"
+        text = EVERY_HEADER + "static_assert(N + T + x + Zero == 4);"
         self.heddle("cc", "-c", *(f"-D{name}=1" for name in names), self.write("x.cu", text))
 
     def test_the_users_headers_come_first_and_a_toolkits_last(self):

@@ -46,8 +46,8 @@ __HEDDLE_WIDE_ATOMIC(atomicOr, Or)
 __HEDDLE_WIDE_ATOMIC(atomicXor, Xor)
 __HEDDLE_ATOMIC(atomicAdd, Add, float, F32)
 __HEDDLE_ATOMIC(atomicExch, Exchange, float, F32)
-// Programs define this one themselves for the architectures that lack it.
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 600
+// Programs define what an architecture lacks for themselves.
+#if __HEDDLE_FROM(600)
 __HEDDLE_ATOMIC(atomicAdd, Add, double, F64)
 #endif
 __HEDDLE_ATOMIC(atomicInc, Increment, unsigned, U32)
@@ -57,8 +57,11 @@ __HEDDLE_SCOPES(atomicSub, Add, unsigned, U32, (unsigned* address, unsigned valu
 __HEDDLE_CAS(int, S32)
 __HEDDLE_CAS(unsigned, U32)
 __HEDDLE_CAS(unsigned long long, U64)
+#if __HEDDLE_FROM(700)
 __HEDDLE_CAS(unsigned short, U16)
+#endif
 
+#if __HEDDLE_FROM(900)
 #define __HEDDLE_VECTOR_ADD(name)                                                                                  \
   __HEDDLE_DEVICE float2 name(float2* address, float2 v) {                                                         \
     return float2{name(&address->x, v.x), name(&address->y, v.y)};                                                 \
@@ -100,3 +103,4 @@ struct Wide<T, true> {
 __HEDDLE_ANY_WIDE(, Device)
 __HEDDLE_ANY_WIDE(_block, Block)
 __HEDDLE_ANY_WIDE(_system, System)
+#endif

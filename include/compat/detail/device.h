@@ -21,7 +21,16 @@
 #define CUDA_VERSION 9010
 #include <__clang_cuda_libdevice_declares.h>
 #include <__clang_cuda_device_functions.h>
+// Clang's own scalbln is wrong for zeros, infinities and NaNs.
+#define scalbln __heddle_unused_scalbln
+#define scalblnf __heddle_unused_scalblnf
 #include <__clang_cuda_math.h>
+#undef scalbln
+#undef scalblnf
+#define __HEDDLE_SCALE(T, f) \
+  static __forceinline__ __device__ T scalbln##f(T x, long n) { return scalbn##f(x, n > 9999 ? 9999 : n < -9999 ? -9999 : n); }
+__HEDDLE_SCALE(float, f)
+__HEDDLE_SCALE(double, )
 #undef CUDA_VERSION
 #define CUDA_VERSION 13000
 #include <__clang_cuda_cmath.h>

@@ -68,7 +68,7 @@
 
 // X(attribute that has no field, its number, value)
 #define __HEDDLE_DEVICE_ATTRIBUTES(X) \
-  X(Reserved92, 92, 0) X(Reserved93, 93, 0) X(Reserved94, 94, 0) X(CanFlushRemoteWrites, 98, 0) X(Reserved122, 122, 0) \
+  X(Reserved44, 44, 1) X(Reserved92, 92, 0) X(Reserved93, 93, 0) X(Reserved94, 94, 0) X(CanFlushRemoteWrites, 98, 0) X(Reserved122, 122, 0) \
   X(Reserved123, 123, 0) X(Reserved124, 124, 0) X(MemSyncDomainCount, 126, 4) X(Reserved127, 127, 0) X(Reserved128, 128, 0) \
   X(Reserved132, 132, 0) X(D3D12CigSupported, 135, 0) X(VulkanCigSupported, 138, 0) X(Reserved141, 141, 0) \
   X(HostNumaMemoryPoolsSupported, 142, 1) X(HostMemoryPoolsSupported, 144, 1) X(Reserved145, 145, 0) \

@@ -99,8 +99,10 @@ __HEDDLE_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) { retur
   __HEDDLE_DEVICE T __dp2a_hi(T a, T b, T c) {                                                                  \
     return __dp2a_hi(__heddle::fromBits<Halves>(a), __heddle::fromBits<Bytes>(b), c);                           \
   }
+#if __HEDDLE_FROM(610)
 __HEDDLE_DOT_PRODUCTS(int, short2, char4)
 __HEDDLE_DOT_PRODUCTS(unsigned, ushort2, uchar4)
+#endif
 
 namespace __heddle {
 template <class T>
@@ -152,7 +154,9 @@ __HEDDLE_HINTED_STORE(__stcg, __HEDDLE_WRITE_THROUGH_SPACE)
 __HEDDLE_HINTED_STORE(__stcs, 1)
 __HEDDLE_HINTED_STORE(__stwt, __HEDDLE_WRITE_THROUGH_SPACE)
 
+#if __HEDDLE_FROM(700)
 __HEDDLE_DEVICE void __nanosleep(unsigned nanoseconds) { __heddle_sim_sleep(__heddle_site(), nanoseconds); }
+#endif
 __HEDDLE_DEVICE void __barrier_sync(unsigned number) { __nvvm_barrier_sync(number); }
 __HEDDLE_DEVICE void __barrier_sync_count(unsigned number, unsigned threads) {
   __nvvm_barrier_sync_cnt(number, threads);

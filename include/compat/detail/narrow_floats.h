@@ -9,7 +9,7 @@ namespace __heddle {
 template <class T>
 __HEDDLE_BOTH unsigned long long convert(T value, Type from, Type to, Rounding rounding) {
   unsigned long long bits = 0;
-  __builtin_memcpy(&bits, &value, sizeof value);
+  __builtin_memcpy(&bits, &value, sizeof value < 8 ? sizeof value : 8);
   return __heddle_sim_convert(bits, from, to, rounding);
 }
 
@@ -34,7 +34,11 @@ class Narrow {
   Narrow() = default;
   __host__ __device__ constexpr Narrow(const Raw& raw) : __x(raw.x) {}
   template <class T, IfNumber<T> = 0>
-  __host__ __device__ Narrow(T value) : Narrow(fused(static_cast<double>(value), 1, -0.0)) {}
+  __host__ __device__ Narrow(T value)
+      : Narrow(std::is_integral<T>::value && sizeof(T) == 8
+                   ? Raw{static_cast<unsigned short>(
+                         convert(value, std::is_signed<T>::value ? Type::S64 : Type::U64, Format, Rounding::Nearest))}
+                   : fused(static_cast<double>(value), 1, -0.0)) {}
   template <Type Other, class OtherRaw>
   __host__ __device__ explicit Narrow(const Narrow<Other, OtherRaw>& other) : Narrow(float(other)) {}
   __host__ __device__ operator Raw() const { return Raw{__x}; }
@@ -154,8 +158,16 @@ class Narrow {
 #define __HEDDLE_NARROW_ON_DEVICE(H, H2, F) \
   __HEDDLE_SHUFFLES(H)                      \
   __HEDDLE_SHUFFLES(H2)                     \
-  __HEDDLE_ATOMIC(atomicAdd, Add, H, F)     \
+  __HEDDLE_NARROW_ATOMICS(H, H2, F)
+#if __HEDDLE_FROM(700)
+#define __HEDDLE_NARROW_ATOMICS(H, H2, F) \
+  __HEDDLE_ATOMIC(atomicAdd, Add, H, F)   \
   __HEDDLE_ATOMIC(atomicAdd, Add, H2, F##x2)
+#elif __HEDDLE_FROM(600)
+#define __HEDDLE_NARROW_ATOMICS(H, H2, F) __HEDDLE_ATOMIC(atomicAdd, Add, H2, F##x2)
+#else
+#define __HEDDLE_NARROW_ATOMICS(H, H2, F)
+#endif
 #else
 #define __HEDDLE_NARROW_ON_DEVICE(H, H2, F)
 #endif
@@ -209,12 +221,12 @@ class Narrow {
   __HEDDLE_NARROW_ARITHMETIC(H, H2, div, a / b)                                                                 \
   __HEDDLE_BOTH H2 __h2div(H2 a, H2 b) { return __hdiv2(a, b); }                                                \
   __HEDDLE_NARROW_BINARY(H, H2, min, , fmin(a, b))                                                              \
-  __HEDDLE_NARROW_BINARY(H, H2, min, _nan, a != a || a < b ? a : b)                                             \
+  __HEDDLE_NARROW_BINARY(H, H2, min, _nan, a != a || b != b ? a + b : fmin(a, b))                               \
   __HEDDLE_NARROW_BINARY(H, H2, max, , fmax(a, b))                                                              \
-  __HEDDLE_NARROW_BINARY(H, H2, max, _nan, a != a || a > b ? a : b)                                             \
+  __HEDDLE_NARROW_BINARY(H, H2, max, _nan, a != a || b != b ? a + b : fmax(a, b))                               \
   __HEDDLE_NARROW_FUSED(H, H2, , r)                                                                             \
   __HEDDLE_NARROW_FUSED(H, H2, _sat, fminf(fmaxf(r, 0.0F), 1.0F))                                               \
-  __HEDDLE_NARROW_FUSED(H, H2, _relu, float(r) < 0 ? H(0) : r)                                                  \
+  __HEDDLE_NARROW_FUSED(H, H2, _relu, float(r) <= 0 ? H(0) : r)                                                 \
   __HEDDLE_NARROW_RELATION(H, H2, eq, ==)                                                                       \
   __HEDDLE_NARROW_RELATION(H, H2, ne, !=)                                                                       \
   __HEDDLE_NARROW_RELATION(H, H2, lt, <)                                                                        \

@@ -59,8 +59,13 @@ __HEDDLE_DEVICE int __uni_sync(unsigned mask, int predicate) {
   __HEDDLE_SHUFFLE(__shfl_up, ShuffleUp, T, unsigned)     \
   __HEDDLE_SHUFFLE(__shfl_down, ShuffleDown, T, unsigned) \
   __HEDDLE_SHUFFLE(__shfl_xor, ShuffleXor, T, int)
-#define __HEDDLE_EXCHANGES(T)                                                                         \
-  __HEDDLE_SHUFFLES(T)                                                                                \
+#define __HEDDLE_EXCHANGES(T) \
+  __HEDDLE_SHUFFLES(T)        \
+  __HEDDLE_MATCHES(T)
+#if !__HEDDLE_FROM(700)
+#define __HEDDLE_MATCHES(T)
+#else
+#define __HEDDLE_MATCHES(T)                                                                           \
   __HEDDLE_DEVICE unsigned __match_any_sync(unsigned mask, T value) {                                 \
     return __heddle::warp(__heddle::WarpOp::MatchAny, mask, __heddle::toBits(value));                 \
   }                                                                                                   \
@@ -69,6 +74,7 @@ __HEDDLE_DEVICE int __uni_sync(unsigned mask, int predicate) {
     *same = lanes != 0;                                                                               \
     return lanes;                                                                                     \
   }
+#endif
 __HEDDLE_EXCHANGES(int)
 __HEDDLE_EXCHANGES(unsigned)
 __HEDDLE_EXCHANGES(long)
@@ -78,6 +84,7 @@ __HEDDLE_EXCHANGES(unsigned long long)
 __HEDDLE_EXCHANGES(float)
 __HEDDLE_EXCHANGES(double)
 
+#if __HEDDLE_FROM(800)
 #define __HEDDLE_REDUCE(name, T, op)                                    \
   __HEDDLE_DEVICE T __reduce_##name##_sync(unsigned mask, T value) {    \
     return __heddle::warp(__heddle::WarpOp::op, mask, (unsigned)value); \
@@ -91,3 +98,4 @@ __HEDDLE_REDUCE(max, unsigned, MaxUnsigned)
 __HEDDLE_REDUCE(and, unsigned, And)
 __HEDDLE_REDUCE(or, unsigned, Or)
 __HEDDLE_REDUCE(xor, unsigned, Xor)
+#endif

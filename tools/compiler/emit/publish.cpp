@@ -163,8 +163,7 @@ Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>
     llvm::Type* byValue = kernel.byValue[argument.getArgNo()];
     llvm::Type* type = byValue != nullptr ? byValue : argument.getType();
     const std::uint64_t size = unit.module.getDataLayout().getTypeAllocSize(type);
-    total = alignTo(total,
-                    std::max(argument.getParamAlign().valueOrOne(), unit.module.getDataLayout().getABITypeAlign(type)));
+    total = alignTo(total, kernel.alignments[argument.getArgNo()]);
     append_range(parameters, std::array{unit.tables.number(32, offset), unit.tables.number(32, size),
                                         unit.tables.number(32, total)});
     Value* address = builder.CreateConstGEP1_64(builder.getInt8Ty(), buffer, offset);

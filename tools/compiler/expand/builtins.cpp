@@ -31,7 +31,11 @@ void copyParameters(Unit& unit, Function& function) {
   const auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == &function; });
   for (Argument& argument : function.args()) {
     llvm::Type* type = argument.getParamByValType();
-    if (kernel != unit.kernels.end()) kernel->byValue.push_back(type);
+    if (kernel != unit.kernels.end()) {
+      kernel->byValue.push_back(type);
+      kernel->alignments.push_back(type != nullptr ? argument.getParamAlign().valueOrOne()
+                                                   : function.getDataLayout().getABITypeAlign(argument.getType()));
+    }
     argument.removeAttr(Attribute::NoAlias);
     if (type == nullptr) continue;
     argument.removeAttr(Attribute::ByVal);
@@ -49,11 +53,22 @@ void copyParameters(Unit& unit, Function& function) {
   }
 }
 
+void refuseClusters(Function& kernel) {
+  kernel.setSection("");
+  if (kernel.isDeclaration()) return;
+  Builder builder(&*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  builder.SetCurrentDebugLocation(startOf(kernel));
+  insertRefusal(builder, "thread-block clusters");
+}
+
 }  // namespace
 
 void resolveBuiltins(Unit& unit) {
   llvm::Module& module = unit.module;
-  for (Function& function : module) copyParameters(unit, function);
+  for (Function* function : to_vector(make_pointer_range(module))) {
+    copyParameters(unit, *function);
+    if (function->getSection() == ".heddle.clusters") refuseClusters(*function);
+  }
   for (Function* function : to_vector(make_pointer_range(module))) {
     std::string name = function->getName().str();
     if (!function->isDeclaration()) continue;

@@ -73,7 +73,7 @@ class Driver {
     Words command{HEDDLE_CLANG,         "-x",        language,      input, "-Qunused-arguments",
                   "-gline-tables-only", "-gdwarf-4", "-D__HEDDLE__"};
     // Clang has many warnings that nvcc lacks, and makes errors of some.
-    command += {"-Wno-everything", "-Wreturn-type", "-Wdeprecated-declarations", "-W#warnings"};
+    command += {"-Wno-everything", "-Wdeprecated-declarations", "-W#warnings"};
     if (language != "c") command.push_back("-std=" + build_.standard);
     if (language == "cuda") {
       command += {"-nocudainc",
@@ -103,10 +103,20 @@ class Driver {
 
   Words hostPass(const std::string& input, const std::string& target) const {
     Words command = frontEnd(input);
-    command += {"--cuda-host-only", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer",
+    command += {"--cuda-host-only",
+                "-fPIC",
+                "-ffp-contract=off",
+                "-fno-omit-frame-pointer",
+                "-Xclang",
+                "-fexperimental-assignment-tracking=disabled",
                 "-fpass-plugin=" + (libraries_ / "heddle/host-pass.so").string()};
     if (languageOf(input) == "cuda") command += {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"};
-    (command += build_.host) += build_.dependencies;
+    // Under nvcc, the host's compiler never sees device code, so its warnings must not fall on that.
+    for (const std::string& flag : build_.host) {
+      if (languageOf(input) != "cuda" || !flag.starts_with("-W") || flag.starts_with("-Wno-") || flag.find(',') == 3)
+        command.push_back(flag);
+    }
+    command += build_.dependencies;
     const auto lacks = [&](const char* flag) {
       return !build_.dependencies.empty() && std::ranges::count(build_.dependencies, flag) == 0;
     };

@@ -1,5 +1,7 @@
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "passes.h"
@@ -15,7 +17,28 @@ Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool i
   return builder.CreateLoad(type, builder.CreateConstGEP1_64(builder.getInt8Ty(), watch, offset), isVolatile);
 }
 
-void guard(Instruction& access, Value* pointer, Value* size, bool writes) {
+void testInline(Builder& builder, Value* address) {
+  Value* inWindow =
+      builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(kDeviceWindow.begin)), builder.getInt64(1));
+  Value* offset =
+      builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
+  Value* isRegistered =
+      builder.CreateICmpULT(offset, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredSize)));
+  builder.SetInsertPoint(rarely(builder.CreateOr(inWindow, isRegistered), *builder.GetInsertPoint()));
+}
+
+// A branch at each access makes a very large function slow to compile. Outside its loops, the hook does the test.
+DenseSet<const Instruction*> coldPartOf(Function& function) {
+  DenseSet<const Instruction*> cold;
+  if (function.getInstructionCount() < 3000) return cold;
+  const LoopInfo loops{DominatorTree(function)};
+  for (const Instruction* instruction : instructionsOf(function)) {
+    if (loops.getLoopFor(instruction->getParent()) == nullptr) cold.insert(instruction);
+  }
+  return cold;
+}
+
+void guardOne(Instruction& access, Value* pointer, Value* size, bool writes, bool isCold) {
   const Value* object = getUnderlyingObject(pointer);
   // A variable can only be registered memory, and nobody registers a small one.
   constexpr std::uint64_t kLeastRegistered = 256;
@@ -26,13 +49,7 @@ void guard(Instruction& access, Value* pointer, Value* size, bool writes) {
   if (isSmallVariable || pointer->getType()->getPointerAddressSpace() != 0) return;
   IRBuilder<> builder(&access);
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-  Value* inWindow =
-      builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(kDeviceWindow.begin)), builder.getInt64(1));
-  Value* offset =
-      builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
-  Value* isRegistered =
-      builder.CreateICmpULT(offset, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredSize)));
-  builder.SetInsertPoint(rarely(builder.CreateOr(inWindow, isRegistered), access));
+  if (!isCold) testInline(builder, address);
   const unsigned flags =
       (writes ? kHostWrites : 0U) | (access.isVolatile() || access.isAtomic() ? kHostSynchronises : 0U);
   call(builder, Hook::sim_host_access_, {address, size, builder.getInt32(flags)})->addFnAttr(Attribute::NoMerge);
@@ -61,6 +78,10 @@ void guardAccesses(Function& function) {
   const auto sizeOf = [&](llvm::Type* type) {
     return ConstantInt::get(llvm::Type::getInt64Ty(type->getContext()),
                             function.getDataLayout().getTypeStoreSize(type));
+  };
+  const DenseSet<const Instruction*> cold = coldPartOf(function);
+  const auto guard = [&](Instruction& access, Value* pointer, Value* size, bool writes) {
+    guardOne(access, pointer, size, writes, cold.contains(&access));
   };
   for (Instruction* access : instructionsOf(function)) {
     const bool mayPoll = isa<LoadInst>(access) && (access->isVolatile() || access->isAtomic());

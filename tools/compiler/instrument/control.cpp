@@ -101,8 +101,7 @@ void resolveCall(Body& body, CallInst& site) {
   } else if (hook == Hook::refuse_) {
     StringRef feature;
     getConstantStringInfo(site.getArgOperand(0), feature);
-    // A library holds code for every case, and most of it is never reached.
-    if (!inLibrary(site.getDebugLoc())) body.unit.refuse(&site, "heddle cannot simulate " + feature);
+    if (site.hasMetadata(kIllegal)) body.unit.refuse(&site, feature);
     call(builder, Hook::sim_refuse_, {body.siteAt(site), body.unit.tables.text(feature)});
   } else if (hook != Hook::pin_) {
     return;

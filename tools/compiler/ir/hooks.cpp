@@ -57,8 +57,8 @@ CallInst* call(Builder& builder, Hook hook, ArrayRef<Value*> arguments) {
   return call(builder, row.name, nullptr, arguments);
 }
 
-void insertRefusal(Builder& builder, const Twine& feature) {
-  call(builder, Hook::refuse_, builder.CreateGlobalString(feature.str()));
+CallInst* insertRefusal(Builder& builder, const Twine& feature) {
+  return call(builder, Hook::refuse_, builder.CreateGlobalString(feature.str()));
 }
 
 Value* addressOperand(Instruction& access) {

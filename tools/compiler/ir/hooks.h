@@ -24,8 +24,10 @@ llvm::Value* tag(Builder& builder, Enum value) {
   return builder.getInt8(static_cast<std::uint8_t>(value));
 }
 
-// Leaves a call that refuses the program, when compiling or, inside a library, when it is reached.
-void insertRefusal(Builder& builder, const llvm::Twine& feature);
+// Leaves a call that refuses the program when it is reached.
+llvm::CallInst* insertRefusal(Builder& builder, const llvm::Twine& feature);
+// Marks a refusal as one that nvcc makes too. It is a compile error, unless it turns out to be dead code.
+inline constexpr const char* kIllegal = "heddle.illegal";
 
 // The operands of the atomic hook.
 enum AtomicOperand : std::uint8_t {

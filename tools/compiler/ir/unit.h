@@ -25,7 +25,8 @@ struct KernelInfo {
   llvm::Function* function;
   std::string symbol;
   unsigned maxThreads = 0;
-  std::vector<llvm::Type*> byValue;  // for each parameter, its type if it is passed by address
+  std::vector<llvm::Type*> byValue;     // for each parameter, its type if it is passed by address
+  std::vector<llvm::Align> alignments;  // of the parameters
 };
 
 // What instrumenting has learnt of a function, apart from its callees.

@@ -10,9 +10,27 @@ using namespace llvm;
 namespace heddle::ptx {
 namespace {
 
+// The oldest architecture that has this instruction.
+unsigned architectureOf(const std::string& name) {
+  // The start of an instruction, a modifier that it must also have, and the architecture.
+  static constexpr std::tuple<const char*, const char*, unsigned> kRows[] = {
+      {"elect", "", 90},          {"stmatrix", "", 90},    {"wgmma", "", 90},        {"cp.async.bulk", "", 90},
+      {"griddepcontrol", "", 90}, {"mma", ".e4m3", 89},    {"mma", ".e5m2", 89},     {"cvt", ".e4m3", 89},
+      {"cvt", ".e5m2", 89},       {"cp.async", "", 80},    {"mbarrier", "", 80},     {"redux", "", 80},
+      {"", ".bf16", 80},          {"", ".tf32", 80},       {"mma", ".m16n8k16", 80}, {"mma", ".m16n8k32", 80},
+      {"mma", ".f64", 80},        {"ldmatrix", "", 75},    {"movmatrix", "", 75},    {"tanh", "", 75},
+      {"mma", ".m16n8k8", 75},    {"mma", ".m8n8k16", 75}, {"mma", "", 70},          {"match", "", 70},
+      {"nanosleep", "", 70},      {"dp4a", "", 61},        {"dp2a", "", 61}};
+  for (const auto& [start, modifier, architecture] : kRows) {
+    if (name.starts_with(start) && name.find(modifier) != std::string::npos) return architecture;
+  }
+  return 0;
+}
+
 class Translator {
  public:
-  explicit Translator(Function& function) : function_(function), builder_(function.getContext()) {}
+  Translator(Function& function, unsigned architecture)
+      : function_(function), architecture_(architecture), builder_(function.getContext()) {}
 
   void translate(CallInst& site) {
     const auto& assembly = *cast<InlineAsm>(site.getCalledOperand());
@@ -97,6 +115,10 @@ class Translator {
       builder_.CreateBr(target);
       return builder_.SetInsertPoint(target);
     }
+    if (const unsigned needed = architectureOf(statement.name); needed > architecture_) {
+      lower::insertRefusal(builder_, statement.name + " needs -arch=sm_" + Twine(needed) + " or later")
+          ->setMetadata(lower::kIllegal, MDNode::get(builder_.getContext(), {}));
+    }
     Instruction instruction(builder_, statement, scopes_.back());
     BasicBlock* next = !statement.guard.empty() || instruction.opcode == "bra" ? newBlock() : nullptr;
     if (!statement.guard.empty()) {
@@ -124,6 +146,7 @@ class Translator {
   }
 
   Function& function_;
+  const unsigned architecture_;
   Builder builder_;
   std::vector<Registers> scopes_{1};  // a declaration may outlive its statement
   std::map<std::string, BasicBlock*> labels_;
@@ -134,7 +157,7 @@ class Translator {
 
 void heddle::lower::translatePtx(Unit& unit) {
   for (Function* function : to_vector(make_pointer_range(unit.module))) {
-    ptx::Translator translator(*function);
+    ptx::Translator translator(*function, unit.settings.architecture);
     bool any = false;
     for (CallInst* site : instructionsOf<CallInst>(*function)) {
       if (!site->isInlineAsm()) continue;
