@@ -69,7 +69,8 @@ class Compiler(Case):
         self.write("sum.cu", "__global__ void k() { __reduce_add_sync(~0u, 1); }")
         self.refused(["cc", "-c", "-arch=sm_75", "sum.cu"], "__reduce_add_sync")
         self.heddle("cc", "-c", "-arch=sm_80", "used.cu", "sum.cu")
-        self.heddle("cc", "-c", "-arch=sm_52", self.write("dead.cu", EVERY_HEADER + copy + "template __global__ void k<0>();"))
+        dead = self.write("dead.cu", EVERY_HEADER + copy + "template __global__ void k<0>();")
+        self.heddle("cc", "-c", "-arch=sm_52", dead)
 
     def test_the_hosts_warnings_spare_device_code(self):
         source = self.write("x.cu", "__global__ void k() { int unused; }")
@@ -80,7 +81,8 @@ class Compiler(Case):
         common = "cuda cuda_runtime_api cuda_runtime cublas_v2 cublasLt cublasXt curand cuComplex"
         for command, headers in [("gcc -x c", common), ("g++ -std=c++11", common + " cuda_fp8 cuda_fp4 curand_kernel")]:
             source = self.write("x.cpp", "".join(f"#include <{name}.h>\n" for name in headers.split()))
-            self.assertEqual(self.shell(*command.split(), "-fsyntax-only", "-Wall", "-isystem", include, source).stderr, "")
+            checked = self.shell(*command.split(), "-fsyntax-only", "-Wall", "-isystem", include, source)
+            self.assertEqual(checked.stderr, "")
 
     def test_any_short_name_may_be_a_macro(self):
         names = [*string.ascii_letters, "H2", "F16", "T1", "Type", "Zero", "None", "Up", "Block"]

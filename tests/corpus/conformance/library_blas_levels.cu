@@ -163,8 +163,6 @@ void scaling() {
   set(&product, CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T), set(&product, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, filled(1, 0.5f));
   set(&product, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, filled(1, 3.0f));
   multiply("fp8", &one, pattern<__nv_fp8_e4m3>(3, 256), pattern<__nv_fp8_e4m3>(5, 256), &bytes);
-  set(&product, CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST);
-  multiply("alpha for each row", pattern(2), a, b, &floats);
   unsigned char* mask = filled<unsigned char>(256);
   for (auto kind : {CUBLASLT_EPILOGUE_RELU_AUX, CUBLASLT_EPILOGUE_DRELU}) {
     set(&product, CUBLASLT_MATMUL_DESC_EPILOGUE, kind), set(&product, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, mask);

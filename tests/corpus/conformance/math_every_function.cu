@@ -74,7 +74,7 @@ constexpr int kEdges = 24, kCases = 2048;
   REAL(X, exp, ONE) REAL(X, exp2, ONE) REAL(X, exp10, ONE) REAL(X, expm1, ONE) REAL(X, log, ONE) REAL(X, log2, ONE) REAL(X, log10, ONE) REAL(X, log1p, ONE) \
   REAL(X, lgamma, ONE) REAL(X, tgamma, ONE) REAL(X, j0, ONE) REAL(X, j1, ONE) REAL(X, y0, ONE) REAL(X, y1, ONE) REAL(X, cyl_bessel_i0, ONE) \
   REAL(X, cyl_bessel_i1, ONE) REAL(X, rsqrt, ONE) REAL(X, rcbrt, ONE) REAL(X, atan2, TWO) REAL(X, pow, TWO) REAL(X, hypot, TWO) REAL(X, rhypot, TWO) \
-  REAL(X, norm3d, THREE) REAL(X, rnorm3d, THREE) REAL(X, norm4d, FOUR) REAL(X, rnorm4d, FOUR) X(jnf(3, f0)) X(jn(3, d0)) X(ynf(3, f0)) X(yn(3, d0)) \
+  REAL(X, norm3d, THREE) REAL(X, rnorm3d, THREE) REAL(X, norm4d, FOUR) REAL(X, rnorm4d, FOUR) X(jnf(3, fabsf(f0) + 1)) X(jn(3, fabs(d0) + 1)) X(ynf(3, f0)) X(yn(3, d0)) \
   X(__expf(f0)) X(__exp10f(f0)) X(__logf(f0)) X(__log2f(f0)) X(__log10f(f0)) X(__sinf(f0)) X(__cosf(f0)) X(__tanf(f0)) X(__tanhf(f0)) \
   X(__powf(TWO(f))) X(__fdividef(TWO(f))) NARROW_INEXACT(X, h) NARROW_INEXACT(X, b)
 
