@@ -37,18 +37,17 @@ function(write_headers text)
 endfunction()
 
 write_headers("#include <cuda_runtime.h>"
-  builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_occupancy.h cuda_profiler_api.h
+  builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_egl_interop.h cuda_occupancy.h cuda_profiler_api.h
   device_atomic_functions.h device_functions.h device_launch_parameters.h device_types.h driver_functions.h host_config.h
   math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h
   sm_60_atomic_functions.h sm_61_intrinsics.h surface_functions.h surface_indirect_functions.h surface_types.h
   texture_fetch_functions.h texture_indirect_functions.h vector_functions.h)
 write_headers("#include <cublas_v2.h>" cublas_api.h)
 write_headers("#include <curand_kernel.h>" curand_normal.h curand_uniform.h curand_philox4x32_x.h)
-write_headers("#error \"heddle cannot simulate cuBLAS's legacy API; include <cublas_v2.h>\"" cublas.h)
 write_headers("#include <cuda.h>" cudaTypedefs.h)
 write_headers("#include <cuda_pipeline.h>" cuda_pipeline_primitives.h)
 
 write_headers("#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
-write_headers("#error \"heddle cannot simulate graphics interoperability, which <@name@> is for\"" cuda_gl_interop.h cuda_egl_interop.h)
+write_headers("#include <cuda_runtime.h>\n#if __has_include(<GL/gl.h>)\n#include <GL/gl.h>\n#endif" cuda_gl_interop.h)
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/heddle" "${cuda}" DESTINATION include)

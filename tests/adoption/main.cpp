@@ -1,6 +1,10 @@
 #include <cuda_runtime.h>
 
 void launchMirror(int* data, bool racy);
+#ifdef WITH_FFT
+extern "C" int cufftDestroy(int);
+auto* neverCalled = cufftDestroy;
+#endif
 
 int main(int count, char**) {
   int* data = nullptr;

@@ -144,6 +144,15 @@ class Compiler(Case):
         self.assertEqual(self.heddle("run", "app", LD_LIBRARY_PATH=".").stdout, "336")
         self.assertTrue((self.folder / "add.d").read_text().startswith("add.o: add.cu"))
 
+    def test_a_kernel_of_another_file_is_launched_by_the_host_and_by_a_kernel(self):
+        other = self.write("other.cu", '__global__ void say(int n) { printf("%d", n); }')
+        program = self.build("""\
+            __global__ void say(int);
+            __global__ void parent() { say<<<1, 1>>>(2); }
+            int main() { say<<<1, 1>>>(1), parent<<<1, 1>>>(), cudaDeviceSynchronize(); }
+            """, "-rdc=true", other)
+        self.assertEqual(self.heddle("run", program).stdout, "12")
+
     def test_every_libdevice_function_is_defined(self):
         resources = subprocess.check_output(["clang-19", "-print-resource-dir"], text=True).strip()
         text = Path(resources, "include/__clang_cuda_libdevice_declares.h").read_text()

@@ -12,3 +12,7 @@ endif()
 list(PREPEND CMAKE_LIBRARY_PATH "${HEDDLE_ROOT_DIRECTORY}/lib/heddle/toolkit")
 set(heddle_DIR "${CMAKE_CURRENT_LIST_DIR}")
 set(CMAKE_CUDA_COMPILER "${HEDDLE_ROOT_DIRECTORY}/bin/heddle-cc" CACHE FILEPATH "The CUDA compiler" FORCE)
+# A program that the host's compiler links may name a vendor library's functions too.
+foreach(language C CXX)
+  set(CMAKE_${language}_LINKER_LAUNCHER "${CMAKE_CUDA_COMPILER}" --link-with)
+endforeach()

@@ -27,10 +27,11 @@ struct Pass {
 };
 
 // Nothing is optimised until all of these have run, so that the optimiser cannot hide an access.
-constexpr std::array kPasses{
-    Pass{"retarget", retarget},           Pass{"ptx", translatePtx},      Pass{"unset-locals", markUnsetLocals},
-    Pass{"builtins", resolveBuiltins},    Pass{"flatten", flatten},       Pass{"atomics", expandAtomics},
-    Pass{"arithmetic", expandArithmetic}, Pass{"instrument", instrument}, Pass{"publish", publishVisibly}};
+constexpr std::array kPasses{Pass{"retarget", retarget},        Pass{"launches", expandLaunches},
+                             Pass{"ptx", translatePtx},         Pass{"unset-locals", markUnsetLocals},
+                             Pass{"builtins", resolveBuiltins}, Pass{"flatten", flatten},
+                             Pass{"atomics", expandAtomics},    Pass{"arithmetic", expandArithmetic},
+                             Pass{"instrument", instrument},    Pass{"publish", publishVisibly}};
 
 }  // namespace
 }  // namespace heddle::lower

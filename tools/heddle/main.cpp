@@ -30,6 +30,8 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb != "cc")
     throw BadInput(
         fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
+  if (words.size() > 1 && words.front() == "--link-with")
+    return linkWithStubs({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
   const Build build = parseNvccFlags(words);
   if (!compile(build)) return kExitRefused;
   if (build.run && !build.dryRun)

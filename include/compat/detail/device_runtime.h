@@ -115,34 +115,16 @@ __HEDDLE_UNSIMULATED(void*, cudaGetParameterBufferV2)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaLaunchDevice)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaLaunchDeviceV2)
 
-#if __cplusplus >= 201703L
+// Clang rejects a launch in device code only where it sees that device code reaches it. So heddle cc moves the launch
+// into a lambda, and this calls the lambda through a pointer.
 namespace __heddle {
-template <class Function, Function* Kernel>
-struct Nested;
-
-// Device code may not name a kernel, but a constant expression may.
-template <class... Parameters, void (*Kernel)(Parameters...)>
-struct Nested<void(Parameters...), Kernel> {
-  static constexpr void (*kernel)(Parameters...) = Kernel;
-  dim3 grid, block;
-  size_t shared;
-  cudaStream_t stream;
-
-  __forceinline__ __device__ void operator()(Parameters... arguments) const {
-    __align__(16) char packed[(16 + ... + (sizeof(Parameters) + 15))];
-    char* next = packed;
-    ((__builtin_memcpy(next, &arguments, sizeof arguments), next += (sizeof arguments + 15) / 16 * 16), ...);
-    __heddle_sim_launch(__heddle_site(), (const void*)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
-                        Address(stream), packed);
-  }
+template <class Launch>
+struct Nested {
+  __host__ __device__ static void start(const Launch& launch) { launch(); }
+  static constexpr void (*hidden)(const Launch&) = start;
 };
-
-// heddle cc writes this for `Kernel<<<grid, block, shared, stream>>>` in device code.
-template <auto Kernel>
-__forceinline__ __device__ Nested<__remove_pointer(decltype(Kernel)), Kernel> nested(dim3 grid, dim3 block,
-                                                                                     size_t shared = 0,
-                                                                                     cudaStream_t stream = 0) {
-  return {grid, block, shared, stream};
+template <class Launch>
+__HEDDLE_BOTH void nested(const Launch& launch) {
+  Nested<Launch>::hidden(launch);
 }
 }  // namespace __heddle
-#endif

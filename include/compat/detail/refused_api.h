@@ -3,6 +3,8 @@
 #include "graph_api.h"
 
 // clang-format off
+__HEDDLE_ENUM(cudaGLDeviceList, cudaGLDeviceListAll = 1, cudaGLDeviceListCurrentFrame, cudaGLDeviceListNextFrame);
+
 #define __HEDDLE_SEMAPHORE_NODES(X, kind) \
   X(GraphAddExternalSemaphores##kind##Node, (__HEDDLE_NEW_NODE, const cudaExternalSemaphore##kind##NodeParams*)) \
   X(GraphExternalSemaphores##kind##NodeGetParams, (cudaGraphNode_t, cudaExternalSemaphore##kind##NodeParams*)) \
@@ -22,6 +24,11 @@
   X(DeviceGetP2PAtomicCapabilities, (unsigned*, const cudaAtomicOperation*, unsigned, int, int)) \
   X(DeviceGetNvSciSyncAttributes, (void*, int, int)) \
   /* Graphics, and what it shares. */ \
+  X(GraphicsGLRegisterBuffer, (cudaGraphicsResource_t*, unsigned, unsigned)) X(GLSetGLDevice, (int)) \
+  X(GraphicsGLRegisterImage, (cudaGraphicsResource_t*, unsigned, unsigned, unsigned)) X(GLGetDevices, (unsigned*, int*, unsigned, cudaGLDeviceList)) \
+  X(GLRegisterBufferObject, (unsigned)) X(GLUnregisterBufferObject, (unsigned)) \
+  X(GLMapBufferObject, (void**, unsigned)) X(GLUnmapBufferObject, (unsigned)) \
+  X(GraphicsEGLRegisterImage, (cudaGraphicsResource_t*, void*, unsigned)) \
   X(GraphicsMapResources, (int, cudaGraphicsResource_t*, cudaStream_t __HEDDLE_UNLESS_DEFINING)) \
   X(GraphicsUnmapResources, (int, cudaGraphicsResource_t*, cudaStream_t __HEDDLE_UNLESS_DEFINING)) \
   X(GraphicsUnregisterResource, (cudaGraphicsResource_t)) X(GraphicsResourceSetMapFlags, (cudaGraphicsResource_t, unsigned)) \

@@ -4,6 +4,8 @@
 
 namespace heddle::lower {
 
+// Turns each launch in device code into a call of the launch hook.
+void expandLaunches(Unit& unit);
 // Gives each of the user's local variables a first value that stands for none.
 void markUnsetLocals(Unit& unit);
 // Links in what stands for NVPTX's intrinsics and the math library.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "base/command.h"
 #include "base/digest.h"
@@ -58,12 +57,13 @@ class Driver {
     return extension == ".cu" ? "cuda" : extension == ".c" ? "c" : "c++";
   }
 
+  void announce(const Words& command) const {
+    std::string line = "#$";
+    for (const std::string& word : command) line += ' ' + quoteWord(word);
+    if (build_.verbose || build_.dryRun) printToStderr(line + '\n');
+  }
   pid_t start(const Words& command, const std::string& errors = "") const {
-    if (build_.verbose || build_.dryRun) {
-      std::string line = "#$";
-      for (const std::string& word : command) line += ' ' + quoteWord(word);
-      printToStderr(line + '\n');
-    }
+    announce(command);
     return spawn(build_.dryRun ? Words{"true"} : command, errors);
   }
   bool execute(const Words& command) const { return await(start(command)) == 0; }
@@ -153,7 +153,7 @@ class Driver {
         mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(),
                                fmt::join(build_.includes + build_.preprocessor, " ")));
     setenv(kModuleVariable, fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
-    const Words both{fmt::format("-cuid={:x}", identity)};
+    const Words both{"-fuse-cuid=none", "-Xclang", fmt::format("-cuid={:x}", identity)};
     const std::string deviceObject = scratch_.file(".o");
     std::string messages;
     bool succeeded = false;
@@ -221,13 +221,7 @@ class Driver {
         {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
     if (*HEDDLE_SWITCH_LIBRARY != 0) command.emplace_back(HEDDLE_SWITCH_LIBRARY);
     command += build_.linker;
-    const std::string errors = scratch_.file(".txt");
-    const bool succeeded = await(start(command, errors)) == 0;
-    const std::string stubs = succeeded ? "" : stubsFor(readFile(errors));
-    if (stubs.empty()) return printToStderr(readFile(errors)), succeeded;
-    const std::string source = scratch_.file(".c");
-    std::ofstream(source) << stubs;
-    return execute(command += {"-x", "c", source});
+    return build_.dryRun ? execute(command) : (announce(command), linkWithStubs(command));
   }
 
   const Build& build_;

@@ -13,9 +13,8 @@ bool isSource(const std::string& path);
 // Names the cause of a failed compilation, where clang's own messages do not. Otherwise it is empty.
 std::string explain(const std::string& messages);
 
-// C source that defines the vendor libraries' functions which the linker's messages miss, each as a refusal.
-// It is empty if there are none.
-std::string stubsFor(const std::string& messages);
+// Runs any compiler's link command. A vendor library's function that it misses is supplied, as a refusal.
+bool linkWithStubs(Words command);
 
 // Clang rejects some spellings that nvcc takes. The user's files stay as they are, and clang is given mended copies,
 // in which each line keeps its number.

@@ -33,8 +33,6 @@ std::string explain(const std::string& messages) {
       return "heddle: this header is a vendor library's. With -I and its folder, the program builds, and runs until "
              "it calls the library.\n";
   }
-  if (says("no matching function for call to 'nested'"))
-    return "heddle: a launch in device code must name one kernel, with all of its template arguments\n";
   const std::array<Refusal, 3> refusals{{
       {"TMA", {"cuTensorMap", "CU_TENSOR_MAP"}},
       {"the driver API",

@@ -35,13 +35,24 @@ void leaveUnconstructed(std::string& text, std::size_t at) {
           name, before, text.substr(nameEnd, end - nameEnd)));
 }
 
-// In device code, `kernel<<<grid, block>>>` becomes `nested<kernel>(grid, block)`.
+// In device code, a launch becomes the body of a lambda that `nested` calls.
 void nestLaunch(std::string& text, std::size_t at) {
+  constexpr std::string_view kOpening = "::__heddle::nested([&]() __attribute__((host, device)) { ";
   const std::size_t open = text.find("<<<", at);
-  const std::size_t close = text.find(">>>", open);
-  if (close == npos || text.find_first_of(";{}", at) < open) return;
+  std::size_t end = text.find('(', text.find(">>>", open));
+  if (end == npos || text.find_first_of(";{}", at) < open) return;
+  for (int depth = 1; depth != 0; depth += text[end] == '(' ? 1 : -1) {
+    if (end = text.find_first_of("()", end + 1); end == npos) return;
+  }
   while (at != 0 && (std::isalnum(text[at - 1]) != 0 || text[at - 1] == '_' || text[at - 1] == ':')) --at;
-  text.replace(close, 3, ")").replace(open, 3, " >(").insert(at, "::__heddle::nested< ");
+  if (!std::string_view(text).substr(0, at).ends_with(kOpening)) text.insert(end + 1, "; })").insert(at, kOpening);
+}
+
+// nvcc needs no comma between the operands of inline PTX.
+void separateOperands(std::string& text, std::size_t at) {
+  static const std::regex operand(R"("[=+]?[a-z]"\s*\()");
+  if (std::regex_search(text.cbegin() + at, text.cend(), operand, std::regex_constants::match_continuous))
+    text.insert(at, ",");
 }
 
 // C++ wants alignas before a declaration's other words. C's keyword may stand among them.
@@ -87,6 +98,7 @@ constexpr std::array kRemedies{
     Remedy{"initialization is not supported for __shared__", leaveUnconstructed, true},
     Remedy{"reference to __global__ function", nestLaunch, true},
     Remedy{"candidate function not viable: call to __global__ function from", nestLaunch, true},
+    Remedy{"expected ')'", separateOperands, true},
     Remedy{"invalid % escape in inline assembly", escapeRegisters, true},
     Remedy{"an attribute list cannot appear here", respellAlignas},
     Remedy{"'alignas' attribute cannot be applied to types", respellAlignas},

@@ -1,12 +1,18 @@
 #include <fmt/format.h>
 
+#include <fstream>
 #include <regex>
 #include <set>
 
+#include "base/command.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "front/compile.h"
 
 namespace heddle {
+namespace {
 
+// As C source, which is empty if the linker's messages miss no such function.
 std::string stubsFor(const std::string& messages) {
   static const std::regex missing(
       "undefined (?:symbol: |reference: |reference to `)"
@@ -18,6 +24,20 @@ std::string stubsFor(const std::string& messages) {
   for (const std::string& name : names)
     text += fmt::format("void {0}(void) {{ __heddle_sim_refuse_call(\"{0}\"); }}\n", name);
   return text;
+}
+
+}  // namespace
+
+bool linkWithStubs(Words command) {
+  Scratch scratch;
+  const std::string errors = scratch.file(".txt");
+  const bool succeeded = await(spawn(command, errors)) == 0;
+  const std::string stubs = succeeded ? "" : stubsFor(readFile(errors));
+  if (stubs.empty()) return printToStderr(readFile(errors)), succeeded;
+  const std::string source = scratch.file(".c");
+  std::ofstream(source) << stubs;
+  return await(spawn(command += {"-x", "c", source, "-x", "none", (installation() / "lib/libheddle.so").string()})) ==
+         0;
 }
 
 }  // namespace heddle

@@ -11,6 +11,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/IPO/Internalize.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
@@ -112,7 +113,14 @@ void retarget(Unit& unit) {
     if (kernel || !unit.settings.relocatable || function.isDiscardableIfUnused())
       function.setLinkage(kernel ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
   }
-  for (GlobalVariable& variable : module.globals()) variable.setComdat(nullptr);
+  for (GlobalVariable& variable : module.globals()) {
+    variable.setComdat(nullptr);
+    // Clang renames a static variable once the host uses it, and leaves the earlier kernels with the old name.
+    GlobalVariable* earlier = module.getNamedGlobal(variable.getName().split("__static__").first);
+    if (earlier != nullptr && earlier != &variable) earlier->replaceAllUsesWith(&variable);
+  }
+  // This lists what the host uses of other modules, for a device linker.
+  removeFromUsedLists(module, [](Constant* used) { return used->getName().starts_with("__clang_gpu_used_external"); });
   module.getComdatSymbolTable().clear();
   runPasses(module, "globaldce");
 }
