@@ -76,6 +76,16 @@ class Compiler(Case):
         source = self.write("x.cu", "__global__ void k() { int unused; }")
         self.assertEqual(self.heddle("cc", "-c", "-Xcompiler", "-Wall,-Wextra", source).stderr, "")
 
+    def test_a_cuda_file_may_use_openmp(self):
+        program = self.build("""\
+            #include <omp.h>
+            #ifndef _OPENMP
+            #error both passes must see the same declarations
+            #endif
+            int main() { return omp_set_num_threads(3), omp_get_max_threads(); }
+            """, "-Xcompiler", "-fopenmp")
+        self.heddle("run", program, status=3)
+
     def test_other_compilers_take_the_hosts_headers(self):
         include = Path(HEDDLE).parents[1] / "include/heddle-cuda"
         common = "cuda cuda_runtime_api cuda_runtime cublas_v2 cublasLt cublasXt curand cuComplex"

@@ -189,7 +189,8 @@ class Driver {
                "-c",
                "-o",
                bitcode};
-    if (std::ranges::count(build_.host, "-fopenmp") != 0) device.emplace_back("-D_OPENMP=202011");
+    // This is g++'s version. For a later one, omp.h uses pragmas that this pass does not read.
+    if (std::ranges::count(build_.host, "-fopenmp") != 0) device.emplace_back("-D_OPENMP=201511");
     Words lower{(libraries_ / "heddle/heddle-lower").string(),
                 bitcode,
                 "-o",
