@@ -98,8 +98,8 @@ install(FILES ${all_bitcode} "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" DESTINAT
 
 # Build files look for a toolkit's libraries by name. Each name leads to libheddle.
 file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")
-foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos curand cusolver cusparse nppc nppial nppicc nppidei
-             nppif nppig nppim nppist nppisu nppitc npps nvJitLink nvToolsExt nvjpeg nvrtc nvvm)
+foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos cupti curand cusolver cusparse nppc nppial nppicc
+             nppidei nppif nppig nppim nppist nppisu nppitc npps nvidia-ml nvJitLink nvToolsExt nvjpeg nvml nvrtc nvvm)
   file(CREATE_LINK ../../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib${name}.so" SYMBOLIC)
 endforeach()
 install(DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit" DESTINATION lib/heddle)

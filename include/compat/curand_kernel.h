@@ -115,10 +115,11 @@ __HEDDLE_BOTH double next(curandStateMRG32k3a* state) {
   return difference > 0 ? difference : difference + kFirstModulus;
 }
 
-__HEDDLE_BOTH float uniform(unsigned bits) { return __builtin_fmaf(bits, 0x1p-32F, 0x1p-33F); }
-__HEDDLE_BOTH double uniform(unsigned low, unsigned high) {
-  return __builtin_fma(low ^ Bits(high) << 21, 0x1p-53, 0x1p-54);
-}
+// Each gives the middle or the top of one of the equal parts of (0, 1].
+__HEDDLE_BOTH float uniform(unsigned bits) { return __builtin_fmaf(bits, 1.0F / (1ULL << 32), 0.5F / (1ULL << 32)); }
+__HEDDLE_BOTH double uniformOf32(unsigned bits) { return (bits + 1.0) / (1ULL << 32); }
+__HEDDLE_BOTH double uniformOf53(Bits bits) { return __builtin_fma(bits, 1.0 / (1ULL << 53), 0.5 / (1ULL << 53)); }
+__HEDDLE_BOTH double uniform(unsigned low, unsigned high) { return uniformOf53(low ^ Bits(high) << 21); }
 
 // The Box-Muller transform.
 __HEDDLE_BOTH float2 normal(float2 uniforms) {
@@ -193,7 +194,9 @@ __HEDDLE_BOTH double curand_uniform_double(curandStateXORWOW* state) {
   const unsigned low = curand(state);
   return __heddle::uniform(low, curand(state));
 }
-__HEDDLE_BOTH double curand_uniform_double(curandStatePhilox4_32_10* state) { return (curand(state) + 1.0) * 0x1p-32; }
+__HEDDLE_BOTH double curand_uniform_double(curandStatePhilox4_32_10* state) {
+  return __heddle::uniformOf32(curand(state));
+}
 __HEDDLE_BOTH double curand_uniform_double(curandStateMRG32k3a* state) {
   return __heddle::next(state) * 2.3283065498378288e-10;
 }

@@ -23,9 +23,9 @@ class Structure(Case):
 
     def test_a_layer_cannot_include_one_above_it(self):
         entries = json.loads((BUILD / "compile_commands.json").read_text())
-        for source, below, above in [("sim/exec/launch.cpp", "memory/memory.h", "schedule/plan.h"),
-                                     ("compiler/ir/unit.cpp", "abi/tables.h", "ptx/parse.h")]:
-            words = shlex.split(next(entry["command"] for entry in entries if entry["file"].endswith(source)))
+        for layer, below, above in [("exec", "memory/memory.h", "schedule/plan.h"),
+                                    ("ir", "abi/tables.h", "ptx/parse.h")]:
+            words = shlex.split(next(entry["command"] for entry in entries if f"heddle_{layer}.dir" in entry["file"]))
             flags = [words[0], "-std=c++20", *(word for word in words if word.startswith("-I")), "-E", "-xc++", "-"]
             self.shell(*flags, stdin=f'#include "{below}"')
             self.assertIn("not found", self.shell(*flags, stdin=f'#include "{above}"', status=1).stderr)

@@ -64,5 +64,5 @@ __HEDDLE_DEVICE double quantile(Word point) {
                                  curandStateScrambledSobol##bits* state) {                             \
     __heddle::start(state, directions, scramble, offset);                                              \
   }
-__HEDDLE_SOBOLS(32, unsigned, (curand(state) + 1.0) * 0x1p-32)
-__HEDDLE_SOBOLS(64, unsigned long long, __builtin_fma(curand(state) >> 11, 0x1p-53, 0x1p-54))
+__HEDDLE_SOBOLS(32, unsigned, __heddle::uniformOf32(curand(state)))
+__HEDDLE_SOBOLS(64, unsigned long long, __heddle::uniformOf53(curand(state) >> 11))

@@ -28,7 +28,8 @@ std::string explain(const std::string& messages) {
            "its "
            "include folder.\n";
   }
-  for (const char* header : {"cudnn", "cufft", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvjpeg", "nvrtc"}) {
+  for (const char* header :
+       {"cudnn", "cufft", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvjpeg", "nvml", "nvrtc"}) {
     if (messages.find(std::string("fatal error: '") + header) != std::string::npos)
       return "heddle: this header is a vendor library's. With -I and its folder, the program builds, and runs until "
              "it calls the library.\n";

@@ -101,7 +101,7 @@ void resolveCall(Body& body, CallInst& site) {
   } else if (hook == Hook::refuse_) {
     StringRef feature;
     getConstantStringInfo(site.getArgOperand(0), feature);
-    if (site.hasMetadata(kIllegal)) body.unit.refuse(&site, feature);
+    if (site.hasFnAttr(kIllegal)) body.unit.refuse(&site, feature);
     call(builder, Hook::sim_refuse_, {body.siteAt(site), body.unit.tables.text(feature)});
   } else if (hook != Hook::pin_) {
     return;

@@ -117,7 +117,7 @@ class Translator {
     }
     if (const unsigned needed = architectureOf(statement.name); needed > architecture_) {
       lower::insertRefusal(builder_, statement.name + " needs -arch=sm_" + Twine(needed) + " or later")
-          ->setMetadata(lower::kIllegal, MDNode::get(builder_.getContext(), {}));
+          ->addFnAttr(Attribute::get(builder_.getContext(), lower::kIllegal));
     }
     Instruction instruction(builder_, statement, scopes_.back());
     BasicBlock* next = !statement.guard.empty() || instruction.opcode == "bra" ? newBlock() : nullptr;
