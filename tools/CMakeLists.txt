@@ -26,7 +26,11 @@ target_link_libraries(host-pass PRIVATE heddle_ir)
 target_compile_options(host-pass PRIVATE -O1)
 target_precompile_headers(host-pass REUSE_FROM heddle_ir)
 set_target_properties(host-pass PROPERTIES DEFINE_SYMBOL "" UNITY_BUILD ON)
-set_target_properties(heddle-lower host-pass PROPERTIES PREFIX ""
+# It finds clang's own symbols in the clang that loads it.
+add_library(lenience MODULE compiler/lenience.cpp)
+target_link_libraries(lenience PRIVATE heddle_base heddle_llvm)
+target_compile_options(lenience PRIVATE -O0)
+set_target_properties(heddle-lower host-pass lenience PROPERTIES PREFIX ""
   RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}" LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
 configure_file(heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/stop.gdb" COPYONLY)
 
@@ -40,7 +44,7 @@ file(GLOB verbs CONFIGURE_DEPENDS heddle/*.cpp)
 add_executable(heddle_command ${verbs} $<TARGET_OBJECTS:heddle_schedule>)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle UNITY_BUILD ON)
 target_link_libraries(heddle_command PRIVATE heddle_front heddle_search)
-add_dependencies(heddle_command heddle heddle-lower host-pass heddle_bitcode)
+add_dependencies(heddle_command heddle heddle-lower host-pass lenience heddle_bitcode)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK heddle "${PROJECT_BINARY_DIR}/bin/heddle-cc" SYMBOLIC)
 
@@ -54,5 +58,5 @@ endforeach()
 install(DIRECTORY cmake/ DESTINATION lib/cmake/heddle)
 install(TARGETS heddle_command DESTINATION bin)
 install(FILES "${PROJECT_BINARY_DIR}/bin/heddle-cc" DESTINATION bin)
-install(TARGETS heddle-lower host-pass DESTINATION lib/heddle)
+install(TARGETS heddle-lower host-pass lenience DESTINATION lib/heddle)
 install(FILES heddle/stop.gdb DESTINATION lib/heddle)

@@ -15,5 +15,7 @@ inline constexpr const char* kModuleVariable = "HEDDLE_MODULE";
 // As shell words: the file in which clang lists the headers, the prefix of heddle's own, and the flags that count as
 // code.
 inline constexpr const char* kSourcesVariable = "HEDDLE_SOURCES";
+// The section in which the front end's plugin puts the host functions that device code calls.
+inline constexpr const char* kHostOnlySection = ".heddle.host";
 
 }  // namespace heddle

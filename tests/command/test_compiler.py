@@ -62,6 +62,19 @@ class Compiler(Case):
         self.assertRegex(self.heddle("run", program, "--", "x", status=125).stderr, r"(?s)(?=.*\.cu:1\b).*tcgen05")
         self.refused(["run", program, "--", "x", "x"], "thread-block clusters")
 
+    def test_a_call_of_the_host_from_the_device_is_refused_when_it_is_reached(self):
+        program = self.build("""\
+            int onHost() { return 1; }
+            template <class T> __host__ __device__ int either(T n) { return n == 2 ? onHost() : n == 3 ? rand() : 0; }
+            __global__ void k(int n) { either(n); }
+            int main(int count, char**) { return k<<<1, 1>>>(count), cudaDeviceSynchronize(); }
+            """)
+        self.heddle("run", program)
+        for count, name in enumerate(["host function onHost()", "host function rand()"], 1):
+            self.refused(["run", program, "--", *"x" * count], name)
+        dropped = self.write("dropped.cu", "int onHost();\n__global__ void k(int (**f)()) { *f = &onHost; }")
+        self.refused(["cc", "-c", dropped], "dropped.cu:2:40: error: reference to __host__ function")
+
     def test_a_feature_above_the_architecture_is_rejected(self):
         copy = 'template <int N> __global__ void k() { if (N) asm volatile("cp.async.wait_all;"); }\n'
         self.write("used.cu", copy + "template __global__ void k<1>();")

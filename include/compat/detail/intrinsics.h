@@ -70,7 +70,11 @@ __HEDDLE_BOTH float exp10(float x) { return exp10f(x); }
 __HEDDLE_BOTH void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 __HEDDLE_DEVICE void sincospi(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }
 __HEDDLE_DEVICE float __tanhf(float x) { return tanhf(x); }
-__HEDDLE_DEVICE float saturate(float x) { return __saturatef(x); }
+// CUDA has dropped this one. It is a template, so that a program may define its own.
+template <class = void>
+__HEDDLE_DEVICE float saturate(float x) {
+  return __saturatef(x);
+}
 
 __HEDDLE_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
   return ((__heddle::Bits)high << 32 | low) << (shift < 32 ? shift : 32) >> 32;

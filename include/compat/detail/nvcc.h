@@ -18,3 +18,30 @@
 #define __nv_is_extended_device_lambda_closure_type(...) false
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+
+// heddle cc puts one of these after a pointer to void that a program adds to, as in `pointer + Bytes() + 4`.
+namespace __heddle {
+template <class Void>
+struct Cursor {
+  Void* pointer;
+  __host__ __device__ Void* operator+(long count) const { return (char*)pointer + count; }
+  __host__ __device__ Void* operator-(long count) const { return (char*)pointer - count; }
+};
+struct Bytes {
+  long count;
+  __host__ __device__ Bytes operator+(long more) const { return {count + more}; }
+  __host__ __device__ Bytes operator-(long less) const { return {count - less}; }
+};
+template <class Void>
+__HEDDLE_BOTH Cursor<Void> operator+(Void* pointer, Bytes) {
+  return {pointer};
+}
+template <class Void>
+__HEDDLE_BOTH Void*& operator+=(Void*& pointer, Bytes bytes) {
+  return pointer = (char*)pointer + bytes.count;
+}
+template <class Void>
+__HEDDLE_BOTH Void*& operator-=(Void*& pointer, Bytes bytes) {
+  return pointer = (char*)pointer - bytes.count;
+}
+}  // namespace __heddle

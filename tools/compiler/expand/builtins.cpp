@@ -1,5 +1,8 @@
+#include <llvm/Demangle/Demangle.h>
+
 #include <algorithm>
 
+#include "base/command.h"
 #include "expand/expand.h"
 #include "ir/native.h"
 
@@ -61,6 +64,11 @@ void refuseClusters(Function& kernel) {
   insertRefusal(builder, "thread-block clusters");
 }
 
+void refuseHostCalls(Function& function) {
+  const std::string name = demangle(GlobalValue::dropLLVMManglingEscape(function.getName()));
+  refuseUses(function, "a call of the host function " + name + " in device code");
+}
+
 }  // namespace
 
 void resolveBuiltins(Unit& unit) {
@@ -68,6 +76,7 @@ void resolveBuiltins(Unit& unit) {
   for (Function* function : to_vector(make_pointer_range(module))) {
     copyParameters(unit, *function);
     if (function->getSection() == ".heddle.clusters") refuseClusters(*function);
+    if (function->getSection() == kHostOnlySection) refuseHostCalls(*function);
   }
   for (Function* function : to_vector(make_pointer_range(module))) {
     std::string name = function->getName().str();

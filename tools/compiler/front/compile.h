@@ -1,6 +1,7 @@
 // heddle cc: clang's two passes, heddle's own, and the link.
 #pragma once
 #include <map>
+#include <set>
 
 #include "nvcc/flags.h"
 
@@ -26,6 +27,7 @@ class MendedSources {
 
  private:
   std::map<std::string, std::string> texts_;  // by file
+  std::set<std::string> flags_;
 };
 
 }  // namespace heddle
