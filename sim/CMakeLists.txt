@@ -96,10 +96,13 @@ file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
 file(CREATE_LINK ../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" SYMBOLIC)
 install(FILES ${all_bitcode} "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" DESTINATION lib/heddle)
 
-# Build files look for a toolkit's libraries by name. Each name leads to libheddle.
-file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")
+# A folder in the shape of a toolkit, for build files that find their way from its root. Each library is libheddle.
+file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/bin")
+file(CREATE_LINK ../../../../bin/heddle "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/bin/nvcc" SYMBOLIC)
+file(CREATE_LINK ../../../include/heddle-cuda "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/include" SYMBOLIC)
+file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib64")
 foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos cupti curand cusolver cusparse nppc nppial nppicc
              nppidei nppif nppig nppim nppist nppisu nppitc npps nvidia-ml nvJitLink nvToolsExt nvjpeg nvml nvrtc nvvm)
-  file(CREATE_LINK ../../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib${name}.so" SYMBOLIC)
+  file(CREATE_LINK ../../../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib64/lib${name}.so" SYMBOLIC)
 endforeach()
 install(DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit" DESTINATION lib/heddle)

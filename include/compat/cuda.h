@@ -142,5 +142,6 @@ typedef struct CUtensorMap_st {
   X(StreamGetCtx_v2) X(StreamGetDevice) X(StreamGetId) X(StreamGetPriority) X(StreamQuery) X(StreamSynchronize) \
   X(StreamWaitEvent) X(TensorMapEncodeIm2col) X(TensorMapEncodeTiled)
 // clang-format on
-#define __HEDDLE_DRIVER_CALL(name) __HEDDLE_ANY_CALL(CUresult, cu##name)
+#define __HEDDLE_DRIVER_CALL(name) \
+  __HEDDLE_ANY_CALL(CUresult, cu##name) typedef __typeof__(&cu##name) PFN_cu##name, PFN_cu##name##_v12000;
 __HEDDLE_DRIVER_CALLS(__HEDDLE_DRIVER_CALL)

@@ -106,7 +106,7 @@ void Session::showNewFindings() {
   Tally tally = invocation_.newTally();
   tally.add(std::move(soFar), plan_, 0, false);
   for (const Finding& finding : tally.finish().findings) {
-    if (shown_.size() >= kMostFindingsShown || !shown_.insert(shownAs(finding)).second) continue;
+    if (!hasRoomFor(finding, shown_.size()) || !shown_.insert(shownAs(finding)).second) continue;
     orders_.journal->noteShown(shownAs(finding));
     printToStderr(toText(finding, invocation_.presentation));
   }

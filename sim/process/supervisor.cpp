@@ -62,10 +62,13 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
   Report report = tally.finish();
   if (token) judgeReplay(*token, report, invocation.options.strict);
   std::string text;
+  bool anyHidden = false;
   for (const Finding& finding : report.findings) {
-    if (shown.size() < kMostFindingsShown && shown.insert(shownAs(finding)).second)
+    if (hasRoomFor(finding, shown.size()) && shown.insert(shownAs(finding)).second)
       text += toText(finding, invocation.presentation);
+    anyHidden = anyHidden || !shown.contains(shownAs(finding));
   }
+  if (anyHidden) text += fmt::format("Only {} findings are shown; --report lists them all.\n", shown.size());
   const int verdict =
       invocation.files.deliver(report, invocation.presentation, text + summaryText(report, invocation.presentation));
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the

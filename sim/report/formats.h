@@ -15,6 +15,10 @@ struct Presentation {
 };
 
 inline constexpr std::size_t kMostFindingsShown = 20;
+// Findings are shown as they are made, so errors have room of their own, which earlier warnings cannot take.
+inline bool hasRoomFor(const Finding& finding, std::size_t shown) {
+  return shown < (finding.severity == Severity::Error ? 2 : 1) * kMostFindingsShown;
+}
 
 // As `printable`, and safe in the text and the attributes of XML and HTML.
 std::string escapeMarkup(std::string_view text);

@@ -88,10 +88,7 @@ std::string toText(const Finding& finding, const Presentation& presentation) {
 }
 
 std::string summaryText(const Report& report, const Presentation& presentation) {
-  std::string text;
-  if (report.findings.size() > kMostFindingsShown)
-    text += fmt::format("Only {} findings are shown; --report lists them all.\n", kMostFindingsShown);
-  text += outcomesText(report);
+  std::string text = outcomesText(report);
   if (!report.story.empty()) {
     text += fmt::format("The simplest schedule found has {}:\n", countOf(report.preemptions, "preemption"));
     for (std::size_t i = 0; i < report.story.size(); ++i)

@@ -167,6 +167,28 @@ class Compiler(Case):
         self.assertEqual(self.heddle("run", "app", LD_LIBRARY_PATH=".").stdout, "336")
         self.assertTrue((self.folder / "add.d").read_text().startswith("add.o: add.cu"))
 
+    def test_a_build_from_a_toolkits_root_with_its_cuda_in_a_shared_library(self):
+        root = Path(HEDDLE).parents[1] / "lib/heddle/toolkit"
+        self.write("racy.cu", RACY.replace("int main(", "void race("))
+        self.write("main.cpp", "#include <cuda_runtime.h>\nvoid race();\nint main() { race(); }")
+        self.shell(root / "bin/nvcc", f"-I{root}/include", "-shared", "racy.cu", f"-L{root}/lib64", "-lcudart", "-o",
+                   "libracy.so")
+        self.shell("g++", f"-I{root}/include", "main.cpp", "-L.", "-lracy", "-Wl,-rpath,$ORIGIN", "-o", "app")
+        self.assertEqual(kinds(self.report("explore", "--schedules", "3", "app", status=66)), {"data-race"})
+
+    def test_warnings_leave_room_for_an_error(self):
+        same = "".join(f"out[{i}] = 1;\n" for i in range(30))
+        program = self.build(f"__global__ void warn(int* out) {{ {same} }}\n" + """\
+            __global__ void race(int* out) { *out = threadIdx.x; }
+            int main() {
+              int* out;
+              cudaMalloc(&out, 120), warn<<<1, 2>>>(out), cudaDeviceSynchronize(), race<<<1, 2>>>(out);
+            }
+            """)
+        shown = self.heddle("run", program, status=66).stderr
+        self.assertEqual((shown.count("warning[data-race]"), shown.count("error[data-race]")), (20, 1))
+        self.assertIn("Only 21 findings are shown", shown)
+
     def test_a_kernel_of_another_file_is_launched_by_the_host_and_by_a_kernel(self):
         other = self.write("other.cu", '__global__ void say(int n) { printf("%d", n); }')
         program = self.build("""\

@@ -9,7 +9,7 @@ if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
     file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${package}ConfigVersion.cmake" "set(PACKAGE_VERSION 13.0.0)\nset(PACKAGE_VERSION_COMPATIBLE TRUE)\n")
   endforeach()
 endif()
-list(PREPEND CMAKE_LIBRARY_PATH "${HEDDLE_ROOT_DIRECTORY}/lib/heddle/toolkit")
+list(PREPEND CMAKE_LIBRARY_PATH "${HEDDLE_ROOT_DIRECTORY}/lib/heddle/toolkit/lib64")
 set(heddle_DIR "${CMAKE_CURRENT_LIST_DIR}")
 set(CMAKE_CUDA_COMPILER "${HEDDLE_ROOT_DIRECTORY}/bin/heddle-cc" CACHE FILEPATH "The CUDA compiler" FORCE)
 # A program that the host's compiler links may name a vendor library's functions too.

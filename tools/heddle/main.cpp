@@ -3,6 +3,7 @@
 
 #include "base/refusal.h"
 #include "front/compile.h"
+#include "front/search_path.h"
 #include "verbs.h"
 
 namespace heddle {
@@ -30,6 +31,8 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb != "cc")
     throw BadInput(
         fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
+  // These two are for the CMake toolchain.
+  if (words == Words{"--print-cccl"}) return fmt::print("{}", findCccl().string()), 0;
   if (words.size() > 1 && words.front() == "--link-with")
     return linkWithStubs({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
   const Build build = parseNvccFlags(words);
@@ -44,8 +47,8 @@ int dispatch(const std::string& verb, const Words& words) {
 
 int main(int count, char** arguments) {
   try {
-    // Under this name it is the compiler alone, for build systems that take one word.
-    if (std::string_view(arguments[0]).ends_with("heddle-cc"))
+    // Under these names it is the compiler alone, for build systems that take one word.
+    if (const std::string_view name = arguments[0]; name.ends_with("heddle-cc") || name.ends_with("nvcc"))
       return heddle::dispatch("cc", {arguments + 1, arguments + count});
     return heddle::dispatch(count > 1 ? arguments[1] : "", {arguments + std::min(count, 2), arguments + count});
   } catch (const std::exception& error) {

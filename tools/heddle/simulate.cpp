@@ -59,10 +59,16 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
 
 std::string requireOurs(const std::string& path) {
   const std::string contents = readFile(path);
-  if (!contents.starts_with("\177ELF") || contents.find(std::string_view("libheddle.so\0", 13)) == std::string::npos) {
+  std::string program = path.find('/') == std::string::npos ? "./" + path : path;
+  // All of its CUDA may be in one of its shared libraries.
+  const auto loadsIt = [&] {
+    return await(spawn({"sh", "-c", R"(ldd -- "$0" 2>&1 | grep -q 'libheddle\.so')", program})) == 0;
+  };
+  if (!contents.starts_with("\177ELF") ||
+      (contents.find(std::string_view("libheddle.so\0", 13)) == std::string::npos && !loadsIt())) {
     throw BadInput(fmt::format("'{}' was not built by heddle cc, so heddle cannot check it", path));
   }
-  return path.find('/') == std::string::npos ? "./" + path : path;
+  return program;
 }
 
 int simulate(Verb verb, const Words& words) {

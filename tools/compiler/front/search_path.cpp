@@ -10,24 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Empty if there is none.
-fs::path findCccl() {
-  std::vector<fs::path> roots{"/usr/local", "/usr"};
-  if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty())
-    roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
-  roots.emplace_back("/usr/local/cuda");
-  const char* chosen = std::getenv("HEDDLE_CCCL");
-  if (chosen != nullptr && *chosen != 0) roots = {chosen};
-  for (const fs::path& root : roots) {
-    for (const char* below : {"include/cccl", "include", "."}) {
-      if (exists(root / below / "cub/cub.cuh")) return canonical(root / below);
-    }
-  }
-  if (chosen != nullptr && *chosen != 0)
-    throw BadInput(fmt::format("HEDDLE_CCCL is '{}', which has no cub/cub.cuh in it or in its include folder", chosen));
-  return {};
-}
-
 // The flags that record these folders' files as a library's.
 Words asLibrary(const fs::path& root, std::initializer_list<const char*> folders) {
   Words flags;
@@ -52,6 +34,23 @@ bool isToolkits(const fs::path& folder) {
 }
 
 }  // namespace
+
+fs::path findCccl() {
+  std::vector<fs::path> roots{"/usr/local", "/usr"};
+  if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty())
+    roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
+  roots.emplace_back("/usr/local/cuda");
+  const char* chosen = std::getenv("HEDDLE_CCCL");
+  if (chosen != nullptr && *chosen != 0) roots = {chosen};
+  for (const fs::path& root : roots) {
+    for (const char* below : {"include/cccl", "include", "."}) {
+      if (exists(root / below / "cub/cub.cuh")) return canonical(root / below);
+    }
+  }
+  if (chosen != nullptr && *chosen != 0)
+    throw BadInput(fmt::format("HEDDLE_CCCL is '{}', which has no cub/cub.cuh in it or in its include folder", chosen));
+  return {};
+}
 
 Words valuesOf(const Words& flags, std::string_view flag) {
   Words values;

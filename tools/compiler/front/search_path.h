@@ -4,6 +4,8 @@
 
 namespace heddle {
 
+// CCCL's include folder. Empty if there is none.
+std::filesystem::path findCccl();
 // Clang's flags for it. Throws BadInput.
 Words searchPathOf(const Build& build);
 
