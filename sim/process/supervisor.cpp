@@ -46,8 +46,6 @@ ProgressReport progressOnTerminal(Tally& tally) {
 
 }  // namespace
 
-std::string shownAs(const Finding& finding) { return identityOf(finding) + std::string(name(finding.severity)); }
-
 std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending) {
   auto [result, rootIsOpen, shown] = journal.read();
   const bool ownRefusal = !result.refusal.empty();
@@ -61,16 +59,8 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
   tally.add(std::move(result), invocation.request().plan, 0, false);
   Report report = tally.finish();
   if (token) judgeReplay(*token, report, invocation.options.strict);
-  std::string text;
-  bool anyHidden = false;
-  for (const Finding& finding : report.findings) {
-    if (hasRoomFor(finding, shown.size()) && shown.insert(shownAs(finding)).second)
-      text += toText(finding, invocation.presentation);
-    anyHidden = anyHidden || !shown.contains(shownAs(finding));
-  }
-  if (anyHidden) text += fmt::format("Only {} findings are shown; --report lists them all.\n", shown.size());
-  const int verdict =
-      invocation.files.deliver(report, invocation.presentation, text + summaryText(report, invocation.presentation));
+  const int verdict = invocation.files.deliver(report, invocation.presentation,
+                                               toText(report, invocation.presentation, std::move(shown)));
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
   // program always does.
   const bool wasAsked = ending == -SIGINT || ending == -SIGTERM || ending == -SIGHUP;

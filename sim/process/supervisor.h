@@ -5,9 +5,6 @@
 
 namespace heddle {
 
-// Equal for findings that are printed only once.
-std::string shownAs(const Finding& finding);
-
 // Writes the report of one run from its journal. Returns the status that the verdict calls for, if it calls for one.
 std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending);
 

@@ -1,5 +1,7 @@
 // A report in each of its forms. Users' text stays text in all of them.
 #pragma once
+#include <set>
+
 #include "base/text.h"
 #include "heddle/report.h"
 
@@ -15,6 +17,8 @@ struct Presentation {
 };
 
 inline constexpr std::size_t kMostFindingsShown = 20;
+// Equal for findings that are printed only once.
+std::string shownAs(const Finding& finding);
 // Findings are shown as they are made, so errors have room of their own, which earlier warnings cannot take.
 inline bool hasRoomFor(const Finding& finding, std::size_t shown) {
   return shown < (finding.severity == Severity::Error ? 2 : 1) * kMostFindingsShown;
@@ -26,7 +30,8 @@ std::string whoAndWhat(const Location& location);
 
 std::string toText(const Finding& finding, const Presentation& presentation);
 std::string summaryText(const Report& report, const Presentation& presentation);
-std::string toText(const Report& report, const Presentation& presentation);
+// It leaves out the findings that have been shown.
+std::string toText(const Report& report, const Presentation& presentation, std::set<std::string> shown = {});
 std::string toJson(const Report& report);
 std::string toSarif(const Report& report, const Presentation& presentation);
 std::string toJunit(const Report& report, const Presentation& presentation);

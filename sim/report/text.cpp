@@ -117,10 +117,17 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
   return text + "\n";
 }
 
-std::string toText(const Report& report, const Presentation& presentation) {
+std::string shownAs(const Finding& finding) { return identityOf(finding) + std::string(name(finding.severity)); }
+
+std::string toText(const Report& report, const Presentation& presentation, std::set<std::string> shown) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(kMostFindingsShown, report.findings.size()); ++i)
-    text += toText(report.findings[i], presentation);
+  bool anyHidden = false;
+  for (const Finding& finding : report.findings) {
+    if (hasRoomFor(finding, shown.size()) && shown.insert(shownAs(finding)).second)
+      text += toText(finding, presentation);
+    anyHidden = anyHidden || !shown.contains(shownAs(finding));
+  }
+  if (anyHidden) text += fmt::format("Only {} findings are shown; --report lists them all.\n", shown.size());
   return text + summaryText(report, presentation);
 }
 
