@@ -56,17 +56,18 @@ void __heddle::__heddle_sim_tile_put(Tile tile, unsigned row, unsigned column, d
   std::unique_ptr<Tiles>& tiles = ownWarp().tiles;
   if (!tiles) tiles = std::make_unique<Tiles>();
   const Origin origin = __heddle_running.carried[0].origin;
-  if (origin != 0 && !tiles->origins) tiles->origins = std::make_unique<Tiles::Four<Origin>>();
+  if (origin != 0 && !tiles->origins) tiles->origins = std::make_unique<Tiles::All<Origin>>();
   const auto index = static_cast<unsigned>(tile);
-  tiles->matrices[index][row % Tiles::kSide][column % Tiles::kSide] = value;
-  if (tiles->origins) (*tiles->origins)[index][row % Tiles::kSide][column % Tiles::kSide] = origin;
+  if (tile == Tile::B) std::swap(row, column);
+  tiles->matrices[index][row % Tiles::kLines][column % Tiles::kLength] = value;
+  if (tiles->origins) (*tiles->origins)[index][row % Tiles::kLines][column % Tiles::kLength] = origin;
 }
 
 double __heddle::__heddle_sim_tile_get(unsigned row, unsigned column) {
   const Tiles& tiles = *ownWarp().tiles;
-  const Origin origin = tiles.origins ? tiles.origins->back()[row % Tiles::kSide][column % Tiles::kSide] : 0;
+  const Origin origin = tiles.origins ? tiles.origins->back()[row % Tiles::kLines][column % Tiles::kLength] : 0;
   __heddle_running.carried[0] = origin != 0 ? Unset{~std::uint64_t{0}, computed(origin)} : Unset{};
-  return tiles.matrices.back()[row % Tiles::kSide][column % Tiles::kSide];
+  return tiles.matrices.back()[row % Tiles::kLines][column % Tiles::kLength];
 }
 
 void __heddle::__heddle_sim_mailbox_put(unsigned warp, unsigned word, Bits value) {

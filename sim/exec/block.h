@@ -11,12 +11,14 @@ namespace heddle {
 
 // The operands of a warp's tensor-core product.
 struct Tiles {
-  static constexpr unsigned kSide = 64;
+  static constexpr unsigned kLines = 32;
+  static constexpr unsigned kLength = 128;
+  // By Tile, and then the result. A line is a row, or a column of B.
   template <class Element>
-  using Four = std::array<std::array<std::array<Element, kSide>, kSide>, 4>;
+  using All = std::array<std::array<std::array<Element, kLength>, kLines>, 5>;
 
-  Four<double> matrices;
-  std::unique_ptr<Four<Origin>> origins;  // null until an element is unset
+  All<double> matrices;
+  std::unique_ptr<All<Origin>> origins;  // null until an element is unset
 };
 
 struct Warp {

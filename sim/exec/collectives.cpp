@@ -61,23 +61,34 @@ std::uint32_t combine(WarpOp op, std::uint32_t a, std::uint32_t b) {
   }
 }
 
-// `shape` holds m, n and k, a byte each.
+// `shape` holds m, n and k, a byte each, and then whether A is sparse.
 void multiply(Tiles& tiles, std::uint64_t shape) {
   const unsigned rows = shape & 255;
   const unsigned columns = shape >> 8 & 255;
   const unsigned depth = shape >> 16 & 255;
-  const auto product = [&](auto& matrices, auto accumulate) {
-    auto& [a, b, c, d] = matrices;
+  const bool sparse = shape >> 24 != 0;
+  const auto& indices = tiles.matrices[static_cast<unsigned>(__heddle::Tile::Index)];
+  const auto product = [&](auto& matrices, auto accumulate, auto choose) {
+    auto& [a, b, c, index, d] = matrices;
     for (unsigned row = 0; row < rows; ++row) {
       for (unsigned column = 0; column < columns; ++column) {
         auto sum = c[row][column];
-        for (unsigned k = 0; k < depth; ++k) sum = accumulate(a[row][k], b[k][column], sum);
+        for (unsigned k = 0; !sparse && k < depth; ++k) sum = accumulate(a[row][k], b[column][k], sum);
+        for (unsigned k = 0; sparse && k < depth; ++k) {
+          const unsigned dense = static_cast<unsigned>(indices[row][k]) % Tiles::kLength;
+          sum = accumulate(a[row][k], choose(b[column][dense], index[row][k]), sum);
+        }
         d[row][column] = sum;
       }
     }
   };
-  product(tiles.matrices, [](double a, double b, double sum) { return __builtin_fma(a, b, sum); });
-  if (tiles.origins) product(*tiles.origins, [](Origin a, Origin b, Origin sum) { return std::max({a, b, sum}); });
+  product(
+      tiles.matrices, [](double a, double b, double sum) { return __builtin_fma(a, b, sum); },
+      [](double b, double) { return b; });
+  if (!tiles.origins) return;
+  product(
+      *tiles.origins, [](Origin a, Origin b, Origin sum) { return std::max({a, b, sum}); },
+      [](Origin b, Origin index) { return std::max(b, index); });
 }
 
 // A lane whose operand is unset spoils only what it could change.

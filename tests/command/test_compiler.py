@@ -89,6 +89,13 @@ class Compiler(Case):
         source = self.write("x.cu", "__global__ void k() { int unused; }")
         self.assertEqual(self.heddle("cc", "-c", "-Xcompiler", "-Wall,-Wextra", source).stderr, "")
 
+    def test_a_register_is_read_both_by_name_and_by_ptx(self):
+        program = self.build("""\
+            __global__ void k() { int x; asm("mov.u32 %0, %%tid.x;" : "=r"(x)); printf("%d", x + threadIdx.x); }
+            int main() { k<<<1, 3>>>(), cudaDeviceSynchronize(); }
+            """)
+        self.assertEqual(self.heddle("run", program).stdout, "024")
+
     def test_a_cuda_file_may_use_openmp(self):
         program = self.build("""\
             #include <omp.h>

@@ -102,8 +102,8 @@ enum class Register : unsigned char {
 
 enum class Space : unsigned char { Global, Shared, Constant, Local };
 
-// The operands and the result of a tensor-core product, D = A * B + C.
-enum class Tile : unsigned char { A, B, C, D };
+// The operands of a tensor-core product, A * B + C. For each element of a sparse A, Index has its row of B.
+enum class Tile : unsigned char { A, B, C, Index };
 
 // Which texture fetch: the number of coordinates, and what they mean.
 enum class Fetch : unsigned char { Linear, Plain1D, Plain2D, Plain3D, Layered1D, Layered2D, Gather2D, Cubemap };

@@ -31,6 +31,7 @@
   W("prmt.b32.f4e %0,%1,%2,%3;") W("prmt.b32.b4e %0,%1,%2,%3;") W("prmt.b32.rc8 %0,%1,%2,%3;") W("prmt.b32.ecl %0,%1,%2,%3;") \
   W("prmt.b32.ecr %0,%1,%2,%3;") W("prmt.b32.rc16 %0,%1,%2,%3;") W("max.relu.s32 %0,%1,%2;") W("slct.u32.s32 %0,%1,%2,%3;") \
   W("set.lt.u32.s32 %0,%1,%2;") W("set.hi.f32.u32 %0,%1,%2;") W("cvt.pack.sat.s16.s32 %0,%1,%2;") W("cvt.pack.sat.u8.s32.b32 %0,%1,%2,%3;") \
+  W("cvt.pack.sat.s4.s32.b32 %0,%1,%2,%3;") W("cvt.pack.sat.u2.s32.b32 %0,%1,%2,%3;") \
   L("add.s64 %0,%1,%2;") L("mad.hi.s64 %0,%1,%2,%3;") L("min.u64 %0,%1,%2;") L(P("cvt.u32.u64 t,%2; shr.s64 %0,%1,t;")) \
   L(P("cvt.u32.u64 t,%2; cvt.u32.u64 u,%3; and.b32 t,t,255; and.b32 u,u,255; bfe.s64 %0,%1,t,u;")) L(P("popc.b64 t,%1; clz.b64 u,%2; mov.b64 %0,{t,u};")) \
   W(P("mov.b32 {h,g},%1; mad.wide.s16 %0,h,g,%2;")) W(P("mov.b32 {h,g},%1; shr.s16 h,h,%2; min.u16 g,g,h; mov.b32 %0,{h,g};")) \

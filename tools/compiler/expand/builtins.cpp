@@ -12,9 +12,8 @@ namespace heddle::lower {
 namespace {
 
 void rename(Function& function, const std::string& name) {
-  Function* replacement =
-      Function::Create(function.getFunctionType(), GlobalValue::ExternalLinkage, name, function.getParent());
-  function.replaceAllUsesWith(replacement);
+  // Inline PTX may have declared it already.
+  function.replaceAllUsesWith(function.getParent()->getOrInsertFunction(name, function.getFunctionType()).getCallee());
   function.eraseFromParent();
 }
 

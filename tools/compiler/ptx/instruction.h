@@ -27,6 +27,7 @@ class Instruction {
   void requireAllUnderstood() const;
   [[noreturn]] void refuse() const;
 
+  const std::string& name() const { return statement_.name; }
   Type type(unsigned index = 0) const;
   unsigned typeCount() const { return types_.size(); }
   bool isPredicate() const { return predicate_; }

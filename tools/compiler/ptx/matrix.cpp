@@ -59,54 +59,161 @@ void transferMatrices(Instruction& i) {
   }
 }
 
-void multiplyMatrices(Instruction& i) {
-  constexpr std::array<std::array<unsigned, 2>, 6> kShapes{{{16, 4}, {16, 8}, {16, 16}, {16, 32}, {8, 16}, {8, 4}}};
-  const int shape = i.oneOf("m16n8k4 m16n8k8 m16n8k16 m16n8k32 m8n8k16 m8n8k4");
-  if (shape < 0 || !i.has("sync") || !i.has("aligned") || !i.has("row") || !i.has("col") ||
-      (shape == 5 && i.type() != Type::F64))
-    i.refuse();
-  const auto [rows, depth] = kShapes[shape];
-  const Place place{i};
-  const auto perRegister = [](Type type) { return std::max(1U, 4 / sizeOf(type)); };
-  for (const Tile tile : {Tile::A, Tile::B, Tile::C}) {
+// What each element of an operand is.
+struct Element {
+  unsigned bits;
+  Type type;  // of the same kind, where it has no Type of its own
+  bool isE4M3 = false;
+
+  unsigned perRegister() const { return std::max(1U, 32 / bits); }
+};
+
+// An mma instruction: D = A * B + C.
+class Product {
+ public:
+  explicit Product(Instruction& instruction) : i(instruction), b(i.b), place_{i} {
+    static const std::map<StringRef, Element> narrow{
+        {"s4", {4, Type::S8}}, {"u4", {4, Type::U8}}, {"e5m2", {8, Type::F16}}, {"e4m3", {8, Type::F16, true}}};
+    unsigned typed = 0;
+    for (StringRef part : split(i.name(), '.')) {
+      if (narrow.contains(part) && i.has(part.str())) {
+        elements_.push_back(narrow.at(part));
+      } else if (part == "row" || part == "col") {
+        byRows_.push_back(i.has(part.str()) && part == "row");
+      } else if (part.contains("n8k") && i.has(part.str())) {
+        part.drop_front().split('n').first.getAsInteger(10, rows_);
+        part.split('k').second.getAsInteger(10, depth_);
+      } else if (typed < i.typeCount() && !part.empty() && isDigit(part.back())) {
+        elements_.push_back({8 * sizeOf(i.type(typed)), i.type(typed)});
+        ++typed;
+      }
+    }
+    if (!i.has("sync") || !i.has("aligned") || elements_.size() != 4 || byRows_.size() != 2) i.refuse();
+    sparse_ = i.oneOf("sp sp::ordered_metadata") >= 0;
+    inQuads_ = rows_ == 8 && depth_ == 4 && elements_[1].type == Type::F16;
+    const auto holds = [&](unsigned operand, unsigned count) {
+      return i.elements(operand).size() * elements_[operand].perRegister() * (inQuads_ ? 8 : 32) == count;
+    };
+    if ((rows_ != 8 && rows_ != 16) || depth_ > 128 || !(inQuads_ || (byRows_[0] && !byRows_[1])) ||
+        (sparse_ && (rows_ != 16 || elements_[1].bits > 32)) || !holds(0, rows_ * 8) ||
+        !holds(1, rows_ * depth_ / (sparse_ ? 2 : 1)) || !holds(2, depth_ * 8) || !holds(3, rows_ * 8))
+      i.refuse();
+  }
+
+  void translate() {
+    for (const Tile tile : {Tile::A, Tile::B, Tile::C}) put(tile);
+    if (sparse_) putIndices();
+    const unsigned shape = inQuads_ ? 32 | 32 << 8 : rows_ | 8 << 8;
+    i.warp(WarpOp::MultiplyTiles, nullptr, nullptr,
+           b.getInt32(shape | (sparse_ ? depth_ / 2 << 16 | 1 << 24 : depth_ << 16)));
+    unsigned n = 0;
+    for (const Operand& target : i.elements(0)) {
+      Value* packed = b.getInt64(0);
+      for (unsigned part = 0; part < elements_[0].perRegister(); ++part, ++n) {
+        const auto [row, column] = positionOf(Tile::C, elements_[0], n);
+        Value* bits = i.convert(call(b, Hook::sim_tile_get_, {row, column}), Type::F64,
+                                isFloat(i.type()) || i.has("satfinite") ? i.type() : Type::S64, Rounding::Nearest);
+        packed = b.CreateOr(packed, b.CreateShl(b.CreateZExt(bits, packed->getType()), std::uint64_t{16} * part));
+      }
+      i.write(target, packed);
+    }
+  }
+
+ private:
+  using Position = std::pair<Value*, Value*>;  // a row of A or C, or a column of B; and the place along it
+
+  Position positionOf(Tile tile, const Element& element, unsigned n) const {
+    if (inQuads_) return positionInQuads(tile, element, n);
+    if (tile == Tile::C) return {place_.group(8 * (n / 2)), place_.member(2, n % 2)};
+    const unsigned per = element.perRegister();
+    const unsigned halves = tile == Tile::A ? rows_ / 8 : 1;
+    return {place_.group(8 * (n / per % halves)), place_.member(per, n / per / halves * 4 * per + n % per)};
+  }
+
+  // Volta's instruction is four products, each by the lanes 4q to 4q + 3 and those 16 above. They are laid along the
+  // diagonal of one.
+  Position positionInQuads(Tile tile, const Element& element, unsigned n) const {
+    const auto plus = [&](Value* value, unsigned more) { return b.CreateAdd(value, b.getInt32(more)); };
+    const auto laneBits = [&](unsigned mask) { return b.CreateAnd(place_.lane, mask); };
+    Value* first = b.CreateShl(laneBits(12), 1);
+    Value* half = b.CreateOr(first, b.CreateLShr(laneBits(16), 2));
+    if (tile == Tile::C && element.type == Type::F32)
+      return {plus(b.CreateOr(half, laneBits(1)), n & 2), plus(b.CreateOr(first, laneBits(2)), n & 5)};
+    if (tile == Tile::C) return {b.CreateOr(half, laneBits(3)), plus(first, n)};
+    if (tile == Tile::A ? byRows_[0] : !byRows_[1]) return {b.CreateOr(half, laneBits(3)), b.getInt32(n)};
+    return {plus(half, n), laneBits(3)};
+  }
+
+  Value* valueOf(Value* bits, const Element& element) const {
+    if (!isFloat(element.type)) {
+      Value* narrow = b.CreateTrunc(bits, b.getIntNTy(element.bits));
+      return isSigned(element.type) ? b.CreateSIToFP(narrow, b.getDoubleTy()) : b.CreateUIToFP(narrow, b.getDoubleTy());
+    }
+    if (element.bits != 8) return i.widen(b.CreateAnd(bits, maskOf(element.type)), element.type);
+    // Both formats of a byte are halves with fewer bits.
+    if (!element.isE4M3) return i.widen(b.CreateShl(b.CreateAnd(bits, 255), 8), Type::F16);
+    Value* magnitude = b.CreateAnd(bits, 127);
+    Value* half = b.CreateSelect(b.CreateICmpEQ(magnitude, b.getInt64(127)), b.getInt64(0x7fff),
+                                 b.CreateOr(b.CreateShl(b.CreateAnd(bits, 128), 8), b.CreateShl(magnitude, 7)));
+    return b.CreateFMul(i.widen(half, Type::F16), ConstantFP::get(b.getDoubleTy(), 256));
+  }
+
+  void put(Tile tile) {
     const unsigned operand = 1 + static_cast<unsigned>(tile);
-    const Type type = i.type(operand);
-    const unsigned per = perRegister(type);
+    const Element& element = elements_[operand];
+    const unsigned per = element.perRegister();
     const std::vector<Operand> registers = i.elements(operand);
     for (unsigned n = 0; n < registers.size() * per; ++n) {
-      const unsigned r = n / per;
-      Value* bits = i.b.CreateLShr(i.read(registers[r], 64), std::uint64_t{8} * sizeOf(type) * (n % per));
-      bits = i.b.CreateAnd(bits, maskOf(type));
-      Value* value = isFloat(type)
-                         ? i.widen(bits, type)
-                         : i.b.CreateBitCast(i.convert(bits, type, Type::F64, Rounding::Nearest), i.b.getDoubleTy());
-      Value* along = tile == Tile::C ? place.member(2, n % 2)
-                                     : place.member(per, (tile == Tile::A ? r / (rows / 8) : r) * 4 * per + n % per);
-      Value* across = place.group(tile == Tile::A ? 8 * (r % (rows / 8)) : tile == Tile::C ? 8 * (n / 2) : 0);
-      call(i.b, Hook::sim_tile_put_,
-           {i.tag(tile), tile == Tile::B ? along : across, tile == Tile::B ? across : along, value});
+      Value* value = valueOf(b.CreateLShr(i.read(registers[n / per], 64), element.bits * (n % per)), element);
+      auto [row, column] = positionOf(tile, element, n);
+      if (tile == Tile::B) std::swap(row, column);
+      call(b, Hook::sim_tile_put_, {i.tag(tile), row, column, value});
     }
   }
-  i.warp(WarpOp::MultiplyTiles, nullptr, nullptr, i.b.getInt32(rows | 8 << 8 | depth << 16));
-  unsigned n = 0;
-  for (const Operand& target : i.elements(0)) {
-    Value* packed = i.b.getInt64(0);
-    for (unsigned part = 0; part < perRegister(i.type()); ++part, ++n) {
-      Value* sum = call(i.b, Hook::sim_tile_get_, {place.group(8 * (n / 2)), place.member(2, n % 2)});
-      Value* bits =
-          i.convert(sum, Type::F64, isFloat(i.type()) || i.has("satfinite") ? i.type() : Type::S64, Rounding::Nearest);
-      packed = i.b.CreateOr(packed, i.b.CreateShl(i.b.CreateZExt(bits, packed->getType()), std::uint64_t{16} * part));
+
+  // A sparse A holds two of every four units of a row, and two bits of metadata say which each is. A unit is two bytes
+  // or one, and the selector says which lanes of each group hold the metadata.
+  void putIndices() {
+    const Element& element = elements_[1];
+    const unsigned per = element.perRegister();
+    const unsigned unit = element.bits >= 16 ? 16 : 8;
+    const unsigned together = unit / 8;  // registers of A that one word describes
+    const unsigned registers = i.elements(1).size();
+    const auto times = [&](Value* value, unsigned factor, unsigned divisor) {
+      return b.CreateUDiv(b.CreateMul(value, b.getInt32(factor)), b.getInt32(divisor));
+    };
+    for (unsigned r = 0; r < registers; ++r) {
+      Value* holder = b.CreateAdd(times(i.in(5, 32), registers, together), b.getInt32(r / together));
+      Value* word = fromLane(i, i.in(4, 32), b.CreateOr(b.CreateAnd(place_.lane, 28), holder));
+      word = b.CreateLShr(word, 16 * (r % together));
+      for (unsigned part = 0; part < per; ++part) {
+        const auto [row, column] = positionOf(Tile::A, element, r * per + part);
+        Value* kept = times(column, element.bits, unit);
+        Value* index = b.CreateAnd(b.CreateLShr(word, b.CreateShl(b.CreateAnd(kept, 128 / unit - 1), 1)), 3);
+        Value* dense = times(b.CreateOr(b.CreateShl(b.CreateLShr(kept, 1), 2), index), unit, element.bits);
+        dense = b.CreateAdd(dense, b.getInt32(element.bits == 4 ? part % 2 : 0));
+        call(b, Hook::sim_tile_put_, {i.tag(Tile::Index), row, column, b.CreateUIToFP(dense, b.getDoubleTy())});
+      }
     }
-    i.write(target, packed);
   }
-}
+
+  Instruction& i;
+  Builder& b;
+  const Place place_;
+  std::vector<Element> elements_;  // of D, A, B and C
+  std::vector<bool> byRows_;       // A and B
+  unsigned rows_ = 0;
+  unsigned depth_ = 0;
+  bool sparse_ = false;
+  bool inQuads_ = false;
+};
 
 }  // namespace
 
 const Table& matrixInstructions() {
   static const Table table{{"ldmatrix", transferMatrices},
                            {"stmatrix", transferMatrices},
-                           {"mma", multiplyMatrices},
+                           {"mma", [](Instruction& i) { Product(i).translate(); }},
                            {"movmatrix", [](Instruction& i) {
                               requireWholeWarp(i);
                               i.out(i.has("trans") ? transposed(i, i.in(1, 32)) : i.in(1, 32));

@@ -112,13 +112,17 @@ Value* convertOne(Instruction& i, unsigned operand, Type to) {
 
 // Two saturated integers, below what is left of a third operand.
 void convertAndPack(Instruction& i) {
-  if (!i.has("sat") || sizeOf(i.type()) > 2) i.refuse();
-  const unsigned bits = i.width();
-  const auto narrow = [&](unsigned operand) {
-    return i.b.CreateZExt(convertOne(i, operand, i.type()), i.b.getInt32Ty());
+  const int narrow = i.oneOf("u2 s2 u4 s4");
+  if (!i.has("sat") || (narrow < 0 && sizeOf(i.type()) > 2)) i.refuse();
+  const unsigned bits = narrow < 0 ? i.width() : narrow < 2 ? 2 : 4;
+  const int least = (narrow < 0 ? isSigned(i.type()) : narrow % 2 != 0) ? -(1 << (bits - 1)) : 0;
+  const int mask = (1 << bits) - 1;
+  const auto clamped = [&](unsigned operand) {
+    Value* value = i.b.CreateBinaryIntrinsic(Intrinsic::smax, i.in(operand, 32), i.b.getInt32(least));
+    return i.b.CreateAnd(i.b.CreateBinaryIntrinsic(Intrinsic::smin, value, i.b.getInt32(least + mask)), mask);
   };
-  Value* pair = i.b.CreateOr(i.b.CreateShl(narrow(1), bits), narrow(2));
-  i.out(bits == 16 ? pair : i.b.CreateOr(i.b.CreateShl(i.in(3, 32), 16), pair));
+  Value* pair = i.b.CreateOr(i.b.CreateShl(clamped(1), bits), clamped(2));
+  i.out(bits == 16 ? pair : i.b.CreateOr(i.b.CreateShl(i.in(3, 32), 2UL * bits), pair));
 }
 
 void convert(Instruction& i) {
