@@ -19,7 +19,8 @@ void expandArithmetic(Unit& unit);
 
 // The parts of `flatten`.
 // Runs SROA so that it hides no access past a variable's end or lifetime.
-void promoteLocals(Unit& unit);
+void promoteLocals(llvm::Module& module);
+void promoteLocals(llvm::Function& function);
 // Leaves no memcpy or memset, and no access of a whole struct or of more than 16 bytes.
 void expandCopies(llvm::Function& function);
 void inlineCall(llvm::CallInst& site);

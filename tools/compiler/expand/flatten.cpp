@@ -15,6 +15,8 @@ namespace heddle::lower {
 namespace {
 
 constexpr unsigned kLargestInlinedCaller = 50000;
+// SROA is quadratic in the variables of one function, so they must not pile up in the callers.
+constexpr unsigned kMostVariablesPassedOn = 100;
 
 // Callees come first, so each is flat by the time it is inlined.
 void inlineAll(llvm::Module& module) {
@@ -39,6 +41,7 @@ void inlineAll(llvm::Module& module) {
       size += own;
       inlineCall(*site);
     }
+    if (instructionsOf<AllocaInst>(*function).size() > kMostVariablesPassedOn) promoteLocals(*function);
   }
 }
 
@@ -67,10 +70,10 @@ void flatten(Unit& unit) {
 
   const auto tidy = [&] {
     runPasses(module, "globaldce");
-    promoteLocals(unit);
+    promoteLocals(module);
     runPasses(module, "function(instsimplify),globaldce");
   };
-  promoteLocals(unit);
+  promoteLocals(module);
   inlineAll(module);
   tidy();
   for (Function& function : module) {

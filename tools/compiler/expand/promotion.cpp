@@ -99,25 +99,30 @@ CallInst* pin(AllocaInst& variable) {
   return call(builder, Hook::pin_, &variable);
 }
 
-}  // namespace
+void prepare(Function& function, std::vector<CallInst*>& pins) {
+  for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
+    const Uses uses(*variable);
+    if (uses.pinned || !variable->isStaticAlloca()) continue;
+    if (uses.stored) {
+      pins.push_back(pin(*variable));
+    } else if (mayDangle(uses)) {
+      pin(*variable);  // for good, so that the simulator checks each access
+    } else {
+      reportStrays(uses, allocatedSize(*variable));
+    }
+  }
+}
 
-void promoteLocals(Unit& unit) {
+void prepare(llvm::Module& module, std::vector<CallInst*>& pins) {
+  for (Function& function : module) prepare(function, pins);
+}
+
+template <class Part>
+void promoteIn(Part& part) {
   for (bool again = true; again;) {
     std::vector<CallInst*> pins;
-    for (Function& function : unit.module) {
-      for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
-        const Uses uses(*variable);
-        if (uses.pinned || !variable->isStaticAlloca()) continue;
-        if (uses.stored) {
-          pins.push_back(pin(*variable));
-        } else if (mayDangle(uses)) {
-          pin(*variable);  // for good, so that the simulator checks each access
-        } else {
-          reportStrays(uses, allocatedSize(*variable));
-        }
-      }
-    }
-    runPasses(unit.module, "function(sroa<modify-cfg>)");
+    prepare(part, pins);
+    runPasses(part, "sroa<modify-cfg>");
     again = false;
     for (CallInst* held : pins) {
       again = again || !Uses(*cast<AllocaInst>(held->getArgOperand(0))).stored;
@@ -125,5 +130,10 @@ void promoteLocals(Unit& unit) {
     }
   }
 }
+
+}  // namespace
+
+void promoteLocals(llvm::Module& module) { promoteIn(module); }
+void promoteLocals(Function& function) { promoteIn(function); }
 
 }  // namespace heddle::lower

@@ -62,9 +62,8 @@ void findKernels(Unit& unit) {
   annotations->eraseFromParent();
 }
 
-}  // namespace
-
-void runPasses(llvm::Module& module, StringRef pipeline) {
+template <class Part>
+void runPassesOn(Part& part, StringRef pipeline) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
@@ -75,10 +74,15 @@ void runPasses(llvm::Module& module, StringRef pipeline) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  ModulePassManager passes;
+  PassManager<Part> passes;
   cantFail(builder.parsePassPipeline(passes, pipeline));
-  passes.run(module, modules);
+  passes.run(part, std::get<AnalysisManager<Part>&>(std::tie(functions, modules)));
 }
+
+}  // namespace
+
+void runPasses(llvm::Module& module, StringRef pipeline) { runPassesOn(module, pipeline); }
+void runPasses(Function& function, StringRef pipeline) { runPassesOn(function, pipeline); }
 
 void linkLibrary(Unit& unit, StringRef file) {
   SMDiagnostic problem;

@@ -8,6 +8,7 @@ namespace heddle::lower {
 void retarget(Unit& unit);
 void linkLibrary(Unit& unit, llvm::StringRef file);
 void runPasses(llvm::Module& module, llvm::StringRef pipeline);
+void runPasses(llvm::Function& function, llvm::StringRef pipeline);
 void writeObject(Unit& unit, const std::string& path, bool optimise);
 
 }  // namespace heddle::lower
