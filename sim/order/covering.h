@@ -6,8 +6,7 @@
 // - A pair, made by units that cannot order each other. Nothing follows both until a barrier, or the launch, has ended,
 //   and then it follows all that lay in between too.
 // - One witness whose time is uniform: it is over, and no release has told its threads apart. Whoever learns of it
-// learns
-//   of all that its block did until then.
+//   learns of all that its block did until then.
 #pragma once
 #include <vector>
 

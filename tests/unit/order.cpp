@@ -38,6 +38,8 @@ TEST_F(Witnesses, DoNotCoverALaterEpochOrAnotherBlock) {
   EXPECT_TRUE(covering.covers(kCoversEpoch, by(0, 1), by(0, 5)));
   EXPECT_FALSE(covering.covers(kCoversEpoch, by(0, 1), by(0, 5, 1)));
   EXPECT_FALSE(covering.covers(kCoversEpoch, by(0, 1), by(1, 5)));
+  EXPECT_FALSE(covering.covers(kCoversEpoch, by(1, 1), by(0, 5)));
+  EXPECT_FALSE(covering.covers(kCoversEpoch, by(1, 1), by(2, 5)));
 }
 
 TEST_F(Witnesses, AreThinnedToAPairUnlessFencesMayTellThemApart) {
