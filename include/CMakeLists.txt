@@ -42,6 +42,9 @@ write_headers("#include <cuda_runtime.h>"
   math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h
   sm_60_atomic_functions.h sm_61_intrinsics.h surface_functions.h surface_indirect_functions.h surface_types.h
   texture_fetch_functions.h texture_indirect_functions.h vector_functions.h)
+foreach(format bf16 fp16 fp8 fp6 fp4)
+  write_headers("#include <cuda_${format}.h>" cuda_${format}.hpp)
+endforeach()
 write_headers("#include <cublas_v2.h>" cublas_api.h)
 write_headers("#include <curand_kernel.h>" curand_normal.h curand_uniform.h curand_philox4x32_x.h)
 write_headers("#include <cuda.h>" cudaTypedefs.h)

@@ -7,6 +7,23 @@
 using namespace llvm;
 
 namespace heddle::lower {
+namespace {
+
+// Selecting instructions takes time that grows faster than a basic block does.
+void splitLongBlocks(Function& function) {
+  constexpr unsigned kLongest = 300;
+  for (BasicBlock& block : function) {
+    unsigned length = 0;
+    for (Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.end())) {
+      if (isa<AllocaInst>(instruction)) length = 0;
+      if (++length <= kLongest) continue;
+      block.splitBasicBlock(&instruction);
+      break;
+    }
+  }
+}
+
+}  // namespace
 
 void emit(Unit& unit, const std::string& path) {
   if (verifyModule(unit.module, &errs()))
@@ -25,6 +42,9 @@ void emit(Unit& unit, const std::string& path) {
   runPasses(unit.module, unit.settings.debug ? "always-inline,globaldce"
                          : huge              ? "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce"
                                              : "always-inline,default<O2>");
+  for (Function& function : unit.module) {
+    if (huge) splitLongBlocks(function);
+  }
   writeObject(unit, path, !unit.settings.debug && !huge);
 }
 
