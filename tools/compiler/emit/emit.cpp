@@ -12,15 +12,16 @@ namespace {
 // Selecting instructions takes time that grows faster than a basic block does.
 void splitLongBlocks(Function& function) {
   constexpr unsigned kLongest = 300;
+  std::vector<Instruction*> starts;
   for (BasicBlock& block : function) {
     unsigned length = 0;
-    for (Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.end())) {
-      if (isa<AllocaInst>(instruction)) length = 0;
-      if (++length <= kLongest) continue;
-      block.splitBasicBlock(&instruction);
-      break;
+    for (Instruction& instruction : block) {
+      // The variables must stay in the entry block.
+      if (isa<AllocaInst>(instruction) && block.isEntryBlock()) starts.clear();
+      if (!isa<PHINode, AllocaInst>(instruction) && ++length % kLongest == 0) starts.push_back(&instruction);
     }
   }
+  for (Instruction* start : reverse(starts)) start->getParent()->splitBasicBlock(start);
 }
 
 }  // namespace
