@@ -179,7 +179,8 @@ std::string toJson(const Report& report) {
 
 Report fromJson(const std::string& text) {
   try {
-    const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+    const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json& value) {
+      if (value.is_number_float()) throw BadInput(fmt::format("{} is not a whole number of 64 bits", value.dump()));
       if (depth > kDeepest) throw BadInput(fmt::format("it is nested more than {} deep", kDeepest));
       return true;
     });
