@@ -72,6 +72,12 @@ class Compiler(Case):
         self.heddle("run", program)
         for count, name in enumerate(["host function onHost()", "host function rand()"], 1):
             self.refused(["run", program, "--", *"x" * count], name)
+        self.refused(["run", self.build("""\
+            struct Host { static void work() {} };
+            template <class T> __host__ __device__ void indirect(T) { void (*volatile f)() = &Host::work; f(); }
+            __global__ void k() { indirect(0); }
+            int main() { k<<<1, 1>>>(); }
+            """)], "host function Host::work()")
         dropped = self.write("dropped.cu", "int onHost();\n__global__ void k(int (**f)()) { *f = &onHost; }")
         self.refused(["cc", "-c", dropped], "dropped.cu:2:40: error: reference to __host__ function")
 

@@ -63,9 +63,18 @@ void refuseClusters(Function& kernel) {
   insertRefusal(builder, "thread-block clusters");
 }
 
+// Its body becomes the refusal, so that a call through a pointer is refused too.
 void refuseHostCalls(Function& function) {
   const std::string name = demangle(GlobalValue::dropLLVMManglingEscape(function.getName()));
-  refuseUses(function, "a call of the host function " + name + " in device code");
+  function.deleteBody();
+  function.setLinkage(GlobalValue::InternalLinkage);
+  function.setSection("");
+  function.setName("__host_function");
+  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+  builder.SetInsertPoint(builder.CreateUnreachable());
+  const std::string feature = "a call of the host function " + name + " in device code";
+  insertRefusal(builder, feature);
+  refuseUses(function, feature);
 }
 
 }  // namespace
