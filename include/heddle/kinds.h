@@ -20,5 +20,6 @@
   X(ExitStatus, "exit-status", "The program or the test failed under this schedule.") \
   X(DivisionByZero, "division-by-zero", "An integer division by zero, whose result is unspecified.") \
   X(NeedlessBarrier, "needless-barrier", "A barrier that ordered nothing on this input.") \
-  X(UnsharedMemory, "unshared-memory", "Shared memory of which each element was used by one thread.")
+  X(UnsharedMemory, "unshared-memory", "Shared memory of which each element was used by one thread.") \
+  X(ApiMisuse, "api-misuse", "A call whose result CUDA leaves undefined, and for which it promises no error code.")
 // clang-format on

@@ -111,6 +111,7 @@ struct Share {
   std::string search;  // a digest of the program, its arguments and the options that choose schedules
   std::uint64_t of = 1;
   std::vector<std::uint64_t> shards;  // counted from 0
+  bool exhausted = false;             // each has covered its whole part of an exhaustive search
 };
 
 struct Report {

@@ -11,6 +11,9 @@ enum class Strategy : std::uint8_t { Random, Pct, Exhaustive };
 
 enum class Warps : std::uint8_t { Independent, Lockstep };
 
+// With Usual, sampling uses both, and all else is sequentially consistent.
+enum class MemoryModel : std::uint8_t { Usual, Sc, Weak };
+
 // New fields go at the end, so that designated initialisers keep compiling.
 struct Search {
   std::uint64_t schedules = 0;  // 0 means 200, or 100000 for an exhaustive search
@@ -22,13 +25,17 @@ struct Search {
   std::uint32_t depth = 3;                                  // for PCT
   std::uint32_t multiprocessors = 0;                        // 0 means the default
   std::uint64_t maxSteps = 0;                               // 0 means the default
+  MemoryModel memoryModel = MemoryModel::Usual;
+  std::uint32_t devices = 1;
 };
 
 // One schedule. The default is the fast one.
 struct Schedule {
   std::optional<std::uint64_t> seed = std::nullopt;
   Warps warps = Warps::Independent;
-  std::string replay = {};  // a token from a finding; it overrides the fields above
+  std::string replay = {};  // a token from a finding; it overrides the other fields
+  MemoryModel memoryModel = MemoryModel::Usual;
+  std::uint32_t devices = 1;
 };
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule);

@@ -21,13 +21,28 @@ constexpr std::uint32_t carrying(unsigned operand) { return (operand + 1) << kCa
 // Set in a shuffle's result when the source lane was within the shuffle's range.
 inline constexpr std::uint64_t kShuffleInRange = std::uint64_t{1} << 33;
 
-enum HostAccessFlag : std::uint8_t { kHostWrites = 1, kHostSynchronises = 2 };
+// What the compiler knows of a host's access, or of a call that it is about to make.
+enum HostFlag : std::uint16_t {
+  kHostWrites = 1,
+  kHostReads = 2,  // a fence does neither
+  kHostVolatile = 4,
+  kHostAtomic = 8,
+  kHostAcquires = 16,
+  kHostReleases = 32,
+  kHostPolls = 64,     // its result may end a loop
+  kHostSpins = 128,    // it has just come round that loop, which does nothing else
+  kHostIgnores = 256,  // nothing looks at its result
+  kHostSeen = 512,     // the call is from code that heddle compiled
+  kHostSynchronises = kHostVolatile | kHostAtomic,
+};
 
-// What compiled host code tests before it calls a hook.
+// What compiled host code tests before it calls a hook, and what it leaves for a call that has no such argument.
 struct HostWatch {
   Address registeredBegin;  // of a range that holds all registered memory
   Address registeredSize;
-  std::uint32_t functionsWaiting;
+  std::uint32_t company;   // how many other host threads there are, or host functions that will be
+  std::uint32_t nextCall;  // HostFlags, of a query or a pause
+  std::uint32_t readClock;
 };
 
 }  // namespace heddle

@@ -21,7 +21,7 @@ using __heddle::Type;
 using __heddle::WarpOp;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 3;
+inline constexpr std::uint32_t kAbiVersion = 4;
 
 // One level of a site's inlining chain.
 struct Frame {

@@ -1,12 +1,19 @@
 #include "api/api.h"
 
 #include "abi/hooks.h"
-#include "engine/transfers.h"
+#include "engine/host_access.h"
 
 // Defined by the program, if at all.
 extern "C" [[gnu::weak]] char __heddle_per_thread_streams_everywhere;
 
 namespace heddle {
+
+namespace {
+
+enum class Topic : std::uint8_t { Device, Stream, Event };
+constexpr std::uint64_t topicOf(Topic topic, std::uint64_t number) { return 4 * number + static_cast<unsigned>(topic); }
+
+}  // namespace
 
 Device& programsDevice() {
   static Device& device = *new Device;
@@ -23,21 +30,51 @@ void recover(Device& device) { device.state().stickyError = hostThread().lastErr
 Stream* Call::stream(cudaStream_t handle) const {
   HostThread& thread = hostThread();
   const bool perThread = thread.defaultIsPerThread || &__heddle_per_thread_streams_everywhere != nullptr;
-  if (handle == cudaStreamLegacy || (handle == nullptr && !perThread)) return &device.streams().legacy();
+  if (handle == cudaStreamLegacy || (handle == nullptr && !perThread)) return &device.streams().legacy(thread.device);
   if (handle != nullptr && handle != cudaStreamPerThread) return device.state().streams.find(handle).get();
-  if (thread.stream.id == 0) thread.stream.id = device.streams().newId();
-  return &thread.stream;
+  Stream& own = thread.streams[thread.device];
+  if (own.id == 0) own.id = device.streams().newId();
+  own.device = thread.device;
+  return &own;
+}
+
+bool enter(const Call& call) {
+  if (call.device.threads().current().function == nullptr) return call.device.agents().enterCall(), true;
+  call.report(cudaErrorNotPermitted, Kind::ApiMisuse,
+              {.message = "a host function calls CUDA, which may fail or hang",
+               .help = "let the function wake another thread, and make the call there"});
+  return false;
+}
+
+void Call::touch(const Stream& stream, Effect effect) const {
+  Agents& agents = device.agents();
+  const Stream& legacy = device.streams().legacy(stream.device);
+  // What goes into different streams commutes, but not with a wait for them all.
+  if (effect == Effect::Writes) agents.touch(topicOf(Topic::Device, stream.device), Effect::Commutes);
+  if (&stream == &legacy) return agents.touch(topicOf(Topic::Stream, stream.id), Effect::Writes);
+  agents.touch(topicOf(Topic::Stream, stream.id), effect);
+  if (stream.blocking && effect == Effect::Writes) agents.touch(topicOf(Topic::Stream, legacy.id), Effect::Reads);
+}
+
+void Call::touch(cudaEvent_t event, Effect effect) const {
+  device.agents().touch(topicOf(Topic::Event, addressOf(event)), effect);
 }
 
 cudaError_t Call::enqueue(cudaStream_t handle, Work work) const {
+  // Work that runs before the host has waited for it is slower to check, so it runs only to save memory.
+  constexpr std::size_t kDeepestQueue = 1 << 16;
   Stream* target = stream(handle);
   if (target == nullptr) return cudaErrorInvalidResourceHandle;
   if (const cudaError_t error = mayUse(*target)) return error;
   const bool onHost = work.type == cudaGraphNodeTypeHost;
   work.issuedAt = stack();
-  device.streams().enqueue(*target, std::move(work));
+  touch(*target, Effect::Writes);
+  Streams& streams = device.streams();
+  streams.enqueue(*target, std::move(work), device.threads().release());
   // Code that heddle did not compile may use registered memory unseen, so work must not wait for an access.
-  if (device.allocations().anyRegistered() && !onHost) device.streams().runAll();
+  if ((device.allocations().anyRegistered() && !onHost) ||
+      (streams.waiting() >= kDeepestQueue && streams.issued() % kDeepestQueue == 0))
+    device.agents().tryThrough(streams.everything());
   return cudaSuccess;
 }
 
@@ -46,9 +83,15 @@ cudaError_t Call::synchronise(cudaStream_t handle) const {
   if (target == nullptr) return cudaErrorInvalidResourceHandle;
   if (target->captures()) return target->invalidate(cudaErrorStreamCaptureUnsupported);
   if (const cudaError_t error = mayUse(*target)) return error;
-  device.streams().synchronise(device.streams().frontOf(*target));
+  touch(*target, Effect::Reads);
+  device.agents().await(device.streams().workOf(*target));
   device.flushOutput();
   return cudaSuccess;
+}
+
+void Call::drain(std::uint32_t number) const {
+  device.agents().touch(topicOf(Topic::Device, number), Effect::Reads);
+  device.drain(number);
 }
 
 cudaError_t Call::report(cudaError_t error, Kind kind, Finding finding, Severity severity) const {
@@ -70,8 +113,12 @@ void __heddle::__heddle_sim_stress(unsigned stress) { heddle::programsDevice().s
 
 void __heddle::__heddle_sim_host_access(Address address, Bits size, unsigned flags) {
   const heddle::HostWatch& watch = __heddle_host_watch;
-  if (!heddle::inWindow(address) && address - watch.registeredBegin >= watch.registeredSize) return;
+  const bool mayBeShared = heddle::inWindow(address) || address - watch.registeredBegin < watch.registeredSize;
+  const bool synchronises =
+      (flags & heddle::kHostSynchronises) != 0 && watch.company != 0 && !heddle::hostThreadIsUnseen;
+  // If it has the baton, this is a signal's handler.
+  if (!(mayBeShared || synchronises) || heddle::Baton::isHeld()) return;
   heddle::Device& device = heddle::programsDevice();
-  const std::scoped_lock lock(device.mutex());
-  heddle::Transfers(device).hostAccess(address, size, flags, __builtin_frame_address(0));
+  const heddle::Baton baton(device.threads(), __builtin_frame_address(0));
+  heddle::accessFromHost(device, address, size, flags);
 }

@@ -1,4 +1,4 @@
-// What every function of the runtime API has in common: the lock, the last error, and where it was called from.
+// What every function of the runtime API has in common: the baton, the last error, and where it was called from.
 #pragma once
 #include "base/refusal.h"
 #include "check/describe.h"
@@ -14,12 +14,16 @@ struct HostThread {
   cudaError_t lastError = cudaSuccess;
   bool defaultIsPerThread = false;
   cudaStreamCaptureMode captureMode = cudaStreamCaptureModeGlobal;
-  unsigned polls = 0;
-  Stream stream;
+  std::uint32_t device = 0;
+  std::vector<std::uint32_t> outerDevices;  // under the contexts that it has pushed
+  std::map<std::uint32_t, Stream> streams;  // its own default one, by device
   std::vector<cudaLaunchConfig_t> configurations;
 };
-// It is never destroyed, because its clocks may be released only under the device's lock.
+// It is never destroyed, because its clocks may be released only by the baton's holder.
 HostThread& hostThread();
+
+// Set while a thread is in a library's own workings, which are left to the system's scheduler.
+inline thread_local bool hostThreadIsUnseen = false;
 
 // Lets the host go on after a hang or a fault.
 void recover(Device& device);
@@ -34,6 +38,12 @@ struct Call {
   cudaError_t enqueue(cudaStream_t handle, Work work) const;
   bool captures(cudaStream_t handle) const { return stream(handle) != nullptr && stream(handle)->captures(); }
   cudaError_t synchronise(cudaStream_t handle) const;
+  // Waits for all the work of a device.
+  void drain(std::uint32_t number = hostThread().device) const;
+  bool hasDevice(int number) const { return static_cast<std::uint32_t>(number) < device.run().machine.devices; }
+  // For an exhaustive search: this call's order matters to those of other threads that use the same.
+  void touch(const Stream& stream, Effect effect) const;
+  void touch(cudaEvent_t event, Effect effect) const;
   // Each of these fails, and spoils the captures in its way, if one forbids the call: a use of this stream, a wait for
   // the whole device, or an effect that no graph could hold.
   cudaError_t mayUse(const Stream& stream) const;
@@ -43,12 +53,15 @@ struct Call {
   cudaError_t report(cudaError_t error, Kind kind, Finding finding, Severity severity = Severity::Error) const;
 };
 
+// Lets other threads go first. False, with a finding, inside a host function.
+bool enter(const Call& call);
+
 // For calls that a failed kernel does not affect.
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t query(Body body) {
   const Call call{programsDevice(), __builtin_frame_address(0)};
-  const std::scoped_lock lock(call.device.mutex());
-  const cudaError_t error = body(call);
+  const Baton baton(call.device.threads(), call.frame);
+  const cudaError_t error = enter(call) ? body(call) : cudaErrorNotPermitted;
   if (error != cudaSuccess && error != cudaErrorNotReady) hostThread().lastError = error;
   return error;
 }
@@ -57,11 +70,8 @@ template <class Body>
 [[gnu::always_inline]] inline cudaError_t api(Body body) {
   return query([&](const Call& call) {
     const cudaError_t& sticky = call.device.state().stickyError;
-    call.device.modules().initialise();
-    call.device.streams().heedHostFunctions();
-    const cudaError_t error = sticky != cudaSuccess               ? sticky
-                              : call.device.streams().isRunning() ? cudaErrorNotPermitted
-                                                                  : body(call);
+    call.device.modules().select(hostThread().device);
+    const cudaError_t error = sticky != cudaSuccess ? sticky : body(call);
     return sticky != cudaSuccess ? sticky : error;
   });
 }
@@ -95,10 +105,10 @@ cudaDeviceProp propertiesOf(const Device& device);
 std::optional<int> attributeOf(const Device& device, int attribute);
 // The first of these is forbidden during a capture.
 cudaError_t allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
-cudaError_t reserve(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
+cudaError_t reserve(const Call& call, void** pointer, std::size_t size, Home home, unsigned flags = 0);
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned);
-// Takes the allocation off its pool's account, if it has a pool.
-void returnToPool(Device& device, const Allocation& allocation);
+// Frees memory from a pool, whose uses must all be over by now.
+cudaError_t freePooled(const Call& call, void* pointer);
 
 }  // namespace heddle

@@ -24,7 +24,7 @@ cudaStreamCaptureStatus statusOf(const Stream& stream) {
 
 // The legacy stream would wait for a blocking stream that is being captured.
 bool isEntangled(const Call& call, const Stream& stream) {
-  return &stream == &call.device.streams().legacy() &&
+  return &stream == &call.device.streams().legacy(stream.device) &&
          std::ranges::any_of(call.device.state().captures,
                              [](const auto& graph) { return graph->capture->hasBlockingStream; });
 }
@@ -32,7 +32,7 @@ bool isEntangled(const Call& call, const Stream& stream) {
 cudaError_t begin(const Call& call, Stream& own, const std::shared_ptr<Graph>& graph, Nodes after,
                   cudaStreamCaptureMode mode) {
   if (mode > cudaStreamCaptureModeRelaxed) return cudaErrorInvalidValue;
-  if (&own == &call.device.streams().legacy()) return cudaErrorStreamCaptureUnsupported;
+  if (&own == &call.device.streams().legacy(own.device)) return cudaErrorStreamCaptureUnsupported;
   if (own.captures() || graph->capture) return cudaErrorIllegalState;
   publish(call.device, graph);
   graph->capture = {mode, std::this_thread::get_id(), own.blocking};

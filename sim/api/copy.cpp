@@ -59,6 +59,23 @@ cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& ext
   return call.report(cudaErrorInvalidValue, stale ? Kind::UseAfterFree : Kind::OutOfBounds, finding);
 }
 
+// The host waits for all before the copy, and for its bytes to be staged, but not for them to land.
+cudaError_t copyAndLag(const Call& call, cudaStream_t handle, Work work) {
+  Stream& stream = *call.stream(handle);
+  Agents& agents = call.device.agents();
+  if (const cudaError_t error = call.mayUse(stream)) return error;
+  const Front before = call.device.streams().frontOf(stream);
+  work.issuedAt = call.stack();
+  call.touch(stream, Effect::Writes);
+  call.device.streams().enqueue(stream, std::move(work), call.device.threads().release());
+  const auto [front, copy] = std::pair{stream.front, stream.last};
+  agents.await(before);
+  agents.runThrough(front);
+  agents.noteLagging(copy);
+  call.device.flushOutput();
+  return cudaSuccess;
+}
+
 cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind, cudaStream_t handle,
                  bool async) {
   if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
@@ -74,7 +91,20 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
   if (stream == nullptr) return cudaErrorInvalidResourceHandle;
   const auto onDevice = [](const Rows& rows) { return inWindow(rows.address) && !isHostVisible(rows.address); };
   const auto isPageable = [&](const Rows& rows) { return !inWindow(call.device.allocations().shadowed(rows.address)); };
-  const bool waits = !stream->captures() && (async ? isPageable(to) : !onDevice(to) || !onDevice(from));
+  const auto onHost = [&](const Rows& rows) {
+    const Allocation* allocation = call.device.allocations().holding(call.device.allocations().shadowed(rows.address));
+    return allocation == nullptr || allocation->kind == MemoryKind::Pinned ||
+           allocation->kind == MemoryKind::Registered;
+  };
+  const bool waits = !stream->captures() &&
+                     (async ? isPageable(to) || (onHost(to) && onHost(from)) : !onDevice(to) || !onDevice(from));
+  const bool lags = waits && onDevice(to) && isPageable(from);
+  if (extent.height == 1 && extent.depth == 1 && to.address != from.address &&
+      std::max(to.address, from.address) - std::min(to.address, from.address) < extent.width) {
+    call.report(cudaSuccess, Kind::ApiMisuse,
+                {.message = "the copy's source and destination overlap, so its result is undefined",
+                 .help = "copy through another buffer"});
+  }
 
   // Pageable memory is staged at once, so the host may reuse it as soon as the call returns.
   std::shared_ptr<std::vector<unsigned char>> staged;
@@ -91,14 +121,17 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
   };
   const cudaMemcpy3DParms described{
       .srcPtr = from.pitched(extent), .dstPtr = to.pitched(extent), .extent = extent, .kind = kind};
-  const cudaError_t error = call.enqueue(handle, {"copy", {}, run, cudaGraphNodeTypeMemcpy, described});
+  Work work{"copy", {}, run, cudaGraphNodeTypeMemcpy, described};
+  if (lags) return copyAndLag(call, handle, std::move(work));
+  const cudaError_t error = call.enqueue(handle, std::move(work));
   return error == cudaSuccess && waits ? call.synchronise(handle) : error;
 }
 
 cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaStream_t handle, bool async) {
   if (isEmpty(extent)) return cudaSuccess;
   if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
-  const bool idle = call.device.streams().waiting() == 0 && call.device.operations().allSettled();
+  const bool idle = call.device.streams().waiting() == 0 && call.stream(handle) != nullptr &&
+                    call.device.operations().allPrecede(call.device.streams().frontOf(*call.stream(handle)).after);
   const auto run = [&device = call.device, to, value, extent] {
     forEachRow(extent, [&](std::size_t y, std::size_t z) { Transfers(device).fill(to.at(y, z), value, extent.width); });
   };
@@ -106,7 +139,9 @@ cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaSt
   const cudaError_t error = call.enqueue(handle, {"memset", {}, run, cudaGraphNodeTypeMemset, described});
   if (async || error != cudaSuccess) return error;
   if (!inWindow(to.address) || isHostVisible(to.address)) return call.synchronise(handle);
-  if (idle) call.device.streams().runAll();  // as an idle GPU would, though the host is not ordered after it
+  if (idle)
+    call.device.agents().tryThrough(
+        call.device.streams().everything());  // as an idle GPU would, though the host is not ordered after it
   return cudaSuccess;
 }
 
@@ -128,12 +163,30 @@ cudaError_t copy3D(const Call& call, const cudaMemcpy3DParms* parameters, cudaSt
   return copy(call, to, from, extent, parameters->kind, stream, async);
 }
 
+// The form that takes no stream comes between the earlier and the later work of both devices' legacy streams.
+template <class Copy>
+cudaError_t betweenPeers(const Call& call, int to, int from, bool async, Copy copy) {
+  if (!call.hasDevice(to) || !call.hasDevice(from)) return cudaErrorInvalidDevice;
+  Streams& streams = call.device.streams();
+  Stream& own = *call.stream(nullptr);
+  std::vector<Stream*> others;
+  for (const std::uint32_t device : {to, from}) {
+    if (!async && device != own.device) others.push_back(&streams.legacy(device));
+  }
+  for (const Stream* other : others) {
+    call.touch(*other, Effect::Writes);
+    streams.waitFor(own, streams.frontOf(*other));
+  }
+  const cudaError_t error = copy();
+  for (Stream* other : others) streams.waitFor(*other, own.front);
+  return error;
+}
+
 cudaError_t copyToPeer(const Call& call, const cudaMemcpy3DPeerParms* peer, cudaStream_t stream, bool async) {
   if (peer == nullptr) return cudaErrorInvalidValue;
-  if ((peer->srcDevice | peer->dstDevice) != 0) return cudaErrorInvalidDevice;
   const cudaMemcpy3DParms own{peer->srcArray, peer->srcPos, peer->srcPtr, peer->dstArray,
                               peer->dstPos,   peer->dstPtr, peer->extent, cudaMemcpyDeviceToDevice};
-  return copy3D(call, &own, stream, async);
+  return betweenPeers(call, peer->dstDevice, peer->srcDevice, async, [&] { return copy3D(call, &own, stream, async); });
 }
 
 // A batch's rows are counted in texels, if either side is an array.
@@ -232,9 +285,11 @@ HEDDLE_BOTH_FORMS(cudaMemcpyFromSymbol, copySymbol(call, symbol, to, size, offse
                   void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind)
 
 HEDDLE_BOTH_FORMS(cudaMemcpyPeer,
-                  (toDevice | fromDevice) != 0 ? cudaErrorInvalidDevice
-                                               : copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1},
-                                                      cudaMemcpyDeviceToDevice, stream, async),
+                  betweenPeers(call, toDevice, fromDevice, async,
+                               [&] {
+                                 return copy(call, {addressOf(to)}, {addressOf(from)}, {size, 1, 1},
+                                             cudaMemcpyDeviceToDevice, stream, async);
+                               }),
                   void* to, int toDevice, const void* from, int fromDevice, size_t size)
 
 HEDDLE_BOTH_FORMS(cudaMemcpy2DToArray,

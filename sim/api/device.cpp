@@ -44,7 +44,7 @@ ErrorText textOf(cudaError_t error) {
 
 template <class T, class Value>
 cudaError_t answer(T* out, Value value, int device = 0) {
-  return query([&](const Call&) { return device != 0 ? cudaErrorInvalidDevice : give(out, value); });
+  return query([&](const Call& call) { return call.hasDevice(device) ? give(out, value) : cudaErrorInvalidDevice; });
 }
 
 cudaError_t refuseWith(cudaError_t error) {
@@ -68,13 +68,10 @@ const char* cudaGetErrorName(cudaError_t error) { return textOf(error).name; }
 const char* cudaGetErrorString(cudaError_t error) { return textOf(error).description; }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
-cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
+cudaError_t cudaGetDeviceCount(int* count) { return answer(count, programsDevice().run().machine.devices); }
+cudaError_t cudaGetDevice(int* device) { return answer(device, hostThread().device); }
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) { return answer(device, 0); }
-cudaError_t cudaSetDevice(int device) { return refuseWith(require(device == 0, cudaErrorInvalidDevice)); }
-cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) { return answer(can, 0, device | peer); }
-cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) { return refuseWith(cudaErrorInvalidDevice); }
-cudaError_t cudaDeviceDisablePeerAccess(int /*peer*/) { return refuseWith(cudaErrorInvalidDevice); }
+cudaError_t cudaSetDevice(int device) { return answer(&hostThread().device, device, device); }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
   return refuseWith(require(banks <= cudaSharedMemBankSizeEightByte));
 }
@@ -83,7 +80,10 @@ cudaError_t cudaProfilerStop() { return cudaSuccess; }
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return answer(properties, propertiesOf(programsDevice()), device);
+  cudaDeviceProp own = propertiesOf(programsDevice());
+  own.pciBusID = device;
+  own.uuid.bytes[sizeof own.uuid - 1] = static_cast<char>(device);
+  return answer(properties, own, device);
 }
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return answer(flags, programsDevice().state().flags | cudaDeviceMapHost);
@@ -108,7 +108,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  const std::optional<int> known = attributeOf(programsDevice(), attribute);
+  const std::optional<int> known = attribute == cudaDevAttrPciBusId ? device : attributeOf(programsDevice(), attribute);
   return known ? answer(value, *known, device) : refuseWith(cudaErrorInvalidValue);
 }
 
@@ -116,7 +116,10 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return api([&](const Call& call) {
     if (limit >= call.device.state().limits.size()) return cudaErrorUnsupportedLimit;
     if (limit == cudaLimitStackSize && value > (512 << 10)) return cudaErrorInvalidValue;
-    call.device.drain();
+    // Only a new stack size makes the host wait.
+    limit == cudaLimitStackSize&& value != call.device.state().limits[limit]
+        ? call.drain()
+        : void(call.device.agents().tryThrough(call.device.streams().everything()));
     return give(&call.device.state().limits[limit], value);
   });
 }
@@ -131,40 +134,47 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 cudaError_t cudaDeviceSynchronize() {
   return api([](const Call& call) {
     if (const cudaError_t error = call.mayDrain()) return error;
-    call.device.drain();
+    call.drain();
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaDeviceReset() {
   return query([](const Call& call) {
-    call.device.drain();
-    call.device.allocations().releaseAll();
-    call.device.modules().resetVariables();
-    call.device.state() = {};
+    const std::uint32_t own = hostThread().device;
+    call.drain();
+    call.device.allocations().releaseAll(own);
+    call.device.modules().resetVariables(own);
+    DeviceState& state = call.device.state();
+    if (call.device.run().machine.devices == 1) state = {};
+    state.peers.erase(own);
+    for (auto& [device, peers] : state.peers) peers &= ~(1U << own);
+    state.streams.removeIf([&](const Stream& stream) { return stream.device == own; });
+    state.events.removeIf([&](const Event& event) { return event.device == own; });
     recover(call.device);
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaDeviceGetP2PAttribute(int* /*value*/, cudaDeviceP2PAttr /*attribute*/, int /*from*/, int /*to*/) {
-  return refuseWith(cudaErrorInvalidDevice);
-}
-
 cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
-  if (device != 0 || text == nullptr || size <= 0)
-    return refuseWith(device != 0 ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
-  std::snprintf(text, size, "%s", "0000:00:00.0");
-  return cudaSuccess;
+  return query([&](const Call& call) {
+    if (!call.hasDevice(device)) return cudaErrorInvalidDevice;
+    return require(text != nullptr && size > 0 && std::snprintf(text, size, "0000:%02X:00.0", device) > 0);
+  });
 }
 
 cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
   if (text == nullptr) return refuseWith(cudaErrorInvalidValue);
-  return answer(device, 0, std::strspn(text, "0:.") == std::strlen(text) ? 0 : 1);
+  // The domain may be left out.
+  const char* bus = std::ranges::count(std::string_view(text), ':') == 2 ? std::strchr(text, ':') + 1 : text;
+  char* rest = nullptr;
+  const auto number = static_cast<int>(std::min(std::strtoul(bus, &rest, 16), 256UL));
+  return answer(device, number, std::strspn(rest, "0:.") == std::strlen(rest) ? number : -1);
 }
 
 cudaError_t cudaSetValidDevices(int* devices, int count) {
-  if (count < 0 || count > 1 || (count != 0 && devices == nullptr)) return refuseWith(cudaErrorInvalidValue);
+  if (static_cast<std::uint32_t>(count) > programsDevice().run().machine.devices || (count != 0 && devices == nullptr))
+    return refuseWith(cudaErrorInvalidValue);
   return cudaSetDevice(count != 0 ? devices[0] : 0);
 }
 
@@ -180,5 +190,7 @@ cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChanne
   cudaError_t cuda##name parameters { refuse("cannot simulate cuda" #name "(), which the program calls"); }
 __HEDDLE_RUNTIME_REFUSED(HEDDLE_REFUSED)
 
-cudaError_t cudaInitDevice(int device, unsigned /*deviceFlags*/, unsigned /*flags*/) { return cudaSetDevice(device); }
+cudaError_t cudaInitDevice(int device, unsigned /*deviceFlags*/, unsigned /*flags*/) {
+  return query([&](const Call& call) { return require(call.hasDevice(device), cudaErrorInvalidDevice); });
+}
 cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }

@@ -13,9 +13,37 @@ void* entry(Function* function) {
   return reinterpret_cast<void*>(function);
 }
 
-// There is one context, and it is always current.
-cudaError_t giveContext(CUcontext* context) {
-  return context != nullptr ? give(context, pointerTo<CUctx_st>(1)) : cudaSuccess;
+// Each device has one context, and the current device's is current.
+cudaError_t giveContext(CUcontext* context, int device) {
+  return context != nullptr ? give(context, pointerTo<CUctx_st>(1 + device)) : cudaSuccess;
+}
+
+cudaError_t giveCurrentContext(CUcontext* context) {
+  return giveContext(context, static_cast<int>(hostThread().device));
+}
+
+cudaError_t pushContext(CUcontext context) {
+  hostThread().outerDevices.push_back(hostThread().device);
+  return cudaSetDevice(static_cast<int>(addressOf(context)) - 1);
+}
+
+cudaError_t popContext(CUcontext* context) {
+  giveCurrentContext(context);
+  if (HostThread& own = hostThread(); !own.outerDevices.empty()) {
+    own.device = own.outerDevices.back();
+    own.outerDevices.pop_back();
+  }
+  return cudaSuccess;
+}
+
+cudaError_t giveContextOf(cudaStream_t stream, CUcontext* context) {
+  int device = 0;
+  const cudaError_t error = cudaStreamGetDevice(stream, &device);
+  return error != cudaSuccess ? error : giveContext(context, device);
+}
+
+cudaError_t giveDevice(int* device, int index) {
+  return query([&](const Call& call) { return call.hasDevice(index) ? give(device, index) : cudaErrorInvalidDevice; });
 }
 
 cudaError_t giveAttribute(int* value, int attribute, int device) {
@@ -36,15 +64,14 @@ void* driverFunction(std::string_view name) {
        entry(+[](cudaError_t error, const char** name) { return give(name, cudaGetErrorName(error)); })},
       {"cuGetErrorString",
        entry(+[](cudaError_t error, const char** text) { return give(text, cudaGetErrorString(error)); })},
-      {"cuDeviceGet",
-       entry(+[](int* device, int index) { return index == 0 ? give(device, 0) : cudaErrorInvalidDevice; })},
+      {"cuDeviceGet", entry(giveDevice)},
       {"cuDevicePrimaryCtxRetain", entry(giveContext)},
-      {"cuDevicePrimaryCtxRelease", entry(cudaSetDevice)},
-      {"cuCtxGetCurrent", entry(giveContext)},
+      {"cuDevicePrimaryCtxRelease", entry(+[](int device) { return giveDevice(&device, device); })},
+      {"cuCtxGetCurrent", entry(giveCurrentContext)},
       {"cuCtxGetDevice", entry(cudaGetDevice)},
-      {"cuCtxPushCurrent", entry(+[] { return cudaSuccess; })},
-      {"cuCtxPopCurrent", entry(giveContext)},
-      {"cuStreamGetCtx", entry(+[](cudaStream_t, CUcontext* context) { return giveContext(context); })},
+      {"cuCtxPushCurrent", entry(pushContext)},
+      {"cuCtxPopCurrent", entry(popContext)},
+      {"cuStreamGetCtx", entry(giveContextOf)},
       {"cuStreamGetDevice", entry(cudaStreamGetDevice)},
       {"cuStreamGetId", entry(cudaStreamGetId)},
       {"cuStreamCreateWithPriority", entry(cudaStreamCreateWithPriority)},

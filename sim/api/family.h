@@ -7,7 +7,7 @@ namespace heddle {
 // Its head is the running operation. From outside, each member counts as a part of that.
 class Family {
  public:
-  explicit Family(Device& device) : streams_(device.streams()), head_(streams_.running()) {}
+  explicit Family(Device& device) : agents_(device.agents()), head_(agents_.running()) {}
 
   // What every member follows.
   Clock start() const {
@@ -18,17 +18,17 @@ class Family {
 
   // Runs a member, and returns a clock that follows it too.
   Clock run(const char* what, Clock after, const std::function<void()>& work, const HostStack* issuedAt = nullptr) {
-    const std::uint32_t id = streams_.newId();
+    const std::uint32_t id = agents_.streams().newId();
     after.raise(id, 1);
-    streams_.runNested(
+    agents_.runNested(
         {what, issuedAt != nullptr ? *issuedAt : head_.issuedAt, head_.stream, head_.sequence, after, mark_, id}, work);
     return after;
   }
 
  private:
-  Streams& streams_;
+  Agents& agents_;
   const Operation& head_;
-  const std::uint32_t mark_ = streams_.newId();
+  const std::uint32_t mark_ = agents_.streams().newId();
 };
 
 }  // namespace heddle

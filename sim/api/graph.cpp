@@ -246,7 +246,8 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     if (own->captures()) return own->invalidate(cudaErrorStreamCaptureUnsupported);
     if (const cudaError_t error = call.mayUse(*own)) return error;
     startConditions(call, graph, stream);
-    call.device.streams().launch(graph, *own);
+    call.touch(*own, Effect::Writes);
+    call.device.streams().launch(graph, *own, call.device.threads().release());
     if (!graph.references.empty()) call.enqueue(stream, {"end of a graph", {}, [held = graph.references] {}});
     return cudaSuccess;
   });

@@ -64,6 +64,12 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   std::optional<LaunchFailure> failure = prepare(device, launch, shared);
   if (!failure && call.stream(stream) == nullptr)
     failure = {cudaErrorInvalidResourceHandle, "its stream was never created, or has been destroyed"};
+  launch.device = hostThread().device;
+  launch.peers = device.state().peers[launch.device];
+  if (!failure && call.stream(stream)->device != launch.device) {
+    failure = {cudaErrorInvalidResourceHandle, fmt::format("its stream is device {}'s, and the current device is {}",
+                                                           call.stream(stream)->device, launch.device)};
+  }
   if (!failure && arguments == nullptr && !launch.parameters.empty())
     failure = {cudaErrorInvalidValue, "its arguments are a null pointer"};
   if (failure) return call.report(failure->error, Kind::InvalidLaunch, failure->describe(launch.kernel));
@@ -72,6 +78,10 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   for (std::size_t i = 0; i < parameters.size(); ++i)
     std::memcpy(launch.parameters.data() + parameters[i].offset, arguments[i], parameters[i].size);
   Work work{"launch", {}, [&device, launch] { executeFamily(device, launch); }, cudaGraphNodeTypeKernel};
+  work.isDependent = std::ranges::any_of(std::span(attributes, attributeCount), [](const cudaLaunchAttribute& one) {
+    return one.id == cudaLaunchAttributeProgrammaticStreamSerialization &&
+           one.val.programmaticStreamSerializationAllowed != 0;
+  });
   if (call.captures(stream)) work.parameters = describe(stub, configuration, launch);
   return call.enqueue(stream, std::move(work));
 }

@@ -6,14 +6,24 @@ using namespace heddle;
 
 namespace {
 
+// Unmapping memory waits for each device that has it mapped.
+void drainUsersOf(const Call& call, const Allocation* allocation) {
+  std::vector<std::uint32_t> users;
+  for (std::uint32_t device = 0; device < call.device.run().machine.devices; ++device) {
+    if (allocation == nullptr || allocation->isOpenTo(device, call.device.state().peers[device]))
+      users.push_back(device);
+  }
+  for (const std::uint32_t device : users) call.drain(device);
+}
+
 cudaError_t release(const Call& call, void* pointer, const char* function, bool pinned) {
   if (pointer == nullptr) return cudaSuccess;
   if (const cudaError_t error = call.mayActAtOnce()) return error;
-  call.device.drain();
+  if (!pinned && call.device.state().pooled.contains(addressOf(pointer))) return freePooled(call, pointer);
+  drainUsersOf(call, call.device.allocations().holding(addressOf(pointer)));
   Allocation* allocation = freeable(call, pointer, function, pinned);
   if (allocation == nullptr) return cudaErrorInvalidValue;
   allocation->freedAt = call.stack();
-  returnToPool(call.device, *allocation);
   call.device.allocations().release(*allocation);
   return cudaSuccess;
 }
@@ -31,15 +41,16 @@ cudaError_t requireManaged(const Call& call, const void* pointer, std::size_t si
 
 }  // namespace
 
-cudaError_t heddle::reserve(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
+cudaError_t heddle::reserve(const Call& call, void** pointer, std::size_t size, Home home, unsigned flags) {
   Device& device = call.device;
+  const auto [kind, number] = home;
   if (pointer == nullptr) return cudaErrorInvalidValue;
   *pointer = nullptr;
   if (size == 0) return cudaSuccess;
   const bool onDevice = kind == MemoryKind::Device || kind == MemoryKind::Array;
-  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed()))
+  if (onDevice && size > device.memorySize() - std::min(device.memorySize(), device.memoryUsed(number)))
     return cudaErrorMemoryAllocation;
-  Allocation* allocation = device.allocations().allocate(size, kind);
+  Allocation* allocation = device.allocations().allocate(size, kind, 512, number);
   if (allocation == nullptr) return cudaErrorMemoryAllocation;
   allocation->madeAt = call.stack();
   allocation->flags = flags;
@@ -59,7 +70,7 @@ Allocation* heddle::freeable(const Call& call, void* pointer, const char* functi
 
 cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
   const cudaError_t forbidden = call.mayActAtOnce();
-  return forbidden != cudaSuccess ? forbidden : reserve(call, pointer, size, kind, flags);
+  return forbidden != cudaSuccess ? forbidden : reserve(call, pointer, size, {kind, hostThread().device}, flags);
 }
 
 cudaError_t cudaMalloc(void** pointer, size_t size) {
@@ -125,8 +136,9 @@ cudaError_t cudaHostUnregister(void* pointer) {
   return api([&](const Call& call) {
     const Allocation* allocation = allocationOf(call, pointer);
     if (allocation == nullptr || allocation->registered != addressOf(pointer)) return cudaErrorHostMemoryNotRegistered;
-    call.device.drain();
-    call.device.allocations().release(*call.device.allocations().holding(allocation->base));
+    const Address base = allocation->base;
+    drainUsersOf(call, allocation);
+    if (Allocation* still = call.device.allocations().holding(base)) call.device.allocations().release(*still);
     return cudaSuccess;
   });
 }
@@ -149,7 +161,7 @@ cudaError_t cudaHostGetFlags(unsigned* flags, void* host) {
 
 cudaError_t cudaMemGetInfo(size_t* available, size_t* total) {
   return api([&](const Call& call) {
-    give(available, call.device.memorySize() - call.device.memoryUsed());
+    give(available, call.device.memorySize() - call.device.memoryUsed(hostThread().device));
     give(total, call.device.memorySize());
     return cudaSuccess;
   });
@@ -165,17 +177,21 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     const cudaMemoryType type = onHost                            ? cudaMemoryTypeHost
                                 : isHostVisible(allocation->base) ? cudaMemoryTypeManaged
                                                                   : cudaMemoryTypeDevice;
-    return give(attributes, cudaPointerAttributes{type, 0, same, type == cudaMemoryTypeDevice ? nullptr : same});
+    return give(attributes, cudaPointerAttributes{type, static_cast<int>(allocation->device), same,
+                                                  type == cudaMemoryTypeDevice ? nullptr : same});
   });
 }
 
-// Where managed pages reside changes no result, so these only check their arguments.
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int /*device*/, cudaStream_t /*stream*/) {
-  return api([&](const Call& call) { return requireManaged(call, pointer, size); });
+// Where managed pages reside changes no result, so these only check their arguments and take their place in a stream.
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int /*device*/, cudaStream_t stream) {
+  return api([&](const Call& call) {
+    const cudaError_t error = requireManaged(call, pointer, size);
+    return error != cudaSuccess || call.captures(stream) ? error : call.enqueue(stream, {"prefetch"});
+  });
 }
 
-cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*advice*/, int device) {
-  return cudaMemPrefetchAsync(pointer, size, device);
+cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*advice*/, int /*device*/) {
+  return api([&](const Call& call) { return requireManaged(call, pointer, size); });
 }
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned /*flags*/) {

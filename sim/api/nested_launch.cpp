@@ -19,7 +19,7 @@ constexpr unsigned kMostGenerations = 2000;
 // Returns a clock that follows all that it ran.
 Clock runChildren(Device& device, Family& family, const Clock& parent, unsigned generation) {
   if (generation > kMostGenerations) refuse("cannot simulate more than 2000 generations of launches from device code");
-  const std::vector<NestedWork> children = std::exchange(device.state().nested, {});
+  const std::vector<NestedWork> children = std::exchange(device.agents().task().nested, {});
   const auto run = [&](const NestedWork& child, const Clock& after) {
     return runChildren(device, family, family.run(child.what, after, child.run), generation + 1);
   };
@@ -55,7 +55,7 @@ NestedWork& enqueue(const char* what, Address stream, std::function<void()> run)
   const std::uint64_t owner = handle == cudaStreamPerThread ? runningThread()
                               : stream == 0                 ? Launch::running().block->sharedPointer
                                                             : 0;
-  return parent.device().state().nested.emplace_back(NestedWork{what, std::move(run), handle, owner});
+  return parent.device().agents().task().nested.emplace_back(NestedWork{what, std::move(run), handle, owner});
 }
 
 // If it does not, this is a finding and the thread's last error.
@@ -73,7 +73,7 @@ bool fits(const Site& site, Address address, std::uint64_t size, const char* rol
 
 void heddle::executeFamily(Device& device, const LaunchSpec& launch) {
   device.execute(launch);
-  if (device.state().nested.empty()) return;
+  if (device.agents().task().nested.empty()) return;
   device.run().log.notice(
       "A kernel launched kernels. They ran after it had ended, so a race between it and them would not show.");
   Family family(device);
@@ -88,6 +88,7 @@ void __heddle::__heddle_sim_launch(const Site* site, const void* kernel, unsigne
   const Thread& thread = Launch::running();
   LaunchSpec launch{
       device.modules().kernelNamed(static_cast<const char*>(kernel)), {gridX, gridY, gridZ}, {blockX, blockY, blockZ}};
+  launch.device = parent.spec().device;
   if (const std::optional<LaunchFailure> failure = prepare(device, launch, shared)) {
     parent.report(Kind::InvalidLaunch, *site, failure->describe(launch.kernel).message);
     parent.lastErrors()[runningThread()] = cudaErrorInvalidConfiguration;
@@ -123,6 +124,9 @@ long __heddle::__heddle_sim_device_fact(int which, bool isLimit) {
   const auto& limits = device.state().limits;
   return static_cast<unsigned>(which) < limits.size() ? static_cast<long>(limits[which]) : INT_MIN;
 }
+
+int __heddle::__heddle_sim_device() { return static_cast<int>(Launch::current()->spec().device); }
+int __heddle::__heddle_sim_device_count() { return static_cast<int>(Launch::current()->spec().machine.devices); }
 
 Address __heddle::__heddle_sim_new_stream() { return 16 + KernelRun::current().device().streams().newId(); }
 

@@ -23,27 +23,31 @@ void trim(Pool& pool, std::uint64_t kept) {
   reserveAtLeast(pool, std::min(kept, pool.attributes[cudaMemPoolAttrReservedMemCurrent]));
 }
 
-std::optional<MemoryKind> kindAt(const cudaMemLocation* location, cudaMemAllocationType type) {
-  if (location == nullptr || location->type > cudaMemLocationTypeHostNuma ||
-      (location->type != cudaMemLocationTypeHost && location->id != 0))
+std::optional<Home> homeAt(const Call& call, const cudaMemLocation* location, cudaMemAllocationType type) {
+  if (location == nullptr || location->type > cudaMemLocationTypeHostNuma) return std::nullopt;
+  const bool onDevice = location->type == cudaMemLocationTypeDevice;
+  if (onDevice ? !call.hasDevice(location->id) : location->type != cudaMemLocationTypeHost && location->id != 0)
     return std::nullopt;
-  if (type == cudaMemAllocationTypeManaged) return MemoryKind::Managed;
+  const std::uint32_t device = onDevice ? location->id : 0;
+  if (type == cudaMemAllocationTypeManaged) return Home{MemoryKind::Managed, device};
   if (type != cudaMemAllocationTypePinned || location->type == cudaMemLocationTypeNone) return std::nullopt;
-  return location->type == cudaMemLocationTypeDevice ? MemoryKind::Device : MemoryKind::Pinned;
+  return Home{onDevice ? MemoryKind::Device : MemoryKind::Pinned, device};
 }
 
 cudaMemPool_t newPool(DeviceState& state, Pool pool) {
-  pool.deviceHasAccess = pool.kind != MemoryKind::Pinned;
+  *pool.grants = pool.home.kind == MemoryKind::Pinned    ? 0
+                 : pool.home.kind == MemoryKind::Managed ? ~0U
+                                                         : 1U << pool.home.device;
   return state.pools.add<cudaMemPool_t>(std::make_shared<Pool>(pool));
 }
 
-cudaMemPool_t defaultPool(DeviceState& state, MemoryKind kind) {
-  cudaMemPool_t& pool = state.defaultPools[kind];
-  return pool != nullptr ? pool : pool = newPool(state, {kind, true});
+cudaMemPool_t defaultPool(DeviceState& state, Home home) {
+  cudaMemPool_t& pool = state.defaultPools[home];
+  return pool != nullptr ? pool : pool = newPool(state, {home, true});
 }
 
-cudaMemPool_t currentPool(DeviceState& state, MemoryKind kind) {
-  return state.pools.find(state.currentPools[kind]) ? state.currentPools[kind] : defaultPool(state, kind);
+cudaMemPool_t currentPool(DeviceState& state, Home home) {
+  return state.pools.find(state.currentPools[home]) ? state.currentPools[home] : defaultPool(state, home);
 }
 
 template <class Body>
@@ -55,10 +59,10 @@ template <class Body>
 }
 
 template <class Body>
-cudaError_t withKind(const cudaMemLocation* location, cudaMemAllocationType type, Body body) {
+cudaError_t withHome(const cudaMemLocation* location, cudaMemAllocationType type, Body body) {
   return api([&](const Call& call) {
-    const std::optional<MemoryKind> kind = kindAt(location, type);
-    return kind ? body(call.device.state(), *kind) : cudaErrorInvalidValue;
+    const std::optional<Home> home = homeAt(call, location, type);
+    return home ? body(call.device.state(), *home) : cudaErrorInvalidValue;
   });
 }
 
@@ -66,18 +70,55 @@ cudaError_t allocateFrom(const Call& call, cudaMemPool_t handle, void** pointer,
                          cudaStream_t stream) {
   DeviceState& state = call.device.state();
   if (call.stream(stream) == nullptr) return cudaErrorInvalidResourceHandle;
-  const std::shared_ptr<Pool> pool = call.captures(stream) ? state.graphPool : state.pools.find(handle);
+  const bool captured = call.captures(stream);
+  const std::shared_ptr<Pool> pool = captured ? state.graphPool : state.pools.find(handle);
   if (!pool) return cudaErrorInvalidValue;
   const std::uint64_t used = sizePlus(pool->attributes[cudaMemPoolAttrUsedMemCurrent], size);
   if (pool->limit != 0 && used > roundDown(sizePlus(pool->limit, kGrain - 1), kGrain)) return cudaErrorMemoryAllocation;
-  const cudaError_t error = reserve(call, pointer, size, pool->kind);
+  const cudaError_t error =
+      reserve(call, pointer, size, captured ? Home{.device = call.stream(stream)->device} : pool->home);
   if (error != cudaSuccess || size == 0) return error;
   state.pooled[addressOf(*pointer)] = pool;
   setCurrent(*pool, cudaMemPoolAttrUsedMemCurrent, used);
   trim(*pool, SIZE_MAX);
-  if (!call.captures(stream)) return cudaSuccess;
   const cudaMemAllocNodeParams made{.bytesize = size, .dptr = *pointer};
-  return call.enqueue(stream, {"cudaMallocAsync()", {}, {}, cudaGraphNodeTypeMemAlloc, made});
+  Work work{"cudaMallocAsync()", {}, {}, cudaGraphNodeTypeMemAlloc, made};
+  if (captured) return call.enqueue(stream, work);
+  Allocation& allocation = *call.device.allocations().holding(addressOf(*pointer));
+  allocation.grants = pool->grants;
+  work.run = [&device = call.device, base = allocation.base] {
+    if (Allocation* own = device.allocations().holding(base)) {
+      own->unborn = false;
+      own->birth = stampAt(device.agents().running().start);
+    }
+  };
+  allocation.unborn = true;
+  return call.enqueue(stream, work);
+}
+
+Work freeing(Device& device, void* pointer, const char* function, bool captured) {
+  const auto run = [=, &device] {
+    Allocation* allocation = device.allocations().startingAt(addressOf(pointer));
+    const Operation& operation = device.agents().running();
+    const HostStack& at = operation.issuedAt;
+    if (allocation == nullptr) {
+      Finding finding = describeBadFree(device.allocations(), addressOf(pointer), function);
+      finding.locations.push_back(locate(at, "called here"));
+      device.run().log.add({finding.kind, Severity::Error, {at.digest()}}, [&] { return finding; });
+      return;
+    }
+    if (!device.operations().allPrecede(operation.known.streams, &operation) || allocation->unborn)
+      Transfers(device).claim(allocation->base, allocation->size);
+    allocation->freedAt = at;
+    if (captured) return;  // a graph's allocation serves each of its launches
+    if (const auto entry = device.state().pooled.extract(allocation->base)) {
+      Pool& pool = *entry.mapped();
+      pool.attributes[cudaMemPoolAttrUsedMemCurrent] -= allocation->size;
+      trim(pool, pool.attributes[cudaMemPoolAttrReleaseThreshold]);
+    }
+    device.allocations().release(*allocation);
+  };
+  return {function, {}, run, cudaGraphNodeTypeMemFree, pointer};
 }
 
 cudaError_t readAttribute(const Pool& pool, unsigned attribute, void* value) {
@@ -105,23 +146,32 @@ unsigned asPools(cudaGraphMemAttributeType attribute) {
 
 template <class Body>
 cudaError_t withGraphPool(int device, Body body) {
-  return api(
-      [&](const Call& call) { return device == 0 ? body(*call.device.state().graphPool) : cudaErrorInvalidDevice; });
+  return api([&](const Call& call) {
+    return call.hasDevice(device) ? body(*call.device.state().graphPool) : cudaErrorInvalidDevice;
+  });
 }
 
 }  // namespace
 
-void heddle::returnToPool(Device& device, const Allocation& allocation) {
-  if (const auto entry = device.state().pooled.extract(allocation.base)) {
-    Pool& pool = *entry.mapped();
-    pool.attributes[cudaMemPoolAttrUsedMemCurrent] -= allocation.size;
-    trim(pool, pool.attributes[cudaMemPoolAttrReleaseThreshold]);
-  }
+cudaError_t heddle::freePooled(const Call& call, void* pointer) {
+  Device& device = call.device;
+  device.agents().tryThrough(device.streams().everything());
+  // With no use, the host need not have waited for the allocation itself.
+  if (Allocation* allocation = device.allocations().startingAt(addressOf(pointer)))
+    allocation->birth = 0, allocation->unborn = false;
+  Stream own{{}, device.streams().newId(), hostThread().device, false};
+  Work work = freeing(device, pointer, "cudaFree()", false);
+  work.issuedAt = call.stack();
+  device.streams().enqueue(own, std::move(work), device.threads().release());
+  device.agents().await(own.front);
+  return cudaSuccess;
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
   return api([&](const Call& call) {
-    return allocateFrom(call, currentPool(call.device.state(), MemoryKind::Device), pointer, size, stream);
+    const Stream* own = call.stream(stream);
+    const Home home{.device = own != nullptr ? own->device : 0};
+    return allocateFrom(call, currentPool(call.device.state(), home), pointer, size, stream);
   });
 }
 
@@ -133,39 +183,22 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api([&](const Call& call) {
     if (pointer == nullptr) return cudaSuccess;
     if (freeable(call, pointer, "cudaFreeAsync()", false) == nullptr) return cudaErrorInvalidValue;
-    const auto run = [&device = call.device, pointer, captured = call.captures(stream)] {
-      Allocation* allocation = device.allocations().startingAt(addressOf(pointer));
-      const HostStack& at = device.streams().running().issuedAt;
-      if (allocation == nullptr) {
-        Finding finding = describeBadFree(device.allocations(), addressOf(pointer), "cudaFreeAsync()");
-        finding.locations.push_back(locate(at, "called here"));
-        device.run().log.add({finding.kind, Severity::Error, {at.digest()}}, [&] { return finding; });
-        return;
-      }
-      if (!device.operations().isOnlyUnsettled()) Transfers(device).claim(allocation->base, allocation->size);
-      allocation->freedAt = at;
-      if (captured) return;  // a graph's allocation serves each of its launches
-      returnToPool(device, *allocation);
-      device.allocations().release(*allocation);
-    };
-    return call.enqueue(stream, {"cudaFreeAsync()", {}, run, cudaGraphNodeTypeMemFree, pointer});
+    return call.enqueue(stream, freeing(call.device, pointer, "cudaFreeAsync()", call.captures(stream)));
   });
 }
 
 cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
-  return withKind(location, type,
-                  [&](DeviceState& state, MemoryKind kind) { return give(pool, defaultPool(state, kind)); });
+  return withHome(location, type, [&](DeviceState& state, Home home) { return give(pool, defaultPool(state, home)); });
 }
 
 cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
-  return withKind(location, type,
-                  [&](DeviceState& state, MemoryKind kind) { return give(pool, currentPool(state, kind)); });
+  return withHome(location, type, [&](DeviceState& state, Home home) { return give(pool, currentPool(state, home)); });
 }
 
 cudaError_t cudaMemSetMemPool(cudaMemLocation* location, cudaMemAllocationType type, cudaMemPool_t pool) {
-  return withKind(location, type, [&](DeviceState& state, MemoryKind kind) {
+  return withHome(location, type, [&](DeviceState& state, Home home) {
     const std::shared_ptr<Pool> own = state.pools.find(pool);
-    return own && own->kind == kind ? give(&state.currentPools[kind], pool) : cudaErrorInvalidValue;
+    return own && own->home == home ? give(&state.currentPools[home], pool) : cudaErrorInvalidValue;
   });
 }
 
@@ -186,8 +219,8 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   const cudaMemPoolProps wanted = properties != nullptr ? *properties : cudaMemPoolProps{};
-  return withKind(&wanted.location, wanted.allocType, [&](DeviceState& state, MemoryKind kind) {
-    return give(pool, newPool(state, {.kind = kind, .limit = wanted.maxSize}));
+  return withHome(&wanted.location, wanted.allocType, [&](DeviceState& state, Home home) {
+    return give(pool, newPool(state, {.home = home, .limit = wanted.maxSize}));
   });
 }
 
@@ -202,12 +235,13 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t size) {
 }
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* access, size_t count) {
-  return withPool(pool, [&](const Call&, Pool& own) {
+  return withPool(pool, [&](const Call& call, Pool& own) {
     if (access == nullptr) return cudaErrorInvalidValue;
     for (const cudaMemAccessDesc& one : std::span(access, count)) {
       const bool grants = one.flags == cudaMemAccessFlagsProtReadWrite;
-      if (one.location.id != 0 || (!grants && own.kind != MemoryKind::Pinned)) return cudaErrorInvalidDevice;
-      own.deviceHasAccess = grants;
+      const bool isHome = own.home.kind != MemoryKind::Pinned && std::cmp_equal(one.location.id, own.home.device);
+      if (!call.hasDevice(one.location.id) || (!grants && isHome)) return cudaErrorInvalidDevice;
+      *own.grants = (*own.grants & ~(1U << one.location.id)) | (grants ? 1U << one.location.id : 0);
     }
     return cudaSuccess;
   });
@@ -216,7 +250,8 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* ac
 cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, cudaMemLocation* location) {
   return withPool(pool, [&](const Call&, const Pool& own) {
     if (location == nullptr) return cudaErrorInvalidValue;
-    const bool has = location->type == cudaMemLocationTypeDevice ? own.deviceHasAccess : own.kind != MemoryKind::Device;
+    const bool has = location->type == cudaMemLocationTypeDevice ? (*own.grants >> (location->id & 31) & 1) != 0
+                                                                 : own.home.kind != MemoryKind::Device;
     return give(flags, has ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone);
   });
 }

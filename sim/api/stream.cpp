@@ -1,4 +1,6 @@
 // Streams and events.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "api/api.h"
@@ -11,6 +13,7 @@ template <class Body>
 [[gnu::always_inline]] inline cudaError_t withEvent(cudaEvent_t handle, Body body) {
   return api([&](const Call& call) {
     const std::shared_ptr<Event> event = call.device.state().events.find(handle);
+    call.touch(handle, Effect::Reads);
     return event ? body(call, *event) : cudaErrorInvalidResourceHandle;
   });
 }
@@ -27,6 +30,13 @@ cudaError_t addEventNode(const Call& call, cudaStream_t stream, cudaEvent_t hand
   return call.enqueue(stream, work);
 }
 
+// The front is a copy, because other threads may run before the answer.
+cudaError_t answerQuery(const Call& call, const Front front) {
+  if (!call.device.agents().query(front, true)) return cudaErrorNotReady;
+  call.device.flushOutput();
+  return cudaSuccess;
+}
+
 bool isForStreams(cudaLaunchAttributeID attribute) {
   return attribute == cudaStreamAttributeAccessPolicyWindow || attribute == cudaStreamAttributeSynchronizationPolicy ||
          (attribute >= cudaStreamAttributePriority && attribute <= cudaStreamAttributeMemSyncDomain);
@@ -37,8 +47,8 @@ bool isForStreams(cudaLaunchAttributeID attribute) {
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return api([&](const Call& call) {
     if (flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-    const Stream made{
-        {}, call.device.streams().newId(), flags == cudaStreamDefault, false, std::clamp(priority, -5, 0)};
+    const Stream made{{},    call.device.streams().newId(), hostThread().device, flags == cudaStreamDefault,
+                      false, std::clamp(priority, -5, 0)};
     return give(stream, call.device.state().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
   });
 }
@@ -69,7 +79,7 @@ cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
-  return withStream(stream, [&](const Call&, const Stream&) { return give(device, 0); });
+  return withStream(stream, [&](const Call&, const Stream& own) { return give(device, own.device); });
 }
 
 // A stream's attributes tune the cache and the priority, and change no result.
@@ -104,9 +114,20 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return api([&](const Call& call) { return call.synchronise(stream); });
 }
 
-// Work takes no wall-clock time here, so by the time the host asks, it is done.
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
-cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return withStream(stream, [](const Call& call, Stream& own) {
+    if (own.captures()) return own.invalidate(cudaErrorStreamCaptureUnsupported);
+    if (const cudaError_t error = call.mayUse(own)) return error;
+    call.touch(own, Effect::Reads);
+    return answerQuery(call, call.device.streams().workOf(own));
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return withEvent(event, [](const Call& call, const Event& own) {
+    return own.captures() ? own.invalidate(cudaErrorCapturedEvent) : answerQuery(call, own.front);
+  });
+}
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return withEvent(event, [&](const Call& call, const Event& awaited) {
@@ -117,10 +138,11 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     if (!awaited.captures()) {
       if (own->captures())
         return awaited.front.after.empty() ? cudaSuccess : own->invalidate(cudaErrorStreamCaptureIsolation);
+      call.touch(*own, Effect::Writes);
       call.device.streams().waitFor(*own, awaited.front);
       return cudaSuccess;
     }
-    if (own == &call.device.streams().legacy()) return awaited.invalidate(cudaErrorStreamCaptureImplicit);
+    if (own == &call.device.streams().legacy(own->device)) return awaited.invalidate(cudaErrorStreamCaptureImplicit);
     if (own->captures() && own->graph != awaited.graph)
       return own->invalidate(awaited.invalidate(cudaErrorStreamCaptureMerge));
     if (std::exchange(own->graph, awaited.graph) != awaited.graph) own->nodes.clear();
@@ -134,8 +156,8 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return api([&](const Call& call) {
     if (flags > 7 || (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess)
       return cudaErrorInvalidValue;
-    return give(event, call.device.state().events.add<cudaEvent_t>(
-                           std::make_shared<Event>(Event{{}, (flags & cudaEventDisableTiming) == 0, nullptr})));
+    return give(event, call.device.state().events.add<cudaEvent_t>(std::make_shared<Event>(
+                           Event{{}, hostThread().device, (flags & cudaEventDisableTiming) == 0, nullptr})));
   });
 }
 
@@ -151,7 +173,16 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return withEvent(event, [&](const Call& call, Event& recorded) {
     const Stream* own = call.stream(stream);
     if (own == nullptr) return cudaErrorInvalidResourceHandle;
+    if (own->device != recorded.device) {
+      return call.report(
+          cudaErrorInvalidResourceHandle, Kind::ApiMisuse,
+          {.message = fmt::format(
+               "an event of device {} cannot be recorded in a stream of device {}, so it will order nothing",
+               recorded.device, own->device),
+           .help = "create the event while the stream's device is current"});
+    }
     if (const cudaError_t error = call.mayUse(*own)) return error;
+    call.touch(event, Effect::Writes);
     if (!own->captures()) {
       recorded.time = std::make_shared<std::optional<std::uint64_t>>();
       call.enqueue(stream, {"event", {}, [&device = call.device, time = recorded.time] {
@@ -172,7 +203,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& awaited) {
     if (awaited.captures()) return awaited.invalidate(cudaErrorCapturedEvent);
-    call.device.streams().synchronise(awaited.front);
+    call.device.agents().await(Front(awaited.front));
     call.device.flushOutput();
     return cudaSuccess;
   });
@@ -181,9 +212,12 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return withEvent(start, [&](const Call& call, const Event& first) {
     const std::shared_ptr<Event> second = call.device.state().events.find(end);
-    if (!second || !first.timed || !second->timed) return cudaErrorInvalidResourceHandle;
-    call.device.streams().synchronise(first.front);
-    call.device.streams().synchronise(second->front);
+    if (!second || !first.timed || !second->timed || first.device != second->device)
+      return cudaErrorInvalidResourceHandle;
+    call.touch(end, Effect::Reads);
+    Front both = first.front;
+    both.join(second->front);
+    if (!call.device.agents().query(both, false)) return cudaErrorNotReady;
     if (!first.time || !second->time) return cudaErrorInvalidResourceHandle;
     return give(
         milliseconds,

@@ -86,7 +86,7 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
   return api([&](const Call& call) {
     const std::shared_ptr<Array> own = call.device.state().arrays.find(array);
     if (!own) return require(array == nullptr);
-    call.device.drain();
+    call.drain();
     Allocation& allocation = *call.device.allocations().holding(own->base);
     allocation.freedAt = call.stack();
     call.device.allocations().release(allocation);
@@ -165,7 +165,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
   return api([&](const Call& call) {
-    call.device.streams().runAll();  // waiting kernels may still use it
+    call.device.agents().tryThrough(call.device.streams().everything());  // waiting kernels may still use it
     return require(call.device.state().textures.remove(texture) || texture == 0);
   });
 }
@@ -182,7 +182,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaReso
 
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
   return api([&](const Call& call) {
-    call.device.streams().runAll();  // as for a texture
+    call.device.agents().tryThrough(call.device.streams().everything());  // as for a texture
     return require(call.device.state().surfaces.remove(surface) || surface == 0);
   });
 }

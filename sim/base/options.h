@@ -14,6 +14,13 @@ enum Verb : std::uint8_t { kRun = 1, kExplore = 2, kShrink = 4, kMerge = 8 };
 // Makes the simulator take at once the paths that it otherwise takes rarely. None changes a run or its findings.
 enum Stress : std::uint8_t { kFullCheck = 1, kPackShadow = 2, kRestartTimes = 4, kPauseOften = 8 };
 
+// When a schedule has a say in how launches, copies and host threads interleave, and in what a query answers.
+enum Overlap : std::uint8_t {
+  kOverlapIfSeveral,  // once the program has used a second stream or host thread
+  kOverlapAlways,
+  kOverlapIfStalled,  // never: an operation runs until it ends or stalls. Tokens before version 3 mean this.
+};
+
 // One of `count` parts of a search, counted from 0.
 struct Shard {
   std::uint64_t index = 0;
@@ -21,12 +28,17 @@ struct Shard {
 };
 
 // clang-format off
-// What a run takes the hardware to be. Tokens hold these by their row's number, so new rows go at the end.
+// What a run takes the hardware to be. Tokens hold these by their row's number, so new rows go at the end. A row
+// without verbs is no option.
 #define HEDDLE_MACHINE_OPTIONS(X) \
   X(bool, lockstep, false, "--warps", kRun | kExplore, "Volta and later, or the older hardware (independent)", OneOf{{"independent", "lockstep"}}) \
   X(std::uint32_t, multiprocessors, 8, "--sms", kRun | kExplore, "The device's multiprocessors (8)", Number{1, 128}) \
   X(std::uint64_t, maxSteps, 4'000'000'000, "--max-steps", kRun | kExplore, "Steps without a thread exiting that count as a livelock (4000000000)", Number{1, std::uint64_t{1} << 60}) \
-  X(std::uint64_t, memory, 8192, "--memory", kRun | kExplore, "The device's memory in MiB (8192)", Number{1, 1 << 18})
+  X(std::uint64_t, memory, 8192, "--memory", kRun | kExplore, "The device's memory in MiB (8192)", Number{1, 1 << 18}) \
+  X(std::uint32_t, devices, 1, "--devices", kRun | kExplore, "How many devices there are (1)", Number{1, 32}) \
+  X(bool, weak, false, "--memory-model", kRun | kExplore, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
+  X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
+  X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge, "Write the report as JSON", Text{"FILE"}) \

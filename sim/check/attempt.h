@@ -1,5 +1,6 @@
 // An access as the race check sees it, whoever makes it.
 #pragma once
+#include "order/keys.h"
 #include "order/ordering.h"
 #include "order/use.h"
 
@@ -9,11 +10,11 @@ struct Attempt {
   const Site& site;
   Address address;
   std::uint32_t size;  // at most 16
-  Stamp stamp;         // 0 for the host, which leaves none
+  Stamp stamp;         // 0 if it need leave none
   Use use;
   std::uint8_t rivals;
   Time floor;
-  const Operation* operation;             // null for the host
+  const Operation* operation;             // null likewise
   const unsigned char* before = nullptr;  // the bytes as they are now
   const unsigned char* after = nullptr;   // the bytes that it writes, if they are known
   std::uint32_t unset = 0;                // which of those are unset, a bit for each
@@ -22,8 +23,9 @@ struct Attempt {
   const Access* access = nullptr;
   const Ordering* ordering = nullptr;
   // For all others.
-  const Clock* streams = nullptr;
+  const Knowledge* known = nullptr;
   const HostStack* host = nullptr;
+  unsigned hostFlags = 0;
 
   bool shared() const { return isShared(address); }
   bool pending() const { return timeOf(stamp) == Operations::kPending; }
@@ -35,8 +37,10 @@ struct Attempt {
     const Time time = timeOf(earlier);
     if (time < floor) return Relation::Ordered;
     if (access == nullptr) {
-      return time == Operations::kPending || operations.operationAt(time).precedes(*streams) ? Relation::Ordered
-                                                                                             : Relation::Unordered;
+      if (time == Operations::kPending) return Relation::Ordered;
+      const Operation& other = operations.operationAt(time);
+      if (&other == operation || follows(*known, earlier, operations)) return Relation::Ordered;
+      return other.wasIssuedBefore(known->streams) ? Relation::Unlanded : Relation::Unordered;
     }
     if (readOnly() && time != Operations::kPending && operations.serialAt(time) == operation->serial)
       return Relation::Unordered;

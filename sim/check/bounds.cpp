@@ -29,6 +29,24 @@ class Bounds : public Listener {
           finding.message += ", which a kernel can only read";
           finding.help = "set it from the host with cudaMemcpyToSymbol(), or declare it __device__";
         });
+      case Violation::Unborn:
+        return report(Kind::UseAfterFree, access, [&](Finding& finding) {
+          finding.message += " at";
+          placeOf(allocations_, &launch_, access.address, access.site).appendTo(finding);
+          finding.message += ", which its stream has not allocated yet";
+          finding.help = kLifetimeHelp;
+        });
+      case Violation::ForeignDevice:
+        return report(Kind::InvalidPointer, access, [&](Finding& finding) {
+          const Allocation& allocation = *allocations_.nearest(access.address);
+          finding.message += " at";
+          placeOf(allocation, access.address, access.site).appendTo(finding);
+          finding.message +=
+              fmt::format(", which is device {}'s, by a kernel on device {}", allocation.device, launch_.spec().device);
+          finding.help =
+              fmt::format("call cudaSetDevice() before allocating and before launching, or allow the access with {}",
+                          allocation.grants ? "cudaMemPoolSetAccess()" : "cudaDeviceEnablePeerAccess()");
+        });
       case Violation::ForeignLocal:
         return report(Kind::InvalidPointer, access, [](Finding& finding) {
           finding.message += " in another thread's local memory";

@@ -27,13 +27,14 @@ struct Checking {
 struct Transfer {
   Action action;
   Address address;
-  std::uint32_t size;                     // within one aligned 16 bytes
-  const Operation* operation;             // null for the host
-  const Clock* follows;                   // in stream order
+  std::uint32_t size;          // within one aligned 16 bytes
+  const Operation* operation;  // null for the host, if all that is still to come follows it
+  const Knowledge* follows;
   const HostStack* host = nullptr;        // where the host is
   const unsigned char* before = nullptr;  // the bytes as they are now, if they are known
   const unsigned char* after = nullptr;   // likewise, those that it writes
   std::uint32_t unset = 0;                // which of those are unset, a bit for each
+  unsigned hostFlags = 0;
 };
 
 class Checker {
@@ -44,6 +45,8 @@ class Checker {
   virtual void transferring(const Transfer&) {}
   // This range of an allocation is about to be copied to where unset bytes are not followed.
   virtual void copyingToHost(const Operation&, const Allocation&, Address, std::uint64_t /*size*/) {}
+  // Whether a transfer has met an access that could have come on its other side.
+  virtual bool sawUnorderedTransfer() const { return false; }
   // The run is over.
   virtual void conclude() {}
 };

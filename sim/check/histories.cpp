@@ -107,16 +107,22 @@ void Histories::withdraw(Stamp mark, Address address, std::uint32_t size) {
   }
 }
 
-const Operation* Histories::signallerOf(Address address) {
+std::vector<Stamp> Histories::writesAt(Address address) {
   const Time floor = operations_.floor();
   Cell& word = shadow_.wordAt(address, floor);
-  if (word.first == 0) return nullptr;
-  for (const Stamp stamp : open(word.first == kSplit ? Shadow::splitOf(word).bytes[address % 4] : word, floor).stamps) {
-    if (timeOf(stamp) < floor) continue;
-    const Use use = heddle::useOf(sites_.of(stamp), true, false);
-    if (writes(use) && !isPlain(use)) return &operations_.operationAt(timeOf(stamp));
+  std::vector<Stamp> found;
+  if (word.first == 0) return found;
+  const History& history = open(word.first == kSplit ? Shadow::splitOf(word).bytes[address % 4] : word, floor);
+  if (history.writes == 0 && (history.uses & rivalsOf(Use::Read, false)) == 0) return found;
+  // The newest are the last, and one of each operation is enough.
+  constexpr std::size_t kMostLookedAt = 64;
+  for (std::size_t i = 0; i < history.stamps.size(); ++i) {
+    if (i >= history.writes && i + kMostLookedAt < history.stamps.size()) i = history.stamps.size() - kMostLookedAt;
+    const Stamp stamp = history.stamps[i];
+    if (timeOf(stamp) >= floor && timeOf(stamp) != Operations::kPending && writes(useOf(stamp, false)))
+      found.push_back(stamp);
   }
-  return nullptr;
+  return found;
 }
 
 }  // namespace heddle

@@ -31,8 +31,8 @@ class Histories {
 
   // Removes the mark of an asynchronous copy that is about to land.
   void withdraw(Stamp mark, Address address, std::uint32_t size);
-  // The operation whose volatile or atomic write the host would see here, if there is one.
-  const Operation* signallerOf(Address address);
+  // The writes to a byte that are not settled, as far as its cell remembers them.
+  std::vector<Stamp> writesAt(Address address);
 
   void tidy() {
     if (shadow_.wantsCollection()) collect();

@@ -5,6 +5,10 @@
 
 namespace heddle {
 
+inline constexpr const char* kLifetimeHelp =
+    "stream-ordered memory exists from its allocation to its free, in their own streams: order each use between the "
+    "two, with an event where the streams differ";
+
 struct Place {
   std::string variable;  // its bare name, if it has one
   std::string text;      // such as "shared `tile[3][17]`"

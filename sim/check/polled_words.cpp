@@ -8,7 +8,8 @@ namespace heddle {
 std::optional<Stamp> PolledWords::note(const Attempt& attempt, const SiteTable& sites, const Operations& operations) {
   const Access& access = *attempt.access;
   const Site& site = attempt.site;
-  if (access.reads() && (site.flags & kPolled) != 0) polled_.insert(wordOf(attempt.address));
+  if (access.reads() && (site.flags & kPolled) != 0)
+    (attempt.shared() ? inShared_ : polled_).insert(wordOf(attempt.address));
 
   const Address key = attempt.address | kWindowSize;
   const auto last = stores_.find(key);
@@ -30,7 +31,7 @@ std::optional<Stamp> PolledWords::note(const Attempt& attempt, const SiteTable& 
 void PolledWords::conclude(Log& log) {
   for (Deferred& entry : deferred_) {
     std::uint64_t count = 0;
-    for (const auto& [word, times] : entry.words) count += polled_.contains(word) == entry.ifPolled ? times : 0;
+    for (const auto& [word, times] : entry.words) count += isPolled(word * 4) == entry.ifPolled ? times : 0;
     if (count != 0) log.add(entry.key, [&] { return std::move(entry.finding); }, count);
   }
 }

@@ -14,7 +14,11 @@ namespace heddle {
 
 class PolledWords {
  public:
-  bool isPolled(Address address) const { return polled_.contains(wordOf(address)); }
+  // The set has the words of global memory that any unsettled operation polls, the host's included.
+  explicit PolledWords(std::unordered_set<Address>& polled) : polled_(polled) {}
+
+  static Address wordOf(Address address) { return (address | kWindowSize) / 4; }
+  bool isPolled(Address address) const { return (isShared(address) ? inShared_ : polled_).contains(wordOf(address)); }
   // For each volatile or atomic access. Returns the store that it overwrites blindly, if it does.
   std::optional<Stamp> note(const Attempt& attempt, const SiteTable& sites, const Operations& operations);
 
@@ -39,9 +43,8 @@ class PolledWords {
     std::unordered_map<Address, std::uint64_t> words;  // and how often
   };
 
-  static Address wordOf(Address address) { return (address | kWindowSize) / 4; }
-
-  std::unordered_set<Address> polled_;
+  std::unordered_set<Address>& polled_;
+  std::unordered_set<Address> inShared_;
   std::unordered_map<Address, LastStore> stores_;
   std::map<std::pair<FindingKey, bool>, std::size_t> index_;
   std::vector<Deferred> deferred_;

@@ -7,8 +7,8 @@ namespace heddle {
 std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShortcuts) {
   races_.clear();
   histories_.tidy();
-  takesShortcuts = takesShortcuts && attempt.host == nullptr && !attempt.keepsEverySite() && !attempt.pending() &&
-                   attempt.unset == 0;
+  takesShortcuts =
+      takesShortcuts && attempt.stamp != 0 && !attempt.keepsEverySite() && !attempt.pending() && attempt.unset == 0;
   for (std::uint32_t offset = 0; offset < attempt.size;) {
     const Address address = attempt.address + offset;
     Cell& word = shadow_.wordAt(address, attempt.floor);
@@ -20,7 +20,7 @@ std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShor
     if (takesShortcuts && shortcuts_.take(cell, attempt)) continue;
     History& history = histories_.open(cell, attempt.floor);
     compare(history, attempt);
-    if (attempt.host != nullptr) continue;
+    if (attempt.stamp == 0) continue;
     record(history, attempt, (unset & 1) != 0);
     histories_.close(cell, history);
   }
@@ -60,11 +60,11 @@ void RaceDetector::compare(History& history, const Attempt& attempt) {
         races_.push_back({earlier, order, attempt});
       }
     }
-    if (attempt.host != nullptr || !keep) continue;
+    if (attempt.stamp == 0 || !keep) continue;
     history.stamps[kept++] = earlier;
     keptWrites += isWrite ? 1 : 0;
   }
-  if (attempt.host != nullptr) return;
+  if (attempt.stamp == 0) return;
   history.stamps.erase(history.stamps.begin() + static_cast<std::ptrdiff_t>(kept),
                        history.stamps.begin() + static_cast<std::ptrdiff_t>(end));
   history.writes = keptWrites;

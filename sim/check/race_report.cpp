@@ -5,12 +5,16 @@
 #include <cstring>
 
 #include "check/describe.h"
+#include "check/flags.h"
 #include "check/places.h"
 
 namespace heddle {
 namespace {
 
 Location byCopy(const Operation& copy, const Site& access) {
+  if (copy.role == Role::HostAccess) return locate(copy.issuedAt, describeAction(access) + " by the host");
+  if (copy.role == Role::Allocates || copy.role == Role::Frees)
+    return locate(copy.issuedAt, copy.role == Role::Frees ? "freed here" : "allocated here");
   return locate(copy.issuedAt, fmt::format("{} by this {}", describeAction(access), copy.what));
 }
 
@@ -25,7 +29,7 @@ RaceReport::RaceReport(const Race& race, Memory& memory, const Operations& opera
       launch_(launch),
       site_(memory.sites.of(earlier_)),
       sameValue_(site_.action == Action::Write && later_.site.action == Action::Write && later_.after != nullptr &&
-                 !isPending() && std::memcmp(later_.before, later_.after, later_.size) == 0) {}
+                 !isPending() && !isOutsideLifetime() && std::memcmp(later_.before, later_.after, later_.size) == 0) {}
 
 bool RaceReport::isLibrarysOwn() const {
   return later_.access != nullptr && later_.access->thread->calls == nullptr && site_.frame != nullptr &&
@@ -41,13 +45,17 @@ const Operation& RaceReport::earlierOperation() const {
   return isPending() ? *later_.operation : operations_.operationAt(timeOf(earlier_));
 }
 
+bool RaceReport::involves(Role role) const {
+  return earlierOperation().role == role || (later_.operation != nullptr && later_.operation->role == role);
+}
+
 FindingKey RaceReport::key() const {
   const std::uint64_t first = site_.frame != nullptr ? addressOf(&site_) : earlierOperation().issuedAt.digest();
   const std::uint64_t second = later_.access != nullptr ? addressOf(&later_.site)
                                : later_.host != nullptr ? later_.host->digest()
                                                         : later_.operation->issuedAt.digest();
-  const bool mild = sameValue_ || relation_ == Relation::Unacquired || isSpareElement();
-  return {Kind::DataRace,
+  const bool mild = sameValue_ || relation_ != Relation::Unordered || isSpareElement();
+  return {isOutsideLifetime() ? Kind::UseAfterFree : Kind::DataRace,
           mild ? Severity::Warning : Severity::Error,
           {std::min(first, second), std::max(first, second),
            addressOf(variableAt(memory_.allocations, launch_, later_.address, later_.site))}};
@@ -81,16 +89,46 @@ Location RaceReport::locateLater() const {
   return location;
 }
 
+// Empty if it is for want of an event.
+std::string RaceReport::helpBetweenOperations() const {
+  const Operation& operation = earlierOperation();
+  const Accessor earlier(earlier_, memory_.sites, operations_);
+  const Accessor later(later_);
+  const bool withHost = earlier.isHost || later.isHost;
+  if (earlier.atomic && later.atomic && std::min(earlier.scope, later.scope) == Scope::Device)
+    return fmt::format("an atomic of device scope is not atomic for {}: use system scope, such as atomicAdd_system()",
+                       withHost ? "the host" : "another device");
+  if (relation_ == Relation::Unacquired)
+    return withHost || operation.device != later_.operation->device
+               ? "the flag was read but nothing acquired: add a __threadfence_system() after reading it"
+               : "";
+  if (later.isHost)
+    return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory, or have "
+           "the kernel call __threadfence_system() before it sets a flag that the host polls";
+  if (earlier.isHost)
+    return "let the host finish with this memory before it issues the work, or wait for the work first; a running "
+           "kernel needs a flag that it polls, and a __threadfence_system() after that";
+  if (operation.precedes(later_.operation->prerequisites))
+    return "a programmatic dependent launch may begin before the one that it depends on has ended: call "
+           "cudaGridDependencySynchronize() before this access";
+  return {};
+}
+
 std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
   const Distance apart = distance();
   const Site& later = later_.site;
   if (isSpareElement()) return "both stores are a library's, in its own kernel and its own shared memory";
-  if (later_.host != nullptr)
-    return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory";
+  if (isOutsideLifetime()) return kLifetimeHelp;
+  if (relation_ == Relation::Unlanded)
+    return "a copy from pageable memory may return before its bytes have landed, and this stream does not wait for "
+           "it: copy in this stream, or call cudaStreamSynchronize(0) after the copy";
+  if (apart == Distance::Device) {
+    if (std::string help = helpBetweenOperations(); !help.empty()) return help;
+  }
   if (isPending())
     return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does "
            "not wait for it";
-  if (apart == Distance::Device)
+  if (apart == Distance::Device && relation_ != Relation::Unacquired)
     return "nothing orders the two streams: record an event in the first and cudaStreamWaitEvent() on it in the "
            "second, or use one stream";
   if (((site_.flags | later.flags) & kReadOnly) != 0 && !later_.shared())
@@ -134,7 +172,9 @@ Finding RaceReport::describe(const Callers& callers) const {
   const Kernel* kernel = launch_ != nullptr ? launch_->spec().kernel : operation.kernel;
   Finding finding;
   finding.kernel = kernel != nullptr ? kernel->name : "";
-  finding.message = sameValue_                          ? "unordered stores of the same value on"
+  finding.message = isOutsideLifetime()                 ? "use outside the lifetime that stream order gives to"
+                    : relation_ == Relation::Unlanded   ? "a copy that may not have landed, on"
+                    : sameValue_                        ? "unordered stores of the same value on"
                     : relation_ == Relation::Unacquired ? "data that was released but not acquired on"
                                                         : "race on";
   place.appendTo(finding);

@@ -21,6 +21,9 @@ class RaceReport {
  private:
   bool isPending() const { return timeOf(earlier_) == Operations::kPending; }
   bool isSpareElement() const;
+  bool involves(Role role) const;
+  bool isOutsideLifetime() const { return involves(Role::Allocates) || involves(Role::Frees); }
+  std::string helpBetweenOperations() const;
   const Operation& earlierOperation() const;
   Location locateEarlier(const Callers& callers) const;
   Location locateLater() const;

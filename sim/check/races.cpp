@@ -1,5 +1,6 @@
 // The race checker: brings accesses to the detector, and its races to the log.
 #include "check/checker.h"
+#include "check/flags.h"
 #include "check/polled_words.h"
 #include "check/race_detector.h"
 #include "check/race_report.h"
@@ -12,7 +13,10 @@ class Races : public Checker {
   explicit Races(const Checking& checking) : checking_(checking) {}
 
   void watch(Launch& launch, Ordering& ordering) override {
-    if (checking_.operations.isOnlyUnsettled()) callers_.clear();
+    if (checking_.operations.isOnlyUnsettled()) {
+      callers_.clear();
+      polled_ = {};
+    }
     launch.listen<OfLaunch>(*this, launch, ordering);
   }
 
@@ -31,15 +35,27 @@ class Races : public Checker {
         .before = transfer.before,
         .after = transfer.after,
         .unset = transfer.unset,
-        .streams = transfer.follows,
-        .host = transfer.host};
-    for (const Race& race : detector_.check(attempt, true)) report(reportOn(race, nullptr), site);
+        .known = transfer.follows,
+        .host = transfer.host,
+        .hostFlags = transfer.hostFlags};
+    const Accessor later(attempt);
+    if (later.polls) polled_.insert(PolledWords::wordOf(attempt.address));
+    for (const Race& race : detector_.check(attempt, true)) {
+      const Accessor earlier = accessorOf(race.earlier);
+      const Excuse excuse = excuseFor(earlier, later, false);
+      const bool excused = excuse == Excuse::Always ||
+                           (excuse == Excuse::IfPolled && polled_.contains(PolledWords::wordOf(attempt.address)));
+      noteUnordered(earlier, later);
+      if (!excused) report(reportOn(race, nullptr), site);
+    }
   }
+
+  bool sawUnorderedTransfer() const override { return sawUnorderedTransfer_; }
 
  private:
   class OfLaunch : public Listener {
    public:
-    OfLaunch(Races& races, const Launch& launch, const Ordering& ordering)
+    OfLaunch(Races& races, const Launch& launch, Ordering& ordering)
         : races_(races), checking_(races.checking_), launch_(launch), ordering_(ordering) {}
 
     unsigned interests() const override { return kAccessEvents | (operation_.keepsEverySite ? kStepEvents : 0); }
@@ -49,6 +65,7 @@ class Races : public Checker {
     void accessing(Access& access) override {
       if (isLocal(access.address)) return;
       Attempt attempt = attemptOf(access);
+      if (!attempt.shared() && !checking_.operations.isOnlyUnsettled()) meetOthers(attempt);
       if (operation_.polls && !isPlain(attempt.use)) {
         if (const std::optional<Stamp> lost = polled_.note(attempt, checking_.memory.sites, checking_.operations)) {
           const RaceReport race = races_.reportOn({*lost, Relation::Unordered, attempt}, &launch_);
@@ -97,6 +114,28 @@ class Races : public Checker {
           .ordering = &ordering_};
     }
 
+    // A strong access may read another operation's flag, or meet an atomic of another device.
+    void meetOthers(const Attempt& attempt) {
+      const Access& access = *attempt.access;
+      const bool hears = access.canAcquire() && launch_.spec().has(kPolls | kOrdersAnything);
+      const bool mayClash = attempt.use == Use::AtomicWrite && launch_.spec().machine.devices > 1;
+      if (!hears && !mayClash) return;
+      const Accessor own(attempt);
+      const Operation* heard = &operation_;
+      for (const Stamp stamp : checking_.histories.writesAt(attempt.address)) {
+        const Operation& other = checking_.operations.operationAt(timeOf(stamp));
+        if (&other == &operation_ || &other == heard || other.precedes(operation_.known.streams)) continue;
+        const Accessor setter = races_.accessorOf(stamp);
+        if (mayClash && setter.atomic && !setter.isHost && other.device != operation_.device &&
+            std::min(setter.scope, own.scope) == Scope::Device &&
+            ordering_.relation(stamp, *access.thread) == Relation::Unordered)
+          races_.report(races_.reportOn({stamp, Relation::Unordered, attempt}, &launch_), attempt.site);
+        if (!hears || !setter.signalsTo(own)) continue;
+        races_.noteUnordered(setter, own);
+        ordering_.hear(access, *(heard = &other));
+      }
+    }
+
     void consider(const Race& race) {
       const Attempt& later = race.later;
       // A volatile read of released data is one more flag.
@@ -104,6 +143,14 @@ class Races : public Checker {
           (later.site.flags & kVolatile) != 0)
         return;
       const RaceReport report = races_.reportOn(race, &launch_);
+      if (report.distance() == Distance::Device) {
+        const Accessor earlier = races_.accessorOf(race.earlier);
+        const Excuse excuse = excuseFor(earlier, Accessor(later), operation_.polls);
+        races_.noteUnordered(earlier, Accessor(later));
+        if (excuse == Excuse::None) races_.report(report, later.site);
+        if (excuse == Excuse::IfPolled && !polled_.isPolled(later.address)) defer(report, later, false);
+        return;
+      }
       const Use use = useOf(report.earlierSite(), operation_.polls, later.shared());
       if (!isPlain(use) && !isPlain(later.use) && !(isAtomic(use) && isAtomic(later.use))) {
         defer(report, later, false);
@@ -119,10 +166,18 @@ class Races : public Checker {
     Races& races_;
     const Checking& checking_;
     const Launch& launch_;
-    const Ordering& ordering_;
+    Ordering& ordering_;
     const Operation& operation_ = ordering_.operation();
-    PolledWords polled_;
+    PolledWords polled_{races_.polled_};
   };
+
+  Accessor accessorOf(Stamp stamp) const { return {stamp, checking_.memory.sites, checking_.operations}; }
+
+  void noteUnordered(const Accessor& a, const Accessor& b) {
+    const auto isUnscheduled = [](const Accessor& one) { return one.isCopy || (one.isHost && !one.strong); };
+    sawUnorderedTransfer_ =
+        sawUnorderedTransfer_ || (!(a.isHost && b.isHost) && (isUnscheduled(a) || isUnscheduled(b)));
+  }
 
   RaceReport reportOn(const Race& race, const Launch* launch) const {
     return {race, checking_.memory, checking_.operations, launch};
@@ -141,6 +196,8 @@ class Races : public Checker {
   const Checking checking_;
   RaceDetector detector_{checking_.memory, checking_.operations, checking_.histories};
   Callers callers_;
+  std::unordered_set<Address> polled_;
+  bool sawUnorderedTransfer_ = false;
 };
 
 constexpr CheckerKind kRaces{"races", Stage::Records, [](const Checking& checking) -> std::unique_ptr<Checker> {

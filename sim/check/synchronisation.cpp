@@ -1,4 +1,4 @@
-// Divergent barriers, bad warp masks and hangs: what the executor sees, put into findings.
+#include "check/synchronisation.h"
 
 #include <fmt/format.h>
 
@@ -100,27 +100,31 @@ void Synchronisation::callerNotInMask(const Thread& thread) {
   });
 }
 
-void Synchronisation::hung(Hang hang) {
+// The first crowd at each of a few places, those that spin first.
+std::vector<Crowd> hungCrowds(const Launch& launch, Hang hang) {
   constexpr std::size_t kMostPlaces = 6;
-  Finding finding;
-  finding.kernel = launch_.spec().kernel->name;
   std::vector<Crowd> cited;
-  bool atWarpOp = false;
   for (const bool spinning : {true, false}) {
-    for (const Block* block : launch_.hungBlocks()) {
+    for (const Block* block : launch.hungBlocks()) {
       const auto where = [&](const Thread& thread) {
         const Site* loop = loopOf(thread, hang);
         return spinning ? loop : loop == nullptr && thread.state != ThreadState::Fresh ? thread.site : nullptr;
       };
       for (const Crowd& crowd : crowdsOf(*block, where)) {
-        if (cited.size() == kMostPlaces || std::ranges::find(cited, crowd.site, &Crowd::site) != cited.end()) continue;
-        cited.push_back(crowd);
-        atWarpOp = atWarpOp || crowd.first->state == ThreadState::AtWarpOp;
-        finding.locations.push_back(spinning ? locateCrowd(crowd, "goes", "go", "round this loop")
-                                             : locateCrowd(crowd, "waits", "wait", whatItWaitsFor(*crowd.first)));
+        if (cited.size() < kMostPlaces && std::ranges::find(cited, crowd.site, &Crowd::site) == cited.end())
+          cited.push_back(crowd);
       }
     }
   }
+  return cited;
+}
+
+void Synchronisation::hung(Hang hang) {
+  Finding finding{.kernel = launch_.spec().kernel->name, .locations = whereItHangs(launch_)};
+  const std::vector<Crowd> cited = hungCrowds(launch_, hang);
+  const bool atWarpOp =
+      std::ranges::any_of(cited, [](const Crowd& crowd) { return crowd.first->state == ThreadState::AtWarpOp; });
+
   const Block& oldest = *launch_.hungBlocks().front();
   std::vector<std::uint32_t> gone;
   for (const Thread& thread : oldest.threads) {
@@ -155,4 +159,16 @@ constexpr CheckerKind kSynchronisation{"synchronisation", Stage::Inspects, liste
 HEDDLE_REGISTER_IN(checkerKinds, kSynchronisation);
 
 }  // namespace
+
+std::vector<Location> whereItHangs(const Launch& launch) {
+  const Hang hang = launch.stall().value_or(Hang::TooManySteps);
+  std::vector<Location> locations;
+  for (const Crowd& crowd : hungCrowds(launch, hang)) {
+    locations.push_back(loopOf(*crowd.first, hang) != nullptr
+                            ? locateCrowd(crowd, "goes", "go", "round this loop")
+                            : locateCrowd(crowd, "waits", "wait", whatItWaitsFor(*crowd.first)));
+  }
+  return locations;
+}
+
 }  // namespace heddle

@@ -78,9 +78,9 @@ void __heddle_nvvm_barrier_sync(unsigned number) {
   number == 0 ? __heddle_sim_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0);
 }
 void __heddle_nvvm_bar_warp_sync(unsigned mask) { __heddle_sim_warp(__heddle_site(), WarpOp::Sync, mask, 0, 0); }
-void __heddle_nvvm_membar_cta() { __heddle_sim_fence(__heddle_site(), Order::AcquireRelease, Scope::Block); }
-void __heddle_nvvm_membar_gl() { __heddle_sim_fence(__heddle_site(), Order::AcquireRelease, Scope::Device); }
-void __heddle_nvvm_membar_sys() { __heddle_sim_fence(__heddle_site(), Order::AcquireRelease, Scope::System); }
+void __heddle_nvvm_membar_cta() { __heddle_sim_fence(__heddle_site(), Order::Sequential, Scope::Block); }
+void __heddle_nvvm_membar_gl() { __heddle_sim_fence(__heddle_site(), Order::Sequential, Scope::Device); }
+void __heddle_nvvm_membar_sys() { __heddle_sim_fence(__heddle_site(), Order::Sequential, Scope::System); }
 
 // These serve code from before Volta, so no seed splits the converged lanes.
 unsigned __heddle_nvvm_activemask() { return __heddle_sim_warp(__heddle_site(), WarpOp::ActiveMask, 0, 0, 1); }

@@ -13,19 +13,20 @@ cudaError_t errorFor(Fault fault) {
 
 }  // namespace
 
-Device::Device()
-    : streams_(
-          operations_, [this](std::uint32_t options) { return run_->scheduler->choose(Choice::Stream, options); },
-          [this] { afterRunning(); }) {}
+RunContext* Device::follow(RunContext& run) {
+  agents_.follow(run);
+  return std::exchange(run_, &run);
+}
 
 void Device::setStress(unsigned stress) {
   stress_ = stress;
+  agents_.pausesOften = (stress & kPauseOften) != 0;
   memory_.shadow.collectsAlways = (stress & kPackShadow) != 0;
 }
 
-void Device::drain() {
-  const std::scoped_lock lock(mutex_);
-  streams_.synchroniseAll();
+void Device::drain(std::optional<std::uint32_t> device) {
+  const Baton baton(threads(), __builtin_frame_address(0));
+  agents_.await(streams().everything(device));
   flushOutput();
 }
 
@@ -48,26 +49,32 @@ void Device::flushOutput() {
   output_.clear();
 }
 
-std::uint64_t Device::memoryUsed() const {
-  return memory_.allocations.bytesIn(MemoryKind::Device) + memory_.allocations.bytesIn(MemoryKind::Array);
+std::uint64_t Device::memoryUsed(std::uint32_t device) {
+  return allocations().bytesIn(MemoryKind::Device, device) + allocations().bytesIn(MemoryKind::Array, device);
 }
 
 void Device::afterRunning() {
   histories_.tidy();
   if (operations_.allSettled()) {
     run_->log.releaseHeld();
-    if (operations_.now() > kLastTime / 2 || (stress_ & kRestartTimes) != 0) restartTimes();
+    const bool restarts = operations_.now() > kLastTime / 2 || (stress_ & kRestartTimes) != 0;
+    streams().forgetTimes(restarts);
+    threads().forgetTimes();
+    if (restarts) restartTimes();
   }
   if (run_->afterWork) run_->afterWork();
 }
 
 // Time has only 31 bits. With everything settled, no stamp says more than whether its bytes are initialised.
 void Device::restartTimes() {
-  allocations().forEachLive(
-      [](const Allocation& allocation) { Shadow::forgetTimes(allocation.base, allocation.size); });
+  allocations().forEachLive([](Allocation& allocation) {
+    Shadow::forgetTimes(allocation.base, allocation.size);
+    allocation.birth = 0;
+  });
   memory_.shadow.forgetPatterns();
   operations_ = {};
   releases_ = {};
+  weakMemory_ = {};
 }
 
 void Device::execute(LaunchSpec spec) {
@@ -77,24 +84,27 @@ void Device::execute(LaunchSpec spec) {
   modules_.initialise();
   spec.shared = modules_.sharedOf(*spec.kernel);
   spec.machine = run.machine;
+  spec.followsAll = operations_.isOnlyUnsettled();
+  spec.peers |= state_.peers[spec.device];
+  // Its threads may have to wait for its primary.
+  if (!agents_.running().prerequisitesMet) spec.features |= kPolls;
   spec.serial = run.launches++;
   spec.blocksBefore = std::exchange(run.blocks, run.blocks + spec.blockCount());
   if (run.acceptsByLine) spec.features |= kHasAcceptedSites;
 
-  KernelRun launch(std::move(spec), *this, blocks_, operations_, releases_);
+  KernelRun launch(std::move(spec), *this, blocks_);
   if ((stress_ & kFullCheck) != 0) launch.checkInFull();
-  Progress progress = Progress::Paused;
-  while (progress == Progress::Paused) progress = launch.run((stress_ & kPauseOften) != 0 ? 7 : kUnlimitedSteps);
-  // Nothing else runs beside it, so nothing can end a stall.
-  if (progress == Progress::Stalled) launch.giveUp();
-
+  const bool ended = agents_.drive(launch);
+  // After another kernel's fault, this one may only be waiting for that.
+  const bool hangs = !ended && agents_.task().fate == Task::Fate::Hangs && state_.stickyError == cudaSuccess;
+  if (!ended) launch.giveUp(hangs);
   run.steps += launch.steps();
   run.longestStall = std::max(run.longestStall, launch.longestStall());
   state_.nanoseconds += launch.steps() + 2000;
   if (const std::optional<Fault> fault = launch.firstFault()) {
     state_.stickyError = errorFor(*fault);
     run.stopped = true;
-  } else if (progress == Progress::Stalled) {
+  } else if (hangs) {
     state_.stickyError = cudaErrorLaunchTimeout;
     run.reachDeadEnd();
   }

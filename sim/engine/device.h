@@ -1,20 +1,19 @@
-// The simulated device: the owner of its memory, its modules and its streams. It outlives the runs that use it.
+// The simulated devices: the owner of their memory, their modules and their agents. It outlives the runs that use it.
 #pragma once
-#include <mutex>
 
+#include "engine/agents.h"
 #include "engine/device_state.h"
 #include "engine/modules.h"
 #include "engine/run_context.h"
+#include "order/weak_memory.h"
 
 namespace heddle {
 
 // A process can hold one at a time, because its memory lies at fixed addresses.
 class Device {
  public:
-  Device();
-
   // Returns the run that it followed until now, if any.
-  RunContext* follow(RunContext& run) { return std::exchange(run_, &run); }
+  RunContext* follow(RunContext& run);
   Checking checkingFor(Log& log, const CheckOptions& options) {
     return {memory_, operations_, histories_, log, options};
   }
@@ -23,8 +22,11 @@ class Device {
 
   // Runs a launch, as the running operation.
   void execute(LaunchSpec spec);
-  // Runs all waiting work, and orders the host after it.
-  void drain();
+  // Runs all waiting work, or one device's, and orders the host after it.
+  void drain(std::optional<std::uint32_t> device = std::nullopt);
+  void check(const Transfer& transfer) const {
+    for (const auto& checker : run_->checkers) checker->transferring(transfer);
+  }
   // Takes device printf's output, which appears when the host next synchronises.
   void print(std::string_view text);
   void flushOutput();
@@ -32,17 +34,19 @@ class Device {
   void dropOutput() { output_.clear(); }
 
   std::uint64_t memorySize() const { return run_->machine.memory << 20; }
-  std::uint64_t memoryUsed() const;
+  std::uint64_t memoryUsed(std::uint32_t device);
 
-  // Held by the host thread that is using the device.
-  std::recursive_mutex& mutex() { return mutex_; }
   Memory& memory() { return memory_; }
   Allocations& allocations() { return memory_.allocations; }
   Histories& histories() { return histories_; }
-  const Operations& operations() const { return operations_; }
+  Operations& operations() { return operations_; }
   Modules& modules() { return modules_; }
   const Modules& modules() const { return modules_; }
-  Streams& streams() { return streams_; }
+  Agents& agents() { return agents_; }
+  HostThreads& threads() { return agents_.threads(); }
+  Streams& streams() { return agents_.streams(); }
+  Releases& releases() { return releases_; }
+  WeakMemory& weakMemory() { return weakMemory_; }
   DeviceState& state() { return state_; }
   const DeviceState& state() const { return state_; }
   RunContext& run() const { return *run_; }
@@ -51,14 +55,14 @@ class Device {
   void afterRunning();
   void restartTimes();
 
-  std::recursive_mutex mutex_;
   Memory memory_;
   Operations operations_;
   Releases releases_;
+  WeakMemory weakMemory_;
   Histories histories_{memory_, operations_};
   BlockPool blocks_;
   Modules modules_{memory_};
-  Streams streams_;
+  Agents agents_{operations_, [this] { afterRunning(); }};
   DeviceState state_;
   RunContext* run_ = nullptr;
   std::string output_;

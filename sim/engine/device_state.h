@@ -43,11 +43,18 @@ struct Surface : Array {
   cudaResourceDesc resource;
 };
 
-struct Pool {
+// Where a pool's memory lies.
+struct Home {
   MemoryKind kind = MemoryKind::Device;
+  std::uint32_t device = 0;
+  friend auto operator<=>(const Home&, const Home&) = default;
+};
+
+struct Pool {
+  Home home;
   bool isDefault = false;
-  bool deviceHasAccess = true;
-  std::size_t limit = 0;  // 0 if there is none
+  std::shared_ptr<std::uint32_t> grants = std::make_shared<std::uint32_t>();  // a bit for each device that may use it
+  std::size_t limit = 0;                                                      // 0 if there is none
   std::array<std::uint64_t, cudaMemPoolAttrUsedMemHigh + 1> attributes{0, 1, 1, 1};
 };
 
@@ -88,11 +95,11 @@ struct DeviceState {
   Handles<Graph> graphs;
   Handles<Graph> executables;
   std::vector<std::shared_ptr<Graph>> captures;
-  std::vector<NestedWork> nested;
+  std::map<std::uint32_t, std::uint32_t> peers;  // for each device, a bit for each other whose memory it may use
   Handles<Condition> conditions;
   Handles<Pool> pools;
-  std::map<MemoryKind, cudaMemPool_t> defaultPools;
-  std::map<MemoryKind, cudaMemPool_t> currentPools;
+  std::map<Home, cudaMemPool_t> defaultPools;
+  std::map<Home, cudaMemPool_t> currentPools;
   std::shared_ptr<Pool> graphPool = std::make_shared<Pool>();
   std::map<Address, std::shared_ptr<Pool>> pooled;  // by allocation
   Handles<Mipmap> mipmaps;

@@ -45,6 +45,7 @@ struct Work {
       parameters;
   std::vector<std::shared_ptr<Graph>> children;  // a child graph, or a conditional node's bodies
   std::shared_ptr<Event> event;                  // that it records or waits for
+  bool isDependent = false;                      // a launch that may begin before the one that it follows has ended
 };
 
 using NodeId = std::uint32_t;

@@ -24,6 +24,10 @@ class Handles {
   bool remove(Handle handle) {
     return objects_.erase((Address)handle) != 0;
   }  // NOLINT
+  template <class Predicate>
+  void removeIf(Predicate holds) {
+    std::erase_if(objects_, [&](const auto& entry) { return holds(*entry.second); });
+  }
 
  private:
   std::map<Address, std::shared_ptr<Object>> objects_;

@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "base/findings.h"
 #include "check/describe.h"
+#include "order/weak_ordering.h"
 
 namespace heddle {
 namespace {
@@ -33,31 +35,42 @@ class SharedSlots : public Listener {
   std::vector<Address> bases_;  // by seat
 };
 
-// A library's own kernel has no line of the user's, but the call that launched it has.
-class LaunchingCall : public Listener {
+// What lies outside the launch: its device's variables, the call that made it, and the other agents.
+class Surroundings : public Listener {
  public:
-  explicit LaunchingCall(const Operation& operation) : operation_(operation) {}
+  Surroundings(const Operation& operation, Device& device) : operation_(operation), device_(device) {}
 
+  void launchResumed() override { device_.modules().select(operation_.device); }
+  void missed(const Miss& /*miss*/) override { device_.run().sawStale = true; }
   void found(Finding& finding) override {
+    // A library's own kernel has no line of the user's, but the call that launched it has.
     for (Location& location : finding.locations) {
       if (location.inLibrary) location.hostStack = operation_.issuedAt.addresses();
     }
+    if (isHang(finding.kind)) device_.agents().describeOthers(finding);
   }
 
  private:
   const Operation& operation_;
+  Device& device_;
 };
 
 }  // namespace
 
-KernelRun::KernelRun(LaunchSpec spec, Device& device, BlockPool& pool, Operations& operations, Releases& releases)
+KernelRun::KernelRun(LaunchSpec spec, Device& device, BlockPool& pool)
     : Launch(std::move(spec), device.memory(), pool), device_(device) {
-  Operation& operation = device.streams().running();
+  Operation& operation = device.agents().running();
+  operation.device = this->spec().device;
   operation.keepsEverySite = this->spec().has(kHasAcceptedSites);
   // An ordering's interests depend on the operation, which its constructor fills in.
-  Ordering& ordering = listen<Ordering>(*this, operation, operations, releases, device.streams().willSettle());
+  const bool willSettle = device.agents().willSettle();
+  Ordering& ordering = this->spec().machine.weak
+                           ? listen<WeakOrdering>(*this, operation, device.operations(), device.releases(), willSettle,
+                                                  device.weakMemory())
+                           : listen<Ordering>(*this, operation, device.operations(), device.releases(), willSettle);
   listen<SharedSlots>(sharedLayout(), device.memory());
-  listen<LaunchingCall>(operation);
+  listen<Surroundings>(operation, device);
+  dependency_ = &listen<Dependency>(*this, ordering, device.agents());
   RunContext& run = device.run();
   for (const auto& checker : run.checkers) checker->watch(*this, ordering);
   if (this->spec().has(kUsesAsyncCopies)) asyncCopies_ = &listen<AsyncCopies>(*this, ordering, device.memory().sites);

@@ -1,6 +1,7 @@
 // A launch on a device: the executor, with the order, the checkers and the scheduler of the device's run.
 #pragma once
 #include "engine/async_copies.h"
+#include "engine/dependency.h"
 #include "engine/device.h"
 
 namespace heddle {
@@ -8,11 +9,12 @@ namespace heddle {
 class KernelRun : public Launch {
  public:
   // It is the device's running operation.
-  KernelRun(LaunchSpec spec, Device& device, BlockPool& pool, Operations& operations, Releases& releases);
+  KernelRun(LaunchSpec spec, Device& device, BlockPool& pool);
 
   // For hooks.
   static KernelRun& current() { return *static_cast<KernelRun*>(Launch::current()); }
   Device& device() const { return device_; }
+  Dependency& dependency() const { return *dependency_; }
   AsyncCopies& asyncCopies() const { return *asyncCopies_; }
 
   // An access that the simulator makes for the running thread, on behalf of a call. Its bytes are null if it is
@@ -32,6 +34,7 @@ class KernelRun : public Launch {
 
  private:
   Device& device_;
+  Dependency* dependency_ = nullptr;
   AsyncCopies* asyncCopies_ = nullptr;
   Fetched fetched_;
   std::map<std::uint64_t, cudaError_t> lastErrors_;

@@ -57,8 +57,8 @@ Bits __heddle::__heddle_sim_wide_result(unsigned half) {
   return std::bit_cast<std::array<Bits, 2>>(KernelRun::current().fetched().components)[half % 2];
 }
 
-void __heddle::__heddle_sim_fence(const Site* /*site*/, Order order, Scope scope) {
-  Launch::current()->tellOfAccess(&Listener::fenced, Launch::running(), order, scope);
+void __heddle::__heddle_sim_fence(const Site* site, Order order, Scope scope) {
+  Launch::current()->loadStore().fence(*site, order, scope);
 }
 
 void __heddle::__heddle_sim_unset_decides(const Site* site, Origin origin, Decision decision) {
@@ -107,10 +107,12 @@ int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
 void* __heddle::__heddle_sim_malloc(const Site* site, Bits size, Bits alignment) {
   Device& device = KernelRun::current().device();
   const std::size_t limit = device.state().limits[cudaLimitMallocHeapSize];
-  Allocation* allocation = size <= limit && device.allocations().bytesIn(MemoryKind::Heap) + size <= limit
-                               ? device.allocations().allocate(size, MemoryKind::Heap,
-                                                               std::bit_ceil(std::clamp<Bits>(alignment, 16, 1 << 20)))
-                               : nullptr;
+  const std::uint32_t own = KernelRun::current().spec().device;
+  Allocation* allocation =
+      size <= limit && device.allocations().bytesIn(MemoryKind::Heap, own) + size <= limit
+          ? device.allocations().allocate(size, MemoryKind::Heap,
+                                          std::bit_ceil(std::clamp<Bits>(alignment, 16, 1 << 20)), own)
+          : nullptr;
   if (allocation == nullptr) return nullptr;
   allocation->madeInKernel = site;
   device.memory().paintUnset(allocation->base, size);

@@ -30,14 +30,41 @@ void Modules::add(Module& module) {
   openFeatures_ |= module.openFeatures;
   for (Variable* variable : untilNull(module.variables)) {
     if (variable->address != 0) continue;  // an inline variable that another module has too
-    const MemoryKind kind = variable->storage == Storage::Constant ? MemoryKind::Constant : MemoryKind::Variable;
-    Allocation* allocation = memory_.allocations.allocate(variable->size, kind, variable->alignment);
-    if (allocation == nullptr) refuse("the program's device variables do not fit in the device's address space");
-    if (variable->storage == Storage::Managed) allocation->base |= kWindowSize;
-    allocation->variable = variable;
-    variable->address = allocation->base;
+    place(*variable);
     variables_.push_back(variable);
-    symbols_[pointerTo(variable->address)] = variable;
+  }
+}
+
+void Modules::place(Variable& variable) {
+  const MemoryKind kind = variable.storage == Storage::Constant ? MemoryKind::Constant : MemoryKind::Variable;
+  Allocation* allocation = memory_.allocations.allocate(variable.size, kind, variable.alignment, selected_);
+  if (allocation == nullptr) refuse("the program's device variables do not fit in the device's address space");
+  if (variable.storage == Storage::Managed) allocation->base |= kWindowSize;
+  allocation->variable = &variable;
+  variable.address = allocation->base;
+  symbols_[pointerTo(variable.address)] = &variable;
+}
+
+void Modules::switchTo(std::uint32_t device) {
+  Unselected& old = unselected_[std::exchange(selected_, device)] = {{}, initialised_};
+  const Unselected own = std::move(unselected_[device]);
+  initialised_ = own.initialised;
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    Variable& variable = *variables_[i];
+    old.addresses.push_back(variable.address);
+    if (i < own.addresses.size()) {
+      variable.address = own.addresses[i];
+    } else if (variable.storage != Storage::Managed) {
+      place(variable);
+    }
+  }
+}
+
+void Modules::resetVariables(std::optional<std::uint32_t> device) {
+  if (device.value_or(selected_) == selected_) initialised_ = 0;
+  if (device.value_or(0) == 0) managedSet_.clear();
+  for (auto& [number, other] : unselected_) {
+    if (device.value_or(number) == number) other.initialised = 0;
   }
 }
 
@@ -91,6 +118,7 @@ std::size_t Modules::staticSharedSize(const Kernel& kernel) const {
 void Modules::initialiseRest() {
   for (; initialised_ < variables_.size(); ++initialised_) {
     const Variable& variable = *variables_[initialised_];
+    if (variable.storage == Storage::Managed && !managedSet_.insert(&variable).second) continue;
     unsigned char* bytes = bytesAt(variable.address);
     if (variable.image != nullptr) {
       std::memcpy(bytes, variable.image, variable.size);

@@ -32,9 +32,21 @@ class Modules {
   void initialise() {
     if (initialised_ != variables_.size()) initialiseRest();
   }
-  void resetVariables() { initialised_ = 0; }
+  void resetVariables(std::optional<std::uint32_t> device = std::nullopt);
+  // Each device has variables of its own. Their addresses are this one's from now on.
+  void select(std::uint32_t device) {
+    if (device != selected_) switchTo(device);
+    initialise();
+  }
 
  private:
+  struct Unselected {
+    std::vector<Address> addresses;  // of the first so many variables
+    std::size_t initialised = 0;
+  };
+
+  void place(Variable& variable);
+  void switchTo(std::uint32_t device);
   void initialiseRest();
 
   Memory& memory_;
@@ -44,6 +56,9 @@ class Modules {
   std::set<const void*> functions_;
   std::vector<Variable*> variables_;
   std::size_t initialised_ = 0;
+  std::uint32_t selected_ = 0;
+  std::map<std::uint32_t, Unselected> unselected_;
+  std::set<const Variable*> managedSet_;  // all devices share one of each, which has its first value once
   std::vector<Variable*> openShared_;
   std::uint32_t openFeatures_ = 0;
   std::size_t largestFrame_ = 0;

@@ -18,7 +18,8 @@ struct RunContext {
   std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on
 
   std::string output;
-  bool stopped = false;  // by a hang or a fault
+  bool stopped = false;   // by a hang or a fault
+  bool sawStale = false;  // weak memory has let an access miss a store
   std::uint32_t launches = 0;
   std::uint64_t blocks = 0;
   std::uint64_t steps = 0;

@@ -2,101 +2,148 @@
 
 #include <algorithm>
 
-#include "abi/hooks.h"
-
 namespace heddle {
 namespace {
 
-// A GPU's launch queue holds about a thousand entries, and then the host waits. Work this far back has surely ended.
-constexpr std::size_t kDeepestQueue = 2048;
-constexpr std::size_t kMostChoices = 16;
+Role roleOf(const Work& work) {
+  switch (work.type) {
+    case cudaGraphNodeTypeKernel: return Role::Launch;
+    case cudaGraphNodeTypeHost: return work.run ? Role::HostFunction : Role::Other;
+    case cudaGraphNodeTypeMemAlloc: return Role::Allocates;
+    case cudaGraphNodeTypeMemFree: return Role::Frees;
+    default: return Role::Other;
+  }
+}
+
+// A primary that has waited for its own before it lets the next begin has seen that one end.
+void heedPrimary(const Queued& work) {
+  if (work.primary && work.primary->waitedFirst) work.operation->known.streams.join(work.primary->prerequisites);
+}
 
 }  // namespace
 
-Front Streams::frontOf(const Stream& stream) const {
+Streams::OfDevice& Streams::of(std::uint32_t device) {
+  while (devices_.size() <= device) {
+    Stream& legacy = devices_.emplace_back().legacy;
+    legacy.device = devices_.size() - 1;
+    legacy.id = legacy.device != 0 ? newId() : 0;
+  }
+  return devices_[device];
+}
+
+Front Streams::frontOf(const Stream& stream) {
+  const OfDevice& device = of(stream.device);
   Front front = stream.front;
-  front.after.join(host_);
-  if (stream.blocking) front.join(&stream == &legacy_ ? blocking_ : legacy_.front);
+  if (stream.blocking) front.join(&stream == &device.legacy ? device.blocking : device.legacy.front);
   return front;
 }
 
-Front Streams::everything() const {
-  Front all{issued_, {}};
-  for (const auto& [stream, queue] : queues_)
-    all.ends.emplace_hint(all.ends.end(), stream, queue.back().operation->sequence);
+Front Streams::everything(std::optional<std::uint32_t> device) const {
+  Front all;
+  for (const OfDevice& one : devices_) {
+    if (device.value_or(one.legacy.device) == one.legacy.device) all.after.join(one.all);
+  }
+  for (const auto& [stream, queue] : queues_) all.ends.emplace_hint(all.ends.end(), stream, all.after[stream]);
   return all;
 }
 
-Front Streams::add(std::uint32_t stream, Front front, Work work) {
+std::shared_ptr<Operation> Streams::add(std::uint32_t stream, std::uint32_t device, Front& front, Work work,
+                                        const Knowledge& known) {
   const std::uint32_t sequence = issued_[stream] + 1;
+  const auto operation = std::make_shared<Operation>(Operation{.what = work.what,
+                                                               .issuedAt = work.issuedAt,
+                                                               .stream = stream,
+                                                               .sequence = sequence,
+                                                               .role = roleOf(work),
+                                                               .device = device,
+                                                               .known = known});
+  front.after.join(known.streams);
+  operation->known.streams = front.after;
   front.after.raise(stream, sequence);
+  operation->after = front.after;
   issued_.raise(stream, sequence);
-  const bool onHost = work.type == cudaGraphNodeTypeHost;
-  std::deque<Waiting>& queue = queues_[stream];
-  queue.push_back({numbers_++,
-                   std::make_shared<Operation>(Operation{work.what, work.issuedAt, stream, sequence, front.after}),
-                   std::exchange(front.ends, {{stream, sequence}}), std::move(work.run), onHost});
-  if (onHost) ++__heddle_host_watch.functionsWaiting;
+  of(device).all.join(front.after);
+  queues_[stream].push_back({numbers_++, operation, std::exchange(front.ends, {{stream, sequence}}),
+                             std::move(work.run),
+                             work.type == cudaGraphNodeTypeKernel || work.type == cudaGraphNodeTypeConditional});
   ++waitingCount_;
-  if (queue.size() > kDeepestQueue) {
-    const Operation& old = *queue[kDeepestQueue / 4].operation;
-    synchronise({old.after, {{stream, old.sequence}}});
-  }
-  return front;
+  onIssue_(*operation);
+  return operation;
+}
+
+// It is the last of its stream, and follows `others` from its start whatever its primary does.
+void Streams::makeDependent(const Operation& operation, std::shared_ptr<Operation> primary, const Clock& others) {
+  if (!primary || primary->role != Role::Launch || primary->stream != operation.stream) return;
+  Queue& queue = queues_.at(operation.stream);
+  Queued& work = queue.back();
+  work.operation->prerequisites = std::exchange(work.operation->known.streams, primary->known.streams);
+  work.operation->known.streams.join(others);
+  work.operation->prerequisitesMet = queue.size() == 1;
+  work.primary = std::move(primary);
+  heedPrimary(work);
 }
 
 void Streams::waitFor(Stream& stream, const Front& front) {
+  OfDevice& device = of(stream.device);
+  if (&stream == &device.legacy) stream.front.join(device.blocking);
   stream.front.join(front);
-  if (stream.blocking) blocking_.join(front);
+  stream.last = nullptr;
+  device.all.join(front.after);
+  if (!stream.blocking) return;
+  device.blocking.join(front);
+  device.lastBlocking = nullptr;
 }
 
-void Streams::enqueue(Stream& stream, Work work) {
+void Streams::enqueue(Stream& stream, Work work, const Knowledge& known) {
   if (stream.captures()) {
     stream.nodes = {stream.graph->add(std::move(work), stream.nodes)};
     return;
   }
-  const Front done = add(stream.id, frontOf(stream), std::move(work));
-  stream.front.ends.clear();
-  if (&stream == &legacy_) blocking_.ends.clear();
-  waitFor(stream, done);
+  OfDevice& device = of(stream.device);
+  const bool isLegacy = &stream == &device.legacy;
+  const bool isDependent = work.isDependent && (!isLegacy || device.lastBlocking == stream.last.get());
+  // An allocation in the legacy stream waits for no other.
+  const bool keepsToItself = isLegacy && work.type == cudaGraphNodeTypeMemAlloc;
+  Front front = keepsToItself ? stream.front : frontOf(stream);
+  const std::shared_ptr<Operation> operation = add(stream.id, stream.device, front, std::move(work), known);
+  if (isDependent) {
+    Clock others = known.streams;
+    if (stream.blocking && !isLegacy) others.join(device.legacy.front.after);
+    makeDependent(*operation, stream.last, others);
+  }
+  if (isLegacy && !keepsToItself) device.blocking.ends.clear();
+  if (stream.blocking) {
+    device.blocking.join(front);
+    device.lastBlocking = operation.get();
+  }
+  stream.front = std::move(front);
+  stream.last = operation;
 }
 
-Front Streams::addNodes(const Graph& graph, const Front& start) {
-  std::map<NodeId, Front> done;
+Front Streams::addNodes(const Graph& graph, const Front& start, std::uint32_t device, const Knowledge& known) {
+  std::map<NodeId, std::pair<Front, std::shared_ptr<Operation>>> done;
   Front all = graph.order.empty() ? start : Front{start.after, {}};
   for (const NodeId id : graph.order) {
     const Graph::Node& node = graph.nodes.at(id);
     const Work& work = node.work;
-    Front front = node.after.empty() ? start : Front{};
-    for (const NodeId earlier : node.after) front.join(done[earlier]);
-    if (work.type == cudaGraphNodeTypeGraph) front = addNodes(*work.children[0], front);
+    auto& [front, operation] = done[id];
+    if (node.after.empty()) front = start;
+    for (const NodeId earlier : node.after) front.join(done[earlier].first);
+    if (work.type == cudaGraphNodeTypeGraph) front = addNodes(*work.children[0], front, device, known);
     if (work.type == cudaGraphNodeTypeWaitEvent) front.join(work.event->front);
-    Work own{work.what, work.issuedAt, node.enabled ? work.run : nullptr, work.type};
-    all.join(done[id] = add(node.stream, std::move(front), std::move(own)));
-    if (work.type == cudaGraphNodeTypeEventRecord) static_cast<Marker&>(*work.event) = {done[id]};
+    operation = add(node.stream, device, front,
+                    {work.what, work.issuedAt, node.enabled ? work.run : nullptr, work.type}, known);
+    if (work.isDependent && node.after.size() == 1) makeDependent(*operation, done[*node.after.begin()].second, {});
+    all.join(front);
+    if (work.type == cudaGraphNodeTypeEventRecord) static_cast<Marker&>(*work.event) = {front};
   }
   return all;
 }
 
-void Streams::launch(Graph& graph, Stream& stream) {
+void Streams::launch(Graph& graph, Stream& stream, const Knowledge& known) {
   graph.lastLaunch.join(frontOf(stream));
-  graph.lastLaunch = addNodes(graph, graph.lastLaunch);
+  graph.lastLaunch = addNodes(graph, graph.lastLaunch, stream.device, known);
   waitFor(stream, graph.lastLaunch);
-}
-
-void Streams::runNested(const Operation& operation, const std::function<void()>& run) {
-  const auto nested = std::make_shared<Operation>(operation);
-  operations_.begin(nested);
-  Operation* outer = std::exchange(running_, nested.get());
-  run();
-  running_ = outer;
-  nested->ended = true;
-}
-
-void Streams::synchronise(const Front& target) {
-  if (isRunning()) return;
-  host_.join(target.after);
-  runThrough(target);
 }
 
 bool Streams::hasRun(std::uint32_t stream, std::uint32_t sequence) const {
@@ -104,13 +151,31 @@ bool Streams::hasRun(std::uint32_t stream, std::uint32_t sequence) const {
   return queue == queues_.end() || queue->second.front().operation->sequence > sequence;
 }
 
-bool Streams::isReady(Waiting& work) const {
-  auto& awaited = work.awaited;
-  while (!awaited.empty() && hasRun(awaited.begin()->first, awaited.begin()->second)) awaited.erase(awaited.begin());
-  return awaited.empty();
+Queued* Streams::find(std::uint32_t stream, std::uint32_t sequence) {
+  if (hasRun(stream, sequence)) return nullptr;
+  Queue& queue = queues_.at(stream);
+  return &queue[sequence - queue.front().operation->sequence];
 }
 
-// The waiting operations that the target holds, oldest first.
+Queued* Streams::readyIn(Queue& queue) const {
+  const auto next = std::ranges::find(queue, false, &Queued::begun);
+  if (next == queue.end()) return nullptr;
+  if (next != queue.begin() && !(next->primary && (next->primary->admitsDependent || next->primary->ended)))
+    return nullptr;
+  auto& awaited = next->awaited;
+  const auto isMet = [&](const auto& end) {
+    return end.first == next->operation->stream || hasRun(end.first, end.second);
+  };
+  while (!awaited.empty() && isMet(*awaited.begin())) awaited.erase(awaited.begin());
+  return awaited.empty() ? &*next : nullptr;
+}
+
+void Streams::forEachNext(const std::function<void(const Operation&)>& visit) const {
+  for (const auto& [stream, queue] : queues_) {
+    if (const auto next = std::ranges::find(queue, false, &Queued::begun); next != queue.end()) visit(*next->operation);
+  }
+}
+
 std::vector<Streams::Needed> Streams::neededFor(const Front& target) const {
   std::vector<Needed> needed;
   std::map<std::uint32_t, std::size_t> taken;  // how many of each queue
@@ -119,7 +184,7 @@ std::vector<Streams::Needed> Streams::neededFor(const Front& target) const {
     const auto [stream, sequence] = open.back();
     open.pop_back();
     if (hasRun(stream, sequence)) continue;
-    const std::deque<Waiting>& queue = queues_.at(stream);
+    const Queue& queue = queues_.at(stream);
     for (std::size_t& next = taken[stream]; next < queue.size() && queue[next].operation->sequence <= sequence;
          ++next) {
       needed.push_back({queue[next].number, stream, queue[next].operation->sequence});
@@ -130,49 +195,68 @@ std::vector<Streams::Needed> Streams::neededFor(const Front& target) const {
   return needed;
 }
 
-std::uint32_t Streams::pick(std::uint32_t oldest) {
-  if (queues_.size() == 1) return oldest;
-  std::vector<std::uint32_t> ready{oldest};
-  std::size_t tried = 0;
-  for (auto queue = queues_.begin(); queue != queues_.end() && tried++ < kMostChoices; ++queue) {
-    if (queue->first != oldest && isReady(queue->second.front())) ready.push_back(queue->first);
-  }
-  return ready[ready.size() > 1 ? choose_(ready.size()) : 0];
+bool Streams::hasDependent(const Queued& work) const {
+  const Queue& own = queues_.at(work.operation->stream);
+  return own.size() > 1 && (own[1].primary || own[1].begun);
 }
 
 bool Streams::allFollow(const Operation& operation) const {
-  const auto follows = [&](const auto& queue) { return operation.precedes(queue.second.front().operation->after); };
-  if (!operation.precedes(host_)) return false;
+  const auto follows = [&](const auto& entry) {
+    const Queue& queue = entry.second;
+    const std::size_t next = queue.front().operation.get() == &operation ? 1 : 0;
+    return next == queue.size() || operation.precedes(queue[next].operation->known.streams);
+  };
   if (const auto suspect = queues_.find(lastUnordered_); suspect != queues_.end() && !follows(*suspect)) return false;
   const auto unordered = std::find_if_not(queues_.rbegin(), queues_.rend(), follows);
   if (unordered != queues_.rend()) lastUnordered_ = unordered->first;
   return unordered == queues_.rend();
 }
 
-void Streams::runFirstOf(std::uint32_t stream) {
-  std::deque<Waiting>& queue = queues_.at(stream);
-  const Waiting next = std::move(queue.front());
-  queue.pop_front();
-  if (queue.empty()) queues_.erase(stream);
-  --waitingCount_;
-  operations_.begin(next.operation);
-  if (next.onHost) --__heddle_host_watch.functionsWaiting;
-  running_ = next.operation.get();
-  if (next.run) next.run();
-  running_ = nullptr;
-  next.operation->ended = true;
-  if (next.onHost) announced_.join(next.operation->after);
+void Streams::teach(Knowledge& known) const {
+  for (const auto& [stream, bySequence] : heard_) {
+    const auto after = bySequence.upper_bound(known.streams[stream]);
+    if (after != bySequence.begin()) known.join(std::prev(after)->second);
+  }
 }
 
-void Streams::runThrough(const Front& target) {
-  if (isRunning()) return;
-  const auto settle = [&] { operations_.settle([&](const Operation& operation) { return allFollow(operation); }); };
-  settle();
-  for (const Needed& needed : neededFor(target)) {
-    for (; !hasRun(needed.stream, needed.sequence); settle()) runFirstOf(pick(needed.stream));
+void Streams::begin(Queued& work) {
+  work.begun = true;
+  heedPrimary(work);
+  teach(work.operation->known);
+  operations_.begin(work.operation);
+}
+
+void Streams::end(Queued& work) {
+  Operation& operation = *work.operation;
+  operation.ended = true;
+  work.primary = nullptr;
+  if (!operation.heard.empty() || !operation.known.acquired.empty()) {
+    Knowledge all = std::exchange(operation.heard, {});
+    all.acquireAll();
+    all.join(operation.known);
+    auto& bySequence = heard_[operation.stream];
+    if (!bySequence.empty()) all.join(bySequence.rbegin()->second);
+    bySequence[operation.sequence] = std::move(all);
   }
-  if (queues_.empty()) blocking_.ends.clear();
-  afterRunning_();
+  const auto entry = queues_.find(operation.stream);
+  Queue& queue = entry->second;
+  for (; !queue.empty() && queue.front().operation->ended; --waitingCount_) queue.pop_front();
+  if (!queue.empty()) {
+    queue.front().operation->prerequisitesMet = true;
+    heedPrimary(queue.front());
+    return;
+  }
+  queues_.erase(entry);
+  if (!queues_.empty()) return;
+  for (OfDevice& device : devices_) device.blocking.ends.clear();
+}
+
+void Streams::forgetTimes(bool wholly) {
+  heard_.clear();
+  if (!wholly) return;
+  for (auto& [stream, queue] : queues_) {
+    for (const Queued& work : queue) work.operation->known.forgetTimes();
+  }
 }
 
 }  // namespace heddle

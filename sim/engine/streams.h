@@ -1,5 +1,4 @@
-// Work in streams. It runs as late as it can, when the host waits for it or touches memory that it may use. By then the
-// order of all waiting work is known, and a seed can choose among what is ready.
+// Work in streams, and its order. It waits here until it has ended; agents.h says when it runs.
 #pragma once
 #include "engine/graph.h"
 
@@ -18,94 +17,119 @@ struct Marker {
 
 struct Stream : Marker {
   std::uint32_t id = 0;
+  std::uint32_t device = 0;
   bool blocking = true;  // the legacy stream and this one wait for each other
   bool beganCapture = false;
   int priority = 0;
   LaunchAttributes attributes;
+  std::shared_ptr<Operation> last;          // if it has waited for nothing else since
   std::vector<cudaGraphNode_t> shownNodes;  // what cudaStreamGetCaptureInfo last pointed to
   std::vector<cudaGraphEdgeData> shownEdges;
 };
 
 struct Event : Marker {
+  std::uint32_t device = 0;
   bool timed = true;
   std::shared_ptr<std::optional<std::uint64_t>> time;  // null until it is recorded, and empty until it is reached
 };
 
+// An operation that has not ended, or whose primary has not.
+struct Queued {
+  std::uint64_t number;  // in the order of issue
+  std::shared_ptr<Operation> operation;
+  std::map<std::uint32_t, std::uint32_t> awaited;  // the ends of its front, less some that have run
+  std::function<void()> run;
+  bool launches;
+  std::shared_ptr<Operation> primary;  // if it is a dependent launch
+  bool begun = false;
+};
+
 class Streams {
  public:
-  // `choose` picks one of so many operations that are ready, of which the first is the oldest.
-  Streams(Operations& operations, std::function<std::uint32_t(std::uint32_t)> choose,
-          std::function<void()> afterRunning)
-      : operations_(operations), choose_(std::move(choose)), afterRunning_(std::move(afterRunning)) {}
-
-  Stream& legacy() { return legacy_; }
-  std::uint32_t newId() { return ++ids_; }
-  // All that new work in this stream would follow.
-  Front frontOf(const Stream& stream) const;
-  void enqueue(Stream& stream, Work work);
-  void launch(Graph& graph, Stream& stream);
-  // Runs an operation within the one that is running.
-  void runNested(const Operation& operation, const std::function<void()>& run);
-  void waitFor(Stream& stream, const Front& front);
-
-  // The host waits for this work, and is ordered after it from now on.
-  void synchronise(const Front& target);
-  void synchroniseAll() { synchronise(everything()); }
-  // Runs the work without ordering the host after it.
-  void runAll() { runThrough(everything()); }
-  // A host function that has run may have told the host so, by means that heddle does not see.
-  void heedHostFunctions() {
-    if (!isRunning()) host_.join(std::exchange(announced_, {}));
-  }
-
-  std::uint64_t issued() const { return numbers_; }
-  std::size_t waiting() const { return waitingCount_; }
-  bool isRunning() const { return running_ != nullptr; }
-  Operation& running() const { return *running_; }
-  // What the host's own accesses follow. Inside a host function, that is its stream.
-  const Clock& hostFollows() const { return isRunning() ? running_->after : host_; }
-  // Whether all later work will follow the operation that is running.
-  bool willSettle() const { return running_->family == 0 && allFollow(*running_); }
-
- private:
-  struct Waiting {
-    std::uint64_t number;  // in the order of issue
-    std::shared_ptr<Operation> operation;
-    std::map<std::uint32_t, std::uint32_t> awaited;  // the ends of its front, less some that have run
-    std::function<void()> run;
-    bool onHost;
-  };
   struct Needed {
     std::uint64_t number;
     std::uint32_t stream;
     std::uint32_t sequence;
   };
 
-  Front add(std::uint32_t stream, Front front, Work work);
-  Front addNodes(const Graph& graph, const Front& start);
-  Front everything() const;
-  bool hasRun(std::uint32_t stream, std::uint32_t sequence) const;
-  bool isReady(Waiting& work) const;
+  // `issued` hears of each new operation.
+  Streams(Operations& operations, std::function<void(const Operation&)> issued)
+      : operations_(operations), onIssue_(std::move(issued)) {}
+
+  Stream& legacy(std::uint32_t device) { return of(device).legacy; }
+  // Of a stream, or of whatever else has an entry in their clocks.
+  std::uint32_t newId() { return ++ids_; }
+
+  // All that new work in this stream would follow, the host aside.
+  Front frontOf(const Stream& stream);
+  // All that a wait for it covers. Only the legacy stream's covers other streams' work.
+  Front workOf(Stream& stream) { return &stream == &legacy(stream.device) ? frontOf(stream) : stream.front; }
+  // All work, or one device's.
+  Front everything(std::optional<std::uint32_t> device = std::nullopt) const;
+
+  // The host follows `known` when it issues these.
+  void enqueue(Stream& stream, Work work, const Knowledge& known);
+  void launch(Graph& graph, Stream& stream, const Knowledge& known);
+  void waitFor(Stream& stream, const Front& front);
+
+  // The operations that the target holds and that have not run, oldest first.
   std::vector<Needed> neededFor(const Front& target) const;
-  std::uint32_t pick(std::uint32_t oldest);
-  void runFirstOf(std::uint32_t stream);
-  void runThrough(const Front& target);
+  // Null if it has run.
+  Queued* find(std::uint32_t stream, std::uint32_t sequence);
+  // Visits those that could begin now, in at most so many streams.
+  template <class Visit>
+  void forEachReady(std::size_t most, Visit visit) {
+    for (auto queue = queues_.begin(); queue != queues_.end() && most-- != 0; ++queue) {
+      if (Queued* next = readyIn(queue->second)) visit(*next);
+    }
+  }
+  // Visits the first of each stream that has not begun.
+  void forEachNext(const std::function<void(const Operation&)>& visit) const;
+  void begin(Queued& work);
+  // The work may be gone afterwards.
+  void end(Queued& work);
+
+  // Adds what the operations that it follows have heard from others.
+  void teach(Knowledge& known) const;
+  // Whether all other work that has been issued follows the operation.
   bool allFollow(const Operation& operation) const;
+  // All are settled. If time is to start over, no clock may keep one.
+  void forgetTimes(bool wholly);
+
+  std::uint64_t issued() const { return numbers_; }
+  std::size_t waiting() const { return waitingCount_; }
+  // Whether anything could run beside this work.
+  bool hasCompany(const Queued& work) const { return queues_.size() > 1 || hasDependent(work); }
+  bool hasDependent(const Queued& work) const;
+
+ private:
+  using Queue = std::deque<Queued>;
+  struct OfDevice {
+    Stream legacy;
+    Front blocking;  // all work in blocking streams
+    const Operation* lastBlocking = nullptr;
+    Clock all;
+  };
+
+  OfDevice& of(std::uint32_t device);
+  // The front gains the new operation, which is returned.
+  std::shared_ptr<Operation> add(std::uint32_t stream, std::uint32_t device, Front& front, Work work,
+                                 const Knowledge& known);
+  void makeDependent(const Operation& operation, std::shared_ptr<Operation> primary, const Clock& others);
+  Front addNodes(const Graph& graph, const Front& start, std::uint32_t device, const Knowledge& known);
+  bool hasRun(std::uint32_t stream, std::uint32_t sequence) const;
+  Queued* readyIn(Queue& queue) const;
 
   Operations& operations_;
-  const std::function<std::uint32_t(std::uint32_t)> choose_;
-  const std::function<void()> afterRunning_;
-  Stream legacy_;
-  std::map<std::uint32_t, std::deque<Waiting>> queues_;  // none is empty, and sequences in each are consecutive
+  const std::function<void(const Operation&)> onIssue_;
+  std::deque<OfDevice> devices_;
+  std::map<std::uint32_t, Queue> queues_;  // none is empty, and sequences in each are consecutive
   std::size_t waitingCount_ = 0;
   std::uint64_t numbers_ = 0;
   std::uint32_t ids_ = 0;
-  Clock host_;
-  Clock announced_;
   Clock issued_;
-  Front blocking_;  // all work in blocking streams
-  Operation* running_ = nullptr;
-  mutable std::uint32_t lastUnordered_ = 0;  // the stream at which `allFollow` last failed
+  std::map<std::uint32_t, std::map<std::uint32_t, Knowledge>> heard_;  // by stream and sequence; each covers the last
+  mutable std::uint32_t lastUnordered_ = 0;                            // the stream at which `allFollow` last failed
 };
 
 }  // namespace heddle

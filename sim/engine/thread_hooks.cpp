@@ -98,3 +98,6 @@ Bits __heddle::__heddle_sim_clock() {
 void __heddle::__heddle_sim_sleep(const Site* /*site*/, unsigned nanoseconds) {
   KernelRun::current().device().state().nanoseconds += std::min(nanoseconds, 1'000'000U);
 }
+
+void __heddle::__heddle_sim_await_primary(const Site* site) { KernelRun::current().dependency().awaitPrimary(*site); }
+void __heddle::__heddle_sim_admit_dependent() { KernelRun::current().dependency().admitDependent(); }

@@ -1,8 +1,21 @@
-// The accesses that no kernel makes: copies, fills, and the host's own.
+// The accesses of an operation that is no launch: copies and fills.
 #pragma once
 #include "engine/device.h"
 
 namespace heddle {
+
+// Visits a range in pieces that a transfer can hold, each within one aligned 16 bytes.
+template <class Visit>
+void inPieces(Address address, std::uint64_t size, Visit visit) {
+  for (std::uint64_t done = 0; done < size;) {
+    const auto piece = static_cast<std::uint32_t>(std::min(size - done, 16 - (address + done) % 16));
+    visit(done, piece);
+    done += piece;
+  }
+}
+
+// For a use by a copy or by the host.
+void reportUnborn(Log& log, const Allocation& allocation, Address address, const HostStack& stack);
 
 class Transfers {
  public:
@@ -16,12 +29,12 @@ class Transfers {
   // Counts as a write, and changes no byte.
   void claim(Address to, std::uint64_t size) { markWritten(to, size, nullptr); }
 
-  // `flags` are HostAccessFlags, and `frame` is that of the hook which the host called.
-  void hostAccess(Address address, std::uint64_t size, unsigned flags, const void* frame);
-  void reportHostDereference(Address address, const HostStack& stack);
-
  private:
-  void check(const Transfer& transfer);
+  // Whether there is no access that the running operation could race with, now or later.
+  bool isAlone() const;
+  // It is a finding if its stream has yet to allocate it.
+  bool exists(const Allocation* allocation, Address address);
+  void check(const Transfer& transfer) { device_.check(transfer); }
   Transfer byOperation(Action action, Address address, std::uint32_t size);
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
   void carryUnset(Address to, Address from, std::uint32_t size);

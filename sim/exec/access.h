@@ -18,16 +18,27 @@ struct Access {
   UnsetBytes written;              // of those; the origin may be set where no whole byte is unset
   bool pending = false;            // an asynchronous copy that has only begun
 
+  bool mayLag = false;  // weak memory may point `bytes` at an older value
+
   // The rest is filled in once the access is known to be valid.
   Address address = 0;             // whose cells describe it; for a local variable, the pointer
   unsigned char* bytes = nullptr;  // as they are before it
   Origin* localOrigins = nullptr;  // of a local variable, one for each byte
   UnsetBytes read;
+  unsigned char* newest = nullptr;  // where the bytes really are, if it has done so
 
   bool isAtomic() const { return site->action == Action::Atomic; }
   bool reads() const { return site->action == Action::Read || (isAtomic() && site->op != AtomicOp::Store); }
   // For a compare-and-swap, whether it succeeds.
   bool stores() const;
+  // A read-modify-write, which continues a release sequence.
+  bool updates() const {
+    return isAtomic() && site->op != AtomicOp::Load && site->op != AtomicOp::Store && site->op != AtomicOp::BarrierInit;
+  }
+  // A thread that drops an atomic's result cannot know whose release came before it.
+  bool canAcquire() const {
+    return isStrong() && reads() && ((site->flags & kResultUnused) == 0 || site->order != Order::Relaxed);
+  }
   // Whether it can carry synchronisation.
   bool isStrong() const { return isAtomic() || (site->flags & (kVolatile | kWriteThrough)) != 0; }
 };
@@ -44,6 +55,8 @@ enum class Violation : std::uint8_t {
   ForeignShared,  // another block's
   ForeignLocal,   // another thread's
   DeadLocal,
+  ForeignDevice,  // without peer access
+  Unborn,         // its stream has not allocated it yet
 };
 
 // How an access bears on the others to the same bytes.
@@ -60,9 +73,19 @@ struct Footprint {
 };
 
 // What a thread that stands before an access would do if it ran now.
-Footprint foresee(const Site& site, const Intent& intent);
+Footprint foresee(const Site& site, const Intent& intent, bool weak);
+
+// The newest store to a word, which an access under weak memory has not seen.
+struct Miss {
+  const Site* site;
+  ThreadId writer;
+  std::uint64_t value;
+  bool released;  // to the thread, which has not acquired it
+};
 
 // Device printf counts as a write to this address, because the order of lines is part of the output.
 inline constexpr Address kOutputAddress = 8;
+// Under weak memory a sequential fence writes this one, because the order of those decides what loads may read.
+inline constexpr Address kFenceAddress = 16;
 
 }  // namespace heddle

@@ -14,7 +14,8 @@ Launch::Launch(LaunchSpec spec, Memory& memory, BlockPool& pool)
       loadStore_(*this, memory),
       warpOps_(*this, memory.origins),
       watchdog_(spec_.machine.maxSteps),
-      stepwise_(lockstep()) {}
+      stepwise_(lockstep()),
+      skipsInlinedCheck_(spec_.machine.devices > 1 || (spec_.machine.weak && !spec_.machine.mildlyWeak)) {}
 
 Listener& Launch::add(std::unique_ptr<Listener> listener) {
   if ((listener->interests() & kAccessEvents) != 0) accessListeners_.push_back(listener.get());
@@ -37,11 +38,11 @@ void Launch::takeRegisters() {
   running.multiprocessors = spec_.machine.multiprocessors;
   running.dynamicSharedSize = spec_.dynamicSharedSize;
   running.cooperative = spec_.cooperative;
-  running.plainAtomics = !spec_.has(kOrdersAnything | kPolls);
+  running.plainAtomics = !spec_.has(kOrdersAnything | kPolls) && !spec_.machine.weak;
   layout_.install();
 }
 
-Progress Launch::run(std::int64_t budget) {
+Progress Launch::run(std::int64_t budget, bool alone) {
   assert(current() == nullptr && scheduler_ != nullptr);
   quietExits_ = !stepwise_ && !spec_.has(kUsesWarpOps | kCalls | kPolls | kUsesAsyncCopies);
   pauseAt_ = steps_ + budget;
@@ -49,23 +50,32 @@ Progress Launch::run(std::int64_t budget) {
   tell(&Listener::launchResumed);
   if (std::exchange(stall_, std::nullopt)) {
     hungAlone_ = nullptr;
+    lastCanGoOn_ = false;
     watchdog_.forgive(steps_);
   }
-  if (Thread* next = paused_ != nullptr ? std::exchange(paused_, nullptr) : begin(decide(last_, false))) {
+  alone_ = alone;
+  hasJustPolled_ = std::exchange(undecided_, std::nullopt) == Progress::Polling;
+  if (Thread* next = paused_ != nullptr ? std::exchange(paused_, nullptr) : begin(decide(last_, lastCanGoOn_))) {
     enter(*next);
     switchContext(caller_, next->context);
   }
   const Progress progress = paused_ != nullptr  ? Progress::Paused
                             : stall_ && !fault_ ? Progress::Stalled
-                                                : Progress::Done;
+                                                : undecided_.value_or(Progress::Done);
   if (progress == Progress::Done) tell(&Listener::launchEnded);
   __heddle_running.launch = nullptr;
   return progress;
 }
 
-void Launch::giveUp() {
+bool Launch::stir() {
+  if (!parking_.mayHoldAny() || !parking_.wake(false, false)) return false;
+  tell(&Listener::stirred);
+  return true;
+}
+
+void Launch::giveUp(bool reports) {
   takeRegisters();
-  tell(&Listener::hung, stall_.value());
+  if (reports) tell(&Listener::hung, stall_.value_or(Hang::TooManySteps));
   tell(&Listener::launchEnded);
   __heddle_running.launch = nullptr;
 }
@@ -177,7 +187,7 @@ void Launch::fault(Fault fault) {
 }
 
 Context& Launch::goOnWith(Thread* next) {
-  if (next != nullptr && steps_ < pauseAt_) {
+  if (next != nullptr && steps_ <= pauseAt_) {
     enter(*next);
     return next->context;
   }
@@ -208,17 +218,22 @@ Thread* Launch::successor(Thread& stopped) {
   }
   if (stepwise_) ++actor.stops;
   if (!block.hasReady()) barriers_.review(block);
-  return begin(decide(last_ = &actor, canGoOn));
+  return begin(decide(last_ = &actor, lastCanGoOn_ = canGoOn));
 }
 
 Thread* Launch::decide(Thread* last, bool canGoOn) {
   if (steps_ > watchdog_.nextCheck()) consultWatchdog();
   Block* block = last != nullptr ? last->block : nullptr;
   const bool asks = turnLeft_ < 0 || block == nullptr || !block->hasReady();
-  if (stall_ || (asks && !findWork())) return nullptr;
+  const bool mayYield = !std::exchange(hasJustPolled_, false) && !alone_ && !isWatched();
+  if (stall_ || (asks && !findWork(mayYield))) return nullptr;
   if (stepwise_ && last != nullptr) tell(&Listener::stopped, *last);
   if (asks) {
     const Turn turn = scheduled() ? scheduler_->next(last, canGoOn) : watchdogTurn(last, canGoOn);
+    if (turn.block == nullptr) {
+      undecided_ = Progress::Paused;
+      return nullptr;
+    }
     block = turn.block;
     turnLeft_ = turn.steps;
   }
@@ -252,7 +267,7 @@ void Launch::enter(Thread& thread) {
   running.sharedFloor = Floor::at(block.epoch);
   const auto untilCheck = static_cast<std::int64_t>(std::min(watchdog_.nextCheck(), pauseAt_) - steps_);
   granted_ = running.budget =
-      observesAccesses() || checksInFull_ ? 0 : std::max<std::int64_t>(0, std::min(turnLeft_, untilCheck));
+      observesAccesses() || skipsInlinedCheck_ ? 0 : std::max<std::int64_t>(0, std::min(turnLeft_, untilCheck));
   block.barrier = block.atWarpOps == 0 ? block.barrierSite : nullptr;
   block.quietExit = quietExits_;
   if (isWatched()) watchdog_.noteTurn(thread);
@@ -276,9 +291,13 @@ void Launch::tellWaited(std::span<Block* const> blocks, std::uint32_t warps, std
 }
 
 // True once a thread is ready or a block can be admitted.
-bool Launch::findWork() {
+bool Launch::findWork(bool mayYield) {
   if (residents_.anyReady()) return true;
   if (parking_.mayHoldAny()) {
+    if (mayYield && !canAdmit() && !fault_ && parking_.allWait()) {
+      undecided_ = Progress::Polling;
+      return false;
+    }
     // A thread may be waiting for a block that has not started, or only counting its passes. Try each in turn.
     admitBeforeWaking_ = !admitBeforeWaking_;
     if (!(canAdmit() && admitBeforeWaking_) && parking_.wake(true, false) && residents_.anyReady()) return true;

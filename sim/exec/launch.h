@@ -19,6 +19,7 @@ namespace heddle {
 enum class Progress : std::uint8_t {
   Done,
   Paused,   // its budget is spent
+  Polling,  // all its threads wait for memory to change
   Stalled,  // it will never end by itself
 };
 
@@ -39,13 +40,21 @@ class Launch : public LaunchRegisters {
   }
   void follow(std::unique_ptr<Scheduler> scheduler, Chooser& chooser);
   // Sends every access past the inlined check.
-  void checkInFull() { checksInFull_ = true; }
+  void checkInFull() { checksInFull_ = skipsInlinedCheck_ = true; }
+  // Does that, but leaves the full check its shortcuts.
+  void skipInlinedCheck() { skipsInlinedCheck_ = true; }
   bool checksInFull() const { return checksInFull_; }
 
   // After a stall it may be run again, in case something outside has freed it.
-  Progress run(std::int64_t budget);
-  // Ends a stalled launch as a hang.
-  void giveUp();
+  // If it is alone, nothing outside it can run, so it has no reason to say that it is polling.
+  Progress run(std::int64_t budget, bool alone = true);
+  // While it is paused: wakes the threads whose memory something else has changed. True if any woke.
+  bool stir();
+  // Ends a launch that is not done, and perhaps reports it as a hang.
+  void giveUp(bool reports = true);
+  bool isAlone() const { return alone_; }
+  // Why it has stalled, if it has.
+  std::optional<Hang> stall() const { return stall_; }
 
   const LaunchSpec& spec() const { return spec_; }
   bool lockstep() const { return spec_.machine.lockstep; }
@@ -100,6 +109,7 @@ class Launch : public LaunchRegisters {
   Barriers& barriers() { return barriers_; }
   WarpOps& warpOps() { return warpOps_; }
   Parking& parking() { return parking_; }
+  Chooser& chooser() { return *chooser_; }
 
   template <class Event, class... Arguments>
   void tell(Event event, Arguments&&... arguments) {
@@ -118,7 +128,6 @@ class Launch : public LaunchRegisters {
 
   // For those parts.
   Scheduler& scheduler() { return *scheduler_; }
-  Chooser& chooser() { return *chooser_; }
   void surcharge(std::uint64_t steps) { watchdog_.surcharge(steps); }
   void block(const Site* site, ThreadState state);
   [[gnu::always_inline]] void wake(Thread& thread, bool urgent = false) {
@@ -164,7 +173,7 @@ class Launch : public LaunchRegisters {
   Thread* decide(Thread* last, bool canGoOn);
   Thread* begin(Thread* actor);
   void enter(Thread& thread);
-  bool findWork();
+  bool findWork(bool mayYield);
   void consultWatchdog();
   void wakeForWatch();
   void judgeWatch();
@@ -185,11 +194,16 @@ class Launch : public LaunchRegisters {
   Chooser* chooser_ = nullptr;
   bool stepwise_;
   bool checksInFull_ = false;
+  bool skipsInlinedCheck_ = false;
+  bool alone_ = true;
   bool quietExits_ = false;
 
   Context caller_{};
   Thread* paused_ = nullptr;  // the thread that was to run next
-  Thread* last_ = nullptr;    // after a stall: the actor that ran last
+  Thread* last_ = nullptr;    // the actor that ran last
+  bool lastCanGoOn_ = false;
+  bool hasJustPolled_ = false;         // so its threads make one more pass before it says so again
+  std::optional<Progress> undecided_;  // why it has paused before it knew who was to run next
   std::uint64_t pauseAt_ = 0;
   std::uint64_t steps_ = 0;
   std::int64_t granted_ = 0;  // the budget as it was when steps_ was last brought up to date

@@ -26,8 +26,12 @@ struct LaunchSpec {
   std::size_t largestFrame = 0;  // of any function that it may call
 
   Machine machine;
+  std::uint32_t device = 0;
+  bool followsAll = true;          // all work that has begun is over, and ordered before it
   std::uint32_t serial = 0;        // how many launches of the run began before it
   std::uint64_t blocksBefore = 0;  // and how many blocks they had
+
+  std::uint32_t peers = 0;  // a bit for each other device whose memory it may use
 
   bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }
   std::uint32_t blockCount() const { return static_cast<std::uint32_t>(volume(grid)); }

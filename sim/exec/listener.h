@@ -24,6 +24,8 @@ class Listener {
 
   // It is about to run, for the first time or after a pause.
   virtual void launchResumed() {}
+  // While it was paused, something outside it has woken threads.
+  virtual void stirred() {}
   virtual void launchEnded() {}
   virtual void blockStarted(Block&) {}
   virtual void blockEnded(Block&) {}
@@ -63,6 +65,8 @@ class Listener {
   // An actor (a thread, or a warp under lockstep) has ended a step, and then one begins the next.
   virtual void stopped(const Thread&) {}
   virtual void resumed(const Thread&, bool /*preemptsTheLast*/) {}
+  // Weak memory has let the next access miss a store. All listeners hear this.
+  virtual void missed(const Miss&) {}
   // The run depended on something that no scheduler chose.
   virtual void beyondScheduling(std::string_view /*what*/) {}
 };

@@ -20,12 +20,17 @@ bool isAllMemory(Address address, std::uint32_t size) {
 std::optional<Fault> faultFor(Violation violation) {
   using enum Violation;
   if (violation == Misaligned) return Fault::MisalignedAddress;
-  if (violation == NotDeviceMemory || violation == ForeignShared || violation == ForeignLocal)
+  if (violation == NotDeviceMemory || violation == ForeignShared || violation == ForeignLocal ||
+      violation == ForeignDevice)
     return Fault::IllegalAddress;
   return std::nullopt;
 }
 
 bool mayPreemptAt(const Site& site) { return Launch::mustAsk() && (site.flags & kContinues) == 0; }
+
+void notePolled(const Access& access) {
+  Parking::notePolled(access.newest != nullptr ? access.newest : access.bytes, access.size, access.bytes);
+}
 
 Unset spread(std::uint32_t bytes, Origin origin) {
   Unset unset;
@@ -79,8 +84,12 @@ Violation LoadStoreUnit::resolveGlobal(Access& access) {
     const Allocation* allocation = memory_.allocations.holding(address);
     if (allocation == nullptr || !allocation->holds(address, access.size))
       return memory_.allocations.nearest(address) != nullptr ? Violation::OutsideGlobal : Violation::NotDeviceMemory;
+    if (allocation->unborn) return Violation::Unborn;
     memory_.materialise(*allocation, address, access.size);
   }
+  if (const LaunchSpec& spec = launch_.spec();
+      spec.machine.devices > 1 && !memory_.allocations.holding(address)->isOpenTo(spec.device, spec.peers))
+    return Violation::ForeignDevice;
   const bool writes = access.site->action == Action::Write || (access.isAtomic() && access.site->op != AtomicOp::Load);
   return writes && inArea(kConstantArea, address) ? Violation::WritesConstant : Violation::None;
 }
@@ -112,7 +121,8 @@ void LoadStoreUnit::trace(const Access& access) {
     std::memcpy(&intent.operand, operands, access.isAtomic() ? 8 : std::min(access.size, 8U));
     if (access.isAtomic()) std::memcpy(&intent.second, operands + 8, 8);
   }
-  Footprint footprint = foresee(*access.site, intent);
+  Footprint footprint = foresee(*access.site, intent, launch_.spec().machine.weak);
+  if (access.newest != nullptr && access.reads()) std::memcpy(&footprint.value, access.bytes, access.size);
   footprint.idle = footprint.idle && access.operands != nullptr && access.bytes == bytesAt(access.address);
   launch_.noteAccess(footprint);
   for (std::uint32_t i = 0; access.reads() && i < access.size; ++i) launch_.noteValue(access.bytes[i]);
@@ -120,29 +130,40 @@ void LoadStoreUnit::trace(const Access& access) {
 
 void* LoadStoreUnit::read(const Site& site, Address pointer) {
   if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size});
-  Access access{&site, &Launch::running(), pointer, site.size};
+  Access access{.site = &site, .thread = &Launch::running(), .pointer = pointer, .size = site.size, .mayLag = true};
   const bool valid = admit(access);
   __heddle_running.carried[0] = spread(access.read.bytes, access.read.origin);
   __heddle_running.carried[1] = spread(access.read.bytes >> 8, access.read.origin);
   if (!valid) return (nowhere_ = {}).data();
-  if ((site.flags & kPolled) != 0) Parking::notePolled(access.bytes, site.size);
+  if ((site.flags & kPolled) != 0) notePolled(access);
   return access.bytes;
 }
 
 void* LoadStoreUnit::write(const Site& site, Address pointer, const std::array<Bits, 2>& value, UnsetBytes unset) {
   if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size, value[0]});
-  Access access{&site, &Launch::running(), pointer, site.size, value.data(), unset};
+  Access access{&site, &Launch::running(), pointer, site.size, value.data(), unset, false, true};
   if (!admit(access)) return nowhere_.data();
   if ((site.flags & kVolatile) != 0 && std::memcmp(access.bytes, value.data(), site.size) != 0)
     launch_.parking().noteChange(access.bytes, site.size);
   return access.bytes;
 }
 
+void LoadStoreUnit::fence(const Site& site, Order order, Scope scope) {
+  if (order == Order::Sequential && launch_.spec().machine.weak) {
+    static constexpr Site kFence{.action = Action::Other};
+    Launch::step();
+    launch_.mayPreempt(&site, {kFenceAddress, 4});
+    if (launch_.observesAccesses()) launch_.noteAccess({&kFence, kFenceAddress, 4, Effect::Writes, false, 0});
+  }
+  launch_.tellOfAccess(&Listener::fenced, Launch::running(), order, scope);
+}
+
 Bits LoadStoreUnit::atomic(const Site& site, Address pointer, Bits operand, Bits second) {
+  if (site.order == Order::Sequential && launch_.spec().machine.weak) fence(site, site.order, site.scope);
   if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size, operand, second});
   const std::array operands{operand, second};
   Thread& thread = Launch::running();
-  Access access{&site, &thread, pointer, site.size, operands.data()};
+  Access access{&site, &thread, pointer, site.size, operands.data(), {}, false, true};
   if (!admit(access)) return 0;
   std::uint64_t old = 0;
   std::memcpy(&old, access.bytes, site.size);
@@ -152,7 +173,7 @@ Bits LoadStoreUnit::atomic(const Site& site, Address pointer, Bits operand, Bits
     std::memcpy(access.bytes, &result, site.size);
     launch_.parking().noteChange(access.bytes, site.size);
   }
-  if ((site.flags & kPolled) != 0) Parking::notePolled(access.bytes, site.size);
+  if ((site.flags & kPolled) != 0) notePolled(access);
   return old;
 }
 

@@ -16,6 +16,7 @@ class LoadStoreUnit {
   void* read(const Site& site, Address pointer);
   void* write(const Site& site, Address pointer, const std::array<Bits, 2>& value, UnsetBytes unset);
   Bits atomic(const Site& site, Address pointer, Bits operand, Bits second);
+  void fence(const Site& site, Order order, Scope scope);
 
   // Checks and records an access that the caller then makes at `access.bytes`. False if it may not.
   bool admit(Access& access);

@@ -15,19 +15,20 @@ bool isParked(const Thread* thread) { return thread->state == ThreadState::Parke
 
 }  // namespace
 
-void Parking::notePolled(const unsigned char* bytes, std::uint32_t size) {
+void Parking::notePolled(const unsigned char* bytes, std::uint32_t size, const unsigned char* value) {
   Polling& polling = Launch::running().polling;
   for (std::uint32_t done = 0; done < size; done += 8, ++polling.count) {
     if (polling.count >= Polling::kCapacity) continue;
     Polling::Read& read = polling.reads[polling.count];
     read = {bytes + done, 0, std::min(size - done, 8U)};
-    std::memcpy(&read.value, read.bytes, read.size);
+    std::memcpy(&read.value, value + done, read.size);
   }
 }
 
 void Parking::noteChange(const unsigned char* bytes, std::uint32_t size) {
   Thread* me = &Launch::running();
   me->changedMemory = true;
+  if (!isShared(addressOf(bytes))) ++changes_;
   for (std::uint32_t done = 0; done < size && !pollers_.empty(); done += 8) {
     const auto entry = pollers_.extract(wordOf(bytes + done));
     if (!entry) continue;
@@ -76,6 +77,11 @@ void Parking::endPass(const Site* site, std::uint64_t state) {
 }
 
 bool Parking::holdsAny() const { return std::ranges::any_of(parked_, isParked); }
+
+bool Parking::allWait() const {
+  return holdsAny() && std::ranges::none_of(
+                           parked_, [](const Thread* thread) { return isParked(thread) && thread->polling.isStale(); });
+}
 
 bool Parking::wake(bool uncertainToo, bool certainToo) {
   std::vector<Thread*> left;

@@ -22,7 +22,7 @@ Allocations::Area& Allocations::areaFor(MemoryKind kind) {
   return scoped_ ? scope_ : global_;
 }
 
-Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment) {
+Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment, std::uint32_t device) {
   Area& area = areaFor(kind);
   const Address gap = kind == MemoryKind::Heap ? kHeapGap : isVariable(kind) ? 4 * kPage : kGap;
   const Address unit = kind == MemoryKind::Heap ? alignment
@@ -53,7 +53,8 @@ Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint
   allocation.size = size;
   allocation.kind = kind;
   allocation.scoped = scoped_ && !isVariable(kind);
-  used_[static_cast<unsigned>(kind)] += size;
+  allocation.device = device;
+  used_[{kind, device}] += size;
   // A moderate allocation cannot waste much. A large one gets huge pages only where a copy fills it.
   if (size <= 8 * kHugePage) windows_.expectDenseUse(offset, offset + size);
   return &allocation;
@@ -69,7 +70,7 @@ void Allocations::release(Allocation& allocation) {
     allocation.size >= kHugePage ? windows_.renew(offset, end) : windows_.discard(offset, end);
   }
   spent_.push_back(offset);
-  used_[static_cast<unsigned>(allocation.kind)] -= allocation.size;
+  used_[{allocation.kind, allocation.device}] -= allocation.size;
   if (registered_.erase(allocation.registered) != 0) publishRegisteredRange();
   allocation.freed = true;
   lastHit_ = nullptr;
@@ -168,10 +169,11 @@ void Allocations::closeScope() {
   scoped_ = false;
 }
 
-void Allocations::releaseAll() {
+void Allocations::releaseAll(std::uint32_t device) {
   for (auto entry = live_.begin(); entry != live_.end();) {
     Allocation& allocation = (entry++)->second;
-    if (!isVariable(allocation.kind) && allocation.scoped == scoped_) release(allocation);
+    if (!isVariable(allocation.kind) && allocation.scoped == scoped_ && allocation.device == device)
+      release(allocation);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "abi/cell.h"
@@ -19,6 +20,10 @@ struct Allocation {
   bool freed = false;
   bool scoped = false;
   bool filled = false;  // one copy has set all of it, and no copy has brought unset bytes since
+  bool unborn = false;  // a stream is to allocate it, and has not come that far
+  Stamp birth = 0;      // of the operation that did so
+  std::uint32_t device = 0;
+  std::shared_ptr<std::uint32_t> grants;  // if it is a pool's: a bit for each other device that may use it
   unsigned flags = 0;
   std::uint64_t pitch = 0;  // of a pitched allocation's rows
   std::uint64_t width = 0;  // and how much of each was asked for
@@ -32,6 +37,10 @@ struct Allocation {
   // The host may write these without heddle seeing it, so they count as initialised from the start.
   bool startsInitialised() const {
     return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array;
+  }
+  bool isOpenTo(std::uint32_t user, std::uint32_t peers) const {
+    return user == device || isHostVisible(base) || kind == MemoryKind::Registered ||
+           (grants ? *grants >> user & 1 : peers >> device & 1) != 0;
   }
   std::int64_t offsetOf(Address address) const {
     return static_cast<std::int64_t>(windowOffset(address) - windowOffset(base));
@@ -47,9 +56,9 @@ class Allocations {
   explicit Allocations(const Windows& windows) : windows_(windows) {}
 
   // The bytes start as zeros. Returns null when the address space is used up.
-  Allocation* allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment = 512);
+  Allocation* allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment = 512, std::uint32_t device = 0);
   void release(Allocation& allocation);
-  std::uint64_t bytesIn(MemoryKind kind) const { return used_[static_cast<unsigned>(kind)]; }
+  std::uint64_t bytesIn(MemoryKind kind, std::uint32_t device) { return used_[{kind, device}]; }
 
   // The live allocation that holds this byte.
   Allocation* holding(Address address);
@@ -68,8 +77,8 @@ class Allocations {
   // Allocations made within a scope get the same addresses in every scope, and end with it.
   void openScope();
   void closeScope();
-  // Frees all but the module's variables.
-  void releaseAll();
+  // Frees all of a device's but the module's variables.
+  void releaseAll(std::uint32_t device);
 
   template <class Visit>
   void forEachLive(Visit visit) {
@@ -93,7 +102,7 @@ class Allocations {
   std::map<Address, Address> registered_;  // from the host's pointer to the offset
   std::vector<Address> spent_;             // the offsets of freed allocations whose pages or page tables are still held
   Allocation* lastHit_ = nullptr;
-  std::array<std::uint64_t, 8> used_{};
+  std::map<std::pair<MemoryKind, std::uint32_t>, std::uint64_t> used_;  // by device
   bool scoped_ = false;
   Area global_{kGlobalArea};
   Area scope_{kScopedArea};

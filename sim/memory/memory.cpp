@@ -13,7 +13,9 @@ void Memory::materialise(const Allocation& allocation, Address address, std::uin
     const Address begin = allocation.base + page;
     const std::uint64_t length = std::min(kPage, allocation.size - page);
     if (cellAt(begin)->first != 0) continue;
-    allocation.startsInitialised() ? shadow.paint(begin, length, kInitialised) : paintUnset(begin, length);
+    const Stamp state = allocation.birth != 0 ? allocation.birth : kInitialised;
+    shadow.paint(begin, length, allocation.startsInitialised() ? state : state | kUnset);
+    if (!allocation.startsInitialised()) origins.erase(begin, length);
   }
 }
 

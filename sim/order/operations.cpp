@@ -13,6 +13,13 @@ void Operations::begin(std::shared_ptr<Operation> operation) {
   unsettled_.push_back(std::move(operation));
 }
 
+bool Operations::allPrecede(const Clock& streams, const Operation* except) const {
+  constexpr std::size_t kFew = 64;
+  return unsettled_.size() <= kFew && std::ranges::all_of(unsettled_, [&](const auto& operation) {
+           return operation.get() == except || (operation->ended && operation->precedes(streams));
+         });
+}
+
 void Operations::raiseFloor(Time floor) {
   floor_ = std::max(floor_, floor);
   for (; firstChunk_ < floor_ / kChunk; ++firstChunk_) chunks_.pop_front();

@@ -8,14 +8,24 @@
 #include <memory>
 
 #include "abi/cell.h"
-#include "base/clock.h"
 #include "base/host_stack.h"
 #include "base/ids.h"
+#include "order/knowledge.h"
 
 namespace heddle {
 
 // The smallest unit that holds two accesses.
 enum class Distance : std::uint8_t { Thread, Warp, Block, Launch, Device };
+
+enum class Role : std::uint8_t {
+  Other,
+  Launch,
+  HostFunction,
+  Allocates,
+  Frees,
+  LaggingCopy,  // from pageable memory: its call returns when the bytes are staged, and they land a little later
+  HostAccess,   // by one line of a host thread, in one epoch. The thread is its stream, and the epoch its sequence.
+};
 
 // A launch, a copy or another piece of work in a stream.
 struct Operation {
@@ -29,7 +39,21 @@ struct Operation {
   std::uint32_t family = 0;
   std::uint32_t member = 0;
 
+  Role role = Role::Other;
+  std::uint32_t device = 0;
+  unsigned hostFlags = 0;
+  std::pair<std::uint32_t, std::uint32_t> issuer;  // of a lagging copy: the host thread, and its epoch
+  bool landed = false;                             // likewise
+  // What it follows from its start, itself left out. It learns more when it begins.
+  Knowledge known;
+  // A programmatic dependent launch may begin before its primary has ended, and follows this only once it has waited.
+  Clock prerequisites;
+  bool prerequisitesMet = true;
+  bool admitsDependent = false;
+  bool waitedFirst = false;  // it waited for its own primary before that
+
   // The rest is set when it begins.
+  Knowledge heard;  // what a launch has learnt from flags that others set, and hands on to all that follows it
   std::uint32_t serial = 0;
   Time start = 0;  // the time of a copy's accesses, and of a launch's loads through the read-only path
   bool ended = false;
@@ -43,7 +67,11 @@ struct Operation {
   Clock::Key firstKey = 0;            // where its blocks' and threads' entries lie in the clocks of threads
 
   bool precedes(const Clock& streams) const {
-    return family != 0 && streams[family] != 0 ? streams[member] != 0 : streams[stream] >= sequence;
+    if (family != 0 && streams[family] != 0) return streams[member] != 0;
+    return streams[stream] >= sequence || (landed && wasIssuedBefore(streams));
+  }
+  bool wasIssuedBefore(const Clock& streams) const {
+    return role == Role::LaggingCopy && streams[issuer.first] >= issuer.second;
   }
 };
 
@@ -67,6 +95,9 @@ class Operations {
   }
   bool allSettled() const { return unsettled_.empty(); }
   bool isOnlyUnsettled() const { return unsettled_.size() == 1; }
+  std::size_t unsettled() const { return unsettled_.size(); }
+  // Whether it is plain that all but this one, which may be null, precede these streams.
+  bool allPrecede(const Clock& streams, const Operation* except = nullptr) const;
   void raiseFloor(Time floor);
   Time floor() const { return floor_; }
   Time now() const { return next_; }

@@ -4,32 +4,10 @@
 #include <cstring>
 
 #include "order/covering.h"
+#include "order/keys.h"
 
 namespace heddle {
 namespace {
-
-// Each launch has an entry for each block, warp and thread. Those of blocks and their first threads lie together,
-// because it is usually that thread which releases. The others lie block by block, so one block's clock is a small
-// subtree.
-struct Keys {
-  const Operation& launch;
-  std::uint32_t block;
-
-  Clock::Key member(std::uint64_t index) const {
-    return launch.firstKey + 2 * volume(launch.grid) + block * (volume(launch.block) + kWarpSize) + index;
-  }
-  Clock::Key wholeBlock() const { return launch.firstKey + 2 * Clock::Key{block}; }
-  Clock::Key warp(std::uint32_t index) const { return member(index); }
-  Clock::Key thread(std::uint32_t rank) const { return rank == 0 ? wholeBlock() + 1 : member(kWarpSize + rank); }
-  bool covers(const Clock& clock, Stamp stamp) const {
-    const Time time = timeOf(stamp);
-    return !clock.empty() && (time < clock[wholeBlock()] || time < clock[thread(threadOf(stamp))] ||
-                              time < clock[warp(threadOf(stamp) / kWarpSize)]);
-  }
-};
-
-bool acquires(Order order) { return order == Order::Acquire || order == Order::AcquireRelease; }
-bool releases(Order order) { return order == Order::Release || order == Order::AcquireRelease; }
 
 void advance(Thread& thread, Time time) {
   thread.setTime(time);
@@ -98,6 +76,7 @@ void Ordering::blockEnded(Block& block) {
   if (!order.usesClocks) return;
   order.usesClocks = order.learnt = false;
   order.known = {};
+  order.seenStreams = {};
   order.threads.clear();
   order.releases.clear();
   order.namedBarriers.clear();
@@ -217,6 +196,7 @@ Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
     own.acquired.raise(keys.wholeBlock(), block.epoch);
     own.acquired.storeTail();
     own.released = own.acquired;
+    if (!operations_.isOnlyUnsettled()) own.join(operation_.known);
     order.known.join(own);
   }
   result.join(order.known);
@@ -240,71 +220,130 @@ Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
 
 void Ordering::fenced(Thread& thread, Order order, Scope scope) {
   ThreadOrder& own = orderOf(thread);
-  if (acquires(order) && !(own.seenInBlock.empty() && own.seenInDevice.empty())) {
-    own.known.join(std::exchange(own.seenInBlock, {}));
-    if (scope != Scope::Block) own.known.join(std::exchange(own.seenInDevice, {}));
+  if (acquires(order) && own.seen) {
+    own.known.join(std::exchange(own.seen->toBlock, {}));
+    if (scope != Scope::Block) own.known.join(std::exchange(own.seen->toDevice, {}));
+    if (scope == Scope::System) own.known.join(std::exchange(own.seen->toSystem, {}));
     setLearnt(*thread.block, true);
+    if (own.seen->toDevice.empty() && own.seen->toSystem.empty()) own.seen.reset();
   }
   if (!releases(order)) return;
-  own.releasedToBlock = snapshot(thread, true);
-  if (scope != Scope::Block) own.releasedToDevice = own.releasedToBlock;
+  if (!own.released) own.released = std::make_unique<Released>();
+  own.released->toBlock = snapshot(thread, true);
+  if (scope != Scope::Block) own.released->toDevice = own.released->toBlock;
+  if (scope == Scope::System) own.released->toSystem = own.released->toBlock;
+}
+
+void Ordering::learn(const Thread& thread, const Knowledge& known) {
+  orderOf(thread).known.join(known);
+  setLearnt(*thread.block, true);
+}
+
+void Ordering::take(const Access& access, const Knowledge& released, Scope scope) {
+  if (released.empty()) return;
+  const Thread& thread = *access.thread;
+  if (acquires(access.site->order) && access.site->scope >= scope) return learn(thread, released);
+  ThreadOrder& own = orderOf(thread);
+  setLearnt(*thread.block, true);
+  if (!own.seen) own.seen = std::make_unique<Released>();
+  (scope == Scope::Block    ? own.seen->toBlock
+   : scope == Scope::Device ? own.seen->toDevice
+                            : own.seen->toSystem)
+      .join(released);
+  own.known.released.join(released.released);
+  blocks_[thread.block->seat].seenStreams.join(released.streams);
+}
+
+void Ordering::hear(const Access& access, const Operation& setter) {
+  Knowledge known = setter.known;
+  if (setter.kernel == nullptr) known.streams.raise(setter.stream, setter.sequence);
+  operation_.heard.join(known);
+  // A copy's bytes are the device's own by the time that they can be read.
+  const bool isNear =
+      setter.role != Role::HostAccess && (setter.device == operation_.device || setter.kernel == nullptr);
+  take(access, known, isNear ? Scope::Device : Scope::System);
 }
 
 void Ordering::accessing(Access& access) {
-  const Order order = access.site->order;
-  const Scope scope = access.site->scope;
-  // A thread that drops an atomic's result cannot know whose release came before it.
-  if (!access.isStrong() || !access.reads() || ((access.site->flags & kResultUnused) != 0 && order == Order::Relaxed))
-    return;
-  const Thread& thread = *access.thread;
-  const Address address = access.address;
-  const auto release = releases_.words.find(address | kWindowSize);
-  if (release == releases_.words.end()) return;
-  ThreadOrder& own = orderOf(thread);
-  BlockOrder& block = blocks_[thread.block->seat];
-  const auto take = [&](const Knowledge& released, Knowledge& seen, bool inScope) {
-    if (released.empty()) return;
-    setLearnt(*thread.block, true);
-    if (acquires(order) && inScope) {
-      own.known.join(released);
-    } else {
-      seen.join(released);
-      own.known.released.join(released.released);
-    }
-  };
-  take(release->second.knowledge, own.seenInDevice, scope != Scope::Block);
-  const auto local = block.releases.find(address | kWindowSize);
-  if (local != block.releases.end() && local->second.generation == release->second.generation) {
-    take(local->second.knowledge, own.seenInBlock, true);
+  if (!access.canAcquire()) return;
+  const Address address = access.address | kWindowSize;
+  const auto found = releases_.words.find(address);
+  if (found == releases_.words.end()) return;
+  const Releases::Word& word = found->second;
+  const bool isOwn = word.launch == operation_.serial;
+  if (operation_.device < word.toDevices.size()) {
+    take(access, word.toDevices[operation_.device].knowledge, Scope::Device);
+    if (!isOwn) operation_.heard.join(word.toDevices[operation_.device].knowledge);
   }
+  if (!isOwn && word.toDevices.size() + operation_.device > 1) {
+    take(access, word.toSystem.knowledge, Scope::System);
+    operation_.heard.join(word.toSystem.knowledge);
+  }
+  const BlockOrder& block = blocks_[access.thread->block->seat];
+  const auto local = block.releases.find(address);
+  if (local != block.releases.end() && local->second.generation == word.toSystem.generation)
+    take(access, local->second.knowledge, Scope::Block);
+}
+
+Released Ordering::releasedAt(const Thread& thread, Address address) const {
+  const auto found = releases_.words.find(address | kWindowSize);
+  if (found == releases_.words.end()) return {};
+  const Releases::Word& word = found->second;
+  Released released{.toSystem = word.toSystem.knowledge};
+  if (operation_.device < word.toDevices.size()) released.toDevice = word.toDevices[operation_.device].knowledge;
+  const BlockOrder& block = blocks_[thread.block->seat];
+  const auto local = block.releases.find(address | kWindowSize);
+  if (local != block.releases.end() && local->second.generation == word.toSystem.generation)
+    released.toBlock = local->second.knowledge;
+  return released;
 }
 
 void Ordering::stored(const Access& access) {
-  const Site& site = *access.site;
-  const bool continues = access.isAtomic() && site.op != AtomicOp::Store && site.op != AtomicOp::BarrierInit;
-  if (!continues && !releases_.words.empty()) releases_.words.erase(access.address | kWindowSize);
-  if (access.isStrong() && !isLocal(access.address)) publish(*access.thread, access.address, site.order, site.scope);
+  if (!access.updates() && !releases_.words.empty()) releases_.words.erase(access.address | kWindowSize);
+  if (access.isStrong() && !isLocal(access.address))
+    publish(*access.thread, access.address, access.site->order, access.site->scope);
+}
+
+Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {
+  const BlockOrder& block = blocks_[thread.block->seat];
+  Released released;
+  if (thread.rank < block.threads.size() && block.threads[thread.rank].released)
+    released = *block.threads[thread.rank].released;
+  if (releases(order)) {
+    released.toBlock = released.toDevice = snapshot(thread, true);
+    if (scope == Scope::System) released.toSystem = released.toBlock;
+  }
+  // Programs set a flag for the host with any atomic, so there only the fence's scope counts.
+  if (scope == Scope::Block) released.toDevice = released.toSystem = {};
+  return released;
 }
 
 void Ordering::publish(Thread& thread, Address address, Order order, Scope scope) {
-  BlockOrder& block = blocks_[thread.block->seat];
-  if (!releases(order) && (thread.rank >= block.threads.size() || block.threads[thread.rank].releasedToBlock.empty()))
-    return;
-  const Knowledge now = releases(order) ? snapshot(thread, true) : Knowledge{};
-  const ThreadOrder& own = orderOf(thread);
-  ReleaseSequence& release = releases_.words[address | kWindowSize];
-  if (release.generation == 0) release.generation = ++releases_.generations;
-  if (scope != Scope::Block && !isShared(address)) release.add(releases(order) ? now : own.releasedToDevice);
-  ReleaseSequence& local = block.releases[address | kWindowSize];
-  if (local.generation != release.generation) local = {release.generation, {}};
-  local.add(releases(order) ? now : own.releasedToBlock);
+  const BlockOrder& block = blocks_[thread.block->seat];
+  if (releases(order) || (thread.rank < block.threads.size() && block.threads[thread.rank].released))
+    add(thread, address, releaseOf(thread, order, isShared(address) ? Scope::Block : scope));
+}
+
+void Ordering::add(const Thread& thread, Address address, const Released& released) {
+  Releases::Word& word = releases_.words[address | kWindowSize];
+  const bool isNew = word.toSystem.generation == 0;
+  if (isNew) word.toSystem.generation = ++releases_.generations;
+  word.launch = isNew || word.launch == operation_.serial ? operation_.serial : 0;
+  if (!released.toSystem.empty()) word.toSystem.add(released.toSystem);
+  if (!released.toDevice.empty()) {
+    if (word.toDevices.size() <= operation_.device) word.toDevices.resize(operation_.device + 1);
+    word.toDevices[operation_.device].add(released.toDevice);
+  }
+  ReleaseSequence& local = blocks_[thread.block->seat].releases[address | kWindowSize];
+  if (local.generation != word.toSystem.generation) local = {word.toSystem.generation, {}};
+  local.add(released.toBlock);
 }
 
 // Whether the time belongs to an operation that stream order puts before this launch.
 bool Ordering::follows(Time time) const {
   const std::uint32_t serial = operations_.serialAt(time);
   if (serial == followed_[0] || serial == followed_[1]) return true;
-  if (serial == operation_.serial || !operations_.operationAt(time).precedes(operation_.after)) return false;
+  if (serial == operation_.serial || !operations_.operationAt(time).precedes(operation_.known.streams)) return false;
   followed_ = {serial, followed_[0]};
   return true;
 }
@@ -314,10 +353,9 @@ Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
   if (time == Operations::kPending) return Relation::Unordered;
   if (follows(time)) return Relation::Ordered;
   const std::uint32_t owner = operations_.blockAt(time);
-  if (owner == Operations::kNoBlock) return Relation::Unordered;
   const Operation& operation = operations_.operationAt(time);
   const std::uint32_t rank = threadOf(earlier);
-  if (&operation == &operation_ && time < gridEpoch_) {
+  if (&operation == &operation_ && owner != Operations::kNoBlock && time < gridEpoch_) {
     return Relation::Ordered;
   }
   if (&operation == &operation_ && owner == thread.block->id) {
@@ -325,14 +363,20 @@ Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
     if (rank / kWarpSize == thread.warp() && time < knownOfLane(thread, rank % kWarpSize)) return Relation::Ordered;
   }
   const BlockOrder& block = blocks_[thread.block->seat];
-  if (!block.usesClocks) return Relation::Unordered;
   const Keys keys{operation, owner};
-  const auto covered = [&](Clock Knowledge::* clock) {
-    return keys.covers(block.known.*clock, earlier) ||
-           (thread.rank < block.threads.size() && keys.covers(block.threads[thread.rank].known.*clock, earlier));
+  const bool isOther = &operation != &operation_;
+  const auto anyKnows = [&](auto knows) {
+    return block.usesClocks &&
+           (knows(block.known) || (thread.rank < block.threads.size() && knows(block.threads[thread.rank].known)));
   };
-  if (covered(&Knowledge::acquired)) return Relation::Ordered;
-  return covered(&Knowledge::released) ? Relation::Unacquired : Relation::Unordered;
+  const auto hasAcquired = [&](const Knowledge& known) {
+    return keys.covers(known.acquired, earlier) || (isOther && operation.precedes(known.streams));
+  };
+  if (anyKnows(hasAcquired) || (isOther && keys.covers(operation_.known.acquired, earlier))) return Relation::Ordered;
+  if (anyKnows([&](const Knowledge& known) { return keys.covers(known.released, earlier); }) ||
+      (isOther && operation.precedes(block.seenStreams)))
+    return Relation::Unacquired;
+  return operation.wasIssuedBefore(operation_.known.streams) ? Relation::Unlanded : Relation::Unordered;
 }
 
 // That is why the last block to draw a ticket may reset the counter with a plain store.

@@ -4,16 +4,20 @@
 // through barriers needs no clocks: whatever the block did before its epoch is ordered. __syncwarp keeps a small table
 // for each warp. Vector clocks appear only where a fence or an atomic releases something. The rules for those follow
 // the PTX memory model's release and acquire patterns (Lustig, Sahasrabuddhe and Giroux 2019), over a memory that is
-// always sequentially consistent.
+// sequentially consistent. weak_ordering.h adds one that is not.
 #pragma once
 #include "exec/launch.h"
 #include "order/releases.h"
 
 namespace heddle {
 
+constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
+constexpr bool releases(Order order) { return order >= Order::Release; }
+
 enum class Relation : std::uint8_t {
   Ordered,
   Unacquired,  // it was released, and the flag was read, but nothing acquired
+  Unlanded,    // a lagging copy, whose call has returned
   Unordered,
 };
 
@@ -23,7 +27,9 @@ class Ordering : public Listener {
   // floor.
   Ordering(const Launch& launch, Operation& operation, Operations& operations, Releases& releases, bool allWillFollow);
 
-  unsigned interests() const override { return operation_.reach == Distance::Launch ? kAccessEvents : 0; }
+  unsigned interests() const override {
+    return operation_.reach == Distance::Launch || operation_.polls ? kAccessEvents : 0;
+  }
   void launchResumed() override;
   void launchEnded() override;
   void blockStarted(Block& block) override;
@@ -45,14 +51,16 @@ class Ordering : public Listener {
   bool hasObserved(const Access& access) const;
   // Adds what the thread has released to the word's release sequence.
   void publish(Thread& thread, Address address, Order order, Scope scope);
+  // The thread reads a flag that another operation has set, so what that one followed is over.
+  void hear(const Access& access, const Operation& setter);
+  // The thread has waited for this.
+  void learn(const Thread& thread, const Knowledge& known);
 
- private:
+ protected:
   struct ThreadOrder {
     Knowledge known;
-    Knowledge releasedToBlock;  // as of its last fence
-    Knowledge releasedToDevice;
-    Knowledge seenInBlock;  // through relaxed reads, for its next fence to acquire
-    Knowledge seenInDevice;
+    std::unique_ptr<Released> released;  // as of its last fence
+    std::unique_ptr<Released> seen;      // through relaxed reads, for its next fence of each scope to acquire
   };
   struct WarpOrder {
     Time floor = 0;  // of the last synchronisation of all its lanes
@@ -66,6 +74,7 @@ class Ordering : public Listener {
     bool usesClocks = false;
     bool learnt = false;  // some thread knows more than the block
     Knowledge known;
+    Clock seenStreams;  // by any of its threads, acquired or not
     std::vector<ThreadOrder> threads;
     std::vector<WarpOrder> warps;
     std::unordered_map<Address, ReleaseSequence> releases;
@@ -77,6 +86,13 @@ class Ordering : public Listener {
   void closeTimes(BlockOrder& order, Time bound);
   void setLearnt(Block& block, bool learnt);
   Knowledge snapshot(Thread& thread, bool withOwnTime);
+  // What a strong store of this order and scope would release.
+  Released releaseOf(Thread& thread, Order order, Scope scope);
+  void add(const Thread& thread, Address address, const Released& released);
+  // What the word's newest store gives to this thread.
+  Released releasedAt(const Thread& thread, Address address) const;
+  // The access reads what was released to those within this scope.
+  void take(const Access& access, const Knowledge& released, Scope scope);
   Time knownOfLane(const Thread& thread, unsigned lane) const;
   bool follows(Time time) const;
 

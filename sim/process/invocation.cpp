@@ -90,8 +90,13 @@ void Invocation::readOptions() {
 
 void Invocation::readToken() {
   Token given = decodeToken(options.replay);
-  if (options.has("--warps") && options.machine.lockstep != given.plan.machine.lockstep)
-    throw BadInput("--warps disagrees with the replay token, which fixes it");
+  const auto requireSame = [&](const char* flag, auto Machine::* field) {
+    if (options.has(flag) && options.machine.*field != given.plan.machine.*field)
+      throw BadInput(fmt::format("{} disagrees with the replay token, which fixes it", flag));
+  };
+  requireSame("--warps", &Machine::lockstep);
+  requireSame("--devices", &Machine::devices);
+  requireSame("--memory-model", &Machine::weak);
   // A test's token is checked when that test runs.
   const bool forTest = given.identity.input >= kFirstTestInput && options.verb == kRun;
   requireIdentity(given, {identity.program, forTest ? given.identity.input : identity.input});
@@ -108,9 +113,9 @@ Request Invocation::request() const {
 
 Share Invocation::share() const {
   // A token holds the program, its input and the machine.
-  const std::string search = fmt::format("{} {} {} {} {} {}", encode({{options.machine}, identity}), options.strategy,
-                                         options.seed.value_or(0), options.schedules.value_or(0), options.depth,
-                                         options.preemptions.value_or(~0U));
+  const std::string search = fmt::format(
+      "{} {} {} {} {} {} {}", encode({{options.machine}, identity}), options.has("--memory-model"), options.strategy,
+      options.seed.value_or(0), options.schedules.value_or(0), options.depth, options.preemptions.value_or(~0U));
   return {fmt::format("{:016x}", mixText(0, search)), options.shard.count, {options.shard.index}};
 }
 

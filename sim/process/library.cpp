@@ -31,6 +31,7 @@ class DeviceScope {
     device.state().nanoseconds = 0;
     device.allocations().openScope();
     device.modules().resetVariables();
+    hostThread().device = 0;
     test.run = &run;
   }
   DeviceScope(const DeviceScope&) = delete;
@@ -41,6 +42,7 @@ class DeviceScope {
     device_.allocations().closeScope();
     device_.state() = outerState_;
     hostThread().lastError = outerError_;
+    hostThread().device = outerDevice_;
     device_.follow(outer_);
   }
 
@@ -48,6 +50,7 @@ class DeviceScope {
   Device& device_;
   RunContext& outer_;
   const DeviceState outerState_ = device_.state();
+  const std::uint32_t outerDevice_ = hostThread().device;
   const cudaError_t outerError_ = hostThread().lastError;
 };
 
@@ -98,6 +101,15 @@ bool isStrict() { return session().invocation().options.strict; }
 
 Tally newTally() { return {testIdentity(), session().invocation().suppressions, isStrict()}; }
 
+// For a Search or a Schedule.
+Machine machineFor(const auto& wanted) {
+  const Machine machine{.lockstep = wanted.warps == Warps::Lockstep,
+                        .devices = wanted.devices,
+                        .weak = wanted.memoryModel == MemoryModel::Weak};
+  if (!machine.isValid()) throw BadInput("there must be from 1 to 32 devices");
+  return machine;
+}
+
 Report runOnce(const Plan& plan, const Body& body) {
   Tally tally = newTally();
   tally.add(InPlaceRunner(body).run({.plan = plan}), plan, 0, true);
@@ -120,7 +132,7 @@ Token tokenForThisTest(const std::string& text) {
 
 Report run(const Schedule& schedule, const Body& body) {
   if (!schedule.replay.empty()) return replay(tokenForThisTest(schedule.replay), body);
-  const Machine machine{.lockstep = schedule.warps == Warps::Lockstep};
+  const Machine machine = machineFor(schedule);
   return runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body);
 }
 
@@ -128,12 +140,13 @@ Report explore(const Search& search, const Body& body) {
   if (search.depth == 0 || search.multiprocessors > 128)
     throw BadInput("a search needs a depth of at least 1, and at most 128 multiprocessors");
   Options options{.verb = kExplore,
-                  .machine = {.lockstep = search.warps == Warps::Lockstep},
+                  .machine = machineFor(search),
                   .seed = search.seed,
                   .strategy = std::array{"random", "pct", "exhaustive"}.at(static_cast<unsigned>(search.strategy)),
                   .depth = search.depth,
                   .preemptions = search.preemptions,
                   .failFast = search.failFast};
+  if (search.memoryModel != MemoryModel::Usual) options.given.emplace_back("--memory-model");
   if (search.schedules != 0) options.schedules = search.schedules;
   if (search.multiprocessors != 0) options.machine.multiprocessors = search.multiprocessors;
   if (search.maxSteps != 0) {
@@ -163,6 +176,7 @@ void fail(const std::string& message, const std::string& file, unsigned line) {
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
   if (!schedule.replay.empty()) return out << "replay " << schedule.replay;
   out << (schedule.seed ? "seed " + std::to_string(*schedule.seed) : "the fast schedule");
+  if (schedule.memoryModel == MemoryModel::Weak) out << ", under weak memory";
   return out << (schedule.warps == Warps::Lockstep ? ", in lockstep" : "");
 }
 

@@ -8,6 +8,7 @@
 
 #include "api/api.h"
 #include "base/refusal.h"
+#include "process/interposing.h"
 #include "process/signals.h"
 #include "report/host_lines.h"
 
@@ -59,6 +60,7 @@ void Session::beginRun(const Request& request) {
   };
   programsDevice().follow(*run);
   run_ = std::move(run);
+  watchHostThreads();
   section();
 }
 
@@ -75,6 +77,7 @@ void Session::forked() {
   looked_ = 0;
   issuedAtFork_ = programsDevice().streams().issued();
   programsDevice().dropOutput();
+  programsDevice().threads().forked();
 }
 
 void Session::watchOver(Run& run) {
@@ -136,7 +139,7 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
   const bool hasIssued = isRoot_ || device.streams().issued() != issuedAtFork_;
   if (!hasIssued && !section_ && refusal.empty()) return std::nullopt;
   const BlockedSignal closedPipe(SIGPIPE);
-  if (mayRunWork && hasIssued) device.drain();
+  if (mayRunWork && hasIssued && !Baton::isHeld()) device.drain();
   finished_ = true;
   device.flushOutput();
   // A child's buffers may hold what its parent will print.

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "api/api.h"
-#include "engine/transfers.h"
+#include "engine/host_access.h"
 #include "process/session.h"
 
 // The C library's own, under its other name.
@@ -37,7 +37,7 @@ void onSignal(int signal, siginfo_t* details, void* context) {
   const Address address = addressOf(details->si_addr);
   if (isFault && inKernel) session().stop("the simulator crashed while it ran a kernel; this is a bug in heddle");
   if (isFault && signal == SIGSEGV && inWindow(address))
-    Transfers(programsDevice()).reportHostDereference(address, HostStack::interrupted());
+    reportHostDereference(programsDevice(), address, HostStack::interrupted());
 
   const struct sigaction own = programs[signal].value_or((struct sigaction){});
   if (own.sa_handler != SIG_DFL) {

@@ -121,7 +121,9 @@ void superviseSearch(Invocation& invocation, ChildOrders& orders) {
   if (token) {
     judgeReplay(*token, report, options.strict);
   } else {
+    const bool exhausted = !report.shares.empty() && report.shares.front().exhausted;
     report.shares = {invocation.share()};
+    report.shares.front().exhausted = exhausted;
   }
   std::signal(SIGPIPE, SIG_IGN);
   if (isatty(STDERR_FILENO) != 0) printToStderr("\r\x1b[K");

@@ -62,7 +62,9 @@ void describe(Outcome& x, auto field) {
   field("replay", x.replay), field("schedule", x.firstRun);
   x.output = exact ? fromHex(*exact) : text;
 }
-void describe(Share& x, auto field) { field("search", x.search), field("of", x.of), field("shards", x.shards); }
+void describe(Share& x, auto field) {
+  field("search", x.search), field("of", x.of), field("shards", x.shards), field("exhausted", x.exhausted);
+}
 void describe(Suppression& x, auto field) {
   field("file", x.file), field("line", x.line), field("text", x.text), field("used", x.used);
 }

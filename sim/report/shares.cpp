@@ -13,7 +13,8 @@ void addShare(std::vector<Share>& shares, const Share& share) {
   if (std::ranges::any_of(share.shards, [&](std::uint64_t shard) { return shard >= share.of; }))
     throw BadInput("a report names a shard that its search does not have");
   auto known = std::ranges::find(shares, share.search, &Share::search);
-  if (known == shares.end()) known = shares.insert(known, {share.search, share.of, {}});
+  if (known == shares.end()) known = shares.insert(known, {share.search, share.of, {}, true});
+  known->exhausted = known->exhausted && share.exhausted;
   if (known->of != share.of)
     throw BadInput(
         fmt::format("the reports divide one search into {} and into {} shards, so they overlap", known->of, share.of));
@@ -41,10 +42,13 @@ Report mergeReports(std::vector<Report> reports, bool strict) {
   Merger merger;
   std::vector<Share> shares;
   bool anySample = false;
+  const bool allSayWhich = std::ranges::none_of(reports, [](const Report& report) { return report.shares.empty(); });
   for (Report& report : reports) {
     for (const Share& share : report.shares) addShare(shares, share);
     // What an earlier merge lacked may be here now.
     if (report.unfinished == whatIsMissing(report.shares)) {
+      if (!report.unfinished.empty() && std::ranges::all_of(report.shares, &Share::exhausted))
+        report.coverage = Coverage::Bounded;
       if (report.refusal == report.unfinished) report.refusal.clear();
       report.unfinished.clear();
     }
@@ -60,6 +64,9 @@ Report mergeReports(std::vector<Report> reports, bool strict) {
   if (anySample && sum.coverage != Coverage::CutShort) sum.coverage = Coverage::Sampled;
   std::ranges::sort(shares, {}, &Share::search);
   if (sum.unfinished.empty()) sum.unfinished = whatIsMissing(shares);
+  const auto isWhole = [](const Share& share) { return share.exhausted && share.shards.size() == share.of; };
+  if (sum.coverage == Coverage::Bounded && allSayWhich && std::ranges::all_of(shares, isWhole))
+    sum.coverage = Coverage::Complete;
   for (Share& share : shares) {
     if (share.shards.size() == share.of) share = {share.search, 1, {0}};
   }

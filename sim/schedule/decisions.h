@@ -10,6 +10,16 @@
 
 namespace heddle {
 
+// An answer of `choose` is named as an actor is: by its place among those asked before the same decision.
+inline constexpr std::uint32_t kAnswerLaunch = kWorkLaunch - 1;
+constexpr ThreadId answerId(std::uint32_t question, std::uint32_t answer) { return {kAnswerLaunch, question, answer}; }
+
+// Orders the decisions and the questions of a run.
+using Moment = std::pair<std::uint64_t, std::uint32_t>;
+constexpr Moment momentOf(std::uint64_t decision, const ThreadId& actor) {
+  return {decision, actor.launch == kAnswerLaunch ? actor.block : ~std::uint32_t{0}};
+}
+
 // At this decision, run `actor`; the runs that begin with one of `explored` there are covered elsewhere.
 struct Branch {
   std::uint64_t decision = 0;
@@ -30,7 +40,7 @@ struct Reversal {
 };
 
 struct PathResult {
-  std::map<std::uint64_t, ThreadId> path;  // the decisions that differ from the default; they replay this run
+  std::map<Moment, ThreadId> path;  // what differs from the default; it replays this run
   std::vector<Reversal> reversals;
   std::set<std::string> gaps;  // why reversing these races would not cover everything
   bool redundant = false;      // an equivalent run has been explored
@@ -56,21 +66,24 @@ class Decisions {
   explicit Decisions(PathRequest request) : request_(std::move(request)) {}
 
   std::uint64_t count() const { return decisions_.size(); }
-  void startLaunch(const LaunchSpec& spec);
+  void startLaunch(const LaunchSpec& spec, const ThreadId& work);
+  void endLaunch(const LaunchSpec& spec);
+  // Answers as the request says, or else with 0, and asks the search to try the other answers.
+  std::uint32_t answer(std::uint32_t options);
   // The actor that the request names for the next decision, if it names one.
-  const ThreadId* takeBranch();
+  const ThreadId* takeBranch() { return takeBranch(momentOf(count(), {})); }
   bool sleeps(const ThreadId& id, std::uint64_t decision) const;
   std::span<Sleep> sleepers() { return sleeps_; }
   void markRedundant();
-  void markUnusual(const ThreadId& chosen) { result_.path[count()] = chosen; }
+  void markUnusual(const ThreadId& chosen) { result_.path[momentOf(count(), chosen)] = chosen; }
   // `forced` if the watchdog made it.
   void add(const ThreadId& taken, const ThreadId& last, bool lastCanGoOn, bool forced);
   // False if the search has no use for the access.
   bool noteAccess(const ThreadId& actor, const Footprint& access);
   void noteWait(const std::vector<ThreadId>& waiters, const std::vector<ThreadId>& awaited);
   void noteGap(std::string_view why) { result_.gaps.emplace(why); }
-  void noteChoiceOfStream() { streamsHadChoice_ = true; }
-  PathResult conclude(bool foundErrors);
+  void noteFollowing(const ThreadId& waiter, const Clock& streams);
+  PathResult conclude();
 
  private:
   struct Decision {
@@ -82,6 +95,7 @@ class Decisions {
     std::uint64_t past;
   };
 
+  const ThreadId* takeBranch(const Moment& now);
   void reverse();
   void propose(std::uint64_t decision, std::vector<ThreadId> initials);
 
@@ -95,8 +109,8 @@ class Decisions {
   std::vector<std::uint64_t> races_;  // of the open decision
   std::uint64_t work_ = 0;
   bool oversubscribed_ = false;
-  bool streamsHadChoice_ = false;
-  bool orderCanShow_ = false;
+  bool sawHostThreads_ = false;
+  std::uint32_t questions_ = 0;  // since the last decision
   PathResult result_;
 };
 

@@ -19,14 +19,37 @@ bool conflict(const Footprint& a, const Footprint& b) {
   return overlap && !(onlyReads(a) && onlyReads(b)) && !commute(a, b);
 }
 
-void Dependence::startLaunch() {
-  actors_.clear();
-  words_.clear();
-  open_ = nullptr;
+void Dependence::startLaunch(std::uint32_t serial, const ThreadId& work, bool followsAll) {
+  if (followsAll) words_.clear();
+  workOf_[serial] = work;
+}
+
+void Dependence::endLaunch(std::uint32_t serial) {
+  const auto first = actors_.lower_bound({serial, 0, 0});
+  const auto last = actors_.lower_bound({serial + 1, 0, 0});
+  std::vector<ThreadId> threads;
+  std::transform(first, last, std::back_inserter(threads), [](const auto& entry) { return entry.first; });
+  actorFor(workOf_.at(serial));
+  wait({workOf_.extract(serial).mapped()}, threads);
+  for (const ThreadId& id : threads) actors_.erase(id);
+}
+
+void Dependence::follow(const ThreadId& waiter, const Clock& streams) {
+  std::vector<ThreadId> awaited;
+  for (auto next = actors_.lower_bound(workId(0, 0)); next != actors_.end() && next->first.launch == kWorkLaunch;) {
+    const std::uint32_t stream = next->first.block;
+    if (const ThreadId last = workId(stream, streams[stream]); actors_.contains(last)) awaited.push_back(last);
+    next = actors_.lower_bound(workId(stream + 1, 0));
+  }
+  wait({waiter}, awaited);
 }
 
 Dependence::Actor& Dependence::actorFor(const ThreadId& id) {
-  return actors_.try_emplace(std::uint64_t{id.block} << 10 | id.rank, Actor{.key = actors_.size()}).first->second;
+  const auto [entry, isNew] = actors_.try_emplace(id);
+  if (!isNew) return entry->second;
+  if (const auto work = workOf_.find(id.launch); work != workOf_.end()) entry->second = actorFor(work->second);
+  entry->second.key = keys_++;
+  return entry->second;
 }
 
 void Dependence::beginEvent(const ThreadId& actor) {

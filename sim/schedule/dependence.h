@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/clock.h"
-#include "exec/launch.h"
+#include "schedule/arbiter.h"
 
 namespace heddle {
 
@@ -14,7 +14,10 @@ bool conflict(const Footprint& a, const Footprint& b);
 
 class Dependence {
  public:
-  void startLaunch();
+  // The launch is a part of this operation. If it follows all that there has been, that can be forgotten.
+  void startLaunch(std::uint32_t serial, const ThreadId& work, bool followsAll);
+  void endLaunch(std::uint32_t serial);
+  void follow(const ThreadId& waiter, const Clock& streams);
   void beginEvent(const ThreadId& actor);
   // Adds an access to the open event. `races` gains the earlier events that it follows for no other reason than this.
   void access(const Footprint& access, std::vector<std::uint64_t>& races);
@@ -44,7 +47,9 @@ class Dependence {
 
   Actor& actorFor(const ThreadId& id);
 
-  std::unordered_map<std::uint64_t, Actor> actors_;
+  std::map<ThreadId, Actor> actors_;
+  std::map<std::uint32_t, ThreadId> workOf_;  // by the serial of each launch that has not ended
+  Clock::Key keys_ = 0;
   std::unordered_map<Address, Word> words_;
   std::vector<std::uint32_t> follows_;
   Actor* open_ = nullptr;

@@ -4,6 +4,7 @@
 
 #include "schedule/block_order.h"
 #include "schedule/strategy.h"
+#include "schedule/whims.h"
 
 namespace heddle {
 namespace {
@@ -89,18 +90,20 @@ class RandomScheduler : public Scheduler {
 
 class RandomRun : public RunScheduler {
  public:
-  explicit RandomRun(const Plan& plan) : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled} {}
+  explicit RandomRun(const Plan& plan)
+      : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled}, whims_(plan.numbers[0]) {}
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override {
     return std::make_unique<RandomScheduler>(launch, run_);
   }
   std::uint32_t choose(Choice choice, std::uint32_t options) override {
     if (choice == Choice::Diverge) return run_.divergeOdds != 0 && run_.random.oneIn(run_.divergeOdds) ? 1 : 0;
-    return run_.random.below(options);
+    return choice == Choice::Stream ? run_.random.below(options) : whims_.choose(choice, options);
   }
 
  private:
   Temperament run_;
+  Whims whims_;
 };
 
 // The one number is the seed.

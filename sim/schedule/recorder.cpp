@@ -33,8 +33,8 @@ std::unique_ptr<Scheduler> Recorder::schedulerFor(Launch& launch) {
 
 std::uint32_t Recorder::choose(Choice choice, std::uint32_t options) {
   const std::uint32_t answer = inner_->choose(choice, options);
-  if (answer != 0) recorded_.script.choices[choiceCount_] = answer;
-  ++choiceCount_;
+  const std::uint64_t number = numbers_.next(choice);
+  if (answer != 0) recorded_.script.choices[number] = answer;
   return answer;
 }
 

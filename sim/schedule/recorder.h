@@ -10,11 +10,12 @@ class Recorder : public RunScheduler {
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override;
   std::uint32_t choose(Choice choice, std::uint32_t options) override;
+  Arbiter* arbiter() override { return inner_->arbiter(); }
   const Deviations& recorded() const { return recorded_; }
 
  private:
   std::unique_ptr<RunScheduler> inner_;
-  std::uint64_t choiceCount_ = 0;
+  ChoiceNumbers numbers_;
   Deviations recorded_;
 };
 

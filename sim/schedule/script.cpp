@@ -85,8 +85,8 @@ Turn ScriptedRun::next(Launch& launch, Thread* last, bool canGoOn) {
   return {actor->block, 0};
 }
 
-std::uint32_t ScriptedRun::choose(Choice /*choice*/, std::uint32_t options) {
-  const auto entry = choices_.find(choiceCount_++);
+std::uint32_t ScriptedRun::choose(Choice choice, std::uint32_t options) {
+  const auto entry = choices_.find(numbers_.next(choice));
   if (entry == choices_.end() || entry->second >= options) return 0;
   effective_.script.choices.insert(*entry);
   return entry->second;

@@ -28,6 +28,18 @@ struct Script {
   static std::optional<Script> from(const Numbers& numbers);
 };
 
+// Numbers the calls of `choose`. Each later kind is counted apart, so that dropping one answer upsets few others.
+class ChoiceNumbers {
+ public:
+  std::uint64_t next(Choice choice) {
+    const std::uint64_t lane = choice > Choice::Diverge ? static_cast<unsigned>(choice) : 0;
+    return lane << 32 | counts_[lane]++;
+  }
+
+ private:
+  std::array<std::uint32_t, 1 + static_cast<unsigned>(Choice::Store)> counts_{};
+};
+
 // What a run did that the fast schedule would not have.
 struct Deviations {
   Script script;
@@ -49,7 +61,7 @@ class ScriptedRun : public RunScheduler {
 
   std::map<std::pair<ThreadId, std::uint64_t>, ThreadId> switches_;
   std::map<std::uint64_t, std::uint32_t> choices_;
-  std::uint64_t choiceCount_ = 0;
+  ChoiceNumbers numbers_;
   Deviations effective_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/registry.h"
 #include "exec/launch.h"
+#include "schedule/arbiter.h"
 #include "schedule/plan.h"
 
 namespace heddle {
@@ -10,6 +11,8 @@ namespace heddle {
 class RunScheduler : public Chooser {
  public:
   virtual std::unique_ptr<Scheduler> schedulerFor(Launch& launch) = 0;
+  // Without one, agents take turns as `choose` says.
+  virtual Arbiter* arbiter() { return nullptr; }
 };
 
 // One schedule of a sampling search.

@@ -4,6 +4,9 @@
 // branch yet reverses adds one. A branch sleeps on those that were added to its node before it, whether or not they
 // have run, so branches may run in any order, and many at once. They run in waves of a fixed size, which keeps the
 // result independent of the number of jobs. The tree keeps only the nodes that have more than one branch.
+//
+// Shards cannot talk. Each grows the top of the tree in the same way, until there are enough branches to deal out. A
+// run may later add a branch to that top, which its own shard then takes, so a few are run by more than one.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,12 +18,14 @@ namespace heddle {
 namespace {
 
 constexpr std::size_t kWave = 32;
+constexpr std::size_t kBranchesPerShard = 16;
 
 // A run, as its last branch and the run that this branched from.
 struct Node {
   std::shared_ptr<Node> parent;
   Branch branch;
-  std::map<std::uint64_t, std::vector<ThreadId>> tried;  // for decisions after the branch: the actors tried there
+  std::uint64_t number;
+  std::map<Moment, std::vector<ThreadId>> tried;  // for decisions after the branch: the actors tried there
 };
 
 std::vector<Branch> branchesTo(const Node& leaf) {
@@ -36,24 +41,41 @@ class Exhaustion {
 
   void run() {
     waiting_.push_back(std::make_shared<Node>());
-    while (!waiting_.empty() && done_ < budget_ && runs_ < 8 * budget_) {
-      const std::size_t size = std::min<std::uint64_t>({kWave, waiting_.size(), budget_ - done_});
-      const std::vector wave(waiting_.rbegin(), waiting_.rbegin() + static_cast<std::ptrdiff_t>(size));
-      waiting_.resize(waiting_.size() - size);
-      if (!runWave(wave)) return;
+    const auto [shard, shards] = options_.shard;
+    counts_ = shard == 0;
+    if (shards > 1) {
+      // The earliest branches lead to the largest subtrees.
+      const auto earliestLast = [&] {
+        std::ranges::sort(waiting_, std::greater{},
+                          [](const auto& node) { return std::pair{node->branch.decision, node->number}; });
+      };
+      for (; hasWork() && waiting_.size() < kBranchesPerShard * shards; earliestLast()) {
+        if (!runWave()) return;
+      }
+      std::erase_if(waiting_, [&, place = std::uint64_t{0}](const auto&) mutable { return place++ % shards != shard; });
+      counts_ = true;
+    }
+    while (hasWork()) {
+      if (!runWave()) return;
     }
     Report& report = exploration_.tally.soFar();
     if (!waiting_.empty() || dropped_) {
       exploration_.cutShort(
           fmt::format("The search stopped at its budget of {} schedules; --schedules raises it.", budget_));
     } else {
-      report.coverage = gaps_.empty() ? Coverage::Complete : Coverage::Bounded;
+      report.coverage = gaps_.empty() && shards == 1 ? Coverage::Complete : Coverage::Bounded;
+      if (gaps_.empty() && shards != 1) report.shares = {{.exhausted = true}};
     }
     for (const std::string& gap : gaps_) report.notices.push_back(fmt::format("The search is not complete: {}.", gap));
   }
 
  private:
-  bool runWave(const std::vector<std::shared_ptr<Node>>& wave) {
+  bool hasWork() const { return !waiting_.empty() && done_ < budget_ && runs_ < 8 * budget_; }
+
+  bool runWave() {
+    const std::size_t size = std::min<std::uint64_t>({kWave, waiting_.size(), budget_ - done_});
+    const std::vector wave(waiting_.rbegin(), waiting_.rbegin() + static_cast<std::ptrdiff_t>(size));
+    waiting_.resize(waiting_.size() - size);
     const Machine machine = machine_;
     std::size_t started = 0;
     for (std::size_t i = 0; i < wave.size(); ++i) {
@@ -69,21 +91,23 @@ class Exhaustion {
         gaps_.emplace("a run did not repeat the one that it branched from, so the host is not deterministic");
       if (!path.concluded) {
         gaps_.emplace("a run ended before it could say what else to try");
-        for (const Branch& taken : branchesTo(*wave[i])) path.path[taken.decision] = taken.actor;
+        for (const Branch& taken : branchesTo(*wave[i])) path.path[momentOf(taken.decision, taken.actor)] = taken.actor;
       }
       for (const Reversal& reversal : path.reversals) branch(wave[i], reversal);
       // What a run found after it had diverged may show in no other.
       if (path.redundant && !path.diverged) continue;
       gaps_.merge(path.gaps);
       const Plan plan = PathRun::toPlan(machine, path);
-      if (!exploration_.count(std::move(result), plan, done_++, budget_)) return false;
+      const std::uint64_t index = done_++;
+      if ((counts_ || result.interrupted) && !exploration_.count(std::move(result), plan, index, budget_)) return false;
     }
     return true;
   }
 
   void branch(std::shared_ptr<Node> owner, const Reversal& reversal) {
-    while (owner->parent && reversal.decision <= owner->branch.decision) owner = owner->parent;
-    std::vector<ThreadId>& tried = owner->tried[reversal.decision];
+    const Moment moment = momentOf(reversal.decision, reversal.taken);
+    while (owner->parent && moment <= momentOf(owner->branch.decision, owner->branch.actor)) owner = owner->parent;
+    std::vector<ThreadId>& tried = owner->tried[moment];
     if (tried.empty()) tried.push_back(reversal.taken);
     if (std::ranges::find_first_of(reversal.initials, tried) != reversal.initials.end()) return;
 
@@ -100,26 +124,26 @@ class Exhaustion {
     }
     // Under a bound, a sibling's subtree may be cut, so it cannot be trusted to cover anything.
     const std::vector<ThreadId> explored = options_.preemptions ? std::vector<ThreadId>{} : tried;
-    waiting_.push_back(std::make_shared<Node>(Node{owner, {reversal.decision, actor, explored, reversal.past}, {}}));
+    waiting_.push_back(
+        std::make_shared<Node>(Node{owner, {reversal.decision, actor, explored, reversal.past}, ++nodes_, {}}));
     tried.push_back(actor);
   }
 
   Exploration& exploration_;
   const Options& options_;
   const std::uint64_t budget_ = options_.schedules.value_or(100'000);
-  Machine machine_ = options_.machine;
+  Machine machine_ = exploration_.machine();
   std::vector<std::shared_ptr<Node>> waiting_;
   std::set<std::string> gaps_;
+  std::uint64_t nodes_ = 0;
   std::uint64_t runs_ = 0;
   std::uint64_t done_ = 0;  // runs that were not redundant
   bool dropped_ = false;
+  bool counts_ = true;  // the runs that all shards make are the first one's
 };
 
 }  // namespace
 
-void exhaust(Exploration& exploration) {
-  // Any run may add a branch anywhere in the tree, so shards that cannot talk cannot divide it. The first does it all.
-  if (exploration.options.shard.index == 0) Exhaustion(exploration).run();
-}
+void exhaust(Exploration& exploration) { Exhaustion(exploration).run(); }
 
 }  // namespace heddle

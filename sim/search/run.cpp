@@ -35,8 +35,16 @@ Run::Run(const Request& request, Device& device) {
 RunResult Run::conclude() {
   for (const auto& checker : checkers) checker->conclude();
   log.releaseHeld();
-  RunResult result{.findings = log.findings(), .notices = log.notices(), .steps = steps, .longestStall = longestStall};
-  if (path_ != nullptr) result.path = path_->conclude(!result.findings.empty());
+  RunResult result{.findings = log.findings(),
+                   .notices = log.notices(),
+                   .sawStale = sawStale,
+                   .steps = steps,
+                   .longestStall = longestStall};
+  if (path_ != nullptr) {
+    if (std::ranges::any_of(checkers, &Checker::sawUnorderedTransfer))
+      path_->noteGap("a copy, or a plain access by the host, could come on either side of another access");
+    result.path = path_->conclude();
+  }
   if (deviations_ != nullptr) result.deviations = *deviations_;
   if (story_ != nullptr) result.story = story_->tell();
   return result;

@@ -22,6 +22,7 @@ struct RunResult {
   std::string unfinished;  // how it was cut off, if it was
   std::string output;
   int exit = 0;
+  bool sawStale = false;
   bool interrupted = false;  // by whoever searches; the findings are those so far
   double seconds = 0;
   std::uint64_t steps = 0;

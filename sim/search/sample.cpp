@@ -20,7 +20,9 @@ void sample(Exploration& exploration) {
 
   const std::uint64_t firstSeed = options.seed.value_or(0) != 0 ? scramble(options.seed.value_or(0)) >> 32 : 0;
   const auto planOf = [&](std::uint64_t index) {
-    return Plan{machine, strategy.id, strategy.sample({options, index, firstSeed + index, steps})};
+    Plan plan{machine, strategy.id, strategy.sample({options, index, firstSeed + index, steps})};
+    if (!options.has("--memory-model")) plan.machine.weak = plan.machine.mildlyWeak = scramble(index) % 2 != 0;
+    return plan;
   };
   std::uint64_t started = shard == 0 ? shards : shard;
   for (std::uint64_t index = started; index < total; index += shards) {

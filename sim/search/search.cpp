@@ -38,7 +38,7 @@ bool Exploration::count(RunResult result, const Plan& plan, std::uint64_t index,
 
 Machine Exploration::machineAfter(const RunResult& first) const {
   constexpr std::uint64_t kLeast = 1 << 25;
-  Machine machine = options.machine;
+  Machine machine = this->machine();
   const bool ranOut = first.longestStall > machine.maxSteps;
   if (!options.has("--max-steps"))
     machine.maxSteps = std::min(machine.maxSteps, ranOut ? kLeast : std::max(kLeast, std::bit_ceil(256 * first.steps)));

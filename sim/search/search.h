@@ -22,6 +22,12 @@ struct Exploration {
   }
   // Counts a run, which `plan` replays. False if the search should stop.
   bool count(RunResult result, const Plan& plan, std::uint64_t index, std::uint64_t budget);
+  // A search varies all that a schedule can.
+  Machine machine() const {
+    Machine own = options.machine;
+    own.overlap = kOverlapAlways;
+    return own;
+  }
   // Later runs get a limit on steps in proportion to the first, so that a hang costs each of them little.
   Machine machineAfter(const RunResult& first) const;
   void cutShort(const std::string& why) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "check/describe.h"
 #include "check/places.h"
@@ -25,14 +26,20 @@ std::string where(const Site* site) {
 // Writes down the steps of one launch.
 class Story::Scribe : public Listener {
  public:
-  Scribe(Story& story, const Launch& launch) : story_(story), launch_(launch) {}
+  Scribe(Story& story, const Launch& launch) : story_(story), launch_(launch) {
+    story.kernels_[launch.spec().serial] = launch.spec().kernel->name;
+    story.overlapped_ = story.overlapped_ || !launch.spec().followsAll;
+  }
+
+  void missed(const Miss& miss) override { miss_ = miss; }
 
   unsigned interests() const override { return kStepEvents; }
 
   void accessed(const Thread& thread, const Footprint& access) override {
-    if (steps_.size() >= kLongestStory || access.address == kOutputAddress || !launch_.scheduled()) return;
+    const std::optional<Miss> miss = std::exchange(miss_, std::nullopt);
+    if (steps_.size() >= kLongestStory || access.address <= kFenceAddress || !launch_.scheduled()) return;
     story_.manyBlocks_ = story_.manyBlocks_ || launch_.spec().blockCount() > 1;
-    steps_.push_back({What::Access, launch_.idOf(thread), access, {}});
+    steps_.push_back({What::Access, launch_.idOf(thread), access, {}, miss});
     const bool racing = story_.firstRace_ == steps_.size() - 1;
     if (racing || (story_.names_.size() < kMostNames && !story_.names_.contains(access.address)))
       story_.names_[access.address] = placeOf(story_.allocations_, &launch_, access.address, access.site).text;
@@ -75,14 +82,18 @@ class Story::Scribe : public Listener {
   const Launch& launch_;
   std::vector<Step>& steps_ = story_.steps_;
   Step last_{};
+  std::optional<Miss> miss_;
 };
 
 void Story::watch(Launch& launch, Ordering& /*ordering*/) { launch.listen<Scribe>(*this, launch); }
 
 std::unordered_set<Address> Story::focus() const {
-  if (firstRace_ && *firstRace_ < steps_.size()) return {steps_[*firstRace_].access.address};
-  std::unordered_map<Address, ThreadId> firstUser;
   std::unordered_set<Address> shared;
+  for (const Step& step : steps_) {
+    if (step.miss) shared.insert(step.access.address);
+  }
+  if (firstRace_ && *firstRace_ < steps_.size()) return shared.insert(steps_[*firstRace_].access.address), shared;
+  std::unordered_map<Address, ThreadId> firstUser;
   for (const Step& step : steps_) {
     if (step.what != What::Access ||
         (step.access.site->action != Action::Atomic && (step.access.site->flags & kVolatile) == 0))
@@ -93,11 +104,57 @@ std::unordered_set<Address> Story::focus() const {
   return shared;
 }
 
+std::string Story::nameOf(const ThreadId& who, const std::vector<std::uint32_t>& ranks) const {
+  return describeRanks(ranks) + (manyBlocks_ ? fmt::format(" of block {}", who.block) : "") +
+         (overlapped_ ? fmt::format(" of {} (launch {})", kernels_.at(who.launch), who.launch + 1) : "");
+}
+
+std::vector<std::string> Story::explainMiss(std::size_t at) const {
+  const Step& step = steps_[at];
+  const Miss& miss = step.miss.value();
+  const std::string store =
+      fmt::format("the {} that {} stored at {}", describeValue(*miss.site, &miss.value, step.access.size),
+                  nameOf(miss.writer, {miss.writer.rank}), where(miss.site));
+  const std::string what = step.access.effect == Effect::Reads
+                               ? fmt::format("That load is stale: it misses {}.", store)
+                               : fmt::format("That takes effect before {}, which stays.", store);
+  // The flag is the last word in which this thread has found what the writer stored after that.
+  const auto stores = [&](const Step& other) {
+    return other.what == What::Access && other.who == miss.writer && other.access.effect != Effect::Reads;
+  };
+  const auto before = std::span(steps_).first(at) | std::views::reverse;
+  const auto missed = std::ranges::find_if(
+      before, [&](const Step& other) { return stores(other) && other.access.address == step.access.address; });
+  for (auto load = before.begin(); load != missed; ++load) {
+    if (load->what != What::Access || load->who != step.who || load->access.site->action == Action::Write) continue;
+    const auto flag = std::find_if(
+        load, missed, [&](const Step& other) { return stores(other) && other.access.address == load->access.address; });
+    if (flag == missed || load->miss) continue;
+    const std::string acquire =
+        fmt::format("give the read at {} acquire order, or put a __threadfence() after it", where(load->access.site));
+    if (miss.released) return {what, fmt::format("To prevent that, {}.", acquire)};
+    return {what,
+            fmt::format(
+                "To prevent that, give the write at {} release order, or put a __threadfence() before it; and {}. Each "
+                "needs a scope that includes both threads.",
+                where(flag->access.site), acquire)};
+  }
+  if (miss.released)
+    return {what,
+            "That store was released to it. To prevent that, put a __threadfence() after the read of the flag, or give "
+            "that read acquire order."};
+  return {
+      what,
+      fmt::format(
+          "To prevent that, put a __threadfence() after the store at {}, and another before the access at {}. Acquire "
+          "and release order keep no store before a later load.",
+          where(miss.site), where(step.access.site))};
+}
+
 std::string Story::phrase(const Step& step, const std::vector<std::uint32_t>& ranks) const {
   if (step.what == What::Divergence) return step.text;
-  std::string who = describeRanks(ranks);
+  std::string who = nameOf(step.who, ranks);
   who.front() = 'T';
-  if (manyBlocks_) who += fmt::format(" of block {}", step.who.block);
   if (step.what == What::Preemption)
     return fmt::format("{} is preempted {}at {}.", who, step.text, where(step.access.site));
   const Site& site = *step.access.site;
@@ -131,7 +188,8 @@ std::vector<std::string> Story::tell() const {
     const Step* open = lines.empty() ? nullptr : &steps_[lines.back().first];
     if (open == nullptr || step.what != What::Access || open->what != What::Access ||
         open->access.site != step.access.site || open->access.value != step.access.value ||
-        open->access.address != step.access.address || open->who.block != step.who.block) {
+        open->access.address != step.access.address || open->who.block != step.who.block ||
+        open->who.launch != step.who.launch || step.miss) {
       lines.push_back({i, {}});
     }
     if (std::ranges::find(lines.back().ranks, step.who.rank) == lines.back().ranks.end())
@@ -143,14 +201,16 @@ std::vector<std::string> Story::tell() const {
 
   std::vector<std::string> story;
   std::size_t next = 0;
-  const auto isPreemption = [&](std::size_t line) {
-    return line < lines.size() && steps_[lines[line].first].what == What::Preemption;
+  const auto isDeviation = [&](std::size_t line) {
+    return line < lines.size() &&
+           (steps_[lines[line].first].what == What::Preemption || steps_[lines[line].first].miss);
   };
   for (std::size_t i = 0; i < lines.size() && story.size() < 3 * kLeadIn; ++i) {
-    const bool nearPreemption = isPreemption(i + 1) || isPreemption(i) || isPreemption(i - 1) || isPreemption(i - 2);
-    if (!nearPreemption && (i >= linesToEnd || i + kLeadIn < linesToEnd)) continue;
+    const bool nearDeviation = isDeviation(i + 1) || isDeviation(i) || isDeviation(i - 1) || isDeviation(i - 2);
+    if (!nearDeviation && (i >= linesToEnd || i + kLeadIn < linesToEnd)) continue;
     if (i != next) story.push_back(fmt::format("({} left out.)", countOf(i - next, "step")));
     story.push_back(phrase(steps_[lines[i].first], lines[i].ranks));
+    if (steps_[lines[i].first].miss) std::ranges::copy(explainMiss(lines[i].first), std::back_inserter(story));
     next = i + 1;
   }
   return story;

@@ -23,11 +23,14 @@ class Story : public Checker {
     ThreadId who;
     Footprint access;
     std::string text;
+    std::optional<Miss> miss;
   };
 
   class Scribe;
 
   std::unordered_set<Address> focus() const;
+  std::string nameOf(const ThreadId& who, const std::vector<std::uint32_t>& ranks) const;
+  std::vector<std::string> explainMiss(std::size_t step) const;
   std::string phrase(const Step& step, const std::vector<std::uint32_t>& ranks) const;
 
   const Allocations& allocations_;
@@ -36,6 +39,8 @@ class Story : public Checker {
   std::unordered_map<Address, std::string> names_;
 
   bool manyBlocks_ = false;
+  bool overlapped_ = false;                       // launches have run side by side
+  std::map<std::uint32_t, const char*> kernels_;  // by serial
   std::optional<std::size_t> firstRace_;
   std::optional<std::size_t> firstDivergence_;
   std::optional<std::size_t> climax_;

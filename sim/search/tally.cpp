@@ -39,6 +39,9 @@ bool Tally::add(RunResult result, const Plan& plan, std::uint64_t index, bool wi
     for (Finding& finding : *findings) {
       finding.replay = token(plan, finding.kind);
       finding.firstRun = index;
+      if (result.sawStale && finding.severity == Severity::Error && finding.kind != Kind::DataRace)
+        finding.notes.emplace_back(
+            "in this run, weak memory let an access miss a newer store; shrinking shows whether that is the cause");
     }
   }
   if (withOutcome) one.outcomes.push_back({std::move(result.output), result.exit, 1, token(plan, std::nullopt), index});

@@ -58,9 +58,8 @@ unsigned takeVersion(std::string_view& text) {
   const std::size_t dash = text.find_first_not_of("0123456789", 1);
   if (!text.starts_with('h') || dash < 2 || dash == std::string_view::npos || text[dash] != '-') damaged();
   const std::string_view version = text.substr(1, dash - 1);
-  if (version != "1" && version != "2")
-    throw BadInput(
-        fmt::format("the replay token has version {}, and this heddle reads only versions 1 and 2", version));
+  if (version != "1" && version != "2" && version != "3")
+    throw BadInput(fmt::format("the replay token has version {}, and this heddle reads only versions 1 to 3", version));
   text.remove_prefix(dash + 1);
   return version[0] - '0';
 }
@@ -106,6 +105,7 @@ Token decodeToken(std::string_view text) {
       value = read<T>(body);
     }
   });
+  if (token.version < 3) token.plan.machine.overlap = kOverlapIfStalled;
   while (!body.empty()) token.plan.numbers.push_back(read<std::uint64_t>(body));
   if (goal > kKindCount || unusual != 0 || !token.plan.machine.isValid() || !makeScheduler(token.plan))
     throw BadInput("the replay token names a schedule that this heddle does not know; it may be from a later one");

@@ -18,7 +18,7 @@ struct Identity {
 
 // Inputs from here up name tests, and those below are arguments.
 inline constexpr std::uint16_t kFirstTestInput = 1 << 15;
-inline constexpr unsigned kTokenVersion = 2;
+inline constexpr unsigned kTokenVersion = 3;
 
 struct Token {
   Plan plan;

@@ -32,8 +32,8 @@ auto fields(Script& x) { return std::tie(x.switches, x.choices); }
 auto fields(Deviations& x) { return std::tie(x.script, x.preemptions, x.whole); }
 auto fields(Suppression& x) { return std::tie(x.file, x.line, x.text, x.used); }
 auto fields(RunResult& x) {
-  return std::tie(x.findings, x.notices, x.suppressions, x.refusal, x.unfinished, x.output, x.exit, x.interrupted,
-                  x.seconds, x.steps, x.longestStall, x.path, x.deviations, x.story);
+  return std::tie(x.findings, x.notices, x.suppressions, x.refusal, x.unfinished, x.output, x.exit, x.sawStale,
+                  x.interrupted, x.seconds, x.steps, x.longestStall, x.path, x.deviations, x.story);
 }
 template <class A, class B>
 auto fields(std::pair<A, B>& x) {

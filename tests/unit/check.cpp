@@ -18,7 +18,10 @@ class Checkers : public testing::Test {
 
   std::vector<Kind> kindsFrom(std::uint32_t blocks, const std::function<void(Launch&, Thread&)>& body) {
     const Handmade kernel(blocks, 2, body);
-    device.streams().enqueue(device.streams().legacy(), {"launch", {}, [&] { device.execute(kernel.spec); }});
+    const Baton baton(device.threads());
+    device.streams().enqueue(device.streams().legacy(0),
+                             {"launch", {}, [&] { device.execute(kernel.spec); }, cudaGraphNodeTypeKernel},
+                             device.threads().release());
     device.drain();
     std::vector<Kind> kinds;
     for (const Finding& finding : run.conclude().findings) kinds.push_back(finding.kind);

@@ -1,17 +1,20 @@
 #include <rapidcheck/gtest.h>
 
-#include "engine/streams.h"
+#include "search/run.h"
 
 namespace heddle {
 namespace {
 
 // Stream 0 is the legacy one, 1 and 2 wait for it, and 3 does not.
-RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, ()) {
+RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, (std::uint64_t seed)) {
   const auto below = [](int bound) { return *rc::gen::resize(100, rc::gen::inRange(0, bound)); };
-  Operations operations;
-  Streams streams(operations, [&](std::uint32_t options) { return below(static_cast<int>(options)); }, [] {});
+  Device device;
+  heddle::Run run({.plan = {{}, kRandom, {seed}}}, device);
+  device.follow(run);
+  const Baton baton(device.threads());
+  Streams& streams = device.streams();
   std::array<Stream, 4> own;
-  std::array<Stream*, 4> all{&streams.legacy()};
+  std::array<Stream*, 4> all{&streams.legacy(0)};
   for (int i = 1; i < 4; ++i) {
     own[i].id = streams.newId();
     own[i].blocking = i != 3;
@@ -22,7 +25,7 @@ RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, ()) {
     return std::ranges::all_of(all, [&](const Stream* stream) { return done[stream->id] >= front[stream->id]; });
   };
   const auto work = [&] {
-    const Operation& running = streams.running();
+    const Operation& running = device.agents().running();
     done.raise(running.stream, done[running.stream] + 1);
     RC_ASSERT(hasRun(running.after));
   };
@@ -30,18 +33,18 @@ RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, ()) {
     Stream& stream = *all[below(4)];
     const int action = below(8);
     if (action < 5) {
-      streams.enqueue(stream, {"work", {}, work});
+      streams.enqueue(stream, {"work", {}, work}, device.threads().release());
     } else if (action < 7) {
-      streams.waitFor(stream, all[below(4)]->front);
+      streams.waitFor(stream, Front(all[below(4)]->front));
     } else {
-      const Front front = streams.frontOf(stream);
-      streams.synchronise(front);
+      const Front front = streams.workOf(stream);
+      device.agents().await(front);
       RC_ASSERT(hasRun(front.after));
     }
   }
-  streams.synchroniseAll();
+  device.drain();
   RC_ASSERT(streams.waiting() == 0U);
-  RC_ASSERT(operations.allSettled());
+  RC_ASSERT(device.operations().allSettled());
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ enum {
 
 namespace __heddle {
 __HEDDLE_DEVICE Order orderOf(int order) {
+  if (order == __NV_ATOMIC_SEQ_CST) return Order::Sequential;
   return Order((order >= __NV_ATOMIC_CONSUME && order != __NV_ATOMIC_RELEASE) | (order >= __NV_ATOMIC_RELEASE) << 1);
 }
 // Without clusters, each block is its own.

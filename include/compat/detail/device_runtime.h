@@ -21,8 +21,10 @@ __HEDDLE_CALLABLE const char* cudaGetErrorString(cudaError_t error) {
 }
 __HEDDLE_CALLABLE cudaError_t cudaGetLastError() { return cudaError_t(__heddle_sim_last_error(true)); }
 __HEDDLE_CALLABLE cudaError_t cudaPeekAtLastError() { return cudaError_t(__heddle_sim_last_error(false)); }
-__HEDDLE_CALLABLE cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
-__HEDDLE_CALLABLE cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }
+__HEDDLE_CALLABLE cudaError_t cudaGetDevice(int* device) { return *device = __heddle_sim_device(), cudaSuccess; }
+__HEDDLE_CALLABLE cudaError_t cudaGetDeviceCount(int* count) {
+  return *count = __heddle_sim_device_count(), cudaSuccess;
+}
 __HEDDLE_CALLABLE cudaError_t cudaMalloc(void** pointer, size_t size) {
   return (*pointer = malloc(size)) != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
 }

@@ -102,6 +102,11 @@
   X(sim_surface, void*, (const Site*, Bits __surface, int, int, int, unsigned __size, unsigned __mode), 0) \
   X(sim_texel, unsigned, (unsigned __component), kReturnsUnset) \
   \
+  /* Programmatic dependent launch: waits for the launch before this one, and lets the one after it begin. */ \
+  X(sim_await_primary, void, (const Site*), kQuiet) \
+  X(sim_admit_dependent, void, (), kQuiet) \
+  X(sim_device, int, (), kQuiet) \
+  X(sim_device_count, int, (), kQuiet) \
   X(sim_clock, Bits, (), 0) \
   X(sim_sleep, void, (const Site*, unsigned __nanoseconds), kQuiet) \
   X(sim_in_space, int, (const void*, Space), kPure) \
@@ -141,10 +146,8 @@
 #define __HEDDLE_HOST_HOOKS(X) \
   X(sim_register_module, void, (Module*), 0) \
   X(sim_managed_address, void*, (const void* __hostShadow), 0) \
-  /* For an address in the device's windows, or in the range that holds the registered memory. */ \
+  /* For an address in the device's windows or in registered memory, and for what may synchronise host threads. */ \
   X(sim_host_access, void, (Address, Bits __size, unsigned __flags), 0) \
-  /* While a host function waits in a stream, host code says when it blocks, or reads what may be a flag. */ \
-  X(sim_host_waits, void, (bool __blocks), 0) \
   /* Around each call of the runtime API from an object whose default stream is per thread. */ \
   X(sim_use_per_thread_stream, void, (bool), 0) \
   /* The body of each function that heddle only names. */ \

@@ -166,8 +166,8 @@ __HEDDLE_DEVICE void __barrier_sync_count(unsigned number, unsigned threads) {
   __nvvm_barrier_sync_cnt(number, threads);
 }
 // Kernels of one stream never overlap here, so the earlier one has always ended.
-__HEDDLE_DEVICE void cudaGridDependencySynchronize() {}
-__HEDDLE_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}
+__HEDDLE_DEVICE void cudaGridDependencySynchronize() { __heddle_sim_await_primary(__heddle_site()); }
+__HEDDLE_DEVICE void cudaTriggerProgrammaticLaunchCompletion() { __heddle_sim_admit_dependent(); }
 
 __HEDDLE_DEVICE unsigned __isGlobal(const void* address) {
   return __heddle_sim_in_space(address, __heddle::Space::Global);

@@ -24,7 +24,8 @@ enum class Decision : unsigned char { Branch, Address, Atomic, Store, Output, Op
 
 enum class Scope : unsigned char { Block, Device, System };
 
-enum class Order : unsigned char { Relaxed, Acquire, Release, AcquireRelease };
+// A sequential atomic is a sequential fence, and then an atomic that acquires and releases.
+enum class Order : unsigned char { Relaxed, Acquire, Release, AcquireRelease, Sequential };
 
 enum class Type : unsigned char { U8, S8, U16, S16, U32, S32, U64, S64, F16, BF16, F32, F64, F16x2, BF16x2, TF32 };
 

@@ -8,6 +8,7 @@ namespace heddle::lower {
 namespace {
 
 Order orderOf(AtomicOrdering ordering) {
+  if (ordering == AtomicOrdering::SequentiallyConsistent) return Order::Sequential;
   return static_cast<Order>((isAcquireOrStronger(ordering) ? 1 : 0) | (isReleaseOrStronger(ordering) ? 2 : 0));
 }
 

@@ -11,20 +11,30 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool isVolatile = false) {
+Value* watchPlace(Builder& builder, std::size_t offset) {
   Constant* watch = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
       "__heddle_host_watch", ArrayType::get(builder.getInt8Ty(), sizeof(HostWatch)));
-  return builder.CreateLoad(type, builder.CreateConstGEP1_64(builder.getInt8Ty(), watch, offset), isVolatile);
+  return builder.CreateConstGEP1_64(builder.getInt8Ty(), watch, offset);
 }
 
-void testInline(Builder& builder, Value* address) {
+Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool isVolatile = false) {
+  return builder.CreateLoad(type, watchPlace(builder, offset), isVolatile);
+}
+
+Value* hasCompany(Builder& builder) {
+  return builder.CreateIsNotNull(watchField(builder, builder.getInt32Ty(), offsetof(HostWatch, company), true));
+}
+
+void testInline(Builder& builder, Value* address, bool synchronises) {
   Value* inWindow =
       builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(kDeviceWindow.begin)), builder.getInt64(1));
   Value* offset =
       builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
   Value* isRegistered =
       builder.CreateICmpULT(offset, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredSize)));
-  builder.SetInsertPoint(rarely(builder.CreateOr(inWindow, isRegistered), *builder.GetInsertPoint()));
+  Value* matters = builder.CreateOr(inWindow, isRegistered);
+  if (synchronises) matters = builder.CreateOr(matters, hasCompany(builder));
+  builder.SetInsertPoint(rarely(matters, *builder.GetInsertPoint()));
 }
 
 // A branch at each access makes a very large function slow to compile. Outside its loops, the hook does the test.
@@ -38,7 +48,7 @@ DenseSet<const Instruction*> coldPartOf(Function& function) {
   return cold;
 }
 
-void guardOne(Instruction& access, Value* pointer, Value* size, bool writes, bool isCold) {
+void guardOne(Instruction& access, Value* pointer, Value* size, Value* flags, bool isCold) {
   const Value* object = getUnderlyingObject(pointer);
   // A variable can only be registered memory, and nobody registers a small one.
   constexpr std::uint64_t kLeastRegistered = 256;
@@ -46,30 +56,23 @@ void guardOne(Instruction& access, Value* pointer, Value* size, bool writes, boo
   const bool isSmallVariable = isa<AllocaInst, GlobalValue>(object) &&
                                getObjectSize(object, objectSize, access.getDataLayout(), nullptr) &&
                                objectSize < kLeastRegistered;
-  if (isSmallVariable || pointer->getType()->getPointerAddressSpace() != 0) return;
+  const bool synchronises = access.isVolatile() || access.isAtomic();
+  if ((isSmallVariable && !synchronises) || pointer->getType()->getPointerAddressSpace() != 0) return;
   IRBuilder<> builder(&access);
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-  if (!isCold) testInline(builder, address);
-  const unsigned flags =
-      (writes ? kHostWrites : 0U) | (access.isVolatile() || access.isAtomic() ? kHostSynchronises : 0U);
-  call(builder, Hook::sim_host_access_, {address, size, builder.getInt32(flags)})->addFnAttr(Attribute::NoMerge);
+  if (!isCold) testInline(builder, address, synchronises);
+  call(builder, Hook::sim_host_access_, {address, size, flags})->addFnAttr(Attribute::NoMerge);
 }
 
-// The calls in which the C and C++ libraries wait for another thread.
-bool blocks(const CallBase& call) {
-  const StringRef name = call.getCalledOperand()->getName();
-  return is_contained({"pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "pthread_barrier_wait",
-                       "pthread_join", "sem_wait", "sem_timedwait", "sleep", "usleep", "nanosleep", "sched_yield"},
-                      name) ||
-         name.starts_with("_ZNSt18condition_variable4wait") || name.starts_with("_ZNSt6thread4join") ||
-         name.contains("_M_futex_wait_until");
+void guardFence(Instruction& fence, Value* flags) {
+  IRBuilder<> builder(&fence);
+  builder.SetInsertPoint(rarely(hasCompany(builder), fence));
+  call(builder, Hook::sim_host_access_, {builder.getInt64(0), builder.getInt64(0), flags});
 }
 
-void announceWait(Instruction& wait) {
-  IRBuilder<> builder(&wait);
-  Value* waiting = watchField(builder, builder.getInt32Ty(), offsetof(HostWatch, functionsWaiting), true);
-  builder.SetInsertPoint(rarely(builder.CreateIsNotNull(waiting), wait));
-  call(builder, Hook::sim_host_waits_, builder.getInt1(!isa<LoadInst>(wait)));
+void leaveHint(Instruction& call, std::size_t offset, Value* hint) {
+  IRBuilder<> builder(&call);
+  builder.CreateStore(hint, watchPlace(builder, offset), true);
 }
 
 }  // namespace
@@ -80,19 +83,30 @@ void guardAccesses(Function& function) {
                             function.getDataLayout().getTypeStoreSize(type));
   };
   const DenseSet<const Instruction*> cold = coldPartOf(function);
-  const auto guard = [&](Instruction& access, Value* pointer, Value* size, bool writes) {
-    guardOne(access, pointer, size, writes, cold.contains(&access));
+  const DenseMap<const Instruction*, Value*> synchronising = describeSynchronising(function);
+  const auto guard = [&](Instruction& access, Value* pointer, Value* size, unsigned plain) {
+    Value* flags = synchronising.lookup(&access);
+    guardOne(access, pointer, size,
+             flags != nullptr ? flags : ConstantInt::get(llvm::Type::getInt32Ty(access.getContext()), plain),
+             cold.contains(&access));
   };
   for (Instruction* access : instructionsOf(function)) {
-    const bool mayPoll = isa<LoadInst>(access) && (access->isVolatile() || access->isAtomic());
-    if (mayPoll || (isa<CallBase>(access) && blocks(cast<CallBase>(*access)))) announceWait(*access);
+    if (isa<CallBase>(access) && synchronising.contains(access))
+      leaveHint(*access, offsetof(HostWatch, nextCall), synchronising.lookup(access));
+    if (readsClock(*access))
+      leaveHint(*access, offsetof(HostWatch, readClock),
+                ConstantInt::get(llvm::Type::getInt32Ty(access->getContext()), 1));
     if (isa<LoadInst, StoreInst>(access)) {
-      guard(*access, getLoadStorePointerOperand(access), sizeOf(getLoadStoreType(access)), isa<StoreInst>(access));
+      guard(*access, getLoadStorePointerOperand(access), sizeOf(getLoadStoreType(access)),
+            isa<StoreInst>(access) ? kHostWrites : kHostReads);
     } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(access)) {
-      guard(*access, access->getOperand(0), sizeOf(access->getOperand(1)->getType()), false);
+      guard(*access, access->getOperand(0), sizeOf(access->getOperand(1)->getType()), kHostWrites);
+    } else if (isa<FenceInst>(access)) {
+      guardFence(*access, synchronising.lookup(access));
     } else if (auto* bulk = dyn_cast<MemIntrinsic>(access)) {
-      if (auto* copy = dyn_cast<MemTransferInst>(bulk)) guard(*access, copy->getRawSource(), bulk->getLength(), false);
-      guard(*access, bulk->getRawDest(), bulk->getLength(), true);
+      if (auto* copy = dyn_cast<MemTransferInst>(bulk))
+        guard(*access, copy->getRawSource(), bulk->getLength(), kHostReads);
+      guard(*access, bulk->getRawDest(), bulk->getLength(), kHostWrites);
     } else if (auto* call = dyn_cast<CallInst>(access); call != nullptr && !call->isMustTailCall()) {
       call->setTailCall(false);  // a tail call would take the user's line off the stack
     }

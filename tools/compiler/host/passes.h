@@ -12,4 +12,8 @@ void noteDigest(llvm::Module& module);
 // Guards each access with a test for the device's windows and the host's registered memory.
 void guardAccesses(llvm::Function& function);
 
+// The HostFlags of each atomic, volatile access, query and pause, as a value that holds there.
+llvm::DenseMap<const llvm::Instruction*, llvm::Value*> describeSynchronising(llvm::Function& function);
+bool readsClock(const llvm::Instruction& instruction);
+
 }  // namespace heddle::lower

@@ -84,7 +84,10 @@ const Table& collectiveInstructions() {
        }},
       {"nanosleep", [](Instruction& i) { call(i.b, Hook::sim_sleep_, {i.site(), i.in(0, 32)}); }},
       {"griddepcontrol",
-       [](Instruction& i) { i.oneOf("wait launch_dependents"); }},  // kernels of one stream never overlap here
+       [](Instruction& i) {
+         i.oneOf("wait launch_dependents") == 0 ? call(i.b, Hook::sim_await_primary_, i.site())
+                                                : call(i.b, Hook::sim_admit_dependent_, {});
+       }},
       {"trap", [](Instruction& i) { call(i.b, "__heddle_trap", i.b.getVoidTy(), {}); }},
       {"exit", [](Instruction& i) { call(i.b, "__heddle_exit", i.b.getVoidTy(), {}); }}};
   return table;

@@ -55,7 +55,7 @@ Rounding Instruction::rounding() {
 
 Order Instruction::order(Order otherwise) {
   const int index = oneOf("relaxed acquire release acq_rel sc");
-  return index < 0 ? otherwise : static_cast<Order>(std::min(index, 3));
+  return index < 0 ? otherwise : static_cast<Order>(index);
 }
 
 // Every launch has clusters of one block.

@@ -51,10 +51,11 @@ void atomic(Instruction& i) {
   }
 }
 
+template <Order Otherwise>
 void fence(Instruction& i) {
   // Asynchronous copies are ordered after what precedes them, so there is no other proxy to fence against.
   if (i.has("proxy") && i.has("async")) return static_cast<void>(i.isShared() || i.has("global"));
-  call(i.b, Hook::sim_fence_, {i.site(), i.tag(i.order(Order::AcquireRelease)), i.tag(i.scope())});
+  call(i.b, Hook::sim_fence_, {i.site(), i.tag(i.order(Otherwise)), i.tag(i.scope())});
 }
 
 Value* updateBarrier(Instruction& i, Value* barrier, AtomicOp op, Order order, Value* arrivals,
@@ -137,8 +138,8 @@ const Table& memoryInstructions() {
       {"createpolicy", [](Instruction& i) { i.oneOf("fractional range"), i.has("global"), i.out(i.constant(0)); }},
       {"atom", atomic},
       {"red", atomic},
-      {"fence", fence},
-      {"membar", fence},
+      {"fence", fence<Order::AcquireRelease>},
+      {"membar", fence<Order::Sequential>},
       {"mbarrier", memoryBarrier},
       {"cp", copyAsync},
       {"prefetch", [](Instruction& i) { i.has("global"), i.oneOf("L1 L2"); }},
