@@ -45,6 +45,12 @@ const Operation& RaceReport::earlierOperation() const {
   return isPending() ? *later_.operation : operations_.operationAt(timeOf(earlier_));
 }
 
+// Only a new version of the library can mend that.
+bool RaceReport::isLibrarysLateWait() const {
+  return later_.access != nullptr && userFrame(later_.site.frame, later_.access->thread->calls)->inLibrary != 0 &&
+         distance() == Distance::Device && earlierOperation().precedes(later_.operation->prerequisites);
+}
+
 bool RaceReport::involves(Role role) const {
   return earlierOperation().role == role || (later_.operation != nullptr && later_.operation->role == role);
 }
@@ -54,7 +60,7 @@ FindingKey RaceReport::key() const {
   const std::uint64_t second = later_.access != nullptr ? addressOf(&later_.site)
                                : later_.host != nullptr ? later_.host->digest()
                                                         : later_.operation->issuedAt.digest();
-  const bool mild = sameValue_ || relation_ != Relation::Unordered || isSpareElement();
+  const bool mild = sameValue_ || relation_ != Relation::Unordered || isSpareElement() || isLibrarysLateWait();
   return {isOutsideLifetime() ? Kind::UseAfterFree : Kind::DataRace,
           mild ? Severity::Warning : Severity::Error,
           {std::min(first, second), std::max(first, second),
@@ -118,6 +124,9 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
   const Distance apart = distance();
   const Site& later = later_.site;
   if (isSpareElement()) return "both stores are a library's, in its own kernel and its own shared memory";
+  if (isLibrarysLateWait())
+    return "the library's dependent launch waits for its primary too late, which is a bug in the library: try a newer "
+           "version";
   if (isOutsideLifetime()) return kLifetimeHelp;
   if (relation_ == Relation::Unlanded)
     return "a copy from pageable memory may return before its bytes have landed, and this stream does not wait for "

@@ -21,6 +21,7 @@ class RaceReport {
  private:
   bool isPending() const { return timeOf(earlier_) == Operations::kPending; }
   bool isSpareElement() const;
+  bool isLibrarysLateWait() const;
   bool involves(Role role) const;
   bool isOutsideLifetime() const { return involves(Role::Allocates) || involves(Role::Frees); }
   std::string helpBetweenOperations() const;

@@ -25,11 +25,12 @@ void Operations::raiseFloor(Time floor) {
   for (; firstChunk_ < floor_ / kChunk; ++firstChunk_) chunks_.pop_front();
 }
 
-Time Operations::takeChunk(const Operation& operation, std::uint32_t block) {
+Time Operations::takeChunk(Operation& operation, std::uint32_t block) {
   if (next_ >= kPending - 2 * kChunk) {
     refuse("the program passed 2^30 barriers, fences and blocks without the host waiting for the device");
   }
   chunks_.push_back({operation.serial, block, 0, 0});
+  operation.lastChunk = next_;
   return std::exchange(next_, next_ + kChunk);
 }
 

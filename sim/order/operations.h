@@ -56,6 +56,7 @@ struct Operation {
   Knowledge heard;  // what a launch has learnt from flags that others set, and hands on to all that follows it
   std::uint32_t serial = 0;
   Time start = 0;  // the time of a copy's accesses, and of a launch's loads through the read-only path
+  Time lastChunk = 0;
   bool ended = false;
   const Kernel* kernel = nullptr;
   Dim grid{};
@@ -89,8 +90,12 @@ class Operations {
   // Forgets the oldest operations that have ended, for as long as `allFollow` says that all still to come follows them.
   template <class Predicate>
   void settle(Predicate allFollow) {
-    for (; !unsettled_.empty() && unsettled_.front()->ended && allFollow(*unsettled_.front()); ++firstSerial_)
-      unsettled_.pop_front();
+    while (passed_ < unsettled_.size() && unsettled_[passed_]->ended && allFollow(*unsettled_[passed_])) {
+      lastPassed_ = std::max(lastPassed_, unsettled_[passed_++]->lastChunk);
+      // Those that ran side by side have taken times in turn, and go together.
+      if (passed_ < unsettled_.size() && unsettled_[passed_]->start < lastPassed_) continue;
+      for (; passed_ != 0; --passed_, ++firstSerial_) unsettled_.pop_front();
+    }
     raiseFloor(unsettled_.empty() ? next_ : unsettled_.front()->start);
   }
   bool allSettled() const { return unsettled_.empty(); }
@@ -103,7 +108,7 @@ class Operations {
   Time now() const { return next_; }
 
   // Its times start open.
-  Time takeChunk(const Operation& operation, std::uint32_t block);
+  Time takeChunk(Operation& operation, std::uint32_t block);
   // The rest take times at or above the floor.
   const Operation& operationAt(Time time) const { return *unsettled_[serialAt(time) - firstSerial_]; }
   std::uint32_t serialAt(Time time) const { return chunkAt(time).operation; }
@@ -134,6 +139,8 @@ class Operations {
 
   std::deque<std::shared_ptr<Operation>> unsettled_;  // in the order in which they began
   std::uint32_t firstSerial_ = 1;
+  std::size_t passed_ = 0;  // how many of them all still to come is known to follow
+  Time lastPassed_ = 0;     // and the latest chunk of those
   std::deque<Chunk> chunks_;
   Time firstChunk_ = 1;
   Time floor_ = kChunk;

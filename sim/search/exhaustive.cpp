@@ -6,7 +6,7 @@
 // result independent of the number of jobs. The tree keeps only the nodes that have more than one branch.
 //
 // Shards cannot talk. Each grows the top of the tree in the same way, until there are enough branches to deal out. A
-// run may later add a branch to that top, which its own shard then takes, so a few are run by more than one.
+// run may later add a branch to that top, which more than one shard may then take, so the likely ones are added first.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t kWave = 32;
 constexpr std::size_t kBranchesPerShard = 16;
+constexpr std::size_t kTooFewToShare = 16;
 
 // A run, as its last branch and the run that this branched from.
 struct Node {
@@ -41,20 +42,8 @@ class Exhaustion {
 
   void run() {
     waiting_.push_back(std::make_shared<Node>());
-    const auto [shard, shards] = options_.shard;
-    counts_ = shard == 0;
-    if (shards > 1) {
-      // The earliest branches lead to the largest subtrees.
-      const auto earliestLast = [&] {
-        std::ranges::sort(waiting_, std::greater{},
-                          [](const auto& node) { return std::pair{node->branch.decision, node->number}; });
-      };
-      for (; hasWork() && waiting_.size() < kBranchesPerShard * shards; earliestLast()) {
-        if (!runWave()) return;
-      }
-      std::erase_if(waiting_, [&, place = std::uint64_t{0}](const auto&) mutable { return place++ % shards != shard; });
-      counts_ = true;
-    }
+    const std::uint64_t shards = options_.shard.count;
+    if (shards > 1 && !takeShare()) return;
     while (hasWork()) {
       if (!runWave()) return;
     }
@@ -71,6 +60,41 @@ class Exhaustion {
 
  private:
   bool hasWork() const { return !waiting_.empty() && done_ < budget_ && runs_ < 8 * budget_; }
+
+  // Leaves waiting only the branches that are this shard's.
+  bool takeShare() {
+    const auto [shard, shards] = options_.shard;
+    inCommon_ = true;
+    const std::uint64_t enough = shards * kBranchesPerShard;
+    while (hasWork() &&
+           (done_ + waiting_.size() <= kTooFewToShare || waiting_.size() < std::min(enough, done_ / 4 + shards))) {
+      if (!runWave()) return false;
+      if (done_ + waiting_.size() <= kTooFewToShare) continue;
+      for (const auto& [owner, reversal] : std::exchange(likely_, {})) branch(owner, reversal);
+      // The earliest branches lead to the largest subtrees.
+      std::ranges::sort(waiting_, std::greater{},
+                        [](const auto& node) { return std::pair{node->branch.decision, node->number}; });
+    }
+    inCommon_ = false;
+    std::erase_if(waiting_, [&, place = std::uint64_t{0}](const auto&) mutable { return place++ % shards != shard; });
+    return true;
+  }
+
+  // Where a run has a race, any actor that races in it may turn out to be needed.
+  void noteLikelyBranches(const std::shared_ptr<Node>& node, const std::vector<Reversal>& reversals) {
+    constexpr std::size_t kMostRacers = 16;
+    std::set<ThreadId> racers;
+    for (const Reversal& reversal : reversals) {
+      if (reversal.taken.launch != kAnswerLaunch) racers.insert({reversal.taken, reversal.initials.front()});
+    }
+    if (racers.size() > kMostRacers || reversals.size() > kMostRacers * kMostRacers || options_.preemptions) return;
+    for (Reversal reversal : reversals) {
+      for (const ThreadId& racer : racers) {
+        reversal.initials = {racer};
+        if (reversal.taken.launch != kAnswerLaunch) likely_.emplace_back(node, reversal);
+      }
+    }
+  }
 
   bool runWave() {
     const std::size_t size = std::min<std::uint64_t>({kWave, waiting_.size(), budget_ - done_});
@@ -94,12 +118,15 @@ class Exhaustion {
         for (const Branch& taken : branchesTo(*wave[i])) path.path[momentOf(taken.decision, taken.actor)] = taken.actor;
       }
       for (const Reversal& reversal : path.reversals) branch(wave[i], reversal);
+      if (inCommon_) noteLikelyBranches(wave[i], path.reversals);
       // What a run found after it had diverged may show in no other.
       if (path.redundant && !path.diverged) continue;
       gaps_.merge(path.gaps);
       const Plan plan = PathRun::toPlan(machine, path);
       const std::uint64_t index = done_++;
-      if ((counts_ || result.interrupted) && !exploration_.count(std::move(result), plan, index, budget_)) return false;
+      // The runs that all shards make are the first one's.
+      const bool counts = !inCommon_ || options_.shard.index == 0 || result.interrupted;
+      if (counts && !exploration_.count(std::move(result), plan, index, budget_)) return false;
     }
     return true;
   }
@@ -139,7 +166,8 @@ class Exhaustion {
   std::uint64_t runs_ = 0;
   std::uint64_t done_ = 0;  // runs that were not redundant
   bool dropped_ = false;
-  bool counts_ = true;  // the runs that all shards make are the first one's
+  bool inCommon_ = false;
+  std::vector<std::pair<std::shared_ptr<Node>, Reversal>> likely_;
 };
 
 }  // namespace

@@ -82,7 +82,8 @@ class Case:
             require(lines & marked, f"it cites lines {lines}, and none of {marked}")
         if "warns" in self.says:
             seen = cited(self.simulate("run", program)[1])
-            require(any((self.says["warns"], "warning", line) in seen for line in marked), f"it finds only {seen}")
+            require(any(one[:2] == (self.says["warns"], "warning") and marked & set(one[2:]) for one in seen),
+                    f"it finds only {seen}")
         self.compare_checks(program)
         correct = self.build("-DFIXED") if re.search(r"(BUG|FIX)\(", self.text) else program
         for flags in SCHEDULES:
