@@ -61,8 +61,6 @@ void Call::touch(cudaEvent_t event, Effect effect) const {
 }
 
 cudaError_t Call::enqueue(cudaStream_t handle, Work work) const {
-  // Work that runs before the host has waited for it is slower to check, so it runs only to save memory.
-  constexpr std::size_t kDeepestQueue = 1 << 16;
   Stream* target = stream(handle);
   if (target == nullptr) return cudaErrorInvalidResourceHandle;
   if (const cudaError_t error = mayUse(*target)) return error;
@@ -71,10 +69,9 @@ cudaError_t Call::enqueue(cudaStream_t handle, Work work) const {
   touch(*target, Effect::Writes);
   Streams& streams = device.streams();
   streams.enqueue(*target, std::move(work), device.threads().release());
+  limitBacklog();
   // Code that heddle did not compile may use registered memory unseen, so work must not wait for an access.
-  if ((device.allocations().anyRegistered() && !onHost) ||
-      (streams.waiting() >= kDeepestQueue && streams.issued() % kDeepestQueue == 0))
-    device.agents().tryThrough(streams.everything());
+  if (device.allocations().anyRegistered() && !onHost) device.agents().tryThrough(streams.everything());
   return cudaSuccess;
 }
 
@@ -87,6 +84,16 @@ cudaError_t Call::synchronise(cudaStream_t handle) const {
   device.agents().await(device.streams().workOf(*target));
   device.flushOutput();
   return cudaSuccess;
+}
+
+void Call::limitBacklog() const {
+  const std::optional<Front> backlog = device.streams().takeBacklog();
+  if (!backlog) return;
+  device.run().log.notice(
+      "A stream held 131072 operations that the host had not waited for. The older half then counted as waited for, so "
+      "a "
+      "race with those may have been missed.");
+  device.agents().await(*backlog);
 }
 
 void Call::drain(std::uint32_t number) const {

@@ -38,6 +38,8 @@ struct Call {
   cudaError_t enqueue(cudaStream_t handle, Work work) const;
   bool captures(cudaStream_t handle) const { return stream(handle) != nullptr && stream(handle)->captures(); }
   cudaError_t synchronise(cudaStream_t handle) const;
+  // After work has been issued. Each operation that waits takes memory, so there is a limit.
+  void limitBacklog() const;
   // Waits for all the work of a device.
   void drain(std::uint32_t number = hostThread().device) const;
   bool hasDevice(int number) const { return static_cast<std::uint32_t>(number) < device.run().machine.devices; }

@@ -248,6 +248,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     startConditions(call, graph, stream);
     call.touch(*own, Effect::Writes);
     call.device.streams().launch(graph, *own, call.device.threads().release());
+    call.limitBacklog();
     if (!graph.references.empty()) call.enqueue(stream, {"end of a graph", {}, [held = graph.references] {}});
     return cudaSuccess;
   });

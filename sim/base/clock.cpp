@@ -94,8 +94,10 @@ Clock::Node* mergeLower(Clock::Node* a, unsigned height, Clock::Node* b, unsigne
 
 }  // namespace
 
-Clock::Clock(const Clock& other)
-    : root_(share(other.root_)), tail_(share(other.tail_)), tailKey_(other.tailKey_), height_(other.height_) {}
+void Clock::retain() const {
+  share(root_);
+  share(tail_);
+}
 
 void Clock::release(Node* node, unsigned height) {
   if (node == nullptr || --node->references != 0) return;

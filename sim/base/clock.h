@@ -16,7 +16,9 @@ class Clock {
   using Value = std::uint32_t;
 
   Clock() = default;
-  Clock(const Clock& other);
+  Clock(const Clock& other) : root_(other.root_), tail_(other.tail_), tailKey_(other.tailKey_), height_(other.height_) {
+    if (!empty()) retain();
+  }
   Clock(Clock&& other) noexcept { swap(other); }
   Clock& operator=(Clock other) noexcept {
     swap(other);
@@ -42,6 +44,7 @@ class Clock {
   struct Node;
 
  private:
+  void retain() const;
   static void release(Node* node, unsigned height);
   void swap(Clock& other) noexcept {
     std::swap(root_, other.root_);

@@ -1,4 +1,5 @@
 // The race checker: brings accesses to the detector, and its races to the log.
+#include "abi/hooks.h"
 #include "check/checker.h"
 #include "check/flags.h"
 #include "check/polled_words.h"
@@ -38,10 +39,10 @@ class Races : public Checker {
         .known = transfer.follows,
         .host = transfer.host,
         .hostFlags = transfer.hostFlags};
-    const Accessor later(attempt);
-    if (later.polls) polled_.insert(PolledWords::wordOf(attempt.address));
+    if ((transfer.hostFlags & kHostPolls) != 0) polled_.insert(PolledWords::wordOf(attempt.address));
     for (const Race& race : detector_.check(attempt, true)) {
       const Accessor earlier = accessorOf(race.earlier);
+      const Accessor later(attempt);
       const Excuse excuse = excuseFor(earlier, later, false);
       const bool excused = excuse == Excuse::Always ||
                            (excuse == Excuse::IfPolled && polled_.contains(PolledWords::wordOf(attempt.address)));

@@ -271,7 +271,6 @@ void Agents::exitThread(Address object) {
   HostAgent& me = threads_.current();
   if (Queued* function = std::exchange(me.function, nullptr)) {
     function->operation->heard = me.known;
-    threads_.announce(me.known);
     if (Arbiter* judge = arbiter()) judge->waited(workId(me.key, me.epoch), me.id());
     end(*function);
   } else {
@@ -280,6 +279,7 @@ void Agents::exitThread(Address object) {
     threads_.releaseTo(object);
     wake(object);
   }
+  threads_.announce(me.known);
   // It keeps the baton until it knows whom to give it to.
   me.state = HostAgent::State::Exited;
   me.handle = {};

@@ -121,7 +121,7 @@ class HostThreads {
   void synchronise(Address object, unsigned flags);
   // It may have been woken by any other, in a way that heddle does not see.
   void absorbAll(HostAgent& thread);
-  // A host function has ended.
+  // A thread has ended, and what it knew is still there for `absorbAll`.
   void announce(const Knowledge& known) { announced_.join(known); }
 
   // Whether all that the threads do from now on follows the operation.

@@ -5,6 +5,8 @@
 namespace heddle {
 namespace {
 
+constexpr std::size_t kDeepestQueue = 1 << 17;
+
 Role roleOf(const Work& work) {
   switch (work.type) {
     case cudaGraphNodeTypeKernel: return Role::Launch;
@@ -67,6 +69,10 @@ std::shared_ptr<Operation> Streams::add(std::uint32_t stream, std::uint32_t devi
                              std::move(work.run),
                              work.type == cudaGraphNodeTypeKernel || work.type == cudaGraphNodeTypeConditional});
   ++waitingCount_;
+  if (const Queue& queue = queues_[stream]; queue.size() >= kDeepestQueue) {
+    const Operation& old = *queue[queue.size() - kDeepestQueue / 2].operation;
+    backlog_ = {old.after, {{stream, old.sequence}}};
+  }
   onIssue_(*operation);
   return operation;
 }

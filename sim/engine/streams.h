@@ -96,6 +96,8 @@ class Streams {
   // All are settled. If time is to start over, no clock may keep one.
   void forgetTimes(bool wholly);
 
+  // The older half of a stream that has grown too long, if one has.
+  std::optional<Front> takeBacklog() { return std::exchange(backlog_, std::nullopt); }
   std::uint64_t issued() const { return numbers_; }
   std::size_t waiting() const { return waitingCount_; }
   // Whether anything could run beside this work.
@@ -128,6 +130,7 @@ class Streams {
   std::uint64_t numbers_ = 0;
   std::uint32_t ids_ = 0;
   Clock issued_;
+  std::optional<Front> backlog_;
   std::map<std::uint32_t, std::map<std::uint32_t, Knowledge>> heard_;  // by stream and sequence; each covers the last
   mutable std::uint32_t lastUnordered_ = 0;                            // the stream at which `allFollow` last failed
 };

@@ -33,6 +33,8 @@ HostAgent* Agents::nextThread(HostAgent* me, bool deviceToo) {
       if (const std::optional<Hang> hang = verdict()) {
         reportHang(*hang);
       } else if (!wakePoller()) {
+        // A thread that is away may be waiting for this one to be really gone.
+        if (me->state == Exited && std::ranges::count(threads_.all(), Away, &HostAgent::state) != 0) break;
         idle();
       }
       continue;

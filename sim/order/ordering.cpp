@@ -221,9 +221,10 @@ Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
 void Ordering::fenced(Thread& thread, Order order, Scope scope) {
   ThreadOrder& own = orderOf(thread);
   if (acquires(order) && own.seen) {
-    own.known.join(std::exchange(own.seen->toBlock, {}));
-    if (scope != Scope::Block) own.known.join(std::exchange(own.seen->toDevice, {}));
-    if (scope == Scope::System) own.known.join(std::exchange(own.seen->toSystem, {}));
+    for (const Scope from : {Scope::Block, Scope::Device, Scope::System}) {
+      if (Knowledge& seen = own.seen->within(from); from <= scope && !seen.empty())
+        own.known.join(std::exchange(seen, {}));
+    }
     setLearnt(*thread.block, true);
     if (own.seen->toDevice.empty() && own.seen->toSystem.empty()) own.seen.reset();
   }
@@ -246,10 +247,7 @@ void Ordering::take(const Access& access, const Knowledge& released, Scope scope
   ThreadOrder& own = orderOf(thread);
   setLearnt(*thread.block, true);
   if (!own.seen) own.seen = std::make_unique<Released>();
-  (scope == Scope::Block    ? own.seen->toBlock
-   : scope == Scope::Device ? own.seen->toDevice
-                            : own.seen->toSystem)
-      .join(released);
+  own.seen->within(scope).join(released);
   own.known.released.join(released.released);
   blocks_[thread.block->seat].seenStreams.join(released.streams);
 }
@@ -320,8 +318,13 @@ Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {
 
 void Ordering::publish(Thread& thread, Address address, Order order, Scope scope) {
   const BlockOrder& block = blocks_[thread.block->seat];
-  if (releases(order) || (thread.rank < block.threads.size() && block.threads[thread.rank].released))
-    add(thread, address, releaseOf(thread, order, isShared(address) ? Scope::Block : scope));
+  const Released* fenced = thread.rank < block.threads.size() ? block.threads[thread.rank].released.get() : nullptr;
+  if (isShared(address)) scope = Scope::Block;
+  if (releases(order) || (fenced != nullptr && scope == Scope::Block)) {
+    add(thread, address, releaseOf(thread, order, scope));
+  } else if (fenced != nullptr) {
+    add(thread, address, *fenced);
+  }
 }
 
 void Ordering::add(const Thread& thread, Address address, const Released& released) {

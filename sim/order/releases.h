@@ -3,7 +3,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "order/knowledge.h"
 #include "order/operations.h"
 
 namespace heddle {
@@ -26,6 +25,9 @@ struct Released {
   Knowledge toDevice;
   Knowledge toSystem;
 
+  Knowledge& within(Scope scope) {
+    return scope == Scope::Block ? toBlock : scope == Scope::Device ? toDevice : toSystem;
+  }
   void join(const Released& other) {
     toBlock.join(other.toBlock);
     toDevice.join(other.toDevice);

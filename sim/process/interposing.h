@@ -15,7 +15,7 @@ bool isProgramsCall();
 inline bool isAmongThreads() { return __heddle_host_watch.company != 0 && isProgramsCall(); }
 
 // The function that the name would mean without libheddle. A guarded static would itself wait by these functions.
-#define HEDDLE_REAL(name)                                    \
+#define HEDDLE_NEXT(name)                                    \
   ([] {                                                      \
     static constinit std::atomic<void*> real = nullptr;      \
     if (real == nullptr) real = heddle::findReal(#name);     \

@@ -30,31 +30,27 @@ class Team {
 
   // Each thread of the team calls it.
   void run(const std::function<void()>& body) {
-    const int number = HEDDLE_REAL(omp_get_thread_num)
-    ();
-    if (number == 0) form(HEDDLE_REAL(omp_get_num_threads)());
+    const int number = HEDDLE_NEXT(omp_get_thread_num)();
+    if (number == 0) form(HEDDLE_NEXT(omp_get_num_threads)());
     std::shared_future(formed_).wait();
     const Unseen seen(false);
     if (number != 0) const Baton first(programsDevice().threads(), nullptr, members_[number - 1]);
     Team* outer = std::exchange(current, this);
     body();
-    HEDDLE_REAL(GOMP_taskwait)
-    ();
+    HEDDLE_NEXT(GOMP_taskwait)();
     current = outer;
     const Synchronising call(this);
     if (number == 0) {
       call.take({"waits here for the rest of its team"}, [&] { return left_ == members_.size(); });
     } else {
-      call.step();
-      ++left_;
       call.agents.exitThread(addressOf(this));
+      ++left_;
     }
   }
 
   [[gnu::always_inline]] void barrier() {
     // A real barrier would run the team's tasks.
-    HEDDLE_REAL(GOMP_taskwait)
-    ();
+    HEDDLE_NEXT(GOMP_taskwait)();
     barrier_.arrive(Synchronising(this), "waits here at an OpenMP barrier");
   }
 
@@ -91,7 +87,7 @@ extern "C" {
 
 #define HEDDLE_GNU_REGION(name)                                                                       \
   void GOMP_##name(void (*body)(void*), void* data, long a, long b, long c, long d, long e, long f) { \
-    runRegion(HEDDLE_REAL(GOMP_##name), body, data, {a, b, c, d, e, f});                              \
+    runRegion(HEDDLE_NEXT(GOMP_##name), body, data, {a, b, c, d, e, f});                              \
   }
 HEDDLE_GNU_REGION(parallel)
 HEDDLE_GNU_REGION(parallel_sections)
@@ -121,26 +117,15 @@ void __kmpc_fork_call(void* place, int count, void (*body)(int*, int*, ...), ...
   };
   void (*const entry)(int*, int*, Member*) = [](int* thread, int* number, Member* own) { (*own)(thread, number); };
   const Unseen unseen;
-  HEDDLE_REAL(__kmpc_fork_call)
-  (place, 1, reinterpret_cast<decltype(body)>(reinterpret_cast<void*>(entry)), &member);
+  HEDDLE_NEXT(__kmpc_fork_call)(place, 1, reinterpret_cast<decltype(body)>(reinterpret_cast<void*>(entry)), &member);
 }
 
 void __kmpc_barrier(void* place, int thread) {
-  Team::current != nullptr ? Team::current->barrier() : HEDDLE_REAL(__kmpc_barrier)
-  (place, thread);
+  Team::current != nullptr ? Team::current->barrier() : HEDDLE_NEXT(__kmpc_barrier)(place, thread);
 }
-void GOMP_barrier() {
-  Team::current != nullptr ? Team::current->barrier() : HEDDLE_REAL(GOMP_barrier)
-  ();
-}
-void GOMP_loop_end() {
-  HEDDLE_REAL(GOMP_loop_end_nowait)
-  (), GOMP_barrier();
-}
-void GOMP_sections_end() {
-  HEDDLE_REAL(GOMP_sections_end_nowait)
-  (), GOMP_barrier();
-}
+void GOMP_barrier() { Team::current != nullptr ? Team::current->barrier() : HEDDLE_NEXT(GOMP_barrier)(); }
+void GOMP_loop_end() { HEDDLE_NEXT(GOMP_loop_end_nowait)(), GOMP_barrier(); }
+void GOMP_sections_end() { HEDDLE_NEXT(GOMP_sections_end_nowait)(), GOMP_barrier(); }
 
 void omp_set_lock(void* lock) { Synchronising(lock).lock("waits here for an OpenMP lock"); }
 void omp_unset_lock(void* lock) { Synchronising(lock).unlock(); }

@@ -81,8 +81,7 @@ void* startThread(void* given) {
                    [&] { return call.agents.threads().find(thread) == nullptr; }))
       return timeout;
   }
-  return HEDDLE_REAL(pthread_join)
-  (thread, result);
+  return HEDDLE_NEXT(pthread_join)(thread, result);
 }
 
 template <class Lock>
@@ -120,10 +119,10 @@ template <class Lock>
     call.step();
     call.agents.touch(addressOf(condition), Effect::Writes);
     call.release();
-    if (const int error = HEDDLE_REAL(pthread_mutex_unlock)(mutex)) return error;
+    if (const int error = HEDDLE_NEXT(pthread_mutex_unlock)(mutex)) return error;
     woken = call.agents.block({"waits here for a condition variable", addressOf(condition), limit});
   }
-  takeLock(mutex, HEDDLE_REAL(pthread_mutex_trylock), std::nullopt);
+  takeLock(mutex, HEDDLE_NEXT(pthread_mutex_trylock), std::nullopt);
   pthread_testcancel();
   return woken ? 0 : ETIMEDOUT;
 }
@@ -140,10 +139,8 @@ template <class Lock>
   bool taken = false;
   {
     const Synchronising call(semaphore);
-    taken = call.take({"waits here for a semaphore", 0, limit, true}, [&] {
-      return HEDDLE_REAL(sem_trywait)
-      (semaphore) == 0;
-    });
+    taken = call.take({"waits here for a semaphore", 0, limit, true},
+                      [&] { return HEDDLE_NEXT(sem_trywait)(semaphore) == 0; });
   }
   return taken ? 0 : (errno = ETIMEDOUT, -1);
 }
@@ -179,7 +176,7 @@ extern "C" {
 
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
                    void* argument) noexcept {
-  const auto real = HEDDLE_REAL(pthread_create);
+  const auto real = HEDDLE_NEXT(pthread_create);
   if (!isProgramsCall()) {
     return hostThreadIsUnseen && !Baton::isHeld()
                ? real(thread, attributes, startThread, new Start{function, argument, nullptr})
@@ -196,47 +193,41 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
 
 int pthread_join(pthread_t thread, void** result) {
   return isProgramsCall() && thread != pthread_self() ? join(thread, result, std::nullopt, 0)
-                                                      : HEDDLE_REAL(pthread_join)
-  (thread, result);
+                                                      : HEDDLE_NEXT(pthread_join)(thread, result);
 }
 
 int pthread_tryjoin_np(pthread_t thread, void** result) noexcept {
-  return isProgramsCall() ? join(thread, result, nanoseconds(0), EBUSY) : HEDDLE_REAL(pthread_tryjoin_np)
-  (thread, result);
+  return isProgramsCall() ? join(thread, result, nanoseconds(0), EBUSY)
+                          : HEDDLE_NEXT(pthread_tryjoin_np)(thread, result);
 }
 
 int pthread_timedjoin_np(pthread_t thread, void** result, const timespec* deadline) {
   return isProgramsCall() ? join(thread, result, until(CLOCK_REALTIME, deadline), ETIMEDOUT)
-                          : HEDDLE_REAL(pthread_timedjoin_np)
-  (thread, result, deadline);
+                          : HEDDLE_NEXT(pthread_timedjoin_np)(thread, result, deadline);
 }
 
 int pthread_cancel(pthread_t thread) {
-  if (!isAmongThreads() || thread == pthread_self()) return HEDDLE_REAL(pthread_cancel)
-  (thread);
+  if (!isAmongThreads() || thread == pthread_self()) return HEDDLE_NEXT(pthread_cancel)(thread);
   const Synchronising call(nullptr);
   HostAgent* target = call.agents.threads().find(thread);
   if (target != nullptr && target->state == HostAgent::State::Blocked) target->state = HostAgent::State::Ready;
   if (target != nullptr) target->known.join(call.agents.threads().release());
-  return HEDDLE_REAL(pthread_cancel)
-  (thread);
+  return HEDDLE_NEXT(pthread_cancel)(thread);
 }
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   return isAmongThreads() && !wouldCatchItself(mutex)
-             ? takeLock(mutex, HEDDLE_REAL(pthread_mutex_trylock), std::nullopt)
-             : HEDDLE_REAL(pthread_mutex_lock)
-  (mutex);
+             ? takeLock(mutex, HEDDLE_NEXT(pthread_mutex_trylock), std::nullopt)
+             : HEDDLE_NEXT(pthread_mutex_lock)(mutex);
 }
 
 #define HEDDLE_LOCK_FORMS(kind, timed, clocked, attempt)                                                         \
   int pthread_##kind##_##attempt(pthread_##kind##_t* lock) noexcept {                                            \
-    return tryLock(lock, HEDDLE_REAL(pthread_##kind##_##attempt));                                               \
+    return tryLock(lock, HEDDLE_NEXT(pthread_##kind##_##attempt));                                               \
   }                                                                                                              \
   int pthread_##kind##_##clocked(pthread_##kind##_t* lock, clockid_t clock, const timespec* deadline) noexcept { \
-    return isAmongThreads() ? takeLock(lock, HEDDLE_REAL(pthread_##kind##_##attempt), until(clock, deadline))    \
-                            : HEDDLE_REAL(pthread_##kind##_##clocked)                                            \
-    (lock, clock, deadline);                                                                                     \
+    return isAmongThreads() ? takeLock(lock, HEDDLE_NEXT(pthread_##kind##_##attempt), until(clock, deadline))    \
+                            : HEDDLE_NEXT(pthread_##kind##_##clocked)(lock, clock, deadline);                    \
   }                                                                                                              \
   int pthread_##kind##_##timed(pthread_##kind##_t* lock, const timespec* deadline) noexcept {                    \
     return pthread_##kind##_##clocked(lock, CLOCK_REALTIME, deadline);                                           \
@@ -246,37 +237,31 @@ HEDDLE_LOCK_FORMS(rwlock, timedrdlock, clockrdlock, tryrdlock)
 HEDDLE_LOCK_FORMS(rwlock, timedwrlock, clockwrlock, trywrlock)
 
 int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
-  return isAmongThreads() ? takeLock(lock, HEDDLE_REAL(pthread_rwlock_tryrdlock), std::nullopt)
-                          : HEDDLE_REAL(pthread_rwlock_rdlock)
-  (lock);
+  return isAmongThreads() ? takeLock(lock, HEDDLE_NEXT(pthread_rwlock_tryrdlock), std::nullopt)
+                          : HEDDLE_NEXT(pthread_rwlock_rdlock)(lock);
 }
 
 int pthread_rwlock_wrlock(pthread_rwlock_t* lock) noexcept {
-  return isAmongThreads() ? takeLock(lock, HEDDLE_REAL(pthread_rwlock_trywrlock), std::nullopt)
-                          : HEDDLE_REAL(pthread_rwlock_wrlock)
-  (lock);
+  return isAmongThreads() ? takeLock(lock, HEDDLE_NEXT(pthread_rwlock_trywrlock), std::nullopt)
+                          : HEDDLE_NEXT(pthread_rwlock_wrlock)(lock);
 }
 
 int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
-  if (!isAmongThreads()) return HEDDLE_REAL(pthread_spin_lock)
-  (lock);
-  Synchronising(lock).take({"waits here for a lock"}, [&] {
-    return HEDDLE_REAL(pthread_spin_trylock)
-    (lock) == 0;
-  });
+  if (!isAmongThreads()) return HEDDLE_NEXT(pthread_spin_lock)(lock);
+  Synchronising(lock).take({"waits here for a lock"}, [&] { return HEDDLE_NEXT(pthread_spin_trylock)(lock) == 0; });
   return 0;
 }
 
-int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept { return tryLock(lock, HEDDLE_REAL(pthread_spin_trylock)); }
-int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept { return giveUp(lock, HEDDLE_REAL(pthread_spin_unlock)); }
-int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept { return giveUp(mutex, HEDDLE_REAL(pthread_mutex_unlock)); }
-int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept { return giveUp(lock, HEDDLE_REAL(pthread_rwlock_unlock)); }
+int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept { return tryLock(lock, HEDDLE_NEXT(pthread_spin_trylock)); }
+int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept { return giveUp(lock, HEDDLE_NEXT(pthread_spin_unlock)); }
+int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept { return giveUp(mutex, HEDDLE_NEXT(pthread_mutex_unlock)); }
+int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept { return giveUp(lock, HEDDLE_NEXT(pthread_rwlock_unlock)); }
 
 int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                            const timespec* deadline) {
-  return isAmongThreads() && !isOfProcesses(condition) ? waitOn(condition, mutex, until(clock, deadline))
-                                                       : HEDDLE_REAL(pthread_cond_clockwait)
-  (condition, mutex, clock, deadline);
+  return isAmongThreads() && !isOfProcesses(condition)
+             ? waitOn(condition, mutex, until(clock, deadline))
+             : HEDDLE_NEXT(pthread_cond_clockwait)(condition, mutex, clock, deadline);
 }
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline) {
@@ -285,18 +270,15 @@ int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, co
 
 int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
   return isAmongThreads() && !isOfProcesses(condition) ? waitOn(condition, mutex, std::nullopt)
-                                                       : HEDDLE_REAL(pthread_cond_wait)
-  (condition, mutex);
+                                                       : HEDDLE_NEXT(pthread_cond_wait)(condition, mutex);
 }
 
 int pthread_cond_signal(pthread_cond_t* condition) noexcept {
-  return notify(condition, 1), HEDDLE_REAL(pthread_cond_signal)
-  (condition);
+  return notify(condition, 1), HEDDLE_NEXT(pthread_cond_signal)(condition);
 }
 
 int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
-  return notify(condition, ~0U), HEDDLE_REAL(pthread_cond_broadcast)
-  (condition);
+  return notify(condition, ~0U), HEDDLE_NEXT(pthread_cond_broadcast)(condition);
 }
 
 int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t* attributes, unsigned count) noexcept {
@@ -306,8 +288,7 @@ int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t
     const Synchronising call(barrier);
     sharing == PTHREAD_PROCESS_PRIVATE ? void(barriers()[barrier] = {count}) : void(barriers().erase(barrier));
   }
-  return HEDDLE_REAL(pthread_barrier_init)
-  (barrier, attributes, count);
+  return HEDDLE_NEXT(pthread_barrier_init)(barrier, attributes, count);
 }
 
 int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
@@ -316,12 +297,11 @@ int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
     if (const auto own = barriers().find(barrier); own != barriers().end())
       return own->second.arrive(call, "waits here at a barrier") ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
   }
-  return HEDDLE_REAL(pthread_barrier_wait)
-  (barrier);
+  return HEDDLE_NEXT(pthread_barrier_wait)(barrier);
 }
 
 int pthread_once(pthread_once_t* once, void (*function)()) {
-  const auto real = HEDDLE_REAL(pthread_once);
+  const auto real = HEDDLE_NEXT(pthread_once);
   if (!isAmongThreads()) return real(once, function);
   // The function may hand the baton on, and then the others must not wait for it in the C library.
   Synchronising(once).lock("waits here for another thread's call_once");
@@ -331,46 +311,34 @@ int pthread_once(pthread_once_t* once, void (*function)()) {
 }
 
 int sem_wait(sem_t* semaphore) {
-  return isAmongThreads() ? takeUnit(semaphore, std::nullopt) : HEDDLE_REAL(sem_wait)
-  (semaphore);
+  return isAmongThreads() ? takeUnit(semaphore, std::nullopt) : HEDDLE_NEXT(sem_wait)(semaphore);
 }
 
 int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* deadline) {
-  return isAmongThreads() ? takeUnit(semaphore, until(clock, deadline)) : HEDDLE_REAL(sem_clockwait)
-  (semaphore, clock, deadline);
+  return isAmongThreads() ? takeUnit(semaphore, until(clock, deadline))
+                          : HEDDLE_NEXT(sem_clockwait)(semaphore, clock, deadline);
 }
 
 int sem_timedwait(sem_t* semaphore, const timespec* deadline) {
   return sem_clockwait(semaphore, CLOCK_REALTIME, deadline);
 }
 int sem_trywait(sem_t* semaphore) noexcept {
-  return tryLock(semaphore, HEDDLE_REAL(sem_trywait)) == 0 ? 0 : (errno = EAGAIN, -1);
+  return tryLock(semaphore, HEDDLE_NEXT(sem_trywait)) == 0 ? 0 : (errno = EAGAIN, -1);
 }
-int sem_post(sem_t* semaphore) noexcept { return giveUp(semaphore, HEDDLE_REAL(sem_post)); }
+int sem_post(sem_t* semaphore) noexcept { return giveUp(semaphore, HEDDLE_NEXT(sem_post)); }
 
-int sched_yield() noexcept {
-  return pauseFor(std::nullopt) ? 0 : HEDDLE_REAL(sched_yield)
-  ();
-}
-int usleep(useconds_t time) {
-  return pauseFor(std::chrono::microseconds(time)) ? 0 : HEDDLE_REAL(usleep)
-  (time);
-}
-unsigned sleep(unsigned time) {
-  return pauseFor(std::chrono::seconds(time)) ? 0 : HEDDLE_REAL(sleep)
-  (time);
-}
+int sched_yield() noexcept { return pauseFor(std::nullopt) ? 0 : HEDDLE_NEXT(sched_yield)(); }
+int usleep(useconds_t time) { return pauseFor(std::chrono::microseconds(time)) ? 0 : HEDDLE_NEXT(usleep)(time); }
+unsigned sleep(unsigned time) { return pauseFor(std::chrono::seconds(time)) ? 0 : HEDDLE_NEXT(sleep)(time); }
 
 int nanosleep(const timespec* time, timespec* left) {
-  return isValid(time) && pauseFor(durationOf(*time)) ? 0 : HEDDLE_REAL(nanosleep)
-  (time, left);
+  return isValid(time) && pauseFor(durationOf(*time)) ? 0 : HEDDLE_NEXT(nanosleep)(time, left);
 }
 
 int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
   return isValid(time) && pauseFor(flags == TIMER_ABSTIME ? until(clock, time) : durationOf(*time))
              ? 0
-             : HEDDLE_REAL(clock_nanosleep)
-  (clock, flags, time, left);
+             : HEDDLE_NEXT(clock_nanosleep)(clock, flags, time, left);
 }
 
 // The C++ library builds futures, latches, semaphores and waits on atomics from futexes.
@@ -381,12 +349,7 @@ long syscall(long number, ...) noexcept {
   for (long& word : words) word = va_arg(rest, long);
   va_end(rest);
   const auto real = [&] {
-    return std::apply(
-        [&](auto... all) {
-          return HEDDLE_REAL(syscall)
-          (number, all...);
-        },
-        words);
+    return std::apply([&](auto... all) { return HEDDLE_NEXT(syscall)(number, all...); }, words);
   };
   if (number != SYS_futex || !isAmongThreads()) return real();
 
