@@ -1,4 +1,4 @@
-// Cooperative groups: grids, blocks, tiles and coalesced groups, with their collectives.
+// Cooperative groups: grids, clusters, blocks, tiles and coalesced groups, with their collectives.
 #pragma once
 #include "cuda_runtime.h"
 
@@ -15,7 +15,7 @@ __HEDDLE_DEVICE unsigned tileMask(unsigned size) { return size >= 32 ? ~0U : ((1
 // A group of any kind, whose kind is known only when the kernel runs.
 class thread_group {
  public:
-  enum class __Kind { Lanes, Warps, Block, Grid };
+  enum class __Kind { Lanes, Warps, Block, Grid, Cluster };
   __device__ thread_group(__Kind kind, unsigned long long rank, unsigned long long size, unsigned mask = 0)
       : __kind(kind), __rank(rank), __size(size), __mask(mask) {}
 
@@ -27,6 +27,7 @@ class thread_group {
     if (__kind == __Kind::Warps) __syncWarps();
     if (__kind == __Kind::Block) __syncthreads();
     if (__kind == __Kind::Grid) __heddle_sim_grid_barrier(__heddle_site());
+    if (__kind == __Kind::Cluster) __cluster_barrier_arrive(), __cluster_barrier_wait();
   }
   __device__ void __syncWarps() const {
     __heddle::warp(__heddle::WarpOp::BarrierSync, ~0U, __size << 16 | (details::rankInBlock() - __rank), __size);
@@ -79,6 +80,40 @@ class grid_group : public thread_group {
   __HEDDLE_DEVICE dim3 block_index() { return blockIdx; }
   __HEDDLE_DEVICE dim3 dim_blocks() { return gridDim; }
   __HEDDLE_DEVICE dim3 group_dim() { return gridDim; }
+  __HEDDLE_DEVICE dim3 dim_clusters() { return __clusterGridDimInClusters(); }
+  __HEDDLE_DEVICE dim3 cluster_index() { return __clusterIdx(); }
+  __HEDDLE_DEVICE unsigned long long num_clusters() { return num_blocks() / __clusterSizeInBlocks(); }
+  __HEDDLE_DEVICE unsigned long long cluster_rank() {
+    return (1ULL * cluster_index().z * dim_clusters().y + cluster_index().y) * dim_clusters().x + cluster_index().x;
+  }
+};
+
+class cluster_group : public thread_group {
+ public:
+  __device__ cluster_group() : thread_group(__Kind::Cluster, thread_rank(), size()) {}
+  struct arrival_token {};
+  __HEDDLE_DEVICE arrival_token barrier_arrive() { return __cluster_barrier_arrive(), arrival_token(); }
+  __HEDDLE_DEVICE void barrier_wait(arrival_token&& = {}) { __cluster_barrier_wait(); }
+  __HEDDLE_DEVICE void sync() { barrier_wait(barrier_arrive()); }
+  __HEDDLE_DEVICE unsigned block_rank() { return __clusterRelativeBlockRank(); }
+  __HEDDLE_DEVICE unsigned num_blocks() { return __clusterSizeInBlocks(); }
+  __HEDDLE_DEVICE unsigned thread_rank() { return block_rank() * details::blockSize() + details::rankInBlock(); }
+  __HEDDLE_DEVICE unsigned num_threads() { return num_blocks() * details::blockSize(); }
+  __HEDDLE_DEVICE unsigned size() { return num_threads(); }
+  __HEDDLE_DEVICE dim3 block_index() { return __clusterRelativeBlockIdx(); }
+  __HEDDLE_DEVICE dim3 dim_blocks() { return __clusterDim(); }
+  __HEDDLE_DEVICE dim3 dim_threads() { return __inThreads(dim_blocks(), dim3(0, 0, 0)); }
+  __HEDDLE_DEVICE dim3 thread_index() { return __inThreads(block_index(), threadIdx); }
+  __HEDDLE_DEVICE unsigned query_shared_rank(const void* address) { return __cluster_query_shared_rank(address); }
+  template <class T>
+  __HEDDLE_DEVICE T* map_shared_rank(T* address, int rank) {
+    return static_cast<T*>(
+        __cluster_map_shared_rank(const_cast<const void*>(static_cast<const volatile void*>(address)), rank));
+  }
+
+  __HEDDLE_DEVICE dim3 __inThreads(dim3 blocks, dim3 more) {
+    return dim3(blocks.x * blockDim.x + more.x, blocks.y * blockDim.y + more.y, blocks.z * blockDim.z + more.z);
+  }
 };
 
 class thread_block : public thread_group {
@@ -216,8 +251,7 @@ __HEDDLE_DEVICE thread_block this_thread_block(block_tile_memory<MostThreads>&) 
 }
 __HEDDLE_DEVICE thread_block_tile<1> this_thread() { return {0, 1}; }
 __HEDDLE_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
-struct __HEDDLE_REFUSED("thread-block clusters") cluster_group {};
-__device__ thread_group this_cluster() __HEDDLE_REFUSED("thread-block clusters");
+__HEDDLE_DEVICE cluster_group this_cluster() { return {}; }
 
 template <class Group>
 __HEDDLE_DEVICE void sync(const Group& group) {

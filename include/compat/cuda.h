@@ -1,5 +1,5 @@
 // The driver API. Programs and libraries name much of it that they never reach, so any of this compiles and links.
-// The few functions that have a twin in the runtime work, and the rest are refused when they are called.
+// Tensor maps work, and the few functions that have a twin in the runtime. The rest are refused when they are called.
 #pragma once
 #include <stdint.h>
 #include <stdlib.h>
@@ -115,10 +115,9 @@ typedef struct CUmemAllocationProp_st {
 // Nothing can be done with a value of these types.
 typedef int CUdevice_attribute, CUfunction_attribute, CUjit_option, CUkernelNodeAttrID, CUlibraryOption,
     CUmemAccess_flags, CUmemAllocationType_enum, CUmemPool_attribute;
-typedef struct CUtensorMap_st {
+typedef struct CUopaque_st {
   char opaque[128];
-} CUtensorMap, CUDA_KERNEL_NODE_PARAMS, CUkernelNodeAttrValue, CUlaunchAttribute, CUlaunchConfig, CUmemPoolProps,
-    CUmemcpyAttributes;
+} CUDA_KERNEL_NODE_PARAMS, CUkernelNodeAttrValue, CUlaunchAttribute, CUlaunchConfig, CUmemPoolProps, CUmemcpyAttributes;
 
 // clang-format off
 #define __HEDDLE_DRIVER_CALLS(X) \
@@ -140,8 +139,34 @@ typedef struct CUtensorMap_st {
   X(ModuleGetFunction) X(ModuleLoad) X(ModuleLoadData) X(ModuleUnload) X(PointerGetAttribute) \
   X(PointerGetAttributes) X(StreamAddCallback) X(StreamCreateWithPriority) X(StreamDestroy) X(StreamGetCtx) \
   X(StreamGetCtx_v2) X(StreamGetDevice) X(StreamGetId) X(StreamGetPriority) X(StreamQuery) X(StreamSynchronize) \
-  X(StreamWaitEvent) X(TensorMapEncodeIm2col) X(TensorMapEncodeTiled)
+  X(StreamWaitEvent)
 // clang-format on
 #define __HEDDLE_DRIVER_CALL(name) \
   __HEDDLE_ANY_CALL(CUresult, cu##name) typedef __typeof__(&cu##name) PFN_cu##name, PFN_cu##name##_v12000;
 __HEDDLE_DRIVER_CALLS(__HEDDLE_DRIVER_CALL)
+
+#define CU_TENSOR_MAP_NUM_QWORDS 16
+typedef struct __attribute__((aligned(128))) CUtensorMap_st {
+  cuuint64_t opaque[CU_TENSOR_MAP_NUM_QWORDS];
+} CUtensorMap;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+CUresult cuTensorMapEncodeTiled(CUtensorMap* out, CUtensorMapDataType type, cuuint32_t rank, void* address,
+                                const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box,
+                                const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill);
+CUresult cuTensorMapEncodeIm2col(CUtensorMap* out, CUtensorMapDataType type, cuuint32_t rank, void* address,
+                                 const cuuint64_t* sizes, const cuuint64_t* strides, const int* lower, const int* upper,
+                                 cuuint32_t channels, cuuint32_t pixels, const cuuint32_t* steps,
+                                 CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                 CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill);
+CUresult cuTensorMapReplaceAddress(CUtensorMap* out, void* address);
+#ifdef __cplusplus
+}
+#endif
+#define __HEDDLE_DRIVER_POINTER(name) typedef __typeof__(&name) PFN_##name, PFN_##name##_v12000;
+__HEDDLE_DRIVER_POINTER(cuTensorMapEncodeTiled)
+__HEDDLE_DRIVER_POINTER(cuTensorMapEncodeIm2col)
+__HEDDLE_DRIVER_POINTER(cuTensorMapReplaceAddress)

@@ -172,6 +172,9 @@ __host__ __device__ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(in
 __host__ __device__ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel,
                                                                                        int blockSize, size_t shared,
                                                                                        unsigned flags);
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* configuration);
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel,
+                                                 const cudaLaunchConfig_t* configuration);
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared, const void* kernel, int blocks, int blockSize);
 cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, cudaSharedMemConfig banks);
 cudaError_t cudaFuncGetName(const char** name, const void* kernel);

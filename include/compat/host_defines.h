@@ -13,7 +13,7 @@
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(count)
 #ifdef __CUDA_ARCH__
-#define __cluster_dims__(...) __attribute__((section(".heddle.clusters")))
+#define __cluster_dims__(...) __attribute__((annotate("heddle.clusters", ##__VA_ARGS__)))
 #define __HEDDLE_FROM(architecture) (__CUDA_ARCH__ >= (architecture))
 #else
 #define __cluster_dims__(...)

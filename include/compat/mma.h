@@ -45,6 +45,12 @@ struct fragment {
   static constexpr int __distinct = __rows * __columns / 32;
   static constexpr int num_elements = __is_same(T, __half) && !__accumulates ? 16 : __distinct;  // the rest repeat
   static constexpr int num_storage_elements = num_elements;
+  static constexpr __heddle::Type __type = __is_same(T, __half)            ? __heddle::Type::F16
+                                           : __is_same(T, __nv_bfloat16)   ? __heddle::Type::BF16
+                                           : __is_same(T, precision::tf32) ? __heddle::Type::TF32
+                                           : __is_same(T, float)           ? __heddle::Type::F32
+                                           : __is_same(T, double)          ? __heddle::Type::F64
+                                                                           : __heddle::Type::S32;
   element_type x[num_elements];
 
   template <class Visit>
@@ -78,6 +84,7 @@ template <class Use, int M, int N, int K, int Bits, bool Signed, class Layout>
 struct fragment<Use, M, N, K, experimental::precision::__packed<Bits, Signed>, Layout> {
   typedef int element_type, storage_element_type;
   static constexpr int num_elements = 32 / Bits, num_storage_elements = 1;
+  static constexpr __heddle::Type __type = __heddle::Type::S32;
   int x[1];
 
   __device__ void __put(__heddle::Tile) const { __HEDDLE_REFUSE_PACKED; }
@@ -132,7 +139,15 @@ __HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, 
   a.__put(__heddle::Tile::A);
   b.__put(__heddle::Tile::B);
   c.__put(__heddle::Tile::C);
-  __heddle::warp(__heddle::WarpOp::MultiplyTiles, ~0U, 0, M | N << 8 | K << 16);
+  constexpr __heddle::TileProduct product{M,
+                                          N,
+                                          K,
+                                          false,
+                                          A::__type,
+                                          B::__type,
+                                          fragment<accumulator, M, N, K, T>::__type,
+                                          __heddle::Multiplying::Fragments};
+  __heddle::warp(__heddle::WarpOp::MultiplyTiles, ~0U, 0, __builtin_bit_cast(__heddle::Bits, product));
   d.__each([&](unsigned i, unsigned row, unsigned column) {
     const double sum = __heddle_sim_tile_get(row, column);
     d.x[i] = __is_integral(T) && !saturate ? T(static_cast<long long>(sum)) : T(sum);

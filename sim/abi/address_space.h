@@ -58,7 +58,9 @@ inline constexpr std::array kAreas{HEDDLE_AREAS(HEDDLE_LIST)};
 #undef HEDDLE_DEFINE
 #undef HEDDLE_LIST
 
-inline constexpr Address kSharedStride = Address{1} << 24;
+// A shared address of 32 bits is an offset, with the block's rank in its cluster above it.
+inline constexpr int kRankShift = 24;
+inline constexpr Address kSharedStride = Address{1} << kRankShift;
 inline constexpr Address kMostResidentBlocks = kSharedArea.size / kSharedStride;
 inline constexpr Address kWindowMask = ~(2 * kWindowSize - 1);
 // All that a kernel may write through a pointer that is neither shared nor local.
@@ -80,6 +82,11 @@ constexpr bool inArea(Range area, Address address) { return inWindow(address) &&
 // Of an address in a block's slot, as against a pointer that the program holds.
 constexpr bool isShared(Address address) { return inArea(kSharedArea, address); }
 constexpr bool isLocal(Address address) { return kLocalPointers.holds(address); }
+
+// Where a shared address leads, from the block that has this pointer and this rank.
+constexpr Address pointerInCluster(Address own, std::uint32_t rank, std::uint32_t address) {
+  return kSharedPointers.begin + (own - rank * kSharedStride + address) % kSharedPointers.size;
+}
 
 inline unsigned char* bytesAt(Address address) { return pointerTo(address | kWindowSize); }
 

@@ -11,7 +11,9 @@ namespace heddle {
 constexpr unsigned sizeOf(Type type) {
   switch (type) {
     case Type::U8:
-    case Type::S8: return 1;
+    case Type::S8:
+    case Type::E4M3:
+    case Type::E5M2: return 1;
     case Type::U16:
     case Type::S16:
     case Type::F16:
@@ -68,5 +70,8 @@ constexpr bool isBasicAtomic(AtomicOp op, Type type) {
 // An mbarrier's word: | phase 1 | expected arrivals 21 | pending arrivals 21 | pending bytes 21 |
 inline constexpr int kBarrierPhaseShift = 63;
 inline constexpr int kBarrierFieldWidth = 21;
+constexpr std::uint32_t pendingArrivals(std::uint64_t barrier) {
+  return barrier >> kBarrierFieldWidth & ((1 << kBarrierFieldWidth) - 1);
+}
 
 }  // namespace heddle

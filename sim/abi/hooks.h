@@ -14,6 +14,8 @@ inline constexpr std::uint32_t kBlockBarrier = kBarrier | 1 << 19;  // one that 
 inline constexpr std::uint32_t kInlined = 1 << 20;                  // it is in fast_paths.cpp
 inline constexpr std::uint32_t kChecks = 1 << 21;                   // and is too large to inline in a very large module
 inline constexpr std::uint32_t kReturnsUnset = 1 << 22;             // Running::carried describes its result
+inline constexpr std::uint32_t kUsesBulkCopies = kUsesAsyncProxy | kUsesAsyncCopies | kOrdersAnything;
+inline constexpr std::uint32_t kUsesWgmma = kUsesWarpgroups | kUsesAsyncProxy | kUsesWarpOps | kOrdersAnything;
 inline constexpr int kCarryingShift = 24;
 // Running::carried describes this operand. Any other unset operand of a hook that is not pure is an error.
 constexpr std::uint32_t carrying(unsigned operand) { return (operand + 1) << kCarryingShift; }

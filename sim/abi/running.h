@@ -22,9 +22,14 @@ using __heddle::CallFrame;
 using __heddle::Unset;
 
 // An origin is the number of the place where an unset value arose, and this bit for as long as it has only been copied.
-// Where two meet, the greater is kept. Numbers below kMostSites are the sites that declare local variables.
+// Where two meet, the greater is kept. The numbers from kFirstSource are the sites that declare local variables, and
+// then all other places.
 inline constexpr Origin kOnlyCopied = 1;
 constexpr Origin computed(Origin origin) { return origin & ~kOnlyCopied; }
+// A lower number marks a sum that comes from a wgmma, and counts its thread's groups up to the wgmma's own. The sum is
+// as good as unset until that group has been waited for.
+inline constexpr std::uint32_t kFirstSource = 1 << 24;
+constexpr bool isSumOfGroup(Origin origin) { return origin != 0 && origin >> 1 < kFirstSource; }
 
 enum class ThreadState : std::uint8_t {
   Fresh,
@@ -32,6 +37,7 @@ enum class ThreadState : std::uint8_t {
   AtBarrier,
   AtWarpOp,
   AtNamedBarrier,
+  AtClusterBarrier,
   AtGridBarrier,
   Parked,
   Exited
@@ -62,7 +68,8 @@ struct BlockRegisters {
   std::uint32_t exited;
   std::uint32_t index[3];
   std::uint32_t seat;  // its place among the resident blocks of its launch
-  bool quietExit;      // a thread may exit without the executor's help
+  std::uint32_t clusterRank;
+  bool quietExit;  // a thread may exit without the executor's help
 };
 
 struct LaunchRegisters {};
@@ -87,9 +94,13 @@ struct Running {
   LaunchRegisters* launch;
   std::uint32_t blockDim[3];
   std::uint32_t gridDim[3];
+  std::uint32_t clusterDim[3];
+  std::uint32_t sharedAddressMask;  // with room for a block's rank, if a cluster has several
   std::uint32_t multiprocessors;
   std::uint32_t dynamicSharedSize;
   bool cooperative;
+  bool clusterIsGiven;
+  bool sharesWidely;
   bool plainAtomics;  // no atomic or volatile access of this launch carries order or ends a wait
   // The unset bits that go into or come out of a call. No thread switch lies between a write here and its read.
   Unset carried[kCarriedPieces];

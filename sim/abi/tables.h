@@ -1,5 +1,6 @@
 // The static tables that the compiler leaves beside a module's kernels. tools/compiler writes these layouts.
 #pragma once
+#include <array>
 #include <cstdint>
 
 #include "detail/operations.h"
@@ -75,6 +76,11 @@ enum SiteFlag : std::uint16_t {
   kSealed = 64,         // a read after which its thread orders nothing before the next block barrier
   kWriteThrough = 128,  // a plain store that other blocks may poll, as they may a volatile one
   kContinues = 256,     // a later part of a vector that a library relies on the hardware to move in one piece
+  // The rest are of the accesses that the simulator makes on behalf of an instruction.
+  kAsynchronous = 512,  // it lasts until it is waited for
+  kProxied = 1024,      // it sees an ordinary write only through a proxy fence
+  kGrouped = 2048,      // it is waited for with its bulk group, and not at an mbarrier
+  kLanded = 4096,       // the write of a cp.async
 };
 
 }  // namespace heddle
@@ -83,7 +89,7 @@ enum SiteFlag : std::uint16_t {
 struct __heddle::Site {
   heddle::SiteId id;  // set by the runtime
   const heddle::Frame* frame;
-  const char* name;                  // of the local variable that it declares
+  const char* name;                  // of the local variable that it declares, or of what accesses asynchronously
   const heddle::Variable* variable;  // the shared variable that the address is derived from, if the compiler knows
   std::uint32_t position;            // rises along the function, with each loop's back edge after its body
   std::uint8_t size;
@@ -111,13 +117,23 @@ enum Feature : std::uint32_t {
   kUsesAsyncCopies = 64,
   kHasAcceptedSites = 128,
   kLoadsReadOnly = 256,
-  kHasBlockAtomics = 512,  // of block scope, on memory that other blocks may use too
+  kHasBlockAtomics = 512,  // of block or cluster scope, on memory that other blocks may use too
+  kUsesClusters = 1024,    // their barrier
+  kUsesAsyncProxy = 2048,
+  kUsesWarpgroups = 4096,
 };
 
 struct Parameter {
   std::uint32_t offset;
   std::uint32_t size;
   std::uint32_t offsetOnGpu;  // where they lie closer together
+};
+
+// What a kernel's attributes say of its clusters. A 0 says nothing.
+struct ClusterRules {
+  std::array<std::uint32_t, 3> shape;
+  std::uint32_t needsShape;
+  std::uint32_t mostBlocks;
 };
 
 struct Kernel {
@@ -132,6 +148,7 @@ struct Kernel {
   std::uint32_t features;
   std::uint32_t maxThreads;    // from __launch_bounds__; 0 if there is none
   std::uint32_t architecture;  // 90 for sm_90
+  ClusterRules clusters;
 };
 
 // The bytes of a struct that no member covers.

@@ -54,7 +54,7 @@ cudaError_t giveAttribute(int* value, int attribute, int device) {
 }
 
 void* driverFunction(std::string_view name) {
-  // Each of these takes the same arguments and returns the same codes as its twin.
+  // A twin takes the same arguments and returns the same codes.
   static const std::map<std::string_view, void*> functions{
       {"cuInit", entry(+[] { return cudaSuccess; })},
       {"cuDriverGetVersion", entry(cudaDriverGetVersion)},
@@ -85,7 +85,10 @@ void* driverFunction(std::string_view name) {
       {"cuEventElapsedTime", entry(cudaEventElapsedTime)},
       {"cuEventQuery", entry(cudaEventQuery)},
       {"cuEventRecord", entry(cudaEventRecord)},
-      {"cuEventSynchronize", entry(cudaEventSynchronize)}};
+      {"cuEventSynchronize", entry(cudaEventSynchronize)},
+      {"cuTensorMapEncodeIm2col", entry(cuTensorMapEncodeIm2col)},
+      {"cuTensorMapEncodeTiled", entry(cuTensorMapEncodeTiled)},
+      {"cuTensorMapReplaceAddress", entry(cuTensorMapReplaceAddress)}};
   const auto function = functions.find(name);
   if (function == functions.end())
     refuse("cannot simulate the driver API, whose " + std::string(name) + " the program uses");

@@ -43,20 +43,26 @@ std::size_t heddle::blocksPerMultiprocessor(const Device& device, const Kernel& 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return withKernel(kernel, [&](const Device& device, const Kernel& own) {
     const auto version = static_cast<int>(own.architecture);
-    return give(attributes,
-                cudaFuncAttributes{device.modules().staticSharedSize(own), 0, 0, threadLimit(own), 32, version, version,
-                                   0, static_cast<int>(dynamicSharedLimit(device, own)), -1});
+    cudaFuncAttributes all{device.modules().staticSharedSize(own),
+                           0,
+                           0,
+                           threadLimit(own),
+                           32,
+                           version,
+                           version,
+                           0,
+                           static_cast<int>(dynamicSharedLimit(device, own)),
+                           -1};
+    describeClusters(device, own, all);
+    return give(attributes, all);
   });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return withKernel(kernel, [&](Device& device, const Kernel& own) {
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
-    if (attribute >= cudaFuncAttributeRequiredClusterWidth && attribute <= cudaFuncAttributeRequiredClusterDepth &&
-        value > 1)
-      refuse("cannot simulate thread-block clusters, which cudaFuncSetAttribute() asks for");
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
-      return require(attribute >= cudaFuncAttributeRequiredClusterWidth && attribute < cudaFuncAttributeMax);
+      return setClusterAttribute(device, own, attribute, value);
     if (value < 0 || value + device.modules().staticSharedSize(own) > propertiesOf(device).sharedMemPerBlockOptin)
       return cudaErrorInvalidValue;
     return give(&device.state().dynamicSharedLimits[&own], value);

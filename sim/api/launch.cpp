@@ -61,6 +61,7 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   const auto& [grid, block, shared, stream, attributes, attributeCount] = configuration;
   LaunchSpec launch{
       device.modules().kernelFor(stub), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, 0, cooperative};
+  takeClusters(launch, configuration);
   std::optional<LaunchFailure> failure = prepare(device, launch, shared);
   if (!failure && call.stream(stream) == nullptr)
     failure = {cudaErrorInvalidResourceHandle, "its stream was never created, or has been destroyed"};
@@ -93,6 +94,7 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
     return LaunchFailure{cudaErrorInvalidDeviceFunction, "the function is not a kernel that heddle cc compiled"};
   if (const std::string why = whyInvalid(device, launch, shared); !why.empty())
     return LaunchFailure{cudaErrorInvalidValue, why};
+  if (std::optional<LaunchFailure> failure = settleClusters(device, launch)) return failure;
   if (volume(launch.grid) > (1 << 27))
     refuse(fmt::format("{} is launched with {} blocks, and heddle can simulate at most 2^27", launch.kernel->name,
                        volume(launch.grid)));
@@ -102,13 +104,15 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
   launch.residency =
       std::max<std::size_t>(1, blocksPerMultiprocessor(device, *launch.kernel, volume(launch.block), shared)) *
       device.run().machine.multiprocessors;
+  // However small the device is, it holds one cluster.
+  launch.residency = std::max(1U, launch.residency / launch.clusterSize()) * launch.clusterSize();
   if (launch.cooperative && volume(launch.grid) > launch.residency) {
     return LaunchFailure{
         cudaErrorCooperativeLaunchTooLarge,
         fmt::format("it is cooperative and has {} blocks, but the device holds {}; --sms makes it larger",
                     volume(launch.grid), launch.residency)};
   }
-  launch.features = device.modules().featuresOf(*launch.kernel);
+  launch.features = device.modules().featuresOf(*launch.kernel) | (launch.clusterSize() > 1 ? kOrdersAnything : 0U);
   launch.largestFrame = device.modules().largestFrame();
   launch.stackSize = stackSizeFor(device, launch);
   launch.dynamicSharedSize = static_cast<std::uint32_t>(shared);
@@ -168,9 +172,6 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const v
     if (configuration == nullptr) return cudaErrorInvalidValue;
     bool cooperative = false;
     for (const cudaLaunchAttribute& attribute : std::span(configuration->attrs, configuration->numAttrs)) {
-      if (const uint3& size = attribute.val.clusterDim;
-          attribute.id == cudaLaunchAttributeClusterDimension && size.x * size.y * size.z > 1)
-        refuse("cannot simulate thread-block clusters, which a launch asks for");
       if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
           attribute.id == cudaLaunchAttributeLaunchCompletionEvent)
         refuse("cannot simulate an event that is recorded while its kernel runs, which a launch asks for");

@@ -18,6 +18,12 @@ std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel);
 std::size_t blocksPerMultiprocessor(const Device& device, const Kernel& kernel, std::size_t threads,
                                     std::size_t dynamicShared);
 
+// Takes the shape of a launch's clusters from its attributes. `settleClusters` then weighs it against the kernel's own.
+void takeClusters(LaunchSpec& launch, const cudaLaunchConfig_t& configuration);
+std::optional<LaunchFailure> settleClusters(const Device& device, LaunchSpec& launch);
+void describeClusters(const Device& device, const Kernel& kernel, cudaFuncAttributes& attributes);
+cudaError_t setClusterAttribute(Device& device, const Kernel& kernel, cudaFuncAttribute attribute, int value);
+
 // Checks the kernel and the shape, and fills in what follows from them. The parameters get their size.
 std::optional<LaunchFailure> prepare(Device& device, LaunchSpec& launch, std::size_t sharedSize);
 

@@ -32,6 +32,13 @@ struct Attempt {
   bool readOnly() const { return (site.flags & kReadOnly) != 0 && !shared(); }
   bool keepsEverySite() const { return operation != nullptr && operation->keepsEverySite; }
 
+  // For an earlier access that is not settled.
+  bool hasExecuted(Stamp earlier) const { return access != nullptr && ordering->hasExecuted(earlier, *access->thread); }
+  bool lacksProxyFence(Stamp earlier) const {
+    return (site.flags & kProxied) != 0 && timeOf(earlier) >= floor &&
+           !ordering->isProxied(earlier, *access->thread, shared());
+  }
+
   // How an earlier access stands to this one.
   Relation relation(Stamp earlier, const Operations& operations) const {
     const Time time = timeOf(earlier);
@@ -44,7 +51,7 @@ struct Attempt {
     }
     if (readOnly() && time != Operations::kPending && operations.serialAt(time) == operation->serial)
       return Relation::Unordered;
-    return ordering->relation(earlier, *access->thread);
+    return time == access->time ? Relation::Ordered : ordering->relation(earlier, *access->thread);
   }
 };
 

@@ -22,6 +22,11 @@ class Bounds : public Listener {
       case Violation::OutsideShared: return outsideShared(access);
       case Violation::NotDeviceMemory: return notDeviceMemory(access);
       case Violation::ForeignShared: return foreignShared(access);
+      case Violation::DeadShared:
+        return report(Kind::UseAfterFree, access, [](Finding& finding) {
+          finding.message += " in the shared memory of a block that has exited";
+          finding.help = kClusterLifetimeHelp;
+        });
       case Violation::WritesConstant:
         return report(Kind::InvalidPointer, access, [&](Finding& finding) {
           finding.message += " at";
@@ -123,7 +128,7 @@ class Bounds : public Listener {
   }
 
   void outsideShared(const Access& access) {
-    const Address offset = access.pointer - access.thread->block->sharedPointer;
+    const Address offset = access.pointer - access.owner->sharedPointer;
     const Variable* variable = access.site->variable != nullptr
                                    ? access.site->variable
                                    : launch_.sharedLayout().nearest(offset < kSharedStride ? offset : 0);
@@ -142,8 +147,9 @@ class Bounds : public Listener {
     const std::uint64_t owner = sharedOwnerFrom(spec.blocksBefore, access.pointer);
     const bool earlier = owner >= spec.blockCount() && kSharedOwners - owner <= spec.blocksBefore;
     report(earlier ? Kind::UseAfterFree : Kind::InvalidPointer, access, [&](Finding& finding) {
-      finding.message +=
-          earlier ? " in the shared memory of an earlier launch" : " in shared memory that is not this block's";
+      finding.message += earlier                  ? " in the shared memory of an earlier launch"
+                         : spec.clusterSize() > 1 ? " in shared memory that is not this cluster's"
+                                                  : " in shared memory that is not this block's";
       finding.help = "shared memory is one block's, for as long as that block runs; hand data on in global memory";
     });
   }

@@ -88,13 +88,28 @@ std::string describeValue(const Site& site, const void* bytes, std::uint32_t siz
 }
 
 std::string describeAction(const Site& site) {
+  if ((site.flags & (kAsynchronous | kProxied)) != 0)
+    return fmt::format("{}'s {}", site.name,
+                       site.action == Action::Atomic  ? "update"
+                       : site.action == Action::Write ? "write"
+                                                      : "read");
   if (site.action == Action::Atomic) {
     const char* what = site.op == AtomicOp::Load ? "read" : site.op == AtomicOp::Store ? "write" : "update";
-    return fmt::format("{}atomic {}", site.scope == Scope::Block ? "block-scope " : "", what);
+    return fmt::format("{}atomic {}",
+                       site.scope == Scope::Block     ? "block-scope "
+                       : site.scope == Scope::Cluster ? "cluster-scope "
+                                                      : "",
+                       what);
   }
   if ((site.flags & kReadOnly) != 0) return "read-only load";
   return fmt::format("{}{}", (site.flags & kVolatile) != 0 ? "volatile " : "",
                      site.action == Action::Write ? "write" : "read");
+}
+
+std::string describeWait(const Site& site) {
+  if (site.name == kWgmma) return "wgmma.wait_group";
+  if ((site.flags & kGrouped) == 0) return "a wait on its mbarrier, for the phase that it belongs to";
+  return site.action == Action::Read ? "cp.async.bulk.wait_group.read" : "cp.async.bulk.wait_group, without .read";
 }
 
 std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view noun) {

@@ -19,6 +19,11 @@ Finding findingAt(const Launch& launch, const Site& site, std::string message, s
 
 std::string describeValue(const Site& site, const void* bytes, std::uint32_t size);
 std::string describeAction(const Site& site);
+// The names of the sites that the simulator derives for these.
+inline constexpr std::string_view kWgmma = "wgmma";
+inline constexpr std::string_view kTensorMap = "tensor map";
+// What ends an asynchronous access.
+std::string describeWait(const Site& site);
 std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view noun = "thread");
 
 // The declaration may be null.

@@ -22,7 +22,7 @@ Excuse excuseFor(const Accessor& earlier, const Accessor& later, bool laterPolls
     return copy.writes && other.strong && (!other.writes || other.polls) ? Excuse::IfPolled : Excuse::None;
   }
   const Scope scope = std::min(earlier.scope, later.scope);
-  if (!earlier.strong || !later.strong || scope == Scope::Block) return Excuse::None;
+  if (!earlier.strong || !later.strong || scope < Scope::Device) return Excuse::None;
   if (earlier.atomic && later.atomic) return scope == Scope::System || !bothWrite ? Excuse::Always : Excuse::None;
   if (earlier.isHost || later.isHost) return earlier.atomic || later.atomic ? Excuse::Always : Excuse::IfPolled;
   return !bothWrite || laterPolls ? Excuse::IfPolled : Excuse::None;

@@ -9,6 +9,9 @@ inline constexpr const char* kLifetimeHelp =
     "stream-ordered memory exists from its allocation to its free, in their own streams: order each use between the "
     "two, with an event where the streams differ";
 
+inline constexpr const char* kClusterLifetimeHelp =
+    "a block's shared memory goes when it exits: have every block call cluster.sync() after the last such access";
+
 struct Place {
   std::string variable;  // its bare name, if it has one
   std::string text;      // such as "shared `tile[3][17]`"

@@ -27,8 +27,30 @@ std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShor
   return races_;
 }
 
-bool RaceDetector::sameBlock(Stamp earlier, const Attempt& attempt) const {
-  return attempt.access != nullptr && operations_.distance(earlier, attempt.stamp) <= Distance::Block;
+// For two strong accesses, of which one has a narrow scope.
+bool RaceDetector::isInScope(Stamp earlier, const Attempt& attempt) const {
+  if (attempt.access == nullptr) return false;
+  const Distance apart = operations_.distance(earlier, attempt.stamp);
+  const std::uint32_t block = operations_.blockAt(timeOf(earlier));
+  if (apart != Distance::Launch || block >= Operations::kFirstChannel) return apart < Distance::Launch;
+  const ClusterGrid clusters{attempt.operation->grid, attempt.operation->cluster};
+  return std::min(sites_.of(earlier).scope, attempt.site.scope) == Scope::Cluster &&
+         clusters.clusterOf(block) == clusters.clusterOf(attempt.access->thread->block->id);
+}
+
+// Happens-before, and then what the kinds of the two accesses add to that, or take from it.
+Relation RaceDetector::relationOf(Stamp earlier, Use use, const Attempt& attempt) const {
+  const Relation order = attempt.relation(earlier, operations_);
+  if (attempt.access == nullptr) return order;
+  if (order == Relation::Ordered) return writes(use) && attempt.lacksProxyFence(earlier) ? Relation::Unfenced : order;
+  if (attempt.readOnly()) return order;
+  if (writes(use) && !isPlain(use) && isPlain(attempt.use) && attempt.ordering->hasObserved(*attempt.access))
+    return writes(attempt.use) || !attempt.lacksProxyFence(earlier) ? Relation::Ordered : Relation::Unfenced;
+  if (!attempt.hasExecuted(earlier) || (sites_.of(earlier).flags & kReadOnly) != 0) return order;
+  // Only an ordinary write may still be on its way once it has been executed.
+  const bool hasArrived = use != Use::Write || (sites_.of(earlier).flags & kAsynchronous) != 0 ||
+                          ((attempt.site.flags & kProxied) != 0 && !attempt.lacksProxyFence(earlier));
+  return hasArrived ? Relation::Ordered : order;
 }
 
 // Finds the rivals that are not ordered before the attempt. A plain write also forgets those that are.
@@ -45,12 +67,9 @@ void RaceDetector::compare(History& history, const Attempt& attempt) {
     bool keep = timeOf(earlier) >= attempt.floor;
     const Use use = keep && !isWrite ? histories_.useOf(earlier, attempt.shared()) : Use::Write;
     if (keep && (bitOf(use) & attempt.rivals) != 0) {
-      Relation order = attempt.relation(earlier, operations_);
-      if (order != Relation::Ordered && writes(use) && !isPlain(use) && isPlain(attempt.use) &&
-          attempt.access != nullptr && !attempt.readOnly() && attempt.ordering->hasObserved(*attempt.access))
-        order = Relation::Ordered;
+      const Relation order = relationOf(earlier, use, attempt);
       const bool inScope = !isPlain(use) && !isPlain(attempt.use) &&
-                           (isBlockScoped(use) || isBlockScoped(attempt.use)) && sameBlock(earlier, attempt);
+                           (isBlockScoped(use) || isBlockScoped(attempt.use)) && isInScope(earlier, attempt);
       const bool blamedAlready = isWrite && followsNewestWrite && !writes(attempt.use) && !everySite &&
                                  timeOf(earlier) != Operations::kPending;
       if (order == Relation::Ordered) {
@@ -97,9 +116,10 @@ void RaceDetector::record(History& history, const Attempt& attempt, bool unset) 
   if (thins) {
     const Stamp kind = histories_.classOf(attempt.stamp, shared, everySite);
     const auto precedesIt = [&](Stamp stamp) {
-      return timeOf(stamp) < attempt.floor || (histories_.classOf(stamp, shared, everySite) == kind &&
-                                               histories_.covering().coversEarlier(attempt.stamp, stamp, attempt.use) &&
-                                               attempt.relation(stamp, operations_) == Relation::Ordered);
+      return timeOf(stamp) < attempt.floor ||
+             (histories_.classOf(stamp, shared, everySite) == kind &&
+              histories_.covering().coversEarlier(attempt.stamp, stamp, attempt.use) &&
+              (attempt.relation(stamp, operations_) == Relation::Ordered || attempt.hasExecuted(stamp)));
     };
     stamps.erase(std::remove_if(stamps.begin() + history.writes, stamps.end(), precedesIt), stamps.end());
   }

@@ -10,7 +10,11 @@ namespace heddle {
 class RaceDetector {
  public:
   RaceDetector(Memory& memory, const Operations& operations, Histories& histories)
-      : shadow_(memory.shadow), operations_(operations), histories_(histories), shortcuts_(memory, operations) {}
+      : shadow_(memory.shadow),
+        sites_(memory.sites),
+        operations_(operations),
+        histories_(histories),
+        shortcuts_(memory, operations) {}
 
   // Checks and records an access to valid memory. The races hold until the next call. One pair of accesses is one
   // race, however many bytes they share.
@@ -19,9 +23,11 @@ class RaceDetector {
  private:
   void compare(History& history, const Attempt& attempt);
   void record(History& history, const Attempt& attempt, bool unset);
-  bool sameBlock(Stamp earlier, const Attempt& attempt) const;
+  bool isInScope(Stamp earlier, const Attempt& attempt) const;
+  Relation relationOf(Stamp earlier, Use use, const Attempt& attempt) const;
 
   Shadow& shadow_;
+  const SiteTable& sites_;
   const Operations& operations_;
   Histories& histories_;
   Shortcuts shortcuts_;

@@ -55,14 +55,19 @@ bool RaceReport::involves(Role role) const {
   return earlierOperation().role == role || (later_.operation != nullptr && later_.operation->role == role);
 }
 
+bool RaceReport::isMild() const {
+  // Kernels that feed wgmma from cp.async have no proxy fence, and work.
+  if (relation_ == Relation::Unfenced) return later_.site.action != Action::Read || (site_.flags & kLanded) != 0;
+  return sameValue_ || relation_ != Relation::Unordered || isSpareElement() || isLibrarysLateWait();
+}
+
 FindingKey RaceReport::key() const {
   const std::uint64_t first = site_.frame != nullptr ? addressOf(&site_) : earlierOperation().issuedAt.digest();
   const std::uint64_t second = later_.access != nullptr ? addressOf(&later_.site)
                                : later_.host != nullptr ? later_.host->digest()
                                                         : later_.operation->issuedAt.digest();
-  const bool mild = sameValue_ || relation_ != Relation::Unordered || isSpareElement() || isLibrarysLateWait();
   return {isOutsideLifetime() ? Kind::UseAfterFree : Kind::DataRace,
-          mild ? Severity::Warning : Severity::Error,
+          isMild() ? Severity::Warning : Severity::Error,
           {std::min(first, second), std::max(first, second),
            addressOf(variableAt(memory_.allocations, launch_, later_.address, later_.site))}};
 }
@@ -81,7 +86,7 @@ Location RaceReport::locateEarlier(const Callers& callers) const {
       locate(site_.frame, isPending() ? "pending asynchronous write" : describeAction(site_), callers.of(site_));
   location.thread = coordinates(threadOf(earlier_), operation.block);
   const std::uint32_t block = isPending() ? later_.access->thread->block->id : operations_.blockAt(timeOf(earlier_));
-  if (block != Operations::kNoBlock) location.block = coordinates(block, operation.grid);
+  if (block < Operations::kFirstChannel) location.block = coordinates(block, operation.grid);
   if (site_.size == later_.size && !isPending()) location.value = describeValue(site_, later_.before, later_.size);
   return location;
 }
@@ -120,6 +125,33 @@ std::string RaceReport::helpBetweenOperations() const {
   return {};
 }
 
+// Empty if neither access is of that kind.
+std::string RaceReport::helpInAsyncProxy(unsigned earlierLine, unsigned laterLine) const {
+  const Site& later = later_.site;
+  if (relation_ == Relation::Unfenced)
+    return fmt::format(
+        "the accesses are in order, but in different proxies: put a {} after the write at line {}, and before the {} "
+        "at line {} is {}",
+        later.name == kTensorMap ? "fence.proxy.tensormap"
+        : later_.shared()        ? "fence.proxy.async.shared::cta"
+                                 : "fence.proxy.async.global",
+        earlierLine, later.name, laterLine, later.name == kTensorMap ? "used" : "issued");
+  if (relation_ != Relation::Unordered) return {};
+  if ((site_.flags & kAsynchronous) != 0)
+    return fmt::format(
+        "the {} at line {} lasts until {}, and no barrier waits for it: wait that way first, in this thread or in one "
+        "that it then synchronises with",
+        site_.name, earlierLine, describeWait(site_));
+  if (later_.access != nullptr && later_.hasExecuted(earlier_))
+    return "the threads meet through an arrival that is relaxed, or of too narrow a scope, so it releases no write: "
+           "use .release, with .cluster scope between blocks";
+  if ((later.flags & kAsynchronous) == 0) return {};
+  return fmt::format(
+      "nothing orders the access at line {} before the {} at line {}: make the thread that issues it wait first, at a "
+      "barrier or on an mbarrier at which the other then arrives",
+      earlierLine, later.name, laterLine);
+}
+
 std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
   const Distance apart = distance();
   const Site& later = later_.site;
@@ -133,6 +165,9 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
            "it: copy in this stream, or call cudaStreamSynchronize(0) after the copy";
   if (apart == Distance::Device) {
     if (std::string help = helpBetweenOperations(); !help.empty()) return help;
+  }
+  if (apart != Distance::Device && !isPending()) {
+    if (std::string help = helpInAsyncProxy(earlierLine, laterLine); !help.empty()) return help;
   }
   if (isPending())
     return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does "
@@ -148,6 +183,8 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
            "acquire order";
   if (sameValue_) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
   if (site_.action == Action::Atomic && later.action == Action::Atomic) {
+    if (std::min(site_.scope, later.scope) == Scope::Cluster)
+      return "an atomic of cluster scope is not atomic for another cluster: use device scope";
     return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "
            "atomicAdd_block()";
   }
@@ -157,6 +194,11 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
   const bool bothWrite = site_.action == Action::Write && later.action == Action::Write;
   if (bothWrite && (site_.flags & later.flags & kVolatile) != 0 && later_.operation->polls)
     return "either store may be the one that stays: let one thread store, or elect one with atomicCAS()";
+  if (apart == Distance::Launch && later_.shared())
+    return fmt::format(
+        "the threads are in different blocks of a cluster, so no __syncthreads() can order them: put a cluster.sync() "
+        "between the accesses at lines {} and {}{}",
+        std::min(earlierLine, laterLine), std::max(earlierLine, laterLine), matchAtomic);
   if (apart == Distance::Launch) {
     // With fences, polling or ordered atomics, the kernel means to order its threads that way.
     return fmt::format("the threads are in different blocks, so no __syncthreads() can order them: {}{}",
@@ -183,6 +225,7 @@ Finding RaceReport::describe(const Callers& callers) const {
   finding.kernel = kernel != nullptr ? kernel->name : "";
   finding.message = isOutsideLifetime()                 ? "use outside the lifetime that stream order gives to"
                     : relation_ == Relation::Unlanded   ? "a copy that may not have landed, on"
+                    : relation_ == Relation::Unfenced   ? "no proxy fence between accesses to"
                     : sameValue_                        ? "unordered stores of the same value on"
                     : relation_ == Relation::Unacquired ? "data that was released but not acquired on"
                                                         : "race on";

@@ -24,7 +24,9 @@ class RaceReport {
   bool isLibrarysLateWait() const;
   bool involves(Role role) const;
   bool isOutsideLifetime() const { return involves(Role::Allocates) || involves(Role::Frees); }
+  bool isMild() const;
   std::string helpBetweenOperations() const;
+  std::string helpInAsyncProxy(unsigned earlierLine, unsigned laterLine) const;
   const Operation& earlierOperation() const;
   Location locateEarlier(const Callers& callers) const;
   Location locateLater() const;

@@ -97,6 +97,7 @@ class Races : public Checker {
       const bool shared = isShared(access.address);
       const Use use = useOf(site, operation_.polls, shared);
       const Time time = access.pending                             ? Operations::kPending
+                        : access.time != 0                         ? access.time
                         : (site.flags & kReadOnly) != 0 && !shared ? operation_.start
                                                                    : thread.time();
       return {
@@ -106,7 +107,7 @@ class Races : public Checker {
           .stamp = stampAt(time) | thread.stamp % stampAt(1) | stampOf(site) | (use == Use::AtomicWrite ? kAtomic : 0),
           .use = use,
           .rivals = rivalsOf(use, false),
-          .floor = shared ? thread.block->epoch : checking_.operations.floor(),
+          .floor = shared && !launch_.spec().sharesWidely() ? thread.block->epoch : checking_.operations.floor(),
           .operation = &operation_,
           .before = access.bytes,
           .after = static_cast<const unsigned char*>(access.operands),

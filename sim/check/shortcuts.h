@@ -15,7 +15,7 @@ class Shortcuts {
 
  private:
   bool follows(Stamp earlier, const Attempt& attempt) const {
-    return attempt.relation(earlier, operations_) == Relation::Ordered;
+    return attempt.relation(earlier, operations_) == Relation::Ordered && !attempt.lacksProxyFence(earlier);
   }
   bool isSealed(Stamp stamp, const Attempt& attempt) const;
   bool joinWitnesses(Cell& cell, const Attempt& attempt);

@@ -50,7 +50,9 @@ std::string whatItWaitsFor(const Thread& thread) {
   switch (thread.state) {
     case ThreadState::AtBarrier: return "at this barrier";
     case ThreadState::AtWarpOp: return fmt::format("here for the lanes {:#010x}", thread.meeting.mask);
-    case ThreadState::AtNamedBarrier: return "at this named barrier";
+    case ThreadState::AtNamedBarrier:
+      return thread.meeting.value >= kWarpgroupBarrier ? "here for the rest of the warpgroup" : "at this named barrier";
+    case ThreadState::AtClusterBarrier: return "here for the whole cluster";
     case ThreadState::AtGridBarrier: return "here for the whole grid";
     default: return "here for a turn";
   }

@@ -46,7 +46,7 @@ class UnsetValues : public Listener {
   }
 
   void unsetDecides(const Site& site, Origin origin, Decision decision) override {
-    if (launch_.firstFault()) return;
+    if (launch_.firstFault() || isSumOfGroup(origin)) return;
     const Provenance latest = memory_.origins.provenanceOf(origin);
     const bool chosen = latest.kind == Provenance::Kind::Choice;
     const Provenance source = chosen ? memory_.origins.provenanceOf(latest.parent) : latest;

@@ -170,6 +170,15 @@ void* __heddle::__heddle_shared_pointer(unsigned address) {
   return pointerTo(__heddle_running.shared | (address & (kSharedStride - 1)));
 }
 
+void* __heddle::__heddle_cluster_pointer(unsigned address) {
+  return pointerTo(pointerInCluster(__heddle_running.shared, __heddle_running.block->clusterRank, address));
+}
+
+unsigned __heddle::__heddle_shared_address(const void* pointer) {
+  const Address first = __heddle_running.shared - __heddle_running.block->clusterRank * kSharedStride;
+  return (addressOf(pointer) - first) & __heddle_running.sharedAddressMask;
+}
+
 unsigned __heddle::__heddle_register(__heddle::Register name) {
   using enum __heddle::Register;
   const auto axis = static_cast<unsigned>(name) % 3;
@@ -187,6 +196,12 @@ unsigned __heddle::__heddle_register(__heddle::Register name) {
     case GridDimX:
     case GridDimY:
     case GridDimZ: return __heddle_running.gridDim[axis];
+    case ClusterDimX:
+    case ClusterDimY:
+    case ClusterDimZ: return __heddle_running.clusterDim[axis];
+    case ClusterRank: return __heddle_running.block->clusterRank;
+    case ClusterIsGiven: return __heddle_running.clusterIsGiven ? 1 : 0;
+    case SharesWidely: return __heddle_running.sharesWidely ? 1 : 0;
     case Lane: return rank % 32;
     case Warp: return rank / 32;
     case Multiprocessor: return __heddle_running.block->seat % __heddle_running.multiprocessors;

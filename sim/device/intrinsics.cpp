@@ -39,12 +39,27 @@ void fill(void* to, unsigned char byte, std::size_t size) {
   HEDDLE_REGISTER(name##_x, __heddle_register(Register::which##X)) \
   HEDDLE_REGISTER(name##_y, __heddle_register(Register::which##Y)) \
   HEDDLE_REGISTER(name##_z, __heddle_register(Register::which##Z))
+#define HEDDLE_CLUSTER_AXIS(axis, AXIS)                                                                       \
+  HEDDLE_REGISTER(clusterid_##axis,                                                                           \
+                  __heddle_register(Register::Block##AXIS) / __heddle_register(Register::ClusterDim##AXIS))   \
+  HEDDLE_REGISTER(nclusterid_##axis,                                                                          \
+                  __heddle_register(Register::GridDim##AXIS) / __heddle_register(Register::ClusterDim##AXIS)) \
+  HEDDLE_REGISTER(cluster_ctaid_##axis,                                                                       \
+                  __heddle_register(Register::Block##AXIS) % __heddle_register(Register::ClusterDim##AXIS))
 
 extern "C" {
 HEDDLE_AXES(tid, Thread)
 HEDDLE_AXES(ctaid, Block)
 HEDDLE_AXES(ntid, BlockDim)
 HEDDLE_AXES(nctaid, GridDim)
+HEDDLE_AXES(cluster_nctaid, ClusterDim)
+HEDDLE_CLUSTER_AXIS(x, X)
+HEDDLE_CLUSTER_AXIS(y, Y)
+HEDDLE_CLUSTER_AXIS(z, Z)
+HEDDLE_REGISTER(cluster_ctarank, __heddle_register(Register::ClusterRank))
+HEDDLE_REGISTER(cluster_nctarank, __heddle_register(Register::ClusterDimX) * __heddle_register(Register::ClusterDimY) *
+                                      __heddle_register(Register::ClusterDimZ))
+HEDDLE_REGISTER(is_explicit_cluster, __heddle_register(Register::ClusterIsGiven))
 HEDDLE_REGISTER(warpsize, 32)
 HEDDLE_REGISTER(laneid, __heddle_register(Register::Lane))
 HEDDLE_REGISTER(warpid, __heddle_register(Register::Warp))
@@ -97,11 +112,23 @@ unsigned __heddle_nvvm_fns(unsigned mask, unsigned base, int offset) {
   return ~0U;
 }
 
-void __heddle_bulk_copy(char* to, const char* from, unsigned size, const void* barrier) {
+// CCCL copies this way on sm_90 of its own accord. In a kernel that has nothing else of Hopper's, it is as cp.async.
+void __heddle_library_copy(char* to, const char* from, unsigned size, void* barrier) {
+  if (__heddle_register(Register::SharesWidely) != 0)
+    return __heddle_sim_library_copy(__heddle_site(), to, from, size, barrier);
   for (unsigned done = 0; done < size; done += 16)
     __heddle_sim_async_copy(__heddle_site(), to + done, from + done, 16, 16);
   __heddle_sim_async_attach(__heddle_site(), barrier);
   __heddle_atomic(barrier, AtomicOp::BarrierArrive, Type::U64, Order::Release, Scope::Block, 0, -Bits{size});
+}
+
+// tensormap.cp_fenceproxy, whose lanes copy a word each.
+void __heddle_publish_map(Word* to, const Word* from) {
+  const unsigned lane = __heddle_register(Register::Lane);
+  __heddle_sim_warp(__heddle_site(), WarpOp::Sync, ~0U, 0, 0);
+  to[lane] = from[lane];
+  __heddle_sim_warp(__heddle_site(), WarpOp::Sync, ~0U, 0, 0);
+  __heddle_sim_proxy_fence(false, true);
 }
 
 void __heddle_exit() { __heddle_sim_exit(); }

@@ -17,7 +17,7 @@ Access AsyncCopies::readOf(const Copy& copy) const {
 }
 
 Access AsyncCopies::writeOf(const Copy& copy) const {
-  return {&sites_.derived(*copy.site, Action::Write, copy.size), &Launch::running(), copy.to, copy.size};
+  return {&sites_.derived(*copy.site, Action::Write, copy.size, kLanded), &Launch::running(), copy.to, copy.size};
 }
 
 void AsyncCopies::issue(const Site& site, Address to, Address from, std::uint32_t size, std::uint32_t valid) {
@@ -60,8 +60,7 @@ void AsyncCopies::attach(Address barrierPointer) {
 }
 
 // The first waiter writes the bytes, and releases them to the others through the barrier.
-void AsyncCopies::land(Address barrierPointer, std::uint32_t parity) {
-  const Address barrier = launch_.loadStore().addressFor(barrierPointer);
+void AsyncCopies::land(Address barrier, std::uint32_t parity) {
   const auto entry = barriers_.extract({barrier, parity});
   if (!entry) return;
   for (const Copy& copy : entry.mapped()) complete(copy);

@@ -19,7 +19,7 @@ class AsyncCopies : public Listener {
   void wait(std::uint32_t groupsLeft);
   void attach(Address barrierPointer);
   // The phase of this parity is over.
-  void land(Address barrierPointer, std::uint32_t parity);
+  void land(Address barrier, std::uint32_t parity);
 
  private:
   struct Copy {

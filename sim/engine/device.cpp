@@ -6,8 +6,8 @@ namespace heddle {
 namespace {
 
 cudaError_t errorFor(Fault fault) {
-  constexpr std::array kErrors{cudaErrorIllegalAddress, cudaErrorMisalignedAddress, cudaErrorInvalidPc, cudaErrorAssert,
-                               cudaErrorLaunchFailure};
+  constexpr std::array kErrors{cudaErrorIllegalAddress, cudaErrorMisalignedAddress, cudaErrorInvalidPc,
+                               cudaErrorAssert,         cudaErrorLaunchFailure,     cudaErrorIllegalInstruction};
   return kErrors[static_cast<unsigned>(fault)];
 }
 

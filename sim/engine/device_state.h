@@ -88,6 +88,8 @@ struct DeviceState {
   cudaFuncCache cachePreference = cudaFuncCachePreferNone;
   std::array<std::size_t, 7> limits{1024, 8650752, 8 << 20, 2, 2048, 64, 0};
   std::map<const Kernel*, std::size_t> dynamicSharedLimits;
+  std::map<const Kernel*, Dim> clusterShapes;
+  std::map<const Kernel*, bool> allowsLargeClusters;
   std::uint64_t nanoseconds = 0;
   Handles<UserObject> userObjects;
   Handles<Stream> streams;

@@ -73,7 +73,14 @@ KernelRun::KernelRun(LaunchSpec spec, Device& device, BlockPool& pool)
   dependency_ = &listen<Dependency>(*this, ordering, device.agents());
   RunContext& run = device.run();
   for (const auto& checker : run.checkers) checker->watch(*this, ordering);
-  if (this->spec().has(kUsesAsyncCopies)) asyncCopies_ = &listen<AsyncCopies>(*this, ordering, device.memory().sites);
+  ordering_ = &ordering;
+  SiteTable& sites = device.memory().sites;
+  if (this->spec().has(kUsesAsyncCopies)) {
+    asyncCopies_ = &listen<AsyncCopies>(*this, ordering, sites);
+    mbarriers_ = &listen<Mbarriers>(*this, ordering, device.memory(), run.log);
+    if (this->spec().sharesWidely()) bulkCopies_ = &listen<BulkCopies>(*this, ordering, *mbarriers_, sites);
+  }
+  if (this->spec().has(kUsesWarpgroups)) warpgroups_ = &listen<Warpgroups>(*this, ordering, sites, run.log);
   follow(run.scheduler->schedulerFor(*this), *run.scheduler);
 }
 

@@ -1,8 +1,10 @@
 // A launch on a device: the executor, with the order, the checkers and the scheduler of the device's run.
 #pragma once
 #include "engine/async_copies.h"
+#include "engine/bulk_copies.h"
 #include "engine/dependency.h"
 #include "engine/device.h"
+#include "engine/warpgroups.h"
 
 namespace heddle {
 
@@ -15,7 +17,12 @@ class KernelRun : public Launch {
   static KernelRun& current() { return *static_cast<KernelRun*>(Launch::current()); }
   Device& device() const { return device_; }
   Dependency& dependency() const { return *dependency_; }
+  Ordering& ordering() const { return *ordering_; }
+  // Each of these exists only if the launch's features call for it.
   AsyncCopies& asyncCopies() const { return *asyncCopies_; }
+  Mbarriers& mbarriers() const { return *mbarriers_; }
+  BulkCopies& bulkCopies() const { return *bulkCopies_; }
+  Warpgroups& warpgroups() const { return *warpgroups_; }
 
   // An access that the simulator makes for the running thread, on behalf of a call. Its bytes are null if it is
   // refused.
@@ -35,7 +42,11 @@ class KernelRun : public Launch {
  private:
   Device& device_;
   Dependency* dependency_ = nullptr;
+  Ordering* ordering_ = nullptr;
   AsyncCopies* asyncCopies_ = nullptr;
+  Mbarriers* mbarriers_ = nullptr;
+  BulkCopies* bulkCopies_ = nullptr;
+  Warpgroups* warpgroups_ = nullptr;
   Fetched fetched_;
   std::map<std::uint64_t, cudaError_t> lastErrors_;
 };

@@ -25,6 +25,10 @@ void* __heddle::__heddle_sim_read(const Site* site, Address address) {
 
 void* __heddle::__heddle_sim_write(const Site* site, Address address, Bits low, Bits high, Bits unsetLow,
                                    Bits unsetHigh, Origin origin) {
+  if (isSumOfGroup(origin) && !isLocal(address)) {
+    __heddle_sim_unset_decides(site, origin, Decision::Store);
+    unsetLow = unsetHigh = origin = 0;
+  }
   const std::uint32_t unset = unsetBytesOf(unsetLow, origin) | unsetBytesOf(unsetHigh, origin) << 8;
   return Launch::current()->loadStore().write(*site, address, {low, high}, {unset, origin});
 }
@@ -66,6 +70,7 @@ void __heddle::__heddle_sim_unset_decides(const Site* site, Origin origin, Decis
 }
 
 Origin __heddle::__heddle_sim_unset_chooses(const Site* site, Origin origin) {
+  if (isSumOfGroup(origin)) return __heddle_sim_unset_decides(site, origin, Decision::Branch), 0;
   Origins& origins = KernelRun::current().device().memory().origins;
   // The first choice is kept, because its parent is where the value arose.
   if (origins.provenanceOf(origin).kind == Provenance::Kind::Choice) return computed(origin);
@@ -92,12 +97,12 @@ void __heddle::__heddle_sim_async_attach(const Site* /*site*/, const void* barri
   KernelRun::current().asyncCopies().attach(addressOf(barrier));
 }
 
-void __heddle::__heddle_sim_async_land(const Site* /*site*/, const void* barrier, unsigned parity) {
-  KernelRun::current().asyncCopies().land(addressOf(barrier), parity);
-}
-
 int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
   const Address address = addressOf(pointer);
+  const bool isPeers =
+      Launch::current()->spec().clusterSize() > 1 && address - __heddle_running.shared >= kSharedStride;
+  if (kSharedPointers.holds(address) && (isPeers || space == Space::ClusterShared))
+    return space == Space::ClusterShared ? 1 : 0;
   return static_cast<int>(space == (kSharedPointers.holds(address)   ? Space::Shared
                                     : isLocal(address)               ? Space::Local
                                     : inArea(kConstantArea, address) ? Space::Constant

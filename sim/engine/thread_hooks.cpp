@@ -44,6 +44,16 @@ void __heddle::__heddle_sim_grid_barrier(const Site* site) {
   launch.barriers().arriveAtGrid(site);
 }
 
+void __heddle::__heddle_sim_cluster_arrive(const Site* site, bool releases) {
+  KernelRun& launch = KernelRun::current();
+  if (launch.clusterBarrier().arrive(releases)) return;
+  launch.report(Kind::BarrierDivergence, *site,
+                "a thread arrives at its cluster's barrier again, and has not waited there",
+                "follow each barrier.cluster.arrive with a barrier.cluster.wait");
+}
+
+void __heddle::__heddle_sim_cluster_wait(const Site* site) { Launch::current()->clusterBarrier().wait(site); }
+
 Bits __heddle::__heddle_sim_warp(const Site* site, WarpOp op, unsigned mask, Bits value, Bits argument) {
   Meeting& meeting = Launch::running().meeting;
   meeting = {op, mask, value, argument, __heddle_running.carried[0], 0, {}};

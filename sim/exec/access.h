@@ -19,12 +19,14 @@ struct Access {
   bool pending = false;            // an asynchronous copy that has only begun
 
   bool mayLag = false;  // weak memory may point `bytes` at an older value
+  Time time = 0;        // of an asynchronous access, which has none of its thread's
 
   // The rest is filled in once the access is known to be valid.
   Address address = 0;             // whose cells describe it; for a local variable, the pointer
   unsigned char* bytes = nullptr;  // as they are before it
   Origin* localOrigins = nullptr;  // of a local variable, one for each byte
   UnsetBytes read;
+  Block* owner = nullptr;           // of shared memory
   unsigned char* newest = nullptr;  // where the bytes really are, if it has done so
 
   bool isAtomic() const { return site->action == Action::Atomic; }
@@ -52,7 +54,8 @@ enum class Violation : std::uint8_t {
   OutsideLocal,
   NotDeviceMemory,
   WritesConstant,
-  ForeignShared,  // another block's
+  ForeignShared,  // of a block outside the cluster
+  DeadShared,     // of one inside it that has ended
   ForeignLocal,   // another thread's
   DeadLocal,
   ForeignDevice,  // without peer access

@@ -31,6 +31,11 @@ struct Warp {
   std::unique_ptr<Tiles> tiles;
 };
 
+struct Cluster;
+
+// From this number up, a named barrier is where the warps of a warpgroup meet to commit. It orders no write.
+inline constexpr std::uint64_t kWarpgroupBarrier = std::uint64_t{1} << 32;
+
 struct NamedBarrier {
   std::uint64_t number = 0;
   std::uint32_t expected = 0;  // threads; 0 for the whole block
@@ -78,6 +83,7 @@ struct Block : BlockRegisters {
   std::uint32_t id = 0;  // linear, within the grid
   Time epoch = 0;        // the time of its last barrier
   Address sharedPointer = 0;
+  std::shared_ptr<Cluster> cluster;  // null unless the launch has clusters
   std::vector<Thread> threads;
   std::vector<Warp> warps;
   std::size_t stackSize = 0;

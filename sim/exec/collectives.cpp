@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "abi/hooks.h"
+#include "math/tensor_core.h"
 
 namespace heddle {
 namespace {
@@ -61,34 +62,36 @@ std::uint32_t combine(WarpOp op, std::uint32_t a, std::uint32_t b) {
   }
 }
 
-// `shape` holds m, n and k, a byte each, and then whether A is sparse.
-void multiply(Tiles& tiles, std::uint64_t shape) {
-  const unsigned rows = shape & 255;
-  const unsigned columns = shape >> 8 & 255;
-  const unsigned depth = shape >> 16 & 255;
-  const bool sparse = shape >> 24 != 0;
-  const auto& indices = tiles.matrices[static_cast<unsigned>(__heddle::Tile::Index)];
-  const auto product = [&](auto& matrices, auto accumulate, auto choose) {
-    auto& [a, b, c, index, d] = matrices;
-    for (unsigned row = 0; row < rows; ++row) {
-      for (unsigned column = 0; column < columns; ++column) {
-        auto sum = c[row][column];
-        for (unsigned k = 0; !sparse && k < depth; ++k) sum = accumulate(a[row][k], b[column][k], sum);
-        for (unsigned k = 0; sparse && k < depth; ++k) {
-          const unsigned dense = static_cast<unsigned>(indices[row][k]) % Tiles::kLength;
-          sum = accumulate(a[row][k], choose(b[column][dense], index[row][k]), sum);
-        }
-        d[row][column] = sum;
-      }
-    }
+void multiply(Tiles& tiles, const __heddle::TileProduct& product) {
+  const TensorCore core(product.a, product.sum, product.how, product.sparse);
+  auto& [a, b, c, indices, d] = tiles.matrices;
+  const auto denseAt = [&](unsigned row, unsigned k) {
+    return product.sparse ? static_cast<unsigned>(indices[row][k]) % Tiles::kLength : k;
   };
-  product(
-      tiles.matrices, [](double a, double b, double sum) { return __builtin_fma(a, b, sum); },
-      [](double b, double) { return b; });
+  static std::array<Factors, Tiles::kLines> columns;  // too large for a thread's stack
+  for (unsigned column = 0; column < product.columns; ++column) {
+    for (unsigned k = 0; k < (product.sparse ? 2U : 1U) * product.depth; ++k)
+      columns[column].set(k, b[column][k], core.typeOf(product.b));
+  }
+  Factors line;
+  Factors chosen;
+  for (unsigned row = 0; row < product.rows; ++row) {
+    for (unsigned k = 0; k < product.depth; ++k) line.set(k, a[row][k], core.typeOf(product.a));
+    for (unsigned column = 0; column < product.columns; ++column) {
+      for (unsigned k = 0; product.sparse && k < product.depth; ++k) chosen.copy(k, columns[column], denseAt(row, k));
+      d[row][column] = core.sum(line, product.sparse ? chosen : columns[column], product.depth, c[row][column]);
+    }
+  }
   if (!tiles.origins) return;
-  product(
-      *tiles.origins, [](Origin a, Origin b, Origin sum) { return std::max({a, b, sum}); },
-      [](Origin b, Origin index) { return std::max(b, index); });
+  auto& [ofA, ofB, ofC, ofIndices, ofD] = *tiles.origins;
+  for (unsigned row = 0; row < product.rows; ++row) {
+    for (unsigned column = 0; column < product.columns; ++column) {
+      Origin origin = ofC[row][column];
+      for (unsigned k = 0; k < product.depth; ++k)
+        origin = std::max({origin, ofA[row][k], ofB[column][denseAt(row, k)], product.sparse ? ofIndices[row][k] : 0});
+      ofD[row][column] = origin;
+    }
+  }
 }
 
 // A lane whose operand is unset spoils only what it could change.
@@ -140,7 +143,8 @@ void computeCollective(const Party& party, Origins& origins) {
     case WarpOp::ShuffleDown:
     case WarpOp::ShuffleXor:
       return forEachBit(party.lanes, [&](unsigned lane) { shuffle(party, static_cast<int>(lane), origins); });
-    case WarpOp::MultiplyTiles: return multiply(*party.block.warps[party.warp].tiles, first.argument);
+    case WarpOp::MultiplyTiles:
+      return multiply(*party.block.warps[party.warp].tiles, std::bit_cast<__heddle::TileProduct>(first.argument));
     default: return vote(party, first.op);
   }
 }

@@ -9,7 +9,7 @@ namespace heddle {
 Launch::Launch(LaunchSpec spec, Memory& memory, BlockPool& pool)
     : spec_(std::move(spec)),
       windows_(memory.windows),
-      layout_(spec_.shared, spec_.dynamicSharedSize),
+      layout_(spec_.shared, spec_.dynamicSharedSize, spec_.has(kUsesWarpgroups)),
       residents_(spec_, pool),
       loadStore_(*this, memory),
       warpOps_(*this, memory.origins),
@@ -35,6 +35,10 @@ void Launch::takeRegisters() {
   running.parameters = spec_.parameters.data();
   std::ranges::copy(spec_.block, running.blockDim);
   std::ranges::copy(spec_.grid, running.gridDim);
+  std::ranges::copy(spec_.cluster, running.clusterDim);
+  running.sharedAddressMask = std::bit_ceil(spec_.clusterSize()) * kSharedStride - 1;
+  running.clusterIsGiven = spec_.clusterIsGiven;
+  running.sharesWidely = spec_.sharesWidely();
   running.multiprocessors = spec_.machine.multiprocessors;
   running.dynamicSharedSize = spec_.dynamicSharedSize;
   running.cooperative = spec_.cooperative;
@@ -44,7 +48,7 @@ void Launch::takeRegisters() {
 
 Progress Launch::run(std::int64_t budget, bool alone) {
   assert(current() == nullptr && scheduler_ != nullptr);
-  quietExits_ = !stepwise_ && !spec_.has(kUsesWarpOps | kCalls | kPolls | kUsesAsyncCopies);
+  quietExits_ = !stepwise_ && !spec_.hasClusters() && !spec_.has(kUsesWarpOps | kCalls | kPolls | kUsesAsyncCopies);
   pauseAt_ = steps_ + budget;
   takeRegisters();
   tell(&Listener::launchResumed);
@@ -81,21 +85,25 @@ void Launch::giveUp(bool reports) {
 }
 
 Block& Launch::admit(std::uint32_t id) {
-  Block& block = residents_.add(id);
+  const std::span<Block* const> blocks = residents_.add(id);
+  for (Block* block : blocks) start(*block);
+  return **std::ranges::find(blocks, id, &Block::id);
+}
+
+void Launch::start(Block& block) {
   windows_.showShared(block.sharedPointer, block.sharedBase());
   tell(&Listener::blockStarted, block);
   block.start(spec_.kernel->entry);
   if (!quietExits_) {
     for (Thread& thread : block.threads) {
       thread.site = nullptr;
-      thread.stops = 0;
+      thread.stops = thread.clusterArrivals = thread.clusterWaits = 0;
       thread.intent = {};
       if (spec_.has(kPolls)) thread.polling = {};
       thread.changedMemory = false;
     }
   }
   arrange(block);
-  return block;
 }
 
 void Launch::arrange(Block& block) {
@@ -111,6 +119,7 @@ void Launch::arrange(Block& block) {
 }
 
 void Launch::retire(Block& block) {
+  if (spec_.sharesWidely()) tell(&Listener::blockEnding, block);
   tell(&Listener::blockEnded, block);
   residents_.remove(block);
 }
@@ -177,6 +186,7 @@ void Launch::exitThread() {
   me.locals.clear();
   ++block.exited;
   block.warps[me.warp()].live &= ~me.laneBit();
+  if (block.cluster) clusterBarrier_.leave();
   abandonContext(handOver(me));
 }
 
@@ -264,7 +274,7 @@ void Launch::enter(Thread& thread) {
   running.stamp = thread.stamp;
   running.shared = block.sharedPointer;
   running.sharedBytes = addressOf(bytesAt(block.sharedBase()));
-  running.sharedFloor = Floor::at(block.epoch);
+  running.sharedFloor = running.sharesWidely ? running.deviceFloor : Floor::at(block.epoch);
   const auto untilCheck = static_cast<std::int64_t>(std::min(watchdog_.nextCheck(), pauseAt_) - steps_);
   granted_ = running.budget =
       observesAccesses() || skipsInlinedCheck_ ? 0 : std::max<std::int64_t>(0, std::min(turnLeft_, untilCheck));
@@ -292,6 +302,7 @@ void Launch::tellWaited(std::span<Block* const> blocks, std::uint32_t warps, std
 
 // True once a thread is ready or a block can be admitted.
 bool Launch::findWork(bool mayYield) {
+  if (spec_.sharesWidely() && !residents_.anyReady()) tell(&Listener::idling);
   if (residents_.anyReady()) return true;
   if (parking_.mayHoldAny()) {
     if (mayYield && !canAdmit() && !fault_ && parking_.allWait()) {
@@ -328,6 +339,7 @@ void Launch::consultWatchdog() {
 }
 
 void Launch::wakeForWatch() {
+  tell(&Listener::idling);
   parking_.wake(true, true);
   for (Block* block : residents_.blocks()) {
     for (unsigned warp = 0; warp < block->warps.size(); ++warp) {

@@ -24,7 +24,7 @@ enum class Progress : std::uint8_t {
 };
 
 // What stops a kernel on a GPU.
-enum class Fault : std::uint8_t { IllegalAddress, MisalignedAddress, InvalidCall, Assert, Trap };
+enum class Fault : std::uint8_t { IllegalAddress, MisalignedAddress, InvalidCall, Assert, Trap, IllegalInstruction };
 
 class Launch : public LaunchRegisters {
  public:
@@ -79,6 +79,7 @@ class Launch : public LaunchRegisters {
 
   // For schedulers.
   bool canAdmit() const { return !fault_ && residents_.hasRoom(); }
+  // The rest of its cluster comes with it.
   Block& admit(std::uint32_t id);
   // The fast schedule's choice: the same block, or the oldest that can run, or a new one.
   Block& inOrder(const Thread* last);
@@ -107,6 +108,7 @@ class Launch : public LaunchRegisters {
   void noteValue(std::uint64_t value) { watchdog_.noteRead(running(), value); }
   LoadStoreUnit& loadStore() { return loadStore_; }
   Barriers& barriers() { return barriers_; }
+  ClusterBarrier& clusterBarrier() { return clusterBarrier_; }
   WarpOps& warpOps() { return warpOps_; }
   Parking& parking() { return parking_; }
   Chooser& chooser() { return *chooser_; }
@@ -122,6 +124,7 @@ class Launch : public LaunchRegisters {
 
  private:
   friend class Barriers;
+  friend class ClusterBarrier;
   friend class Parking;
   friend class WarpOps;
   static constexpr std::uint64_t kCostOfSwitch = 8;  // in steps
@@ -167,6 +170,7 @@ class Launch : public LaunchRegisters {
     return next.context;
   }
   Listener& add(std::unique_ptr<Listener> listener);
+  void start(Block& block);
   void takeRegisters();
   Context& goOnWith(Thread* next);
   Thread* successor(Thread& stopped);
@@ -185,6 +189,7 @@ class Launch : public LaunchRegisters {
   Residents residents_;
   LoadStoreUnit loadStore_;
   Barriers barriers_{*this};
+  ClusterBarrier clusterBarrier_{*this};
   WarpOps warpOps_;
   Parking parking_{*this};
   Watchdog watchdog_;

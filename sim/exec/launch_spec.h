@@ -32,9 +32,16 @@ struct LaunchSpec {
   std::uint64_t blocksBefore = 0;  // and how many blocks they had
 
   std::uint32_t peers = 0;  // a bit for each other device whose memory it may use
+  Dim cluster{1, 1, 1};
+  bool clusterIsGiven = false;
 
   bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }
   std::uint32_t blockCount() const { return static_cast<std::uint32_t>(volume(grid)); }
+
+  std::uint32_t clusterSize() const { return static_cast<std::uint32_t>(volume(cluster)); }
+  bool hasClusters() const { return clusterSize() > 1 || has(kUsesClusters); }
+  // More than a block's own threads may use its shared memory, so its barriers settle nothing there.
+  bool sharesWidely() const { return clusterSize() > 1 || has(kUsesAsyncProxy); }
 };
 
 }  // namespace heddle

@@ -28,11 +28,17 @@ class Listener {
   virtual void stirred() {}
   virtual void launchEnded() {}
   virtual void blockStarted(Block&) {}
+  // The first comes only in a launch that shares widely, while all that the block knew is still there.
+  virtual void blockEnding(Block&) {}
   virtual void blockEnded(Block&) {}
+  // No thread can run, or those that do are about to be watched. What is still under way must now happen.
+  virtual void idling() {}
   // These come before the threads wake, so each thread still stands where it waited.
   virtual void barrierDiverged(Block&) {}
   virtual void barrierReleased(Block&) {}
   virtual void gridBarrierReleased() {}
+  virtual void clusterReached(Thread&, bool /*releases*/, bool /*isLast*/) {}
+  virtual void clusterPassed(Thread&) {}
   // The lanes include those that the mask names and that have exited.
   virtual void lanesSynchronised(Block&, unsigned /*warp*/, std::uint32_t /*lanes*/) {}
   virtual void namedBarrierReached(Block&, unsigned /*warp*/, std::uint64_t /*number*/) {}

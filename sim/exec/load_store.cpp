@@ -32,6 +32,11 @@ void notePolled(const Access& access) {
   Parking::notePolled(access.newest != nullptr ? access.newest : access.bytes, access.size, access.bytes);
 }
 
+// The rank, in the block's cluster, of the block to whose shared memory the pointer leads. It may be far too large.
+std::uint64_t rankAt(Address pointer, const Block& block) {
+  return sharedOwnerFrom(block.sharedPointer / kSharedStride - block.clusterRank, pointer);
+}
+
 Unset spread(std::uint32_t bytes, Origin origin) {
   Unset unset;
   forEachBit(bytes & 255, [&](unsigned byte) { unset = {unset.bits | std::uint64_t{255} << 8 * byte, origin}; });
@@ -44,11 +49,22 @@ Address LoadStoreUnit::addressFor(Address pointer) const {
   if (inWindow(pointer) || isLocal(pointer)) return pointer;
   const Block& block = *Launch::running().block;
   const Address offset = pointer - block.sharedPointer;
-  return offset < kSharedStride ? block.sharedBase() + offset : memory_.allocations.shadowed(pointer);
+  if (offset < kSharedStride) return block.sharedBase() + offset;
+  const Block* owner = isInCluster(pointer, block) ? block.cluster->members[rankAt(pointer, block)] : nullptr;
+  return owner != nullptr ? owner->sharedBase() + pointer % kSharedStride : memory_.allocations.shadowed(pointer);
+}
+
+bool LoadStoreUnit::isInCluster(Address pointer, const Block& block) {
+  return block.cluster && kSharedPointers.holds(pointer) && rankAt(pointer, block) < block.cluster->members.size();
 }
 
 Violation LoadStoreUnit::resolveShared(Access& access) const {
-  const Block& block = *access.thread->block;
+  access.owner = access.thread->block;
+  if (access.site->variable == nullptr && isInCluster(access.pointer, *access.owner)) {
+    access.owner = access.owner->cluster->members[rankAt(access.pointer, *access.owner)];
+    if (access.owner == nullptr) return Violation::DeadShared;
+  }
+  const Block& block = *access.owner;
   const Address offset = access.pointer - block.sharedPointer;
   access.address = block.sharedBase() + offset;
   access.bytes = bytesAt(access.address);

@@ -24,6 +24,7 @@ class LoadStoreUnit {
   Address addressFor(Address pointer) const;
 
  private:
+  static bool isInCluster(Address pointer, const Block& block);
   Violation resolve(Access& access);
   Violation resolveShared(Access& access) const;
   static Violation resolveLocal(Access& access);

@@ -29,14 +29,17 @@ void Parking::noteChange(const unsigned char* bytes, std::uint32_t size) {
   Thread* me = &Launch::running();
   me->changedMemory = true;
   if (!isShared(addressOf(bytes))) ++changes_;
-  for (std::uint32_t done = 0; done < size && !pollers_.empty(); done += 8) {
-    const auto entry = pollers_.extract(wordOf(bytes + done));
-    if (!entry) continue;
-    for (Thread* poller : entry.mapped()) {
-      if (!isParked(poller)) continue;
-      if (launch_.stepwise()) launch_.tell(&Listener::waited, std::span{&poller, 1}, std::span{&me, 1});
-      launch_.wake(*poller);
-    }
+  for (std::uint32_t done = 0; done < size && !pollers_.empty(); done += 8) wakePollers(bytes + done, me);
+}
+
+void Parking::wakePollers(const unsigned char* bytes, Thread* changer) {
+  const auto entry = pollers_.extract(wordOf(bytes));
+  if (!entry) return;
+  for (Thread* poller : entry.mapped()) {
+    if (!isParked(poller)) continue;
+    if (launch_.stepwise() && changer != nullptr)
+      launch_.tell(&Listener::waited, std::span{&poller, 1}, std::span{&changer, 1});
+    launch_.wake(*poller);
   }
 }
 

@@ -21,6 +21,8 @@ class Parking {
   void noteChange(const unsigned char* bytes, std::uint32_t size);
   void endPass(const Site* site, std::uint64_t state);
 
+  // The word has been changed, by no thread if that is null.
+  void wakePollers(const unsigned char* bytes, Thread* changer);
   // Some are parked, and nothing that they read has changed.
   bool allWait() const;
   bool mayHoldAny() const { return !parked_.empty(); }

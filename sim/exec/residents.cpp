@@ -26,8 +26,25 @@ std::uint64_t Residents::exits() const {
   return count;
 }
 
-Block& Residents::add(std::uint32_t id) {
-  assert(hasRoom() && !wasAdmitted(id));
+std::span<Block* const> Residents::add(std::uint32_t id) {
+  assert(hasRoom());
+  const ClusterGrid shape{spec_.grid, spec_.cluster};
+  const std::uint32_t size = spec_.clusterSize();
+  const std::uint32_t index = size > 1 ? shape.clusterOf(id) : id;
+  const auto threads = static_cast<std::uint32_t>(size * volume(spec_.block));
+  const auto cluster = spec_.hasClusters() ? std::make_shared<Cluster>(Cluster{index, {}, threads, threads}) : nullptr;
+  for (std::uint32_t rank = 0; rank < size; ++rank) {
+    Block& block = seat(size > 1 ? shape.blockOf(index, rank) : id);
+    block.clusterRank = rank;
+    block.sharedPointer = sharedPointerOf(spec_.blocksBefore + std::uint64_t{index} * size + rank);
+    block.cluster = cluster;
+    if (cluster) cluster->members.push_back(&block);
+  }
+  return blocks().last(size);
+}
+
+Block& Residents::seat(std::uint32_t id) {
+  assert(!wasAdmitted(id));
   if (idle_.empty()) {
     Block& fresh = *idle_.emplace_back(&pool_.take());
     fresh.seat = resident_.size();
@@ -43,12 +60,12 @@ Block& Residents::add(std::uint32_t id) {
     admittedEarly_.insert(id);
   }
   block.id = id;
-  block.sharedPointer = sharedPointerOf(spec_.blocksBefore + id);
   std::ranges::copy(coordinates(id, spec_.grid), block.index);
   return block;
 }
 
 void Residents::remove(Block& block) {
+  if (block.cluster) block.cluster->members[block.clusterRank] = nullptr;
   std::erase(resident_, &block);
   idle_.push_back(&block);
 }

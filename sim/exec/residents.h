@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "exec/block_pool.h"
+#include "exec/clusters.h"
 #include "exec/launch_spec.h"
 
 namespace heddle {
@@ -20,17 +21,22 @@ class Residents {
   bool anyReady() const;
   Block* find(std::uint32_t id) const;
 
-  bool hasRoom() const { return admitted_ < spec_.blockCount() && resident_.size() < spec_.residency; }
+  bool hasRoom() const {
+    return admitted_ < spec_.blockCount() && resident_.size() + spec_.clusterSize() <= spec_.residency;
+  }
   bool wasAdmitted(std::uint32_t id) const { return id < firstUnadmitted_ || admittedEarly_.contains(id); }
   std::uint32_t admittedCount() const { return admitted_; }
   std::uint32_t firstUnadmitted() const { return firstUnadmitted_; }
   std::uint64_t exits() const;
 
-  // The block has its place in the grid, and its threads have not been started.
-  Block& add(std::uint32_t id);
+  // Adds the block with the rest of its cluster, by rank. They have their places, and their threads have not been
+  // started.
+  std::span<Block* const> add(std::uint32_t id);
   void remove(Block& block);
 
  private:
+  Block& seat(std::uint32_t id);
+
   const LaunchSpec& spec_;
   BlockPool& pool_;
   std::vector<Block*> resident_;

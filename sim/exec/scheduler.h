@@ -32,12 +32,13 @@ enum class Choice : std::uint8_t {
   Stream,   // which of the operations that are ready goes first; 0 is the oldest
   Diverge,  // whether __activemask() returns without waiting for the other lanes; 0 is no
   // Answering these must not change how a launch's threads are scheduled.
-  Agent,  // which launch, copy or host thread goes on; 0 is the one that would anyway
-  Slice,  // for how long a launch does: 0 is to its end, and each other is twice the last
-  Lag,    // whether waiting work stays behind when the host touches memory; 0 is no
-  Query,  // whether a query answers "not ready"; 0 is no
-  Load,   // how many stores before the newest a load reads
-  Store,  // before how many of the newest stores a store takes its place
+  Agent,    // which launch, copy or host thread goes on; 0 is the one that would anyway
+  Slice,    // for how long a launch does: 0 is to its end, and each other is twice the last
+  Lag,      // whether waiting work stays behind when the host touches memory; 0 is no
+  Landing,  // whether a bulk copy lands only when it must; 0 is at once
+  Query,    // whether a query answers "not ready"; 0 is no
+  Load,     // how many stores before the newest a load reads
+  Store,    // before how many of the newest stores a store takes its place
 };
 
 // Makes the choices of a run that are not about which thread goes next.

@@ -80,12 +80,14 @@ struct alignas(64) Thread : ThreadRegisters {
   const CallFrame* calls = nullptr;
   char* stackTop = nullptr;
   std::uint64_t stops = 0;  // counted only while the grid goes step by step
+  std::uint32_t clusterArrivals = 0;
+  std::uint32_t clusterWaits = 0;
   Intent intent;
   Meeting meeting;
   Polling polling;
   Cycle cycle;
   std::vector<Local> locals;       // in the order of their indices
-  std::array<char, 96> padding{};  // see the assertion below
+  std::array<char, 88> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }
   unsigned warp() const { return rank / kWarpSize; }

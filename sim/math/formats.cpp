@@ -28,6 +28,8 @@ Format formatOf(Type type) {
     case Type::BF16: return {7, 8};
     case Type::TF32: return {10, 8, 13};
     case Type::F32: return {23, 8};
+    case Type::E4M3: return {3, 4};
+    case Type::E5M2: return {2, 5};
     default: return {52, 11};
   }
 }
@@ -60,6 +62,16 @@ std::uint64_t narrow(Exact value, Type type, Rounding rounding) {
   return (magnitude | (negative ? signBit : 0)) << format.padding;
 }
 
+// The formats of a byte are made only to the nearest, and never infinite. E4M3 has numbers in place of infinity.
+std::uint64_t narrowToByte(double value, Type type) {
+  if (std::isnan(value)) return 0x7f;
+  const Format format = formatOf(type);
+  const double size = std::min(std::fabs(value), type == Type::E4M3 ? 448.0 : 57344.0);
+  const int exponent = std::max(size != 0 ? std::ilogb(size) : INT16_MIN, 1 - format.bias());
+  return (std::signbit(value) ? 128 : 0) + ((exponent + format.bias() - 1) << format.fraction) +
+         std::lrint(std::ldexp(size, format.fraction - exponent));
+}
+
 // The usual case of `narrow`, in integers: to the nearest, with a result that is normal in a format below double.
 std::optional<std::uint64_t> narrowQuickly(double value, Type type, Rounding rounding) {
   if (rounding != Rounding::Nearest || !isFloat(type) || type == Type::F64) return std::nullopt;
@@ -89,6 +101,10 @@ std::uint64_t saturate(Exact value, Type from, Type to) {
 
 double __heddle::__heddle_sim_widen(unsigned long long bits, Type type) {
   if (type == Type::F64) return std::bit_cast<double>(bits);
+  // Both formats of a byte are halves with fewer bits.
+  if (type == Type::E5M2) return __heddle_sim_widen((bits & 255) << 8, Type::F16);
+  if (type == Type::E4M3)
+    return (bits & 127) == 127 ? NAN : 256 * __heddle_sim_widen((bits & 128) << 8 | (bits & 127) << 7, Type::F16);
   if (type != Type::F16)
     return std::bit_cast<float>(static_cast<std::uint32_t>(type == Type::BF16   ? bits << 16
                                                            : type == Type::TF32 ? bits >> 13 << 13
@@ -100,6 +116,7 @@ double __heddle::__heddle_sim_widen(unsigned long long bits, Type type) {
 }
 
 unsigned long long __heddle::__heddle_sim_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
+  if (to >= Type::E4M3) return narrowToByte(__heddle_sim_widen(bits, from), to);
   if (const auto quick = isFloat(from) ? narrowQuickly(__heddle_sim_widen(bits, from), to, rounding) : std::nullopt)
     return *quick;
   const Exact value = isFloat(from)    ? __heddle_sim_widen(bits, from)

@@ -12,11 +12,11 @@ Origin Origins::add(const Provenance& provenance) {
   }
   const std::uint32_t index = ring.indices[ring.next++ % kRecordsOfASite];
   records_[index] = provenance;
-  return (kMostSites + index) << 1 | kOnlyCopied;
+  return (kFirstSource + kMostSites + index) << 1 | kOnlyCopied;
 }
 
 Provenance Origins::provenanceOf(Origin origin) const {
-  const std::uint32_t number = origin >> 1;
+  const std::uint32_t number = (origin >> 1) - kFirstSource;
   return number < kMostSites ? Provenance{.site = &sites_.of(number)} : records_[number - kMostSites];
 }
 

@@ -9,8 +9,9 @@ namespace heddle {
 
 class SharedLayout {
  public:
-  SharedLayout(std::vector<Variable*> variables, std::uint32_t dynamicSize)
-      : variables_(std::move(variables)), dynamicSize_(dynamicSize) {}
+  // A compact layout fits within what a wgmma's descriptor can name, and narrows the gaps if it must.
+  SharedLayout(std::vector<Variable*> variables, std::uint32_t dynamicSize, bool compact)
+      : variables_(std::move(variables)), dynamicSize_(dynamicSize), compact_(compact) {}
 
   // Kernels read the offsets from the variables themselves, which another launch may lay out differently. So a launch
   // calls this whenever it resumes, and the rest holds only while it runs.
@@ -22,6 +23,7 @@ class SharedLayout {
  private:
   std::vector<Variable*> variables_;
   std::uint32_t dynamicSize_;
+  bool compact_;
 };
 
 inline std::int64_t offsetIn(const Variable& shared, Address address) {

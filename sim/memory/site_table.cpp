@@ -16,12 +16,16 @@ void SiteTable::add(Site& site) {
   sites_.push_back(&site);
 }
 
-const Site& SiteTable::derived(const Site& call, Action action, std::uint8_t alignment, std::uint8_t flags) {
-  const auto [entry, isNew] = derived_.try_emplace({&call, action}, call);
+const Site& SiteTable::derived(const Site& call, Action action, std::uint8_t alignment, std::uint16_t flags,
+                               const char* name) {
+  const auto [entry, isNew] = derived_.try_emplace({&call, action, flags}, call);
   if (isNew) {
     entry->second.action = action;
     entry->second.alignment = alignment;
     entry->second.flags = flags;
+    entry->second.name = name;
+    if (action == Action::Atomic)
+      std::tie(entry->second.op, entry->second.scope) = std::tuple(AtomicOp::Add, Scope::Device);
     add(entry->second);
   }
   return entry->second;
@@ -31,7 +35,7 @@ const Site& SiteTable::wideHalf(const Site& call, Scope scope) {
   Site half = call;
   std::tie(half.size, half.op, half.type, half.order, half.scope) =
       std::tuple(8, AtomicOp::CompareExchange, Type::U64, Order::Relaxed, scope);
-  const auto [entry, isNew] = derived_.try_emplace({&call, Action::Atomic}, half);
+  const auto [entry, isNew] = derived_.try_emplace({&call, Action::Atomic, kContinues}, half);
   if (isNew) {
     std::tie(entry->second.action, entry->second.alignment, entry->second.flags) =
         std::tuple(Action::Atomic, 8, kContinues);

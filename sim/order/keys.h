@@ -17,8 +17,14 @@ struct Keys {
   Clock::Key wholeBlock() const { return launch.firstKey + 2 * Clock::Key{block}; }
   Clock::Key warp(std::uint32_t index) const { return member(index); }
   Clock::Key thread(std::uint32_t rank) const { return rank == 0 ? wholeBlock() + 1 : member(kWarpSize + rank); }
+  // Channels come after all the blocks.
+  Clock::Key channel() const {
+    return Keys{launch, 0}.member(volume(launch.grid) * (volume(launch.block) + kWarpSize)) + block -
+           Operations::kFirstChannel;
+  }
   bool covers(const Clock& clock, Stamp stamp) const {
     const Time time = timeOf(stamp);
+    if (Operations::isChannel(block)) return time < clock[channel()];
     return !clock.empty() && block != Operations::kNoBlock &&
            (time < clock[wholeBlock()] || time < clock[thread(threadOf(stamp))] ||
             time < clock[warp(threadOf(stamp) / kWarpSize)]);

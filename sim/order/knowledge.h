@@ -1,8 +1,20 @@
 // What a thread, an operation or a host thread follows.
 #pragma once
+#include <memory>
+
 #include "base/clock.h"
 
 namespace heddle {
+
+// The orders that only a launch which shares widely has.
+struct SideOrders {
+  // These have been carried out, though what they wrote may not be visible. A relaxed arrival at a barrier tells so
+  // much.
+  Clock executed;
+  // A proxy fence has shown these to the async proxy.
+  Clock proxiedShared;
+  Clock proxiedGlobal;
+};
 
 // In all but `streams`, an entry is the first time of a block, a warp or a thread that is not known to be over.
 // Invariant: `released` covers `acquired`.
@@ -11,8 +23,9 @@ struct Knowledge {
   Clock released;  // also what was released to it, through a flag that it read, but that it has not acquired
   Clock streams;   // for each stream its last operation that is over, and for each host thread its last epoch
   Clock fenced;    // under weak memory: what sequential fences have made visible, which ends no race
+  std::shared_ptr<SideOrders> side;  // its holders share it until one changes it
 
-  bool empty() const { return released.empty() && streams.empty() && fenced.empty(); }
+  bool empty() const { return released.empty() && streams.empty() && fenced.empty() && !side; }
   // What `other` shares with `covered` need not be looked at.
   void join(const Knowledge& other, const Knowledge& covered = {}) {
     const bool twins = isAllAcquired() && other.isAllAcquired();
@@ -20,6 +33,17 @@ struct Knowledge {
     twins ? void(released = acquired) : released.join(other.released, covered.released);
     if (!other.streams.empty() && !streams.sharesAllWith(other.streams)) streams.join(other.streams);
     if (!other.fenced.empty()) fenced.join(other.fenced);
+    if (other.side && other.side != side && other.side != covered.side) joinSide(other.side);
+  }
+  SideOrders& ownSide() {
+    if (side.use_count() != 1) side = std::make_shared<SideOrders>(side ? *side : SideOrders{});
+    return *side;
+  }
+  // All this, as no more than executed.
+  Knowledge asExecuted() const {
+    Knowledge weaker{.side = side};
+    weaker.ownSide().executed.join(released);
+    return weaker;
   }
   template <class Change>
   void update(Change change) {
@@ -33,6 +57,14 @@ struct Knowledge {
   void forgetTimes() { *this = {.streams = streams}; }
 
  private:
+  [[gnu::noinline]] void joinSide(const std::shared_ptr<SideOrders>& other) {
+    if (!side) {
+      side = other;
+      return;
+    }
+    for (const auto clock : {&SideOrders::executed, &SideOrders::proxiedShared, &SideOrders::proxiedGlobal})
+      (ownSide().*clock).join((*other).*clock);
+  }
   bool isAllAcquired() const { return acquired.sharesAllWith(released); }
 };
 

@@ -61,6 +61,7 @@ struct Operation {
   const Kernel* kernel = nullptr;
   Dim grid{};
   Dim block{};
+  Dim cluster{1, 1, 1};
   Distance reach = Distance::Thread;  // the widest unit whose members can order each other without a block barrier
   bool polls = false;                 // its volatile accesses may be flags
   bool hasBlockAtomics = false;       // so what races with one block's atomic may not race with another's
@@ -85,6 +86,9 @@ class Operations {
   static constexpr Time kPending = kLastTime - 1;
   // In place of a block, for an operation's `start`.
   static constexpr std::uint32_t kNoBlock = ~std::uint32_t{0};
+  // From here up, a block's number is a channel's instead; see order/channels.h.
+  static constexpr std::uint32_t kFirstChannel = 1 << 28;
+  static constexpr bool isChannel(std::uint32_t block) { return block >= kFirstChannel && block != kNoBlock; }
 
   void begin(std::shared_ptr<Operation> operation);
   // Forgets the oldest operations that have ended, for as long as `allFollow` says that all still to come follows them.

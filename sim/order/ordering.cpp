@@ -34,13 +34,15 @@ Ordering::Ordering(const Launch& launch, Operation& operation, Operations& opera
   operation.kernel = spec.kernel;
   operation.grid = spec.grid;
   operation.block = spec.block;
+  operation.cluster = spec.cluster;
   operation.reach = spec.has(kOrdersAnything)                     ? Distance::Launch
                     : spec.has(kOrdersWarps) || launch.lockstep() ? Distance::Warp
                                                                   : Distance::Thread;
   operation.polls = spec.has(kPolls);
   operation.hasBlockAtomics = spec.has(kHasBlockAtomics);
   operation.firstKey = releases.nextKey;
-  releases.nextKey += volume(spec.grid) * (volume(spec.block) + 2 + kWarpSize);
+  releases.nextKey +=
+      volume(spec.grid) * (volume(spec.block) + 2 + kWarpSize) + (spec.has(kUsesAsyncProxy) ? Channels::kMost : 0);
 }
 
 void Ordering::launchResumed() {
@@ -63,6 +65,9 @@ void Ordering::blockStarted(Block& block) {
   order.exposedUpTo = order.latest = block.epoch = order.chunks.front();
   setLearnt(block, false);
   if (operation_.reach != Distance::Thread) order.warps.resize(block.warps.size());
+  if (!block.cluster || order.cluster) return;
+  order.cluster =
+      block.clusterRank == 0 ? std::make_shared<ClusterOrder>() : blocks_[block.cluster->members[0]->seat].cluster;
 }
 
 void Ordering::closeTimes(BlockOrder& order, Time bound) {
@@ -73,6 +78,7 @@ void Ordering::closeTimes(BlockOrder& order, Time bound) {
 void Ordering::blockEnded(Block& block) {
   BlockOrder& order = blocks_[block.seat];
   closeTimes(order, operations_.now());
+  order.cluster.reset();
   if (!order.usesClocks) return;
   order.usesClocks = order.learnt = false;
   order.known = {};
@@ -129,8 +135,8 @@ void Ordering::gridBarrierReleased() {
     blocks_[block->seat].known = all;
     blocks_[block->seat].usesClocks = true;
   }
-  // No barrier orders a store with a load through the read-only path.
-  if (!allWillFollow_ || !operations_.isOnlyUnsettled() || launch_.spec().has(kLoadsReadOnly)) return;
+  // No barrier orders a store with a load through the read-only path, or waits for the async proxy.
+  if (!allWillFollow_ || !operations_.isOnlyUnsettled() || launch_.spec().has(kLoadsReadOnly | kUsesAsyncProxy)) return;
   operations_.raiseFloor(gridEpoch_);
   __heddle_running.deviceFloor = Floor::at(gridEpoch_);
 }
@@ -173,7 +179,7 @@ void Ordering::namedBarrierReached(Block& block, unsigned warp, std::uint64_t nu
   const std::uint32_t lanes = block.lanesOf(warp);
   lanesSynchronised(block, warp, lanes);
   const Knowledge released = snapshot(block.lane(warp, std::countr_zero(lanes)), false);
-  blocks_[block.seat].namedBarriers[number].join(released);
+  blocks_[block.seat].namedBarriers[number].join(number >= kWarpgroupBarrier ? released.asExecuted() : released);
 }
 
 void Ordering::namedBarrierReleased(Block& block, std::uint32_t warps, std::uint64_t number) {
@@ -185,7 +191,6 @@ void Ordering::namedBarrierReleased(Block& block, std::uint32_t warps, std::uint
   });
 }
 
-// All that is ordered before the thread's next step.
 Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
   const Block& block = *thread.block;
   Knowledge result = orderOf(thread).known;
@@ -221,17 +226,18 @@ Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
 void Ordering::fenced(Thread& thread, Order order, Scope scope) {
   ThreadOrder& own = orderOf(thread);
   if (acquires(order) && own.seen) {
-    for (const Scope from : {Scope::Block, Scope::Device, Scope::System}) {
+    for (const Scope from : {Scope::Block, Scope::Cluster, Scope::Device, Scope::System}) {
       if (Knowledge& seen = own.seen->within(from); from <= scope && !seen.empty())
         own.known.join(std::exchange(seen, {}));
     }
     setLearnt(*thread.block, true);
-    if (own.seen->toDevice.empty() && own.seen->toSystem.empty()) own.seen.reset();
+    if (own.seen->toCluster.empty() && own.seen->toDevice.empty() && own.seen->toSystem.empty()) own.seen.reset();
   }
   if (!releases(order)) return;
   if (!own.released) own.released = std::make_unique<Released>();
   own.released->toBlock = snapshot(thread, true);
-  if (scope != Scope::Block) own.released->toDevice = own.released->toBlock;
+  if (scope != Scope::Block && hasPeers_) own.released->toCluster = own.released->toBlock;
+  if (scope >= Scope::Device) own.released->toDevice = own.released->toBlock;
   if (scope == Scope::System) own.released->toSystem = own.released->toBlock;
 }
 
@@ -281,6 +287,7 @@ void Ordering::accessing(Access& access) {
   const auto local = block.releases.find(address);
   if (local != block.releases.end() && local->second.generation == word.toSystem.generation)
     take(access, local->second.knowledge, Scope::Block);
+  if (hasPeers_) take(access, releasedAt(*access.thread, address).toCluster, Scope::Cluster);
 }
 
 Released Ordering::releasedAt(const Thread& thread, Address address) const {
@@ -293,6 +300,10 @@ Released Ordering::releasedAt(const Thread& thread, Address address) const {
   const auto local = block.releases.find(address | kWindowSize);
   if (local != block.releases.end() && local->second.generation == word.toSystem.generation)
     released.toBlock = local->second.knowledge;
+  if (!hasPeers_) return released;
+  const auto near = block.cluster->releases.find(address | kWindowSize);
+  if (near != block.cluster->releases.end() && near->second.generation == word.toSystem.generation)
+    released.toCluster = near->second.knowledge;
   return released;
 }
 
@@ -309,18 +320,20 @@ Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {
     released = *block.threads[thread.rank].released;
   if (releases(order)) {
     released.toBlock = released.toDevice = snapshot(thread, true);
+    if (hasPeers_) released.toCluster = released.toBlock;
     if (scope == Scope::System) released.toSystem = released.toBlock;
   }
   // Programs set a flag for the host with any atomic, so there only the fence's scope counts.
-  if (scope == Scope::Block) released.toDevice = released.toSystem = {};
+  if (scope < Scope::Device) released.toDevice = released.toSystem = {};
+  if (scope == Scope::Block) released.toCluster = {};
   return released;
 }
 
 void Ordering::publish(Thread& thread, Address address, Order order, Scope scope) {
   const BlockOrder& block = blocks_[thread.block->seat];
   const Released* fenced = thread.rank < block.threads.size() ? block.threads[thread.rank].released.get() : nullptr;
-  if (isShared(address)) scope = Scope::Block;
-  if (releases(order) || (fenced != nullptr && scope == Scope::Block)) {
+  scope = reachAt(address, scope);
+  if (releases(order) || (fenced != nullptr && scope < Scope::Device)) {
     add(thread, address, releaseOf(thread, order, scope));
   } else if (fenced != nullptr) {
     add(thread, address, *fenced);
@@ -337,9 +350,13 @@ void Ordering::add(const Thread& thread, Address address, const Released& releas
     if (word.toDevices.size() <= operation_.device) word.toDevices.resize(operation_.device + 1);
     word.toDevices[operation_.device].add(released.toDevice);
   }
-  ReleaseSequence& local = blocks_[thread.block->seat].releases[address | kWindowSize];
-  if (local.generation != word.toSystem.generation) local = {word.toSystem.generation, {}};
-  local.add(released.toBlock);
+  const auto addNear = [&](ReleaseSequence& near, const Knowledge& known) {
+    if (near.generation != word.toSystem.generation) near = {word.toSystem.generation, {}};
+    near.add(known);
+  };
+  BlockOrder& block = blocks_[thread.block->seat];
+  addNear(block.releases[address | kWindowSize], released.toBlock);
+  if (!released.toCluster.empty()) addNear(block.cluster->releases[address | kWindowSize], released.toCluster);
 }
 
 // Whether the time belongs to an operation that stream order puts before this launch.
@@ -358,7 +375,7 @@ Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
   const std::uint32_t owner = operations_.blockAt(time);
   const Operation& operation = operations_.operationAt(time);
   const std::uint32_t rank = threadOf(earlier);
-  if (&operation == &operation_ && owner != Operations::kNoBlock && time < gridEpoch_) {
+  if (&operation == &operation_ && owner < Operations::kFirstChannel && time < gridEpoch_) {
     return Relation::Ordered;
   }
   if (&operation == &operation_ && owner == thread.block->id) {
@@ -368,15 +385,12 @@ Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
   const BlockOrder& block = blocks_[thread.block->seat];
   const Keys keys{operation, owner};
   const bool isOther = &operation != &operation_;
-  const auto anyKnows = [&](auto knows) {
-    return block.usesClocks &&
-           (knows(block.known) || (thread.rank < block.threads.size() && knows(block.threads[thread.rank].known)));
-  };
   const auto hasAcquired = [&](const Knowledge& known) {
     return keys.covers(known.acquired, earlier) || (isOther && operation.precedes(known.streams));
   };
-  if (anyKnows(hasAcquired) || (isOther && keys.covers(operation_.known.acquired, earlier))) return Relation::Ordered;
-  if (anyKnows([&](const Knowledge& known) { return keys.covers(known.released, earlier); }) ||
+  if (anyKnows(thread, hasAcquired) || (isOther && keys.covers(operation_.known.acquired, earlier)))
+    return Relation::Ordered;
+  if (anyKnows(thread, [&](const Knowledge& known) { return keys.covers(known.released, earlier); }) ||
       (isOther && operation.precedes(block.seenStreams)))
     return Relation::Unacquired;
   return operation.wasIssuedBefore(operation_.known.streams) ? Relation::Unlanded : Relation::Unordered;

@@ -7,6 +7,7 @@
 // sequentially consistent. weak_ordering.h adds one that is not.
 #pragma once
 #include "exec/launch.h"
+#include "order/channels.h"
 #include "order/releases.h"
 
 namespace heddle {
@@ -18,6 +19,7 @@ enum class Relation : std::uint8_t {
   Ordered,
   Unacquired,  // it was released, and the flag was read, but nothing acquired
   Unlanded,    // a lagging copy, whose call has returned
+  Unfenced,    // ordered, but no proxy fence shows it to the async proxy
   Unordered,
 };
 
@@ -36,6 +38,8 @@ class Ordering : public Listener {
   void blockEnded(Block& block) override;
   void barrierReleased(Block& block) override;
   void gridBarrierReleased() override;
+  void clusterReached(Thread& thread, bool releases, bool isLast) override;
+  void clusterPassed(Thread& thread) override;
   void lanesSynchronised(Block& block, unsigned warp, std::uint32_t lanes) override;
   void namedBarrierReached(Block& block, unsigned warp, std::uint64_t number) override;
   void namedBarrierReleased(Block& block, std::uint32_t warps, std::uint64_t number) override;
@@ -55,6 +59,18 @@ class Ordering : public Listener {
   void hear(const Access& access, const Operation& setter);
   // The thread has waited for this.
   void learn(const Thread& thread, const Knowledge& known);
+  // All that is ordered before the thread's next step.
+  Knowledge snapshot(Thread& thread, bool withOwnTime = true);
+
+  // The rest is for launches that share widely, and is in wide_ordering.cpp.
+  Channels& channels() { return channels_; }
+  void fenceProxy(Thread& thread, bool shared, bool global);
+  // These two take what `relation` takes. The second is true of all but this launch's own threads' accesses.
+  bool hasExecuted(Stamp earlier, const Thread& thread) const;
+  bool isProxied(Stamp earlier, const Thread& thread, bool shared) const;
+  // In any order, down to that of execution. The access may be settled.
+  bool comesAfter(Stamp earlier, const Thread& thread) const;
+  bool knowsStartOf(const Block& block, const Thread& thread) const;
 
  protected:
   struct ThreadOrder {
@@ -66,6 +82,11 @@ class Ordering : public Listener {
     Time floor = 0;  // of the last synchronisation of all its lanes
     Time lastPartial = 0;
     std::vector<std::array<Time, kWarpSize>> lanes;  // what each lane knows of each other, after partial ones
+  };
+  struct ClusterOrder {
+    ReleaseSequence arrivals;
+    Knowledge passed;  // as of the barrier's last phase
+    std::unordered_map<Address, ReleaseSequence> releases;
   };
   struct BlockOrder {
     std::vector<Time> chunks;  // those with open times, rising
@@ -79,13 +100,24 @@ class Ordering : public Listener {
     std::vector<WarpOrder> warps;
     std::unordered_map<Address, ReleaseSequence> releases;
     std::unordered_map<std::uint64_t, Knowledge> namedBarriers;
+    std::shared_ptr<ClusterOrder> cluster;  // if the launch has clusters
   };
 
   ThreadOrder& orderOf(const Thread& thread);
   Time after(const Block& block, Time time);
   void closeTimes(BlockOrder& order, Time bound);
   void setLearnt(Block& block, bool learnt);
-  Knowledge snapshot(Thread& thread, bool withOwnTime);
+  template <class Predicate>
+  bool anyKnows(const Thread& thread, Predicate knows) const {
+    const BlockOrder& block = blocks_[thread.block->seat];
+    return block.usesClocks &&
+           (knows(block.known) || (thread.rank < block.threads.size() && knows(block.threads[thread.rank].known)));
+  }
+  bool sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const;
+  // The widest scope that matters to a flag at this address.
+  Scope reachAt(Address address, Scope scope) const {
+    return !isShared(address) ? scope : std::min(scope, hasPeers_ ? Scope::Cluster : Scope::Block);
+  }
   // What a strong store of this order and scope would release.
   Released releaseOf(Thread& thread, Order order, Scope scope);
   void add(const Thread& thread, Address address, const Released& released);
@@ -101,6 +133,8 @@ class Ordering : public Listener {
   Operations& operations_;
   Releases& releases_;
   const bool allWillFollow_;
+  const bool hasPeers_ = launch_.spec().clusterSize() > 1;
+  Channels channels_{operation_, operations_};
   std::vector<BlockOrder> blocks_;  // by seat
   Time gridEpoch_ = 0;
   mutable std::array<std::uint32_t, 2> followed_{};  // the serials of the operations that `follows` found last

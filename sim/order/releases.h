@@ -24,14 +24,19 @@ struct Released {
   Knowledge toBlock;
   Knowledge toDevice;
   Knowledge toSystem;
+  Knowledge toCluster;  // between the first two; empty where a cluster has one block
 
   Knowledge& within(Scope scope) {
-    return scope == Scope::Block ? toBlock : scope == Scope::Device ? toDevice : toSystem;
+    return scope == Scope::Block     ? toBlock
+           : scope == Scope::Cluster ? toCluster
+           : scope == Scope::Device  ? toDevice
+                                     : toSystem;
   }
   void join(const Released& other) {
     toBlock.join(other.toBlock);
     toDevice.join(other.toDevice);
     toSystem.join(other.toSystem);
+    toCluster.join(other.toCluster);
   }
 };
 

@@ -6,7 +6,7 @@
 
 namespace heddle {
 
-// Odd values write.
+// Odd values write. The last two are atomics of block or cluster scope.
 enum class Use : std::uint8_t {
   Read,
   Write,
@@ -28,7 +28,7 @@ constexpr bool isBlockScoped(Use use) { return use >= Use::BlockRead; }
 // alike.
 constexpr Use useOf(const Site& site, bool launchPolls, bool shared) {
   if (site.action == Action::Atomic) {
-    const bool narrow = site.scope == Scope::Block && !shared;
+    const bool narrow = site.scope < Scope::Device && !shared;
     if (site.op == AtomicOp::Load) return narrow ? Use::BlockRead : Use::AtomicRead;
     return narrow ? Use::BlockWrite : Use::AtomicWrite;
   }

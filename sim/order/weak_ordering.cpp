@@ -43,7 +43,7 @@ WordHistory* WeakOrdering::historyFor(const Access& access) {
   if (isLocal(access.address)) return nullptr;
   const Site& site = *access.site;
   const Address address = access.address | kWindowSize;
-  WordHistories& words = isShared(address) ? seats_[access.thread->block->seat].shared : memory_.words;
+  WordHistories& words = isShared(address) ? seats_[access.owner->seat].shared : memory_.words;
   // An mbarrier, and a vector that moves in one piece, are always seen as they are now.
   const bool isFollowed = access.mayLag && access.size <= 8 && (site.flags & kContinues) == 0 &&
                           !(access.isAtomic() && site.op >= AtomicOp::BarrierInit) &&
@@ -132,11 +132,15 @@ void WeakOrdering::acquireFrom(const WordHistory& history, std::size_t place, co
     take(access, released, isNear ? Scope::Device : Scope::System);
     if (store.writer.launch != me.launch) operation_.heard.join(released);
   }
-  // Each store has only what the sequence has released within its own block.
+  // Each store has only what the sequence has released within its own block, and its own cluster.
+  const ClusterGrid clusters{operation_.grid, operation_.cluster};
   for (;; --place) {
     const Store& store = history.stores[place];
     if (store.released && store.writer.launch == me.launch && store.writer.block == me.block)
       take(access, store.released->toBlock, Scope::Block);
+    if (hasPeers_ && store.released && store.writer.launch == me.launch &&
+        clusters.clusterOf(store.writer.block) == clusters.clusterOf(me.block))
+      take(access, store.released->toCluster, Scope::Cluster);
     if (place == 0 || !store.updates) return;
   }
 }
@@ -209,7 +213,7 @@ void WeakOrdering::stored(const Access& access) {
   Thread& thread = *access.thread;
   const Site& site = *access.site;
   Store& store = storing_->stores[place_];
-  Released released = releaseOf(thread, site.order, isShared(access.address) ? Scope::Block : site.scope);
+  Released released = releaseOf(thread, site.order, reachAt(access.address, site.scope));
   if (releases(site.order)) store.own = std::make_shared<Released>(released);
   // A store also completes the pattern that its thread's earlier release of the same word began.
   for (const Store& earlier : std::span(storing_->stores).first(place_)) {
@@ -224,7 +228,9 @@ void WeakOrdering::stored(const Access& access) {
 
 void WeakOrdering::fenced(Thread& thread, Order order, Scope scope) {
   if (order != Order::Sequential) return Ordering::fenced(thread, order, scope);
-  const std::array all{&seats_[thread.block->seat].fences, &memory_.devices[operation_.device], &memory_.system};
+  FenceOrder& ofBlock = seats_[thread.block->seat].fences;
+  const std::array all{&ofBlock, hasPeers_ ? &clusterFences_[thread.block->cluster->index] : &ofBlock,
+                       &memory_.devices[operation_.device], &memory_.system};
   const std::span within(all.data(), 1 + static_cast<unsigned>(scope));
   for (const FenceOrder* earlier : within) {
     learn(thread, {.fenced = earlier->threads});

@@ -40,6 +40,7 @@ class WeakOrdering : public Ordering {
   Launch& running_;
   WeakMemory& memory_;
   std::vector<OfBlock> seats_;
+  std::unordered_map<std::uint32_t, FenceOrder> clusterFences_;
   Clock fencedStreams_;             // as Knowledge::fenced, but for all its threads at once
   WordHistory* storing_ = nullptr;  // between the two events of a store
   std::size_t place_ = 0;

@@ -22,9 +22,9 @@ __HEDDLE_DEVICE Order orderOf(int order) {
   if (order == __NV_ATOMIC_SEQ_CST) return Order::Sequential;
   return Order((order >= __NV_ATOMIC_CONSUME && order != __NV_ATOMIC_RELEASE) | (order >= __NV_ATOMIC_RELEASE) << 1);
 }
-// Without clusters, each block is its own.
 __HEDDLE_DEVICE Scope scopeOf(int scope) {
-  return Scope((scope >= __NV_THREAD_SCOPE_DEVICE) + (scope == __NV_THREAD_SCOPE_SYSTEM));
+  return Scope((scope >= __NV_THREAD_SCOPE_CLUSTER) + (scope >= __NV_THREAD_SCOPE_DEVICE) +
+               (scope == __NV_THREAD_SCOPE_SYSTEM));
 }
 
 template <class T>

@@ -60,24 +60,35 @@ __device__ __attribute__((noreturn)) static __forceinline__ void __assert_fail(c
 static __forceinline__ __device__ double nan(const char*) { return __builtin_nan(""); }
 static __forceinline__ __device__ float nanf(const char*) { return __builtin_nanf(""); }
 
-// A program may name these, and is refused when it reaches one.
-#define __HEDDLE_OF_CLUSTERS(result, name, ...) \
-  __HEDDLE_DEVICE result name(__VA_ARGS__) { __heddle_sim_refuse(__heddle_site(), "thread-block clusters"); }
-__HEDDLE_OF_CLUSTERS(void, __cluster_barrier_arrive, )
-__HEDDLE_OF_CLUSTERS(void, __cluster_barrier_arrive_relaxed, )
-__HEDDLE_OF_CLUSTERS(void, __cluster_barrier_wait, )
-__HEDDLE_OF_CLUSTERS(void, __threadfence_cluster, )
-__HEDDLE_OF_CLUSTERS(void*, __cluster_map_shared_rank, const void*, unsigned)
-__HEDDLE_OF_CLUSTERS(unsigned, __cluster_query_shared_rank, const void*)
-__HEDDLE_OF_CLUSTERS(uint2, __cluster_map_shared_multicast, const void*, unsigned)
-// Each block is a cluster of its own.
-__HEDDLE_DEVICE unsigned __clusterDimIsSpecified() { return 0; }
-__HEDDLE_DEVICE dim3 __clusterDim() { return dim3(); }
-__HEDDLE_DEVICE dim3 __clusterGridDimInClusters() { return gridDim; }
-__HEDDLE_DEVICE dim3 __clusterIdx() { return blockIdx; }
-__HEDDLE_DEVICE dim3 __clusterRelativeBlockIdx() { return dim3(0, 0, 0); }
-__HEDDLE_DEVICE unsigned __clusterRelativeBlockRank() { return 0; }
-__HEDDLE_DEVICE unsigned __clusterSizeInBlocks() { return 1; }
+#define __HEDDLE_OF_CLUSTER(name) __heddle_register(__heddle::Register::Cluster##name)
+__HEDDLE_DEVICE unsigned __clusterDimIsSpecified() { return __HEDDLE_OF_CLUSTER(IsGiven); }
+__HEDDLE_DEVICE dim3 __clusterDim() {
+  return dim3(__HEDDLE_OF_CLUSTER(DimX), __HEDDLE_OF_CLUSTER(DimY), __HEDDLE_OF_CLUSTER(DimZ));
+}
+#define __HEDDLE_BY_CLUSTER(name, whole, op)                                                            \
+  __HEDDLE_DEVICE dim3 name() {                                                                         \
+    return dim3(whole.x op __clusterDim().x, whole.y op __clusterDim().y, whole.z op __clusterDim().z); \
+  }
+__HEDDLE_BY_CLUSTER(__clusterGridDimInClusters, gridDim, /)
+__HEDDLE_BY_CLUSTER(__clusterIdx, blockIdx, /)
+__HEDDLE_BY_CLUSTER(__clusterRelativeBlockIdx, blockIdx, %)
+__HEDDLE_DEVICE unsigned __clusterRelativeBlockRank() { return __HEDDLE_OF_CLUSTER(Rank); }
+__HEDDLE_DEVICE unsigned __clusterSizeInBlocks() { return __clusterDim().x * __clusterDim().y * __clusterDim().z; }
+__HEDDLE_DEVICE void __cluster_barrier_arrive() { __heddle_sim_cluster_arrive(__heddle_site(), true); }
+__HEDDLE_DEVICE void __cluster_barrier_arrive_relaxed() { __heddle_sim_cluster_arrive(__heddle_site(), false); }
+__HEDDLE_DEVICE void __cluster_barrier_wait() { __heddle_sim_cluster_wait(__heddle_site()); }
+__HEDDLE_DEVICE void __threadfence_cluster() {
+  __heddle_sim_fence(__heddle_site(), __heddle::Order::Sequential, __heddle::Scope::Cluster);
+}
+__HEDDLE_DEVICE unsigned __cluster_query_shared_rank(const void* address) {
+  return __heddle_shared_address(address) >> 24;
+}
+__HEDDLE_DEVICE void* __cluster_map_shared_rank(const void* address, unsigned rank) {
+  return __heddle_cluster_pointer(rank << 24 | (__heddle_shared_address(address) & 0xffffff));
+}
+__HEDDLE_DEVICE uint2 __cluster_map_shared_multicast(const void* address, unsigned blocks) {
+  return {__heddle_shared_address(address), blocks};
+}
 
 namespace std {
 using ::clock;

@@ -60,7 +60,7 @@
   X(memoryPoolsSupported, MemoryPoolsSupported, 115, 1) X(gpuDirectRDMASupported, GPUDirectRDMASupported, 116, 0) \
   X(gpuDirectRDMAFlushWritesOptions, GPUDirectRDMAFlushWritesOptions, 117, 0) \
   X(gpuDirectRDMAWritesOrdering, GPUDirectRDMAWritesOrdering, 118, 0) \
-  X(memoryPoolSupportedHandleTypes, MemoryPoolSupportedHandleTypes, 119, 0) X(clusterLaunch, ClusterLaunch, 120, 0) \
+  X(memoryPoolSupportedHandleTypes, MemoryPoolSupportedHandleTypes, 119, 0) X(clusterLaunch, ClusterLaunch, 120, 1) \
   X(deferredMappingCudaArraySupported, DeferredMappingCudaArraySupported, 121, 0) X(ipcEventSupported, IpcEventSupport, 125, 0) \
   X(unifiedFunctionPointers, Reserved129, 129, 0) X(deviceNumaConfig, NumaConfig, 130, 0) X(deviceNumaId, NumaId, 131, -1) \
   X(mpsEnabled, MpsEnabled, 133, 0) X(hostNumaId, HostNumaId, 134, 0) X(gpuPciDeviceID, GpuPciDeviceId, 139, 0) \

@@ -25,6 +25,9 @@
   X(barrier, void, (), kBlockBarrier) \
   X(register, unsigned, (Register), kInlined) \
   X(shared_pointer, void*, (unsigned __address), kInlined | kPure) \
+  /* The same for an address that may lead into another block of the cluster, and the way back. */ \
+  X(cluster_pointer, void*, (unsigned __address), kInlined | kPure) \
+  X(shared_address, unsigned, (const void*), kInlined | kPure | kQuiet) \
   /* Stands for the first value of a local variable that has none. */ \
   X(unset, unsigned char, (unsigned __name), kQuiet) \
   /* Keeps a local variable from being promoted to a register. */ \
@@ -74,6 +77,8 @@
   /* A block-wide barrier that threads may reach from different places, as PTX's barrier.sync is. */ \
   X(sim_barrier_anywhere, void, (const Site*), kBarrier) \
   X(sim_grid_barrier, void, (const Site*), kBarrier | kOrdersAnything) \
+  X(sim_cluster_arrive, void, (const Site*, bool __releases), kOrdersAnything | kUsesClusters) \
+  X(sim_cluster_wait, void, (const Site*), kBarrier | kOrdersAnything | kUsesClusters) \
   X(sim_fence, void, (const Site*, Order, Scope), kOrdersAnything) \
   /* For a shuffle, the argument is PTX's operand b in its low half and operand c in its high half. For ActiveMask, an */ \
   /* argument of 1 asks for all the converged lanes, under any schedule. For a named barrier, the value is its number */ \
@@ -92,7 +97,24 @@
   X(sim_async_wait, void, (const Site*, unsigned __groupsLeft), kUsesAsyncCopies) \
   /* Hands this thread's copies to an mbarrier, so that they land when a wait on it succeeds. */ \
   X(sim_async_attach, void, (const Site*, const void* __barrier), kUsesAsyncCopies) \
-  X(sim_async_land, void, (const Site*, const void* __barrier, unsigned __parity), kUsesAsyncCopies) \
+  X(sim_barrier_tested, void, (const void* __barrier, unsigned __parity, bool __isOver), kUsesAsyncCopies) \
+  \
+  /* The async proxy. abi/async_proxy.h has the forms. The blocks are a multicast's, a bit for each rank. */ \
+  X(sim_bulk_copy, void, (const Site*, Bits __form, void* __to, const void* __from, unsigned __size, void* __barrier, unsigned __blocks), kUsesBulkCopies) \
+  X(sim_tensor_copy, void, (const Site*, Bits __form, void* __tile, const void* __map, void* __barrier, unsigned __blocks, int, int, int, int, int, Bits __offsets), kUsesBulkCopies) \
+  X(sim_async_store, void, (const Site*, Bits __form, void* __to, unsigned __size, void* __barrier, Bits __low, Bits __high), kUsesBulkCopies) \
+  /* A bulk copy that a library may have chosen of its own accord. Its features are those of ir/hooks.cpp. */ \
+  X(sim_library_copy, void, (const Site*, void* __to, const void* __from, unsigned __size, void* __barrier), 0) \
+  X(sim_bulk_commit, void, (), kUsesBulkCopies) \
+  X(sim_bulk_wait, void, (const Site*, unsigned __groupsLeft, bool __onlyReads), kUsesBulkCopies) \
+  X(sim_proxy_fence, void, (bool __shared, bool __global), kQuiet) \
+  /* A lane leaves its operands of a wgmma in numbered registers, and finds its sums there. */ \
+  X(sim_operand_put, void, (unsigned __index, unsigned __value), carrying(1)) \
+  X(sim_operand_get, unsigned, (unsigned __index), kReturnsUnset) \
+  X(sim_wgmma, void, (const Site*, Bits __form, unsigned __options, Bits __a, Bits __b), kUsesWgmma) \
+  X(sim_wgmma_fence, void, (), kUsesWgmma) \
+  X(sim_wgmma_commit, void, (const Site*), kUsesWgmma) \
+  X(sim_wgmma_wait, void, (unsigned __groupsLeft), kUsesWgmma) \
   \
   /* Fetches a texel or a blend of texels. Its four components then come from sim_texel. */ \
   X(sim_texture, void, (const Site*, Bits __texture, Fetch, double, double, double, double __level), kLoadsReadOnly) \

@@ -183,8 +183,10 @@ __HEDDLE_DEVICE unsigned __isLocal(const void* address) {
 }
 __HEDDLE_DEVICE unsigned __isCtaShared(const void* address) { return __isShared(address); }
 __HEDDLE_DEVICE unsigned __isGridConstant(const void*) { __heddle_sim_refuse(__heddle_site(), "__isGridConstant()"); }
-__HEDDLE_DEVICE unsigned __isClusterShared(const void* address) { return __isShared(address); }
-__HEDDLE_DEVICE size_t __cvta_generic_to_shared(const void* address) { return (size_t)address & 0xffffff; }
+__HEDDLE_DEVICE unsigned __isClusterShared(const void* address) {
+  return __heddle_sim_in_space(address, __heddle::Space::ClusterShared);
+}
+__HEDDLE_DEVICE size_t __cvta_generic_to_shared(const void* address) { return __heddle_shared_address(address); }
 __HEDDLE_DEVICE void* __cvta_shared_to_generic(size_t address) { return __heddle_shared_pointer(address); }
 #define __HEDDLE_FLAT_SPACE(space)                                                                  \
   __HEDDLE_DEVICE size_t __cvta_generic_to_##space(const void* address) { return (size_t)address; } \

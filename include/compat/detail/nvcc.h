@@ -13,6 +13,10 @@
 #define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 #define __CUDA_API_VER_MAJOR__ 13
 #define __CUDA_API_VER_MINOR__ 0
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#define __CUDA_ARCH_SPECIFIC__ 900
+#define __CUDA_ARCH_FAMILY_SPECIFIC__ 900
+#endif
 
 // Under clang, a lambda is the same type on the host and on the device, so none needs nvcc's wrappers.
 #define __nv_is_extended_device_lambda_closure_type(...) false

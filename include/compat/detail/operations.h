@@ -22,12 +22,30 @@ struct Unset;
 // What an unset value may not decide.
 enum class Decision : unsigned char { Branch, Address, Atomic, Store, Output, Operation };
 
-enum class Scope : unsigned char { Block, Device, System };
+enum class Scope : unsigned char { Block, Cluster, Device, System };
 
 // A sequential atomic is a sequential fence, and then an atomic that acquires and releases.
 enum class Order : unsigned char { Relaxed, Acquire, Release, AcquireRelease, Sequential };
 
-enum class Type : unsigned char { U8, S8, U16, S16, U32, S32, U64, S64, F16, BF16, F32, F64, F16x2, BF16x2, TF32 };
+enum class Type : unsigned char {
+  U8,
+  S8,
+  U16,
+  S16,
+  U32,
+  S32,
+  U64,
+  S64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  F16x2,
+  BF16x2,
+  TF32,
+  E4M3,
+  E5M2
+};
 
 enum class Rounding : unsigned char { Nearest, Zero, Down, Up, Away };
 
@@ -93,6 +111,12 @@ enum class Register : unsigned char {
   GridDimX,
   GridDimY,
   GridDimZ,
+  ClusterDimX,
+  ClusterDimY,
+  ClusterDimZ,
+  ClusterRank,
+  ClusterIsGiven,
+  SharesWidely,
   Lane,
   Warp,
   Multiprocessor,
@@ -101,10 +125,21 @@ enum class Register : unsigned char {
   Cooperative
 };
 
-enum class Space : unsigned char { Global, Shared, Constant, Local };
+enum class Space : unsigned char { Global, Shared, Constant, Local, ClusterShared };
 
 // The operands of a tensor-core product, A * B + C. For each element of a sparse A, Index has its row of B.
 enum class Tile : unsigned char { A, B, C, Index };
+
+// How a tensor-core product combines its elements. The last two count the bits of whole words.
+enum class Multiplying : unsigned char { Numbers, InQuads, Fragments, ByWarpgroup, AndBits, XorBits };
+
+// The argument of WarpOp::MultiplyTiles.
+struct TileProduct {
+  unsigned char rows, columns, depth;
+  bool sparse;
+  Type a, b, sum;
+  Multiplying how;
+};
 
 // Which texture fetch: the number of coordinates, and what they mean.
 enum class Fetch : unsigned char { Linear, Plain1D, Plain2D, Plain3D, Layered1D, Layered2D, Gather2D, Cubemap };

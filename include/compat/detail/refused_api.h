@@ -52,9 +52,6 @@ __HEDDLE_ENUM(cudaGLDeviceList, cudaGLDeviceListAll = 1, cudaGLDeviceListCurrent
   X(MemRangeGetAttributes, (void**, size_t*, cudaMemRangeAttribute*, size_t, const void*, size_t)) \
   X(MemDiscardBatchAsync, (void**, size_t*, size_t, unsigned long long, cudaStream_t)) \
   X(MemDiscardAndPrefetchBatchAsync, (void**, size_t*, size_t, cudaMemLocation*, size_t*, size_t, unsigned long long, cudaStream_t)) \
-  /* Clusters. */ \
-  X(OccupancyMaxActiveClusters, (int*, const void*, const cudaLaunchConfig_t*)) \
-  X(OccupancyMaxPotentialClusterSize, (int*, const void*, const cudaLaunchConfig_t*)) \
   /* Compiled modules, and the driver's own tables and logs. */ \
   X(LibraryLoadData, (cudaLibrary_t*, const void*, __HEDDLE_LOAD_OPTIONS)) X(LibraryLoadFromFile, (cudaLibrary_t*, const char*, __HEDDLE_LOAD_OPTIONS)) \
   X(LibraryUnload, (cudaLibrary_t)) X(LibraryGetKernel, (cudaKernel_t*, cudaLibrary_t, const char*)) \

@@ -225,12 +225,13 @@ void publish(Unit& unit) {
       exceeds(unit, kernel, "static shared memory", sharedSize, kMostStaticSharedBytes);
     std::vector<Constant*> parameters;
     Function* entry = makeEntry(unit, kernel, parameters);
-    kernels.push_back(
-        ConstantStruct::getAnon({tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry,
-                                 tables.record(parameters), tables.list(summary.shared),
-                                 tables.number(64, frameSize(*kernel.function)), tables.number(64, summary.localSize),
-                                 tables.number(32, parameters.size() / 3), tables.number(32, summary.features),
-                                 tables.number(32, kernel.maxThreads), tables.number(32, unit.settings.architecture)}));
+    auto clusters = std::bit_cast<std::array<std::uint32_t, 5>>(kernel.clusters);
+    kernels.push_back(ConstantStruct::getAnon(
+        {tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry, tables.record(parameters),
+         tables.list(summary.shared), tables.number(64, frameSize(*kernel.function)),
+         tables.number(64, summary.localSize), tables.number(32, parameters.size() / 3),
+         tables.number(32, summary.features), tables.number(32, kernel.maxThreads),
+         tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(

@@ -55,14 +55,6 @@ void copyParameters(Unit& unit, Function& function) {
   }
 }
 
-void refuseClusters(Function& kernel) {
-  kernel.setSection("");
-  if (kernel.isDeclaration()) return;
-  Builder builder(&*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  builder.SetCurrentDebugLocation(startOf(kernel));
-  insertRefusal(builder, "thread-block clusters");
-}
-
 // Its body becomes the refusal, so that a call through a pointer is refused too.
 void refuseHostCalls(Function& function) {
   const std::string name = demangle(GlobalValue::dropLLVMManglingEscape(function.getName()));
@@ -83,7 +75,6 @@ void resolveBuiltins(Unit& unit) {
   llvm::Module& module = unit.module;
   for (Function* function : to_vector(make_pointer_range(module))) {
     copyParameters(unit, *function);
-    if (function->getSection() == ".heddle.clusters") refuseClusters(*function);
     if (function->getSection() == kHostOnlySection) refuseHostCalls(*function);
   }
   for (Function* function : to_vector(make_pointer_range(module))) {

@@ -79,7 +79,7 @@ class Driver {
       command += {"-nocudainc",
                   "-nocudalib",
                   "--cuda-path=/nonexistent",
-                  fmt::format("--cuda-gpu-arch=sm_{}", build_.architecture),
+                  fmt::format("--cuda-gpu-arch=sm_{}{}", build_.architecture, build_.isSpecific ? "a" : ""),
                   "--cuda-feature=+ptx84",
                   "-Xclang",
                   "-target-sdk-version=12.4",

@@ -34,8 +34,7 @@ std::string explain(const std::string& messages) {
       return "heddle: this header is a vendor library's. With -I and its folder, the program builds, and runs until "
              "it calls the library.\n";
   }
-  const std::array<Refusal, 3> refusals{{
-      {"TMA", {"cuTensorMap", "CU_TENSOR_MAP"}},
+  const std::array<Refusal, 2> refusals{{
       {"the driver API",
        {"CU_", "CUDA_ERROR", "CUmod", "CUmem", "cuCtx", "cuDevice", "cuGet", "cuLaunch", "cuMem", "cuModule"}},
       {"texture references, which CUDA 12 removed", {"texture'", "cudaBindTexture"}},

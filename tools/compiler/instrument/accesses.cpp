@@ -134,7 +134,7 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
   const unsigned size = body_.layout.getTypeStoreSize(type);
   fields.size = fields.alignment = size;
   fields.flags = flagsOf(access, shared);
-  if (fields.action == Action::Atomic && fields.scope == Scope::Block && !shared) body_.features() |= kHasBlockAtomics;
+  if (fields.action == Action::Atomic && fields.scope < Scope::Device && !shared) body_.features() |= kHasBlockAtomics;
   if (fields.action != Action::Atomic) {
     const std::uint64_t claimed = getLoadStoreAlignment(&access).value();
     fields.alignment = std::min<std::uint64_t>(claimed, vectorParts_.contains(&access) ? 16 : bit_floor(size));
@@ -144,7 +144,7 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
   const bool inlined =
       isPowerOf2_32(size) && (fields.flags & kPolled) == 0 &&
       (fields.action != Action::Atomic || (size >= 4 && isBasicAtomic(fields.op, fields.type) &&
-                                           fields.op != AtomicOp::Load && (fields.scope != Scope::Block || shared)));
+                                           fields.op != AtomicOp::Load && (fields.scope >= Scope::Device || shared)));
   Constant* zero = builder.getInt64(0);
   const std::array<Constant*, 7> constants{
       zero,

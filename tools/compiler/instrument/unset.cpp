@@ -159,8 +159,8 @@ void UnsetFlow::followCall(CallInst& site) {
     const std::string& name = body_.unit.localNames.at(constantOperand<unsigned>(site, 0).value_or(0));
     LoadInst* id = builder.CreateLoad(builder.getInt64Ty(), body_.declaration(site.getDebugLoc(), name));
     id->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(site.getContext(), {}));
-    return setMark(
-        &site, {builder.CreateOr(builder.CreateShl(builder.CreateTrunc(id, builder.getInt32Ty()), 1), kOnlyCopied)});
+    return setMark(&site, {builder.CreateOr(builder.CreateShl(builder.CreateTrunc(id, builder.getInt32Ty()), 1),
+                                            kFirstSource << 1 | kOnlyCopied)});
   }
   if (const std::optional<unsigned> operand = carriedOperand(site)) {
     Carrier(site).send(markOf(site.getArgOperand(*operand)), site.getArgOperand(*operand)->getType());
@@ -169,6 +169,22 @@ void UnsetFlow::followCall(CallInst& site) {
     for (const Value* argument : site.args()) carrier.send(markOf(argument), argument->getType());
   }
   if (isSource(site)) setMark(&site, Carrier(*site.getNextNode()).receive(site.getType()));
+}
+
+// A sum from a wgmma must be finished when arithmetic takes it, and not only when the result decides something.
+void UnsetFlow::checkSums(Instruction& instruction, MutableArrayRef<Mark> operands) {
+  if (!isa<BinaryOperator, FCmpInst, CallInst>(instruction)) return;
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    Mark& mark = operands[i];
+    if (mark.origin == nullptr || mark.isComputed || !instruction.getOperand(i)->getType()->isFPOrFPVectorTy())
+      continue;
+    Builder builder(&instruction);
+    Value* isSum = builder.CreateICmpULT(builder.CreateSub(mark.origin, builder.getInt32(1)),
+                                         builder.getInt32((kFirstSource << 1) - 1));
+    Value* sum = builder.CreateSelect(isSum, mark.origin, builder.getInt32(0));
+    mark = {builder.CreateXor(mark.origin, sum)};
+    report(sum, instruction, Decision::Operation);
+  }
 }
 
 void UnsetFlow::follow(Instruction& instruction) {
@@ -181,10 +197,10 @@ void UnsetFlow::follow(Instruction& instruction) {
   } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
     followPhi(*phi);
   } else {
-    const auto operands =
-        to_vector(map_range(instruction.operands(), [&](const Value* operand) { return markOf(operand); }));
+    auto operands = to_vector(map_range(instruction.operands(), [&](const Value* operand) { return markOf(operand); }));
     const auto doubtful = count_if(operands, [](const Mark& mark) { return mark.origin != nullptr; });
     if (doubtful == 0) return;
+    if ((body_.features() & kUsesWarpgroups) != 0) checkSums(instruction, operands);
     setMark(&instruction,
             (doubtful > 1 && hot_.contains(&instruction) ? propagateAside : propagate)(instruction, operands));
   }

@@ -37,6 +37,7 @@ class UnsetFlow {
   void report(llvm::Value* origin, llvm::Instruction& at, Decision decision);
   void checkBranch(llvm::Instruction& branch);
   void checkAtomic(llvm::CallInst& atomic);
+  void checkSums(llvm::Instruction& instruction, llvm::MutableArrayRef<Mark> operands);
   void followPhi(llvm::PHINode& phi);
   void followCall(llvm::CallInst& site);
 

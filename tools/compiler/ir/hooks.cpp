@@ -1,6 +1,7 @@
 #include "ir/hooks.h"
 
 #include <llvm/ADT/StringMap.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -24,6 +25,14 @@ llvm::Type* typeFor(Builder& builder) {
 template <class Result, class... Parameters>
 FunctionType* signatureOf(Builder& builder, Result (* /*function*/)(Parameters...)) {
   return FunctionType::get(typeFor<Result>(builder), {typeFor<Parameters>(builder)...}, false);
+}
+
+// Whether the user's own code calls for a bulk copy by name, as against a library that chooses one.
+bool isAskedFor(const DILocation* at) {
+  while (at != nullptr && at->getInlinedAt() != nullptr && inLibrary(at->getInlinedAt())) at = at->getInlinedAt();
+  const StringRef name =
+      at != nullptr && at->getInlinedAt() != nullptr ? at->getScope()->getSubprogram()->getName() : "";
+  return name.starts_with("cp_async_bulk") || name.starts_with("memcpy_async_tx");
 }
 
 struct Row {
@@ -83,6 +92,7 @@ bool callsProgram(const Instruction& instruction) {
 std::uint32_t featuresOfCall(const CallInst& site) {
   const Hook hook = hookOf(&site);
   if (hook == Hook::atomic_) return constantOperand<Order>(site, kAtomicOrder) == Order::Relaxed ? 0U : kOrdersAnything;
+  if (hook == Hook::sim_library_copy_) return isAskedFor(site.getDebugLoc()) ? kUsesBulkCopies : kUsesAsyncCopies;
   if (hook != Hook::sim_warp_) return traitsOf(hook) & kFeatureMask;
   const std::optional<WarpOp> op = constantOperand<WarpOp>(site, 1);
   return kUsesWarpOps | (!op || op >= WarpOp::BarrierSync ? kOrdersAnything : op == WarpOp::Sync ? kOrdersWarps : 0U);

@@ -1,5 +1,6 @@
 #include "ir/native.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
@@ -56,8 +57,32 @@ void findKernels(Unit& unit) {
     auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == function; });
     if (kernel == unit.kernels.end())
       kernel = unit.kernels.insert(kernel, {function, function->getName().str(), 0, {}});
-    if (cast<MDString>(node->getOperand(1))->getString() == "maxntidx")
-      kernel->maxThreads = mdconst::extract<ConstantInt>(node->getOperand(2))->getZExtValue();
+    const StringRef key = cast<MDString>(node->getOperand(1))->getString();
+    if (key == "maxntidx" || key == "maxclusterrank") {
+      (key == "maxntidx" ? kernel->maxThreads : kernel->clusters.mostBlocks) =
+          mdconst::extract<ConstantInt>(node->getOperand(2))->getZExtValue();
+    }
+  }
+  annotations->eraseFromParent();
+}
+
+// __cluster_dims__ is an annotation: a function, a text, a file, a line, and a struct of arguments.
+void findClusters(Unit& unit) {
+  GlobalVariable* annotations = unit.module.getNamedGlobal("llvm.global.annotations");
+  if (annotations == nullptr) return;
+  for (const Value* operand : annotations->getInitializer()->operands()) {
+    const auto* entry = cast<Constant>(operand);
+    const auto kernel =
+        std::ranges::find(unit.kernels, entry->getOperand(0)->stripPointerCasts(), &KernelInfo::function);
+    StringRef text;
+    if (kernel == unit.kernels.end() || !getConstantStringInfo(entry->getOperand(1), text) || text != "heddle.clusters")
+      continue;
+    kernel->clusters.needsShape = 1;
+    const auto* arguments = dyn_cast<GlobalVariable>(entry->getOperand(4)->stripPointerCasts());
+    for (unsigned axis = 0; axis < 3 && arguments != nullptr; ++axis) {
+      const auto* size = dyn_cast_or_null<ConstantInt>(arguments->getInitializer()->getAggregateElement(axis));
+      kernel->clusters.shape[axis] = size != nullptr ? size->getZExtValue() : 1;
+    }
   }
   annotations->eraseFromParent();
 }
@@ -100,6 +125,7 @@ void linkLibrary(Unit& unit, StringRef file) {
 void retarget(Unit& unit) {
   llvm::Module& module = unit.module;
   findKernels(unit);
+  findClusters(unit);
   unit.structs = module.getIdentifiedStructTypes();
   makeNative(module);
   module.setPICLevel(PICLevel::BigPIC);

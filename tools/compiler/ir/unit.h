@@ -27,6 +27,7 @@ struct KernelInfo {
   unsigned maxThreads = 0;
   std::vector<llvm::Type*> byValue;     // for each parameter, its type if it is passed by address
   std::vector<llvm::Align> alignments;  // of the parameters
+  ClusterRules clusters{};
 };
 
 // What instrumenting has learnt of a function, apart from its callees.

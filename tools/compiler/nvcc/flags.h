@@ -27,9 +27,10 @@ struct Build {
   std::string standard = "c++17";
   std::string archiver = "ar";
   unsigned architecture = 0;
-  Words includes;      // the folders of -I
-  Words preprocessor;  // for both passes
-  Words dependencies;  // -MD and its kin
+  bool isSpecific = false;  // sm_90a
+  Words includes;           // the folders of -I
+  Words preprocessor;       // for both passes
+  Words dependencies;       // -MD and its kin
   Words host;
   Words linker;
   Words runArguments;

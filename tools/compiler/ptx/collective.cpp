@@ -50,8 +50,18 @@ void voteAtBarrier(Instruction& i) {
                     : i.b.CreateIsNotNull(votes));
 }
 
+void clusterBarrier(Instruction& i) {
+  if (i.has("arrive")) {
+    call(i.b, Hook::sim_cluster_arrive_, {i.site(), i.b.getInt1(i.order(Order::Release) == Order::Release)});
+  } else {
+    if (!i.has("wait") || i.order(Order::Acquire) != Order::Acquire) i.refuse();
+    call(i.b, Hook::sim_cluster_wait_, i.site());
+  }
+}
+
 void barrier(Instruction& i) {
   i.has("cta"), i.has("aligned");
+  if (i.has("cluster")) return clusterBarrier(i);
   if (i.has("warp")) return static_cast<void>(i.warp(opAfter(i, WarpOp::Sync, "sync"), i.in(0, 32), nullptr));
   if (i.has("red")) return voteAtBarrier(i);
   const int kind = i.oneOf("sync arrive");

@@ -7,10 +7,11 @@ namespace heddle::ptx {
 Instruction::Instruction(Builder& builder, const Statement& statement, const Registers& registers)
     : b(builder), statement_(statement), registers_(registers) {
   static const std::map<StringRef, Type> types{
-      {"u8", Type::U8},   {"b8", Type::U8},       {"s8", Type::S8},         {"u16", Type::U16},   {"b16", Type::U16},
-      {"s16", Type::S16}, {"u32", Type::U32},     {"b32", Type::U32},       {"s32", Type::S32},   {"u64", Type::U64},
-      {"b64", Type::U64}, {"s64", Type::S64},     {"f16", Type::F16},       {"bf16", Type::BF16}, {"f32", Type::F32},
-      {"f64", Type::F64}, {"f16x2", Type::F16x2}, {"bf16x2", Type::BF16x2}, {"tf32", Type::TF32}};
+      {"u8", Type::U8},    {"b8", Type::U8},       {"s8", Type::S8},         {"u16", Type::U16},   {"b16", Type::U16},
+      {"s16", Type::S16},  {"u32", Type::U32},     {"b32", Type::U32},       {"s32", Type::S32},   {"u64", Type::U64},
+      {"b64", Type::U64},  {"s64", Type::S64},     {"f16", Type::F16},       {"bf16", Type::BF16}, {"f32", Type::F32},
+      {"f64", Type::F64},  {"f16x2", Type::F16x2}, {"bf16x2", Type::BF16x2}, {"tf32", Type::TF32}, {"e4m3", Type::E4M3},
+      {"e5m2", Type::E5M2}};
   opcode = StringRef(statement.name).split('.').first;
   for (const StringRef part : drop_begin(split(statement.name, '.'))) {
     if (types.contains(part)) {
@@ -58,9 +59,25 @@ Order Instruction::order(Order otherwise) {
   return index < 0 ? otherwise : static_cast<Order>(index);
 }
 
-// Every launch has clusters of one block.
-Scope Instruction::scope() {
-  return oneOf("cta cluster") >= 0 ? Scope::Block : has("sys") ? Scope::System : (oneOf("gpu gl"), Scope::Device);
+Scope Instruction::scope(Scope otherwise) {
+  const int index = has("gl") ? 2 : oneOf("cta cluster gpu sys");
+  return index < 0 ? otherwise : static_cast<Scope>(index);
+}
+
+Space Instruction::space(unsigned index) {
+  static const std::map<std::string, Space> spaces{{"shared", Space::Shared},
+                                                   {"shared::cta", Space::Shared},
+                                                   {"shared::cluster", Space::ClusterShared},
+                                                   {"global", Space::Global}};
+  for (const std::string& modifier : modifiers_) {
+    if (spaces.contains(modifier) && index-- == 0) return has(modifier), spaces.at(modifier);
+  }
+  return Space::Global;
+}
+
+AtomicOp Instruction::reduction() {
+  return static_cast<AtomicOp>(static_cast<int>(AtomicOp::Exchange) +
+                               oneOf("exch cas add min max and or xor nand inc dec"));
 }
 
 const Operand& Instruction::operator[](unsigned index) const {
@@ -140,13 +157,13 @@ void Instruction::write(const Operand& operand, Value* value, bool isSigned) {
   }
 }
 
-Value* Instruction::address(unsigned index, bool shared) {
-  const std::vector<Operand> parts = elements(index);
+Value* Instruction::address(const std::vector<Operand>& parts, Space space) {
   Value* offset = b.getInt64(0);
   for (const Operand& part : drop_begin(parts))
     offset = b.CreateAdd(offset, b.CreateSExt(read(part, 32), b.getInt64Ty()));
-  if (shared)
-    return call(b, Hook::shared_pointer_, b.CreateAdd(read(parts.front(), 32), b.CreateTrunc(offset, b.getInt32Ty())));
+  if (space != Space::Global)
+    return call(b, space == Space::Shared ? Hook::shared_pointer_ : Hook::cluster_pointer_,
+                b.CreateAdd(read(parts.front(), 32), b.CreateTrunc(offset, b.getInt32Ty())));
   // A pointer that stays a pointer keeps its provenance, and with it the exact bounds of a shared or local variable.
   const auto base = registers_.find(parts.front().word);
   const bool typed = base != registers_.end() && base->second->getAllocatedType()->isPointerTy();

@@ -14,6 +14,8 @@ using lower::Builder;
 using lower::call;
 using lower::Hook;
 
+using __heddle::Multiplying;
+
 using Registers = std::map<std::string, llvm::AllocaInst*>;
 
 class Instruction {
@@ -34,7 +36,7 @@ class Instruction {
   unsigned width() const { return predicate_ ? 1 : 8 * sizeOf(type()); }
   Rounding rounding();
   Order order(Order otherwise);
-  Scope scope();
+  Scope scope(Scope otherwise = Scope::Device);
 
   // A cache policy, which changes no result, is not counted.
   unsigned count() const { return statement_.operands.size() - (hasPolicy_ && !statement_.operands.empty() ? 1 : 0); }
@@ -46,8 +48,12 @@ class Instruction {
   Value* in(unsigned index, unsigned bits = 0) { return read((*this)[index], bits); }
   void write(const Operand& operand, Value* value, bool isSigned = false);
   void out(Value* value) { write((*this)[0], value); }
-  Value* address(unsigned index, bool shared);
-  bool isShared() { return oneOf("shared shared::cta shared::cluster") >= 0; }
+  Value* address(unsigned index, Space space) { return address(elements(index), space); }
+  Value* address(const std::vector<Operand>& parts, Space space);
+  // That of the state spaces that it names which has this index. Global stands for all that generic pointers reach.
+  Space space(unsigned index = 0);
+  // The reduction that it names, or else a store.
+  AtomicOp reduction();
 
   Value* site() { return call(b, Hook::site_); }
   Value* lane() { return call(b, "__heddle_nvvm_read_ptx_sreg_laneid", b.getInt32Ty(), {}); }
@@ -91,6 +97,12 @@ const Table& floatInstructions();  // for the same opcodes, where the type is a 
 const Table& memoryInstructions();
 const Table& collectiveInstructions();
 const Table& matrixInstructions();
+const Table& warpgroupInstructions();
+const Table& tensorMapInstructions();
 const Table& comparisonInstructions();
+
+// The forms of cp, st and red that the copy engine carries out.
+void copyInBulk(Instruction& i);
+void storeAsync(Instruction& i);
 
 }  // namespace heddle::ptx

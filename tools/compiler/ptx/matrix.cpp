@@ -44,7 +44,7 @@ void transferMatrices(Instruction& i) {
   i.oneOf("x1 x2 x4");
   const bool loads = i.opcode == "ldmatrix";
   const Place place{i};
-  Value* own = i.b.CreatePtrToInt(i.address(loads ? 1 : 0, i.isShared()), i.b.getInt32Ty());
+  Value* own = i.b.CreatePtrToInt(i.address(loads ? 1 : 0, i.space()), i.b.getInt32Ty());
   unsigned firstRow = 0;
   for (const Operand& pair : i.elements(loads ? 0 : 1)) {
     Value* row = fromLane(i, own, place.group(std::exchange(firstRow, firstRow + 8)));
@@ -63,7 +63,6 @@ void transferMatrices(Instruction& i) {
 struct Element {
   unsigned bits;
   Type type;  // of the same kind, where it has no Type of its own
-  bool isE4M3 = false;
 
   unsigned perRegister() const { return std::max(1U, 32 / bits); }
 };
@@ -73,7 +72,7 @@ class Product {
  public:
   explicit Product(Instruction& instruction) : i(instruction), b(i.b), place_{i} {
     static const std::map<StringRef, Element> narrow{
-        {"s4", {4, Type::S8}}, {"u4", {4, Type::U8}}, {"e5m2", {8, Type::F16}}, {"e4m3", {8, Type::F16, true}}};
+        {"s4", {4, Type::S8}}, {"u4", {4, Type::U8}}, {"b1", {32, Type::U32}}};
     unsigned typed = 0;
     for (StringRef part : split(i.name(), '.')) {
       if (narrow.contains(part) && i.has(part.str())) {
@@ -89,8 +88,15 @@ class Product {
       }
     }
     if (!i.has("sync") || !i.has("aligned") || elements_.size() != 4 || byRows_.size() != 2) i.refuse();
+    // Single bits are taken a word at a time.
+    const int counting = i.has("popc") ? i.oneOf("and xor") : -1;
+    if (counting >= 0) depth_ /= 32;
     sparse_ = i.oneOf("sp sp::ordered_metadata") >= 0;
     inQuads_ = rows_ == 8 && depth_ == 4 && elements_[1].type == Type::F16;
+    how_ = counting == 0   ? Multiplying::AndBits
+           : counting == 1 ? Multiplying::XorBits
+           : inQuads_      ? Multiplying::InQuads
+                           : Multiplying::Numbers;
     const auto holds = [&](unsigned operand, unsigned count) {
       return i.elements(operand).size() * elements_[operand].perRegister() * (inQuads_ ? 8 : 32) == count;
     };
@@ -103,9 +109,16 @@ class Product {
   void translate() {
     for (const Tile tile : {Tile::A, Tile::B, Tile::C}) put(tile);
     if (sparse_) putIndices();
-    const unsigned shape = inQuads_ ? 32 | 32 << 8 : rows_ | 8 << 8;
-    i.warp(WarpOp::MultiplyTiles, nullptr, nullptr,
-           b.getInt32(shape | (sparse_ ? depth_ / 2 << 16 | 1 << 24 : depth_ << 16)));
+    const auto byte = [](unsigned value) { return static_cast<unsigned char>(value); };
+    const __heddle::TileProduct product{byte(inQuads_ ? 32 : rows_),
+                                        byte(inQuads_ ? 32 : 8),
+                                        byte(sparse_ ? depth_ / 2 : depth_),
+                                        sparse_,
+                                        elements_[1].type,
+                                        elements_[2].type,
+                                        i.type(),
+                                        how_};
+    i.warp(WarpOp::MultiplyTiles, nullptr, nullptr, b.getInt64(std::bit_cast<std::uint64_t>(product)));
     unsigned n = 0;
     for (const Operand& target : i.elements(0)) {
       Value* packed = b.getInt64(0);
@@ -149,13 +162,7 @@ class Product {
       Value* narrow = b.CreateTrunc(bits, b.getIntNTy(element.bits));
       return isSigned(element.type) ? b.CreateSIToFP(narrow, b.getDoubleTy()) : b.CreateUIToFP(narrow, b.getDoubleTy());
     }
-    if (element.bits != 8) return i.widen(b.CreateAnd(bits, maskOf(element.type)), element.type);
-    // Both formats of a byte are halves with fewer bits.
-    if (!element.isE4M3) return i.widen(b.CreateShl(b.CreateAnd(bits, 255), 8), Type::F16);
-    Value* magnitude = b.CreateAnd(bits, 127);
-    Value* half = b.CreateSelect(b.CreateICmpEQ(magnitude, b.getInt64(127)), b.getInt64(0x7fff),
-                                 b.CreateOr(b.CreateShl(b.CreateAnd(bits, 128), 8), b.CreateShl(magnitude, 7)));
-    return b.CreateFMul(i.widen(half, Type::F16), ConstantFP::get(b.getDoubleTy(), 256));
+    return i.widen(b.CreateAnd(bits, maskOf(element.type)), element.type);
   }
 
   void put(Tile tile) {
@@ -206,6 +213,7 @@ class Product {
   unsigned depth_ = 0;
   bool sparse_ = false;
   bool inQuads_ = false;
+  Multiplying how_ = Multiplying::Numbers;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ struct Operand {
   Kind kind = Kind::Word;
   std::string word;            // a name or a number
   char prefix = 0;             // '!' or '-'
-  std::vector<Operand> parts;  // an address is the sum of its parts
+  std::vector<Operand> parts;  // an address is the sum of its parts, or a tensor map and a vector
 };
 
 struct Statement {
@@ -84,7 +84,9 @@ class Parser {
   }
   Operand list(Operand::Kind kind, char separator, char closer) {
     Operand whole{kind, {}, 0, {}};
-    do whole.parts.push_back(simple());
+    do
+      whole.parts.push_back(kind == Operand::Kind::Address && accept('{') ? list(Operand::Kind::Vector, ',', '}')
+                                                                          : simple());
     while (accept(separator) || (kind == Operand::Kind::Address && (peek() == '-' || accept(','))));
     if (!accept(closer)) fail();
     return whole;

@@ -125,7 +125,27 @@ void convertAndPack(Instruction& i) {
   i.out(bits == 16 ? pair : i.b.CreateOr(i.b.CreateShl(i.in(3, 32), 2UL * bits), pair));
 }
 
+// Between a pair of 8-bit floats and two floats, or a pair of halves.
+void convertBytes(Instruction& i, Type byte) {
+  const bool narrows = i.has("satfinite");
+  const Type from = narrows ? elementOf(i.type()) : byte;
+  const unsigned bits = narrows ? 8 : 16;
+  if (i.rounding() != Rounding::Nearest || (!narrows && i.type() != Type::F16x2)) i.refuse();
+  Value* pair = i.b.getInt32(0);
+  for (unsigned half = 0; half < 2; ++half) {
+    Value* value =
+        i.widen(from == Type::F32 ? i.in(2 - half, 32)
+                                  : i.b.CreateAnd(i.b.CreateLShr(i.in(1, 32), 8UL * sizeOf(from) * half), maskOf(from)),
+                from);
+    if (i.has("relu")) value = i.b.CreateSelect(i.b.CreateFCmpUGT(value, real(i, 0)), value, real(i, 0));
+    Value* part = i.convert(value, Type::F64, narrows ? byte : Type::F16, Rounding::Nearest);
+    pair = i.b.CreateOr(i.b.CreateShl(i.b.CreateZExt(part, pair->getType()), std::uint64_t{bits} * half), pair);
+  }
+  i.out(pair);
+}
+
 void convert(Instruction& i) {
+  if (const int byte = i.oneOf("e4m3x2 e5m2x2"); byte >= 0) return convertBytes(i, byte == 0 ? Type::E4M3 : Type::E5M2);
   if (i.has("pack")) return convertAndPack(i);
   const Type to = elementOf(i.type());
   if (to == i.type()) return i.write(i[0], convertOne(i, 1, to), isSigned(to));

@@ -1,0 +1,139 @@
+#include "engine/bulk_copies.h"
+
+#include <cstring>
+
+#include "math/atomics.h"
+#include "math/formats.h"
+
+namespace heddle {
+namespace {
+
+using Bytes = std::array<unsigned char, 16>;
+
+std::uint64_t flushed(std::uint64_t bits) { return (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits; }
+
+// What a piece brings. A tensor of tf32 is rounded on its way into shared memory.
+Bytes bytesOf(const BulkCopy& copy, const void* from, std::uint32_t valid) {
+  Bytes bytes = copy.fill;
+  if (valid != 0) std::memcpy(bytes.data(), from, valid);
+  if (!copy.form.toBarrier || copy.form.type != Type::TF32) return bytes;
+  auto words = std::bit_cast<std::array<std::uint32_t, 4>>(bytes);
+  for (std::uint32_t& word : std::span(words).first(valid / 4))
+    word = __heddle_sim_convert(word, Type::F32, Type::TF32, Rounding::Nearest);
+  return std::bit_cast<Bytes>(words);
+}
+
+void reduce(const BulkCopy& copy, unsigned char* to, const Bytes& bytes, std::uint32_t size) {
+  const Type type = copy.form.type == Type::TF32 ? Type::F32 : copy.form.type;
+  const auto trim = [&](std::uint64_t bits) { return copy.flushes ? flushed(bits) : bits; };
+  for (unsigned at = 0; at < size; at += sizeOf(type)) {
+    std::uint64_t old = 0;
+    std::uint64_t operand = 0;
+    std::memcpy(&old, to + at, sizeOf(type));
+    std::memcpy(&operand, &bytes[at], sizeOf(type));
+    const std::uint64_t result = trim(applyAtomic(copy.form.op, type, trim(old), trim(operand), 0));
+    std::memcpy(to + at, &result, sizeOf(type));
+  }
+}
+
+}  // namespace
+
+void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
+  BulkCopy& copy = flight.copy;
+  const bool reduces = copy.form.op != AtomicOp::Store;
+  const std::uint16_t flags = kAsynchronous | (copy.isProxied ? kProxied : 0) | (copy.form.toBarrier ? 0 : kGrouped);
+  const char* name = copy.isProxied ? "bulk copy" : "asynchronous store";
+  const std::uint8_t alignment = copy.isProxied || copy.pieces.empty() ? 16 : copy.pieces.front().size;
+  const Site& source = sites_.derived(*copy.site, Action::Read, alignment, flags, name);
+  const Site& target = sites_.derived(*copy.site, reduces ? Action::Atomic : Action::Write, alignment,
+                                      flags | (reduces ? kResultUnused : 0), name);
+  LoadStoreUnit& unit = launch_.loadStore();
+  for (BulkCopy::Piece& piece : copy.pieces) {
+    Access read{
+        .site = &source, .thread = &Launch::running(), .pointer = piece.from, .size = piece.valid, .time = readTime};
+    if (piece.valid != 0 && !unit.admit(read)) piece.valid = 0;
+    const Bytes bytes = bytesOf(copy, read.bytes, piece.valid);
+    Access write{.site = &target, .thread = read.thread, .pointer = piece.to, .size = piece.size, .time = writeTime};
+    if (!reduces) std::tie(write.operands, write.written) = std::tuple(bytes.data(), read.read);
+    if (reduces && read.read.origin != 0)
+      launch_.tell(&Listener::unsetDecides, target, read.read.origin, Decision::Atomic);
+    if (!unit.admit(write)) piece.size = 0;
+    piece.from = addressOf(read.bytes);
+    piece.to = addressOf(write.bytes);
+  }
+}
+
+void BulkCopies::issue(const BulkCopy& copy) {
+  Thread& thread = Launch::running();
+  Flight flight{copy, {copy.site}, &thread};
+  Channels& channels = ordering_.channels();
+  if (copy.form.toBarrier) {
+    const Site& site = sites_.derived(*copy.site, Action::Atomic, 8, kAsynchronous | kResultUnused | kContinues,
+                                      copy.isProxied ? "bulk copy" : "asynchronous store");
+    std::uint32_t bytes = 0;
+    for (const BulkCopy::Piece& piece : copy.pieces) bytes += piece.size;
+    const Address address = launch_.loadStore().addressFor(copy.barrier);
+    if (isShared(address)) flight.transaction = barriers_.begin(site, address, bytes);
+    Access update{
+        .site = &site, .thread = &thread, .pointer = copy.barrier, .size = 8, .time = flight.transaction.time};
+    if (!launch_.loadStore().admit(update) || !isShared(address)) return;
+    check(flight, update.time, update.time);
+  } else {
+    Groups& groups = groups_[&thread];
+    const Time readTime = channels.next(groups.reads);
+    check(flight, readTime, channels.next(groups.writes));
+  }
+  launch_.tell(&Listener::beyondScheduling, "a bulk copy may land at any time until it is waited for");
+  late_.push_back(std::move(flight));
+  if (!launch_.scheduled() || launch_.chooser().choose(Choice::Landing, 2) == 0) landThrough(late_.size());
+}
+
+void BulkCopies::land(const Flight& flight) {
+  const BulkCopy& copy = flight.copy;
+  for (const BulkCopy::Piece& piece : copy.pieces) {
+    if (piece.size == 0) continue;
+    const Bytes bytes = bytesOf(copy, pointerTo(piece.from), piece.valid);
+    if (copy.form.op == AtomicOp::Store) {
+      std::memcpy(pointerTo(piece.to), bytes.data(), piece.size);
+    } else {
+      reduce(copy, pointerTo(piece.to), bytes, piece.size);
+    }
+  }
+  if (flight.transaction.barrier != 0) barriers_.complete(flight.transaction);
+}
+
+void BulkCopies::landThrough(std::size_t count) {
+  for (; count != 0; --count, late_.pop_front()) land(late_.front());
+}
+
+void BulkCopies::hurry(Address barrier) {
+  const auto first = std::ranges::find(late_, barrier, [](const Flight& flight) { return flight.transaction.barrier; });
+  if (first != late_.end()) landThrough(first - late_.begin() + 1);
+}
+
+void BulkCopies::commit() {
+  // A wait's operand leaves far fewer.
+  constexpr std::size_t kMostGroups = 256;
+  Groups& groups = groups_[&Launch::running()];
+  groups.committed.emplace_back(groups.reads.latest, groups.writes.latest);
+  if (groups.committed.size() > kMostGroups) groups.committed.pop_front();
+}
+
+void BulkCopies::wait(std::uint32_t groupsLeft, bool onlyReads) {
+  const Thread& thread = Launch::running();
+  const auto entry = groups_.find(&thread);
+  if (entry == groups_.end() || entry->second.committed.size() <= groupsLeft) return;
+  const auto [read, written] = entry->second.committed.rbegin()[groupsLeft];
+  if (read == 0) return;
+  const auto last = std::ranges::find(late_.rbegin(), late_.rend(), &thread, &Flight::issuer);
+  landThrough(late_.rend() - last);
+  ordering_.learn(thread, ordering_.channels().completionOf(read));
+  if (!onlyReads) ordering_.learn(thread, ordering_.channels().completionOf(written));
+}
+
+void BulkCopies::blockEnding(Block& block) {
+  idling();
+  groups_.erase(groups_.lower_bound(&block.threads.front()), groups_.upper_bound(&block.threads.back()));
+}
+
+}  // namespace heddle

@@ -1,0 +1,70 @@
+// The copy engine: cp.async.bulk in all its forms, st.async and red.async.
+//
+// A copy's accesses are checked when it is issued, with the time of a channel. Its bytes move then too, or, if the
+// schedule says so, only when something waits for them.
+#pragma once
+#include <deque>
+
+#include "abi/async_proxy.h"
+#include "engine/mbarriers.h"
+
+namespace heddle {
+
+struct BulkCopy {
+  // Up to 16 bytes. Those past the valid ones come from `fill`.
+  struct Piece {
+    Address to;
+    Address from;
+    std::uint32_t size;
+    std::uint32_t valid;
+  };
+
+  const Site* site;
+  BulkForm form;
+  Address barrier = 0;  // a pointer, as the pieces' are
+  std::vector<Piece> pieces;
+  std::array<unsigned char, 16> fill{};
+  bool flushes = false;  // subnormal floats
+  bool isProxied = true;
+};
+
+class BulkCopies : public Listener {
+ public:
+  BulkCopies(Launch& launch, Ordering& ordering, Mbarriers& barriers, SiteTable& sites)
+      : launch_(launch), ordering_(ordering), barriers_(barriers), sites_(sites) {}
+
+  void idling() override { landThrough(late_.size()); }
+  void blockEnding(Block& block) override;
+
+  // All for the running thread.
+  void issue(const BulkCopy& copy);
+  void commit();
+  void wait(std::uint32_t groupsLeft, bool onlyReads);
+  // The phase that it tested is not over.
+  void hurry(Address barrier);
+
+ private:
+  struct Flight {
+    BulkCopy copy;  // its pieces have the addresses of the bytes themselves
+    Transaction transaction;
+    const Thread* issuer;
+  };
+  struct Groups {
+    Channel reads;
+    Channel writes;
+    std::deque<std::pair<Time, Time>> committed;  // the latest time of each channel; the oldest are dropped
+  };
+
+  void check(Flight& flight, Time readTime, Time writeTime);
+  void land(const Flight& flight);
+  void landThrough(std::size_t count);
+
+  Launch& launch_;
+  Ordering& ordering_;
+  Mbarriers& barriers_;
+  SiteTable& sites_;
+  std::deque<Flight> late_;  // they land in this order
+  std::map<const Thread*, Groups> groups_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,67 @@
+// What heddle knows of an mbarrier beyond its word: how many bytes each phase expected and got, and which asynchronous
+// operations a wait for that phase has waited for.
+#pragma once
+#include <map>
+
+#include "base/log.h"
+#include "order/ordering.h"
+
+namespace heddle {
+
+// An asynchronous operation that completes at an mbarrier.
+struct Transaction {
+  const Site* site;
+  Address barrier = 0;  // in its block's slot; 0 for none
+  std::uint32_t bytes = 0;
+  Time time = 0;
+  Time knew = 0;  // the last operation of the barrier's that the issuer knew to be complete
+  Knowledge completion;
+};
+
+class Mbarriers : public Listener {
+ public:
+  Mbarriers(Launch& launch, Ordering& ordering, Memory& memory, Log& log)
+      : launch_(launch), ordering_(ordering), memory_(memory), log_(log) {}
+
+  unsigned interests() const override { return kAccessEvents; }
+  void stored(const Access& access) override;
+  void blockEnded(Block& block) override;
+  void found(Finding& finding) override;
+
+  // These two are for the running thread.
+  void tested(Address address, bool isOver);
+  Transaction begin(const Site& site, Address address, std::uint32_t bytes);
+  // Its bytes have landed.
+  void complete(const Transaction& transaction);
+
+ private:
+  struct Phase {
+    std::uint64_t expected = 0;  // bytes
+    std::uint64_t delivered = 0;
+    const Site* expectedAt = nullptr;
+    Time last = 0;  // of its transactions
+    bool isAwaited = false;
+  };
+  struct Barrier {
+    const Block* block = nullptr;  // null if nothing has initialised it
+    Stamp init = 0;
+    std::uint64_t phases = 0;  // that are over
+    Phase current;
+    Phase previous;
+    Channel channel;
+    ReleaseSequence gathered;
+    Knowledge completed;  // what a successful wait gives, beyond the releases of the arrivals
+  };
+
+  void checkInitialised(const Barrier& barrier, Address address, const Site& site);
+  static void update(Barrier& barrier, std::uint64_t before, std::uint64_t after);
+  std::string nameOf(Address address) const;
+
+  Launch& launch_;
+  Ordering& ordering_;
+  Memory& memory_;
+  Log& log_;
+  std::map<Address, Barrier> barriers_;
+};
+
+}  // namespace heddle

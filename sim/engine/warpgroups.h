@@ -1,0 +1,86 @@
+// wgmma. Each warp works out its own 16 rows when its lanes have met, and the sums are in their registers at once.
+//
+// Until the wait, the operands in shared memory are being read, with the time of the warpgroup's channel, and the sums
+// carry a mark that makes any use of them an error. One warp's wait covers all four, which meet when they commit.
+#pragma once
+#include "abi/async_proxy.h"
+#include "base/log.h"
+#include "math/tensor_core.h"
+#include "order/ordering.h"
+
+namespace heddle {
+
+struct Wgmma {
+  const Site* site;
+  WgmmaForm form;
+  unsigned options;
+  std::uint64_t a;  // descriptors
+  std::uint64_t b;
+
+  bool has(WgmmaOption option) const { return (options >> option & 1) != 0; }
+};
+
+class Warpgroups : public Listener {
+ public:
+  struct Register {
+    std::uint32_t bits;
+    Origin origin;
+  };
+
+  Warpgroups(Launch& launch, Ordering& ordering, SiteTable& sites, Log& log)
+      : launch_(launch), ordering_(ordering), sites_(sites), log_(log) {}
+
+  void blockStarted(Block& block) override;
+  void unsetDecides(const Site& site, Origin origin, Decision decision) override;
+
+  // All for the running thread.
+  Register& operand(unsigned index) { return own().registers[index]; }
+  void fence() { own().isFenced = true; }
+  void multiply(const Wgmma& product);
+  void commit(const Site& site);
+  void wait(std::uint32_t groupsLeft);
+
+ private:
+  static constexpr unsigned kThreads = 128;
+  struct Lane {
+    std::array<Register, kSparsityRegister + 1> registers;
+    const Site* latest;
+    std::uint64_t issued;
+    std::uint32_t committed;
+    std::uint32_t waited;
+    bool isFenced;  // since its last wait
+  };
+  struct Warpgroup {
+    Channel channel;
+    std::vector<Time> times;                // by group
+    std::array<std::uint64_t, 4> worked{};  // how many products of each warp have been worked out
+  };
+  struct OfBlock {
+    std::vector<Lane> lanes;
+    std::vector<Warpgroup> warpgroups;
+  };
+  // A row of A or a column of B.
+  struct Line {
+    std::array<unsigned char, 64> bytes;
+    Origin origin;
+    Factors factors;
+  };
+
+  OfBlock& ownBlock() { return blocks_[Launch::running().block->seat]; }
+  Lane& own() { return ownBlock().lanes[Launch::running().rank]; }
+  Warpgroup& ownGroup() { return ownBlock().warpgroups[Launch::running().rank / kThreads]; }
+  Time timeOfGroup(std::uint32_t group);
+  void checkRegisters(const Wgmma& product);
+  void fetch(const Wgmma& product, bool isB, std::span<Line> lines);
+  void workOut(const Wgmma& product, std::span<Lane> lanes);
+
+  Launch& launch_;
+  Ordering& ordering_;
+  SiteTable& sites_;
+  Log& log_;
+  std::vector<OfBlock> blocks_;  // by seat
+  std::array<Line, 16> rows_{};
+  std::array<Line, 256> columns_{};
+};
+
+}  // namespace heddle

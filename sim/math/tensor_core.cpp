@@ -1,0 +1,92 @@
+#include "math/tensor_core.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "abi/atomic_ops.h"
+#include "math/formats.h"
+
+namespace heddle {
+namespace {
+
+// In place of an exponent. Any sum of two that has the second is above half of it.
+constexpr std::int16_t kOfZero = -4000;
+constexpr std::int16_t kNotFinite = 12000;
+
+// A subnormal number has that of the least normal one.
+std::int16_t exponentOf(double value, Type type) {
+  if (value == 0) return kOfZero;
+  const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 2047) - 1023;
+  const int least = type == Type::E4M3 ? -6 : type == Type::F16 || type == Type::E5M2 ? -14 : -126;
+  return exponent == 1024 ? kNotFinite : static_cast<std::int16_t>(std::max(exponent, least));
+}
+
+double powerOfTwo(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }
+
+double cutTo(double value, int fractionBits) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) >> (52 - fractionBits) << (52 - fractionBits));
+}
+
+}  // namespace
+
+void Factors::set(unsigned index, double value, Type type) {
+  values[index] = value;
+  exponents[index] = exponentOf(value, type);
+}
+
+TensorCore::TensorCore(Type factor, Type sum, Multiplying how, bool /*sparse*/)
+    : sum_(sum),
+      how_(how),
+      widensBytes_(factor >= Type::E4M3 && how != Multiplying::ByWarpgroup),
+      block_(factor == Type::TF32 && how == Multiplying::Fragments ? 4 : 32 / sizeOf(typeOf(factor))),
+      keptBits_(typeOf(factor) >= Type::E4M3 ? 13 : 25) {}
+
+double TensorCore::round(double value, Rounding rounding) const {
+  return __heddle_sim_widen(__heddle_sim_convert(std::bit_cast<Bits>(value), Type::F64, sum_, rounding), sum_);
+}
+
+double TensorCore::sumOfBlock(const Factors& a, const Factors& b, unsigned begin, unsigned end, double start) const {
+  std::int16_t top = exponentOf(start, sum_);
+  for (unsigned k = begin; k < end; ++k)
+    top = std::max(top, static_cast<std::int16_t>(a.exponents[k] + b.exponents[k]));
+  if (top > kNotFinite / 2) {
+    for (unsigned k = begin; k < end; ++k) start += a.values[k] * b.values[k];
+    return start;
+  }
+  top = std::max<std::int16_t>(top, -133);
+  const double scale = powerOfTwo(keptBits_ - top);
+  std::int64_t total = static_cast<std::int32_t>(start * scale);
+  for (unsigned k = begin; k < end; ++k) total += static_cast<std::int32_t>(a.values[k] * b.values[k] * scale);
+  const double exact = static_cast<double>(total) * powerOfTwo(top - keptBits_);
+  if (sum_ == Type::F16) return round(exact, Rounding::Nearest) + 0.0;
+  const double size = std::fabs(exact);
+  if (size >= 0x1p128) return std::copysign(INFINITY, exact);
+  const double cut = cutTo(exact, std::min(keptBits_, 23));
+  return size >= 0x1p-126 || size == 0 ? cut : round(cut, Rounding::Zero) + 0.0;
+}
+
+double TensorCore::sum(const Factors& a, const Factors& b, unsigned depth, double start) const {
+  if (how_ >= Multiplying::AndBits) {
+    for (unsigned k = 0; k < depth; ++k) {
+      const auto x = static_cast<std::uint32_t>(a.values[k]);
+      const auto y = static_cast<std::uint32_t>(b.values[k]);
+      start += std::popcount(how_ == Multiplying::AndBits ? x & y : x ^ y);
+    }
+  } else if (!isFloat(sum_)) {
+    for (unsigned k = 0; k < depth; ++k) start += a.values[k] * b.values[k];
+  } else if (sum_ == Type::F64) {
+    for (unsigned k = 0; k < depth; ++k) start = std::fma(a.values[k], b.values[k], start);
+  } else if (how_ == Multiplying::InQuads) {
+    auto total = static_cast<float>(start);
+    for (unsigned k = 0; k < depth; ++k) total += static_cast<float>(a.values[k] * b.values[k]);
+    start = round(total, Rounding::Nearest);
+  } else {
+    double total = widensBytes_ ? 0 : start;
+    for (unsigned k = 0; k < depth; k += block_) total = sumOfBlock(a, b, k, std::min(depth, k + block_), total);
+    start =
+        widensBytes_ ? __heddle_sim_widen(__heddle_sim_fused(total, 1, start, sum_, Rounding::Nearest), sum_) : total;
+  }
+  return start;
+}
+
+}  // namespace heddle
