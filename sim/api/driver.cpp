@@ -53,6 +53,14 @@ cudaError_t giveAttribute(int* value, int attribute, int device) {
   return cudaDeviceGetAttribute(value, static_cast<cudaDeviceAttr>(attribute), device);
 }
 
+template <class Element>
+cudaError_t fillAsync(void* first, Element value, std::size_t count, cudaStream_t stream) {
+  return api([&](const Call& call) {
+    return fillElements(call, {.dst = first, .value = value, .elementSize = sizeof value, .width = count, .height = 1},
+                        stream);
+  });
+}
+
 void* driverFunction(std::string_view name) {
   // A twin takes the same arguments and returns the same codes.
   static const std::map<std::string_view, void*> functions{
@@ -71,6 +79,9 @@ void* driverFunction(std::string_view name) {
       {"cuCtxGetDevice", entry(cudaGetDevice)},
       {"cuCtxPushCurrent", entry(pushContext)},
       {"cuCtxPopCurrent", entry(popContext)},
+      {"cuMemsetD8Async", entry(fillAsync<std::uint8_t>)},
+      {"cuMemsetD16Async", entry(fillAsync<std::uint16_t>)},
+      {"cuMemsetD32Async", entry(fillAsync<std::uint32_t>)},
       {"cuStreamGetCtx", entry(giveContextOf)},
       {"cuStreamGetDevice", entry(cudaStreamGetDevice)},
       {"cuStreamGetId", entry(cudaStreamGetId)},
@@ -97,11 +108,11 @@ void* driverFunction(std::string_view name) {
 
 }  // namespace
 
-// A twin takes at most three integers or pointers, which are passed on in their registers.
-#define HEDDLE_FORWARD(name)                                                                \
-  CUresult forward##name(Address a, Address b, Address c) asm("cu" #name);                  \
-  CUresult forward##name(Address a, Address b, Address c) {                                 \
-    return reinterpret_cast<decltype(&forward##name)>(driverFunction("cu" #name))(a, b, c); \
+// A twin takes at most four integers or pointers, which are passed on in their registers.
+#define HEDDLE_FORWARD(name)                                                                   \
+  CUresult forward##name(Address a, Address b, Address c, Address d) asm("cu" #name);          \
+  CUresult forward##name(Address a, Address b, Address c, Address d) {                         \
+    return reinterpret_cast<decltype(&forward##name)>(driverFunction("cu" #name))(a, b, c, d); \
   }
 __HEDDLE_DRIVER_CALLS(HEDDLE_FORWARD)
 

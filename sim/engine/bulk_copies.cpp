@@ -63,10 +63,38 @@ void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
   }
 }
 
+void BulkCopies::issueInGroup(Flight& flight) {
+  constexpr std::size_t kMostStores = 16;
+  const Thread& thread = *flight.issuer;
+  BulkCopy& copy = flight.copy;
+  Groups& groups = groups_[&thread];
+  std::deque<Store>& stores = stores_[&thread - thread.lane()];
+  auto store = std::ranges::find_if(stores, [&](const Store& other) {
+    return other.checked.site == copy.site && copy.form.op == AtomicOp::Store && other.asIssued == copy.pieces;
+  });
+  if (store != stores.end() && (store->lanes & thread.laneBit()) == 0) {
+    store->lanes |= thread.laneBit();
+    copy = store->checked;
+  } else {
+    Channels& channels = ordering_.channels();
+    const Time readTime = channels.next(groups.reads);
+    const Time writeTime = channels.next(groups.writes);
+    std::vector<BulkCopy::Piece> asIssued = copy.pieces;
+    check(flight, readTime, writeTime);
+    if (stores.size() == kMostStores) stores.pop_back();
+    stores.push_front({std::move(asIssued),
+                       copy,
+                       {channels.completionOf(readTime), channels.completionOf(writeTime)},
+                       thread.laneBit()});
+    store = stores.begin();
+  }
+  groups.issued.reads.join(store->done.reads);
+  groups.issued.writes.join(store->done.writes);
+}
+
 void BulkCopies::issue(const BulkCopy& copy) {
   Thread& thread = Launch::running();
   Flight flight{copy, {copy.site}, &thread};
-  Channels& channels = ordering_.channels();
   if (copy.form.toBarrier) {
     const Site& site = sites_.derived(*copy.site, Action::Atomic, 8, kAsynchronous | kResultUnused | kContinues,
                                       copy.isProxied ? "bulk copy" : "asynchronous store");
@@ -79,9 +107,7 @@ void BulkCopies::issue(const BulkCopy& copy) {
     if (!launch_.loadStore().admit(update) || !isShared(address)) return;
     check(flight, update.time, update.time);
   } else {
-    Groups& groups = groups_[&thread];
-    const Time readTime = channels.next(groups.reads);
-    check(flight, readTime, channels.next(groups.writes));
+    issueInGroup(flight);
   }
   launch_.tell(&Listener::beyondScheduling, "a bulk copy may land at any time until it is waited for");
   late_.push_back(std::move(flight));
@@ -115,7 +141,7 @@ void BulkCopies::commit() {
   // A wait's operand leaves far fewer.
   constexpr std::size_t kMostGroups = 256;
   Groups& groups = groups_[&Launch::running()];
-  groups.committed.emplace_back(groups.reads.latest, groups.writes.latest);
+  groups.committed.push_back(groups.issued);
   if (groups.committed.size() > kMostGroups) groups.committed.pop_front();
 }
 
@@ -123,17 +149,17 @@ void BulkCopies::wait(std::uint32_t groupsLeft, bool onlyReads) {
   const Thread& thread = Launch::running();
   const auto entry = groups_.find(&thread);
   if (entry == groups_.end() || entry->second.committed.size() <= groupsLeft) return;
-  const auto [read, written] = entry->second.committed.rbegin()[groupsLeft];
-  if (read == 0) return;
+  const Done& done = entry->second.committed.rbegin()[groupsLeft];
   const auto last = std::ranges::find(late_.rbegin(), late_.rend(), &thread, &Flight::issuer);
   landThrough(late_.rend() - last);
-  ordering_.learn(thread, ordering_.channels().completionOf(read));
-  if (!onlyReads) ordering_.learn(thread, ordering_.channels().completionOf(written));
+  ordering_.learn(thread, done.reads);
+  if (!onlyReads) ordering_.learn(thread, done.writes);
 }
 
 void BulkCopies::blockEnding(Block& block) {
   idling();
   groups_.erase(groups_.lower_bound(&block.threads.front()), groups_.upper_bound(&block.threads.back()));
+  stores_.erase(stores_.lower_bound(&block.threads.front()), stores_.upper_bound(&block.threads.back()));
 }
 
 }  // namespace heddle

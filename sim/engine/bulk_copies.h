@@ -17,6 +17,8 @@ struct BulkCopy {
     Address from;
     std::uint32_t size;
     std::uint32_t valid;
+
+    friend bool operator==(const Piece&, const Piece&) = default;
   };
 
   const Site* site;
@@ -49,12 +51,26 @@ class BulkCopies : public Listener {
     Transaction transaction;
     const Thread* issuer;
   };
+  // What a thread's bulk groups, up to some point, have read and written.
+  struct Done {
+    Knowledge reads;
+    Knowledge writes;
+  };
   struct Groups {
     Channel reads;
     Channel writes;
-    std::deque<std::pair<Time, Time>> committed;  // the latest time of each channel; the oldest are dropped
+    Done issued;
+    std::deque<Done> committed;  // the oldest are dropped
+  };
+  // A recent store. Where the lanes of a warp all issue the same one, as CUTLASS's do, they share the first's times.
+  struct Store {
+    std::vector<BulkCopy::Piece> asIssued;
+    BulkCopy checked;
+    Done done;
+    std::uint32_t lanes;
   };
 
+  void issueInGroup(Flight& flight);
   void check(Flight& flight, Time readTime, Time writeTime);
   void land(const Flight& flight);
   void landThrough(std::size_t count);
@@ -65,6 +81,7 @@ class BulkCopies : public Listener {
   SiteTable& sites_;
   std::deque<Flight> late_;  // they land in this order
   std::map<const Thread*, Groups> groups_;
+  std::map<const Thread*, std::deque<Store>> stores_;  // by the first lane of a warp
 };
 
 }  // namespace heddle

@@ -170,8 +170,7 @@ void Warpgroups::workOut(const Wgmma& product, std::span<Lane> lanes) {
     const unsigned index = holder.registers[kSparsityRegister].bits >> (part % unit * 16 + kept % (16 / unit) * 2) & 3;
     return (kept / 2 * 4 + index) * unit / size;
   };
-  const TensorCore core(form.a, form.sum, form.a == Type::U32 ? Multiplying::AndBits : Multiplying::ByWarpgroup,
-                        form.sparse);
+  const TensorCore core(form.a, form.sum, form.a == Type::U32 ? Multiplying::AndBits : Multiplying::ByWarpgroup);
   const Origin mark = std::min(own().committed + 1, kFirstSource - 1) << 1 | kOnlyCopied;
   const bool isPacked = form.sum == Type::F16;
   Factors chosen;

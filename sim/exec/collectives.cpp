@@ -63,7 +63,7 @@ std::uint32_t combine(WarpOp op, std::uint32_t a, std::uint32_t b) {
 }
 
 void multiply(Tiles& tiles, const __heddle::TileProduct& product) {
-  const TensorCore core(product.a, product.sum, product.how, product.sparse);
+  const TensorCore core(product.a, product.sum, product.how);
   auto& [a, b, c, indices, d] = tiles.matrices;
   const auto denseAt = [&](unsigned row, unsigned k) {
     return product.sparse ? static_cast<unsigned>(indices[row][k]) % Tiles::kLength : k;

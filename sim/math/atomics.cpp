@@ -35,6 +35,7 @@ std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64
   const double a = __heddle_sim_widen(old, type);
   const double b = __heddle_sim_widen(operand, type);
   if (op == AtomicOp::Add) return __heddle_sim_fused(a, 1, b, type, Rounding::Nearest);
+  if (a == b) return std::signbit(a) == (op == AtomicOp::Min) ? old : operand;
   return (op == AtomicOp::Min ? std::fmin(a, b) : std::fmax(a, b)) == a ? old : operand;
 }
 

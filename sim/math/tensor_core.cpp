@@ -27,6 +27,15 @@ double cutTo(double value, int fractionBits) {
   return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) >> (52 - fractionBits) << (52 - fractionBits));
 }
 
+double fusedKeepingNan(double a, double b, double c) {
+  for (const double operand : {b, c, a}) {
+    if (std::isnan(operand))
+      return std::bit_cast<double>(std::bit_cast<std::uint64_t>(operand) | std::uint64_t{1} << 51);
+  }
+  const double sum = std::fma(a, b, c);
+  return std::isnan(sum) ? -static_cast<double>(NAN) : sum;
+}
+
 }  // namespace
 
 void Factors::set(unsigned index, double value, Type type) {
@@ -34,7 +43,7 @@ void Factors::set(unsigned index, double value, Type type) {
   exponents[index] = exponentOf(value, type);
 }
 
-TensorCore::TensorCore(Type factor, Type sum, Multiplying how, bool /*sparse*/)
+TensorCore::TensorCore(Type factor, Type sum, Multiplying how)
     : sum_(sum),
       how_(how),
       widensBytes_(factor >= Type::E4M3 && how != Multiplying::ByWarpgroup),
@@ -51,7 +60,7 @@ double TensorCore::sumOfBlock(const Factors& a, const Factors& b, unsigned begin
     top = std::max(top, static_cast<std::int16_t>(a.exponents[k] + b.exponents[k]));
   if (top > kNotFinite / 2) {
     for (unsigned k = begin; k < end; ++k) start += a.values[k] * b.values[k];
-    return start;
+    return round(start, Rounding::Nearest);
   }
   top = std::max<std::int16_t>(top, -133);
   const double scale = powerOfTwo(keptBits_ - top);
@@ -65,6 +74,22 @@ double TensorCore::sumOfBlock(const Factors& a, const Factors& b, unsigned begin
   return size >= 0x1p-126 || size == 0 ? cut : round(cut, Rounding::Zero) + 0.0;
 }
 
+// mma has no 8-bit floats of its own. It multiplies them as halves, the low pairs of each register and then the high
+// ones, and adds the sum so far last.
+double TensorCore::sumOfBytes(const Factors& a, const Factors& b, unsigned depth, double start) const {
+  Factors ofA;
+  Factors ofB;
+  double total = 0;
+  for (const unsigned pair : {0, 2}) {
+    for (unsigned k = 0; k < depth / 2; ++k) {
+      ofA.copy(k, a, k / 2 * 4 + pair + k % 2);
+      ofB.copy(k, b, k / 2 * 4 + pair + k % 2);
+    }
+    total = sumOfBlock(ofA, ofB, 0, depth / 2, total);
+  }
+  return __heddle_sim_widen(__heddle_sim_fused(total, 1, start, sum_, Rounding::Nearest), sum_);
+}
+
 double TensorCore::sum(const Factors& a, const Factors& b, unsigned depth, double start) const {
   if (how_ >= Multiplying::AndBits) {
     for (unsigned k = 0; k < depth; ++k) {
@@ -75,16 +100,15 @@ double TensorCore::sum(const Factors& a, const Factors& b, unsigned depth, doubl
   } else if (!isFloat(sum_)) {
     for (unsigned k = 0; k < depth; ++k) start += a.values[k] * b.values[k];
   } else if (sum_ == Type::F64) {
-    for (unsigned k = 0; k < depth; ++k) start = std::fma(a.values[k], b.values[k], start);
+    for (unsigned k = 0; k < depth; ++k) start = fusedKeepingNan(a.values[k], b.values[k], start);
   } else if (how_ == Multiplying::InQuads) {
-    auto total = static_cast<float>(start);
+    float total = sum_ == Type::F16 ? -0.0F : 0.0F;
     for (unsigned k = 0; k < depth; ++k) total += static_cast<float>(a.values[k] * b.values[k]);
-    start = round(total, Rounding::Nearest);
+    start = round(total + static_cast<float>(start), Rounding::Nearest);
+  } else if (widensBytes_) {
+    start = sumOfBytes(a, b, depth, start);
   } else {
-    double total = widensBytes_ ? 0 : start;
-    for (unsigned k = 0; k < depth; k += block_) total = sumOfBlock(a, b, k, std::min(depth, k + block_), total);
-    start =
-        widensBytes_ ? __heddle_sim_widen(__heddle_sim_fused(total, 1, start, sum_, Rounding::Nearest), sum_) : total;
+    for (unsigned k = 0; k < depth; k += block_) start = sumOfBlock(a, b, k, std::min(depth, k + block_), start);
   }
   return start;
 }

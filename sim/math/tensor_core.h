@@ -28,7 +28,7 @@ struct Factors {
 
 class TensorCore {
  public:
-  TensorCore(Type factor, Type sum, Multiplying how, bool sparse);
+  TensorCore(Type factor, Type sum, Multiplying how);
 
   // The type in which the factors are multiplied.
   Type typeOf(Type factor) const { return widensBytes_ ? Type::F16 : factor; }
@@ -37,6 +37,7 @@ class TensorCore {
 
  private:
   double sumOfBlock(const Factors& a, const Factors& b, unsigned begin, unsigned end, double start) const;
+  double sumOfBytes(const Factors& a, const Factors& b, unsigned depth, double start) const;
   double round(double value, Rounding rounding) const;
 
   Type sum_;

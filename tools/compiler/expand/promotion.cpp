@@ -76,17 +76,34 @@ bool mayDangle(const Uses& uses) {
   return false;
 }
 
+// A load whose bytes beyond these are masked off at once is a narrower load, for a GPU's compiler too.
+bool narrowTo(Instruction& access, std::uint64_t bytes) {
+  const auto masks = [&](const User* user) {
+    const auto* mask = isa<BinaryOperator>(user) ? dyn_cast<ConstantInt>(user->getOperand(1)) : nullptr;
+    return mask != nullptr && cast<Instruction>(user)->getOpcode() == Instruction::And &&
+           mask->getValue().getActiveBits() <= 8 * bytes;
+  };
+  if (!isa<LoadInst>(access) || !access.getType()->isIntegerTy() || access.use_empty() ||
+      !all_of(access.users(), masks))
+    return false;
+  Builder builder(&access);
+  access.replaceAllUsesWith(builder.CreateZExt(
+      builder.CreateAlignedLoad(builder.getIntNTy(8 * bytes), access.getOperand(0), Align(1)), access.getType()));
+  return true;
+}
+
 void reportStrays(const Uses& uses, std::uint64_t size) {
   SmallSetVector<Instruction*, 4> strays;
   for (const auto& [at, offset, length, writes] : uses.touches) {
     if (!offset || length.value_or(0) == 0 ||
         (*length <= size && static_cast<std::uint64_t>(*offset) <= size - *length))
       continue;
+    strays.insert(at);
+    if (static_cast<std::uint64_t>(*offset) < size && narrowTo(*at, size - *offset)) continue;
     Builder builder(at);
     call(builder, Hook::sim_outside_local_,
          {call(builder, Hook::site_), builder.getInt1(writes), builder.getInt64(*length), builder.getInt64(*offset),
           builder.getInt64(size)});
-    strays.insert(at);
   }
   for (Instruction* stray : strays) {
     if (isa<LoadInst>(stray)) stray->replaceAllUsesWith(Constant::getNullValue(stray->getType()));

@@ -124,8 +124,11 @@ class Product {
       Value* packed = b.getInt64(0);
       for (unsigned part = 0; part < elements_[0].perRegister(); ++part, ++n) {
         const auto [row, column] = positionOf(Tile::C, elements_[0], n);
-        Value* bits = i.convert(call(b, Hook::sim_tile_get_, {row, column}), Type::F64,
-                                isFloat(i.type()) || i.has("satfinite") ? i.type() : Type::S64, Rounding::Nearest);
+        Value* sum = call(b, Hook::sim_tile_get_, {row, column});
+        Value* bits = i.type() == Type::F64
+                          ? lower::bitsOf(b, sum)
+                          : i.convert(sum, Type::F64, isFloat(i.type()) || i.has("satfinite") ? i.type() : Type::S64,
+                                      Rounding::Nearest);
         packed = b.CreateOr(packed, b.CreateShl(b.CreateZExt(bits, packed->getType()), std::uint64_t{16} * part));
       }
       i.write(target, packed);
