@@ -32,7 +32,7 @@ struct Frame {
   const Frame* caller;
   std::uint32_t line;
   std::uint32_t column;
-  std::uint32_t inLibrary;  // heddle's, clang's or CCCL's headers: never cited as the user's line
+  std::uint32_t inLibrary;  // heddle's, clang's or CCCL's headers, or a wrapper of PTX: never cited as the user's line
   std::uint32_t accepts;    // the kinds of finding that a comment accepts on this line, a bit for each
 };
 

@@ -64,14 +64,13 @@ void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
 }
 
 void BulkCopies::issueInGroup(Flight& flight) {
-  constexpr std::size_t kMostStores = 16;
+  constexpr std::size_t kMostStores = 64;
   const Thread& thread = *flight.issuer;
   BulkCopy& copy = flight.copy;
   Groups& groups = groups_[&thread];
   std::deque<Store>& stores = stores_[&thread - thread.lane()];
-  auto store = std::ranges::find_if(stores, [&](const Store& other) {
-    return other.checked.site == copy.site && copy.form.op == AtomicOp::Store && other.asIssued == copy.pieces;
-  });
+  auto store = std::ranges::find_if(
+      stores, [&](const Store& other) { return other.checked.site == copy.site && other.asIssued == copy.pieces; });
   if (store != stores.end() && (store->lanes & thread.laneBit()) == 0) {
     store->lanes |= thread.laneBit();
     copy = store->checked;
@@ -90,6 +89,7 @@ void BulkCopies::issueInGroup(Flight& flight) {
   }
   groups.issued.reads.join(store->done.reads);
   groups.issued.writes.join(store->done.writes);
+  if (copy.form.op != AtomicOp::Store) stores.pop_front();
 }
 
 void BulkCopies::issue(const BulkCopy& copy) {

@@ -30,7 +30,9 @@ void emit(Unit& unit, const std::string& path) {
   if (verifyModule(unit.module, &errs()))
     report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
   std::size_t size = 0;
-  for (const Function* function : unit.functions) size += function->getInstructionCount();
+  // A variable costs the optimiser as much as many instructions do.
+  for (Function* function : unit.functions)
+    size += function->getInstructionCount() + 10 * instructionsOf<AllocaInst>(*function).size();
   linkLibrary(unit, "fast_paths.bc");
   // In a very large module, the checks are calls, or it would take minutes to compile.
   const bool large = unit.tables.accessCount() > 1200 || unit.settings.debug;

@@ -25,7 +25,10 @@ class Propagation {
             instruction_))
       return converted();
     if (isa<SelectInst>(instruction_) && !value(0)->getType()->isVectorTy()) return selected();
-    if (Value* bits = rearranged()) return narrowed(builder_, bits, greatest(false));
+    // A struct may have hundreds of members, so its origin is narrowed only when one is taken out.
+    if (Value* bits = rearranged())
+      return instruction_.getType()->isAggregateType() ? Mark{greatest(false), bits}
+                                                       : narrowed(builder_, bits, greatest(false));
     if (Value* bits = bitwise()) {
       const bool computes = !onlyMovesBits(instruction_);
       Mark mark = narrowed(builder_, bits, greatest(computes));

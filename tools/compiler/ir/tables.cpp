@@ -50,11 +50,13 @@ Constant* Tables::frame(const DILocation* location) {
   StringRef file = location->getFilename();
   while (file.consume_front("./")) {
   }
-  return known = record({text(file), text(location->getDirectory()),
-                         text(location->getScope()->getSubprogram()->getName().take_front(120)),
-                         caller != nullptr ? frame(caller) : null(), number(32, location->getLine()),
-                         number(32, location->getColumn()), number(32, inLibrary(location) ? 1 : 0),
-                         number(32, acceptedIn(*location))});
+  return known = record(
+             {text(file), text(location->getDirectory()),
+              text(location->getScope()->getSubprogram()->getName().take_front(120)),
+              caller != nullptr ? frame(caller) : null(), number(32, location->getLine()),
+              number(32, location->getColumn()),
+              number(32, inLibrary(location) || wrappers_.contains(location->getScope()->getSubprogram()) ? 1 : 0),
+              number(32, acceptedIn(*location))});
 }
 
 Constant* Tables::site(const DILocation* at, const Site& fields, GlobalVariable* variable) {

@@ -27,7 +27,11 @@ class Tables {
   const std::vector<llvm::Constant*>& numberedSites() const { return numberedSites_; }
   std::size_t accessCount() const { return accessCount_; }
 
+  // Findings then cite the lines that call this function, as they do for a library's.
+  void addWrapper(const llvm::Function& function) { wrappers_.insert(function.getSubprogram()); }
+
  private:
+  llvm::DenseSet<const llvm::DISubprogram*> wrappers_;
   llvm::Module& module_;
   std::vector<llvm::Constant*> numberedSites_;
   std::size_t accessCount_ = 0;

@@ -1,6 +1,7 @@
 #include "ptx/translate.h"
 
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "ptx/instruction.h"
@@ -50,6 +51,22 @@ unsigned architectureOf(const std::string& name) {
     if (name.starts_with(start) && name.find(modifier) != std::string::npos) return architecture;
   }
   return 0;
+}
+
+// Hopper's instructions have no intrinsics, so every project gives each a small function. What goes wrong is in its
+// caller.
+bool isWrapper(Function& function) {
+  constexpr std::size_t kMostCalls = 6;
+  std::set<unsigned> lines;
+  bool wraps = false;
+  for (const CallInst* site : lower::instructionsOf<CallInst>(function)) {
+    if (!isa<IntrinsicInst>(site) && site->getDebugLoc()) lines.insert(site->getDebugLoc().getLine());
+    if (!site->isInlineAsm()) continue;
+    const StringRef text = cast<InlineAsm>(site->getCalledOperand())->getAsmString();
+    wraps = wraps || any_of(std::array{"mbarrier", "async.bulk", "wgmma", "barrier.cluster"},
+                            [&](const char* word) { return text.contains(word); });
+  }
+  return wraps && lines.size() <= kMostCalls;
 }
 
 class Translator {
@@ -183,6 +200,7 @@ class Translator {
 void heddle::lower::translatePtx(Unit& unit) {
   for (Function* function : to_vector(make_pointer_range(unit.module))) {
     ptx::Translator translator(*function, unit.settings.architecture);
+    if (unit.kernelOf(*function) == nullptr && ptx::isWrapper(*function)) unit.tables.addWrapper(*function);
     bool any = false;
     for (CallInst* site : instructionsOf<CallInst>(*function)) {
       if (!site->isInlineAsm()) continue;
