@@ -9,14 +9,15 @@
 #define __constant__ __attribute__((constant))
 // Clang ignores its own attribute for this, so heddle's passes look for the section.
 #define __managed__ __attribute__((device, section(".heddle.managed")))
-#define __grid_constant__
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(count)
 #ifdef __CUDA_ARCH__
 #define __cluster_dims__(...) __attribute__((annotate("heddle.clusters", ##__VA_ARGS__)))
+#define __grid_constant__ __attribute__((annotate("heddle.grid_constant")))
 #define __HEDDLE_FROM(architecture) (__CUDA_ARCH__ >= (architecture))
 #else
 #define __cluster_dims__(...)
+#define __grid_constant__
 #define __HEDDLE_FROM(architecture) 1
 #endif
 #else

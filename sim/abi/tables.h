@@ -76,11 +76,12 @@ enum SiteFlag : std::uint16_t {
   kSealed = 64,         // a read after which its thread orders nothing before the next block barrier
   kWriteThrough = 128,  // a plain store that other blocks may poll, as they may a volatile one
   kContinues = 256,     // a later part of a vector that a library relies on the hardware to move in one piece
+  kGridConstant = 512,  // it declares such a parameter
   // The rest are of the accesses that the simulator makes on behalf of an instruction.
-  kAsynchronous = 512,  // it lasts until it is waited for
-  kProxied = 1024,      // it sees an ordinary write only through a proxy fence
-  kGrouped = 2048,      // it is waited for with its bulk group, and not at an mbarrier
-  kLanded = 4096,       // the write of a cp.async
+  kAsynchronous = 1024,  // it lasts until it is waited for
+  kProxied = 2048,       // it sees an ordinary write only through a proxy fence
+  kGrouped = 4096,       // it is waited for with its bulk group, and not at an mbarrier
+  kLanded = 8192,        // the write of a cp.async
 };
 
 }  // namespace heddle

@@ -57,14 +57,17 @@ void Mbarriers::stored(const Access& access) {
 // Atomics do not race with each other, but nothing may overtake this one.
 void Mbarriers::checkInitialised(const Barrier& barrier, Address address, const Site& site) {
   const Thread& thread = Launch::running();
-  if (!launch_.spec().sharesWidely() || barrier.block == nullptr || ordering_.comesAfter(barrier.init, thread)) return;
+  if (!launch_.spec().sharesWidely() || barrier.block == nullptr || ordering_.comesAfter(barrier.init, thread, false))
+    return;
+  const bool isExecuted = ordering_.comesAfter(barrier.init, thread);
   const Site& init = memory_.sites.of(barrier.init);
-  log_.add({Kind::DataRace, Severity::Error, {addressOf(&init)}}, [&] {
-    Finding finding =
-        findingAt(launch_, site, nameOf(address) + " is used, with nothing to order that after its init", "used");
+  log_.add(keyAt(Kind::DataRace, &init, isExecuted ? Severity::Warning : Severity::Error), [&] {
+    Finding finding = findingAt(launch_, site, nameOf(address) + " is used, and nothing has released its init", "used");
     finding.locations.insert(finding.locations.begin(), locate(init.frame, "initialised"));
-    finding.help = barrier.block == thread.block ? "put a __syncthreads() between the two"
-                                                 : "put a cluster.sync() between the two";
+    finding.help = isExecuted
+                       ? "the arrival between the two is relaxed: put a fence.mbarrier_init.release.cluster before it"
+                   : barrier.block == thread.block ? "put a __syncthreads() between the two"
+                                                   : "put a cluster.sync() between the two";
     return finding;
   });
 }

@@ -99,6 +99,9 @@ void __heddle::__heddle_sim_async_attach(const Site* /*site*/, const void* barri
 
 int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
   const Address address = addressOf(pointer);
+  const Local* local = isLocal(address) ? Launch::running().localAt(address) : nullptr;
+  if (local != nullptr && (local->declaration->flags & kGridConstant) != 0)
+    return space == Space::GridConstant || space == Space::Global ? 1 : 0;
   const bool isPeers =
       Launch::current()->spec().clusterSize() > 1 && address - __heddle_running.shared >= kSharedStride;
   if (kSharedPointers.holds(address) && (isPeers || space == Space::ClusterShared))

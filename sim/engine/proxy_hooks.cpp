@@ -54,7 +54,12 @@ void issue(BulkCopy copy, unsigned blocks) {
 TensorMap readMap(const Site& call, Address pointer) {
   KernelRun& launch = KernelRun::current();
   requireMultiple(call, pointer, 64, "a tensor map's address");
-  if (kSharedPointers.holds(pointer)) stopAt(call, "its tensor map is in shared memory");
+  if (kSharedPointers.holds(pointer) || __heddle_sim_in_space(pointerTo(pointer), Space::Local) != 0) {
+    launch.report(Kind::InvalidPointer, call,
+                  fmt::format("a copy's tensor map is in {} memory", isLocal(pointer) ? "local" : "shared"),
+                  "pass it as a const __grid_constant__ parameter, or keep it in constant or global memory");
+    launch.fault(Fault::IllegalAddress);
+  }
   const Site& site = launch.device().memory().sites.derived(call, Action::Read, 16, kProxied, kTensorMap.data());
   std::array<unsigned char, sizeof(TensorMap)> bytes{};
   for (std::size_t done = 0; done < bytes.size(); done += 16) {

@@ -83,19 +83,20 @@ void Warpgroups::unsetDecides(const Site& site, Origin origin, Decision /*decisi
 // Sums may pass straight from one wgmma to the next. All other registers must be at rest, and fenced.
 void Warpgroups::checkRegisters(const Wgmma& product) {
   Lane& lane = own();
-  bool needsFence = product.form.aInRegisters;
+  // Sums that are to be overwritten have been read since they were made.
+  bool needsFence = product.form.aInRegisters || !product.has(kAddsToSums);
   for (Register& sum : std::span(lane.registers).first(sumRegisters(product.form))) {
     needsFence = needsFence || !isSumOfGroup(sum.origin) || sum.origin == computed(sum.origin);
     if (!product.has(kAddsToSums)) sum = {};
   }
   for (unsigned i = 0; product.form.aInRegisters && i < 4; ++i)
     unsetDecides(*product.site, lane.registers[kFirstOfA + i].origin, {});
-  if (!needsFence || lane.isFenced || (!product.has(kAddsToSums) && lane.issued != 0)) return;
+  if (!needsFence || lane.isFenced) return;
   log_.add(keyAt(Kind::DataRace, product.site, Severity::Warning), [&] {
     Finding finding =
         findingAt(launch_, *product.site,
-                  "a wgmma takes registers that other instructions have set, with no wgmma.fence between", "issued");
-    finding.help = "put a wgmma.fence before the first wgmma, and after each change to its registers";
+                  "a wgmma takes registers that other instructions have used, with no wgmma.fence between", "issued");
+    finding.help = "put a wgmma.fence before the first wgmma, and after each other use of its registers";
     return finding;
   });
 }

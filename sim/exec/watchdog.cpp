@@ -50,7 +50,8 @@ Watchdog::Verdict Watchdog::judge(const Residents& residents, const std::functio
   for (Block* block : residents.blocks()) {
     bool cycles = false;
     bool progresses = false;
-    bool looksOutside = false;
+    // The other blocks of a cluster can change its shared memory.
+    bool looksOutside = block->cluster && block->cluster->members.size() > 1;
     for (const Thread& thread : block->threads) {
       if (thread.state == ThreadState::Exited) continue;
       if (ranInWatch(thread)) {

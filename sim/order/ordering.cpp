@@ -308,9 +308,9 @@ Released Ordering::releasedAt(const Thread& thread, Address address) const {
 }
 
 void Ordering::stored(const Access& access) {
+  if (isLocal(access.address)) return;
   if (!access.updates() && !releases_.words.empty()) releases_.words.erase(access.address | kWindowSize);
-  if (access.isStrong() && !isLocal(access.address))
-    publish(*access.thread, access.address, access.site->order, access.site->scope);
+  if (access.isStrong()) publish(*access.thread, access.address, access.site->order, access.site->scope);
 }
 
 Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {

@@ -68,8 +68,8 @@ class Ordering : public Listener {
   // These two take what `relation` takes. The second is true of all but this launch's own threads' accesses.
   bool hasExecuted(Stamp earlier, const Thread& thread) const;
   bool isProxied(Stamp earlier, const Thread& thread, bool shared) const;
-  // In any order, down to that of execution. The access may be settled.
-  bool comesAfter(Stamp earlier, const Thread& thread) const;
+  // By a release, acquired or not, or by execution. The access may be settled.
+  bool comesAfter(Stamp earlier, const Thread& thread, bool executedWillDo = true) const;
   bool knowsStartOf(const Block& block, const Thread& thread) const;
 
  protected:

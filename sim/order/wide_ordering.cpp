@@ -44,9 +44,9 @@ bool Ordering::isProxied(Stamp earlier, const Thread& thread, bool shared) const
          sideCovers(shared ? &SideOrders::proxiedShared : &SideOrders::proxiedGlobal, earlier, thread);
 }
 
-bool Ordering::comesAfter(Stamp earlier, const Thread& thread) const {
+bool Ordering::comesAfter(Stamp earlier, const Thread& thread, bool executedWillDo) const {
   return timeOf(earlier) < operations_.floor() || relation(earlier, thread) != Relation::Unordered ||
-         hasExecuted(earlier, thread);
+         (executedWillDo && hasExecuted(earlier, thread));
 }
 
 bool Ordering::knowsStartOf(const Block& block, const Thread& thread) const {

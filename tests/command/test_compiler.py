@@ -51,16 +51,24 @@ class Compiler(Case):
     def test_device_code_that_cannot_be_simulated_is_refused_when_it_is_reached(self):
         program = self.build("""\
             __global__ void k(int n) { if (n == 2) asm volatile("tcgen05.wait::ld.sync.aligned;"); }
-            __global__ void __cluster_dims__(2) clustered() {}
             int main(int count, char**) {
               k<<<1, 1>>>(count);
-              if (count == 3) clustered<<<2, 1>>>();
               return cudaDeviceSynchronize();
             }
             """)
         self.heddle("run", program)
         self.assertRegex(self.heddle("run", program, "--", "x", status=125).stderr, r"(?s)(?=.*\.cu:1\b).*tcgen05")
-        self.refused(["run", program, "--", "x", "x"], "thread-block clusters")
+
+    def test_bytes_past_a_local_that_are_masked_off_are_not_read(self):
+        program = self.build("""\
+            __global__ void k(char c, bool wide) {
+              printf("%d", reinterpret_cast<unsigned&>(c) & 0xff);
+              if (wide) printf("%d", reinterpret_cast<unsigned&>(c) & 0x1ff);
+            }
+            int main(int count, char**) { k<<<1, 1>>>(7, count > 1); }
+            """)
+        self.assertEqual(self.heddle("run", program).stdout, "7")
+        self.assertRegex(self.heddle("run", program, "--", "x", status=66).stderr, r"(?s)out-of-bounds.*\.cu:3:")
 
     def test_a_call_of_the_host_from_the_device_is_refused_when_it_is_reached(self):
         program = self.build("""\

@@ -182,7 +182,9 @@ __HEDDLE_DEVICE unsigned __isLocal(const void* address) {
   return __heddle_sim_in_space(address, __heddle::Space::Local);
 }
 __HEDDLE_DEVICE unsigned __isCtaShared(const void* address) { return __isShared(address); }
-__HEDDLE_DEVICE unsigned __isGridConstant(const void*) { __heddle_sim_refuse(__heddle_site(), "__isGridConstant()"); }
+__HEDDLE_DEVICE unsigned __isGridConstant(const void* address) {
+  return __heddle_sim_in_space(address, __heddle::Space::GridConstant);
+}
 __HEDDLE_DEVICE unsigned __isClusterShared(const void* address) {
   return __heddle_sim_in_space(address, __heddle::Space::ClusterShared);
 }

@@ -125,7 +125,7 @@ enum class Register : unsigned char {
   Cooperative
 };
 
-enum class Space : unsigned char { Global, Shared, Constant, Local, ClusterShared };
+enum class Space : unsigned char { Global, Shared, Constant, Local, ClusterShared, GridConstant };
 
 // The operands of a tensor-core product, A * B + C. For each element of a sparse A, Index has its row of B.
 enum class Tile : unsigned char { A, B, C, Index };

@@ -156,11 +156,17 @@ __global__ void __launch_bounds__(128) together(const __grid_constant__ CUtensor
   ptx::cp_async_bulk_wait_group(ptx::n32_t<0>{});
 }
 
+__global__ void spaces(const __grid_constant__ CUtensorMap map, int* out) {
+  out[0] = __isGridConstant(&map), out[1] = __isLocal(&map), out[2] = __isGlobal(&map), out[3] = __isGridConstant(out);
+}
+
 int main() {
   int *in = ramp(256), *out = filled(128);
   const CUtensorMap map = tensorMap(in, 16, 16, 8, 4);
   registers<<<dim3(4, 2), 1>>>((unsigned*)out);
   show("registers", out, 15);
+  spaces<<<1, 1>>>(map, out);
+  show("spaces", out, 4);
   multicast<<<4, 64>>>(map, in, out);
   show("multicast", out, 128);
   ring<<<3, 24>>>(out);

@@ -53,7 +53,7 @@ Value* clampShift(Builder& builder, BinaryOperator& shift) {
 void expand(Instruction& instruction, bool fuses) {
   Builder builder(&instruction);
   instruction.dropPoisonGeneratingFlags();
-  instruction.dropUBImplyingAttrsAndUnknownMetadata();
+  instruction.dropUBImplyingAttrsAndUnknownMetadata(instruction.getContext().getMDKindID(kGridConstantMark));
   if (isa<FPMathOperator>(instruction)) instruction.copyFastMathFlags(FastMathFlags());
   // What was never written is zero, so that a run does not depend on what a register held.
   for (Use& operand : instruction.operands()) {

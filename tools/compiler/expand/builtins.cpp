@@ -1,3 +1,4 @@
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
@@ -55,6 +56,18 @@ void copyParameters(Unit& unit, Function& function) {
   }
 }
 
+void markGridConstants(Function& function) {
+  for (CallInst* site : instructionsOf<CallInst>(function)) {
+    StringRef text;
+    if (site->getIntrinsicID() != Intrinsic::var_annotation || !getConstantStringInfo(site->getArgOperand(1), text) ||
+        text != kGridConstantMark)
+      continue;
+    if (auto* variable = dyn_cast<AllocaInst>(site->getArgOperand(0)->stripPointerCasts()))
+      variable->setMetadata(kGridConstantMark, MDNode::get(function.getContext(), {}));
+    site->eraseFromParent();
+  }
+}
+
 // Its body becomes the refusal, so that a call through a pointer is refused too.
 void refuseHostCalls(Function& function) {
   const std::string name = demangle(GlobalValue::dropLLVMManglingEscape(function.getName()));
@@ -75,6 +88,7 @@ void resolveBuiltins(Unit& unit) {
   llvm::Module& module = unit.module;
   for (Function* function : to_vector(make_pointer_range(module))) {
     copyParameters(unit, *function);
+    markGridConstants(*function);
     if (function->getSection() == kHostOnlySection) refuseHostCalls(*function);
   }
   for (Function* function : to_vector(make_pointer_range(module))) {

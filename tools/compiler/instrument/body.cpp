@@ -65,8 +65,8 @@ Constant* Body::siteAt(const Instruction& at, Site fields, GlobalVariable* varia
   return unit.tables.site(at.getDebugLoc(), fields, variable);
 }
 
-Constant* Body::declaration(const DILocation* at, const std::string& name) {
-  return unit.tables.site(at, {.name = name.c_str(), .action = Action::Declare});
+Constant* Body::declaration(const DILocation* at, const std::string& name, std::uint16_t flags) {
+  return unit.tables.site(at, {.name = name.c_str(), .action = Action::Declare, .flags = flags});
 }
 
 }  // namespace heddle::lower

@@ -28,7 +28,7 @@ struct Body {
 
   llvm::Constant* siteAt(const llvm::Instruction& at, Site fields = {.action = Action::Other},
                          llvm::GlobalVariable* variable = nullptr);
-  llvm::Constant* declaration(const llvm::DILocation* at, const std::string& name);
+  llvm::Constant* declaration(const llvm::DILocation* at, const std::string& name, std::uint16_t flags = 0);
   std::uint32_t& features() { return unit.facts[&function].features; }
 
   Unit& unit;

@@ -118,8 +118,9 @@ void Locals::markUnset(MemSetInst& fill, Value* origin) {
 void Locals::giveToSimulator(Builder& builder, AllocaInst& variable, Value*& first) {
   const DILocation* declared = declarationOf(variable);
   CallInst* address = call(builder, Hook::sim_push_local_,
-                           {body_.declaration(declared, sourceNameOf(variable, declared)), &variable,
-                            twins_.lookup(&variable).origins, builder.getInt64(allocatedSize(variable))});
+                           {body_.declaration(declared, sourceNameOf(variable, declared),
+                                              variable.hasMetadata(kGridConstantMark) ? kGridConstant : 0),
+                            &variable, twins_.lookup(&variable).origins, builder.getInt64(allocatedSize(variable))});
   if (first == nullptr) first = address;
   for (User* user : to_vector(variable.users())) {
     auto* marker = dyn_cast<IntrinsicInst>(user);

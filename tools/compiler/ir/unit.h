@@ -12,6 +12,9 @@ namespace heddle::lower {
 // The global that stands for PTX's carry flag until calls have been inlined.
 inline constexpr const char* kCarryFlag = "__heddle_carry";
 
+// Metadata of the variable that holds a __grid_constant__ parameter, and the text of its annotation.
+inline constexpr const char* kGridConstantMark = "heddle.grid_constant";
+
 struct Settings {
   std::string libraryDirectory;  // holds the bitcode of sim/device
   unsigned architecture = 90;

@@ -166,7 +166,10 @@ const Table& memoryInstructions() {
       {"cp", copyAsync},
       {"prefetch", [](Instruction& i) { i.oneOf("global const param"), i.oneOf("L1 L2 tensormap"); }},
       {"isspacep", [](Instruction& i) {
-         const Space space = i.has("const") ? Space::Constant : i.has("local") ? Space::Local : i.space();
+         const Space space = i.has("const")   ? Space::Constant
+                             : i.has("local") ? Space::Local
+                             : i.has("param") ? Space::GridConstant
+                                              : i.space();
          i.out(call(i.b, Hook::sim_in_space_, {i.address(1, Space::Global), i.tag(space)}));
        }}};
   return table;
