@@ -156,6 +156,19 @@ __global__ void __launch_bounds__(128) together(const __grid_constant__ CUtensor
   ptx::cp_async_bulk_wait_group(ptx::n32_t<0>{});
 }
 
+#ifdef __clang__
+#define LIBRARY_GRID_CONSTANT
+#else
+#define LIBRARY_GRID_CONSTANT __grid_constant__
+#endif
+
+// As CUTLASS passes its parameters, and widens an address.
+__global__ void asCutlass(const LIBRARY_GRID_CONSTANT CUtensorMap map, int* out) {
+  const uint64_t wide = 0;
+  asm volatile("cvt.u64.u32 %0, %1;" ::"l"(wide), "r"(__isGridConstant(&map) + 6));
+  asm volatile("cvt.u32.u64 %0, %1;" : "=r"(*out) : "l"(wide));
+}
+
 __global__ void spaces(const __grid_constant__ CUtensorMap map, int* out) {
   out[0] = __isGridConstant(&map), out[1] = __isLocal(&map), out[2] = __isGlobal(&map), out[3] = __isGridConstant(out);
 }
@@ -166,7 +179,8 @@ int main() {
   registers<<<dim3(4, 2), 1>>>((unsigned*)out);
   show("registers", out, 15);
   spaces<<<1, 1>>>(map, out);
-  show("spaces", out, 4);
+  asCutlass<<<1, 1>>>(map, out + 4);
+  show("spaces", out, 5);
   multicast<<<4, 64>>>(map, in, out);
   show("multicast", out, 128);
   ring<<<3, 24>>>(out);

@@ -1,9 +1,11 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
 
 #include "base/command.h"
+#include "base/source.h"
 #include "expand/expand.h"
 #include "ir/native.h"
 
@@ -29,6 +31,17 @@ void refuseUses(Function& function, const Twine& feature) {
   }
 }
 
+// Libraries spell __grid_constant__ through a macro of their own, which is empty under clang.
+bool mentionsGridConstant(const Function& kernel) {
+  const DISubprogram* text = kernel.getSubprogram();
+  if (text == nullptr) return true;
+  const std::vector<std::string>& lines = linesOf({text->getFilename().str(), text->getDirectory().str()});
+  if (text->getLine() - 1 >= lines.size()) return true;
+  const auto end = lines.begin() + std::clamp<unsigned>(text->getScopeLine(), text->getLine(), lines.size());
+  return std::any_of(lines.begin() + text->getLine() - 1, end,
+                     [](StringRef line) { return line.contains("GRID_CONST"); });
+}
+
 // A parameter passed by value becomes a local copy, which SROA can then take apart.
 void copyParameters(Unit& unit, Function& function) {
   const auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == &function; });
@@ -47,6 +60,8 @@ void copyParameters(Unit& unit, Function& function) {
     AllocaInst* copy = builder.CreateAlloca(type);
     copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
     argument.replaceAllUsesWith(copy);
+    if (kernel != unit.kernels.end() && mentionsGridConstant(function))
+      copy->setMetadata(kGridConstantMark, MDNode::get(function.getContext(), {}));
     builder.SetCurrentDebugLocation(startOf(function));
     builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
                          function.getDataLayout().getTypeAllocSize(type));

@@ -94,6 +94,7 @@ class Translator {
       lower::insertRefusal(builder_, feature.what());
     }
     labels_.clear();
+    keepOverwrittenConstants();
     builder_.CreateBr(after);
     before->getTerminator()->setSuccessor(0, first);
     builder_.SetInsertPoint(&site);
@@ -126,12 +127,31 @@ class Translator {
                                             : site.getType()));
       } else if (constraint.hasArg()) {
         Value* input = site.getArgOperand(number - outputs.size());
-        builder_.CreateStore(input, isDigit(constraint.Codes[0][0]) ? outputs[std::stoul(constraint.Codes[0])]
-                                                                    : declare(name, input->getType()));
+        const bool isTied = isDigit(constraint.Codes[0][0]);
+        AllocaInst* own = isTied ? outputs[std::stoul(constraint.Codes[0])] : declare(name, input->getType());
+        if (!isTied && isa<ConstantInt>(input) && constraint.Codes[0] != "n") {
+          constants_.emplace_back(input, own);
+          if (overwritten_.contains(input)) input = builder_.CreateLoad(input->getType(), overwritten_[input]);
+        }
+        builder_.CreateStore(input, own);
       }
       ++number;
     }
     return outputs;
+  }
+
+  // Under nvcc, a constant has one register for all of a function's statements. CUTLASS writes to it in one, and reads
+  // it in the next.
+  void keepOverwrittenConstants() {
+    for (const auto& [constant, own] : std::exchange(constants_, {})) {
+      if (count_if(own->users(), IsaPred<StoreInst>) < 2) continue;
+      AllocaInst*& kept = overwritten_[constant];
+      if (kept == nullptr) {
+        Builder entry(&function_.getEntryBlock().front());
+        entry.CreateStore(constant, kept = entry.CreateAlloca(constant->getType()));
+      }
+      builder_.CreateStore(builder_.CreateLoad(constant->getType(), own), kept);
+    }
   }
 
   void declareAll(const Statement& statement) {
@@ -192,6 +212,8 @@ class Translator {
   Builder builder_;
   std::vector<Registers> scopes_{1};  // a declaration may outlive its statement
   std::map<std::string, BasicBlock*> labels_;
+  std::vector<std::pair<Value*, AllocaInst*>> constants_;  // among the statement's inputs
+  std::map<Value*, AllocaInst*> overwritten_;
 };
 
 }  // namespace
