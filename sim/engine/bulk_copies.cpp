@@ -63,7 +63,7 @@ void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
   }
 }
 
-void BulkCopies::issueInGroup(Flight& flight) {
+bool BulkCopies::issueInGroup(Flight& flight) {
   constexpr std::size_t kMostStores = 64;
   const Thread& thread = *flight.issuer;
   BulkCopy& copy = flight.copy;
@@ -71,7 +71,9 @@ void BulkCopies::issueInGroup(Flight& flight) {
   std::deque<Store>& stores = stores_[&thread - thread.lane()];
   auto store = std::ranges::find_if(
       stores, [&](const Store& other) { return other.checked.site == copy.site && other.asIssued == copy.pieces; });
-  if (store != stores.end() && (store->lanes & thread.laneBit()) == 0) {
+  const bool isTwin = store != stores.end() && (store->lanes & thread.laneBit()) == 0 &&
+                      !ordering_.comesAfter(stampAt(store->readTime), thread);
+  if (isTwin) {
     store->lanes |= thread.laneBit();
     copy = store->checked;
   } else {
@@ -83,6 +85,7 @@ void BulkCopies::issueInGroup(Flight& flight) {
     if (stores.size() == kMostStores) stores.pop_back();
     stores.push_front({std::move(asIssued),
                        copy,
+                       readTime,
                        {channels.completionOf(readTime), channels.completionOf(writeTime)},
                        thread.laneBit()});
     store = stores.begin();
@@ -90,11 +93,13 @@ void BulkCopies::issueInGroup(Flight& flight) {
   groups.issued.reads.join(store->done.reads);
   groups.issued.writes.join(store->done.writes);
   if (copy.form.op != AtomicOp::Store) stores.pop_front();
+  return isTwin;
 }
 
 void BulkCopies::issue(const BulkCopy& copy) {
   Thread& thread = Launch::running();
   Flight flight{copy, {copy.site}, &thread};
+  bool mayLag = launch_.scheduled();
   if (copy.form.toBarrier) {
     const Site& site = sites_.derived(*copy.site, Action::Atomic, 8, kAsynchronous | kResultUnused | kContinues,
                                       copy.isProxied ? "bulk copy" : "asynchronous store");
@@ -106,12 +111,12 @@ void BulkCopies::issue(const BulkCopy& copy) {
         .site = &site, .thread = &thread, .pointer = copy.barrier, .size = 8, .time = flight.transaction.time};
     if (!launch_.loadStore().admit(update) || !isShared(address)) return;
     check(flight, update.time, update.time);
-  } else {
-    issueInGroup(flight);
+  } else if (issueInGroup(flight)) {
+    mayLag = false;  // nothing has checked that it is waited for
   }
   launch_.tell(&Listener::beyondScheduling, "a bulk copy may land at any time until it is waited for");
   late_.push_back(std::move(flight));
-  if (!launch_.scheduled() || launch_.chooser().choose(Choice::Landing, 2) == 0) landThrough(late_.size());
+  if (!mayLag || launch_.chooser().choose(Choice::Landing, 2) == 0) landThrough(late_.size());
 }
 
 void BulkCopies::land(const Flight& flight) {

@@ -66,11 +66,13 @@ class BulkCopies : public Listener {
   struct Store {
     std::vector<BulkCopy::Piece> asIssued;
     BulkCopy checked;
+    Time readTime;
     Done done;
     std::uint32_t lanes;
   };
 
-  void issueInGroup(Flight& flight);
+  // True if another lane has issued the same.
+  bool issueInGroup(Flight& flight);
   void check(Flight& flight, Time readTime, Time writeTime);
   void land(const Flight& flight);
   void landThrough(std::size_t count);

@@ -133,7 +133,7 @@ void Mbarriers::blockEnded(Block& block) {
 }
 
 void Mbarriers::found(Finding& finding) {
-  constexpr std::size_t kMostNotes = 8;
+  constexpr std::size_t kMostNotes = 64;
   if (!isHang(finding.kind)) return;
   for (const auto& [address, barrier] : barriers_) {
     const Phase& phase = barrier.current;

@@ -33,6 +33,14 @@ void requireMultiple(const Site& site, Address value, Address multiple, const ch
   launch.fault(Fault::IllegalInstruction);
 }
 
+void requireGlobal(const Site& site, Address pointer, const char* what, const char* help = "") {
+  if (!kSharedPointers.holds(pointer) && __heddle_sim_in_space(pointerTo(pointer), Space::Local) == 0) return;
+  KernelRun& launch = KernelRun::current();
+  launch.report(Kind::InvalidPointer, site,
+                fmt::format("a bulk copy's {} is in {} memory", what, isLocal(pointer) ? "local" : "shared"), help);
+  launch.fault(Fault::IllegalAddress);
+}
+
 // A multicast goes to the same offsets in each of its blocks.
 void issue(BulkCopy copy, unsigned blocks) {
   KernelRun& launch = KernelRun::current();
@@ -54,12 +62,8 @@ void issue(BulkCopy copy, unsigned blocks) {
 TensorMap readMap(const Site& call, Address pointer) {
   KernelRun& launch = KernelRun::current();
   requireMultiple(call, pointer, 64, "a tensor map's address");
-  if (kSharedPointers.holds(pointer) || __heddle_sim_in_space(pointerTo(pointer), Space::Local) != 0) {
-    launch.report(Kind::InvalidPointer, call,
-                  fmt::format("a copy's tensor map is in {} memory", isLocal(pointer) ? "local" : "shared"),
-                  "pass it as a const __grid_constant__ parameter, or keep it in constant or global memory");
-    launch.fault(Fault::IllegalAddress);
-  }
+  requireGlobal(call, pointer, "tensor map",
+                "pass it as a const __grid_constant__ parameter, or keep it in constant or global memory");
   const Site& site = launch.device().memory().sites.derived(call, Action::Read, 16, kProxied, kTensorMap.data());
   std::array<unsigned char, sizeof(TensorMap)> bytes{};
   for (std::size_t done = 0; done < bytes.size(); done += 16) {
@@ -77,6 +81,8 @@ void __heddle::__heddle_sim_bulk_copy(const Site* site, Bits form, void* to, con
   requireMultiple(*site, size, 16, "a bulk copy's size");
   if (size > kSharedStride) stopAt(*site, fmt::format("its {} bytes are more than shared memory holds", size));
   BulkCopy copy{site, std::bit_cast<BulkForm>(form), addressOf(barrier)};
+  if (!copy.form.toBarrier) requireGlobal(*site, addressOf(to), "target");
+  if (isLocal(addressOf(from))) requireGlobal(*site, addressOf(from), "source");
   for (Address done = 0; done < size; done += 16)
     copy.pieces.push_back({addressOf(to) + done, addressOf(from) + done, 16, 16});
   issue(std::move(copy), blocks);

@@ -1,4 +1,5 @@
 """tests/adoption, built in each way that a project can take heddle in."""
+import os
 import shutil
 import unittest
 from pathlib import Path
@@ -31,8 +32,13 @@ class Adoption(Case):
         self.adopt("unedited", "-GNinja", "--toolchain", self.folder / "root/usr/lib/cmake/heddle/toolchain.cmake")
 
     def test_fetch_content(self):
-        self.adopt("fetched", "-GNinja", f"-DWAY={ROOT.as_uri()}", "-DCMAKE_BUILD_TYPE=Debug",
-                   "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
+        arguments = ["-GNinja", f"-DWAY={ROOT.as_uri()}", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_FLAGS_DEBUG=-O0"]
+        # This builds heddle once more, which takes minutes, so only tools/campaign goes beyond the plan.
+        if "HEDDLE_CAMPAIGN" in os.environ:
+            return self.adopt("fetched", *arguments)
+        self.shell("cmake", "-S", ROOT / "tests/adoption", "-B", "fetched", *arguments)
+        plan = self.shell("ninja", "-C", "fetched", "-t", "commands").stdout
+        self.assertRegex(plan, r"(?s)(?=.*-o \S*heddle-lower).*heddle\W* cc .*kernels\.cu")
 
 
 if __name__ == "__main__":

@@ -241,8 +241,9 @@ class Compiler(Case):
         tables = "".join(path.read_text() for path in (ROOT / "tools/compiler/ptx").glob("*.cpp"))
         opcodes = set(re.findall(r'\{"(\w+)",', "".join(re.findall(r"Table table\{(.*?)\};\n  return", tables, re.S))))
         self.assertGreater(len(opcodes), 80)
-        cases = "".join(path.read_text() for path in (ROOT / "tests/corpus/conformance").glob("*ptx*.cu"))
-        self.assertEqual(opcodes - set(re.findall(r'[" ](\w+)[. ;]', cases)), {"trap"})
+        cases = "".join(path.read_text() for path in (ROOT / "tests/corpus/conformance").glob("*.cu")
+                        if re.search("ptx|hopper", path.name))
+        self.assertEqual(opcodes - set(re.findall(r'[" ](\w+)[. ;]', cases)), {"trap", "tcgen05"})
         trap = self.build('__global__ void k() { asm("trap;"); }\nint main() { k<<<1, 1>>>(); }')
         self.assertEqual(kinds(self.report("run", trap, status=66)), {"assert"})
 

@@ -43,6 +43,11 @@ MISTAKES = """\
                    "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
                    : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(describe(a, 128, 256)));
     }
+    __global__ void toLocal() {
+      __shared__ __align__(16) int tile[4];
+      int own[4];
+      bulkStore(own, tile, sizeof own);
+    }
     __global__ void __cluster_dims__(2) twice() { __cluster_barrier_arrive(), __cluster_barrier_arrive(); }
     int main(int, char** words) {
       int *data = ramp(64), *out = filled(1);
@@ -60,6 +65,7 @@ MISTAKES = """\
         case 9: stores<<<1, 32>>>(map, 0); break;
         case 10: twice<<<2, 1>>>(); break;
         case 11: pointed<<<1, 1>>>(upload(std::vector{map}), data, out); break;
+        case 12: toLocal<<<1, 1>>>(); break;
       }
       const int error = cudaDeviceSynchronize();
       printf("%d %d", error, download(out, 1)[0]);
@@ -85,7 +91,8 @@ class Hopper(Case):
                                            (3, "invalid-pointer", "__grid_constant__", 700),
                                            (4, "api-misuse", "not a tensor map", 715),
                                            (10, "barrier-divergence", "again", 0),
-                                           (11, "data-race", "fence.proxy.tensormap after the write at line 19", 0)]:
+                                           (11, "data-race", "fence.proxy.tensormap after the write at line 19", 0),
+                                           (12, "invalid-pointer", "target is in local memory", 700)]:
             with self.subTest(number):
                 self.assertIn(words, text_of(find(run(number), kind)))
                 self.assertEqual(self.last.stdout.split()[0], str(error))

@@ -30,6 +30,7 @@ class Case:
         self.heddle, self.source, self.folder = heddle, source, folder
         self.text = source.read_text()
         self.says: dict[str, str] = dict(re.findall(r"^// ([a-z-]+): (.*)$", self.text, re.M))
+        self.runs: dict[tuple[str, ...], tuple[str, Report]] = {}
 
     def build(self, *flags: str) -> str:
         program = str(self.folder / ("fixed" if flags else "program"))
@@ -48,22 +49,29 @@ class Case:
         require((done.returncode == 66) == bool(errors(report)), f"exit {done.returncode} disagrees with the report")
         return done.stdout, report
 
+    def run_once(self, program: str, *flags: str) -> tuple[str, Report]:
+        key = (program, *flags)
+        if key not in self.runs:
+            self.runs[key] = self.simulate("run", program, *flags)
+        return self.runs[key]
+
     def compare_checks(self, program: str) -> None:
         """The inlined check and the full one, which also pauses, packs and restarts time at every chance."""
         for flags in SCHEDULES[:2]:
-            inlined, full = (self.simulate("run", program, *flags, "--stress", stress) for stress in ("0", "15"))
+            inlined, full = self.run_once(program, *flags), self.run_once(program, *flags, "--stress", "15")
             require(inlined[0] == full[0], f"with {flags} the full check changes the output")
             first, second = cited(inlined[1]), cited(full[1])
             require(first == second, f"with {flags} it finds {first} and {second}")
 
     def clean(self, program: str, expected: str, *flags: str) -> None:
-        output, report = self.simulate("run", program, *flags)
+        output, report = self.run_once(program, *flags)
         require(all(f["kind"] == self.says.get("allow") for f in errors(report)), f"false alarm with {flags}")
         require(all(f["kind"] != self.says.get("warns") for f in report["findings"]), f"false warning with {flags}")
         require(output == expected, f"with {flags} it prints\n{output}and not\n{expected}")
 
     def finds(self, verb: str, program: str, kinds: str, *flags: str) -> list[Report]:
-        found = errors(self.simulate(verb, program, *flags)[1], kinds)
+        report = (self.run_once(program, *flags) if verb == "run" else self.simulate(verb, program, *flags))[1]
+        found = errors(report, kinds)
         require(found, f"{verb} with {flags} finds no {kinds}")
         return found
 

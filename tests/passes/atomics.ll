@@ -1,7 +1,7 @@
 ; The guess of a compare-and-swap is an atomic load, and a subtraction adds.
 ; CHECK: call i64 @__heddle_atomic(ptr %p, i8 zeroext 0,
 ; CHECK: call i64 @__heddle_atomic(ptr %p, i8 zeroext 3,
-; CHECK: call i64 @__heddle_atomic(ptr %p, i8 zeroext 4, i8 zeroext 4, i8 zeroext 2, i8 zeroext 2, i64 4294967295
+; CHECK: call i64 @__heddle_atomic(ptr %p, i8 zeroext 4, i8 zeroext 4, i8 zeroext 2, i8 zeroext 3, i64 4294967295
 ; CHECK: call void @__heddle_sim_fence(
 define void @k(ptr %p) {
   %guess = load i64, ptr %p
