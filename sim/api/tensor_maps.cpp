@@ -2,7 +2,10 @@
 // says.
 #include <cuda.h>
 
+#include <algorithm>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "abi/async_proxy.h"
 #include "abi/atomic_ops.h"
@@ -16,16 +19,16 @@ constexpr std::uint64_t kMostBoxBytes = 228 << 10;
 
 // The arguments that both kinds of map have.
 struct Tensor {
-  unsigned type;
+  int type;
   cuuint32_t rank;
   void* address;
   const cuuint64_t* sizes;
   const cuuint64_t* strides;
   const cuuint32_t* steps;
-  unsigned interleave;
-  unsigned swizzle;
-  unsigned promotion;
-  unsigned fill;
+  int interleave;
+  int swizzle;
+  int promotion;
+  int fill;
 
   unsigned elementSize() const { return sizeOf(kTensorElements[type].type); }
 };
@@ -37,7 +40,8 @@ bool isPlaced(const void* address, unsigned interleave) {
 
 // `first` is how many elements a box has along the first axis.
 std::optional<TensorMap> encode(const Tensor& tensor, std::uint32_t first) {
-  if (tensor.type >= kTensorElements.size() || tensor.rank < (tensor.interleave != 0 ? 3 : 1) ||
+  if (std::min({tensor.type, tensor.interleave, tensor.swizzle, tensor.promotion, tensor.fill}) < 0 ||
+      std::cmp_greater_equal(tensor.type, kTensorElements.size()) || tensor.rank < (tensor.interleave != 0 ? 3 : 1) ||
       tensor.rank > TensorMap::kMostRank || tensor.interleave > CU_TENSOR_MAP_INTERLEAVE_32B ||
       tensor.swizzle > CU_TENSOR_MAP_SWIZZLE_128B || tensor.promotion > CU_TENSOR_MAP_L2_PROMOTION_L2_256B ||
       tensor.fill > (isFloat(kTensorElements[tensor.type].type) ? 1 : 0) ||
