@@ -62,8 +62,8 @@ std::set<Outcome> searched(const Events& events, bool inStreams) {
   std::ranges::copy(events, program.events);
   const unsigned blocks = std::ranges::max(events, {}, &Event::thread).thread / 2 + 1;
   std::set<Outcome> outcomes;
-  const heddle::Report report =
-      heddle::explore({.strategy = heddle::Strategy::Exhaustive, .memoryModel = MemoryModel::Weak}, [&] {
+  const heddle::Report report = heddle::explore(
+      {.schedules = 10'000'000, .strategy = heddle::Strategy::Exhaustive, .memoryModel = MemoryModel::Weak}, [&] {
         const heddle::Buffer<int> outcome(events.size() + kWords, 0);
         for (unsigned block = 0; block < (inStreams ? blocks : 1); ++block) {
           cudaStream_t stream = nullptr;
