@@ -12,6 +12,8 @@ using Bytes = std::array<unsigned char, 16>;
 
 std::uint64_t flushed(std::uint64_t bits) { return (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits; }
 
+const char* nameOf(const BulkCopy& copy) { return copy.isProxied ? "bulk copy" : "asynchronous store"; }
+
 // What a piece brings. A tensor of tf32 is rounded on its way into shared memory.
 Bytes bytesOf(const BulkCopy& copy, const void* from, std::uint32_t valid) {
   Bytes bytes = copy.fill;
@@ -42,7 +44,7 @@ void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
   BulkCopy& copy = flight.copy;
   const bool reduces = copy.form.op != AtomicOp::Store;
   const std::uint16_t flags = kAsynchronous | (copy.isProxied ? kProxied : 0) | (copy.form.toBarrier ? 0 : kGrouped);
-  const char* name = copy.isProxied ? "bulk copy" : "asynchronous store";
+  const char* name = nameOf(copy);
   const std::uint8_t alignment = copy.isProxied || copy.pieces.empty() ? 16 : copy.pieces.front().size;
   const Site& source = sites_.derived(*copy.site, Action::Read, alignment, flags, name);
   const Site& target = sites_.derived(*copy.site, reduces ? Action::Atomic : Action::Write, alignment,
@@ -101,8 +103,8 @@ void BulkCopies::issue(const BulkCopy& copy) {
   Flight flight{copy, {copy.site}, &thread};
   bool mayLag = launch_.scheduled();
   if (copy.form.toBarrier) {
-    const Site& site = sites_.derived(*copy.site, Action::Atomic, 8, kAsynchronous | kResultUnused | kContinues,
-                                      copy.isProxied ? "bulk copy" : "asynchronous store");
+    const Site& site =
+        sites_.derived(*copy.site, Action::Atomic, 8, kAsynchronous | kResultUnused | kContinues, nameOf(copy));
     std::uint32_t bytes = 0;
     for (const BulkCopy::Piece& piece : copy.pieces) bytes += piece.size;
     const Address address = launch_.loadStore().addressFor(copy.barrier);

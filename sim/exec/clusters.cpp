@@ -17,11 +17,6 @@ std::uint32_t ClusterGrid::clusterOf(std::uint32_t block) const {
   return linear(divided(coordinates(block, grid), cluster), divided(grid, cluster));
 }
 
-std::uint32_t ClusterGrid::rankOf(std::uint32_t block) const {
-  const Dim position = coordinates(block, grid);
-  return linear({position[0] % cluster[0], position[1] % cluster[1], position[2] % cluster[2]}, cluster);
-}
-
 std::uint32_t ClusterGrid::blockOf(std::uint32_t index, std::uint32_t rank) const {
   const Dim outer = coordinates(index, divided(grid, cluster));
   Dim position = coordinates(rank, cluster);

@@ -12,7 +12,6 @@ struct ClusterGrid {
   Dim cluster;
 
   std::uint32_t clusterOf(std::uint32_t block) const;
-  std::uint32_t rankOf(std::uint32_t block) const;
   std::uint32_t blockOf(std::uint32_t index, std::uint32_t rank) const;
 };
 

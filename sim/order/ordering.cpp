@@ -14,6 +14,15 @@ void advance(Thread& thread, Time time) {
   if (__heddle_running.thread == &thread) __heddle_running.stamp = thread.stamp;
 }
 
+// What a block's or a cluster's own threads have released through the word, since its last plain store.
+const Knowledge& releasedAmong(const std::unordered_map<Address, ReleaseSequence>& near, Address address,
+                               const Releases::Word& word) {
+  static const Knowledge& nothing = *new Knowledge;  // kernels may still run while the program exits
+  const auto found = near.find(address | kWindowSize);
+  return found != near.end() && found->second.generation == word.toSystem.generation ? found->second.knowledge
+                                                                                     : nothing;
+}
+
 // Two threads of one warp are the nearest that the inlined check takes for a pair.
 constexpr Stamp roleOfAnyPair(Distance reach) { return roleOfPair(Distance::Warp, reach); }
 
@@ -284,10 +293,8 @@ void Ordering::accessing(Access& access) {
     operation_.heard.join(word.toSystem.knowledge);
   }
   const BlockOrder& block = blocks_[access.thread->block->seat];
-  const auto local = block.releases.find(address);
-  if (local != block.releases.end() && local->second.generation == word.toSystem.generation)
-    take(access, local->second.knowledge, Scope::Block);
-  if (hasPeers_) take(access, releasedAt(*access.thread, address).toCluster, Scope::Cluster);
+  take(access, releasedAmong(block.releases, address, word), Scope::Block);
+  if (hasPeers_) take(access, releasedAmong(block.cluster->releases, address, word), Scope::Cluster);
 }
 
 Released Ordering::releasedAt(const Thread& thread, Address address) const {
@@ -297,13 +304,8 @@ Released Ordering::releasedAt(const Thread& thread, Address address) const {
   Released released{.toSystem = word.toSystem.knowledge};
   if (operation_.device < word.toDevices.size()) released.toDevice = word.toDevices[operation_.device].knowledge;
   const BlockOrder& block = blocks_[thread.block->seat];
-  const auto local = block.releases.find(address | kWindowSize);
-  if (local != block.releases.end() && local->second.generation == word.toSystem.generation)
-    released.toBlock = local->second.knowledge;
-  if (!hasPeers_) return released;
-  const auto near = block.cluster->releases.find(address | kWindowSize);
-  if (near != block.cluster->releases.end() && near->second.generation == word.toSystem.generation)
-    released.toCluster = near->second.knowledge;
+  released.toBlock = releasedAmong(block.releases, address, word);
+  if (hasPeers_) released.toCluster = releasedAmong(block.cluster->releases, address, word);
   return released;
 }
 

@@ -1,7 +1,7 @@
 #include "instrument/instrument.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/AttributeMask.h>
-#include <llvm/IR/ConstantFold.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "instrument/accesses.h"
@@ -50,29 +50,11 @@ void noteFacts(Body& body) {
   }
 }
 
-// The member, as it was put into its struct, if that can be seen.
-Value* insertedMember(Value* whole, SmallVector<unsigned> path) {
-  while (!path.empty()) {
-    if (auto* part = dyn_cast<ExtractValueInst>(whole)) {
-      path.insert(path.begin(), part->idx_begin(), part->idx_end());
-      whole = part->getAggregateOperand();
-    } else if (auto* insertion = dyn_cast<InsertValueInst>(whole)) {
-      const bool isWithin = ArrayRef(path).take_front(insertion->getNumIndices()) == insertion->getIndices();
-      if (isWithin) path.erase(path.begin(), path.begin() + insertion->getNumIndices());
-      whole = isWithin ? insertion->getInsertedValueOperand() : insertion->getAggregateOperand();
-    } else {
-      return isa<Constant>(whole) ? ConstantFoldExtractValueInstruction(cast<Constant>(whole), path) : nullptr;
-    }
-  }
-  return whole;
-}
-
 // Templates return large structs through many levels, and the time to select code for those is quadratic.
 void bypassStructs(Function& function) {
   for (ExtractValueInst* part : instructionsOf<ExtractValueInst>(function)) {
-    Value* member = part->getType()->isAggregateType()
-                        ? nullptr
-                        : insertedMember(part->getAggregateOperand(), SmallVector<unsigned>(part->getIndices()));
+    if (part->getType()->isAggregateType()) continue;
+    Value* member = FindInsertedValue(part->getAggregateOperand(), part->getIndices());
     if (member != nullptr) part->replaceAllUsesWith(member);
   }
 }
