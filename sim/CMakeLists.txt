@@ -27,7 +27,8 @@ heddle_layer(exec USES heddle_memory heddle_math)
 heddle_layer(order USES heddle_exec)
 heddle_layer(check USES heddle_order)
 heddle_layer(schedule USES heddle_exec)
-heddle_layer(engine USES heddle_check heddle_schedule)
+heddle_layer(wide USES heddle_order)
+heddle_layer(engine USES heddle_check heddle_schedule heddle_wide)
 heddle_layer(api USES heddle_engine)
 heddle_layer(vendor USES heddle_api)
 heddle_layer(report USES heddle_base)
@@ -35,7 +36,7 @@ heddle_layer(search USES heddle_engine heddle_report)
 heddle_layer(process USES heddle_api heddle_search EXCEPT startup.cpp)
 
 set(layers heddle_base heddle_abi heddle_math heddle_memory heddle_exec heddle_order heddle_check heddle_schedule
-           heddle_engine heddle_api heddle_vendor heddle_report heddle_search heddle_process)
+           heddle_wide heddle_engine heddle_api heddle_vendor heddle_report heddle_search heddle_process)
 target_precompile_headers(heddle_base PRIVATE <algorithm> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional>
                           <set> <span> <string> <unordered_map> <unordered_set> <fmt/format.h>)
 foreach(layer IN LISTS layers)
@@ -45,6 +46,8 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 set_source_files_properties(math/formats.cpp math/rounding.cpp PROPERTIES COMPILE_OPTIONS -frounding-math SKIP_PRECOMPILE_HEADERS ON)
+# Its vectors pass only between functions that are inlined into each other.
+target_compile_options(heddle_wide PUBLIC -Wno-psabi)
 target_link_libraries(heddle_base PRIVATE CLI11::CLI11)
 
 execute_process(COMMAND "${HEDDLE_CLANG}" -x c++ -E -v /dev/null OUTPUT_QUIET ERROR_VARIABLE search)
@@ -79,7 +82,7 @@ target_include_directories(heddle INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_
 
 # The code that goes inside kernels. Its loops stay as they are written, because each access in them is to be checked.
 set(visible "-I$<JOIN:$<TARGET_PROPERTY:heddle_abi,INTERFACE_INCLUDE_DIRECTORIES>,;-I>")
-foreach(part fast_paths intrinsics libdevice)
+foreach(part fast_paths intrinsics libdevice wide_math)
   set(bitcode "${HEDDLE_PRIVATE_DIRECTORY}/${part}.bc")
   add_custom_command(OUTPUT "${bitcode}" DEPFILE "${part}.d" DEPENDS device/${part}.cpp VERBATIM COMMAND_EXPAND_LISTS
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${HEDDLE_PRIVATE_DIRECTORY}"

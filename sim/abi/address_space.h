@@ -82,6 +82,10 @@ constexpr bool inArea(Range area, Address address) { return inWindow(address) &&
 // Of an address in a block's slot, as against a pointer that the program holds.
 constexpr bool isShared(Address address) { return inArea(kSharedArea, address); }
 constexpr bool isLocal(Address address) { return kLocalPointers.holds(address); }
+constexpr Space spaceOf(Address pointer) {
+  if (kSharedPointers.holds(pointer)) return Space::Shared;
+  return isLocal(pointer) ? Space::Local : inArea(kConstantArea, pointer) ? Space::Constant : Space::Global;
+}
 
 // Where a shared address leads, from the block that has this pointer and this rank.
 constexpr Address pointerInCluster(Address own, std::uint32_t rank, std::uint32_t address) {

@@ -122,6 +122,7 @@ enum Feature : std::uint32_t {
   kUsesClusters = 1024,    // their barrier
   kUsesAsyncProxy = 2048,
   kUsesWarpgroups = 4096,
+  kHasGlobalAtomics = 8192,
 };
 
 struct Parameter {
@@ -137,6 +138,8 @@ struct ClusterRules {
   std::uint32_t mostBlocks;
 };
 
+struct WideSource;
+
 struct Kernel {
   const char* symbol;
   const char* name;
@@ -150,6 +153,7 @@ struct Kernel {
   std::uint32_t maxThreads;    // from __launch_bounds__; 0 if there is none
   std::uint32_t architecture;  // 90 for sm_90
   ClusterRules clusters;
+  const WideSource* wide;  // null if only the scalar engine can run it
 };
 
 // The bytes of a struct that no member covers.

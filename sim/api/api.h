@@ -22,9 +22,6 @@ struct HostThread {
 // It is never destroyed, because its clocks may be released only by the baton's holder.
 HostThread& hostThread();
 
-// Set while a thread is in a library's own workings, which are left to the system's scheduler.
-inline thread_local bool hostThreadIsUnseen = false;
-
 // Lets the host go on after a hang or a fault.
 void recover(Device& device);
 

@@ -136,6 +136,9 @@ void requireConsistent(const Options& options) {
   if (options.has("--replay") && options.replay.empty()) throw BadInput("the replay token is empty");
   if (!options.replay.empty() && options.seed)
     throw BadInput("--replay fixes the schedule, so it cannot go with --seed");
+  if (options.machine.engine != kScalar &&
+      (options.seed || options.advise || options.machine.lockstep || options.machine.weak))
+    throw BadInput("the wide engine cannot go with --seed, --advise, --warps lockstep or --memory-model weak");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");
   if (options.verb == kShrink && options.replay.empty()) throw BadInput("heddle shrink needs --replay TOKEN");

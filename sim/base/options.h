@@ -21,6 +21,13 @@ enum Overlap : std::uint8_t {
   kOverlapIfStalled,  // never: an operation runs until it ends or stalls. Tokens before version 3 mean this.
 };
 
+// Which launches run a warp as one. Only an unseeded run has a choice.
+enum EngineKind : std::uint8_t {
+  kScalar,
+  kWide,  // those that are large enough to be worth compiling again
+  kAlwaysWide,
+};
+
 // One of `count` parts of a search, counted from 0.
 struct Shard {
   std::uint64_t index = 0;
@@ -38,7 +45,8 @@ struct Shard {
   X(std::uint32_t, devices, 1, "--devices", kRun | kExplore, "How many devices there are (1)", Number{1, 32}) \
   X(bool, weak, false, "--memory-model", kRun | kExplore, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
   X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
-  X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2})
+  X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \
+  X(std::uint32_t, engine, kScalar, "--engine", kRun, "Whether a warp runs as one (wide, unless there is a seed)", OneOf{{"scalar", "wide", "always-wide"}})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge, "Write the report as JSON", Text{"FILE"}) \
@@ -50,15 +58,17 @@ struct Shard {
   X(std::string, replay, , "--replay", kRun | kShrink, "Repeat the run that a report names", Text{"TOKEN"}) \
   X(std::optional<std::uint64_t>, seed, , "--seed", kRun | kExplore, "Interleave the warps, the same way for the same N", Number{0, ~std::uint64_t{0}}) \
   X(bool, advise, false, "--advise", kRun, "Also list needless barriers and unshared shared memory", Switch{}) \
+  X(std::vector<std::string>, kernels, , "--kernel", kRun | kExplore | kShrink, "Check only the kernels whose names match", Repeated{"PATTERN"}) \
+  X(bool, showEngines, false, "--show-engines", kRun, "Say which engine ran each kernel, and why", Switch{}) \
   X(bool, gdb, false, "--gdb", kRun, "Run under gdb, and stop at each error in the guilty thread", Switch{}) \
   X(std::optional<std::uint64_t>, schedules, , "--schedules", kExplore, "How many to run (200; 100000 for an exhaustive search)", Number{1, 1'000'000'000'000}) \
   X(std::string, strategy, "random", "--strategy", kExplore, "How to choose them (random)", Text{"NAME"}) \
   X(std::uint32_t, depth, 3, "--depth", kExplore, "For pct: the most orderings that a bug may need (3)", Number{1, 100}) \
   X(std::optional<std::uint32_t>, preemptions, , "--preemptions", kExplore, "For exhaustive: the most in one schedule (no bound)", Number{0, 1'000'000}) \
-  X(unsigned, jobs, 1, "--jobs", kExplore, "Run this many at once (1)", Number{1, 1024}) \
+  X(unsigned, jobs, 1, "--jobs", kRun | kExplore, "Run this many blocks, or schedules, at once (1)", Number{1, 1024}) \
   X(Shard, shard, , "--shard", kExplore, "Run one of N shares; count I from 0 or from 1", Fraction{}) \
   X(bool, failFast, false, "--fail-fast", kExplore, "Stop at the first schedule that fails", Switch{}) \
-  X(double, timeLimit, 0, "--time-limit", kExplore, "Stop after this long, and write the report", Seconds{}) \
+  X(double, timeLimit, 0, "--time-limit", kRun | kExplore, "Stop after this long, and write the report", Seconds{}) \
   X(std::vector<std::string>, suppressions, , "--suppress", kRun | kExplore | kShrink, "Accept the findings that this file lists", Repeated{"FILE"}) \
   X(bool, strict, false, "--strict", kRun | kExplore | kShrink | kMerge, "Warnings fail too", Switch{}) \
   X(unsigned, stress, 0, "--stress", kRun | kExplore, "For heddle's own tests: take the rare paths; see docs/architecture.md", Number{0, 15})

@@ -18,18 +18,18 @@
 namespace heddle {
 namespace {
 
+[[noreturn]] void cannot(std::string_view what, const std::string& path, int error) {
+  throw BadInput(fmt::format("cannot {} '{}': {}", what, path, std::strerror(error)));
+}
+
+}  // namespace
+
 std::vector<char*> pointersTo(const Words& command) {
   std::vector<char*> pointers;
   for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
   pointers.push_back(nullptr);
   return pointers;
 }
-
-[[noreturn]] void cannot(std::string_view what, const std::string& path, int error) {
-  throw BadInput(fmt::format("cannot {} '{}': {}", what, path, std::strerror(error)));
-}
-
-}  // namespace
 
 std::filesystem::path installation() {
   return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();

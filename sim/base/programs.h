@@ -17,6 +17,9 @@ inline Words& operator+=(Words& words, const Words& more) {
 
 inline Words operator+(Words words, const Words& more) { return words += more; }
 
+// The list ends with null.
+std::vector<char*> pointersTo(const Words& command);
+
 // Where bin/ and lib/ are. The build tree has the layout of an installed one.
 std::filesystem::path installation();
 // Empty if it is not on the PATH.

@@ -26,9 +26,9 @@ class UnwrittenOutput : public Checker {
     std::vector<const Padding*> layouts;
     std::optional<Address> first;
     std::uint64_t count = 0;
-    for (Address word = roundDown(from, 4); word < from + size; word += 4) {
+    const auto inspect = [&](Address word) {
       const Cell& cell = *cellAt(word);
-      if (Floor::at(kLastTime).settledAndSet(cell.first)) continue;
+      if (Floor::at(kLastTime).settledAndSet(cell.first)) return;
       forEachBit(cell.first == 0 ? 15 : Shadow::unsetBytes(cell), [&](unsigned byte) {
         const std::uint64_t offset = allocation.offsetOf(word + byte);
         if (word + byte - from >= size || (allocation.pitch != 0 && offset % allocation.pitch >= allocation.width))
@@ -40,7 +40,13 @@ class UnwrittenOutput : public Checker {
         }
         std::erase_if(layouts, [&](const Padding* layout) { return !isPadding(*layout, word + byte - from); });
       });
-    }
+    };
+    Memory::inPages(allocation, from, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
+      if (!page.inCells && page.isSet(begin, length)) return;
+      const Address at = allocation.base + number * kPage + begin;
+      if (page.unset) memory_.materialise(allocation, at, length);
+      for (Address word = roundDown(at, 4); word < at + length; word += 4) inspect(word);
+    });
     if (!first || !layouts.empty()) return;
     const std::size_t known = log_.findings().size();
     const std::uint32_t index = log_.add({Kind::UninitializedRead, Severity::Warning, {copy.issuedAt.digest()}}, [&] {

@@ -1,6 +1,9 @@
 #include "engine/device.h"
 
+#include <fmt/format.h>
+
 #include "engine/kernel_run.h"
+#include "wide/engine.h"
 
 namespace heddle {
 namespace {
@@ -12,6 +15,9 @@ cudaError_t errorFor(Fault fault) {
 }
 
 }  // namespace
+
+Device::Device() : wide_(std::make_unique<wide::Engine>([] { hostThreadIsUnseen = true; })) {}
+Device::~Device() = default;
 
 RunContext* Device::follow(RunContext& run) {
   agents_.follow(run);
@@ -55,6 +61,7 @@ std::uint64_t Device::memoryUsed(std::uint32_t device) {
 
 void Device::afterRunning() {
   histories_.tidy();
+  memory_.settledBelow = operations_.floor();
   if (operations_.allSettled()) {
     run_->log.releaseHeld();
     const bool restarts = operations_.now() > kLastTime / 2 || (stress_ & kRestartTimes) != 0;
@@ -68,13 +75,33 @@ void Device::afterRunning() {
 // Time has only 31 bits. With everything settled, no stamp says more than whether its bytes are initialised.
 void Device::restartTimes() {
   allocations().forEachLive([](Allocation& allocation) {
-    Shadow::forgetTimes(allocation.base, allocation.size);
+    if (allocation.kind == MemoryKind::Heap) Shadow::forgetTimes(allocation.base, allocation.size);
+    for (auto& [number, page] : allocation.pages) {
+      if (page.inCells) Shadow::forgetTimes(allocation.base + number * kPage, allocation.lengthOfPage(number));
+      page.forgetBefore(kLastTime);
+    }
     allocation.birth = 0;
   });
+  memory_.settledBelow = 0;
   memory_.shadow.forgetPatterns();
   operations_ = {};
   releases_ = {};
   weakMemory_ = {};
+}
+
+bool Device::executeWide(const LaunchSpec& spec) {
+  Operation& operation = agents_.running();
+  modules_.select(operation.device = spec.device);
+  const auto [steps, whyNot] =
+      wide_->run({spec, memory_, operations_, operation, *run_->gauge, !agents_.willSettle(), spec.isChecked},
+                 run_->jobs, run_->log);
+  if (run_->showsEngines)
+    run_->log.notice(fmt::format("{} ran {}{}.", spec.kernel->name, steps ? "wide" : "scalar: ", whyNot));
+  if (!steps) return false;
+  describeLaunch(spec, operation, operations_, releases_);
+  run_->steps += *steps;
+  state_.nanoseconds += *steps + 2000;
+  return true;
 }
 
 void Device::execute(LaunchSpec spec) {
@@ -92,12 +119,15 @@ void Device::execute(LaunchSpec spec) {
   spec.blocksBefore = std::exchange(run.blocks, run.blocks + spec.blockCount());
   if (run.acceptsByLine) spec.features |= kHasAcceptedSites;
 
+  run.gauge->begin(spec.kernel->name, spec.blockCount());
+  if (spec.machine.engine != kScalar && executeWide(spec)) return run.gauge->end();
   KernelRun launch(std::move(spec), *this, blocks_);
   if ((stress_ & kFullCheck) != 0) launch.checkInFull();
   const bool ended = agents_.drive(launch);
   // After another kernel's fault, this one may only be waiting for that.
   const bool hangs = !ended && agents_.task().fate == Task::Fate::Hangs && state_.stickyError == cudaSuccess;
   if (!ended) launch.giveUp(hangs);
+  run.gauge->end();
   run.steps += launch.steps();
   run.longestStall = std::max(run.longestStall, launch.longestStall());
   state_.nanoseconds += launch.steps() + 2000;

@@ -9,9 +9,16 @@
 
 namespace heddle {
 
+namespace wide {
+class Engine;
+}  // namespace wide
+
 // A process can hold one at a time, because its memory lies at fixed addresses.
 class Device {
  public:
+  Device();
+  ~Device();
+
   // Returns the run that it followed until now, if any.
   RunContext* follow(RunContext& run);
   Checking checkingFor(Log& log, const CheckOptions& options) {
@@ -52,6 +59,8 @@ class Device {
   RunContext& run() const { return *run_; }
 
  private:
+  // False if it is left to the scalar engine.
+  bool executeWide(const LaunchSpec& spec);
   void afterRunning();
   void restartTimes();
 
@@ -61,6 +70,7 @@ class Device {
   WeakMemory weakMemory_;
   Histories histories_{memory_, operations_};
   BlockPool blocks_;
+  std::unique_ptr<wide::Engine> wide_;
   Modules modules_{memory_};
   Agents agents_{operations_, [this] { afterRunning(); }};
   DeviceState state_;

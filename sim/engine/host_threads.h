@@ -15,6 +15,9 @@
 
 namespace heddle {
 
+// Set while a thread is in a library's own workings, which are left to the system's scheduler.
+inline thread_local bool hostThreadIsUnseen = false;
+
 // The words that a thread has read again and again, with nothing else done in between.
 struct Polls {
   struct Word {

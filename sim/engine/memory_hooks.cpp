@@ -106,10 +106,7 @@ int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
       Launch::current()->spec().clusterSize() > 1 && address - __heddle_running.shared >= kSharedStride;
   if (kSharedPointers.holds(address) && (isPeers || space == Space::ClusterShared))
     return space == Space::ClusterShared ? 1 : 0;
-  return static_cast<int>(space == (kSharedPointers.holds(address)   ? Space::Shared
-                                    : isLocal(address)               ? Space::Local
-                                    : inArea(kConstantArea, address) ? Space::Constant
-                                                                     : Space::Global));
+  return space == spaceOf(address) ? 1 : 0;
 }
 
 void* __heddle::__heddle_sim_malloc(const Site* site, Bits size, Bits alignment) {

@@ -1,5 +1,6 @@
 // What the device needs from whoever runs the program: a schedule to follow, checkers, and a place for findings.
 #pragma once
+#include "base/gauge.h"
 #include "check/checker.h"
 #include "schedule/strategy.h"
 
@@ -12,6 +13,11 @@ struct RunContext {
   std::vector<std::unique_ptr<Checker>> checkers;
   bool acceptsByLine = false;  // a suppression names a file or a line
   bool keepsOutput = false;    // device printf goes to `output`
+  bool showsEngines = false;
+  unsigned jobs = 1;
+  std::vector<std::string> kernels;  // patterns for those to check; all, if there are none
+  Gauge ownGauge;
+  Gauge* gauge = &ownGauge;
 
   std::function<void()> beforeLaunch;
   std::function<void()> afterWork;  // the device has run what the host waited for

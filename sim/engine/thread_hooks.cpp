@@ -68,16 +68,15 @@ void __heddle::__heddle_sim_tile_put(Tile tile, unsigned row, unsigned column, d
   const Origin origin = __heddle_running.carried[0].origin;
   if (origin != 0 && !tiles->origins) tiles->origins = std::make_unique<Tiles::All<Origin>>();
   const auto index = static_cast<unsigned>(tile);
-  if (tile == Tile::B) std::swap(row, column);
-  tiles->matrices[index][row % Tiles::kLines][column % Tiles::kLength] = value;
-  if (tiles->origins) (*tiles->origins)[index][row % Tiles::kLines][column % Tiles::kLength] = origin;
+  Tiles::at(tiles->matrices, index, row, column) = value;
+  if (tiles->origins) Tiles::at(*tiles->origins, index, row, column) = origin;
 }
 
 double __heddle::__heddle_sim_tile_get(unsigned row, unsigned column) {
-  const Tiles& tiles = *ownWarp().tiles;
-  const Origin origin = tiles.origins ? tiles.origins->back()[row % Tiles::kLines][column % Tiles::kLength] : 0;
+  Tiles& tiles = *ownWarp().tiles;
+  const Origin origin = tiles.origins ? Tiles::at(*tiles.origins, Tiles::kResult, row, column) : 0;
   __heddle_running.carried[0] = origin != 0 ? Unset{~std::uint64_t{0}, computed(origin)} : Unset{};
-  return tiles.matrices.back()[row % Tiles::kLines][column % Tiles::kLength];
+  return Tiles::at(tiles.matrices, Tiles::kResult, row, column);
 }
 
 void __heddle::__heddle_sim_mailbox_put(unsigned warp, unsigned word, Bits value) {

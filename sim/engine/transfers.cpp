@@ -14,12 +14,18 @@ namespace {
 
 unsigned char* contents(Address address) { return inWindow(address) ? bytesAt(address) : pointerTo(address); }
 
-bool isPlainlySet(Address address, std::uint64_t size) {
+bool isPlainlySet(const Allocation* allocation, Address address, std::uint64_t size) {
   if (!inWindow(address) || isHostVisible(address)) return true;
-  const std::span words(cellAt(address), cellAt(address + size - 1) + 1);
-  return std::ranges::all_of(words, [](const Cell& word) {
+  const auto isSet = [](const Cell& word) {
     return word.first != 0 && (Floor::at(kLastTime).settledAndSet(word.first) || Shadow::unsetBytes(word) == 0);
+  };
+  bool set = true;
+  Memory::inPages(*allocation, address, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
+    const Address at = allocation->base + number * kPage + begin;
+    set =
+        set && (page.inCells ? std::all_of(cellAt(at), cellAt(at + length - 1) + 1, isSet) : page.isSet(begin, length));
   });
+  return set;
 }
 
 }  // namespace
@@ -39,19 +45,74 @@ bool Transfers::exists(const Allocation* allocation, Address address) {
   return false;
 }
 
-bool Transfers::isAlone() const { return device_.operations().isOnlyUnsettled() && device_.agents().willSettle(); }
+bool Transfers::willSettle() {
+  if (!willSettle_) willSettle_ = device_.agents().willSettle();
+  return *willSettle_;
+}
+
+bool Transfers::isAlone() { return device_.operations().isOnlyUnsettled() && willSettle(); }
 
 Transfer Transfers::byOperation(Action action, Address address, std::uint32_t size) {
   const Operation& operation = device_.agents().running();
   return {action, address, size, &operation, &operation.known};
 }
 
+bool Transfers::addTrace(Page& page, Action action, unsigned begin, unsigned length) {
+  constexpr std::size_t kMostTraces = 1 << 12;
+  if (page.inCells || page.traces.size() > kMostTraces) return false;
+  const Operation& operation = device_.agents().running();
+  const Operations& operations = device_.operations();
+  page.forgetBefore(operations.floor());
+  Time passed = 0;
+  for (const Trace& earlier : page.traces) {
+    const Time time = timeOf(earlier.stamp);
+    if (time == passed || !earlier.overlaps(begin, length) || (action == Action::Read && earlier.action == action))
+      continue;
+    if (time != operation.start && !operations.operationAt(time).precedes(operation.known.streams)) return false;
+    passed = time;
+  }
+  if (action == Action::Write) {
+    std::erase_if(page.traces,
+                  [&](const Trace& old) { return old.offset >= begin && old.offset + old.length() <= begin + length; });
+  }
+  if (!willSettle()) {
+    page.traces.push_back({stampAt(operation.start) | stampOf(memory_.sites.bulk(action)),
+                           static_cast<std::uint16_t>(begin), static_cast<std::uint16_t>(length), 1, action});
+  }
+  return true;
+}
+
+void Transfers::markRead(const Allocation& allocation, Address from, std::uint64_t size) {
+  if (isAlone()) return;
+  Memory::inPages(allocation, from, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
+    if (addTrace(page, Action::Read, begin, length)) return;
+    const Address at = allocation.base + number * kPage + begin;
+    memory_.materialise(allocation, at, length);
+    inPieces(at, length,
+             [&](std::uint64_t offset, std::uint32_t piece) { check(byOperation(Action::Read, at + offset, piece)); });
+  });
+}
+
 void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char* bytes) {
   Allocation* allocation = allocations_.holding(to);
   if (allocation == nullptr || !allocation->holds(to, size) || !exists(allocation, to)) return;
   allocation->filled |= size == allocation->size;
+  memory_.windows.expectDenseUse(windowOffset(to), windowOffset(to) + size);
+  Memory::inPages(*allocation, to, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
+    const Address at = allocation->base + number * kPage + begin;
+    if (!addTrace(page, Action::Write, begin, length)) {
+      memory_.materialise(*allocation, at, length);
+      return writeCells(at, length, bytes != nullptr ? bytes + (at - to) : nullptr);
+    }
+    if (page.isSet(begin, length)) return;
+    PageBits written;
+    written.set(begin, length);
+    page.markSet(written, allocation->lengthOfPage(number));
+  });
+}
+
+void Transfers::writeCells(Address to, std::uint64_t size, const unsigned char* bytes) {
   const auto checkRange = [&](Address address, std::uint64_t length) {
-    if (length != 0) memory_.materialise(*allocation, address, length);
     inPieces(address, length, [&](std::uint64_t offset, std::uint32_t piece) {
       Transfer write = byOperation(Action::Write, address + offset, piece);
       write.before = bytesAt(write.address);
@@ -65,9 +126,6 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   const Address end = roundDown(to + size, 4);
   if (!device_.operations().allPrecede(operation.known.streams, &operation) || begin >= end)
     return checkRange(to, size);
-  memory_.windows.expectDenseUse(windowOffset(to), windowOffset(to) + size);
-  memory_.materialise(*allocation, begin, 1);
-  memory_.materialise(*allocation, end - 1, 1);
   memory_.shadow.paint(begin, end - begin, stampAt(operation.start));
   checkRange(to, begin - to);
   checkRange(end, to + size - end);
@@ -100,32 +158,37 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
     for (const auto& checker : device_.run().checkers)
       checker->copyingToHost(device_.agents().running(), *read, from, size);
   }
-  const bool carriesUnset = toDevice && (read == nullptr || !memory_.isSurelySet(*read)) && !isPlainlySet(source, size);
-  if (carriesUnset) allocations_.holding(to)->filled = false;
-  if (read != nullptr && (carriesUnset || !isAlone())) {
+  const bool carriesUnset =
+      toDevice && (read == nullptr || !memory_.isSurelySet(*read)) && !isPlainlySet(read, source, size);
+  if (carriesUnset) {
+    allocations_.holding(to)->filled = false;
     memory_.materialise(*read, from, size);
-    if (carriesUnset) memory_.materialise(*allocations_.holding(to), to, size);
+    memory_.materialise(*allocations_.holding(to), to, size);
     inPieces(from, size, [&](std::uint64_t offset, std::uint32_t piece) {
       check(byOperation(Action::Read, from + offset, piece));
-      if (carriesUnset) carryUnset(to + offset, from + offset, piece);
+      carryUnset(to + offset, from + offset, piece);
     });
+  } else {
+    if (read != nullptr) markRead(*read, from, size);
+    markWritten(to, size, to == target ? contents(source) : nullptr);
   }
-  if (!carriesUnset) markWritten(to, size, to == target ? contents(source) : nullptr);
   std::memmove(contents(target), contents(source), size);
   device_.state().nanoseconds += 1000 + size / 16;
 }
 
 std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_t size) {
   const Address from = allocations_.shadowed(source);
-  if (!exists(allocations_.holding(from), from)) return std::nullopt;
-  memory_.materialise(*allocations_.holding(from), from, size);
+  const Allocation* allocation = allocations_.holding(from);
+  if (!exists(allocation, from)) return std::nullopt;
   std::optional<Address> unset;
-  const bool mayRace = !isAlone();
-  inPieces(from, size, [&](std::uint64_t offset, std::uint32_t piece) {
-    if (const unsigned missing = unset ? 0 : Shadow::unsetBytes(from + offset, piece))
-      unset = from + offset + std::countr_zero(missing);
-    if (mayRace) check(byOperation(Action::Read, from + offset, piece));
-  });
+  if (!isPlainlySet(allocation, from, size)) {
+    memory_.materialise(*allocation, from, size);
+    inPieces(from, size, [&](std::uint64_t offset, std::uint32_t piece) {
+      if (const unsigned missing = unset ? 0 : Shadow::unsetBytes(from + offset, piece))
+        unset = from + offset + std::countr_zero(missing);
+    });
+  }
+  markRead(*allocation, from, size);
   std::memcpy(bytes, contents(source), size);
   return unset;
 }

@@ -31,17 +31,23 @@ class Transfers {
 
  private:
   // Whether there is no access that the running operation could race with, now or later.
-  bool isAlone() const;
+  bool isAlone();
+  bool willSettle();
   // It is a finding if its stream has yet to allocate it.
   bool exists(const Allocation* allocation, Address address);
   void check(const Transfer& transfer) { device_.check(transfer); }
   Transfer byOperation(Action action, Address address, std::uint32_t size);
+  // Checks a part of a compact page, and leaves a trace there. False if that takes cells.
+  bool addTrace(Page& page, Action action, unsigned begin, unsigned length);
+  void markRead(const Allocation& allocation, Address from, std::uint64_t size);
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
+  void writeCells(Address to, std::uint64_t size, const unsigned char* bytes);
   void carryUnset(Address to, Address from, std::uint32_t size);
 
   Device& device_;
   Memory& memory_ = device_.memory();
   Allocations& allocations_ = memory_.allocations;
+  std::optional<bool> willSettle_;
 };
 
 }  // namespace heddle

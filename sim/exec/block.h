@@ -6,20 +6,9 @@
 #include <vector>
 
 #include "exec/thread.h"
+#include "math/tiles.h"
 
 namespace heddle {
-
-// The operands of a warp's tensor-core product.
-struct Tiles {
-  static constexpr unsigned kLines = 32;
-  static constexpr unsigned kLength = 128;
-  // By Tile, and then the result. A line is a row, or a column of B.
-  template <class Element>
-  using All = std::array<std::array<std::array<Element, kLength>, kLines>, 5>;
-
-  All<double> matrices;
-  std::unique_ptr<All<Origin>> origins;  // null until an element is unset
-};
 
 struct Warp {
   std::uint32_t live = 0;        // exact only in launches whose threads do not exit quietly

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "abi/hooks.h"
-#include "math/tensor_core.h"
+#include "math/lanes.h"
 
 namespace heddle {
 namespace {
@@ -21,18 +21,10 @@ std::uint32_t holding(const Party& party, std::uint64_t value) {
   return party.where([&](const Meeting& other) { return other.value == value; });
 }
 
-// As the PTX manual defines shfl.sync.
 void shuffle(const Party& party, int lane, Origins& origins) {
   Meeting& mine = party.of(lane);
-  const auto offset = static_cast<int>(mine.argument & 31);
-  const auto clamp = static_cast<int>(mine.argument >> 32 & 31);
-  const auto segment = static_cast<int>(mine.argument >> 40 & 31);
-  const int bound = (lane & segment) | (clamp & ~segment);
-  int source = (lane & segment) | (offset & ~segment);
-  if (mine.op == WarpOp::ShuffleUp) source = lane - offset;
-  if (mine.op == WarpOp::ShuffleDown) source = lane + offset;
-  if (mine.op == WarpOp::ShuffleXor) source = lane ^ offset;
-  const bool inRange = mine.op == WarpOp::ShuffleUp ? source >= bound : source <= bound;
+  const int source = shuffleSource(mine.op, lane, mine.argument, mine.argument >> 32);
+  const bool inRange = source >= 0;
   if (!inRange || (party.lanes >> source & 1) != 0) {
     const Meeting& giver = inRange ? party.of(source) : mine;
     mine.result = (inRange ? kShuffleInRange : 0) | giver.value;
@@ -46,52 +38,6 @@ void shuffle(const Party& party, int lane, Origins& origins) {
                                      .block = std::to_array(party.block.index)});
   mine.result = kShuffleInRange;
   mine.unsetResult = {kWord, computed(origin)};
-}
-
-std::uint32_t combine(WarpOp op, std::uint32_t a, std::uint32_t b) {
-  const bool lessSigned = static_cast<std::int32_t>(a) < static_cast<std::int32_t>(b);
-  switch (op) {
-    case WarpOp::Add: return a + b;
-    case WarpOp::MinSigned: return lessSigned ? a : b;
-    case WarpOp::MaxSigned: return lessSigned ? b : a;
-    case WarpOp::MinUnsigned: return std::min(a, b);
-    case WarpOp::MaxUnsigned: return std::max(a, b);
-    case WarpOp::And: return a & b;
-    case WarpOp::Or: return a | b;
-    default: return a ^ b;
-  }
-}
-
-void multiply(Tiles& tiles, const __heddle::TileProduct& product) {
-  const TensorCore core(product.a, product.sum, product.how);
-  auto& [a, b, c, indices, d] = tiles.matrices;
-  const auto denseAt = [&](unsigned row, unsigned k) {
-    return product.sparse ? static_cast<unsigned>(indices[row][k]) % Tiles::kLength : k;
-  };
-  static std::array<Factors, Tiles::kLines> columns;  // too large for a thread's stack
-  for (unsigned column = 0; column < product.columns; ++column) {
-    for (unsigned k = 0; k < (product.sparse ? 2U : 1U) * product.depth; ++k)
-      columns[column].set(k, b[column][k], core.typeOf(product.b));
-  }
-  Factors line;
-  Factors chosen;
-  for (unsigned row = 0; row < product.rows; ++row) {
-    for (unsigned k = 0; k < product.depth; ++k) line.set(k, a[row][k], core.typeOf(product.a));
-    for (unsigned column = 0; column < product.columns; ++column) {
-      for (unsigned k = 0; product.sparse && k < product.depth; ++k) chosen.copy(k, columns[column], denseAt(row, k));
-      d[row][column] = core.sum(line, product.sparse ? chosen : columns[column], product.depth, c[row][column]);
-    }
-  }
-  if (!tiles.origins) return;
-  auto& [ofA, ofB, ofC, ofIndices, ofD] = *tiles.origins;
-  for (unsigned row = 0; row < product.rows; ++row) {
-    for (unsigned column = 0; column < product.columns; ++column) {
-      Origin origin = ofC[row][column];
-      for (unsigned k = 0; k < product.depth; ++k)
-        origin = std::max({origin, ofA[row][k], ofB[column][denseAt(row, k)], product.sparse ? ofIndices[row][k] : 0});
-      ofD[row][column] = origin;
-    }
-  }
 }
 
 // A lane whose operand is unset spoils only what it could change.
@@ -122,7 +68,7 @@ void vote(const Party& party, WarpOp op) {
     default: {
       auto total = static_cast<std::uint32_t>(party.first().value);
       forEachBit(party.lanes & (party.lanes - 1),
-                 [&](unsigned lane) { total = combine(op, total, static_cast<std::uint32_t>(party.of(lane).value)); });
+                 [&](unsigned lane) { total = reduce(op, total, static_cast<std::uint32_t>(party.of(lane).value)); });
       give(party, total, spoilt(kWord));
     }
   }
@@ -144,7 +90,7 @@ void computeCollective(const Party& party, Origins& origins) {
     case WarpOp::ShuffleXor:
       return forEachBit(party.lanes, [&](unsigned lane) { shuffle(party, static_cast<int>(lane), origins); });
     case WarpOp::MultiplyTiles:
-      return multiply(*party.block.warps[party.warp].tiles, std::bit_cast<__heddle::TileProduct>(first.argument));
+      return party.block.warps[party.warp].tiles->multiply(std::bit_cast<__heddle::TileProduct>(first.argument));
     default: return vote(party, first.op);
   }
 }

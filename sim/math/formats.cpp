@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "abi/atomic_ops.h"
+#include "abi/formats.h"
 
 using namespace heddle;
 
@@ -12,27 +12,6 @@ namespace {
 
 // It holds every double and every 64-bit integer exactly.
 using Exact = long double;
-
-struct Format {
-  int fraction;
-  int exponent;
-  int padding = 0;  // unused low bits
-
-  int bias() const { return (1 << (exponent - 1)) - 1; }
-  std::uint64_t infinity() const { return ((std::uint64_t{1} << exponent) - 1) << fraction; }
-};
-
-Format formatOf(Type type) {
-  switch (type) {
-    case Type::F16: return {10, 5};
-    case Type::BF16: return {7, 8};
-    case Type::TF32: return {10, 8, 13};
-    case Type::F32: return {23, 8};
-    case Type::E4M3: return {3, 4};
-    case Type::E5M2: return {2, 5};
-    default: return {52, 11};
-  }
-}
 
 Exact toWhole(Exact value, Rounding rounding) {
   switch (rounding) {
@@ -72,21 +51,6 @@ std::uint64_t narrowToByte(double value, Type type) {
          std::lrint(std::ldexp(size, format.fraction - exponent));
 }
 
-// The usual case of `narrow`, in integers: to the nearest, with a result that is normal in a format below double.
-std::optional<std::uint64_t> narrowQuickly(double value, Type type, Rounding rounding) {
-  if (rounding != Rounding::Nearest || !isFloat(type) || type == Type::F64) return std::nullopt;
-  const Format format = formatOf(type);
-  const int dropped = 52 - format.fraction;
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const std::uint64_t sign = bits >> 63 << (format.fraction + format.exponent);
-  if (value == 0) return sign << format.padding;
-  const std::uint64_t magnitude = (bits << 1 >> 1) - (static_cast<std::uint64_t>(1023 - format.bias()) << 52);
-  if (static_cast<std::int64_t>(magnitude) >> 52 < 1) return std::nullopt;
-  const std::uint64_t rounded =
-      (magnitude + (std::uint64_t{1} << (dropped - 1)) - 1 + (magnitude >> dropped & 1)) >> dropped;
-  return rounded < format.infinity() ? std::optional((sign | rounded) << format.padding) : std::nullopt;
-}
-
 std::uint64_t saturate(Exact value, Type from, Type to) {
   // As the PTX manual says of cvt: NaN gives 0, but the sign bit alone where either type has 64 bits.
   if (std::isnan(value)) return from == Type::F64 || sizeOf(to) == 8 ? maskOf(to) / 2 + 1 : 0;
@@ -99,21 +63,7 @@ std::uint64_t saturate(Exact value, Type from, Type to) {
 
 }  // namespace
 
-double __heddle::__heddle_sim_widen(unsigned long long bits, Type type) {
-  if (type == Type::F64) return std::bit_cast<double>(bits);
-  // Both formats of a byte are halves with fewer bits.
-  if (type == Type::E5M2) return __heddle_sim_widen((bits & 255) << 8, Type::F16);
-  if (type == Type::E4M3)
-    return (bits & 127) == 127 ? NAN : 256 * __heddle_sim_widen((bits & 128) << 8 | (bits & 127) << 7, Type::F16);
-  if (type != Type::F16)
-    return std::bit_cast<float>(static_cast<std::uint32_t>(type == Type::BF16   ? bits << 16
-                                                           : type == Type::TF32 ? bits >> 13 << 13
-                                                                                : bits));
-  // Moved into a float, its exponent is 112 too low, subnormals included.
-  const auto moved = static_cast<std::uint32_t>((bits & 0x8000) << 16 | (bits & 0x7fff) << 13);
-  return (bits & 0x7c00) == 0x7c00 ? std::bit_cast<float>(moved | 0x7f800000)
-                                   : static_cast<double>(std::bit_cast<float>(moved)) * 0x1p112;
-}
+double __heddle::__heddle_sim_widen(unsigned long long bits, Type type) { return widen(bits, type); }
 
 unsigned long long __heddle::__heddle_sim_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
   if (to >= Type::E4M3) return narrowToByte(__heddle_sim_widen(bits, from), to);

@@ -5,14 +5,15 @@
 #include <cstdint>
 #include <numbers>
 
+#include "abi/formats.h"
+
 namespace {
 
 using Wide = long double;
 constexpr Wide kPi = std::numbers::pi_v<Wide>;
 constexpr Wide kRootTwo = std::numbers::sqrt2_v<Wide>;
 
-// A GPU's NaN has no sign and no payload.
-float toFloat(Wide x) { return std::isnan(x) ? std::bit_cast<float>(0x7fffffff) : static_cast<float>(x); }
+using heddle::toFloat;
 
 Wide sinPi(Wide x) {
   const Wide turn = std::remainder(x, 2);

@@ -65,7 +65,9 @@ void Allocations::release(Allocation& allocation) {
   const Address end = offset + roundUp(allocation.size, kPage);
   if (allocation.size <= kSmall || allocation.kind == MemoryKind::Heap) {
     std::memset(bytesAt(allocation.base), 0, allocation.size);
-    std::memset(cellAt(allocation.base), 0, roundUp(allocation.size, 4) * kShadowScale);
+    if (allocation.kind == MemoryKind::Heap ||
+        std::ranges::any_of(allocation.pages, [](const auto& entry) { return entry.second.inCells; }))
+      std::memset(cellAt(allocation.base), 0, roundUp(allocation.size, 4) * kShadowScale);
   } else {
     allocation.size >= kHugePage ? windows_.renew(offset, end) : windows_.discard(offset, end);
   }
@@ -73,6 +75,7 @@ void Allocations::release(Allocation& allocation) {
   used_[{allocation.kind, allocation.device}] -= allocation.size;
   if (registered_.erase(allocation.registered) != 0) publishRegisteredRange();
   allocation.freed = true;
+  allocation.pages = decltype(allocation.pages)();
   lastHit_ = nullptr;
   freed_.insert(live_.extract(offset));
   freedOrder_.push_back(offset);

@@ -4,10 +4,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <unordered_map>
 
 #include "abi/cell.h"
 #include "base/host_stack.h"
-#include "memory/windows.h"
+#include "memory/pages.h"
 
 namespace heddle {
 
@@ -33,7 +34,9 @@ struct Allocation {
   HostStack freedAt;
   const Site* madeInKernel = nullptr;
   const Site* freedInKernel = nullptr;
+  mutable std::unordered_map<std::uint32_t, Page> pages;  // by number; Memory::pageOf adds to them
 
+  unsigned lengthOfPage(std::uint32_t number) const { return std::min(kPage, size - number * kPage); }
   // The host may write these without heddle seeing it, so they count as initialised from the start.
   bool startsInitialised() const {
     return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array;

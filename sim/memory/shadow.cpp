@@ -74,6 +74,14 @@ unsigned Shadow::unsetBytes(const Cell& word) {
   return unset;
 }
 
+bool Shadow::isSettled(const Cell& word, Time floor) {
+  const auto settled = [&](Stamp stamp) { return timeOf(stamp) < floor; };
+  if (word.first == kSplit)
+    return std::ranges::all_of(splitOf(word).bytes, [&](const Cell& byte) { return isSettled(byte, floor); });
+  if (word.first == kHistory) return std::ranges::all_of(historyOf(word).stamps, settled);
+  return settled(word.first) && settled(word.second);
+}
+
 Split& Shadow::makeSplit(Cell& word) {
   assert(isShadow(word) && !isPacked(word));
   Split& split = take(splits_, freeSplits_);

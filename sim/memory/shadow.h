@@ -58,6 +58,9 @@ class Shadow {
     return word.first == kSplit ? splitOf(word).bytes[last % 4].first != 0 : word.first != 0;
   }
 
+  // Whether none of the word's stamps has a time from the floor up.
+  static bool isSettled(const Cell& word, Time floor);
+
   // The word's cell, no longer packed. Stamps below the floor are forgotten.
   Cell& wordAt(Address address, Time floor) {
     Cell& word = *cellAt(address);

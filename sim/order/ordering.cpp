@@ -28,14 +28,7 @@ constexpr Stamp roleOfAnyPair(Distance reach) { return roleOfPair(Distance::Warp
 
 }  // namespace
 
-Ordering::Ordering(const Launch& launch, Operation& operation, Operations& operations, Releases& releases,
-                   bool allWillFollow)
-    : launch_(launch),
-      operation_(operation),
-      operations_(operations),
-      releases_(releases),
-      allWillFollow_(allWillFollow) {
-  const LaunchSpec& spec = launch.spec();
+void describeLaunch(const LaunchSpec& spec, Operation& operation, const Operations& operations, Releases& releases) {
   if (operations.isOnlyUnsettled()) {
     if (!releases.words.empty()) releases.words.clear();
     releases.nextKey = 0;
@@ -44,14 +37,24 @@ Ordering::Ordering(const Launch& launch, Operation& operation, Operations& opera
   operation.grid = spec.grid;
   operation.block = spec.block;
   operation.cluster = spec.cluster;
-  operation.reach = spec.has(kOrdersAnything)                     ? Distance::Launch
-                    : spec.has(kOrdersWarps) || launch.lockstep() ? Distance::Warp
-                                                                  : Distance::Thread;
+  operation.reach = spec.has(kOrdersAnything)                         ? Distance::Launch
+                    : spec.has(kOrdersWarps) || spec.machine.lockstep ? Distance::Warp
+                                                                      : Distance::Thread;
   operation.polls = spec.has(kPolls);
   operation.hasBlockAtomics = spec.has(kHasBlockAtomics);
   operation.firstKey = releases.nextKey;
   releases.nextKey +=
       volume(spec.grid) * (volume(spec.block) + 2 + kWarpSize) + (spec.has(kUsesAsyncProxy) ? Channels::kMost : 0);
+}
+
+Ordering::Ordering(const Launch& launch, Operation& operation, Operations& operations, Releases& releases,
+                   bool allWillFollow)
+    : launch_(launch),
+      operation_(operation),
+      operations_(operations),
+      releases_(releases),
+      allWillFollow_(allWillFollow) {
+  describeLaunch(launch.spec(), operation, operations, releases);
 }
 
 void Ordering::launchResumed() {

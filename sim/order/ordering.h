@@ -23,6 +23,9 @@ enum class Relation : std::uint8_t {
   Unordered,
 };
 
+// Fills in the operation of a launch that has begun.
+void describeLaunch(const LaunchSpec& spec, Operation& operation, const Operations& operations, Releases& releases);
+
 class Ordering : public Listener {
  public:
   // The operation has begun. `allWillFollow` says that all other work follows it, so a grid barrier may raise the

@@ -95,6 +95,7 @@ void Invocation::readToken() {
       throw BadInput(fmt::format("{} disagrees with the replay token, which fixes it", flag));
   };
   requireSame("--warps", &Machine::lockstep);
+  requireSame("--engine", &Machine::engine);
   requireSame("--devices", &Machine::devices);
   requireSame("--memory-model", &Machine::weak);
   // A test's token is checked when that test runs.
@@ -104,9 +105,13 @@ void Invocation::readToken() {
 }
 
 Request Invocation::request() const {
-  const Plan plan = token          ? token->plan
-                    : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
-                                   : Plan{options.machine};
+  Plan plan = token          ? token->plan
+              : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
+                             : Plan{options.machine};
+  const bool needsThreads =
+      options.advise || options.gdb || options.stress != 0 || plan.machine.lockstep || plan.machine.weak;
+  if (options.verb == kRun && !token && !options.seed && !options.has("--engine") && !needsThreads)
+    plan.machine.engine = kWide;
   const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);
   return {.plan = plan, .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()}};
 }

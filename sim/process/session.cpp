@@ -82,6 +82,9 @@ void Session::forked() {
 
 void Session::watchOver(Run& run) {
   run.acceptsByLine = invocation_.suppressions.namesLines();
+  run.showsEngines = invocation_.options.showEngines;
+  run.jobs = invocation_.options.jobs;
+  run.kernels = invocation_.options.kernels;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;

@@ -8,6 +8,10 @@ namespace heddle {
 
 Run::Run(const Request& request, Device& device) {
   machine = request.plan.machine;
+  // These follow single threads.
+  if (request.plan.strategy != kFast || request.path.searching || request.record || request.storyOf ||
+      request.checks.advise)
+    machine.engine = kScalar;
   if (request.path.searching) {
     scheduler.reset(path_ = new PathRun(request.path));
   } else if (scheduler = makeScheduler(request.plan); !scheduler) {

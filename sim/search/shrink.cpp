@@ -24,6 +24,7 @@ class Shrinker {
 
   Kind aim(const Token& token) {
     machine_ = token.plan.machine;
+    machine_.engine = kScalar;
     RunResult result = runner_.run({.plan = token.plan});
     if (result.interrupted) throw BadInput("shrinking was interrupted before it began");
     if (!result.refusal.empty()) throw BadInput(result.refusal);

@@ -1,14 +1,17 @@
-// heddle-lower: the device half of heddle cc. Only the driver, and the tests of each pass, run it.
+// heddle-lower: the device half of heddle cc. Only the driver, the wide engine and the tests of each pass run it.
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/SourceMgr.h>
+
+#include <fstream>
 
 #include "emit/emit.h"
 #include "expand/expand.h"
 #include "instrument/instrument.h"
 #include "ir/native.h"
 #include "ptx/translate.h"
+#include "widen/widen.h"
 
 namespace heddle::lower {
 namespace {
@@ -49,6 +52,9 @@ int main(int count, char** arguments) {
   cl::opt<bool> flush("heddle-flush");
   cl::opt<bool> debug("heddle-debug");
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
+  cl::list<unsigned> block("heddle-widen", cl::CommaSeparated,
+                           cl::desc("The input is an excerpt, for blocks of this shape"));
+  cl::opt<std::string> processor("heddle-processor");
   cl::ParseCommandLineOptions(count, arguments);
 
   llvm::LLVMContext context;
@@ -59,6 +65,18 @@ int main(int count, char** arguments) {
     return 1;
   }
   Unit unit(*module, {library, architecture, relocatable, !unfused, debug, flush});
+  chooseProcessor(processor);
+  if (block.size() == 3) {
+    const bool hasWideForm = widen(unit, {block[0], block[1], block[2]}, last);
+    if (!last.empty()) {
+      module->print(llvm::outs(), nullptr);
+    } else if (hasWideForm) {
+      emitLibrary(unit, output);
+    } else {
+      const std::ofstream empty(output);
+    }
+    return unit.failed ? 1 : 0;
+  }
   for (const auto& [name, run] : kPasses) {
     run(unit);
     if (name != last) continue;

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Verifier.h>
 
+#include "base/programs.h"
 #include "ir/native.h"
 
 using namespace llvm;
@@ -24,11 +25,22 @@ void splitLongBlocks(Function& function) {
   for (Instruction* start : reverse(starts)) start->getParent()->splitBasicBlock(start);
 }
 
-}  // namespace
-
-void emit(Unit& unit, const std::string& path) {
+void verify(const Unit& unit) {
   if (verifyModule(unit.module, &errs()))
     report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
+}
+
+}  // namespace
+
+void emitLibrary(Unit& unit, const std::string& path) {
+  verify(unit);
+  for (Function& function : unit.module) splitLongBlocks(function);
+  writeObject(unit, path + ".o", true);
+  unit.failed = unit.failed || await(spawn({"ld", "-shared", "-z", "noexecstack", path + ".o", "-o", path})) != 0;
+}
+
+void emit(Unit& unit, const std::string& path) {
+  verify(unit);
   std::size_t size = 0;
   // A variable costs the optimiser as much as many instructions do.
   for (Function* function : unit.functions)

@@ -13,5 +13,7 @@ void showDeviceVariables(Unit& unit);
 void keepVariablesVisible(llvm::Function& function);
 // Inlines the fast paths, optimises, and writes the object.
 void emit(Unit& unit, const std::string& path);
+// Writes wide code as a shared library.
+void emitLibrary(Unit& unit, const std::string& path);
 
 }  // namespace heddle::lower

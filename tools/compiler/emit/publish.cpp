@@ -7,6 +7,7 @@
 
 #include "emit/emit.h"
 #include "ir/environment.h"
+#include "widen/widen.h"
 
 using namespace llvm;
 
@@ -145,7 +146,8 @@ Summary summarise(Unit& unit, SetVector<Function*> reached, std::map<const Funct
 }
 
 // The entry runs one thread after another, for as long as they are fresh.
-Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>& parameters) {
+Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>& parameters,
+                    std::vector<std::uint64_t>& offsets) {
   LLVMContext& context = unit.module.getContext();
   Function* entry = Function::Create(FunctionType::get(llvm::Type::getVoidTy(context), false),
                                      GlobalValue::InternalLinkage, "__heddle_entry." + kernel.symbol, unit.module);
@@ -166,6 +168,7 @@ Function* makeEntry(Unit& unit, const KernelInfo& kernel, std::vector<Constant*>
     total = alignTo(total, kernel.alignments[argument.getArgNo()]);
     append_range(parameters, std::array{unit.tables.number(32, offset), unit.tables.number(32, size),
                                         unit.tables.number(32, total)});
+    offsets.push_back(offset);
     Value* address = builder.CreateConstGEP1_64(builder.getInt8Ty(), buffer, offset);
     arguments.push_back(byValue != nullptr ? address
                                            : builder.CreateAlignedLoad(argument.getType(), address, Align(1)));
@@ -224,14 +227,16 @@ void publish(Unit& unit) {
     if (sharedSize > kMostStaticSharedBytes)
       exceeds(unit, kernel, "static shared memory", sharedSize, kMostStaticSharedBytes);
     std::vector<Constant*> parameters;
-    Function* entry = makeEntry(unit, kernel, parameters);
+    std::vector<std::uint64_t> offsets;
+    Function* entry = makeEntry(unit, kernel, parameters, offsets);
     auto clusters = std::bit_cast<std::array<std::uint32_t, 5>>(kernel.clusters);
     kernels.push_back(ConstantStruct::getAnon(
         {tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry, tables.record(parameters),
          tables.list(summary.shared), tables.number(64, frameSize(*kernel.function)),
          tables.number(64, summary.localSize), tables.number(32, parameters.size() / 3),
          tables.number(32, summary.features), tables.number(32, kernel.maxThreads),
-         tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters)}));
+         tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters),
+         excerpt(unit, kernel, offsets)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(

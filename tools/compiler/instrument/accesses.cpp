@@ -134,7 +134,8 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
   const unsigned size = body_.layout.getTypeStoreSize(type);
   fields.size = fields.alignment = size;
   fields.flags = flagsOf(access, shared);
-  if (fields.action == Action::Atomic && fields.scope < Scope::Device && !shared) body_.features() |= kHasBlockAtomics;
+  if (fields.action == Action::Atomic && !shared)
+    body_.features() |= kHasGlobalAtomics | (fields.scope < Scope::Device ? kHasBlockAtomics : 0U);
   if (fields.action != Action::Atomic) {
     const std::uint64_t claimed = getLoadStoreAlignment(&access).value();
     fields.alignment = std::min<std::uint64_t>(claimed, vectorParts_.contains(&access) ? 16 : bit_floor(size));

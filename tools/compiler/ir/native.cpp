@@ -19,8 +19,8 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-TargetMachine& machine() {
-  static const std::unique_ptr<TargetMachine> instance = [] {
+TargetMachine& machine(StringRef processor = "") {
+  static const std::unique_ptr<TargetMachine> instance = [&] {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
     InitializeNativeTargetAsmParser();
@@ -34,7 +34,8 @@ TargetMachine& machine() {
     options.UseInitArray = true;
     return std::unique_ptr<TargetMachine>(
         TargetRegistry::lookupTarget(triple, problem)
-            ->createTargetMachine(triple, modern ? "x86-64-v3" : "", "", options, Reloc::PIC_));
+            ->createTargetMachine(triple, processor.empty() && modern ? "x86-64-v3" : processor, "", options,
+                                  Reloc::PIC_));
   }();
   return *instance;
 }
@@ -105,6 +106,8 @@ void runPassesOn(Part& part, StringRef pipeline) {
 }
 
 }  // namespace
+
+void chooseProcessor(StringRef name) { machine(name); }
 
 void runPasses(llvm::Module& module, StringRef pipeline) { runPassesOn(module, pipeline); }
 void runPasses(Function& function, StringRef pipeline) { runPassesOn(function, pipeline); }

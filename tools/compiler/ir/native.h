@@ -4,6 +4,8 @@
 
 namespace heddle::lower {
 
+// Before any of the others. The usual one suits this machine.
+void chooseProcessor(llvm::StringRef name);
 // Makes the module one for the host's processor, and finds its kernels.
 void retarget(Unit& unit);
 void linkLibrary(Unit& unit, llvm::StringRef file);

@@ -1,0 +1,25 @@
+// How far a run has come, for another process to show.
+#pragma once
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+namespace heddle {
+
+struct Gauge {
+  void begin(std::string_view name, std::uint64_t count) {
+    kernel[name.copy(kernel.data(), kernel.size() - 1)] = 0;
+    done = 0;
+    blocks = count;
+    ++launches;
+  }
+  void end() { blocks = 0; }
+
+  std::array<char, 128> kernel{};  // its last is always 0
+  std::atomic<std::uint64_t> launches = 0;
+  std::atomic<std::uint64_t> blocks = 0;  // 0 between launches
+  std::atomic<std::uint64_t> done = 0;
+};
+
+}  // namespace heddle

@@ -1,0 +1,28 @@
+// The operands of a warp's tensor-core product, and its result.
+#pragma once
+#include <memory>
+
+#include "math/tensor_core.h"
+
+namespace heddle {
+
+struct Tiles {
+  static constexpr unsigned kLines = 32;
+  static constexpr unsigned kLength = 128;
+  static constexpr unsigned kResult = 4;
+  // By Tile, and then the result. A line is a row, or a column of B.
+  template <class Element>
+  using All = std::array<std::array<std::array<Element, kLength>, kLines>, kResult + 1>;
+
+  template <class Element>
+  static Element& at(All<Element>& all, unsigned tile, unsigned row, unsigned column) {
+    if (tile == static_cast<unsigned>(__heddle::Tile::B)) std::swap(row, column);
+    return all[tile][row % kLines][column % kLength];
+  }
+  void multiply(const __heddle::TileProduct& product);
+
+  All<double> matrices;
+  std::unique_ptr<All<Origin>> origins;  // null until an element is unset
+};
+
+}  // namespace heddle

@@ -1,0 +1,70 @@
+// The compact form of a page's shadow, for as long as only copies and whole warps have touched it.
+//
+// It says which bytes are unset, and lists the accesses that may not be settled yet. Whoever needs cells has
+// Memory::materialise paint them from that.
+#pragma once
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "abi/cell.h"
+#include "memory/windows.h"
+
+namespace heddle {
+
+// A bit for each byte of a page.
+struct PageBits {
+  std::array<std::uint64_t, kPage / 64> words{};
+
+  static constexpr std::uint64_t run(unsigned length) { return ~std::uint64_t{0} >> (64 - length); }
+  // Visits each word that a range meets, with the range's bits in it.
+  template <class Visit>
+  static void inWords(unsigned begin, unsigned length, Visit visit) {
+    for (const unsigned end = begin + length; begin < end; begin = (begin | 63) + 1)
+      visit(begin / 64, run(std::min(end - begin, 64 - begin % 64)) << begin % 64);
+  }
+
+  bool anyIn(unsigned begin, unsigned length) const {
+    std::uint64_t found = 0;
+    inWords(begin, length, [&](unsigned word, std::uint64_t bits) { found |= words[word] & bits; });
+    return found != 0;
+  }
+  void set(unsigned begin, unsigned length) {
+    inWords(begin, length, [&](unsigned word, std::uint64_t bits) { words[word] |= bits; });
+  }
+  void clear(unsigned begin, unsigned length) {
+    inWords(begin, length, [&](unsigned word, std::uint64_t bits) { words[word] &= ~bits; });
+  }
+  bool meets(const PageBits& other) const {
+    std::uint64_t both = 0;
+    for (std::size_t i = 0; i < words.size(); ++i) both |= words[i] & other.words[i];
+    return both != 0;
+  }
+};
+
+// The accesses of consecutive threads to consecutive bytes of a page, or a part of one copy.
+struct Trace {
+  Stamp stamp;  // of the first
+  std::uint16_t offset;
+  std::uint16_t size;  // of each
+  std::uint8_t threads;
+  Action action;
+
+  unsigned length() const { return size * threads; }
+  bool overlaps(unsigned begin, unsigned bytes) const { return begin < offset + length() && offset < begin + bytes; }
+};
+
+// Invariant: unless it is `inCells`, all its cells are 0. No two of its traces race, and the earlier comes first.
+struct Page {
+  bool inCells = false;
+  bool unwritten = false;           // all of it is unset
+  std::unique_ptr<PageBits> unset;  // some of it is
+  std::vector<Trace> traces;
+
+  bool isSet(unsigned begin, unsigned length) const { return !unwritten && !(unset && unset->anyIn(begin, length)); }
+  // These bytes have been written, of the `length` that the page has.
+  void markSet(const PageBits& written, unsigned length);
+  void forgetBefore(Time floor);
+};
+
+}  // namespace heddle

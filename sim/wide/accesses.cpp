@@ -1,0 +1,116 @@
+#include "wide/accesses.h"
+
+namespace heddle::wide {
+namespace {
+
+unsigned char* inFrame(Address frame, std::uint64_t offset, unsigned lane) {
+  return pointerTo(frame + placeInFrame(offset, lane));
+}
+
+void goFar(Fiber& me, std::uint32_t lanes, PortWord word, Routine routine, const Row* addresses) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = joined(addresses, lane);
+  word.routine = static_cast<unsigned>(routine);
+  me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
+}
+
+}  // namespace
+
+void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+  constexpr auto kFirst = static_cast<unsigned>(Routine::Read);
+  const unsigned size = 1U << (word.routine - kFirst) % 5;
+  const Class plain = word.routine < static_cast<unsigned>(Routine::Write) ? Class::Read : Class::Write;
+  Port& port = portOf(me, word);
+  std::array<Row, 4> results;
+  for (std::uint32_t left = lanes; left != 0;) {
+    me.worker->aim(port, base + me.farOffsets[std::countr_zero(left)], plain, me.copies);
+    const Region& region = *port.region;
+    std::uint32_t group = 0;
+    forEachBit(left, [&](unsigned lane) {
+      const Address offset = base + me.farOffsets[lane] - region.base;
+      if (offset >= region.size) return;
+      if (offset + size > region.size || offset % (1U << word.alignmentLog) != 0) me.worker->leave(Reason::Stray);
+      me.offsets[lane] = offset;
+      group |= 1U << lane;
+    });
+    me.routines[word.routine](me, group, word, region.base);
+    if (group == lanes) return;
+    for (unsigned part = 0; part < results.size(); ++part)
+      forEachBit(group, [&](unsigned lane) { results[part][lane] = me.results[part][lane]; });
+    left &= ~group;
+  }
+  me.results = results;
+}
+
+void readLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
+  forEachBit(lanes, [&](unsigned lane) {
+    if (me.operands[0][lane] % word.index != 0) me.worker->leave(Reason::Stray);
+    std::uint32_t whole = 0;
+    std::memcpy(&whole, inFrame(frame, roundDown(me.operands[0][lane], 4), lane), sizeof whole);
+    me.results[0][lane] = (whole >> me.operands[0][lane] % 4 * 8) & PageBits::run(8 * word.index);
+  });
+}
+
+void writeLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
+  forEachBit(lanes, [&](unsigned lane) {
+    if (me.operands[0][lane] % word.index != 0) me.worker->leave(Reason::Stray);
+    unsigned char* place = inFrame(frame, me.operands[0][lane], lane);
+    word.index == 4 ? std::memcpy(place, &me.operands[1][lane], 4)
+                    : std::memcpy(place, &me.operands[1][lane], word.index);
+  });
+}
+
+void fillLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, Address frame) {
+  const auto& [offsets, lengths, bytes, unused, spare] = me.operands;
+  const auto isSame = [&](const Row& row) { return where(load(row) == row[0]) == kAllLanes; };
+  if (lanes == me.live && isSame(offsets) && isSame(lengths) && isSame(bytes) && (offsets[0] | lengths[0]) % 4 == 0) {
+    std::memset(inFrame(frame, offsets[0], 0), static_cast<int>(bytes[0]), std::size_t{lengths[0]} * kWarpSize);
+    return;
+  }
+  forEachBit(lanes, [&](unsigned lane) {
+    for (std::uint32_t done = 0; done < lengths[lane]; ++done)
+      *inFrame(frame, offsets[lane] + done, lane) = bytes[lane];
+  });
+}
+
+// The bytes land at once, with tags that no access follows until the copy has been waited for.
+void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size) {
+  const std::uint32_t empty = lanes & where(load(me.operands[4]) == 0);
+  if ((lanes & ~empty & where(load(me.operands[4]) < static_cast<std::uint32_t>(size))) != 0 || size > 16 ||
+      !std::has_single_bit(size))
+    me.worker->leave(Reason::Feature);
+  const std::array to{me.operands[0], me.operands[1]};
+  word.alignmentLog = std::countr_zero(size);
+  me.copies = true;
+  if (lanes != empty) goFar(me, lanes & ~empty, word, sized(Routine::Read, size), &me.operands[2]);
+  for (unsigned part = 0; part * std::uint64_t{4} < size; ++part) {
+    me.operands[part] = me.results[part];
+    forEachBit(empty, [&](unsigned lane) { me.operands[part][lane] = 0; });
+  }
+  goFar(me, lanes, word, sized(Routine::Write, size), to.data());
+  me.copies = false;
+}
+
+void commitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+  if (lanes != me.live) me.worker->leave(Reason::Divergence);
+  ++me.groups;
+}
+
+void waitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t groupsLeft) {
+  std::erase_if(me.pending, [&](PendingCopy& copy) {
+    if (copy.group + groupsLeft >= me.groups) return false;
+    Region& region = *copy.region;
+    const Track& track = region.of(Class::Write);
+    forEachBit(copy.lanes & lanes, [&](unsigned lane) {
+      std::fill_n(track.tags + (copy.offsets[lane] >> track.shift), copy.size >> track.shift, me.tag + lane);
+    });
+    // It is a write of this epoch.
+    if (region.epoch != me.worker->epoch) region.loose = region.marked = 0;
+    region.epoch = me.worker->epoch;
+    region.marked |= classes(Class::Write);
+    copy.lanes &= ~lanes;
+    region.pendingCopies -= copy.lanes == 0 ? 1 : 0;
+    return copy.lanes == 0;
+  });
+}
+
+}  // namespace heddle::wide

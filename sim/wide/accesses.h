@@ -1,0 +1,175 @@
+// The routines for memory: each finds the region, has the access checked, and carries it out.
+#pragma once
+#include "math/atomics.h"
+#include "wide/checks.h"
+
+namespace heddle::wide {
+
+// For lanes that lie outside their port's region. It calls the routine again for each region, with `farOffsets`.
+void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
+
+HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
+  return me.worker->port(word, me.copies && word.routine >= static_cast<unsigned>(Routine::Write));
+}
+
+// Returns the region's bytes, and leaves the lanes' places in them in `offsets`. Null if the access has been made.
+template <unsigned Size>
+HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, Address base, bool& isRun) {
+  Port& port = portOf(me, word);
+  Region& region = *port.region;
+  const Address distance = base - region.base;
+  Lanes at = load(me.offsets) + static_cast<std::uint32_t>(distance);
+  const unsigned first = std::countr_zero(lanes);
+  const std::uint32_t start = me.offsets[first] + static_cast<std::uint32_t>(distance);
+  if (lanes != kAllLanes) at = among(lanes) ? at : all(start);
+  if (distance + Region::kLargest >= 2 * Address{Region::kLargest} || region.size < Size ||
+      where(at > region.size - Size || (at & ((1U << word.alignmentLog) - 1)) != 0) != 0) [[unlikely]] {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = static_cast<std::int32_t>(me.offsets[lane]);
+    accessByRegion(me, lanes, word, base);
+    return nullptr;
+  }
+  store(me.offsets, at);
+  isRun = (((lanes >> first) + 1) & lanes >> first) == 0 &&
+          (lanes & where(at != start + (kLaneNumbers - first) * Size)) == 0;
+  if (region.allocation == nullptr) {
+    if (me.worker->checks) Check<Size>(me, port, me.offsets, lanes, isRun).inShared();
+    return region.bytes;
+  }
+  if (port.isStrong) me.worker->awaitTurn();
+  const Lanes pages = at / kPage;
+  const Classes own = classes(port.own);
+  for (std::uint32_t left = lanes, round = 0; left != 0; ++round) {
+    const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
+    const std::uint32_t group = left & where(pages == number);
+    if ((region.free[number] & own) == 0) {
+      Check<Size>(me, port, me.offsets, group, isRun).inPage(number);
+    } else if (round == 2) {
+      Classes everywhere = own;
+      for (const std::uint32_t offset : me.offsets) everywhere &= region.free[offset / kPage];
+      if (everywhere != 0) break;
+    }
+    left &= ~group;
+  }
+  return region.bytes;
+}
+
+template <unsigned Size>
+using Word = std::conditional_t<Size == 1, std::uint8_t, std::conditional_t<Size == 2, std::uint16_t, std::uint32_t>>;
+template <unsigned Size>
+inline constexpr unsigned kWordsIn = Size / sizeof(Word<Size>);
+
+template <unsigned Size>
+HEDDLE_WIDE std::uint32_t wordAt(const unsigned char* bytes, std::size_t index) {
+  Word<Size> word;
+  std::memcpy(&word, bytes + index * sizeof word, sizeof word);
+  return word;
+}
+
+template <unsigned Size>
+HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+  bool isRun = false;
+  const unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, isRun);
+  if (bytes == nullptr) return;
+  const bool isWhole = isRun && lanes == kAllLanes;
+  for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
+    Lanes words;
+    if (isWhole) {
+#pragma clang loop unroll(full)
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        words[lane] = wordAt<Size>(bytes + me.offsets[0], lane * kWordsIn<Size> + part);
+    } else {
+#pragma clang loop unroll(full)
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes + me.offsets[lane], part);
+    }
+    store(me.results[part], words);
+  }
+}
+
+// All the lanes read one place, and only the first lane's result is filled in.
+template <unsigned Size>
+HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address address) {
+  Port& port = me.worker->port(word);
+  const Region& region = *port.region;
+  const Address at = address - region.base;
+  const Classes own = classes(port.own);
+  if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 && !port.isStrong &&
+      (region.allocation != nullptr ? (region.free[at / kPage] & own) != 0
+                                    : port.looseIn == me.worker->epoch && region.epoch == port.looseIn &&
+                                          (region.loose & own) != 0 && region.unsetBytes == 0)) {
+    for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
+    return;
+  }
+  store(me.offsets, Lanes{});
+  word.routine = static_cast<unsigned>(sized(Routine::Read, Size));
+  me.routines[word.routine](me, lanes, word, address);
+  for (unsigned part = 0; part < kWordsIn<Size>; ++part)
+    me.results[part][0] = me.results[part][std::countr_zero(lanes)];
+}
+
+template <unsigned Size>
+HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+  bool isRun = false;
+  unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, isRun);
+  if (bytes == nullptr) return;
+  if (Size == 4 && isRun && lanes == kAllLanes) return store(bytes + me.offsets[0], load(me.operands[0]));
+  forEachLane(lanes, [&](unsigned lane) {
+    for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
+      const auto value = static_cast<Word<Size>>(me.operands[part][lane]);
+      std::memcpy(bytes + me.offsets[lane] + part * sizeof value, &value, sizeof value);
+    }
+  });
+}
+
+template <unsigned Size>
+HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+  constexpr unsigned kSize = std::min(Size, 8U);
+  bool isRun = false;
+  unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, isRun);
+  if (bytes == nullptr) return;
+  const Site& site = *me.worker->port(word).site;
+  std::uint64_t changes = 0;
+  const auto apply = [&](auto compute) __attribute__((always_inline)) {
+    forEachLane(lanes, [&](unsigned lane) {
+      std::uint64_t old = 0;
+      std::memcpy(&old, bytes + me.offsets[lane], kSize);
+      const std::uint64_t result = compute(old, lane);
+      changes |= result ^ old;
+      if (site.op != AtomicOp::Load) std::memcpy(bytes + me.offsets[lane], &result, kSize);
+      me.results[0][lane] = old;
+      if (Size > 4) me.results[1][lane] = old >> 32;
+    });
+  };
+  if (Size == 4 && site.op == AtomicOp::Add && !isFloat(site.type)) {
+    apply([&](std::uint32_t old, unsigned lane) { return old + me.operands[0][lane]; });
+  } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {
+    apply([&](std::uint32_t old, unsigned lane) { return old == me.operands[0][lane] ? me.operands[2][lane] : old; });
+  } else {
+    apply([&](std::uint64_t old, unsigned lane) {
+      return applyAtomic(site.op, site.type, old, joined(&me.operands[0], lane), joined(&me.operands[2], lane));
+    });
+  }
+  if (changes != 0) me.polls = 0;
+}
+
+HEDDLE_WIDE void accessFar(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+  using Far [[gnu::vector_size(2 * sizeof(Row))]] = std::uint64_t;
+  const std::uint64_t start = me.farOffsets[std::countr_zero(lanes)];
+  Far far;
+  std::memcpy(&far, me.farOffsets.data(), sizeof far);
+  far += (std::uint64_t{1} << 31) - start;
+  if ((lanes & where(__builtin_convertvector(far >> 32, Lanes) != 0)) != 0)
+    return accessByRegion(me, lanes, word, base);
+  store(me.offsets, __builtin_convertvector(far, Lanes) ^ 1U << 31);
+  me.routines[word.routine](me, lanes, word, base + start);
+}
+
+// Local variables, at places that differ between lanes. The compiler has checked their bounds.
+void readLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame);
+void writeLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame);
+void fillLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame);
+
+void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size);
+void commitAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
+void waitAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t groupsLeft);
+
+}  // namespace heddle::wide

@@ -1,0 +1,248 @@
+// The checks of a warp's access, in one step where its lanes take consecutive units, and otherwise lane by lane.
+#pragma once
+#include "wide/worker.h"
+
+namespace heddle::wide {
+
+template <unsigned Size>
+class Check {
+ public:
+  // The offsets are within the region. Those of the other lanes repeat one of them.
+  HEDDLE_WIDE Check(Fiber& me, Port& port, const Row& offsets, std::uint32_t lanes, bool isRun)
+      : me_(me),
+        worker_(*me.worker),
+        port_(port),
+        region_(*port.region),
+        offsets_(offsets),
+        lanes_(lanes),
+        isRun_(isRun) {}
+
+  HEDDLE_WIDE void inShared() {
+    const Class own = port_.own;
+    if (region_.epoch != worker_.epoch) {
+      region_.epoch = worker_.epoch;
+      region_.loose = 0;
+      region_.marked = region_.pendingCopies != 0 ? classes(Class::Write) : 0;
+    }
+    if ((rivalsOf(own) & region_.loose) != 0) worker_.startAgain(region_);
+    if (own != Class::Write && region_.unsetBytes != 0) requireWritten();
+    const Classes rivals = rivalsOf(own) & region_.marked & ~classes(own);
+    if (own != Class::Write && rivals == 0 && !port_.careful) {
+      region_.loose |= classes(own);
+      port_.looseIn = worker_.epoch;
+      return;
+    }
+    forEachLane(rivals, [&](unsigned rival) {
+      if (unordered(region_.tracks[rival], 0) != 0) worker_.leave(Reason::Race);
+    });
+    Track& track = region_.of(own);
+    if (track.tags == nullptr)
+      track = {worker_.arena.make<Tag>(region_.size + 2 * Track::kMargin) + Track::kMargin, kShift};
+    if (track.shift > kShift) track.refine(kShift, region_.size);
+    region_.marked |= classes(own);
+    own == Class::Write ? markWritten(track) : markAll(track, 0);
+  }
+
+  // All the lanes are in this page.
+  HEDDLE_WIDE void inPage(std::uint32_t number) {
+    const Class own = port_.own;
+    Sheet& sheet = region_.sheets[number] != nullptr ? *region_.sheets[number] : worker_.open(region_, number);
+    within_ = kPage - 1;
+    if (!sheet.saved && (sets(own) || own == Class::Atomic)) worker_.save(sheet);
+    const Classes allRivals = worker_.checks ? rivalsOf(own) : 0;
+    if ((allRivals & sheet.loose) != 0) worker_.startAgain(region_);
+    const bool mayBeUnset = !sets(own) && sheet.unset != nullptr && worker_.checks;
+    if (mayBeUnset) requireSet(sheet);
+    const Classes rivals = allRivals & sheet.marked & ~classes(own);
+    if (!sets(own) && rivals == 0 && !region_.careful) {
+      sheet.loose |= classes(own);
+      if (!mayBeUnset) region_.free[number] |= classes(own);
+      return;
+    }
+    forEachLane(rivals, [&](unsigned rival) {
+      const Sheet::Marks& marks = sheet.marks[rival];
+      const std::uint32_t met = lanesIn(*marks.bits);
+      if (met == 0) return;
+      if (marks.block != worker_.blockStart || own == Class::Fixed || (unordered(marks, worker_.blockStart) & met) != 0)
+        worker_.leave(Reason::Race);
+    });
+    markPage(sheet);
+  }
+
+ private:
+  static constexpr unsigned kShift = std::countr_zero(Size);
+  static constexpr std::uint64_t kBytes = PageBits::run(Size);
+
+  HEDDLE_WIDE unsigned first() const { return std::countr_zero(lanes_); }
+  HEDDLE_WIDE std::uint32_t at(unsigned lane) const { return offsets_[lane] & within_; }
+  HEDDLE_WIDE unsigned length() const { return std::popcount(lanes_) * Size; }
+  HEDDLE_WIDE std::uint64_t bitsOf(const PageBits& bits, unsigned lane) const {
+    return bits.words[at(lane) / 64] >> at(lane) % 64 & kBytes;
+  }
+  HEDDLE_WIDE bool fitsVector(const Track& track) const { return isRun_ && track.shift == kShift; }
+  HEDDLE_WIDE Tag* vectorIn(const Track& track) const { return track.tags + (at(first()) >> kShift) - first(); }
+  HEDDLE_WIDE Lanes ownTags() const { return me_.tag + kLaneNumbers; }
+
+  // Visits each tag of each of these lanes.
+  template <class Visit>
+  HEDDLE_WIDE void forEachTag(const Track& track, std::uint32_t lanes, Visit visit) const {
+    Tag* const tags = track.tags;
+    const unsigned shift = track.shift;
+    if (shift >= kShift) {
+      forEachLane(lanes, [&](unsigned lane) { [[clang::always_inline]] visit(tags[at(lane) >> shift], lane); });
+    } else {
+      forEachLane(lanes, [&](unsigned lane) {
+        for (unsigned unit = 0; unit < Size >> shift; ++unit) [[clang::always_inline]]
+          visit(tags[(at(lane) >> shift) + unit], lane);
+      });
+    }
+  }
+
+  // The lanes that do not follow what the track holds. A tag below `since` is another block's.
+  HEDDLE_WIDE std::uint32_t unordered(const Track& track, Tag since) const {
+    const Tag epoch = worker_.epoch;
+    if (fitsVector(track)) {
+      const Lanes old = load(vectorIn(track));
+      return lanes_ & ~where(old >= since && precedes(old, ownTags(), epoch));
+    }
+    const Tag mine = me_.tag;
+    std::uint32_t found = 0;
+    forEachTag(track, lanes_, [&](Tag old, unsigned lane) {
+      if (old < since || !precedes(old, mine + lane, epoch)) [[unlikely]]
+        found |= 1U << lane;
+    });
+    return found;
+  }
+
+  // Adds the access to tags that say who came before it.
+  HEDDLE_WIDE void mark(const Track& track, Tag since, std::uint32_t lanes) const {
+    const Tag epoch = worker_.epoch;
+    const bool excludes = sets(port_.own);
+    if (fitsVector(track)) {
+      const Lanes kept = load(vectorIn(track));
+      const Lanes old = kept < since ? all(kOrderedWithNothing) : kept;
+      const Truths follows = precedes(old, ownTags(), epoch);
+      if (excludes && (lanes & ~where(follows)) != 0) worker_.leave(Reason::Race);
+      return store(vectorIn(track), among(lanes) ? (follows ? ownTags() : together(old, ownTags())) : kept);
+    }
+    const Tag base = me_.tag;
+    forEachTag(track, lanes, [&](Tag& tag, unsigned lane) {
+      const Tag old = tag < since ? kOrderedWithNothing : tag;
+      const bool follows = precedes(old, base + lane, epoch);
+      if (excludes && !follows) worker_.leave(Reason::Race);
+      tag = follows ? base + lane : together(old, base + lane);
+    });
+  }
+  HEDDLE_WIDE void markAll(const Track& track, Tag since) const { mark(track, since, lanes_); }
+
+  HEDDLE_WIDE void requireWritten() const {
+    const Track& track = region_.of(Class::Write);
+    const Tag start = worker_.blockStart;
+    Tag oldest = track.tags != nullptr ? start : 0;
+    if (oldest != 0 && fitsVector(track)) {
+      if ((lanes_ & where(load(vectorIn(track)) < start)) != 0) oldest = 0;
+    } else if (oldest != 0) {
+      forEachTag(track, lanes_, [&](Tag tag, unsigned /*lane*/) { oldest = std::min(oldest, tag); });
+    }
+    if (oldest < start) worker_.leave(Reason::Unset);
+  }
+
+  HEDDLE_WIDE void markWritten(const Track& track) const {
+    const Tag start = worker_.blockStart;
+    const Tag epoch = worker_.epoch;
+    const Tag pending = me_.copies ? kOrderedWithNothing : 0;
+    std::uint32_t fresh = 0;
+    if (fitsVector(track)) {
+      const Lanes old = load(vectorIn(track));
+      if ((lanes_ & ~where(precedes(old, ownTags(), epoch))) != 0) worker_.leave(Reason::Race);
+      fresh = std::popcount(lanes_ & where(old < start));
+      store(vectorIn(track), among(lanes_) ? ownTags() | pending : old);
+    } else {
+      const Tag base = me_.tag;
+      forEachTag(track, lanes_, [&](Tag& tag, unsigned lane) {
+        if (!precedes(tag, base + lane, epoch)) worker_.leave(Reason::Race);
+        fresh += tag < start ? 1 : 0;
+        tag = (base + lane) | pending;
+      });
+    }
+    region_.unsetBytes -= fresh << track.shift;
+    if (!me_.copies) return;
+    ++region_.pendingCopies;
+    me_.pending.push_back({&region_, offsets_, lanes_, Size, me_.groups});
+  }
+
+  // Those of the lanes that have any of their bits.
+  HEDDLE_WIDE std::uint32_t lanesIn(const PageBits& bits) const {
+    if (isRun_) {
+      std::uint64_t present = 0;
+      std::uint64_t absent = 0;
+      PageBits::inWords(at(first()), length(), [&](unsigned word, std::uint64_t wanted) {
+        present |= bits.words[word] & wanted;
+        absent |= ~bits.words[word] & wanted;
+      });
+      if (present == 0 || absent == 0) return present == 0 ? 0 : lanes_;
+    }
+    std::uint32_t found = 0;
+    forEachLane(lanes_, [&](unsigned lane) { found |= bitsOf(bits, lane) != 0 ? 1U << lane : 0; });
+    return found;
+  }
+
+  HEDDLE_WIDE void requireSet(Sheet& sheet) const {
+    forEachLane(lanesIn(*sheet.unset), [&](unsigned lane) {
+      std::uint64_t unset = bitsOf(*sheet.unset, lane);
+      for (const Class writer : {Class::Write, Class::FlagWrite}) {
+        if (const PageBits* written = sheet.of(writer).bits) unset &= ~bitsOf(*written, lane);
+      }
+      if (unset != 0) worker_.leave(Reason::Unset);
+    });
+  }
+
+  HEDDLE_WIDE void leaveTrace(Sheet& sheet, unsigned lane, unsigned threads) const {
+    const Site& site = *port_.site;
+    const Stamp stamp =
+        Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) | (port_.own == Class::Atomic ? kAtomic : 0);
+    worker_.trace(sheet,
+                  {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint8_t>(threads), site.action});
+  }
+
+  HEDDLE_WIDE void markPage(Sheet& sheet) const {
+    Sheet::Marks& marks = sheet.of(port_.own);
+    if (marks.bits == nullptr) marks.bits = worker_.arena.make<PageBits>();
+    sheet.marked |= classes(port_.own);
+    // A fixed read is ordered with no rival, so it does not matter who made it.
+    const bool needsTags = worker_.checks && port_.own != Class::Fixed;
+    if (needsTags && marks.block != worker_.blockStart)
+      marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart};
+    if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
+    PageBits& bits = *marks.bits;
+    if (isRun_ && !bits.anyIn(at(first()), length())) {
+      bits.set(at(first()), length());
+      if (worker_.leavesTraces) leaveTrace(sheet, first(), std::popcount(lanes_));
+      if (!needsTags) return;
+      if (fitsVector(marks)) return store(vectorIn(marks), among(lanes_) ? ownTags() : load(vectorIn(marks)));
+      return forEachTag(marks, lanes_, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
+    }
+    std::uint32_t fresh = 0;
+    forEachLane(lanes_, [&](unsigned lane) {
+      const std::uint64_t had = bitsOf(bits, lane);
+      if (had == kBytes) return;
+      bits.words[at(lane) / 64] |= kBytes << at(lane) % 64;
+      if (worker_.leavesTraces) leaveTrace(sheet, lane, 1);
+      if (had == 0) fresh |= 1U << lane;
+    });
+    if (!needsTags) return;
+    forEachTag(marks, fresh, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
+    if (fresh != lanes_) mark(marks, worker_.blockStart, lanes_ & ~fresh);
+  }
+
+  Fiber& me_;
+  Worker& worker_;
+  Port& port_;
+  Region& region_;
+  const Row& offsets_;
+  const std::uint32_t lanes_;
+  const bool isRun_;  // consecutive lanes take consecutive bytes
+  std::uint32_t within_ = ~0U;
+};
+
+}  // namespace heddle::wide

@@ -1,0 +1,95 @@
+#include "wide/engine.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <thread>
+
+#include "memory/shared_layout.h"
+
+namespace heddle::wide {
+namespace {
+
+// Compiling an instruction for whole warps takes about as long as the scalar engine takes to run it this often.
+constexpr std::uint64_t kHot = 1 << 15;
+// With fewer threads than this for each, another worker costs more than it saves.
+constexpr std::uint64_t kWorthAWorker = 1 << 11;
+
+#define HEDDLE_TEXT(name, text) text,
+constexpr std::array kReasons { HEDDLE_REASONS(HEDDLE_TEXT) };
+
+bool isPossible(const Job& job) {
+  const LaunchSpec& spec = job.spec;
+  // A trace names one site, and tells nothing of what was released.
+  constexpr std::uint32_t kNeedsCells =
+      kOrdersAnything | kPolls | kUsesAsyncCopies | kHasAcceptedSites | kLoadsReadOnly;
+  return spec.kernel->wide != nullptr && spec.clusterSize() == 1 && job.operation.prerequisitesMet &&
+         !(job.leavesTraces && (spec.has(kNeedsCells) || !job.checks));
+}
+
+}  // namespace
+
+Engine::Outcome Engine::run(Job job, unsigned jobs, Log& log) {
+  const LaunchSpec& spec = job.spec;
+  if (!isPossible(job)) return {.whyNot = kReasons[static_cast<unsigned>(Reason::Feature)]};
+  Record& record = records_[{spec.kernel, spec.block}];
+  const bool isEager = spec.machine.engine == kAlwaysWide;
+  const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
+  record.heat = std::min(kHot, record.heat + work);
+  if (record.heat < kHot && !isEager) return {.whyNot = "it is too small to be worth compiling"};
+  if (record.toSkip != 0 && !isEager)
+    return --record.toSkip, Outcome{.whyNot = kReasons[static_cast<unsigned>(record.reason)]};
+  if (!record.code) record.code = codeFor(*spec.kernel->wide, spec.block);
+  if (!record.code->trouble.empty()) {
+    log.notice(
+        fmt::format("A kernel ran in the scalar engine, because its wide code could not be made: {}. Its atomics may "
+                    "have come in another order than elsewhere.",
+                    record.code->trouble));
+  }
+  job.entry = record.code->entry;
+  if (job.entry == nullptr) return {.whyNot = "it has no wide form"};
+
+  SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
+  // Which read a trace names, and what an unchecked race gives, would depend on the number of workers.
+  const std::uint64_t useful = job.leavesTraces || !job.checks ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
+  const auto workers = std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, jobs);
+  for (;;) {
+    auto [steps, reason] = attempt(job, record.care, workers);
+    // Only one worker's verdict is the same in every run.
+    if (reason && workers > 1) std::tie(steps, reason) = attempt(job, record.care, 1);
+    if (steps) return record.failures = 0, Outcome{steps};
+    if (!reason) continue;
+    record.reason = *reason;
+    record.toSkip = (1U << std::min(record.failures++, 16U)) - 1;
+    return {.whyNot = kReasons[static_cast<unsigned>(*reason)]};
+  }
+}
+
+std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(const Job& job, Care& care,
+                                                                               unsigned workers) {
+  if (!arena_) arena_.emplace();
+  while (workers_.size() < workers) workers_.emplace_back(workers_.size());
+  Attempt attempt(job, care, *arena_, workers);
+  {
+    // The program's signals are for its own threads.
+    sigset_t every;
+    sigset_t before;
+    sigfillset(&every);
+    if (workers > 1) pthread_sigmask(SIG_BLOCK, &every, &before);
+    std::vector<std::jthread> threads;
+    for (unsigned i = 1; i < workers; ++i) threads.emplace_back([&, i] { onThread_(), workers_[i].run(attempt); });
+    if (workers > 1) pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    workers_.front().run(attempt);
+  }
+  if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
+  if (attempt.hasFailed()) {
+    attempt.undo();
+    return {std::nullopt, attempt.reason()};
+  }
+  attempt.commit(workers_.front().traces);
+  std::uint64_t steps = 0;
+  for (unsigned i = 0; i < workers; ++i) steps += workers_[i].steps();
+  return {steps, std::nullopt};
+}
+
+}  // namespace heddle::wide

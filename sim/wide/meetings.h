@@ -1,0 +1,115 @@
+// The routines in which lanes or warps meet. The lanes that a call names must be those that have come together.
+#pragma once
+#include "math/lanes.h"
+#include "wide/worker.h"
+
+namespace heddle::wide {
+
+// Visits each set of lanes that name each other.
+template <class Visit>
+HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, Visit visit) {
+  const Lanes members = load(me.operands[0]) & me.live;
+  for (std::uint32_t left = lanes; left != 0;) {
+    const std::uint32_t party = me.operands[0][std::countr_zero(left)] & me.live;
+    if ((left & where(members == party)) != party) me.worker->leave(Reason::Divergence);
+    [[clang::always_inline]] visit(party);
+    left &= ~party;
+  }
+}
+
+HEDDLE_WIDE void meetBlock(Fiber& me, std::uint32_t lanes, PortWord word, std::uint32_t votes) {
+  if (lanes != me.live) me.worker->leave(Reason::Divergence);
+  std::tie(me.results[0][0], me.results[1][0]) = me.worker->arrive(me, word.index, votes);
+}
+HEDDLE_WIDE void barrier(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+  meetBlock(me, lanes, word, 0);
+}
+HEDDLE_WIDE void vote(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+  meetBlock(me, lanes, word, std::popcount(lanes & where(load(me.operands[0]) != 0)));
+}
+
+// Nothing else runs while a warp goes round, so a loop that changes nothing may never end.
+HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+  constexpr std::uint32_t kMostPolls = 1 << 16;
+  if (++me.polls > kMostPolls) me.worker->leave(Reason::Waiting);
+}
+
+// Only one that names the whole warp orders anything.
+HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+  forEachParty(me, lanes, [](std::uint32_t /*party*/) {});
+  if ((lanes & where((load(me.operands[0]) & me.lanes) != me.lanes)) == 0) me.tag = me.worker->tick() | me.tag % kTick;
+}
+
+// Where the first lane takes no part, its result is that of one that does.
+HEDDLE_WIDE void give(Fiber& me, std::uint32_t party, std::uint32_t lanes, std::uint32_t result) {
+  store(me.results[0], party == lanes ? all(result) : among(party) ? all(result) : load(me.results[0]));
+}
+
+HEDDLE_WIDE void ballot(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+  const std::uint32_t yes = where(load(me.operands[1]) != 0);
+  forEachParty(me, lanes, [&](std::uint32_t party) { give(me, party, lanes, yes & party); });
+}
+
+HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t op) {
+  const auto& [members, values, b, c, unused] = me.operands;
+  forEachParty(me, lanes, [](std::uint32_t /*party*/) {});
+  Row sources;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    sources[lane] = shuffleSource(static_cast<WarpOp>(op), static_cast<int>(lane), b[lane], c[lane]);
+  const Truths inRange = load(sources) < kWarpSize;
+  const Lanes from = inRange ? load(sources) : kLaneNumbers;
+  if ((lanes & where(((load(members) & me.live) >> from & 1) == 0)) != 0) me.worker->leave(Reason::Unset);
+  store(sources, from);
+  store(me.results[1], inRange ? all(1) : all(0));
+  Lanes taken;
+#pragma clang loop unroll(full)
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) taken[lane] = values[sources[lane]];
+  store(me.results[0], taken);
+}
+
+HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t argument) {
+  const auto op = static_cast<WarpOp>(argument);
+  const auto& [members, low, high, unused, spare] = me.operands;
+  const auto matching = [&](unsigned lane) __attribute__((always_inline)) {
+    return where(load(low) == low[lane] && load(high) == high[lane]);
+  };
+  forEachParty(me, lanes, [&](std::uint32_t party) {
+    const unsigned first = std::countr_zero(party);
+    if (op == WarpOp::MatchAny) {
+      forEachLane(party, [&](unsigned lane) { me.results[0][lane] = party & matching(lane); });
+      if (party == lanes) me.results[0][0] = me.results[0][first];
+    } else if (op == WarpOp::MatchAll) {
+      give(me, party, lanes, (party & ~matching(first)) == 0 ? party : 0);
+    } else if (op != WarpOp::Meet) {
+      std::uint32_t total = low[first];
+      forEachLane(party & (party - 1), [&](unsigned lane) { total = reduce(op, total, low[lane]); });
+      give(me, party, lanes, total);
+    }
+  });
+}
+
+// A worker has one set of tiles, because no other warp runs between their filling and their reading.
+HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t tile) {
+  auto& matrices = me.worker->tiles().matrices;
+  forEachLane(lanes, [&](unsigned lane) {
+    Tiles::at(matrices, tile, me.operands[0][lane], me.operands[1][lane]) =
+        std::bit_cast<double>(joined(&me.operands[2], lane));
+  });
+}
+
+HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+  auto& matrices = me.worker->tiles().matrices;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const auto bits =
+        std::bit_cast<std::uint64_t>(Tiles::at(matrices, Tiles::kResult, me.operands[0][lane], me.operands[1][lane]));
+    me.results[0][lane] = bits;
+    me.results[1][lane] = bits >> 32;
+  }
+}
+
+HEDDLE_WIDE void multiply(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t product) {
+  if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
+  me.worker->tiles().multiply(std::bit_cast<__heddle::TileProduct>(product));
+}
+
+}  // namespace heddle::wide

@@ -1,0 +1,69 @@
+// What one worker knows of the memory that it has touched in one attempt.
+//
+// Most memory is only read, or only updated by atomics, for a whole launch or from one barrier to the next. Such
+// accesses are taken to be loose, and leave no tags. If a rival comes after all, the launch starts again, and is
+// careful there.
+#pragma once
+#include "memory/allocations.h"
+#include "wide/tags.h"
+
+namespace heddle::wide {
+
+struct OpenPage;
+
+// A page of global memory. Bits say which bytes the launch has accessed, and tags by whom in the running block.
+struct Sheet {
+  struct Marks : Track {
+    PageBits* bits = nullptr;
+    Tag block = 0;  // that has the tags
+  };
+
+  OpenPage* open;
+  Sheet* sibling;         // another worker's
+  const PageBits* unset;  // as the launch found it; null if no byte was
+  std::uint32_t traces;
+  Classes loose;
+  Classes marked;
+  bool saved;
+  std::array<Marks, kClasses> marks;  // a class has bits exactly if it is marked
+
+  Marks& of(Class own) { return marks[static_cast<unsigned>(own)]; }
+};
+
+// A shared variable, or a gibibyte of an allocation.
+struct Region {
+  static constexpr std::uint32_t kLargest = 1 << 30;
+
+  Address base = 0;
+  std::uint32_t size = 0;
+  unsigned char* bytes = nullptr;
+  const Allocation* allocation = nullptr;  // null for shared memory
+
+  // Global memory, by page.
+  Sheet** sheets = nullptr;
+  Classes* free = nullptr;  // those that need no further check
+  bool careful = false;
+
+  // Shared memory. A byte is set exactly if its writer's tag is of this block.
+  const Variable* variable = nullptr;
+  std::array<Track, 3> tracks;
+  std::uint32_t unsetBytes = 0;
+  std::uint32_t pendingCopies = 0;
+  Tag epoch = 0;  // of the next two
+  Classes loose = 0;
+  Classes marked = 0;
+
+  Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
+};
+
+// What a worker remembers of one site.
+struct Port {
+  Region* region;  // the last that it met
+  const Site* site;
+  Class own;  // in that region
+  bool isStrong;
+  bool careful;  // in shared memory
+  Tag looseIn;   // the last such epoch
+};
+
+}  // namespace heddle::wide

@@ -1,0 +1,63 @@
+#include "wide/routines.h"
+
+#include <fmt/format.h>
+
+#include "base/refusal.h"
+#include "wide/accesses.h"
+#include "wide/meetings.h"
+
+namespace heddle::wide {
+namespace {
+
+void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t reason) {
+  me.worker->leave(static_cast<Reason>(reason));
+}
+
+// Each level has a copy of every routine, with all that it calls inlined.
+#define HEDDLE_LEVEL(Name, ...)                                                                                   \
+  struct Name {                                                                                                   \
+    template <auto Body>                                                                                          \
+    [[__VA_ARGS__]] static void run(WideWarp& warp, std::uint32_t lanes, PortWord word, std::uint64_t argument) { \
+      Body(static_cast<Fiber&>(warp), lanes, word, argument);                                                     \
+    }                                                                                                             \
+  }
+HEDDLE_LEVEL(Baseline, );
+HEDDLE_LEVEL(Avx2, gnu::target("avx2,bmi,bmi2,fma,lzcnt,popcnt"));
+HEDDLE_LEVEL(Avx512, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,fma,lzcnt,popcnt"));
+
+#define HEDDLE_SIZES(body) body<1>, body<2>, body<4>, body<8>, body<16>
+
+template <class Level, auto... Bodies>
+constexpr std::array<WideRoutine*, sizeof...(Bodies)> kCopiesOf{Level::template run<Bodies>...};
+template <class Level>
+constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRoutines =
+    kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
+              copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, accessFar, HEDDLE_SIZES(readSame),
+              HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave>;
+
+struct Level {
+  std::string_view name;
+  WideRoutine* const* routines;
+  bool isPresent;
+};
+
+const Level& level() {
+  static const Level chosen = [] {
+    const std::array levels{Level{"x86-64-v4", kRoutines<Avx512>.data(), __builtin_cpu_supports("x86-64-v4") != 0},
+                            Level{"x86-64-v3", kRoutines<Avx2>.data(), __builtin_cpu_supports("x86-64-v3") != 0},
+                            Level{"x86-64", kRoutines<Baseline>.data(), true}};
+    const char* wanted = std::getenv(kProcessorVariable);
+    const auto* most = wanted != nullptr ? std::ranges::find(levels, wanted, &Level::name) : levels.begin();
+    if (most == levels.end())
+      refuse(fmt::format("{} takes x86-64, x86-64-v3 or x86-64-v4, not '{}'", kProcessorVariable, wanted));
+    return *std::ranges::find(most, levels.end(), true, &Level::isPresent);
+  }();
+  return chosen;
+}
+
+}  // namespace
+
+std::string_view processor() { return level().name; }
+WideRoutine* const* routines() { return level().routines; }
+
+}  // namespace heddle::wide

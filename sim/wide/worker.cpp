@@ -1,0 +1,258 @@
+#include "wide/worker.h"
+
+#include <sys/mman.h>
+
+#include "base/descriptors.h"
+#include "exec/pointers.h"
+#include "order/use.h"
+#include "wide/routines.h"
+
+namespace heddle::wide {
+namespace {
+
+constexpr unsigned kMostWarps = 32;
+// The odd part keeps the stacks' tops in different sets of the cache.
+constexpr std::size_t kWarpStack = (16 << 20) + 4096 + 640;
+// The scalar engine counts more steps for the same work, and must be the one to judge a launch that comes near its
+// limit.
+constexpr std::uint64_t kStepsInReserve = 16;
+
+thread_local Worker* working = nullptr;
+
+Class classOf(const Site& site, bool launchPolls, bool shared) {
+  const bool polled = (site.flags & kPolled) != 0 && !shared;
+  switch (useOf(site, launchPolls && !shared, shared)) {
+    case Use::Read: return (site.flags & kReadOnly) != 0 && !shared ? Class::Fixed : Class::Read;
+    case Use::VolatileRead: return polled ? Class::FlagRead : Class::Read;
+    case Use::VolatileWrite: return Class::FlagWrite;
+    case Use::AtomicRead: return polled ? Class::FlagRead : Class::Atomic;
+    case Use::AtomicWrite: return Class::Atomic;
+    default: return Class::Write;
+  }
+}
+
+}  // namespace
+
+Worker::Worker(unsigned number)
+    : number_(number),
+      stacks_(static_cast<char*>(mmap(nullptr, kMostWarps * kWarpStack, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0))) {
+  checked(stacks_ == MAP_FAILED ? -1 : 0, "map stacks for the wide engine");
+}
+
+Worker::~Worker() { munmap(stacks_, kMostWarps * kWarpStack); }
+
+void Worker::prepare() {
+  const LaunchSpec& spec = attempt->job.spec;
+  const WideSource& source = *spec.kernel->wide;
+  arena.reset();
+  checks = attempt->job.checks;
+  leavesTraces = attempt->job.leavesTraces;
+  steps_ = now_ = 0;
+  traces.clear();
+  global_.clear();
+  spareTags_.clear();
+  shared_.clear();
+  for (const Variable* variable : spec.shared) {
+    if (variable->size == 0) continue;
+    const auto size = static_cast<std::uint32_t>(variable->size);
+    shared_.push_back({.size = size, .bytes = arena.take<unsigned char>(size), .variable = variable});
+  }
+  ports_.clear();
+  for (std::uint32_t i = 0; i < 2 * source.importCount; ++i)
+    ports_.push_back({.region = &nowhere_,
+                      .site = static_cast<const Site*>(source.imports[i / 2]),
+                      .careful = attempt->care.ports.contains(i)});
+
+  const auto threads = static_cast<unsigned>(volume(spec.block));
+  fibers_.assign(roundUp(threads, kWarpSize) / kWarpSize, {});
+  allowance_ = static_cast<std::int64_t>(spec.machine.maxSteps / kStepsInReserve / fibers_.size());
+  for (unsigned warp = 0; warp < fibers_.size(); ++warp) {
+    using enum __heddle::Register;
+    Fiber& fiber = fibers_[warp];
+    const auto at = [&](__heddle::Register name) { return &fiber.registers[static_cast<unsigned>(name)]; };
+    std::ranges::copy(spec.grid, at(GridDimX));
+    std::ranges::copy(spec.cluster, at(ClusterDimX));
+    *at(ClusterIsGiven) = spec.clusterIsGiven ? 1 : 0;
+    *at(Warp) = warp;
+    *at(Multiprocessors) = spec.machine.multiprocessors;
+    *at(DynamicSharedSize) = spec.dynamicSharedSize;
+    *at(Cooperative) = spec.cooperative ? 1 : 0;
+    fiber.parameters = spec.parameters.data();
+    fiber.imports = source.imports;
+    fiber.routines = routines();
+    fiber.worker = this;
+    fiber.lanes = kAllLanes >> (kWarpSize - std::min(kWarpSize, threads - warp * kWarpSize));
+  }
+}
+
+void Worker::run(Attempt& own) {
+  attempt = &own;
+  working = this;
+  prepare();
+  for (;;) {
+    const auto [first, end] = own.takeBlocks(number_);
+    if (first == end) return;
+    hasTurn_ = false;
+    for (std::uint32_t id = first; id < end && !own.hasFailed(); ++id) runBlock(id);
+  }
+}
+
+void Worker::forgetTags() {
+  now_ = 0;
+  for (Tag* tags : spareTags_) std::fill_n(tags, kPage, 0);
+  for (Region& region : shared_) {
+    region.epoch = 0;
+    for (const Track& track : region.tracks) std::fill_n(track.tags, track.tags != nullptr ? region.size : 0, 0);
+  }
+  for (auto& [end, region] : global_) {
+    for (Sheet* sheet : std::span(region.sheets, roundUp(region.size, kPage) / kPage)) {
+      for (unsigned own = 0; sheet != nullptr && own < kClasses; ++own) sheet->marks[own].block = 0;
+    }
+  }
+}
+
+void Worker::runBlock(std::uint32_t id) {
+  const LaunchSpec& spec = attempt->job.spec;
+  if (now_ > kOrderedWithNothing / 2) forgetTags();
+  block_ = id;
+  epoch = blockStart = tick();
+  usedTags_ = 0;
+  meeting_ = {};
+  const Address pointer = sharedPointerOf(spec.blocksBefore + id);
+  for (Region& region : shared_) {
+    region.base = pointer + region.variable->address;
+    region.unsetBytes = region.size;
+    if (!checks) std::memset(region.bytes, 0, region.size);
+  }
+  const Dim index = coordinates(id, spec.grid);
+  Tag tag = epoch;
+  for (Fiber& fiber : fibers_) {
+    std::ranges::copy(index, &fiber.registers[static_cast<unsigned>(__heddle::Register::BlockX)]);
+    fiber.shared = pointer;
+    fiber.live = fiber.lanes;
+    fiber.budget = allowance_;
+    fiber.tag = std::exchange(tag, tag + kWarpSize);
+    fiber.isFresh = true;
+    fiber.polls = 0;
+  }
+  liveWarps_ = kAllLanes >> (kMostWarps - fibers_.size());
+  switchContext(caller_, contextOf(fibers_.front()));
+}
+
+Context& Worker::contextOf(Fiber& fiber) {
+  running_ = &fiber;
+  if (fiber.isFresh)
+    prepareContext(fiber.context, stacks_ + (&fiber - fibers_.data() + 1) * kWarpStack, kWarpStack, runFibers);
+  return fiber.context;
+}
+
+// A fresh warp runs on the stack of one that has ended, with no switch.
+void Worker::runFibers() {
+  Worker& self = *working;
+  Fiber* me = self.running_;
+  while (me != nullptr && std::exchange(me->isFresh, false)) {
+    self.attempt->job.entry(*me);
+    if (!me->pending.empty()) self.leave(Reason::Feature);
+    self.steps_ += self.allowance_ - me->budget;
+    self.liveWarps_ &= ~(1U << (me - self.fibers_.data()));
+    me = self.after(*me);
+  }
+  abandonContext(me != nullptr ? me->context : self.caller_);
+}
+
+Fiber* Worker::after(const Fiber& me) {
+  if (const std::uint32_t later = liveWarps_ & ~1U << (&me - fibers_.data())) return &fibers_[std::countr_zero(later)];
+  if (liveWarps_ == 0) return nullptr;
+  if (attempt->hasFailed()) abandonContext(caller_);
+  epoch = tick();
+  lastMeeting_ = std::exchange(meeting_, {});
+  return &fibers_[std::countr_zero(liveWarps_)];
+}
+
+std::pair<std::uint32_t, std::uint32_t> Worker::arrive(Fiber& me, std::uint32_t site, std::uint32_t votes) {
+  if (meeting_.threads != 0 && meeting_.site != site) leave(Reason::Divergence);
+  meeting_ = {site, meeting_.votes + votes, meeting_.threads + std::popcount(me.live)};
+  if (Fiber* next = after(me); next != &me) switchContext(me.context, contextOf(*next));
+  me.tag = epoch | me.tag % kTick;
+  return {lastMeeting_.votes, lastMeeting_.threads};
+}
+
+void Worker::leave(Reason reason) {
+  attempt->fail(reason);
+  abandonContext(caller_);
+}
+
+void Worker::startAgain(const Region& careful) {
+  {
+    Care more;
+    if (careful.allocation != nullptr) more.regions.insert(careful.base);
+    // A port may have gone on to another variable since.
+    for (const bool anywhere : {false, true}) {
+      if (careful.allocation != nullptr || !more.ports.empty()) break;
+      for (std::uint32_t i = 0; i < ports_.size(); ++i) {
+        if (ports_[i].looseIn == epoch && (anywhere || ports_[i].region == &careful)) more.ports.insert(i);
+      }
+    }
+    attempt->fail(std::nullopt, more);
+  }
+  abandonContext(caller_);
+}
+
+Region& Worker::sharedAt(const Site& site, Address address) {
+  // Every extern array names the same bytes, which the first stands for.
+  const auto region = std::ranges::find_if(shared_, [&](const Region& own) { return address - own.base < own.size; });
+  if (region == shared_.end() || (site.variable != nullptr && site.variable->address != region->variable->address))
+    leave(Reason::Stray);
+  return *region;
+}
+
+void Worker::aim(Port& port, Address address, Class plain, bool copies) {
+  const Site& site = *port.site;
+  const bool shared = site.variable != nullptr || !inWindow(address);
+  if (shared) {
+    port.region = &sharedAt(site, address);
+  } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
+    port.region = &known->second;
+  } else {
+    Region region = attempt->regionAt(address);
+    if (address - region.base >= region.size) leave(Reason::Stray);
+    const std::size_t pages = roundUp(region.size, kPage) / kPage;
+    region.sheets = arena.make<Sheet*>(pages);
+    region.free = arena.make<Classes>(pages);
+    port.region = &(global_[region.base + region.size] = region);
+  }
+  if (copies && shared != (plain == Class::Write)) leave(Reason::Feature);
+  if (plain != Class::Read && inArea(kConstantArea, address)) leave(Reason::Stray);
+  // A cp.async reads when it is issued, and that is right only if nothing changes its source.
+  port.own = !copies ? classOf(site, attempt->job.spec.has(kPolls), shared) : shared ? Class::Write : Class::Fixed;
+  port.isStrong = !shared && (site.action == Action::Atomic || port.own >= Class::FlagRead);
+  // Only a class that reads is held to bytes that are set.
+  if (site.action == Action::Atomic && port.own == Class::Write) leave(Reason::Feature);
+}
+
+Sheet& Worker::open(Region& region, std::uint32_t number) {
+  Sheet& sheet = *(region.sheets[number] = arena.make<Sheet>());
+  if (!attempt->open(sheet, region, number, arena)) leave(Reason::Cells);
+  return sheet;
+}
+
+Tag* Worker::takeTags() {
+  if (usedTags_ == spareTags_.size())
+    spareTags_.push_back(arena.make<Tag>(kPage + 2 * Track::kMargin) + Track::kMargin);
+  return spareTags_[usedTags_++];
+}
+
+void Worker::trace(Sheet& sheet, Trace trace) {
+  constexpr std::uint32_t kMostTraces = 1 << 12;
+  if (++sheet.traces > kMostTraces) leave(Reason::Cells);
+  trace.stamp |= stampAt(block_);
+  traces.emplace_back(sheet.open->page, trace);
+}
+
+Tiles& Worker::tiles() {
+  if (!tiles_) tiles_ = std::make_unique<Tiles>();
+  return *tiles_;
+}
+
+}  // namespace heddle::wide

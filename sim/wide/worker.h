@@ -1,0 +1,110 @@
+// Runs the blocks of an attempt, one at a time. Each warp is a fiber, and runs until its next barrier.
+#pragma once
+#include <map>
+
+#include "base/context.h"
+#include "math/tiles.h"
+#include "wide/attempt.h"
+
+namespace heddle::wide {
+
+class Worker;
+
+// A cp.async of some lanes that has not been waited for.
+struct PendingCopy {
+  Region* region;
+  Row offsets;
+  std::uint32_t lanes;
+  std::uint32_t size;
+  std::uint32_t group;
+};
+
+struct Fiber : WideWarp {
+  Worker* worker;
+  Context context;
+  Tag tag;  // of its first lane
+  std::uint32_t lanes;
+  bool isFresh;
+  bool copies;  // the access at hand is a cp.async's
+  std::uint32_t groups;
+  std::uint32_t polls;  // since it last changed memory
+  std::vector<PendingCopy> pending;
+};
+
+class Worker {
+ public:
+  explicit Worker(unsigned number);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  void run(Attempt& attempt);
+  std::uint64_t steps() const { return steps_; }
+
+  // The rest is for routines. These two give the attempt up.
+  [[noreturn]] void leave(Reason reason);
+  [[noreturn]] void startAgain(const Region& careful);
+  // Returns when all the block's threads have come, with the number of their votes and of the threads.
+  std::pair<std::uint32_t, std::uint32_t> arrive(Fiber& me, std::uint32_t site, std::uint32_t votes);
+  Tag tick() {
+    if (now_ >= kOrderedWithNothing - 2 * kTick) leave(Reason::Waiting);
+    return now_ += kTick;
+  }
+  // A cp.async's site has a second port, for its destination.
+  Port& port(PortWord word, bool second = false) { return ports_[2 * word.index + (second ? 1 : 0)]; }
+  // Points the port at the region that holds this address.
+  void aim(Port& port, Address address, Class plain, bool copies);
+  Sheet& open(Region& region, std::uint32_t number);
+  void save(Sheet& sheet) { attempt->save(sheet, arena); }
+  void awaitTurn() {
+    if (!std::exchange(hasTurn_, true)) attempt->awaitEarlierBlocks(number_);
+  }
+  // They are of no time in this block, unless they are ordered with nothing.
+  Tag* takeTags();
+  void trace(Sheet& sheet, Trace trace);
+  Tiles& tiles();
+
+  Attempt* attempt = nullptr;
+  Arena arena;
+  bool checks = true;
+  bool leavesTraces = false;
+  Tag blockStart = 0;
+  Tag epoch = 0;
+  std::vector<std::pair<Page*, Trace>> traces;
+
+ private:
+  static void runFibers();
+  void prepare();
+  void forgetTags();
+  void runBlock(std::uint32_t id);
+  // The warp to run after this one, which has stopped. Null if the block has ended.
+  Fiber* after(const Fiber& me);
+  Context& contextOf(Fiber& fiber);
+  Region& sharedAt(const Site& site, Address address);
+
+  const unsigned number_;
+  char* stacks_;
+  Context caller_{};
+  std::vector<Fiber> fibers_;
+  Fiber* running_ = nullptr;
+  std::vector<Port> ports_;
+  Region nowhere_;
+  std::vector<Region> shared_;
+  std::map<Address, Region> global_;  // by where each ends
+  std::vector<Tag*> spareTags_;
+  std::size_t usedTags_ = 0;
+  std::unique_ptr<Tiles> tiles_;
+  std::int64_t allowance_ = 0;  // of steps, for each warp
+  std::uint64_t steps_ = 0;
+  Tag now_ = 0;
+  std::uint32_t block_ = 0;
+  std::uint32_t liveWarps_ = 0;
+  bool hasTurn_ = false;
+  struct Meeting {
+    std::uint32_t site = 0;
+    std::uint32_t votes = 0;
+    std::uint32_t threads = 0;
+  } meeting_, lastMeeting_;
+};
+
+}  // namespace heddle::wide

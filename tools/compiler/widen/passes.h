@@ -1,0 +1,80 @@
+// The steps from an excerpt to wide code. Until the last, the function is still that of one lane, and all that it asks
+// of the engine is a lane call: a Routine, a PortWord, an argument, and one operand for each row.
+#pragma once
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Dominators.h>
+
+#include "abi/wide.h"
+#include "ir/unit.h"
+
+namespace heddle::lower {
+
+// An excerpt's one function takes a WideWarp, and the parameters. Its globals are named by their kind and number.
+inline constexpr llvm::StringLiteral kSitePrefix = "site.";
+inline constexpr llvm::StringLiteral kVariablePrefix = "variable.";
+inline constexpr llvm::StringLiteral kLaneNumber = "lane.number";
+inline constexpr llvm::StringLiteral kActiveLanes = "lane.active";
+// The origin of what a shuffle gives, with the operands of that shuffle and then its WarpOp.
+inline constexpr llvm::StringLiteral kShuffledOrigin = "lane.origin";
+
+struct LaneCall {
+  enum Operand : std::uint8_t { kRoutine, kPort, kArgument, kFirstRow };
+
+  // Its result is a struct of words. An access's first row is its offset, of 32 or 64 bits.
+  static LaneCall make(Builder& builder, Routine routine, PortWord port, llvm::Value* argument,
+                       llvm::ArrayRef<llvm::Value*> rows = {}, unsigned results = 0);
+  // The wide engine gives up if the condition holds in any lane.
+  static void leaveIf(Builder& builder, llvm::Value* condition, Reason reason);
+  static std::optional<LaneCall> of(const llvm::Value* value);
+
+  Routine routine() const { return constantOperand<Routine>(*site, kRoutine).value_or(Routine::Leave); }
+  bool isAccess() const { return routine() >= Routine::Read; }
+  bool isRead() const { return isAccess() && routine() < Routine::Write; }
+  llvm::Value* result(Builder& builder, unsigned index) const { return builder.CreateExtractValue(site, index); }
+
+  llvm::CallInst* site;
+};
+
+// A call that no pass may move, merge or drop.
+llvm::CallInst* pinnedCall(Builder& builder, llvm::StringRef name, llvm::Type* result,
+                           llvm::ArrayRef<llvm::Value*> arguments);
+llvm::Value* fieldOf(Builder& builder, llvm::Value* warp, std::size_t offset);
+// A value as words, each of which has so many of its bytes, and back.
+llvm::SmallVector<llvm::Value*> wordsOf(Builder& builder, llvm::Value* value, unsigned bytes = 4);
+llvm::Value* fromWords(Builder& builder, llvm::ArrayRef<llvm::Value*> words, llvm::Type* type, unsigned bytes = 4);
+
+struct Nesting {
+  explicit Nesting(llvm::Function& function)
+      : dominators(function), assumptions(function), evolution(function, library, assumptions, dominators, info) {}
+
+  llvm::DominatorTree dominators;
+  llvm::LoopInfo info{dominators};
+  llvm::TargetLibraryInfoImpl known;
+  llvm::TargetLibraryInfo library{known};
+  llvm::AssumptionCache assumptions;
+  llvm::ScalarEvolution evolution;
+};
+
+// Which values may differ between the lanes that run together. The function must be in LCSSA form.
+class Divergence {
+ public:
+  explicit Divergence(llvm::Function& function);
+  bool varies(const llvm::Value* value) const { return varying_.contains(value); }
+  // Whether lanes may come into the block by different edges, or in different passes of a loop.
+  bool gathers(const llvm::BasicBlock* block) const { return varying_.contains(block); }
+
+ private:
+  llvm::DenseSet<const llvm::Value*> varying_;
+};
+
+// Turns hooks into lane calls.
+void lowerToLanes(Unit& unit, llvm::Function& function, const Dim& block);
+// Optimises, parts each address into what lanes share and what they do not, and moves local variables into a frame.
+bool simplifyLanes(llvm::Function& function);
+// Adds the entry of the wide code to the module.
+bool vectorise(llvm::Function& function);
+
+}  // namespace heddle::lower
