@@ -6,6 +6,7 @@
 #include "check/describe.h"
 #include "check/flags.h"
 #include "check/places.h"
+#include "engine/traces.h"
 #include "engine/transfers.h"
 
 namespace heddle {
@@ -57,22 +58,31 @@ void checkHostAccess(Device& device, const Allocation& allocation, Address addre
   const bool strong = (flags & kHostSynchronises) != 0;
   const bool writes = (flags & kHostWrites) != 0;
   HostAgent& me = device.threads().current();
-  device.memory().materialise(allocation, address, size);
+  if (strong) device.memory().materialise(allocation, address, size);
   if (strong && (flags & kHostReads) != 0) hearFlag(device, address, flags);
   if (strong) device.weakMemory().words.erase((address | kWindowSize) / 16);
   // A flag tells of all that the thread follows by now.
   if (strong && writes) me.accesses.erase(static_cast<const Address*>(me.frame)[1]);
 
   const Operation* operation = othersMayFollow ? &operationFor(device, flags) : nullptr;
-  const HostStack stack = HostStack::from(me.frame);
-  inPieces(address, size, [&](std::uint64_t offset, std::uint32_t piece) {
-    device.check({.action = writes ? Action::Write : Action::Read,
-                  .address = address + offset,
-                  .size = piece,
-                  .operation = operation,
-                  .follows = &me.known,
-                  .host = &stack,
-                  .hostFlags = flags});
+  const Action action = writes ? Action::Write : Action::Read;
+  const Stamp stamp =
+      operation != nullptr ? stampAt(operation->start) | stampOf(device.memory().sites.bulk(action)) : 0;
+  Memory::inPages(allocation, address, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
+    const Trace trace{stamp, static_cast<std::uint16_t>(begin), static_cast<std::uint16_t>(length), 1, action};
+    if (addTrace(page, trace, me.known, device.operations())) return;
+    const Address at = allocation.base + number * kPage + begin;
+    const HostStack stack = HostStack::from(me.frame);
+    device.memory().materialise(allocation, at, length);
+    inPieces(at, length, [&](std::uint64_t offset, std::uint32_t piece) {
+      device.check({.action = action,
+                    .address = at + offset,
+                    .size = piece,
+                    .operation = operation,
+                    .follows = &me.known,
+                    .host = &stack,
+                    .hostFlags = flags});
+    });
   });
   if (!writes) return;
   device.agents().noteWrite();

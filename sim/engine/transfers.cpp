@@ -8,6 +8,7 @@
 #include "abi/hooks.h"
 #include "check/describe.h"
 #include "check/places.h"
+#include "engine/traces.h"
 
 namespace heddle {
 namespace {
@@ -57,35 +58,17 @@ Transfer Transfers::byOperation(Action action, Address address, std::uint32_t si
   return {action, address, size, &operation, &operation.known};
 }
 
-bool Transfers::addTrace(Page& page, Action action, unsigned begin, unsigned length) {
-  constexpr std::size_t kMostTraces = 1 << 12;
-  if (page.inCells || page.traces.size() > kMostTraces) return false;
+bool Transfers::leaveTrace(Page& page, Action action, unsigned begin, unsigned length) {
   const Operation& operation = device_.agents().running();
-  const Operations& operations = device_.operations();
-  page.forgetBefore(operations.floor());
-  Time passed = 0;
-  for (const Trace& earlier : page.traces) {
-    const Time time = timeOf(earlier.stamp);
-    if (time == passed || !earlier.overlaps(begin, length) || (action == Action::Read && earlier.action == action))
-      continue;
-    if (time != operation.start && !operations.operationAt(time).precedes(operation.known.streams)) return false;
-    passed = time;
-  }
-  if (action == Action::Write) {
-    std::erase_if(page.traces,
-                  [&](const Trace& old) { return old.offset >= begin && old.offset + old.length() <= begin + length; });
-  }
-  if (!willSettle()) {
-    page.traces.push_back({stampAt(operation.start) | stampOf(memory_.sites.bulk(action)),
-                           static_cast<std::uint16_t>(begin), static_cast<std::uint16_t>(length), 1, action});
-  }
-  return true;
+  const Stamp stamp = willSettle() ? 0 : stampAt(operation.start) | stampOf(memory_.sites.bulk(action));
+  return addTrace(page, {stamp, static_cast<std::uint16_t>(begin), static_cast<std::uint16_t>(length), 1, action},
+                  operation.known, device_.operations());
 }
 
 void Transfers::markRead(const Allocation& allocation, Address from, std::uint64_t size) {
   if (isAlone()) return;
   Memory::inPages(allocation, from, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
-    if (addTrace(page, Action::Read, begin, length)) return;
+    if (leaveTrace(page, Action::Read, begin, length)) return;
     const Address at = allocation.base + number * kPage + begin;
     memory_.materialise(allocation, at, length);
     inPieces(at, length,
@@ -100,7 +83,7 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   memory_.windows.expectDenseUse(windowOffset(to), windowOffset(to) + size);
   Memory::inPages(*allocation, to, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
     const Address at = allocation->base + number * kPage + begin;
-    if (!addTrace(page, Action::Write, begin, length)) {
+    if (!leaveTrace(page, Action::Write, begin, length)) {
       memory_.materialise(*allocation, at, length);
       return writeCells(at, length, bytes != nullptr ? bytes + (at - to) : nullptr);
     }

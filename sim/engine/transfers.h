@@ -38,7 +38,7 @@ class Transfers {
   void check(const Transfer& transfer) { device_.check(transfer); }
   Transfer byOperation(Action action, Address address, std::uint32_t size);
   // Checks a part of a compact page, and leaves a trace there. False if that takes cells.
-  bool addTrace(Page& page, Action action, unsigned begin, unsigned length);
+  bool leaveTrace(Page& page, Action action, unsigned begin, unsigned length);
   void markRead(const Allocation& allocation, Address from, std::uint64_t size);
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
   void writeCells(Address to, std::uint64_t size, const unsigned char* bytes);

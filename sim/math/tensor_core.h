@@ -35,6 +35,11 @@ class TensorCore {
   // A floating-point result is a number of the sum's type. An integer is exact.
   double sum(const Factors& a, const Factors& b, unsigned depth, double start) const;
 
+  // The usual product, of one block into floats. The lines of its matrices lie `pitch` apart, and those of B are its
+  // columns. False if it is another, or if any of its sums is not finite and normal.
+  bool multiplyQuickly(const __heddle::TileProduct& product, const double* a, const double* b, const double* c,
+                       double* d, std::size_t pitch) const;
+
  private:
   double sumOfBlock(const Factors& a, const Factors& b, unsigned begin, unsigned end, double start) const;
   double sumOfBytes(const Factors& a, const Factors& b, unsigned depth, double start) const;

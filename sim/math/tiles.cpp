@@ -7,6 +7,7 @@ namespace heddle {
 void Tiles::multiply(const __heddle::TileProduct& product) {
   const TensorCore core(product.a, product.sum, product.how);
   auto& [a, b, c, indices, d] = matrices;
+  if (!origins && core.multiplyQuickly(product, a[0].data(), b[0].data(), c[0].data(), d[0].data(), kPitch)) return;
   const auto denseAt = [&](unsigned row, unsigned k) {
     return product.sparse ? static_cast<unsigned>(indices[row][k]) % kLength : k;
   };

@@ -9,10 +9,11 @@ namespace heddle {
 struct Tiles {
   static constexpr unsigned kLines = 32;
   static constexpr unsigned kLength = 128;
+  static constexpr unsigned kPitch = kLength + 8;  // keeps the lines in different sets of the cache
   static constexpr unsigned kResult = 4;
   // By Tile, and then the result. A line is a row, or a column of B.
   template <class Element>
-  using All = std::array<std::array<std::array<Element, kLength>, kLines>, kResult + 1>;
+  using All = std::array<std::array<std::array<Element, kPitch>, kLines>, kResult + 1>;
 
   template <class Element>
   static Element& at(All<Element>& all, unsigned tile, unsigned row, unsigned column) {

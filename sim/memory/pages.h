@@ -56,6 +56,8 @@ struct Trace {
 
 // Invariant: unless it is `inCells`, all its cells are 0. No two of its traces race, and the earlier comes first.
 struct Page {
+  static constexpr std::size_t kMostTraces = 1 << 12;
+
   bool inCells = false;
   bool unwritten = false;           // all of it is unset
   std::unique_ptr<PageBits> unset;  // some of it is

@@ -104,11 +104,9 @@ void waitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t 
       std::fill_n(track.tags + (copy.offsets[lane] >> track.shift), copy.size >> track.shift, me.tag + lane);
     });
     // It is a write of this epoch.
-    if (region.epoch != me.worker->epoch) region.loose = region.marked = 0;
-    region.epoch = me.worker->epoch;
-    region.marked |= classes(Class::Write);
+    if (region.epoch != me.worker->epoch) me.worker->refresh(region);
+    region.marked[kWrites] |= copy.strips;
     copy.lanes &= ~lanes;
-    region.pendingCopies -= copy.lanes == 0 ? 1 : 0;
     return copy.lanes == 0;
   });
 }

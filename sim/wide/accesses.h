@@ -12,43 +12,54 @@ HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
   return me.worker->port(word, me.copies && word.routine >= static_cast<unsigned>(Routine::Write));
 }
 
+template <unsigned Size>
+HEDDLE_WIDE void checkGlobal(Fiber& me, Port& port, std::uint32_t lanes, const Reach& reach) {
+  const Classes* free = port.region->free;
+  const Classes own = classes(port.own);
+  if (port.isStrong) me.worker->awaitTurn();
+  const bool isInOnePage = reach.least / kPage == reach.most / kPage;
+  Classes everywhere = own & free[reach.least / kPage] & free[reach.most / kPage];
+  if (everywhere != 0 && reach.most / kPage - reach.least / kPage > 1) {
+    for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
+  }
+  for (std::uint32_t left = everywhere != 0 ? 0 : lanes; left != 0;) {
+    const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
+    const std::uint32_t group = isInOnePage ? left : left & where(load(me.offsets) / kPage == number);
+    if ((free[number] & own) == 0) Check<Size>(me, port, group, reach.isStraight).inPage(number);
+    left &= ~group;
+  }
+}
+
 // Returns the region's bytes, and leaves the lanes' places in them in `offsets`. Null if the access has been made.
 template <unsigned Size>
-HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, Address base, bool& isRun) {
+HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, Address base, Reach& reach) {
   Port& port = portOf(me, word);
   Region& region = *port.region;
   const Address distance = base - region.base;
-  Lanes at = load(me.offsets) + static_cast<std::uint32_t>(distance);
+  const Lanes given = load(me.offsets);
   const unsigned first = std::countr_zero(lanes);
   const std::uint32_t start = me.offsets[first] + static_cast<std::uint32_t>(distance);
+  Lanes at = given + static_cast<std::uint32_t>(distance);
+  reach.isStraight = (lanes & ~where(given - kLaneNumbers * Size == me.offsets[first] - first * Size)) == 0;
   if (lanes != kAllLanes) at = among(lanes) ? at : all(start);
-  if (distance + Region::kLargest >= 2 * Address{Region::kLargest} || region.size < Size ||
-      where(at > region.size - Size || (at & ((1U << word.alignmentLog) - 1)) != 0) != 0) [[unlikely]] {
+  const std::uint32_t span = (std::bit_width(lanes) - 1 - first) * Size;
+  const auto [least, most, bits] = reach.isStraight && 1U << word.alignmentLog <= Size
+                                       ? Extremes{start, start + span, start}
+                                       : extremesOf(at, at, at);
+  if (distance + Region::kLargest >= 2 * Address{Region::kLargest} ||
+      Address{std::max(least, most)} + Size > region.size || (bits & ((1U << word.alignmentLog) - 1)) != 0)
+      [[unlikely]] {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = static_cast<std::int32_t>(me.offsets[lane]);
     accessByRegion(me, lanes, word, base);
     return nullptr;
   }
   store(me.offsets, at);
-  isRun = (((lanes >> first) + 1) & lanes >> first) == 0 &&
-          (lanes & where(at != start + (kLaneNumbers - first) * Size)) == 0;
-  if (region.allocation == nullptr) {
-    if (me.worker->checks) Check<Size>(me, port, me.offsets, lanes, isRun).inShared();
-    return region.bytes;
-  }
-  if (port.isStrong) me.worker->awaitTurn();
-  const Lanes pages = at / kPage;
-  const Classes own = classes(port.own);
-  for (std::uint32_t left = lanes, round = 0; left != 0; ++round) {
-    const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
-    const std::uint32_t group = left & where(pages == number);
-    if ((region.free[number] & own) == 0) {
-      Check<Size>(me, port, me.offsets, group, isRun).inPage(number);
-    } else if (round == 2) {
-      Classes everywhere = own;
-      for (const std::uint32_t offset : me.offsets) everywhere &= region.free[offset / kPage];
-      if (everywhere != 0) break;
-    }
-    left &= ~group;
+  reach.least = least;
+  reach.most = most;
+  if (region.allocation != nullptr) {
+    checkGlobal<Size>(me, port, lanes, reach);
+  } else if (me.worker->checks) {
+    Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
   }
   return region.bytes;
 }
@@ -67,18 +78,19 @@ HEDDLE_WIDE std::uint32_t wordAt(const unsigned char* bytes, std::size_t index) 
 
 template <unsigned Size>
 HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
-  bool isRun = false;
-  const unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, isRun);
+  Reach reach;
+  const unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
-  const bool isWhole = isRun && lanes == kAllLanes;
+  // What lies beside a region may be read too.
+  const unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
   for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
     Lanes words;
-    if (isWhole) {
-#pragma clang loop unroll(full)
+    if (reach.isStraight) {
+#pragma GCC unroll 32
       for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        words[lane] = wordAt<Size>(bytes + me.offsets[0], lane * kWordsIn<Size> + part);
+        words[lane] = wordAt<Size>(straight, lane * kWordsIn<Size> + part);
     } else {
-#pragma clang loop unroll(full)
+#pragma GCC unroll 32
       for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes + me.offsets[lane], part);
     }
     store(me.results[part], words);
@@ -95,7 +107,7 @@ HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address
   if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 && !port.isStrong &&
       (region.allocation != nullptr ? (region.free[at / kPage] & own) != 0
                                     : port.looseIn == me.worker->epoch && region.epoch == port.looseIn &&
-                                          (region.loose & own) != 0 && region.unsetBytes == 0)) {
+                                          (region.loose[0] & region.stripsOf(at, at)) != 0 && region.unsetBytes == 0)) {
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
     return;
   }
@@ -108,10 +120,16 @@ HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address
 
 template <unsigned Size>
 HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
-  bool isRun = false;
-  unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, isRun);
+  Reach reach;
+  unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
-  if (Size == 4 && isRun && lanes == kAllLanes) return store(bytes + me.offsets[0], load(me.operands[0]));
+  // In global memory, the bytes between may be another worker's.
+  if (Size == 4 && reach.isStraight && (lanes == kAllLanes || portOf(me, word).region->allocation == nullptr)) {
+    unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
+    return store(straight, lanes == kAllLanes ? load(me.operands[0])
+                           : among(lanes)     ? load(me.operands[0])
+                                              : load(straight));
+  }
   forEachLane(lanes, [&](unsigned lane) {
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
       const auto value = static_cast<Word<Size>>(me.operands[part][lane]);
@@ -123,8 +141,8 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address ba
 template <unsigned Size>
 HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
   constexpr unsigned kSize = std::min(Size, 8U);
-  bool isRun = false;
-  unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, isRun);
+  Reach reach;
+  unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
   const Site& site = *me.worker->port(word).site;
   std::uint64_t changes = 0;

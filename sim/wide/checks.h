@@ -4,43 +4,46 @@
 
 namespace heddle::wide {
 
+// Where a warp's access lies in its region.
+struct Reach {
+  std::uint32_t least;
+  std::uint32_t most;
+  bool isStraight;  // each lane is as far from the first as their numbers say
+};
+
 template <unsigned Size>
 class Check {
  public:
-  // The offsets are within the region. Those of the other lanes repeat one of them.
-  HEDDLE_WIDE Check(Fiber& me, Port& port, const Row& offsets, std::uint32_t lanes, bool isRun)
-      : me_(me),
-        worker_(*me.worker),
-        port_(port),
-        region_(*port.region),
-        offsets_(offsets),
-        lanes_(lanes),
-        isRun_(isRun) {}
+  // The fiber's offsets are within the region. Those of the other lanes repeat one of them.
+  HEDDLE_WIDE Check(Fiber& me, Port& port, std::uint32_t lanes, bool isStraight)
+      : me_(me), worker_(*me.worker), port_(port), region_(*port.region), lanes_(lanes), isStraight_(isStraight) {}
 
-  HEDDLE_WIDE void inShared() {
+  HEDDLE_WIDE void inShared(const Reach& reach) {
     const Class own = port_.own;
-    if (region_.epoch != worker_.epoch) {
-      region_.epoch = worker_.epoch;
-      region_.loose = 0;
-      region_.marked = region_.pendingCopies != 0 ? classes(Class::Write) : 0;
-    }
-    if ((rivalsOf(own) & region_.loose) != 0) worker_.startAgain(region_);
+    const auto index = static_cast<unsigned>(own);
+    if (region_.epoch != worker_.epoch) worker_.refresh(region_);
+    const std::uint64_t strips = region_.stripsOf(reach.least, reach.most);
+    // Here each class is the rival of both others.
+    const unsigned second = index == 0 ? 1 : 0;
+    const unsigned third = index == 2 ? 1 : 2;
+    if (((region_.loose[second] | region_.loose[third]) & strips) != 0) worker_.startAgain(region_);
     if (own != Class::Write && region_.unsetBytes != 0) requireWritten();
-    const Classes rivals = rivalsOf(own) & region_.marked & ~classes(own);
-    if (own != Class::Write && rivals == 0 && !port_.careful) {
-      region_.loose |= classes(own);
+    const bool meetsSecond = (region_.marked[second] & strips) != 0;
+    const bool meetsThird = (region_.marked[third] & strips) != 0;
+    if (own != Class::Write && !meetsSecond && !meetsThird && !port_.careful) {
+      region_.loose[index] |= strips;
       port_.looseIn = worker_.epoch;
       return;
     }
-    forEachLane(rivals, [&](unsigned rival) {
+    forEachLane((meetsSecond ? 1U << second : 0) | (meetsThird ? 1U << third : 0), [&](unsigned rival) {
       if (unordered(region_.tracks[rival], 0) != 0) worker_.leave(Reason::Race);
     });
     Track& track = region_.of(own);
     if (track.tags == nullptr)
       track = {worker_.arena.make<Tag>(region_.size + 2 * Track::kMargin) + Track::kMargin, kShift};
     if (track.shift > kShift) track.refine(kShift, region_.size);
-    region_.marked |= classes(own);
-    own == Class::Write ? markWritten(track) : markAll(track, 0);
+    region_.marked[index] |= strips;
+    own == Class::Write ? markWritten(track, strips) : mark(track, 0, lanes_);
   }
 
   // All the lanes are in this page.
@@ -74,12 +77,13 @@ class Check {
   static constexpr std::uint64_t kBytes = PageBits::run(Size);
 
   HEDDLE_WIDE unsigned first() const { return std::countr_zero(lanes_); }
-  HEDDLE_WIDE std::uint32_t at(unsigned lane) const { return offsets_[lane] & within_; }
+  HEDDLE_WIDE std::uint32_t at(unsigned lane) const { return me_.offsets[lane] & within_; }
+  HEDDLE_WIDE bool isRun() const { return isStraight_ && (((lanes_ >> first()) + 1) & lanes_ >> first()) == 0; }
   HEDDLE_WIDE unsigned length() const { return std::popcount(lanes_) * Size; }
   HEDDLE_WIDE std::uint64_t bitsOf(const PageBits& bits, unsigned lane) const {
     return bits.words[at(lane) / 64] >> at(lane) % 64 & kBytes;
   }
-  HEDDLE_WIDE bool fitsVector(const Track& track) const { return isRun_ && track.shift == kShift; }
+  HEDDLE_WIDE bool fitsVector(const Track& track) const { return isStraight_ && track.shift == kShift; }
   HEDDLE_WIDE Tag* vectorIn(const Track& track) const { return track.tags + (at(first()) >> kShift) - first(); }
   HEDDLE_WIDE Lanes ownTags() const { return me_.tag + kLaneNumbers; }
 
@@ -89,11 +93,11 @@ class Check {
     Tag* const tags = track.tags;
     const unsigned shift = track.shift;
     if (shift >= kShift) {
-      forEachLane(lanes, [&](unsigned lane) { [[clang::always_inline]] visit(tags[at(lane) >> shift], lane); });
+      forEachLane(lanes, [&](unsigned lane) { HEDDLE_INLINED visit(tags[at(lane) >> shift], lane); });
     } else {
       forEachLane(lanes, [&](unsigned lane) {
-        for (unsigned unit = 0; unit < Size >> shift; ++unit) [[clang::always_inline]]
-          visit(tags[(at(lane) >> shift) + unit], lane);
+        for (unsigned unit = 0; unit < Size >> shift; ++unit) HEDDLE_INLINED
+        visit(tags[(at(lane) >> shift) + unit], lane);
       });
     }
   }
@@ -133,7 +137,6 @@ class Check {
       tag = follows ? base + lane : together(old, base + lane);
     });
   }
-  HEDDLE_WIDE void markAll(const Track& track, Tag since) const { mark(track, since, lanes_); }
 
   HEDDLE_WIDE void requireWritten() const {
     const Track& track = region_.of(Class::Write);
@@ -147,7 +150,7 @@ class Check {
     if (oldest < start) worker_.leave(Reason::Unset);
   }
 
-  HEDDLE_WIDE void markWritten(const Track& track) const {
+  HEDDLE_WIDE void markWritten(const Track& track, std::uint64_t strips) const {
     const Tag start = worker_.blockStart;
     const Tag epoch = worker_.epoch;
     const Tag pending = me_.copies ? kOrderedWithNothing : 0;
@@ -166,14 +169,12 @@ class Check {
       });
     }
     region_.unsetBytes -= fresh << track.shift;
-    if (!me_.copies) return;
-    ++region_.pendingCopies;
-    me_.pending.push_back({&region_, offsets_, lanes_, Size, me_.groups});
+    if (me_.copies) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, strips});
   }
 
   // Those of the lanes that have any of their bits.
   HEDDLE_WIDE std::uint32_t lanesIn(const PageBits& bits) const {
-    if (isRun_) {
+    if (isRun()) {
       std::uint64_t present = 0;
       std::uint64_t absent = 0;
       PageBits::inWords(at(first()), length(), [&](unsigned word, std::uint64_t wanted) {
@@ -215,7 +216,7 @@ class Check {
       marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart};
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
     PageBits& bits = *marks.bits;
-    if (isRun_ && !bits.anyIn(at(first()), length())) {
+    if (isRun() && !bits.anyIn(at(first()), length())) {
       bits.set(at(first()), length());
       if (worker_.leavesTraces) leaveTrace(sheet, first(), std::popcount(lanes_));
       if (!needsTags) return;
@@ -231,7 +232,7 @@ class Check {
       if (had == 0) fresh |= 1U << lane;
     });
     if (!needsTags) return;
-    forEachTag(marks, fresh, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
+    if (fresh != 0) forEachTag(marks, fresh, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
     if (fresh != lanes_) mark(marks, worker_.blockStart, lanes_ & ~fresh);
   }
 
@@ -239,9 +240,8 @@ class Check {
   Worker& worker_;
   Port& port_;
   Region& region_;
-  const Row& offsets_;
   const std::uint32_t lanes_;
-  const bool isRun_;  // consecutive lanes take consecutive bytes
+  const bool isStraight_;
   std::uint32_t within_ = ~0U;
 };
 

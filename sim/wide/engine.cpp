@@ -24,7 +24,7 @@ bool isPossible(const Job& job) {
   constexpr std::uint32_t kNeedsCells =
       kOrdersAnything | kPolls | kUsesAsyncCopies | kHasAcceptedSites | kLoadsReadOnly;
   return spec.kernel->wide != nullptr && spec.clusterSize() == 1 && job.operation.prerequisitesMet &&
-         !(job.leavesTraces && (spec.has(kNeedsCells) || !job.checks));
+         job.operation.prerequisites.empty() && !(job.leavesTraces && (spec.has(kNeedsCells) || !job.checks));
 }
 
 }  // namespace

@@ -1,17 +1,22 @@
 // A word for each lane of a warp, in as few vector registers as the processor allows.
 #pragma once
+#include <algorithm>
 #include <cstring>
 
 #include "abi/wide.h"
 
 // Such a function takes the instruction set of the routine that it is inlined into.
 #define HEDDLE_WIDE [[gnu::always_inline]] inline
+#ifdef __clang__
+#define HEDDLE_INLINED [[clang::always_inline]]
+#else
+#define HEDDLE_INLINED
+#endif
 
 namespace heddle::wide {
 
 using Lanes [[gnu::vector_size(sizeof(Row))]] = std::uint32_t;
 using Truths [[gnu::vector_size(sizeof(Row))]] = std::int32_t;
-using LaneBits = bool __attribute__((ext_vector_type(kWarpSize)));
 
 inline constexpr Lanes kLaneNumbers{0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                     16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
@@ -27,14 +32,46 @@ HEDDLE_WIDE void store(Row& row, Lanes lanes) { store(row.data(), lanes); }
 HEDDLE_WIDE Lanes all(std::uint32_t value) { return Lanes{} + value; }
 
 HEDDLE_WIDE std::uint32_t where(Truths truths) {
-  return __builtin_bit_cast(std::uint32_t, __builtin_convertvector(truths, LaneBits));
+#ifdef __clang__
+  return __builtin_bit_cast(std::uint32_t,
+                            __builtin_convertvector(truths, bool __attribute__((ext_vector_type(kWarpSize)))));
+#else
+  std::uint32_t lanes = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) lanes |= truths[lane] & 1U << lane;
+  return lanes;
+#endif
 }
-HEDDLE_WIDE Truths among(std::uint32_t lanes) { return (lanes & 1 << kLaneNumbers) != 0; }
+HEDDLE_WIDE Truths among(std::uint32_t lanes) { return (lanes & all(1) << kLaneNumbers) != 0; }
 
 template <class Visit>
 HEDDLE_WIDE void forEachLane(std::uint32_t lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) [[clang::always_inline]]
-    visit(static_cast<unsigned>(std::countr_zero(lanes)));
+  for (; lanes != 0; lanes &= lanes - 1) HEDDLE_INLINED
+  visit(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+// The least, the greatest and the union of the lanes' words.
+struct Extremes {
+  std::uint32_t least;
+  std::uint32_t most;
+  std::uint32_t bits;
+};
+
+template <class Words>
+HEDDLE_WIDE Extremes extremesOf(Words least, Words most, Words bits) {
+  if constexpr (sizeof(Words) == 2 * sizeof(std::uint32_t)) {
+    return {std::min(least[0], least[1]), std::max(most[0], most[1]), bits[0] | bits[1]};
+  } else {
+    typedef std::uint32_t Half
+        __attribute__((vector_size(sizeof(Words) / 2)));  // NOLINT(modernize-use-using): GCC needs it
+    struct Halves {
+      Half low;
+      Half high;
+    };
+    const auto a = __builtin_bit_cast(Halves, least);
+    const auto b = __builtin_bit_cast(Halves, most);
+    const auto c = __builtin_bit_cast(Halves, bits);
+    return extremesOf<Half>(a.low < a.high ? a.low : a.high, b.low > b.high ? b.low : b.high, c.low | c.high);
+  }
 }
 
 // A lane's value that takes two rows.

@@ -12,7 +12,7 @@ HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, Visit visit) {
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t party = me.operands[0][std::countr_zero(left)] & me.live;
     if ((left & where(members == party)) != party) me.worker->leave(Reason::Divergence);
-    [[clang::always_inline]] visit(party);
+    HEDDLE_INLINED visit(party);
     left &= ~party;
   }
 }
@@ -62,7 +62,7 @@ HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std:
   store(sources, from);
   store(me.results[1], inRange ? all(1) : all(0));
   Lanes taken;
-#pragma clang loop unroll(full)
+#pragma GCC unroll 32
   for (unsigned lane = 0; lane < kWarpSize; ++lane) taken[lane] = values[sources[lane]];
   store(me.results[0], taken);
 }

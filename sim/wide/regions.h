@@ -48,11 +48,14 @@ struct Region {
   const Variable* variable = nullptr;
   std::array<Track, 3> tracks;
   std::uint32_t unsetBytes = 0;
-  std::uint32_t pendingCopies = 0;
-  Tag epoch = 0;  // of the next two
-  Classes loose = 0;
-  Classes marked = 0;
+  std::uint32_t stripShift = 0;  // it is cut into at most 64 strips
+  Tag epoch = 0;                 // of the next two, which have a bit for each strip, by class
+  std::array<std::uint64_t, 3> loose{};
+  std::array<std::uint64_t, 3> marked{};
 
+  std::uint64_t stripsOf(std::uint32_t first, std::uint32_t last) const {
+    return (std::uint64_t{2} << (last >> stripShift)) - (std::uint64_t{1} << (first >> stripShift));
+  }
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
 };
 

@@ -20,6 +20,7 @@ enum class Class : std::uint8_t {
   ForeignWrite,
 };
 inline constexpr unsigned kClasses = 8;
+inline constexpr auto kWrites = static_cast<unsigned>(Class::Write);
 using Classes = std::uint8_t;
 
 template <class... Each>

@@ -11,6 +11,7 @@ namespace heddle::wide {
 namespace {
 
 constexpr unsigned kMostWarps = 32;
+constexpr std::size_t kWidestAccess = std::size_t{16} * kWarpSize;
 // The odd part keeps the stacks' tops in different sets of the cache.
 constexpr std::size_t kWarpStack = (16 << 20) + 4096 + 640;
 // The scalar engine counts more steps for the same work, and must be the one to judge a launch that comes near its
@@ -56,7 +57,10 @@ void Worker::prepare() {
   for (const Variable* variable : spec.shared) {
     if (variable->size == 0) continue;
     const auto size = static_cast<std::uint32_t>(variable->size);
-    shared_.push_back({.size = size, .bytes = arena.take<unsigned char>(size), .variable = variable});
+    // A whole vector may be loaded or stored across either end.
+    unsigned char* bytes = arena.take<unsigned char>(size + 2 * kWidestAccess) + kWidestAccess;
+    const auto shift = std::max<std::uint32_t>(4, std::bit_width((size - 1) / 64));
+    shared_.push_back({.size = size, .bytes = bytes, .variable = variable, .stripShift = shift});
   }
   ports_.clear();
   for (std::uint32_t i = 0; i < 2 * source.importCount; ++i)
@@ -231,6 +235,15 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   if (site.action == Action::Atomic && port.own == Class::Write) leave(Reason::Feature);
 }
 
+void Worker::refresh(Region& region) {
+  region.epoch = epoch;
+  region.loose = region.marked = {};
+  if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
+  for (const Fiber& fiber : fibers_) {
+    for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.strips : 0;
+  }
+}
+
 Sheet& Worker::open(Region& region, std::uint32_t number) {
   Sheet& sheet = *(region.sheets[number] = arena.make<Sheet>());
   if (!attempt->open(sheet, region, number, arena)) leave(Reason::Cells);
@@ -244,8 +257,7 @@ Tag* Worker::takeTags() {
 }
 
 void Worker::trace(Sheet& sheet, Trace trace) {
-  constexpr std::uint32_t kMostTraces = 1 << 12;
-  if (++sheet.traces > kMostTraces) leave(Reason::Cells);
+  if (++sheet.traces > Page::kMostTraces) leave(Reason::Cells);
   trace.stamp |= stampAt(block_);
   traces.emplace_back(sheet.open->page, trace);
 }

@@ -17,6 +17,7 @@ struct PendingCopy {
   std::uint32_t lanes;
   std::uint32_t size;
   std::uint32_t group;
+  std::uint64_t strips;
 };
 
 struct Fiber : WideWarp {
@@ -54,6 +55,8 @@ class Worker {
   Port& port(PortWord word, bool second = false) { return ports_[2 * word.index + (second ? 1 : 0)]; }
   // Points the port at the region that holds this address.
   void aim(Port& port, Address address, Class plain, bool copies);
+  // Brings a shared variable to this epoch.
+  void refresh(Region& region);
   Sheet& open(Region& region, std::uint32_t number);
   void save(Sheet& sheet) { attempt->save(sheet, arena); }
   void awaitTurn() {

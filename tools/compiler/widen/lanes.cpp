@@ -58,9 +58,16 @@ class LaneLowering {
     }
     for (const auto& [site, reason] : doubts) {
       if (site == nullptr) continue;
-      builder_.SetInsertPoint(cast<Instruction>(site));
-      LaneCall::leaveIf(builder_, builder_.getTrue(), reason);
+      BasicBlock* block = cast<Instruction>(site)->getParent();
+      const bool exits = hookOf(site) == Hook::sim_exit_;
       changeToUnreachable(cast<Instruction>(site));
+      builder_.SetInsertPoint(block->getTerminator());
+      if (exits) {
+        builder_.CreateRetVoid();
+        block->back().eraseFromParent();
+      } else {
+        LaneCall::leaveIf(builder_, builder_.getTrue(), reason);
+      }
     }
   }
 
@@ -284,12 +291,13 @@ class LaneLowering {
                               builder_.CreateSExt(builder_.CreateIsNotNull(operand(2)), builder_.getInt8Ty()),
                               builder_.CreateMul(operand(1), builder_.getInt64(sizeof(Origin))), Align(sizeof(Origin)));
         return true;
-      // The wide engine takes no order from a fence, and runs a launch only once its primary has ended.
+      // The wide engine takes no order from a fence, and runs no launch that has a primary.
       case Hook::fast_loop_:
       case Hook::fast_changed_:
       case Hook::sim_fence_:
       case Hook::sim_proxy_fence_:
       case Hook::sim_sleep_:
+      case Hook::sim_await_primary_:
       case Hook::sim_admit_dependent_: return true;
       case Hook::sim_poll_: return calls(Routine::Poll, {}, nullptr);
       case Hook::fast_barrier_:

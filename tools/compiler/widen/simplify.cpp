@@ -1,6 +1,7 @@
 // No pass here may drop a loop or copy a branch, because a hang must stay a hang, and lanes must meet where they did.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -19,18 +20,19 @@ constexpr const char* kCanonical = "lower-switch,loop-simplify,lcssa";
 // Unrolling pays only where it lets an array stay in registers.
 void unrollOverArrays(Function& function) {
   constexpr unsigned kMostTrips = 64;
-  const auto indexesArray = [](const Instruction& access) {
-    const Value* address = getLoadStorePointerOperand(&access);
-    SmallVector<const Value*> objects;
-    if (address != nullptr) getUnderlyingObjects(address, objects);
-    return any_of(objects, IsaPred<AllocaInst>);
-  };
   {
     Nesting loops(function);
     for (Loop* loop : loops.info.getLoopsInPreorder()) {
       const unsigned trips = loops.evolution.getSmallConstantMaxTripCount(loop);
+      const auto countsPasses = [&](const SCEV* term) {
+        return isa<SCEVAddRecExpr>(term) && cast<SCEVAddRecExpr>(term)->getLoop() == loop;
+      };
+      const auto indexesArray = [&](Instruction& own) {
+        return isa<GetElementPtrInst>(own) && isa<AllocaInst>(getUnderlyingObject(&own)) &&
+               SCEVExprContains(loops.evolution.getSCEV(&own), countsPasses);
+      };
       const bool pays = trips != 0 && trips <= kMostTrips &&
-                        any_of(loop->blocks(), [&](const BasicBlock* block) { return any_of(*block, indexesArray); });
+                        any_of(loop->blocks(), [&](BasicBlock* block) { return any_of(*block, indexesArray); });
       LLVMContext& context = function.getContext();
       MDNode* wish =
           MDNode::get(context, MDString::get(context, pays ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable"));
