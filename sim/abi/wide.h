@@ -63,7 +63,10 @@ enum class Reason : std::uint8_t { HEDDLE_REASONS(HEDDLE_ENUMERATOR) };
 
 // A routine's constant operand.
 struct PortWord {
-  std::uint32_t index : 20;  // of the site, among the imports
+  std::uint32_t index : 16;  // of the site, among the imports
+  // An offset of 32 bits may count elements, and be unsigned.
+  std::uint32_t strideLog : 3;
+  std::uint32_t isUnsigned : 1;
   std::uint32_t alignmentLog : 4;
   std::uint32_t routine : 8;
 };

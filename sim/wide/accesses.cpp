@@ -41,6 +41,16 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base)
   me.results = results;
 }
 
+void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const std::int64_t offset =
+        word.isUnsigned != 0 ? std::int64_t{me.offsets[lane]} : static_cast<std::int32_t>(me.offsets[lane]);
+    me.farOffsets[lane] = static_cast<std::uint64_t>(offset) << word.strideLog;
+  }
+  word.strideLog = word.isUnsigned = 0;
+  accessByRegion(me, lanes, word, base);
+}
+
 void readLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
   forEachBit(lanes, [&](unsigned lane) {
     if (me.operands[0][lane] % word.index != 0) me.worker->leave(Reason::Stray);

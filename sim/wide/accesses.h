@@ -7,6 +7,8 @@ namespace heddle::wide {
 
 // For lanes that lie outside their port's region. It calls the routine again for each region, with `farOffsets`.
 void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
+// The same, from `offsets`.
+void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
 
 HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
   return me.worker->port(word, me.copies && word.routine >= static_cast<unsigned>(Routine::Write));
@@ -36,21 +38,23 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, 
   Port& port = portOf(me, word);
   Region& region = *port.region;
   const Address distance = base - region.base;
-  const Lanes given = load(me.offsets);
   const unsigned first = std::countr_zero(lanes);
-  const std::uint32_t start = me.offsets[first] + static_cast<std::uint32_t>(distance);
-  Lanes at = given + static_cast<std::uint32_t>(distance);
-  reach.isStraight = (lanes & ~where(given - kLaneNumbers * Size == me.offsets[first] - first * Size)) == 0;
-  if (lanes != kAllLanes) at = among(lanes) ? at : all(start);
+  const unsigned strideLog = word.strideLog;
+  const Lanes given = lanes == kAllLanes ? load(me.offsets) : among(lanes) ? load(me.offsets) : all(me.offsets[first]);
+  const std::uint32_t start = (me.offsets[first] << strideLog) + static_cast<std::uint32_t>(distance);
+  const Lanes at = (given << strideLog) + static_cast<std::uint32_t>(distance);
+  const Lanes astray = (at - kLaneNumbers * Size) ^ (start - first * Size);
+  reach.isStraight = !any(lanes == kAllLanes ? astray : among(lanes) ? astray : Lanes{});
+  const bool overflows = (strideLog | word.isUnsigned) != 0 &&
+                         any((given + (word.isUnsigned != 0 ? 0 : Region::kLargest >> strideLog)) >> (31 - strideLog));
   const std::uint32_t span = (std::bit_width(lanes) - 1 - first) * Size;
   const auto [least, most, bits] = reach.isStraight && 1U << word.alignmentLog <= Size
                                        ? Extremes{start, start + span, start}
                                        : extremesOf(at, at, at);
-  if (distance + Region::kLargest >= 2 * Address{Region::kLargest} ||
+  if (overflows || distance + Region::kLargest >= 2 * Address{Region::kLargest} ||
       Address{std::max(least, most)} + Size > region.size || (bits & ((1U << word.alignmentLog) - 1)) != 0)
       [[unlikely]] {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = static_cast<std::int32_t>(me.offsets[lane]);
-    accessByRegion(me, lanes, word, base);
+    accessNearByRegion(me, lanes, word, base);
     return nullptr;
   }
   store(me.offsets, at);
@@ -76,11 +80,29 @@ HEDDLE_WIDE std::uint32_t wordAt(const unsigned char* bytes, std::size_t index) 
   return word;
 }
 
+// If each eight lanes keep to the eight words from their first, a load and a permutation serve them all.
+HEDDLE_WIDE bool readNeighbours(const unsigned char* bytes, const Row& offsets, Row& words) {
+  using Eight [[gnu::vector_size(32)]] = std::uint32_t;
+  std::array<Eight, kWarpSize / 8> places;
+  std::memcpy(places.data(), offsets.data(), sizeof places);
+  Eight every{};
+  for (unsigned group = 0; group < places.size(); ++group) every |= places[group] -= offsets[std::size_t{8} * group];
+  if (any(every / sizeof(Eight))) return false;
+  for (unsigned group = 0; group < places.size(); ++group) {
+    Eight window;
+    std::memcpy(&window, bytes + offsets[std::size_t{8} * group], sizeof window);
+    window = HEDDLE_PERMUTE(window, places[group] / 4);
+    std::memcpy(&words[std::size_t{8} * group], &window, sizeof window);
+  }
+  return true;
+}
+
 template <unsigned Size>
 HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
   Reach reach;
   const unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
+  if (Size == 4 && !reach.isStraight && readNeighbours(bytes, me.offsets, me.results[0])) return;
   // What lies beside a region may be read too.
   const unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
   for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
@@ -175,7 +197,7 @@ HEDDLE_WIDE void accessFar(Fiber& me, std::uint32_t lanes, PortWord word, Addres
   Far far;
   std::memcpy(&far, me.farOffsets.data(), sizeof far);
   far += (std::uint64_t{1} << 31) - start;
-  if ((lanes & where(__builtin_convertvector(far >> 32, Lanes) != 0)) != 0)
+  if (any(far >> 32) && (lanes & where(__builtin_convertvector(far >> 32, Lanes) != 0)) != 0)
     return accessByRegion(me, lanes, word, base);
   store(me.offsets, __builtin_convertvector(far, Lanes) ^ 1U << 31);
   me.routines[word.routine](me, lanes, word, base + start);

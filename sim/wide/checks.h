@@ -87,6 +87,11 @@ class Check {
   HEDDLE_WIDE Tag* vectorIn(const Track& track) const { return track.tags + (at(first()) >> kShift) - first(); }
   HEDDLE_WIDE Lanes ownTags() const { return me_.tag + kLaneNumbers; }
 
+  // The usual case, for tags that fit a vector: each lane's is its own, or from before the barrier.
+  HEDDLE_WIDE bool plainlyFollows(Lanes old) const {
+    return !any(old >= worker_.epoch && among(lanes_) ? old ^ ownTags() : Lanes{});
+  }
+
   // Visits each tag of each of these lanes.
   template <class Visit>
   HEDDLE_WIDE void forEachTag(const Track& track, std::uint32_t lanes, Visit visit) const {
@@ -107,6 +112,7 @@ class Check {
     const Tag epoch = worker_.epoch;
     if (fitsVector(track)) {
       const Lanes old = load(vectorIn(track));
+      if (since == 0 && plainlyFollows(old)) return 0;
       return lanes_ & ~where(old >= since && precedes(old, ownTags(), epoch));
     }
     const Tag mine = me_.tag;
@@ -124,6 +130,7 @@ class Check {
     const bool excludes = sets(port_.own);
     if (fitsVector(track)) {
       const Lanes kept = load(vectorIn(track));
+      if (since == 0 && plainlyFollows(kept)) return store(vectorIn(track), among(lanes) ? ownTags() : kept);
       const Lanes old = kept < since ? all(kOrderedWithNothing) : kept;
       const Truths follows = precedes(old, ownTags(), epoch);
       if (excludes && (lanes & ~where(follows)) != 0) worker_.leave(Reason::Race);
@@ -157,8 +164,8 @@ class Check {
     std::uint32_t fresh = 0;
     if (fitsVector(track)) {
       const Lanes old = load(vectorIn(track));
-      if ((lanes_ & ~where(precedes(old, ownTags(), epoch))) != 0) worker_.leave(Reason::Race);
-      fresh = std::popcount(lanes_ & where(old < start));
+      if (!plainlyFollows(old) && (lanes_ & ~where(precedes(old, ownTags(), epoch))) != 0) worker_.leave(Reason::Race);
+      if (region_.unsetBytes != 0) fresh = std::popcount(lanes_ & where(old < start));
       store(vectorIn(track), among(lanes_) ? ownTags() | pending : old);
     } else {
       const Tag base = me_.tag;

@@ -9,8 +9,10 @@
 #define HEDDLE_WIDE [[gnu::always_inline]] inline
 #ifdef __clang__
 #define HEDDLE_INLINED [[clang::always_inline]]
+#define HEDDLE_PERMUTE __builtin_shufflevector
 #else
 #define HEDDLE_INLINED
+#define HEDDLE_PERMUTE __builtin_shuffle
 #endif
 
 namespace heddle::wide {
@@ -47,6 +49,20 @@ template <class Visit>
 HEDDLE_WIDE void forEachLane(std::uint32_t lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) HEDDLE_INLINED
   visit(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+// As `where(...) != 0`, and quicker.
+template <class Vector>
+HEDDLE_WIDE bool any(Vector vector) {
+  using Quarter [[gnu::vector_size(32)]] = std::uint64_t;
+  Quarter bits{};
+#pragma GCC unroll 8
+  for (std::size_t at = 0; at < sizeof vector; at += sizeof bits) {
+    Quarter part;
+    std::memcpy(&part, reinterpret_cast<const char*>(&vector) + at, sizeof part);
+    bits |= part;
+  }
+  return (bits[0] | bits[1] | bits[2] | bits[3]) != 0;
 }
 
 // The least, the greatest and the union of the lanes' words.

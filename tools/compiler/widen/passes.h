@@ -31,6 +31,7 @@ struct LaneCall {
   static std::optional<LaneCall> of(const llvm::Value* value);
 
   Routine routine() const { return constantOperand<Routine>(*site, kRoutine).value_or(Routine::Leave); }
+  PortWord port() const { return std::bit_cast<PortWord>(constantOperand<std::uint32_t>(*site, kPort).value_or(0)); }
   bool isAccess() const { return routine() >= Routine::Read; }
   bool isRead() const { return isAccess() && routine() < Routine::Write; }
   llvm::Value* result(Builder& builder, unsigned index) const { return builder.CreateExtractValue(site, index); }

@@ -99,6 +99,7 @@ class Terms {
       Value*& sum = varies ? own : common;
       Value* whole = builder_.CreateSExtOrTrunc(bitsOf(builder_, term), builder_.getInt64Ty());
       sum = builder_.CreateAdd(sum, builder_.CreateMul(whole, builder_.getInt64(factor)));
+      if (varies) parts.emplace_back(whole, factor);
     } else if (auto* element = dyn_cast<GetElementPtrInst>(term)) {
       MapVector<Value*, APInt> indices;
       APInt fixed(64, 0);
@@ -129,6 +130,7 @@ class Terms {
  public:
   Value* common = builder_.getInt64(0);
   Value* own = builder_.getInt64(0);
+  SmallVector<std::pair<Value*, std::uint64_t>> parts;  // of that, with their factors
 };
 
 void partAddresses(Function& function) {
@@ -142,6 +144,17 @@ void partAddresses(Function& function) {
     const bool isNear = ComputeNumSignBits(terms.own, function.getDataLayout()) > 32;
     site->setArgOperand(LaneCall::kArgument, terms.common);
     site->setArgOperand(LaneCall::kFirstRow, isNear ? builder.CreateTrunc(terms.own, builder.getInt32Ty()) : terms.own);
+    if (isNear || terms.parts.size() != 1) continue;
+    const auto [index, stride] = terms.parts.front();
+    const auto* extension = dyn_cast<CastInst>(index);
+    if (!isa<SExtInst, ZExtInst>(index) || !extension->getSrcTy()->isIntegerTy(32) || !isPowerOf2_64(stride) ||
+        stride > 128)
+      continue;
+    PortWord port = call->port();
+    port.strideLog = std::countr_zero(stride);
+    port.isUnsigned = isa<ZExtInst>(index) ? 1 : 0;
+    site->setArgOperand(LaneCall::kPort, builder.getInt32(std::bit_cast<std::uint32_t>(port)));
+    site->setArgOperand(LaneCall::kFirstRow, extension->getOperand(0));
   }
 }
 

@@ -191,9 +191,15 @@ class Vectoriser {
     Value* offset = rows.front();
     rows.erase(rows.begin());
     port.routine = static_cast<unsigned>(call.routine());
-    const auto extended = [&] { return builder_.CreateSExt(offset, offset->getType()->getWithNewBitWidth(64)); };
+    const auto extended = [&] {
+      Value* whole = builder_.CreateIntCast(offset, offset->getType()->getWithNewBitWidth(64), port.isUnsigned == 0);
+      whole = builder_.CreateShl(whole, port.strideLog);
+      port.strideLog = port.isUnsigned = 0;
+      return whole;
+    };
     if (LeafWriter::varies(base)) {
-      offset = builder_.CreateAdd(std::exchange(base, builder_.getInt64(0)), values_.spread(extended()));
+      offset = builder_.CreateAdd(base, values_.spread(extended()));
+      base = builder_.getInt64(0);
     } else if (!LeafWriter::varies(offset)) {
       base = builder_.CreateAdd(base, extended());
       offset = builder_.getInt32(0);
@@ -208,7 +214,7 @@ class Vectoriser {
 
   Leaves emit(const LaneCall& call) {
     CallInst& site = *call.site;
-    auto port = std::bit_cast<PortWord>(constantOperand<std::uint32_t>(site, LaneCall::kPort).value_or(0));
+    PortWord port = call.port();
     Value* argument = values_.only(site.getArgOperand(LaneCall::kArgument));
     Leaves rows(map_range(drop_begin(site.args(), LaneCall::kFirstRow), [&](Value* row) { return values_.only(row); }));
     const Routine routine = call.isAccess() ? aim(call, port, argument, rows) : call.routine();
