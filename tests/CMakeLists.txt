@@ -35,6 +35,10 @@ foreach(source IN LISTS library_tests)
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")
   set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,10000,300>")
 endforeach()
+set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=5000;HEDDLE_OPTIONS=--show-engines")
+add_test(NAME library.wide_jobs COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_wide")
+set_tests_properties(library.wide_jobs PROPERTIES ENVIRONMENT
+                     "RC_PARAMS=seed=2 max_success=2000;HEDDLE_OPTIONS=--show-engines --jobs 3;HEDDLE_PROCESSOR=x86-64")
 add_custom_target(library_tests ALL DEPENDS ${library_programs})
 
 file(GLOB cases CONFIGURE_DEPENDS corpus/*/*.cu)
@@ -49,3 +53,7 @@ foreach(script IN LISTS scripts)
   add_test(NAME "command.${name}" COMMAND Python3::Interpreter -B "${script}")
   set_tests_properties("command.${name}" PROPERTIES ENVIRONMENT "HEDDLE=${heddle}")
 endforeach()
+
+# Wide code is kept in the build tree, and not in the user's cache.
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")

@@ -29,6 +29,10 @@ struct Search {
   std::uint32_t devices = 1;
 };
 
+// Whether a warp runs as one, which only the fast schedule can. The wide engine leaves small launches to the scalar
+// one.
+enum class Engine : std::uint8_t { Scalar, Wide, AlwaysWide };
+
 // One schedule. The default is the fast one.
 struct Schedule {
   std::optional<std::uint64_t> seed = std::nullopt;
@@ -36,6 +40,7 @@ struct Schedule {
   std::string replay = {};  // a token from a finding; it overrides the other fields
   MemoryModel memoryModel = MemoryModel::Usual;
   std::uint32_t devices = 1;
+  Engine engine = Engine::Scalar;
 };
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule);

@@ -5,7 +5,11 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace heddle {
+
+inline constexpr std::string_view kClearLine = "\r\x1b[K";
 
 struct Gauge {
   void begin(std::string_view name, std::uint64_t count) {
@@ -15,11 +19,18 @@ struct Gauge {
     ++launches;
   }
   void end() { blocks = 0; }
+  // The host is about to go on, and may print.
+  void rest() {
+    ++rests;
+    if (isOnScreen.load() && isOnScreen.exchange(false)) printToStderr(kClearLine);
+  }
 
-  std::array<char, 128> kernel{};  // its last is always 0
+  std::array<char, 256> kernel{};  // its last is always 0
   std::atomic<std::uint64_t> launches = 0;
   std::atomic<std::uint64_t> blocks = 0;  // 0 between launches
   std::atomic<std::uint64_t> done = 0;
+  std::atomic<std::uint64_t> rests = 0;
+  std::atomic<bool> isOnScreen = false;
 };
 
 }  // namespace heddle

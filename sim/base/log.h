@@ -23,9 +23,12 @@ inline FindingKey keyAt(Kind kind, const void* site, Severity severity = Severit
 
 class Log {
  public:
+  static constexpr std::uint32_t kMuted = ~std::uint32_t{0};
+
   // Returns the finding's index. An occurrence that is more `telling` than those before it is described anew.
   template <class Describe>
   std::uint32_t add(const FindingKey& key, Describe describe, std::uint64_t count = 1, unsigned telling = 0) {
+    if (mutes && mutes(key.kind)) return kMuted;
     const auto [place, isNew] = index_.try_emplace(key, Entry{static_cast<std::uint32_t>(findings_.size()), telling});
     Entry& entry = place->second;
     if (isNew) findings_.emplace_back().count = 0;
@@ -38,10 +41,14 @@ class Log {
   }
 
   // The access at this site took part in this race. What it read may be wrong for that reason alone.
-  void blame(const void* site, std::uint32_t race) { blamed_[site].insert(race); }
+  void blame(const void* site, std::uint32_t race) {
+    if (race != kMuted) blamed_[site].insert(race);
+  }
   // The finding goes unreported if any race of this site is reported. It is held back until `releaseHeld`, because
   // the race may show only later.
-  void holdFor(std::uint32_t finding, const void* site) { held_.try_emplace(finding, site); }
+  void holdFor(std::uint32_t finding, const void* site) {
+    if (finding != kMuted) held_.try_emplace(finding, site);
+  }
   bool isHeld(std::uint32_t finding) const { return held_.contains(finding); }
   void releaseHeld();
 
@@ -54,6 +61,8 @@ class Log {
 
   // Called in the thread that caused the finding, where there is one.
   std::function<void(Finding&, std::uint32_t index)> onDescribed;
+  // Whether a finding that is being made is to be left out.
+  std::function<bool(Kind)> mutes;
 
  private:
   struct Entry {

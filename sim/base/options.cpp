@@ -139,6 +139,7 @@ void requireConsistent(const Options& options) {
   if (options.machine.engine != kScalar &&
       (options.seed || options.advise || options.machine.lockstep || options.machine.weak))
     throw BadInput("the wide engine cannot go with --seed, --advise, --warps lockstep or --memory-model weak");
+  if (options.gdb && options.timeLimit > 0) throw BadInput("--time-limit cannot go with --gdb");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");
   if (options.verb == kShrink && options.replay.empty()) throw BadInput("heddle shrink needs --replay TOKEN");

@@ -69,6 +69,7 @@ void Device::afterRunning() {
     threads().forgetTimes();
     if (restarts) restartTimes();
   }
+  run_->gauge->rest();
   if (run_->afterWork) run_->afterWork();
 }
 
@@ -118,6 +119,9 @@ void Device::execute(LaunchSpec spec) {
   spec.serial = run.launches++;
   spec.blocksBefore = std::exchange(run.blocks, run.blocks + spec.blockCount());
   if (run.acceptsByLine) spec.features |= kHasAcceptedSites;
+  spec.isChecked = run.checks(*spec.kernel);
+  if (!spec.isChecked)
+    run.log.notice(fmt::format("{} was not checked, because --kernel leaves it out.", spec.kernel->name));
 
   run.gauge->begin(spec.kernel->name, spec.blockCount());
   if (spec.machine.engine != kScalar && executeWide(spec)) return run.gauge->end();

@@ -40,7 +40,17 @@ class Surroundings : public Listener {
  public:
   Surroundings(const Operation& operation, Device& device) : operation_(operation), device_(device) {}
 
-  void launchResumed() override { device_.modules().select(operation_.device); }
+  void launchResumed() override {
+    device_.modules().select(operation_.device);
+    // Other launches may have run since.
+    if (Gauge& gauge = *device_.run().gauge; gauge.blocks == 0 || gauge.launches != shownAs_) {
+      if (shownAs_ != 0) gauge.begin(operation_.kernel->name, volume(operation_.grid));
+      shownAs_ = gauge.launches;
+    }
+  }
+  void blockEnded(Block& /*block*/) override {
+    device_.run().gauge->done.store(++blocksDone_, std::memory_order_relaxed);
+  }
   void missed(const Miss& /*miss*/) override { device_.run().sawStale = true; }
   void found(Finding& finding) override {
     // A library's own kernel has no line of the user's, but the call that launched it has.
@@ -53,6 +63,8 @@ class Surroundings : public Listener {
  private:
   const Operation& operation_;
   Device& device_;
+  std::uint64_t shownAs_ = 0;
+  std::uint64_t blocksDone_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include "base/patterns.h"
 #include "base/refusal.h"
 
 namespace heddle {
@@ -89,6 +90,10 @@ const Kernel* Modules::kernelNamed(const char* symbol) const {
   const auto [first, last] = named_.equal_range(symbol);
   const auto own = std::find_if(first, last, [&](const auto& entry) { return entry.second->symbol == symbol; });
   return own != last ? own->second : first != last ? first->second : nullptr;
+}
+
+bool Modules::hasKernelLike(const std::string& pattern) const {
+  return std::ranges::any_of(named_, [&](const auto& entry) { return namesKernel(pattern, entry.second->name); });
 }
 
 const Variable* Modules::variableFor(const void* symbol) const {

@@ -19,6 +19,7 @@ class Modules {
   const Kernel* kernelFor(const void* hostStub) const;
   // The symbol of a kernel in the same module is the very string that its table holds.
   const Kernel* kernelNamed(const char* symbol) const;
+  bool hasKernelLike(const std::string& pattern) const;
   const Variable* variableFor(const void* symbol) const;
   bool isFunction(const void* address) const { return functions_.contains(address); }
   std::uint32_t featuresOf(const Kernel& kernel) const {

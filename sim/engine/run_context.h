@@ -1,6 +1,7 @@
 // What the device needs from whoever runs the program: a schedule to follow, checkers, and a place for findings.
 #pragma once
 #include "base/gauge.h"
+#include "base/patterns.h"
 #include "check/checker.h"
 #include "schedule/strategy.h"
 
@@ -31,6 +32,10 @@ struct RunContext {
   std::uint64_t steps = 0;
   std::uint64_t longestStall = 0;
 
+  bool checks(const Kernel& kernel) const {
+    return kernels.empty() ||
+           std::ranges::any_of(kernels, [&](const std::string& pattern) { return namesKernel(pattern, kernel.name); });
+  }
   void reachDeadEnd() {
     stopped = true;
     if (onDeadEnd) onDeadEnd();

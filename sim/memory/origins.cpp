@@ -5,10 +5,10 @@
 namespace heddle {
 
 Origin Origins::add(const Provenance& provenance) {
-  Ring& ring = rings_[provenance.site];
+  Ring& ring = numbering.rings[provenance.site];
   if (ring.indices.size() < kRecordsOfASite) {
-    ring.indices.push_back(records_.size());
-    records_.emplace_back();
+    ring.indices.push_back(numbering.count++);
+    if (records_.size() < numbering.count) records_.emplace_back();
   }
   const std::uint32_t index = ring.indices[ring.next++ % kRecordsOfASite];
   records_[index] = provenance;

@@ -45,12 +45,18 @@ class Origins {
   bool anyStored() const { return anyStored_; }
   void erase(Address address, std::uint64_t size) const;
 
- private:
-  static constexpr std::size_t kRecordsOfASite = 1024;
   struct Ring {
     std::vector<std::uint32_t> indices;  // into `records_`
     std::size_t next = 0;
   };
+  // Where two origins meet, their numbers decide. So a run that is to repeat must start from the same numbering.
+  struct Numbering {
+    std::unordered_map<const Site*, Ring> rings;
+    std::uint32_t count = 0;
+  } numbering;
+
+ private:
+  static constexpr std::size_t kRecordsOfASite = 1024;
 
   static Origin* slotOf(Address address) {
     return pointerTo<Origin>(kOriginWindow.begin + roundDown(windowOffset(address), 4));
@@ -58,7 +64,6 @@ class Origins {
 
   const SiteTable& sites_;
   std::vector<Provenance> records_;
-  std::unordered_map<const Site*, Ring> rings_;
   bool anyStored_ = false;  // until then, no page of the window is touched
 };
 

@@ -64,6 +64,7 @@ void Invocation::read(int count, char** arguments) {
   files = {options.outputs, options.suppressions};
   files.writeRefusal(kNotFinished);
   presentation.colour = stderrWantsColour();
+  for (const std::string& pattern : options.kernels) presentation.flags += " --kernel " + quoteWord(pattern);
   presentation.strict = options.strict;
   for (const std::string& path : options.suppressions) suppressions.read(path);
   if (!options.replay.empty()) readToken();

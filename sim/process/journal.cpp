@@ -18,6 +18,7 @@ constexpr std::size_t kSize = 256 << 20;
 struct Journal::Head {
   std::atomic<std::uint64_t> used;  // bytes after the head; past the size once a record has not fitted
   std::atomic<Section> sections;
+  Gauge gauge;
 };
 
 // Its bytes follow it. `entry` is written last.
@@ -62,6 +63,8 @@ void Journal::noteFinding(Section section, std::uint32_t index, const Finding& f
 void Journal::close(Section section, const RunResult& result) { append(Entry::Result, section, 0, pack(result)); }
 
 void Journal::noteShown(const std::string& identity) { append(Entry::Shown, 0, 0, identity); }
+
+Gauge& Journal::gauge() const { return head_->gauge; }
 
 Journal::Contents Journal::read() const {
   struct Part {

@@ -3,6 +3,7 @@
 // A finding is written down when it is first made. So it survives a hang, a crash, a kill and an exec, and is heard of
 // even if a forked child made it. Each process writes sections, and closes each with its result.
 #pragma once
+#include "base/gauge.h"
 #include "search/run.h"
 
 namespace heddle {
@@ -22,6 +23,8 @@ class Journal {
   void close(Section section, const RunResult& result);
   // A finding has been printed already.
   void noteShown(const std::string& identity);
+
+  Gauge& gauge() const;
 
   struct Contents {
     RunResult result;  // the root's last, with the findings and the notices of all sections

@@ -41,6 +41,7 @@ class DeviceScope {
     device_.drain();
     device_.allocations().closeScope();
     device_.state() = outerState_;
+    device_.memory().origins.numbering = outerNumbering_;
     hostThread().lastError = outerError_;
     hostThread().device = outerDevice_;
     device_.follow(outer_);
@@ -50,6 +51,7 @@ class DeviceScope {
   Device& device_;
   RunContext& outer_;
   const DeviceState outerState_ = device_.state();
+  const Origins::Numbering outerNumbering_ = device_.memory().origins.numbering;
   const std::uint32_t outerDevice_ = hostThread().device;
   const cudaError_t outerError_ = hostThread().lastError;
 };
@@ -132,7 +134,10 @@ Token tokenForThisTest(const std::string& text) {
 
 Report run(const Schedule& schedule, const Body& body) {
   if (!schedule.replay.empty()) return replay(tokenForThisTest(schedule.replay), body);
-  const Machine machine = machineFor(schedule);
+  Machine machine = machineFor(schedule);
+  machine.engine = static_cast<std::uint32_t>(schedule.engine);
+  if (machine.engine != kScalar && (schedule.seed || machine.lockstep || machine.weak))
+    throw BadInput("the wide engine cannot go with a seed, lockstep warps or weak memory");
   return runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body);
 }
 

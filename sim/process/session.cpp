@@ -30,7 +30,7 @@ void Session::start(int count, char** arguments) {
     device.setStress(options.stress);
     orders_.journal.emplace();
     orders_.request = invocation_.request();
-    supervised_ = invocation_.byCommand && !options.gdb;
+    supervised_ = (invocation_.byCommand || options.timeLimit > 0) && !options.gdb;
     if (options.verb != kRun) {
       if (setjmp(orders_.start) == 0) superviseSearch(invocation_, orders_);  // NOLINT(cert-err52-cpp)
     } else if (supervised_) {
@@ -84,6 +84,7 @@ void Session::watchOver(Run& run) {
   run.acceptsByLine = invocation_.suppressions.namesLines();
   run.showsEngines = invocation_.options.showEngines;
   run.jobs = invocation_.options.jobs;
+  run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
@@ -136,6 +137,14 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   return result;
 }
 
+std::string Session::unmetRequest() const {
+  for (const std::string& pattern : invocation_.options.kernels) {
+    if (!programsDevice().modules().hasKernelLike(pattern))
+      return "--kernel '" + pattern + "' names no kernel of the program";
+  }
+  return invocation_.testToken ? replayRefusal_ : "";
+}
+
 std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::string& refusal) {
   if (getpid() != process_ || finished_ || !run_) return std::nullopt;
   Device& device = programsDevice();
@@ -150,7 +159,7 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
 
   const bool leavesWork =
       hasIssued && !deadEnd_ && refusal.empty() && (Launch::current() != nullptr || device.streams().waiting() != 0);
-  closeSection(isRoot_ && invocation_.testToken && refusal.empty() ? replayRefusal_ : refusal,
+  closeSection(isRoot_ && refusal.empty() ? unmetRequest() : refusal,
                leavesWork ? describeEnding(ending) + " before the device had finished its work" : "");
   return isRoot_ && !supervised_ ? reportRun(invocation_, *orders_.journal, ending) : std::nullopt;
 }

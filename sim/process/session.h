@@ -31,6 +31,8 @@ class Session {
   void beginRun(const Request& request);
   void forked();
   Journal::Section section();
+  // What the options asked for, and the run has not had. It is empty if there is nothing.
+  std::string unmetRequest() const;
   RunResult closeSection(const std::string& refusal, const std::string& unfinished);
   void showNewFindings();
 

@@ -78,8 +78,7 @@ BlockedSignal::BlockedSignal(int signal) {
 }
 
 BlockedSignal::~BlockedSignal() {
-  const timespec now{};
-  sigtimedwait(&blocked_, nullptr, &now);
+  await({});
   pthread_sigmask(SIG_SETMASK, &before_, nullptr);
 }
 

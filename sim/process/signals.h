@@ -17,6 +17,9 @@ class BlockedSignal {
   BlockedSignal& operator=(const BlockedSignal&) = delete;
   ~BlockedSignal();
 
+  // Returns when it comes, or any other does, or after so long.
+  void await(const timespec& time) const { sigtimedwait(&blocked_, nullptr, &time); }
+
  private:
   sigset_t blocked_{};
   sigset_t before_{};

@@ -1,6 +1,7 @@
 #include "process/supervisor.h"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -11,6 +12,8 @@
 
 #include "base/descriptors.h"
 #include "base/refusal.h"
+#include "process/progress.h"
+#include "process/signals.h"
 #include "process/worker_pool.h"
 #include "search/search.h"
 
@@ -44,16 +47,46 @@ ProgressReport progressOnTerminal(Tally& tally) {
   };
 }
 
+unsigned columnsOfTerminal() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 ? 0 : size.ws_col != 0 ? size.ws_col : 80;
+}
+
+// Shows the run's progress until it ends. Returns how it did, and whether that was for the time limit.
+std::pair<Ending, bool> watch(pid_t child, Gauge& gauge, double timeLimit) {
+  constexpr timespec kTick{0, 100'000'000};
+  const BlockedSignal ended(SIGCHLD);
+  const auto began = std::chrono::steady_clock::now();
+  ProgressLine progress(gauge, columnsOfTerminal());
+  bool isLate = false;
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    printToStderr(progress.at(seconds));
+    isLate = timeLimit > 0 && seconds > timeLimit;
+    if (isLate) kill(child, SIGKILL);
+    ended.await(kTick);
+  }
+  gauge.rest();
+  return {endingOf(status), isLate && endingOf(status) == -SIGKILL};
+}
+
 }  // namespace
 
-std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending) {
+std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending, bool isLate) {
   auto [result, rootIsOpen, shown] = journal.read();
   const bool ownRefusal = !result.refusal.empty();
   const std::optional<Token>& token = invocation.token;
   // A token that was given for a bad exit repeats that finding too.
-  if (ending != 0 && !ownRefusal && token && token->goal == Kind::ExitStatus)
+  if (ending != 0 && !ownRefusal && !isLate && token && token->goal == Kind::ExitStatus)
     result.findings.push_back(exitFinding(ending));
   if (ending < 0 || rootIsOpen) result.unfinished = ending < 0 ? describeEnding(ending) : kLeftUnseen;
+  const bool wasAsked = ending == -SIGINT || ending == -SIGTERM || ending == -SIGHUP;
+  if (isLate || wasAsked) {
+    const std::string where = whereItIs(journal.gauge());
+    result.unfinished = fmt::format("the run was cut short{}, because {}", where.empty() ? "" : " in " + where,
+                                    isLate ? "--time-limit ran out" : describeEnding(ending));
+  }
 
   Tally tally = invocation.newTally();
   tally.add(std::move(result), invocation.request().plan, 0, false);
@@ -63,7 +96,7 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
                                                toText(report, invocation.presentation, std::move(shown)));
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
   // program always does.
-  const bool wasAsked = ending == -SIGINT || ending == -SIGTERM || ending == -SIGHUP;
+  if (isLate) return verdict;
   if (verdict == 0 || wasAsked || (ending < 0 && verdict == kExitRefused && !ownRefusal)) return std::nullopt;
   return verdict;
 }
@@ -92,13 +125,10 @@ void superviseRun(Invocation& invocation, const Journal& journal) {
   std::signal(SIGPIPE, SIG_IGN);
   sigprocmask(SIG_SETMASK, &before, nullptr);
 
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const auto [ending, isLate] = watch(child, journal.gauge(), invocation.options.timeLimit);
   supervised = 0;
-  const Ending ending = endingOf(status);
   if (ending >= 0) descendants.await();
-  if (const std::optional<int> verdict = reportRun(invocation, journal, ending)) leave(*verdict);
+  if (const std::optional<int> verdict = reportRun(invocation, journal, ending, isLate)) leave(*verdict);
   if (ending < 0) dieOf(-ending);
   leave(ending);
 }
@@ -126,7 +156,7 @@ void superviseSearch(Invocation& invocation, ChildOrders& orders) {
     report.shares.front().exhausted = exhausted;
   }
   std::signal(SIGPIPE, SIG_IGN);
-  if (isatty(STDERR_FILENO) != 0) printToStderr("\r\x1b[K");
+  if (isatty(STDERR_FILENO) != 0) printToStderr(kClearLine);
   Report shown = report;
   if (token) std::erase_if(shown.findings, [&](const Finding& finding) { return finding.replay != report.shrunk; });
   leave(invocation.files.deliver(report, invocation.presentation, toText(shown, invocation.presentation)));

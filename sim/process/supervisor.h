@@ -6,7 +6,7 @@
 namespace heddle {
 
 // Writes the report of one run from its journal. Returns the status that the verdict calls for, if it calls for one.
-std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending);
+std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending, bool isLate = false);
 
 // For `heddle run`. It returns only in the child, which is to run the program.
 void superviseRun(Invocation& invocation, const Journal& journal);

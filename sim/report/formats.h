@@ -11,6 +11,7 @@ struct Presentation {
   bool colour = false;
   bool strict = false;
   std::string program;    // as a shell must be given it; empty if there is none to name
+  std::string flags;      // that a replay needs besides its token, each with a leading space
   std::string arguments;  // likewise, with a leading " -- "
 
   std::string replayCommand(const std::string& token, std::string_view verb = "run") const;

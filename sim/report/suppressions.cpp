@@ -1,11 +1,11 @@
 #include "report/suppressions.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "base/patterns.h"
 #include "base/refusal.h"
 #include "base/source.h"
 #include "base/words.h"
@@ -13,20 +13,6 @@
 
 namespace heddle {
 namespace {
-
-bool glob(const std::string& pattern, const std::string& text) {
-  return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-}
-
-// A kernel goes by its whole signature, or by its name with or without namespaces and template arguments.
-bool namesKernel(const std::string& pattern, const std::string& kernel) {
-  std::string bare = kernel.starts_with("void ") ? kernel.substr(5) : kernel;
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  if (const std::size_t at = bare.find(kAnonymous); at != std::string::npos) bare.erase(at, kAnonymous.size());
-  const auto named = [&](const std::string& text) { return glob(pattern, text) || glob("*::" + pattern, text); };
-  return glob(pattern, kernel) || named(bare.substr(0, bare.find('('))) ||
-         named(bare.substr(0, bare.find_first_of("<(")));
-}
 
 // Every line of a finding must be accepted, so that accepting one race cannot hide another that shares a line with it.
 // But the lines of an unset value are one path, and any of them names it.

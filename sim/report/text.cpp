@@ -55,8 +55,8 @@ std::string outcomesText(const Report& report) {
 }  // namespace
 
 std::string Presentation::replayCommand(const std::string& token, std::string_view verb) const {
-  if (program.empty()) return fmt::format("HEDDLE_OPTIONS='--replay {}'{}", token, arguments);
-  return fmt::format("heddle {} --replay {} {}{}", verb, token, program, arguments);
+  if (program.empty()) return fmt::format("HEDDLE_OPTIONS={}{}", quoteWord("--replay " + token + flags), arguments);
+  return fmt::format("heddle {} --replay {}{} {}{}", verb, token, flags, program, arguments);
 }
 
 std::string whoAndWhat(const Location& location) {

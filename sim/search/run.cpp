@@ -1,5 +1,6 @@
 #include "search/run.h"
 
+#include "base/findings.h"
 #include "base/refusal.h"
 #include "schedule/recorder.h"
 #include "search/story.h"
@@ -30,6 +31,13 @@ Run::Run(const Request& request, Device& device) {
     story_ = story.get();
     checkers.push_back(std::move(story));
   }
+  // What stops a kernel is told even if it is not checked, because all that follows is then void.
+  log.mutes = [](Kind kind) {
+    constexpr std::array kFatal{Kind::Assert, Kind::InvalidPointer, Kind::Misaligned, Kind::StackOverflow,
+                                Kind::InvalidLaunch};
+    const Launch* launch = Launch::current();
+    return launch != nullptr && !launch->spec().isChecked && !isHang(kind) && std::ranges::count(kFatal, kind) == 0;
+  };
   log.onDescribed = [this](Finding& finding, std::uint32_t index) {
     if (Launch* launch = Launch::current()) launch->tell(&Listener::found, finding);
     for (const auto& observer : observers_) observer(finding, index);

@@ -63,7 +63,9 @@ Code codeFor(const WideSource& source, const Dim& block) try {
                                       fs::last_write_time(compiler).time_since_epoch().count());
   const fs::path cache = cacheFolder();
   const std::string name = fmt::format("{:016x}{:016x}.so", source.digest, mixText(0, key));
-  if (!cache.empty() && fs::exists(cache / name)) return loadCode(cache / name);
+  if (!cache.empty() && fs::exists(cache / name)) {
+    if (Code kept = loadCode(cache / name); kept.trouble.empty()) return kept;
+  }
 
   std::string folder = (cache.empty() ? fs::temp_directory_path() : cache) / "heddle-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) return {.trouble = "there is no folder to compile in"};

@@ -1,0 +1,154 @@
+"""The wide engine, --jobs, --kernel and the ends of long runs."""
+import os
+import signal
+import subprocess
+import unittest
+
+import kernels
+from harness import HEDDLE, Case, find, kinds, lines
+
+TWO = """\
+    #include <cstdio>
+    __global__ void racy(int* data) { data[threadIdx.x / 2] = threadIdx.x; }
+    namespace space { template <int N> __global__ void sound(int* data) { data[threadIdx.x] += N; } }
+    __global__ void traps() { __trap(); }
+    int main(int count, char**) {
+      int *data, host[32];
+      cudaMalloc(&data, sizeof host);
+      racy<<<1, 64>>>(data);
+      space::sound<1><<<1, 32>>>(data);
+      if (count > 1) traps<<<1, 1>>>();
+      cudaMemcpy(host, data, sizeof host, cudaMemcpyDeviceToHost);
+    }
+    """
+ORDERS = """\
+    #include <cstdio>
+    __global__ void list(unsigned* next, unsigned* order, float* sum) {
+      const unsigned me = blockIdx.x * 256 + threadIdx.x;
+      order[atomicAdd(next, 1)] = me;
+      atomicAdd(sum, 1.f / (me + 1));
+    }
+    __global__ void shift(unsigned* order) {
+      const unsigned me = blockIdx.x * 256 + threadIdx.x;
+      order[me] += order[me == 40000 ? 7 : me];
+    }
+    int main() {
+      unsigned *next, *order, digest = 0;
+      float* sum;
+      cudaMallocManaged(&next, 4), cudaMallocManaged(&order, 4 << 16), cudaMallocManaged(&sum, 4);
+      list<<<256, 256>>>(next, order, sum);
+      shift<<<256, 256>>>(order);
+      cudaDeviceSynchronize();
+      for (unsigned i = 0; i < 1 << 16; ++i) digest = digest * 31 + order[i];
+      printf("%x %a\\n", digest, *sum);
+    }
+    """
+ENDLESS = """\
+    #include <cstdio>
+    __global__ void racy(int* data) { *data = threadIdx.x; }
+    __global__ void slow(int* data) { for (int i = 0; i < 1 << 20; ++i) atomicAdd(data, 1); }
+    int main(int count, char**) {
+      int* data;
+      cudaMalloc(&data, 4);
+      racy<<<1, count>>>(data);
+      cudaDeviceSynchronize();
+      puts("begun"), fflush(stdout);
+      slow<<<1 << 26, 1>>>(data);
+      cudaDeviceSynchronize();
+    }
+    """
+
+
+def engines(report):
+    return {notice.split("(")[0]: notice.split(" ran ")[1] for notice in report["notices"] if " ran " in notice}
+
+
+class Wide(Case):
+    def test_generated_kernels_give_the_same_results_in_both_engines(self):
+        count = int(os.environ.get("HEDDLE_WIDE_KERNELS", "24"))
+        for first in range(0, count, 24):
+            program = self.build(kernels.program(range(first, first + 24)))
+            expected = self.heddle("run", "--engine", "scalar", program).stdout
+            level = {"HEDDLE_PROCESSOR": "x86-64"} if first % 72 == 48 else {}
+            report = self.report("run", "--engine", "always-wide", "--show-engines", "--jobs", "2", program, status=0, **level)
+            self.assertEqual(self.last.stdout, expected, f"from kernel {first}")
+            self.assertEqual(list(engines(report).values()), ["wide."] * 24, report["notices"])
+
+    def test_jobs_and_processors_change_nothing_even_with_a_race(self):
+        program = self.build(ORDERS)
+        first = self.report("run", "--show-engines", program, status=66)
+        output = self.last.stdout
+        self.assertEqual(engines(first), {"list": "wide.", "shift": "scalar: two accesses may race."})
+        self.assertEqual(lines(find(first, "data-race")), [9, 9])
+        for jobs, level in [("2", "x86-64"), ("5", "x86-64-v3"), ("16", "x86-64-v4")]:
+            self.assertEqual(self.report("run", "--show-engines", "--jobs", jobs, program, HEDDLE_PROCESSOR=level), first)
+            self.assertEqual(self.last.stdout, output)
+        again = self.report("run", "--show-engines", "--replay", find(first, "data-race")["replay"], program, status=66)
+        self.assertEqual(again, first)
+        self.assertEqual(engines(self.report("run", "--show-engines", "--seed", "1", program)), {})
+        self.refused(["run", "--seed", "1", "--engine", "wide", program], "cannot go with --seed")
+        self.assertIn("HEDDLE_PROCESSOR takes", self.heddle("run", program, status=125, HEDDLE_PROCESSOR="z80").stderr)
+
+    def test_wide_code_is_kept_and_needs_no_cache(self):
+        program = self.build(ORDERS)
+        cache = self.folder / "cache"
+        expected = self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache))
+        kept = {path: path.stat().st_mtime_ns for path in (cache / "heddle").iterdir()}
+        self.assertEqual([path.suffix for path in kept], [".so", ".so"])
+        self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache)), expected)
+        self.assertEqual({path: path.stat().st_mtime_ns for path in (cache / "heddle").iterdir()}, kept)
+        for path in kept:
+            path.write_text("damaged")
+        self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache)), expected)
+        self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME="/dev/null"), expected)
+
+    def test_a_race_with_a_wide_launch_names_its_line_and_thread(self):
+        program = self.build("""\
+            __global__ void fill(int* data) { data[blockIdx.x * 256 + threadIdx.x] = 1; }
+            __global__ void peek(int* data) { data[1 << 16] = data[1000]; }
+            int main() {
+              int* data;
+              cudaMalloc(&data, 8 << 16);
+              cudaStream_t first, second;
+              cudaStreamCreate(&first), cudaStreamCreate(&second);
+              fill<<<256, 256, 0, first>>>(data);
+              peek<<<1, 1, 0, second>>>(data);
+              cudaDeviceSynchronize();
+            }
+            """)
+        wide = self.report("run", "--show-engines", program, status=66)
+        self.assertEqual(engines(wide)["fill"], "wide.")
+        scalar = self.report("run", "--engine", "scalar", program, status=66)
+        self.assertEqual(find(wide, "data-race")["locations"], find(scalar, "data-race")["locations"])
+        self.assertIn([232, 0, 0], [at.get("thread") for at in find(wide, "data-race")["locations"]])
+
+    def test_only_the_named_kernels_are_checked(self):
+        program = self.build(TWO)
+        for engine in ["scalar", "always-wide"]:
+            for pattern in ["sound", "space::sound<1>", "so*"]:
+                report = self.report("run", "--engine", engine, "--kernel", pattern, program, status=0)
+                self.assertEqual(report["findings"], [])
+                self.assertEqual(report["notices"], ["racy(int*) was not checked, because --kernel leaves it out."])
+        self.assertEqual(kinds(self.report("run", "--kernel", "racy", program, status=66)), {"data-race"})
+        self.assertIn("--kernel racy program", self.last.stderr)
+        self.assertEqual(kinds(self.report("run", "--kernel", "sound", program, "--", "trap", status=66)), {"assert"})
+        self.heddle("explore", "--schedules", "5", "--kernel", "sound", program)
+        self.refused(["run", "--kernel", "sond", program], "names no kernel")
+
+    def test_a_run_that_is_cut_short_gives_its_findings_so_far(self):
+        program = self.build(ENDLESS)
+        report = self.report("run", "--time-limit", "0.3", program, status=125)
+        self.assertEqual(report["coverage"], "cut-short")
+        self.assertRegex(report["unfinished"], "the run was cut short.*--time-limit")
+        self.assertIn("cut short", self.shell("./" + program, status=125, HEDDLE_OPTIONS="--time-limit 0.3").stderr)
+        with subprocess.Popen([HEDDLE, "run", program, "--", "race"], cwd=self.folder, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE, text=True) as running:
+            running.stdout.readline()
+            running.send_signal(signal.SIGINT)
+            said = running.communicate()[1]
+        self.assertEqual(running.returncode, -signal.SIGINT)
+        self.assertRegex(said, "(?s)data-race.*the run was cut short")
+
+
+if __name__ == "__main__":
+    unittest.main()
