@@ -1,5 +1,6 @@
 #include "base/descriptors.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -30,14 +31,20 @@ int checked(int result, const char* doing) {
 
 int scratchFile() { return checked(memfd_create("heddle", MFD_CLOEXEC), "make a scratch file"); }
 
-std::string takeContents(int file) {
+int moveOutOfTheWay(int file) {
+  constexpr int kHigh = 200;
+  const int moved = fcntl(file, F_DUPFD_CLOEXEC, kHigh);
+  close(file);
+  return moved;
+}
+
+std::string contentsOf(int file) {
   std::string contents(std::max<off_t>(0, lseek(file, 0, SEEK_END)), '\0');
   for (std::size_t done = 0; done < contents.size();) {
     const ssize_t got = pread(file, &contents[done], contents.size() - done, static_cast<off_t>(done));
     if (got <= 0) contents.resize(done);
     done += std::max<ssize_t>(got, 0);
   }
-  close(file);
   return contents;
 }
 

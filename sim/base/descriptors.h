@@ -10,8 +10,9 @@ namespace heddle {
 int checked(int result, const char* doing);
 // A file in memory.
 int scratchFile();
-// Closes the file.
-std::string takeContents(int file);
+std::string contentsOf(int file);
+// Gives it a number beyond those that the program's own files get.
+int moveOutOfTheWay(int file);
 bool writeAll(int file, std::string_view bytes);
 
 // A message is its length and then its bytes. These fail if the other end has gone.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "engine/kernel_run.h"
-#include "wide/engine.h"
 
 namespace heddle {
 namespace {
@@ -15,9 +14,6 @@ cudaError_t errorFor(Fault fault) {
 }
 
 }  // namespace
-
-Device::Device() : wide_(std::make_unique<wide::Engine>([] { hostThreadIsUnseen = true; })) {}
-Device::~Device() = default;
 
 RunContext* Device::follow(RunContext& run) {
   agents_.follow(run);
@@ -90,25 +86,11 @@ void Device::restartTimes() {
   weakMemory_ = {};
 }
 
-bool Device::executeWide(const LaunchSpec& spec) {
-  Operation& operation = agents_.running();
-  modules_.select(operation.device = spec.device);
-  const auto [steps, whyNot] =
-      wide_->run({spec, memory_, operations_, operation, *run_->gauge, !agents_.willSettle(), spec.isChecked},
-                 run_->jobs, run_->log);
-  if (run_->showsEngines)
-    run_->log.notice(fmt::format("{} ran {}{}.", spec.kernel->name, steps ? "wide" : "scalar: ", whyNot));
-  if (!steps) return false;
-  describeLaunch(spec, operation, operations_, releases_);
-  run_->steps += *steps;
-  state_.nanoseconds += *steps + 2000;
-  return true;
-}
-
 void Device::execute(LaunchSpec spec) {
   if (state_.stickyError != cudaSuccess) return;
   RunContext& run = *run_;
-  if (run.beforeLaunch) run.beforeLaunch();
+  // It may put another in its own place.
+  if (const std::function<void()> announce = run.beforeLaunch) announce();
   modules_.initialise();
   spec.shared = modules_.sharedOf(*spec.kernel);
   spec.machine = run.machine;

@@ -20,6 +20,7 @@ struct RunContext {
   Gauge ownGauge;
   Gauge* gauge = &ownGauge;
 
+  std::function<bool(const Finding&)> wouldAccept;
   std::function<void()> beforeLaunch;
   std::function<void()> afterWork;  // the device has run what the host waited for
   std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on

@@ -35,6 +35,9 @@ struct PageBits {
   void clear(unsigned begin, unsigned length) {
     inWords(begin, length, [&](unsigned word, std::uint64_t bits) { words[word] &= ~bits; });
   }
+  bool isFull() const {
+    return std::ranges::all_of(words, [](std::uint64_t word) { return ~word == 0; });
+  }
   bool meets(const PageBits& other) const {
     std::uint64_t both = 0;
     for (std::size_t i = 0; i < words.size(); ++i) both |= words[i] & other.words[i];

@@ -30,10 +30,8 @@ Descendants::~Descendants() {
 }
 
 void Descendants::join() {
-  // Out of the way of the numbers that the program's own files get.
-  constexpr int kHigh = 200;
-  fcntl(ends_[1], F_DUPFD_CLOEXEC, kHigh);
-  for (int& end : ends_) close(std::exchange(end, -1));
+  moveOutOfTheWay(std::exchange(ends_[1], -1));
+  close(std::exchange(ends_[0], -1));
 }
 
 bool Descendants::await() {

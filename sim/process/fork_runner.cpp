@@ -4,14 +4,17 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "base/programs.h"
 #include "process/host_addresses.h"
 #include "process/signals.h"
+#include "search/wire.h"
 
 namespace heddle {
 namespace {
@@ -63,7 +66,10 @@ ForkRunner::ForkRunner(double timeLimit, ChildOrders& orders)
   mustRelayInput_ = S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode);
 }
 
-ForkRunner::~ForkRunner() { close(nowhere_); }
+ForkRunner::~ForkRunner() {
+  endForkPoint();
+  close(nowhere_);
+}
 
 void ForkRunner::resume() {
   interrupted = 0;
@@ -76,7 +82,7 @@ bool ForkRunner::mustStop(int output) const { return isInterrupted() || isTooLon
 
 void ForkRunner::standAlone(std::optional<cpu_set_t> processors) {
   processors_ = processors;
-  orders_.journal.emplace();
+  orders_.journal = std::make_unique<Journal>();
 }
 
 std::optional<Ending> ForkRunner::runChild(int output) {
@@ -145,23 +151,97 @@ void ForkRunner::become(int input, int output) {
   std::longjmp(orders_.start, 1);  // NOLINT(cert-err52-cpp): unwinding would end the search that this child is part of
 }
 
-RunResult ForkRunner::finishOldest() {
-  if (isInterrupted()) return {.interrupted = true};
+void ForkRunner::startForkPoint() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "connect to a run");
+  ForkPoint& point = forkPoint_.emplace(ForkPoint{0, ends[0], scratchFile(), std::make_unique<Journal>()});
+  point.process = checked(fork(), "start a run");
+  if (point.process == 0) {
+    orders_.journal.swap(point.journal);
+    orders_.requests = moveOutOfTheWay(ends[1]);
+    close(ends[0]);
+    become(-1, point.output);
+  }
+  close(ends[1]);
+  if (!awaitAnswer(point)) return endForkPoint();
+  point.outputMark = lseek(point.output, 0, SEEK_CUR);
+  point.journalMark = point.journal->mark();
+}
+
+void ForkRunner::endForkPoint() {
+  if (!forkPoint_) return;
+  kill(forkPoint_->process, SIGKILL);
+  await(forkPoint_->process);
+  close(forkPoint_->socket);
+  close(forkPoint_->output);
+  forkPoint_.reset();
+}
+
+std::optional<std::string> ForkRunner::awaitAnswer(const ForkPoint& point) const {
+  constexpr int kLookUpMilliseconds = 50;
+  for (pollfd answer{point.socket, POLLIN, 0}; poll(&answer, 1, kLookUpMilliseconds) <= 0;) {
+    if (mustStop(point.output)) return std::nullopt;
+  }
+  return receiveMessage(point.socket);
+}
+
+std::optional<RunResult> ForkRunner::runFromForkPoint() {
+  const Request& request = orders_.request;
+  // The others have a say from the very start.
+  if (request.path.searching || request.record || request.storyOf || request.plan.strategy == kScript)
+    return std::nullopt;
+  if (!std::exchange(triedForkPoint_, true)) startForkPoint();
+  if (!forkPoint_) return std::nullopt;
+  ForkPoint& point = *forkPoint_;
+  const Instant began = Instant::clock::now();
+  const std::optional<std::string> answer =
+      sendMessage(point.socket, pack(request)) ? awaitAnswer(point) : std::nullopt;
+  if (!answer) {
+    kill(point.process, SIGKILL);
+    std::optional<RunResult> soFar;
+    if (mustStop(point.output)) soFar = resultOf(*point.journal, point.output, std::nullopt, began);
+    endForkPoint();
+    return soFar;
+  }
+  RunResult result = resultOf(*point.journal, point.output, std::stoi(*answer), began);
+  point.journal->rewind(point.journalMark);
+  checked(ftruncate(point.output, lseek(point.output, point.outputMark, SEEK_SET)), "rewind a run's output");
+  // A run may have used up what the set-up left outside the process, such as a file.
+  if (++point.runs != 2 && !point.confirmedExits.insert(result.exit).second) return result;
+  RunResult whole = runFromStart();
+  if (whole.exit != result.exit || whole.steps != result.steps) endForkPoint();
+  return whole;
+}
+
+RunResult ForkRunner::runFromStart() {
   const int output = scratchFile();
   const Instant began = Instant::clock::now();
   const std::optional<Ending> ending = runChild(output);
-  auto [result, rootIsOpen, shown] = orders_.journal->read();
-  orders_.journal->clear();
+  RunResult result = resultOf(*orders_.journal, output, ending, began);
+  orders_.journal->rewind({});
+  close(output);
+  return result;
+}
+
+RunResult ForkRunner::finishOldest() {
+  if (isInterrupted()) return {.interrupted = true};
+  // The first run keeps the input for the others.
+  std::optional<RunResult> result = runs_++ != 0 ? runFromForkPoint() : std::nullopt;
+  if (!result && isInterrupted()) return {.interrupted = true};
+  return result ? std::move(*result) : runFromStart();
+}
+
+RunResult ForkRunner::resultOf(const Journal& journal, int output, std::optional<Ending> ending, Instant began) {
+  auto [result, rootIsOpen, shown] = journal.read();
   result.seconds = std::chrono::duration<double>(Instant::clock::now() - began).count();
   const bool tooLong = isTooLong(output);
   if (tooLong || !ending) {
-    close(output);
     if (tooLong) result.refusal = "a run printed more than 64 MiB, which is all that a search keeps of one";
     result.interrupted = !tooLong;
     result.unfinished.clear();
     return std::move(result);
   }
-  result.output = maskHostAddresses(takeContents(output));
+  result.output = maskHostAddresses(contentsOf(output));
   if (rootIsOpen && *ending >= 0) result.unfinished = kLeftUnseen;
   // Otherwise heddle ended it, at a hang or a crash that it has reported.
   if (result.exit == 0) {

@@ -1,4 +1,4 @@
-// Runs the whole program once for each request, in a process forked before main().
+// Runs the program once for each request, in a process forked before main(), or at its fork point.
 #pragma once
 #include <sched.h>
 #include <sys/types.h>
@@ -14,7 +14,8 @@ namespace heddle {
 // What a forked child must do, and where its result goes.
 struct ChildOrders {
   Request request;
-  std::optional<Journal> journal;
+  std::unique_ptr<Journal> journal;
+  int requests = -1;     // if the child is to be a fork point, where they come from
   std::jmp_buf start{};  // the child jumps here, out of the search and on to main()
 };
 
@@ -36,6 +37,26 @@ class ForkRunner : public Runner {
  private:
   using Instant = std::chrono::steady_clock::time_point;
 
+  struct ForkPoint {
+    pid_t process;
+    int socket;
+    int output;
+    std::unique_ptr<Journal> journal;
+    // What the set-up has written.
+    off_t outputMark = 0;
+    Journal::Mark journalMark;
+    unsigned runs = 0;
+    std::set<int> confirmedExits{0};
+  };
+
+  RunResult runFromStart();
+  // Null if the program has no fork point, or if runs from there are not as runs from the start.
+  std::optional<RunResult> runFromForkPoint();
+  void startForkPoint();
+  void endForkPoint();
+  // Null if the fork point has gone, or the run must stop.
+  std::optional<std::string> awaitAnswer(const ForkPoint& point) const;
+  static RunResult resultOf(const Journal& journal, int output, std::optional<Ending> ending, Instant began);
   // Null if the child had to be stopped.
   std::optional<Ending> runChild(int output);
   [[noreturn]] void become(int input, int output);
@@ -49,6 +70,9 @@ class ForkRunner : public Runner {
   int input_ = -1;  // what every run reads as stdin: a file, or a copy of what the first run took from a pipe
   off_t inputStart_ = 0;
   bool mustRelayInput_ = false;
+  unsigned runs_ = 0;
+  bool triedForkPoint_ = false;
+  std::optional<ForkPoint> forkPoint_;
 };
 
 }  // namespace heddle

@@ -121,9 +121,13 @@ Journal::Contents Journal::read() const {
   return contents;
 }
 
-void Journal::clear() {
-  std::memset(static_cast<void*>(head_ + 1), 0, std::min<std::uint64_t>(head_->used, kSize));
-  head_->used = head_->sections = 0;
+Journal::Mark Journal::mark() const { return {head_->used, head_->sections}; }
+
+void Journal::rewind(const Mark& mark) {
+  const std::uint64_t begin = std::min<std::uint64_t>(mark.used, kSize);
+  std::memset(pointerTo(addressOf(head_ + 1) + begin), 0, std::min<std::uint64_t>(head_->used, kSize) - begin);
+  head_->used = mark.used;
+  head_->sections = mark.sections;
 }
 
 }  // namespace heddle

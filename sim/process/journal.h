@@ -32,8 +32,13 @@ class Journal {
     std::set<std::string> shown;
   };
   Contents read() const;
-  // No process may be writing.
-  void clear();
+  struct Mark {
+    std::uint64_t used = 0;
+    Section sections = 0;
+  };
+  // For these, no process may be writing.
+  Mark mark() const;
+  void rewind(const Mark& mark);
 
  private:
   enum class Entry : std::uint32_t { Unwritten, OpensRoot, OpensChild, Finding, Result, Shown };

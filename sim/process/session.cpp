@@ -1,6 +1,7 @@
 #include "process/session.h"
 
 #include <pthread.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -28,7 +29,7 @@ void Session::start(int count, char** arguments) {
     Device& device = programsDevice();
     if (options.gdb) device.memory().windows.mirrorForDebugger();
     device.setStress(options.stress);
-    orders_.journal.emplace();
+    orders_.journal = std::make_unique<Journal>();
     orders_.request = invocation_.request();
     supervised_ = (invocation_.byCommand || options.timeLimit > 0) && !options.gdb;
     if (options.verb != kRun) {
@@ -58,10 +59,28 @@ void Session::beginRun(const Request& request) {
     deadEnd_ = true;
     stop("");
   };
+  if (orders_.requests >= 0) {
+    const auto arrive = [this, atStart = Holdings::now()] { reachForkPoint(atStart); };
+    run->beforeLaunch = arrive;
+    run->scheduler = makeStandIn(*run, arrive);
+  }
   programsDevice().follow(*run);
   run_ = std::move(run);
   watchHostThreads();
   section();
+}
+
+void Session::reachForkPoint(const Holdings& atStart) {
+  // A process that the program has forked cannot stand for the whole of it.
+  if (!isRoot_ || finished_) {
+    shutdown(orders_.requests, SHUT_RDWR);
+    leave(0);
+  }
+  plan_ = serveRuns(orders_.requests, atStart).plan;
+  process_ = getpid();
+  run_->machine = plan_.machine;
+  run_->scheduler = makeScheduler(plan_);
+  run_->beforeLaunch = [this] { section(); };
 }
 
 Journal::Section Session::section() {
@@ -82,6 +101,7 @@ void Session::forked() {
 
 void Session::watchOver(Run& run) {
   run.acceptsByLine = invocation_.suppressions.namesLines();
+  run.wouldAccept = [this](const Finding& finding) { return invocation_.suppressions.wouldAccept(finding); };
   run.showsEngines = invocation_.options.showEngines;
   run.jobs = invocation_.options.jobs;
   run.gauge = &orders_.journal->gauge();

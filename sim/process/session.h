@@ -1,5 +1,6 @@
 // The program's own run, in the process that carries it out: from before main() to its end.
 #pragma once
+#include "process/fork_point.h"
 #include "process/supervisor.h"
 
 namespace heddle {
@@ -29,6 +30,8 @@ class Session {
 
  private:
   void beginRun(const Request& request);
+  // Returns in each of the runs that start from here.
+  void reachForkPoint(const Holdings& atStart);
   void forked();
   Journal::Section section();
   // What the options asked for, and the run has not had. It is empty if there is nothing.

@@ -80,14 +80,17 @@ void Suppressions::read(const std::string& path) {
   }
 }
 
-bool Suppressions::accept(const Finding& finding) {
-  bool accepted = holdsForItsLines(finding, [&](const Location& location) {
+bool Suppressions::wouldAccept(const Finding& finding) const {
+  const auto hasComment = [&](const Location& location) {
     return (location.accepts >> static_cast<unsigned>(finding.kind) & 1) != 0;
-  });
-  for (Rule& rule : rules_) {
-    if (rule.matches(finding)) accepted = rule.entry.used = true;
-  }
-  return accepted;
+  };
+  return holdsForItsLines(finding, hasComment) ||
+         std::ranges::any_of(rules_, [&](const Rule& rule) { return rule.matches(finding); });
+}
+
+bool Suppressions::accept(const Finding& finding) {
+  for (Rule& rule : rules_) rule.entry.used = rule.entry.used || rule.matches(finding);
+  return wouldAccept(finding);
 }
 
 bool Suppressions::namesLines() const {

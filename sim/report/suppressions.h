@@ -10,6 +10,7 @@ class Suppressions {
   void read(const std::string& path);
   // Also marks the entries that match as used.
   bool accept(const Finding& finding);
+  bool wouldAccept(const Finding& finding) const;
   bool namesLines() const;
   std::vector<Suppression> entries() const;
 

@@ -41,11 +41,14 @@ std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
   return {first, std::min(count, first + stride_)};
 }
 
-void Attempt::awaitEarlierBlocks(unsigned worker) const {
+void Attempt::awaitEarlierBlocks(unsigned worker) {
+  if (positions_.size() == 1) return;
+  const auto began = std::chrono::steady_clock::now();
   const std::uint32_t own = positions_[worker].block.load(std::memory_order_relaxed);
   for (const Position& other : positions_) {
     while (other.block.load(std::memory_order_acquire) < own && !hasFailed()) std::this_thread::yield();
   }
+  waited_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - began).count();
 }
 
 Region Attempt::regionAt(Address address) {
@@ -60,7 +63,7 @@ Region Attempt::regionAt(Address address) {
           .size = static_cast<std::uint32_t>(std::min<std::uint64_t>(Region::kLargest, allocation->size - skipped)),
           .bytes = bytesAt(base),
           .allocation = allocation,
-          .careful = job.leavesTraces || care.regions.contains(base)};
+          .careful = care.regions.contains(base)};
 }
 
 void Attempt::markForeign(Sheet& sheet, Arena& arena) const {
@@ -137,12 +140,13 @@ void Attempt::undo() {
 void Attempt::commit(const std::vector<std::pair<Page*, Trace>>& traces) {
   for (const auto& [page, open] : pages_) {
     for (Sheet* sheet = open->sheets; sheet != nullptr; sheet = sheet->sibling) {
-      for (const Class own : {Class::Write, Class::FlagWrite}) {
+      for (const Class own : kSetters) {
         if (const PageBits* written = sheet->of(own).bits) page->markSet(*written, open->length);
       }
     }
   }
   if (!job.leavesTraces) return;
+  for (const auto& [page, open] : pages_) page->traces.reserve(open->sheets->traces);
   const Time first = job.operations.now();
   for (std::uint32_t block = 0; block < job.spec.blockCount(); ++block) {
     const Time chunk = job.operations.takeChunk(job.operation, block);

@@ -1,7 +1,9 @@
 // One attempt to run a launch wide: what its workers share, and how it is kept or undone.
 #pragma once
 #include <atomic>
+#include <chrono>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <set>
 
@@ -20,6 +22,14 @@ struct Care {
   std::set<Address> regions;
 };
 
+// The later access of a race whose lines the user accepts.
+struct AcceptedRace {
+  const Site* site;
+  Address address;
+  std::uint32_t block;
+  std::uint32_t rank;
+};
+
 struct Job {
   const LaunchSpec& spec;
   Memory& memory;
@@ -28,6 +38,7 @@ struct Job {
   Gauge& gauge;
   bool leavesTraces;  // not all later work will follow it
   bool checks;
+  std::function<bool(const Site&, const Site&)> accepts;  // a race between these
   WideEntry* entry = nullptr;
 };
 
@@ -48,7 +59,7 @@ class Attempt {
   // The next blocks to run. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
   // Atomics take effect in the order of their blocks, so that the number of workers changes no result.
-  void awaitEarlierBlocks(unsigned worker) const;
+  void awaitEarlierBlocks(unsigned worker);
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address);
   // False if the page cannot leave its cells.
@@ -61,6 +72,8 @@ class Attempt {
   // Once they have all stopped.
   void compareWorkers();
   std::optional<Reason> reason() const { return reason_; }
+  // How long the workers have waited for their turns, in all.
+  std::chrono::nanoseconds waited() const { return std::chrono::nanoseconds(waited_); }
   void undo();
   // A trace's time is its block's number.
   void commit(const std::vector<std::pair<Page*, Trace>>& traces);
@@ -82,6 +95,7 @@ class Attempt {
   std::vector<Position> positions_;
   std::uint32_t stride_ = 1;  // how many blocks a worker takes at once
   std::atomic<std::uint64_t> nextBlock_ = 0;
+  std::atomic<std::int64_t> waited_ = 0;
   std::atomic<bool> failed_ = false;
   std::optional<Reason> reason_;
 };

@@ -57,7 +57,7 @@ class Check {
     const bool mayBeUnset = !sets(own) && sheet.unset != nullptr && worker_.checks;
     if (mayBeUnset) requireSet(sheet);
     const Classes rivals = allRivals & sheet.marked & ~classes(own);
-    if (!sets(own) && rivals == 0 && !region_.careful) {
+    if (!sets(own) && rivals == 0 && !region_.careful && !worker_.leavesTraces) {
       sheet.loose |= classes(own);
       if (!mayBeUnset) region_.free[number] |= classes(own);
       return;
@@ -66,8 +66,9 @@ class Check {
       const Sheet::Marks& marks = sheet.marks[rival];
       const std::uint32_t met = lanesIn(*marks.bits);
       if (met == 0) return;
-      if (marks.block != worker_.blockStart || own == Class::Fixed || (unordered(marks, worker_.blockStart) & met) != 0)
-        worker_.leave(Reason::Race);
+      const bool mayFollow = marks.block == worker_.blockStart && own != Class::Fixed;
+      if (const std::uint32_t racing = mayFollow ? met & unordered(marks, worker_.blockStart) : met)
+        race(static_cast<Class>(rival), racing);
     });
     markPage(sheet);
   }
@@ -124,6 +125,13 @@ class Check {
     return found;
   }
 
+  HEDDLE_WIDE void race(Class rival, std::uint32_t lanes) const {
+    if (!isAccepted(rival) || !isAccepted(port_.own)) worker_.leave(Reason::Race);
+    const unsigned lane = std::countr_zero(lanes);
+    if (!std::exchange(port_.hasRaced, true))
+      worker_.noteAccepted(*port_.site, region_.base + me_.offsets[lane], me_.tag % kTick + lane);
+  }
+
   // Adds the access to tags that say who came before it.
   HEDDLE_WIDE void mark(const Track& track, Tag since, std::uint32_t lanes) const {
     const Tag epoch = worker_.epoch;
@@ -133,14 +141,14 @@ class Check {
       if (since == 0 && plainlyFollows(kept)) return store(vectorIn(track), among(lanes) ? ownTags() : kept);
       const Lanes old = kept < since ? all(kOrderedWithNothing) : kept;
       const Truths follows = precedes(old, ownTags(), epoch);
-      if (excludes && (lanes & ~where(follows)) != 0) worker_.leave(Reason::Race);
+      if (const std::uint32_t racing = excludes ? lanes & ~where(follows) : 0) race(port_.own, racing);
       return store(vectorIn(track), among(lanes) ? (follows ? ownTags() : together(old, ownTags())) : kept);
     }
     const Tag base = me_.tag;
     forEachTag(track, lanes, [&](Tag& tag, unsigned lane) {
       const Tag old = tag < since ? kOrderedWithNothing : tag;
       const bool follows = precedes(old, base + lane, epoch);
-      if (excludes && !follows) worker_.leave(Reason::Race);
+      if (excludes && !follows) race(port_.own, 1U << lane);
       tag = follows ? base + lane : together(old, base + lane);
     });
   }
@@ -179,26 +187,29 @@ class Check {
     if (me_.copies) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, strips});
   }
 
-  // Those of the lanes that have any of their bits.
-  HEDDLE_WIDE std::uint32_t lanesIn(const PageBits& bits) const {
-    if (isRun()) {
-      std::uint64_t present = 0;
-      std::uint64_t absent = 0;
-      PageBits::inWords(at(first()), length(), [&](unsigned word, std::uint64_t wanted) {
-        present |= bits.words[word] & wanted;
-        absent |= ~bits.words[word] & wanted;
-      });
-      if (present == 0 || absent == 0) return present == 0 ? 0 : lanes_;
-    }
+  // Those of the lanes that have any of their bits, or with `flip` all ones, that lack any.
+  HEDDLE_WIDE std::uint32_t lanesIn(const PageBits& bits, std::uint64_t flip = 0) const {
     std::uint32_t found = 0;
-    forEachLane(lanes_, [&](unsigned lane) { found |= bitsOf(bits, lane) != 0 ? 1U << lane : 0; });
-    return found;
+    if (!isRun()) {
+      forEachLane(lanes_, [&](unsigned lane) { found |= bitsOf(bits, lane) != (flip & kBytes) ? 1U << lane : 0; });
+      return found;
+    }
+    const unsigned start = at(first());
+    PageBits::inWords(start, length(), [&](unsigned word, std::uint64_t wanted) {
+      for (std::uint64_t left = (bits.words[word] ^ flip) & wanted; left != 0;) {
+        const unsigned begin = std::countr_zero(left);
+        const unsigned last = begin + std::countr_one(left >> begin) - 1;
+        found |= (2U << (64 * word + last - start) / Size) - (1U << (64 * word + begin - start) / Size);
+        left &= ~std::uint64_t{1} << last;
+      }
+    });
+    return found << first();
   }
 
   HEDDLE_WIDE void requireSet(Sheet& sheet) const {
     forEachLane(lanesIn(*sheet.unset), [&](unsigned lane) {
       std::uint64_t unset = bitsOf(*sheet.unset, lane);
-      for (const Class writer : {Class::Write, Class::FlagWrite}) {
+      for (const Class writer : kSetters) {
         if (const PageBits* written = sheet.of(writer).bits) unset &= ~bitsOf(*written, lane);
       }
       if (unset != 0) worker_.leave(Reason::Unset);
@@ -217,29 +228,44 @@ class Check {
     Sheet::Marks& marks = sheet.of(port_.own);
     if (marks.bits == nullptr) marks.bits = worker_.arena.make<PageBits>();
     sheet.marked |= classes(port_.own);
-    // A fixed read is ordered with no rival, so it does not matter who made it.
-    const bool needsTags = worker_.checks && port_.own != Class::Fixed;
+    // A fixed read is ordered with no rival, so it does not matter who made it. Another that is marked only for the
+    // sake of its trace is loose as well.
+    const bool isLoose = !sets(port_.own) && !region_.careful && (rivalsOf(port_.own) & sheet.marked) == 0;
+    if (isLoose) sheet.loose |= classes(port_.own);
+    const bool needsTags = worker_.checks && port_.own != Class::Fixed && !isLoose;
     if (needsTags && marks.block != worker_.blockStart)
       marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart};
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
     PageBits& bits = *marks.bits;
-    if (isRun() && !bits.anyIn(at(first()), length())) {
-      bits.set(at(first()), length());
-      if (worker_.leavesTraces) leaveTrace(sheet, first(), std::popcount(lanes_));
-      if (!needsTags) return;
-      if (fitsVector(marks)) return store(vectorIn(marks), among(lanes_) ? ownTags() : load(vectorIn(marks)));
-      return forEachTag(marks, lanes_, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
-    }
     std::uint32_t fresh = 0;
-    forEachLane(lanes_, [&](unsigned lane) {
-      const std::uint64_t had = bitsOf(bits, lane);
-      if (had == kBytes) return;
-      bits.words[at(lane) / 64] |= kBytes << at(lane) % 64;
-      if (worker_.leavesTraces) leaveTrace(sheet, lane, 1);
-      if (had == 0) fresh |= 1U << lane;
-    });
+    if (isRun()) {
+      fresh = lanes_ & ~lanesIn(bits);
+      for (std::uint32_t left = !worker_.leavesTraces ? 0
+                                : fresh == lanes_     ? fresh
+                                                      : lanesIn(bits, ~std::uint64_t{0});
+           left != 0;) {
+        const unsigned lane = std::countr_zero(left);
+        const unsigned count = std::countr_one(left >> lane);
+        leaveTrace(sheet, lane, count);
+        left &= ~1U << (lane + count - 1);
+      }
+      bits.set(at(first()), length());
+    } else {
+      forEachLane(lanes_, [&](unsigned lane) {
+        const std::uint64_t had = bitsOf(bits, lane);
+        bits.words[at(lane) / 64] |= kBytes << at(lane) % 64;
+        if (worker_.leavesTraces && had != kBytes) leaveTrace(sheet, lane, 1);
+        if (had == 0) fresh |= 1U << lane;
+      });
+    }
+    if (isLoose && fresh == 0 && sheet.unset == nullptr && bits.isFull())
+      region_.free[me_.offsets[first()] / kPage] |= classes(port_.own);
     if (!needsTags) return;
-    if (fresh != 0) forEachTag(marks, fresh, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
+    if (fitsVector(marks)) {
+      store(vectorIn(marks), fresh == kAllLanes ? ownTags() : among(fresh) ? ownTags() : load(vectorIn(marks)));
+    } else {
+      forEachTag(marks, fresh, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
+    }
     if (fresh != lanes_) mark(marks, worker_.blockStart, lanes_ & ~fresh);
   }
 

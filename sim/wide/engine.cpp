@@ -50,14 +50,15 @@ Engine::Outcome Engine::run(Job job, unsigned jobs, Log& log) {
   if (job.entry == nullptr) return {.whyNot = "it has no wide form"};
 
   SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
-  // Which read a trace names, and what an unchecked race gives, would depend on the number of workers.
-  const std::uint64_t useful = job.leavesTraces || !job.checks ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
+  // Which read a trace names, and what a race that is let pass gives, would depend on the number of workers.
+  const bool isSerial = job.leavesTraces || !job.checks || spec.has(kHasAcceptedSites) || record.takesTurns;
+  const std::uint64_t useful = isSerial ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
   const auto workers = std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, jobs);
   for (;;) {
-    auto [steps, reason] = attempt(job, record.care, workers);
+    auto [steps, reason] = attempt(job, record, workers);
     // Only one worker's verdict is the same in every run.
-    if (reason && workers > 1) std::tie(steps, reason) = attempt(job, record.care, 1);
-    if (steps) return record.failures = 0, Outcome{steps};
+    if (reason && workers > 1) std::tie(steps, reason) = attempt(job, record, 1);
+    if (steps) return record.failures = 0, Outcome{steps, "", workers_.front().accepted};
     if (!reason) continue;
     record.reason = *reason;
     record.toSkip = (1U << std::min(record.failures++, 16U)) - 1;
@@ -65,11 +66,12 @@ Engine::Outcome Engine::run(Job job, unsigned jobs, Log& log) {
   }
 }
 
-std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(const Job& job, Care& care,
+std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(const Job& job, Record& record,
                                                                                unsigned workers) {
   if (!arena_) arena_.emplace();
   while (workers_.size() < workers) workers_.emplace_back(workers_.size());
-  Attempt attempt(job, care, *arena_, workers);
+  const auto began = std::chrono::steady_clock::now();
+  Attempt attempt(job, record.care, *arena_, workers);
   {
     // The program's signals are for its own threads.
     sigset_t every;
@@ -86,6 +88,7 @@ std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(c
     attempt.undo();
     return {std::nullopt, attempt.reason()};
   }
+  if (workers > 1) record.takesTurns = attempt.waited() > (workers - 1.25) * (std::chrono::steady_clock::now() - began);
   attempt.commit(workers_.front().traces);
   std::uint64_t steps = 0;
   for (unsigned i = 0; i < workers; ++i) steps += workers_[i].steps();

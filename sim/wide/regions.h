@@ -65,6 +65,7 @@ struct Port {
   const Site* site;
   Class own;  // in that region
   bool isStrong;
+  bool hasRaced;
   bool careful;  // in shared memory
   Tag looseIn;   // the last such epoch
 };

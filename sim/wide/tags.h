@@ -15,13 +15,16 @@ enum class Class : std::uint8_t {
   Fixed,  // a read that no write of its launch is ordered with
   FlagRead,
   FlagWrite,
+  // At lines where the user accepts a race with others of these two.
+  AcceptedRead,
+  AcceptedWrite,
   // Of other operations, which the launch does not follow.
   ForeignRead,
   ForeignWrite,
 };
-inline constexpr unsigned kClasses = 8;
+inline constexpr unsigned kClasses = 10;
 inline constexpr auto kWrites = static_cast<unsigned>(Class::Write);
-using Classes = std::uint8_t;
+using Classes = std::uint16_t;
 
 template <class... Each>
 constexpr Classes classes(Each... each) {
@@ -30,18 +33,23 @@ constexpr Classes classes(Each... each) {
 
 constexpr Classes rivalsOf(Class own) {
   using enum Class;
-  constexpr Classes kWriters = classes(Write, Atomic, FlagWrite, ForeignWrite);
-  constexpr Classes kPlainReaders = classes(Read, Fixed, ForeignRead);
+  constexpr Classes kWriters = classes(Write, Atomic, FlagWrite, AcceptedWrite, ForeignWrite);
+  constexpr Classes kPlainReaders = classes(Read, Fixed, AcceptedRead, ForeignRead);
+  constexpr Classes kEvery = (1 << kClasses) - 1;
   constexpr std::array<Classes, kClasses> kRivals{kWriters,
-                                                  0xff,
+                                                  kEvery,
                                                   (kWriters | kPlainReaders) & ~classes(Atomic),
                                                   kWriters,
-                                                  classes(Write, ForeignWrite),
-                                                  kWriters | kPlainReaders};
+                                                  classes(Write, AcceptedWrite, ForeignWrite),
+                                                  kWriters | kPlainReaders,
+                                                  kWriters,
+                                                  kEvery};
   return kRivals[static_cast<unsigned>(own)];
 }
-// It gives bytes a value, whatever they held. No two threads may do that together.
-constexpr bool sets(Class own) { return own == Class::Write || own == Class::FlagWrite; }
+// These give bytes a value, whatever they held. No two threads may do that together.
+inline constexpr std::array kSetters{Class::Write, Class::FlagWrite, Class::AcceptedWrite};
+constexpr bool sets(Class own) { return own == kSetters[0] || own == kSetters[1] || own == kSetters[2]; }
+constexpr bool isAccepted(Class own) { return own == Class::AcceptedRead || own == Class::AcceptedWrite; }
 
 using Tag = std::uint32_t;
 inline constexpr Tag kSeveralLanes = 1 << 10;

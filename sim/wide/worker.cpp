@@ -51,6 +51,8 @@ void Worker::prepare() {
   leavesTraces = attempt->job.leavesTraces;
   steps_ = now_ = 0;
   traces.clear();
+  accepted.clear();
+  tolerated_.clear();
   global_.clear();
   spareTags_.clear();
   shared_.clear();
@@ -211,6 +213,17 @@ Region& Worker::sharedAt(const Site& site, Address address) {
   return *region;
 }
 
+bool Worker::tolerates(const Site& site) {
+  const Job& job = attempt->job;
+  // With fences, what looks like a race may be none.
+  if (!job.spec.has(kHasAcceptedSites) || job.spec.has(kOrdersAnything | kPolls)) return false;
+  const auto [entry, isNew] = tolerated_.try_emplace(&site, true);
+  if (isNew)
+    entry->second = std::ranges::all_of(
+        tolerated_, [&](const auto& other) { return !other.second || job.accepts(site, *other.first); });
+  return entry->second;
+}
+
 void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   const Site& site = *port.site;
   const bool shared = site.variable != nullptr || !inWindow(address);
@@ -233,6 +246,8 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   port.isStrong = !shared && (site.action == Action::Atomic || port.own >= Class::FlagRead);
   // Only a class that reads is held to bytes that are set.
   if (site.action == Action::Atomic && port.own == Class::Write) leave(Reason::Feature);
+  if (!shared && port.own <= Class::Write && tolerates(site))
+    port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
 }
 
 void Worker::refresh(Region& region) {
@@ -257,8 +272,17 @@ Tag* Worker::takeTags() {
 }
 
 void Worker::trace(Sheet& sheet, Trace trace) {
-  if (++sheet.traces > Page::kMostTraces) leave(Reason::Cells);
   trace.stamp |= stampAt(block_);
+  if (!traces.empty()) {
+    auto& [page, last] = traces.back();
+    if (page == sheet.open->page && last.stamp + (Stamp{last.threads} << kThreadShift) == trace.stamp &&
+        last.size == trace.size && last.offset + last.length() == trace.offset &&
+        last.threads + trace.threads <= UINT8_MAX) {
+      last.threads += trace.threads;
+      return;
+    }
+  }
+  if (++sheet.traces > Page::kMostTraces) leave(Reason::Cells);
   traces.emplace_back(sheet.open->page, trace);
 }
 

@@ -66,6 +66,9 @@ class Worker {
   Tag* takeTags();
   void trace(Sheet& sheet, Trace trace);
   Tiles& tiles();
+  void noteAccepted(const Site& site, Address address, std::uint32_t rank) {
+    accepted.push_back({&site, address, block_, rank});
+  }
 
   Attempt* attempt = nullptr;
   Arena arena;
@@ -74,6 +77,7 @@ class Worker {
   Tag blockStart = 0;
   Tag epoch = 0;
   std::vector<std::pair<Page*, Trace>> traces;
+  std::vector<AcceptedRace> accepted;  // the first of each site
 
  private:
   static void runFibers();
@@ -83,6 +87,8 @@ class Worker {
   // The warp to run after this one, which has stopped. Null if the block has ended.
   Fiber* after(const Fiber& me);
   Context& contextOf(Fiber& fiber);
+  // Whether its races with itself, and with all that have passed this test, are accepted.
+  bool tolerates(const Site& site);
   Region& sharedAt(const Site& site, Address address);
 
   const unsigned number_;
@@ -91,6 +97,7 @@ class Worker {
   std::vector<Fiber> fibers_;
   Fiber* running_ = nullptr;
   std::vector<Port> ports_;
+  std::map<const Site*, bool> tolerated_;
   Region nowhere_;
   std::vector<Region> shared_;
   std::map<Address, Region> global_;  // by where each ends

@@ -52,7 +52,7 @@ class Writer:
     def value(self, depth=2):
         if depth == 0 or self.random.random() < 0.3:
             return self.random.choice(VALUES)
-        return self.fill(self.random.choice(FORMS), depth - 1)
+        return "(unsigned)" + self.fill(self.random.choice(FORMS), depth - 1)
 
     def block(self, depth, together, in_loop):
         return "{ " + " ".join(self.statement(depth, together, in_loop) for _ in range(self.random.randint(1, 3))) + " }"

@@ -122,6 +122,29 @@ class Wide(Case):
         self.assertEqual(find(wide, "data-race")["locations"], find(scalar, "data-race")["locations"])
         self.assertIn([232, 0, 0], [at.get("thread") for at in find(wide, "data-race")["locations"]])
 
+    def test_an_accepted_race_keeps_the_kernel_wide_and_hides_no_other(self):
+        source = """\
+            __global__ void search(int* data, int* found, int peeks) {
+              const int me = blockIdx.x * 256 + threadIdx.x;
+              if (me == peeks) data[me] = *found;
+              if (data[me] >= 0) *found = me;  // COMMENT
+            }
+            int main(int count, char**) {
+              int* data;
+              cudaMallocManaged(&data, 8 << 16);
+              search<<<256, 256>>>(data, data + (1 << 16), count > 1 ? 999 : -1);
+              cudaDeviceSynchronize();
+            }
+            """
+        listed = ["--suppress", self.write("accepted", "data-race file=program.cu:4\n")]
+        for comment, flags in [("heddle: accept data-race", []), ("", listed)]:
+            program = self.build(source.replace("COMMENT", comment))
+            report = self.report("run", "--show-engines", *flags, program, status=0)
+            self.assertEqual(engines(report), {"search": "wide."})
+            self.assertEqual([lines(finding) for finding in report["accepted"]], [[4]])
+            self.assertNotIn("unused", self.last.stderr)
+            self.assertEqual(lines(find(self.report("run", *flags, program, "--", "peek", status=66), "data-race")), [3, 4])
+
     def test_only_the_named_kernels_are_checked(self):
         program = self.build(TWO)
         for engine in ["scalar", "always-wide"]:
@@ -148,6 +171,35 @@ class Wide(Case):
             said = running.communicate()[1]
         self.assertEqual(running.returncode, -signal.SIGINT)
         self.assertRegex(said, "(?s)data-race.*the run was cut short")
+
+    def test_a_search_does_not_repeat_the_set_up(self):
+        source = """\
+            #include <cstdio>
+            #include <unistd.h>
+            __global__ void last(int* data) { atomicExch(data, threadIdx.x / 32); }
+            int main() {
+              FILE *log = fopen("log", "a"), *input = fopen("program.cu", "r");
+              fputc('x', log), fflush(log);
+              fclose(fopen("temporary", "w"));
+              if (!KEEPS_LOG) fclose(log);
+              int* data;
+              cudaMallocManaged(&data, 4);
+              printf("begun "), fflush(stdout), printf("buffered ");
+              last<<<1, 64>>>(data);
+              cudaDeviceSynchronize();
+              printf("%c %d\\n", fgetc(input), *data);
+              return REMOVES && unlink("temporary") != 0;
+            }
+            """
+        log = self.folder / "log"
+        for keeps, removes in [(0, 0), (1, 0), (0, 1)]:
+            program = self.build(source, f"-DKEEPS_LOG={keeps}", f"-DREMOVES={removes}")
+            log.write_text("")
+            outcomes = self.report("explore", "--schedules", "40", program, status=0)["outcomes"]
+            self.assertEqual(len(log.read_text()) < 5, not keeps and not removes)
+            self.assertEqual({outcome["stdout"] for outcome in outcomes}, {f"begun buffered # {n}\n" for n in (0, 1)})
+            for outcome in outcomes:
+                self.assertEqual(self.heddle("run", "--replay", outcome["replay"], program).stdout, outcome["stdout"])
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ TEST(Journal, KeepsWhatAnOpenSectionFound) {
   EXPECT_EQ(result.findings[0].message, "final");
   EXPECT_THAT(result.findings[1].causes, testing::ElementsAre(1));
   EXPECT_THAT(result.unfinished, testing::HasSubstr("child"));
-  journal.clear();
+  journal.rewind({});
   EXPECT_TRUE(journal.read().result.findings.empty());
 }
 
