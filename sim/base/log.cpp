@@ -22,6 +22,7 @@ void Log::releaseHeld() {
 void Log::clear() {
   Log fresh;
   fresh.onDescribed = std::move(onDescribed);
+  fresh.onNotice = std::move(onNotice);
   fresh.mutes = std::move(mutes);
   *this = std::move(fresh);
 }

@@ -53,7 +53,9 @@ class Log {
   void releaseHeld();
 
   // Tells the user of a limit that this run met.
-  void notice(const std::string& text) { notices_.insert(text); }
+  void notice(const std::string& text) {
+    if (notices_.insert(text).second && onNotice) onNotice(text);
+  }
 
   const std::vector<Finding>& findings() const { return findings_; }
   const std::set<std::string>& notices() const { return notices_; }
@@ -61,6 +63,7 @@ class Log {
 
   // Called in the thread that caused the finding, where there is one.
   std::function<void(Finding&, std::uint32_t index)> onDescribed;
+  std::function<void(const std::string&)> onNotice;
   // Whether a finding that is being made is to be left out.
   std::function<bool(Kind)> mutes;
 

@@ -35,8 +35,9 @@ struct PageBits {
   void clear(unsigned begin, unsigned length) {
     inWords(begin, length, [&](unsigned word, std::uint64_t bits) { words[word] &= ~bits; });
   }
-  bool isFull() const {
-    return std::ranges::all_of(words, [](std::uint64_t word) { return ~word == 0; });
+  bool hasFirst(unsigned length) const {
+    return std::all_of(words.begin(), words.begin() + length / 64, [](std::uint64_t word) { return ~word == 0; }) &&
+           (length % 64 == 0 || (~words[length / 64] & run(length % 64)) == 0);
   }
   bool meets(const PageBits& other) const {
     std::uint64_t both = 0;

@@ -86,6 +86,8 @@ Journal::Contents Journal::read() const {
       std::vector<Finding>& findings = parts[record.section].result.findings;
       findings.resize(std::max<std::size_t>(findings.size(), record.index + 1));
       findings[record.index] = unpack<Finding>(bytes);
+    } else if (entry == Entry::Notice) {
+      parts[record.section].result.notices.emplace(bytes);
     } else if (entry == Entry::Result) {
       parts[record.section].open = false;
       parts[record.section].result = unpack<RunResult>(bytes);

@@ -20,6 +20,7 @@ class Journal {
   // Until it is closed, the run counts as unfinished. `ofRoot` if the process is the program's first.
   Section open(bool ofRoot);
   void noteFinding(Section section, std::uint32_t index, const Finding& finding);
+  void noteNotice(Section section, const std::string& text) { append(Entry::Notice, section, 0, text); }
   void close(Section section, const RunResult& result);
   // A finding has been printed already.
   void noteShown(const std::string& identity);
@@ -41,7 +42,7 @@ class Journal {
   void rewind(const Mark& mark);
 
  private:
-  enum class Entry : std::uint32_t { Unwritten, OpensRoot, OpensChild, Finding, Result, Shown };
+  enum class Entry : std::uint32_t { Unwritten, OpensRoot, OpensChild, Finding, Notice, Result, Shown };
   struct Head;
   struct Record;
 

@@ -51,6 +51,7 @@ void Session::beginRun(const Request& request) {
   auto run = std::make_unique<Run>(request, programsDevice());
   run->observe(
       [this](const Finding& finding, std::uint32_t index) { orders_.journal->noteFinding(section(), index, finding); });
+  run->log.onNotice = [this](const std::string& text) { orders_.journal->noteNotice(section(), text); };
   watchOver(*run);
   run->beforeLaunch = [this] { section(); };
   run->afterWork = [this] { showNewFindings(); };

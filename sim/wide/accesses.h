@@ -24,7 +24,12 @@ HEDDLE_WIDE void checkGlobal(Fiber& me, Port& port, std::uint32_t lanes, const R
   if (everywhere != 0 && reach.most / kPage - reach.least / kPage > 1) {
     for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
   }
-  for (std::uint32_t left = everywhere != 0 ? 0 : lanes; left != 0;) {
+  if (everywhere != 0) return;
+  if (reach.isStraight || reach.least == reach.most) {
+    const Repeat now{me.tag, lanes, reach.least, reach.most};
+    if (std::exchange(port.last, now) == now) return;
+  }
+  for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
     const std::uint32_t group = isInOnePage ? left : left & where(load(me.offsets) / kPage == number);
     if ((free[number] & own) == 0) Check<Size>(me, port, group, reach.isStraight).inPage(number);
@@ -151,6 +156,15 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address ba
     return store(straight, lanes == kAllLanes ? load(me.operands[0])
                            : among(lanes)     ? load(me.operands[0])
                                               : load(straight));
+  }
+  if (reach.isStraight && lanes == kAllLanes) {
+    std::array<Word<Size>, std::size_t{kWarpSize} * kWordsIn<Size>> words;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      for (unsigned part = 0; part < kWordsIn<Size>; ++part)
+        words[lane * kWordsIn<Size> + part] = me.operands[part][lane];
+    }
+    std::memcpy(bytes + reach.least, words.data(), sizeof words);
+    return;
   }
   forEachLane(lanes, [&](unsigned lane) {
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) {

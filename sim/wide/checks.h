@@ -258,7 +258,7 @@ class Check {
         if (had == 0) fresh |= 1U << lane;
       });
     }
-    if (isLoose && fresh == 0 && sheet.unset == nullptr && bits.isFull())
+    if (isLoose && fresh == 0 && sheet.unset == nullptr && bits.hasFirst(sheet.open->length))
       region_.free[me_.offsets[first()] / kPage] |= classes(port_.own);
     if (!needsTags) return;
     if (fitsVector(marks)) {

@@ -59,6 +59,17 @@ struct Region {
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
 };
 
+// An access to global memory whose places follow from its extremes. To repeat it needs no check, because whatever would
+// race with that has raced with the first.
+struct Repeat {
+  Tag tag;
+  std::uint32_t lanes;
+  std::uint32_t least;
+  std::uint32_t most;
+
+  friend bool operator==(const Repeat&, const Repeat&) = default;
+};
+
 // What a worker remembers of one site.
 struct Port {
   Region* region;  // the last that it met
@@ -68,6 +79,7 @@ struct Port {
   bool hasRaced;
   bool careful;  // in shared memory
   Tag looseIn;   // the last such epoch
+  Repeat last;
 };
 
 }  // namespace heddle::wide

@@ -106,6 +106,7 @@ void Worker::run(Attempt& own) {
 
 void Worker::forgetTags() {
   now_ = 0;
+  for (Port& port : ports_) port.last = {}, port.looseIn = 0;
   for (Tag* tags : spareTags_) std::fill_n(tags, kPage, 0);
   for (Region& region : shared_) {
     region.epoch = 0;
@@ -226,6 +227,7 @@ bool Worker::tolerates(const Site& site) {
 
 void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   const Site& site = *port.site;
+  port.last = {};
   const bool shared = site.variable != nullptr || !inWindow(address);
   if (shared) {
     port.region = &sharedAt(site, address);

@@ -7,6 +7,7 @@ PRELUDE = """\
 struct Pair { unsigned char low; unsigned long long high; };
 struct Table { unsigned values[8]; };
 __constant__ unsigned fixed[4] = {3, 5, 7, 11};
+template <class T> __device__ unsigned sumOf(T v) { return v.x + 3 * v.y + 5 * v.z + 7 * v.w; }
 __device__ Pair pairOf(unsigned x) { return x & 1 ? Pair{(unsigned char)x, x * 0x100000001ull} : Pair{1, x}; }
 """
 MAIN = """\
@@ -31,7 +32,7 @@ int main() {
 VALUES = ["a", "b", "c", "u", "t", "n", "blockIdx.x", "threadIdx.y", "7u", "(unsigned)wide", "(unsigned)(wide >> 32)"]
 FORMS = ["({} + {})", "({} ^ {})", "({} * {})", "({} - {})", "({} >> {} % 32)", "({} / ({} | 1))", "({} % ({} % 9 + 1))",
          "min({} + 0u, {} + 0u)", "({} < {} ? {} : {})", "in[{} % 4096]", "((const unsigned char*)in)[{} % 9000]",
-         "((const uint2*)in)[{} % 2048].y", "own[{} % 5]", "table.values[{} % 8]", "fixed[{} % 4]", "__popc({})",
+         "((const uint2*)in)[{} % 2048].y", "sumOf(((const uint4*)in)[{} % 1024])", "sumOf(((const uchar4*)in)[{} % 4096])", "own[{} % 5]", "table.values[{} % 8]", "fixed[{} % 4]", "__popc({})",
          "(unsigned)pairOf({}).high", "__byte_perm({}, {}, {})", "(unsigned)(expf({} % 64 / 8.f) * 100)",
          "__half_as_ushort(__float2half({} % 99999 / 4e3f) * __ushort_as_half({} % 0x7c00))", "__umulhi({}, {})",
          "(unsigned)(rsqrtf({} % 999 + 1.f) * 1e6f)", "(unsigned)((int){} / (int)({} % 77 + 2))", "small[{} % 3]"]
@@ -97,7 +98,8 @@ __global__ void {name}(unsigned* out, const unsigned* in, Table table, unsigned 
   if (a % 5 == 0) return;
   {ending}
   __syncthreads();
-  out[me * 8 + 5] = a + 3 * b + 5 * c;
+  *(uchar4*)&out[me * 8 + 5] = make_uchar4(a, b, c, t);
+  *(uint2*)&out[me * 8 + 6] = make_uint2(a + 3 * b, c);
 }}
 """
 

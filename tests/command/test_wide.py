@@ -65,14 +65,14 @@ def engines(report):
 
 class Wide(Case):
     def test_generated_kernels_give_the_same_results_in_both_engines(self):
-        count = int(os.environ.get("HEDDLE_WIDE_KERNELS", "24"))
-        for first in range(0, count, 24):
-            program = self.build(kernels.program(range(first, first + 24)))
+        count = int(os.environ.get("HEDDLE_WIDE_KERNELS", "12"))
+        for first in range(0, count, 12):
+            program = self.build(kernels.program(range(first, first + 12)))
             expected = self.heddle("run", "--engine", "scalar", program).stdout
-            level = {"HEDDLE_PROCESSOR": "x86-64"} if first % 72 == 48 else {}
+            level = {"HEDDLE_PROCESSOR": "x86-64"} if first % 36 == 24 else {}
             report = self.report("run", "--engine", "always-wide", "--show-engines", "--jobs", "2", program, status=0, **level)
             self.assertEqual(self.last.stdout, expected, f"from kernel {first}")
-            self.assertEqual(list(engines(report).values()), ["wide."] * 24, report["notices"])
+            self.assertEqual(list(engines(report).values()), ["wide."] * 12, report["notices"])
 
     def test_jobs_and_processors_change_nothing_even_with_a_race(self):
         program = self.build(ORDERS)

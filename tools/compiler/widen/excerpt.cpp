@@ -67,19 +67,32 @@ class Imports : public ValueMaterializer {
   llvm::Module& module_;
 };
 
-// A route says more than wide code needs, which is the site's size, and below that its alignment.
-void dropRoute(CallInst& site) {
-  constexpr std::array kAccesses{Hook::fast_read_, Hook::fast_write_, Hook::fast_atomic_};
-  constexpr unsigned kSizeField = 5;
-  if (!is_contained(kAccesses, hookOf(&site))) return;
-  const Constant& fields = *cast<GlobalVariable>(site.getArgOperand(0))->getInitializer();
-  const auto field = [&](unsigned index) {
-    return cast<ConstantInt>(fields.getAggregateElement(index))->getZExtValue();
-  };
-  Builder builder(site.getContext());
-  site.setArgOperand(2, ConstantExpr::getIntToPtr(builder.getInt64(field(kSizeField) << 8 | field(kSizeField + 1)),
-                                                  builder.getPtrTy()));
-}
+// Puts an AccessShape in place of each access's route.
+class Shapes {
+ public:
+  void describe(CallInst& access) {
+    enum Field : std::uint8_t { kFrame = 1, kVariable = 3, kSize = 5, kAlignment, kAction, kFlags };
+    constexpr std::array kAccesses{Hook::fast_read_, Hook::fast_write_, Hook::fast_atomic_};
+    if (!is_contained(kAccesses, hookOf(&access))) return;
+    const Constant* site = cast<GlobalVariable>(access.getArgOperand(0))->getInitializer();
+    const auto field = [&](unsigned index) {
+      return static_cast<std::uint8_t>(cast<ConstantInt>(site->getAggregateElement(index))->getZExtValue());
+    };
+    const auto isAsBefore = [&](unsigned index) {
+      return site->getAggregateElement(index) == last_->getAggregateElement(index);
+    };
+    if (last_ == nullptr || !all_of(std::array{kFrame, kVariable, kAction, kFlags}, isAsBefore)) ++kin_;
+    last_ = site;
+    Builder builder(access.getContext());
+    const AccessShape shape{field(kSize), field(kAlignment), kin_};
+    access.setArgOperand(
+        2, ConstantExpr::getIntToPtr(builder.getInt64(std::bit_cast<std::uint32_t>(shape)), builder.getPtrTy()));
+  }
+
+ private:
+  const Constant* last_ = nullptr;
+  std::uint8_t kin_ = 0;
+};
 
 void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets, llvm::Module& module, Imports& imports) {
   Builder builder(module.getContext());
@@ -98,6 +111,7 @@ void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets, llvm:
                             : builder.CreateAlignedLoad(argument.getType(), address, Align(1));
   }
   std::vector<Instruction*> made;
+  Shapes shapes;
   for (const BasicBlock& block : *kernel.function) {
     BasicBlock* own = block.isEntryBlock() ? start : BasicBlock::Create(module.getContext(), "", copy);
     copies[&block] = own;
@@ -106,7 +120,7 @@ void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets, llvm:
       instruction->setDebugLoc({});
       instruction->dropUnknownNonDebugMetadata();
       instruction->insertInto(own, own->end());
-      if (auto* site = dyn_cast<CallInst>(instruction)) dropRoute(*site);
+      if (auto* site = dyn_cast<CallInst>(instruction)) shapes.describe(*site);
       copies[&original] = instruction;
     }
   }
@@ -125,6 +139,7 @@ Constant* excerpt(Unit& unit, const KernelInfo& kernel, ArrayRef<std::uint64_t> 
   module.setDataLayout(unit.module.getDataLayout());
   Imports imports(module);
   copyKernel(kernel, offsets, module, imports);
+  if (imports.list.size() > UINT16_MAX) return tables.null();
   std::string bitcode;
   raw_string_ostream stream(bitcode);
   WriteBitcodeToFile(module, stream);

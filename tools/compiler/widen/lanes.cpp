@@ -20,15 +20,9 @@ std::uint32_t importNumber(const Value* global) {
   return number;
 }
 
-struct AccessShape {
-  unsigned size;
-  unsigned alignment;
-  unsigned piece;  // it goes in pieces that are aligned to their size, so that none lies in two pages
-};
-
 AccessShape shapeOf(const CallInst& access) {
-  const unsigned both = constantOperand<unsigned>(*cast<User>(access.getArgOperand(2)), 0).value_or(0);
-  return {both >> 8, both & 255, static_cast<unsigned>(MinAlign(MinAlign(both >> 8, both & 255), 16))};
+  return std::bit_cast<AccessShape>(
+      constantOperand<std::uint32_t>(*cast<User>(access.getArgOperand(2)), 0).value_or(0));
 }
 
 class LaneLowering {
@@ -141,7 +135,8 @@ class LaneLowering {
   }
 
   SmallVector<Value*> access(CallInst& site, Routine first, ArrayRef<Value*> words) {
-    const auto [size, alignment, piece] = shapeOf(site);
+    const auto [size, alignment, kin, unused] = shapeOf(site);
+    const unsigned piece = shapeOf(site).piece();
     const unsigned rows = divideCeil(piece, 4);
     SmallVector<Value*> results;
     for (unsigned done = 0; done < size; done += piece) {
@@ -149,7 +144,8 @@ class LaneLowering {
       if (first != Routine::Read)
         append_range(operands, first == Routine::Write ? words.slice(std::size_t{done} / piece * rows, rows) : words);
       PortWord port = portOf(site);
-      port.alignmentLog = std::countr_zero(done == 0 ? alignment : piece);
+      port.routine = kin;
+      port.alignmentLog = std::countr_zero(done == 0 ? unsigned{alignment} : piece);
       const LaneCall made = LaneCall::make(builder_, sized(first, piece), port,
                                            builder_.CreateAdd(site.getArgOperand(1), builder_.getInt64(done)), operands,
                                            first != Routine::Write ? rows : 0);
@@ -159,7 +155,7 @@ class LaneLowering {
   }
 
   void loadOrStore(CallInst& site) {
-    const unsigned bytes = std::min(shapeOf(site).piece, 4U);
+    const unsigned bytes = std::min(shapeOf(site).piece(), 4U);
     // A value that nothing needs has gone, but its access is still checked.
     auto* user = site.use_empty() ? nullptr : cast<Instruction>(site.user_back());
     if (hookOf(&site) == Hook::fast_read_) {

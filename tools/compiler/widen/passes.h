@@ -20,10 +20,22 @@ inline constexpr llvm::StringLiteral kActiveLanes = "lane.active";
 // The origin of what a shuffle gives, with the operands of that shuffle and then its WarpOp.
 inline constexpr llvm::StringLiteral kShuffledOrigin = "lane.origin";
 
+// What an excerpt says of an access, in place of its route.
+struct AccessShape {
+  std::uint8_t size;
+  std::uint8_t alignment;
+  std::uint8_t kin;  // the same as that of the access before, if their sites differ in nothing that matters
+  std::uint8_t unused = 0;
+
+  // It goes in pieces that are aligned to their size, so that none lies in two pages.
+  unsigned piece() const { return llvm::MinAlign(llvm::MinAlign(size, alignment), 16); }
+};
+
 struct LaneCall {
   enum Operand : std::uint8_t { kRoutine, kPort, kArgument, kFirstRow };
 
-  // Its result is a struct of words. An access's first row is its offset, of 32 or 64 bits.
+  // Its result is a struct of words. An access's first row is its offset, of 32 or 64 bits, and its port has its kin
+  // for a routine.
   static LaneCall make(Builder& builder, Routine routine, PortWord port, llvm::Value* argument,
                        llvm::ArrayRef<llvm::Value*> rows = {}, unsigned results = 0);
   // The wide engine gives up if the condition holds in any lane.
@@ -73,7 +85,13 @@ class Divergence {
 
 // Turns hooks into lane calls.
 void lowerToLanes(Unit& unit, llvm::Function& function, const Dim& block);
-// Optimises, parts each address into what lanes share and what they do not, and moves local variables into a frame.
+// Makes one access of the parts of a vector, which the scalar engine has taken apart.
+void joinAccesses(llvm::Function& function);
+// Parts each address into what the lanes share and what they do not.
+void partAddresses(llvm::Function& function);
+// Moves the local variables that are left into a frame. False if that cannot be done.
+bool makeFrame(llvm::Function& function);
+// Optimises, and does those three.
 bool simplifyLanes(llvm::Function& function);
 // Adds the entry of the wide code to the module.
 bool vectorise(llvm::Function& function);

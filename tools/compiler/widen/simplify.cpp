@@ -3,7 +3,6 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "ir/native.h"
@@ -82,146 +81,6 @@ void straightenDoubts(Function& function) {
   }
 }
 
-// An address as two sums.
-class Terms {
- public:
-  Terms(Builder& builder, const Divergence& divergence) : builder_(builder), divergence_(divergence) {}
-
-  void add(Value* term, std::uint64_t factor = 1, unsigned depth = 0) {
-    using namespace PatternMatch;
-    constexpr unsigned kDeepest = 12;
-    Value* left = nullptr;
-    Value* right = nullptr;
-    std::uint64_t constant = 0;
-    const DataLayout& layout = builder_.GetInsertBlock()->getDataLayout();
-    const bool varies = divergence_.varies(term);
-    if (!varies || depth++ == kDeepest || layout.getTypeSizeInBits(term->getType()) != 64) {
-      Value*& sum = varies ? own : common;
-      Value* whole = builder_.CreateSExtOrTrunc(bitsOf(builder_, term), builder_.getInt64Ty());
-      sum = builder_.CreateAdd(sum, builder_.CreateMul(whole, builder_.getInt64(factor)));
-      if (varies) parts.emplace_back(whole, factor);
-    } else if (auto* element = dyn_cast<GetElementPtrInst>(term)) {
-      MapVector<Value*, APInt> indices;
-      APInt fixed(64, 0);
-      element->collectOffset(layout, 64, indices, fixed);
-      add(element->getPointerOperand(), factor, depth);
-      add(builder_.getInt(fixed), factor, depth);
-      for (const auto& [index, stride] : indices) add(index, factor * stride.getZExtValue(), depth);
-    } else if (match(term, m_AddLike(m_Value(left), m_Value(right)))) {
-      add(left, factor, depth);
-      add(right, factor, depth);
-    } else if (match(term, m_Mul(m_Value(left), m_ConstantInt(constant)))) {
-      add(left, factor * constant, depth);
-    } else if (match(term, m_Shl(m_Value(left), m_ConstantInt(constant)))) {
-      add(left, factor << constant % 64, depth);
-    } else if (auto* cast = dyn_cast<CastInst>(term); cast != nullptr &&
-                                                      isa<PtrToIntInst, IntToPtrInst, AddrSpaceCastInst>(cast) &&
-                                                      layout.getTypeSizeInBits(cast->getSrcTy()) == 64) {
-      add(cast->getOperand(0), factor, depth);
-    } else {
-      add(term, factor, kDeepest);
-    }
-  }
-
- private:
-  Builder& builder_;
-  const Divergence& divergence_;
-
- public:
-  Value* common = builder_.getInt64(0);
-  Value* own = builder_.getInt64(0);
-  SmallVector<std::pair<Value*, std::uint64_t>> parts;  // of that, with their factors
-};
-
-void partAddresses(Function& function) {
-  const Divergence divergence(function);
-  for (CallInst* site : instructionsOf<CallInst>(function)) {
-    const std::optional<LaneCall> call = LaneCall::of(site);
-    if (!call || !call->isAccess()) continue;
-    Builder builder(site);
-    Terms terms(builder, divergence);
-    terms.add(site->getArgOperand(LaneCall::kArgument));
-    const bool isNear = ComputeNumSignBits(terms.own, function.getDataLayout()) > 32;
-    site->setArgOperand(LaneCall::kArgument, terms.common);
-    site->setArgOperand(LaneCall::kFirstRow, isNear ? builder.CreateTrunc(terms.own, builder.getInt32Ty()) : terms.own);
-    if (isNear || terms.parts.size() != 1) continue;
-    const auto [index, stride] = terms.parts.front();
-    const auto* extension = dyn_cast<CastInst>(index);
-    if (!isa<SExtInst, ZExtInst>(index) || !extension->getSrcTy()->isIntegerTy(32) || !isPowerOf2_64(stride) ||
-        stride > 128)
-      continue;
-    PortWord port = call->port();
-    port.strideLog = std::countr_zero(stride);
-    port.isUnsigned = isa<ZExtInst>(index) ? 1 : 0;
-    site->setArgOperand(LaneCall::kPort, builder.getInt32(std::bit_cast<std::uint32_t>(port)));
-    site->setArgOperand(LaneCall::kFirstRow, extension->getOperand(0));
-  }
-}
-
-// A pointer to a local variable becomes its offset in the frame.
-class LocalFrame {
- public:
-  explicit LocalFrame(Function& function) : function_(function), builder_(function.getContext()) {}
-
-  bool place() {
-    std::vector<Instruction*> accesses;
-    for (Instruction* access : instructionsOf(function_)) {
-      const auto* bulk = dyn_cast<MemIntrinsic>(access);
-      const Value* address = bulk != nullptr ? bulk->getRawDest() : getLoadStorePointerOperand(access);
-      if (address == nullptr) continue;
-      SmallVector<const Value*> objects;
-      getUnderlyingObjects(address, objects, nullptr, 0);
-      if (isa<LoadInst>(access) && all_of(objects, IsaPred<Argument, LoadInst>)) continue;
-      if (!all_of(objects, IsaPred<AllocaInst>) || isa<MemTransferInst>(access)) return false;
-      accesses.push_back(access);
-    }
-    std::uint64_t size = 0;
-    for (AllocaInst* variable : instructionsOf<AllocaInst>(function_)) {
-      variable->replaceAllUsesWith(new IntToPtrInst(builder_.getInt64(size), variable->getType(), "", variable));
-      size = alignTo(size + allocatedSize(*variable), 16);
-      variable->eraseFromParent();
-    }
-    if (size == 0 || size > kLargestWideFrame) return size == 0;
-    AllocaInst* frame = newVariable(function_, ArrayType::get(builder_.getInt8Ty(), size * kWarpSize));
-    frame->setAlignment(Align(64));
-    builder_.SetInsertPoint(frame->getNextNode());
-    frame_ = bitsOf(builder_, frame);
-    for (Instruction* access : accesses) lower(*access);
-    return true;
-  }
-
- private:
-  Value* word(Value* value) { return builder_.CreateZExtOrTrunc(bitsOf(builder_, value), builder_.getInt32Ty()); }
-
-  void lower(Instruction& access) {
-    builder_.SetInsertPoint(&access);
-    if (auto* fill = dyn_cast<MemSetInst>(&access)) {
-      LaneCall::make(builder_, Routine::FillLocal, {}, frame_,
-                     {word(fill->getRawDest()), word(fill->getLength()), word(fill->getValue())});
-    } else {
-      llvm::Type* type = getLoadStoreType(&access);
-      const unsigned size = function_.getDataLayout().getTypeStoreSize(type);
-      const auto piece = static_cast<unsigned>(MinAlign(MinAlign(getLoadStoreAlignment(&access).value(), size), 4));
-      SmallVector<Value*> words;
-      if (isa<StoreInst>(access)) words = wordsOf(builder_, access.getOperand(0), piece);
-      for (unsigned done = 0; done < size; done += piece) {
-        Value* offset = builder_.CreateAdd(word(getLoadStorePointerOperand(&access)), builder_.getInt32(done));
-        if (isa<StoreInst>(access)) {
-          LaneCall::make(builder_, Routine::WriteLocal, {piece}, frame_, {offset, words[done / piece]});
-        } else {
-          words.push_back(LaneCall::make(builder_, Routine::ReadLocal, {piece}, frame_, offset, 1).result(builder_, 0));
-        }
-      }
-      if (isa<LoadInst>(access)) access.replaceAllUsesWith(fromWords(builder_, words, type, piece));
-    }
-    access.eraseFromParent();
-  }
-
-  Function& function_;
-  Builder builder_;
-  Value* frame_ = nullptr;
-};
-
 void dropIdleDoubts(Function& function) {
   for (CallInst* site : instructionsOf<CallInst>(function)) {
     const std::optional<LaneCall> call = LaneCall::of(site);
@@ -251,9 +110,10 @@ bool simplifyLanes(Function& function) {
   if (function.getInstructionCount() > kLargest ||
       containsIrreducibleCFG<const BasicBlock*>(order, Nesting(function).info))
     return false;
+  joinAccesses(function);
   partAddresses(function);
   runPasses(function, std::string(kTidy) + ",loop-mssa(licm)," + kCanonical);
-  return LocalFrame(function).place();
+  return makeFrame(function);
 }
 
 }  // namespace heddle::lower
