@@ -4,6 +4,7 @@
 #include "base/patterns.h"
 #include "check/checker.h"
 #include "schedule/strategy.h"
+#include "wide/experience.h"
 
 namespace heddle {
 
@@ -25,6 +26,7 @@ struct RunContext {
   std::function<void()> afterWork;  // the device has run what the host waited for
   std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on
 
+  wide::ByKernel<wide::Experience> experience;
   std::string output;
   bool stopped = false;   // by a hang or a fault
   bool sawStale = false;  // weak memory has let an access miss a store

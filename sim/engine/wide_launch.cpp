@@ -38,7 +38,7 @@ bool Device::executeWide(const LaunchSpec& spec) {
   };
   const wide::Engine::Outcome outcome =
       wide_->run({spec, memory_, operations_, operation, *run_->gauge, !agents_.willSettle(), spec.isChecked, accepts},
-                 run_->jobs, run_->log);
+                 run_->experience[{spec.kernel, spec.block}], run_->jobs, run_->log);
   if (run_->showsEngines)
     run_->log.notice(
         fmt::format("{} ran {}{}.", spec.kernel->name, outcome.steps ? "wide" : "scalar: ", outcome.whyNot));

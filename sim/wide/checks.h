@@ -218,8 +218,8 @@ class Check {
 
   HEDDLE_WIDE void leaveTrace(Sheet& sheet, unsigned lane, unsigned threads) const {
     const Site& site = *port_.site;
-    const Stamp stamp =
-        Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) | (port_.own == Class::Atomic ? kAtomic : 0);
+    const Stamp stamp = Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
+                        (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
     worker_.trace(sheet,
                   {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint8_t>(threads), site.action});
   }

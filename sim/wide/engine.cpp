@@ -29,16 +29,15 @@ bool isPossible(const Job& job) {
 
 }  // namespace
 
-Engine::Outcome Engine::run(Job job, unsigned jobs, Log& log) {
+Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log& log) {
   const LaunchSpec& spec = job.spec;
   if (!isPossible(job)) return {.whyNot = kReasons[static_cast<unsigned>(Reason::Feature)]};
   Record& record = records_[{spec.kernel, spec.block}];
   const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
-  record.heat = std::min(kHot, record.heat + work);
-  if (record.heat < kHot && !isEager) return {.whyNot = "it is too small to be worth compiling"};
-  if (record.toSkip != 0 && !isEager)
-    return --record.toSkip, Outcome{.whyNot = kReasons[static_cast<unsigned>(record.reason)]};
+  experience.heat = std::min(kHot, experience.heat + work);
+  if (experience.heat < kHot && !isEager) return {.whyNot = "it is too small to be worth compiling"};
+  if (experience.toSkip != 0 && !isEager) return --experience.toSkip, Outcome{.whyNot = experience.whyNot};
   if (!record.code) record.code = codeFor(*spec.kernel->wide, spec.block);
   if (!record.code->trouble.empty()) {
     log.notice(
@@ -58,11 +57,11 @@ Engine::Outcome Engine::run(Job job, unsigned jobs, Log& log) {
     auto [steps, reason] = attempt(job, record, workers);
     // Only one worker's verdict is the same in every run.
     if (reason && workers > 1) std::tie(steps, reason) = attempt(job, record, 1);
-    if (steps) return record.failures = 0, Outcome{steps, "", workers_.front().accepted};
+    if (steps) return experience.failures = 0, Outcome{steps, "", workers_.front().accepted};
     if (!reason) continue;
-    record.reason = *reason;
-    record.toSkip = (1U << std::min(record.failures++, 16U)) - 1;
-    return {.whyNot = kReasons[static_cast<unsigned>(*reason)]};
+    experience.whyNot = kReasons[static_cast<unsigned>(*reason)];
+    experience.toSkip = (1U << std::min(experience.failures++, 16U)) - 1;
+    return {.whyNot = experience.whyNot};
   }
 }
 

@@ -2,10 +2,10 @@
 // launch has written, and the scalar engine runs it from the start. So every finding is the scalar engine's.
 #pragma once
 #include <functional>
-#include <map>
 
 #include "base/log.h"
 #include "wide/code_cache.h"
+#include "wide/experience.h"
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -20,18 +20,14 @@ class Engine {
   // `onThread` is the first thing that each further thread calls.
   explicit Engine(std::function<void()> onThread) : onThread_(std::move(onThread)) {}
 
-  Outcome run(Job job, unsigned jobs, Log& log);
+  Outcome run(Job job, Experience& experience, unsigned jobs, Log& log);
 
  private:
-  // Of one kernel, with one shape of block. Only `takesTurns` depends on the machine, and it changes no result.
+  // It outlives a run, and changes no result.
   struct Record {
-    std::uint64_t heat = 0;
     std::optional<Code> code;
     Care care;
     bool takesTurns = false;  // its blocks mostly wait for each other's atomics
-    unsigned failures = 0;    // in a row
-    unsigned toSkip = 0;
-    Reason reason = Reason::Feature;
   };
 
   // Without a reason or steps, it is to start again.
@@ -39,7 +35,7 @@ class Engine {
                                                                          unsigned workers);
 
   std::function<void()> onThread_;
-  std::map<std::pair<const Kernel*, Dim>, Record> records_;
+  ByKernel<Record> records_;
   std::deque<Worker> workers_;
   std::optional<Arena> arena_;
 };

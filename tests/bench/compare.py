@@ -2,7 +2,7 @@
 """Measures the figures of docs/performance.md. Run it from the project's root, after tools/setup.
 
 Needs the Debian packages oclgrind, pocl-opencl-icd, ocl-icd-opencl-dev and opencl-headers, and nvcc for one line.
-Name parts to run only those: peers, idioms, scaling, explore, compile.
+Name parts to run only those: peers, modern, jobs, idioms, scaling, explore, compile.
 """
 import os
 import shutil
@@ -16,6 +16,8 @@ from statistics import geometric_mean, median
 HERE = Path(__file__).resolve().parent
 HEDDLE = os.path.abspath(os.environ.get("HEDDLE", "build/bin/heddle"))
 SMALL = [f"-I{HERE.parent}/corpus", f"{HERE.parent}/corpus/bugs/classic_reverse_exchange.cu"]
+TEXTBOOK = ("stencil", "reduce", "matmul", "histogram", "bitonic")
+MODERN = ("softmax", "tensor", "pipeline", "sort", "blur", "bfs", "nbody", "streams")
 ONE_THREAD = dict(os.environ, POCL_MAX_PTHREAD_COUNT="1", OCLGRIND_NUM_THREADS="1")
 
 
@@ -52,7 +54,7 @@ def peers(folder: str) -> None:
     cuda, opencl = build(folder, f"{HERE}/bench.cu"), f"{folder}/opencl"
     subprocess.run(["c++", "-O2", HERE / "bench_opencl.cpp", "-lOpenCL", "-o", opencl], check=True)
     ahead, behind = [], []
-    for name in ("stencil", "reduce", "matmul", "histogram", "bitonic"):
+    for name in TEXTBOOK:
         checksum, ours = best(3, HEDDLE, "run", cuda, "--", name)
         seeded = max(best(2, HEDDLE, "run", "--seed", str(seed), cuda, "--", name)[1] for seed in (1, 2, 3))
         expected, pocl = best(4, opencl, name)
@@ -63,6 +65,35 @@ def peers(folder: str) -> None:
         print(f"{name}: {ours:.3f} s, {ahead[-1]:.0f}x Oclgrind's speed, {behind[-1]:.1f}x PoCL's time, "
               f"seeded {seeded / ours:.1f}x", flush=True)
     print(f"geometric mean: {geometric_mean(ahead):.0f}x, {geometric_mean(behind):.1f}x")
+
+
+def least(*command: str) -> tuple[float, float]:
+    """Returns the second word of the output, if it is a number, and the least of five times, each its last word."""
+    lines = [subprocess.check_output(command, text=True).split() for _ in range(5)]
+    return float(lines[0][1]) if lines[0][1][0].isdigit() else 0, min(float(line[-1]) for line in lines)
+
+
+def modern(folder: str) -> None:
+    cuda, plain = build(folder, f"{HERE}/modern.cu"), f"{folder}/plain"
+    subprocess.run(["c++", "-std=c++17", "-O3", "-march=x86-64-v3", HERE / "modern_plain.cpp", "-o", plain], check=True)
+    ratios = []
+    for name in MODERN:
+        checksum, ours = least("taskset", "-c", "0", HEDDLE, "run", cuda, "--", name)
+        expected, theirs = least("taskset", "-c", "0", plain, name)
+        if abs(checksum - expected) > 1e-5 * expected:
+            sys.exit(f"{name}: checksum {checksum}, but plain loops give {expected}")
+        scalar = float(subprocess.check_output([HEDDLE, "run", "--engine=scalar", cuda, "--", name]).split()[-1])
+        ratios.append(ours / theirs)
+        print(f"{name}: {ours:.3f} s, {ratios[-1]:.1f}x plain loops' time, scalar {scalar / theirs:.0f}x", flush=True)
+    print(f"geometric mean: {geometric_mean(ratios):.1f}x")
+
+
+def jobs(folder: str) -> None:
+    for source, names in (("bench.cu", TEXTBOOK), ("modern.cu", MODERN)):
+        program = build(folder, f"{HERE}/{source}")
+        times = [[least(HEDDLE, "run", f"--jobs={n}", program, "--", name)[1] for n in (1, 2)] for name in names]
+        gains = [one / two for one, two in times]
+        print(*(f"{name} {gain:.2f}x," for name, gain in zip(names, gains)), f"mean {geometric_mean(gains):.2f}x")
 
 
 def idioms(folder: str) -> None:
@@ -102,7 +133,8 @@ def compiling(folder: str) -> None:
 
 
 def main() -> None:
-    parts = {"peers": peers, "idioms": idioms, "scaling": scaling, "explore": explore, "compile": compiling}
+    parts = {"peers": peers, "modern": modern, "jobs": jobs, "idioms": idioms, "scaling": scaling, "explore": explore,
+             "compile": compiling}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

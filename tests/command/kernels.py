@@ -30,14 +30,17 @@ int main() {
 }
 """
 VALUES = ["a", "b", "c", "u", "t", "n", "blockIdx.x", "threadIdx.y", "7u", "(unsigned)wide", "(unsigned)(wide >> 32)"]
-FORMS = ["({} + {})", "({} ^ {})", "({} * {})", "({} - {})", "({} >> {} % 32)", "({} / ({} | 1))", "({} % ({} % 9 + 1))",
-         "min({} + 0u, {} + 0u)", "({} < {} ? {} : {})", "in[{} % 4096]", "((const unsigned char*)in)[{} % 9000]",
-         "((const uint2*)in)[{} % 2048].y", "sumOf(((const uint4*)in)[{} % 1024])", "sumOf(((const uchar4*)in)[{} % 4096])", "own[{} % 5]", "table.values[{} % 8]", "fixed[{} % 4]", "__popc({})",
-         "(unsigned)pairOf({}).high", "__byte_perm({}, {}, {})", "(unsigned)(expf({} % 64 / 8.f) * 100)",
+FORMS = ["({} + {})", "({} ^ {})", "({} * {})", "({} - {})", "({} >> {} % 32)", "({} / ({} | 1))",
+         "({} % ({} % 9 + 1))", "min({} + 0u, {} + 0u)", "({} < {} ? {} : {})", "in[{} % 4096]",
+         "((const unsigned char*)in)[{} % 9000]", "((const uint2*)in)[{} % 2048].y",
+         "sumOf(((const uint4*)in)[{} % 1024])", "sumOf(((const uchar4*)in)[{} % 4096])", "own[{} % 5]",
+         "table.values[{} % 8]", "fixed[{} % 4]", "__popc({})", "(unsigned)pairOf({}).high",
+         "__byte_perm({}, {}, {})", "(unsigned)(expf({} % 64 / 8.f) * 100)",
          "__half_as_ushort(__float2half({} % 99999 / 4e3f) * __ushort_as_half({} % 0x7c00))", "__umulhi({}, {})",
          "(unsigned)(rsqrtf({} % 999 + 1.f) * 1e6f)", "(unsigned)((int){} / (int)({} % 77 + 2))", "small[{} % 3]"]
-TOGETHER = ["a += __shfl_xor_sync(~0u, {}, 1);", "b ^= __ballot_sync(~0u, {} & 1);", "c += __any_sync(~0u, {} % 7 == 0);",
-            "a += __match_any_sync(~0u, {} % 3);", "b += __reduce_max_sync(~0u, {} + 0u);", "c += __shfl_up_sync(~0u, {}, 2, 8);",
+TOGETHER = ["a += __shfl_xor_sync(~0u, {}, 1);", "b ^= __ballot_sync(~0u, {} & 1);",
+            "c += __any_sync(~0u, {} % 7 == 0);", "a += __match_any_sync(~0u, {} % 3);",
+            "b += __reduce_max_sync(~0u, {} + 0u);", "c += __shfl_up_sync(~0u, {}, 2, 8);",
             "a += __ballot_sync(t % 32 < 4 ? 15 : ~15u, {} & 2);", "u += __syncthreads_count({} & 1);",
             "tile[t] = {}; __syncthreads(); b += tile[(t + u) % threads]; __syncthreads();"]
 
@@ -56,7 +59,8 @@ class Writer:
         return "(unsigned)" + self.fill(self.random.choice(FORMS), depth - 1)
 
     def block(self, depth, together, in_loop):
-        return "{ " + " ".join(self.statement(depth, together, in_loop) for _ in range(self.random.randint(1, 3))) + " }"
+        statements = [self.statement(depth, together, in_loop) for _ in range(self.random.randint(1, 3))]
+        return "{ " + " ".join(statements) + " }"
 
     def statement(self, depth, together, in_loop):
         """All threads of the block are `together` until a branch may have parted them."""
@@ -70,7 +74,8 @@ class Writer:
             target = self.random.choice(["a", "b", "c", "own[{} % 5]", "small[{} % 3]", "out[me * 8 + {} % 4]", "wide"])
             return self.fill(target + self.random.choice([" = {};", " += {};"]), 2)
         if kind < 7:
-            return f"if ({test}) {self.block(depth - 1, False, in_loop and not together)} else {self.block(depth - 1, False, False)}"
+            then = self.block(depth - 1, False, in_loop and not together)
+            return f"if ({test}) {then} else {self.block(depth - 1, False, False)}"
         if kind == 7:
             cases = " ".join(f"case {n}: {self.block(depth - 1, False, False)} {'break;' * (n % 2)}" for n in range(3))
             return f"switch ({self.value(1)} % 4) {{ {cases} }}"

@@ -70,7 +70,8 @@ class Wide(Case):
             program = self.build(kernels.program(range(first, first + 12)))
             expected = self.heddle("run", "--engine", "scalar", program).stdout
             level = {"HEDDLE_PROCESSOR": "x86-64"} if first % 36 == 24 else {}
-            report = self.report("run", "--engine", "always-wide", "--show-engines", "--jobs", "2", program, status=0, **level)
+            report = self.report("run", "--engine", "always-wide", "--show-engines", "--jobs", "2", program,
+                                 status=0, **level)
             self.assertEqual(self.last.stdout, expected, f"from kernel {first}")
             self.assertEqual(list(engines(report).values()), ["wide."] * 12, report["notices"])
 
@@ -81,7 +82,8 @@ class Wide(Case):
         self.assertEqual(engines(first), {"list": "wide.", "shift": "scalar: two accesses may race."})
         self.assertEqual(lines(find(first, "data-race")), [9, 9])
         for jobs, level in [("2", "x86-64"), ("5", "x86-64-v3"), ("16", "x86-64-v4")]:
-            self.assertEqual(self.report("run", "--show-engines", "--jobs", jobs, program, HEDDLE_PROCESSOR=level), first)
+            report = self.report("run", "--show-engines", "--jobs", jobs, program, HEDDLE_PROCESSOR=level)
+            self.assertEqual(report, first)
             self.assertEqual(self.last.stdout, output)
         again = self.report("run", "--show-engines", "--replay", find(first, "data-race")["replay"], program, status=66)
         self.assertEqual(again, first)
@@ -143,7 +145,8 @@ class Wide(Case):
             self.assertEqual(engines(report), {"search": "wide."})
             self.assertEqual([lines(finding) for finding in report["accepted"]], [[4]])
             self.assertNotIn("unused", self.last.stderr)
-            self.assertEqual(lines(find(self.report("run", *flags, program, "--", "peek", status=66), "data-race")), [3, 4])
+            peeked = self.report("run", *flags, program, "--", "peek", status=66)
+            self.assertEqual(lines(find(peeked, "data-race")), [3, 4])
 
     def test_only_the_named_kernels_are_checked(self):
         program = self.build(TWO)

@@ -56,7 +56,7 @@ class Case:
         return self.runs[key]
 
     def compare_checks(self, program: str) -> None:
-        """The inlined check, the full one, which also pauses, packs and restarts time at every chance, and the wide one."""
+        """The wide check, the inlined one, and the full one, which also pauses, packs and restarts time often."""
         if "--memory-model" not in self.says.get("options", ""):
             scalar, wide = (self.run_once(program, "--engine", name) for name in ("scalar", "always-wide"))
             require(cited(scalar[1]) == cited(wide[1]), f"the engines find {cited(scalar[1])} and {cited(wide[1])}")

@@ -14,9 +14,9 @@ constexpr unsigned kLargestExcerpt = 60000;  // instructions
 
 // What is surely reached, if it is there at all. Rarer things are left until they are.
 bool hasWideForm(Function& function, std::uint32_t features) {
-  constexpr std::array kScalarOnly{Hook::sim_push_local_, Hook::sim_alloca_,       Hook::sim_texture_,
-                                   Hook::sim_surface_,    Hook::sim_async_attach_, Hook::sim_library_copy_,
-                                   Hook::sim_mailbox_put_};
+  constexpr std::array kScalarOnly{Hook::sim_push_local_,  Hook::sim_alloca_,       Hook::sim_texture_,
+                                   Hook::sim_surface_,     Hook::sim_async_attach_, Hook::sim_library_copy_,
+                                   Hook::sim_mailbox_put_, Hook::sim_grid_barrier_};
   return (features & (kCalls | kUsesClusters | kUsesAsyncProxy | kUsesWarpgroups)) == 0 &&
          function.getInstructionCount() <= kLargestExcerpt &&
          none_of(instructionsOf<CallInst>(function),
