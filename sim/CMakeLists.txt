@@ -4,7 +4,7 @@ target_link_libraries(heddle_headers INTERFACE fmt::fmt)
 
 if(HEDDLE_CHECKED)
   # It traps, so that no program needs the sanitizer's runtime.
-  add_compile_options(-O1 -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-O1 -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS -DHEDDLE_CHECKED)
 endif()
 
 set(portable_switch "")

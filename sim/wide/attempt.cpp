@@ -41,14 +41,11 @@ std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
   return {first, std::min(count, first + stride_)};
 }
 
-void Attempt::awaitEarlierBlocks(unsigned worker) {
-  if (positions_.size() == 1) return;
-  const auto began = std::chrono::steady_clock::now();
+void Attempt::awaitEarlierBlocks(unsigned worker) const {
   const std::uint32_t own = positions_[worker].block.load(std::memory_order_relaxed);
   for (const Position& other : positions_) {
     while (other.block.load(std::memory_order_acquire) < own && !hasFailed()) std::this_thread::yield();
   }
-  waited_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - began).count();
 }
 
 Region Attempt::regionAt(Address address) {

@@ -1,7 +1,6 @@
 // One attempt to run a launch wide: what its workers share, and how it is kept or undone.
 #pragma once
 #include <atomic>
-#include <chrono>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -59,7 +58,10 @@ class Attempt {
   // The next blocks to run. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
   // Atomics take effect in the order of their blocks, so that the number of workers changes no result.
-  void awaitEarlierBlocks(unsigned worker);
+  void awaitEarlierBlocks(unsigned worker) const;
+  // The worker takes no more blocks.
+  void retire(unsigned worker) { positions_[worker].block = ~0U; }
+  bool isShared() const { return positions_.size() > 1; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address);
   // False if the page cannot leave its cells.
@@ -72,8 +74,6 @@ class Attempt {
   // Once they have all stopped.
   void compareWorkers();
   std::optional<Reason> reason() const { return reason_; }
-  // How long the workers have waited for their turns, in all.
-  std::chrono::nanoseconds waited() const { return std::chrono::nanoseconds(waited_); }
   void undo();
   // A trace's time is its block's number.
   void commit(const std::vector<std::pair<Page*, Trace>>& traces);
@@ -95,7 +95,6 @@ class Attempt {
   std::vector<Position> positions_;
   std::uint32_t stride_ = 1;  // how many blocks a worker takes at once
   std::atomic<std::uint64_t> nextBlock_ = 0;
-  std::atomic<std::int64_t> waited_ = 0;
   std::atomic<bool> failed_ = false;
   std::optional<Reason> reason_;
 };

@@ -12,6 +12,8 @@ namespace {
 
 // Compiling an instruction for whole warps takes about as long as the scalar engine takes to run it this often.
 constexpr std::uint64_t kHot = 1 << 15;
+// Beyond so many bytes of bitcode, each instruction takes longer.
+constexpr std::uint64_t kLargeKernel = 1 << 16;
 // With fewer threads than this for each, another worker costs more than it saves.
 constexpr std::uint64_t kWorthAWorker = 1 << 11;
 
@@ -35,8 +37,9 @@ Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log&
   Record& record = records_[{spec.kernel, spec.block}];
   const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
-  experience.heat = std::min(kHot, experience.heat + work);
-  if (experience.heat < kHot && !isEager) return {.whyNot = "it is too small to be worth compiling"};
+  const std::uint64_t hot = kHot * (1 + spec.kernel->wide->size / kLargeKernel);
+  experience.heat = std::min(hot, experience.heat + work);
+  if (experience.heat < hot && !isEager) return {.whyNot = "it is too small to be worth compiling"};
   if (experience.toSkip != 0 && !isEager) return --experience.toSkip, Outcome{.whyNot = experience.whyNot};
   if (!record.code) record.code = codeFor(*spec.kernel->wide, spec.block);
   if (!record.code->trouble.empty()) {
@@ -69,7 +72,7 @@ std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(c
                                                                                unsigned workers) {
   if (!arena_) arena_.emplace();
   while (workers_.size() < workers) workers_.emplace_back(workers_.size());
-  const auto began = std::chrono::steady_clock::now();
+  const auto began = Stopwatch::now();
   Attempt attempt(job, record.care, *arena_, workers);
   {
     // The program's signals are for its own threads.
@@ -87,7 +90,10 @@ std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(c
     attempt.undo();
     return {std::nullopt, attempt.reason()};
   }
-  if (workers > 1) record.takesTurns = attempt.waited() > (workers - 1.25) * (std::chrono::steady_clock::now() - began);
+  Stopwatch::duration busy{};
+  for (unsigned i = 0; i < workers; ++i) busy += workers_[i].busy();
+  if (workers > 1)
+    record.takesTurns = job.spec.has(kHasGlobalAtomics | kPolls) && 4 * busy < 5 * (Stopwatch::now() - began);
   attempt.commit(workers_.front().traces);
   std::uint64_t steps = 0;
   for (unsigned i = 0; i < workers; ++i) steps += workers_[i].steps();

@@ -22,8 +22,14 @@ void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t 
     }                                                                                                             \
   }
 HEDDLE_LEVEL(Baseline, );
+#ifdef HEDDLE_CHECKED
+// With assertions, one copy takes long enough to compile.
+using Avx2 = Baseline;
+using Avx512 = Baseline;
+#else
 HEDDLE_LEVEL(Avx2, gnu::target("avx2,bmi,bmi2,fma,lzcnt,popcnt"));
 HEDDLE_LEVEL(Avx512, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,fma,lzcnt,popcnt"));
+#endif
 
 #define HEDDLE_SIZES(body) body<1>, body<2>, body<4>, body<8>, body<16>
 

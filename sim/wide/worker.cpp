@@ -96,12 +96,24 @@ void Worker::run(Attempt& own) {
   attempt = &own;
   working = this;
   prepare();
-  for (;;) {
+  busy_ = waited_ = {};
+  const Stopwatch::time_point began = Stopwatch::now();
+  // One that mostly waits only slows the others.
+  while (number_ == 0 || waited_ <= 4 * busy_) {
     const auto [first, end] = own.takeBlocks(number_);
-    if (first == end) return;
-    hasTurn_ = false;
+    if (first == end) break;
+    hasTurn_ = !own.isShared();
     for (std::uint32_t id = first; id < end && !own.hasFailed(); ++id) runBlock(id);
+    if (own.isShared()) busy_ = Stopwatch::now() - began - waited_;
   }
+  own.retire(number_);
+}
+
+void Worker::takeTurn() {
+  const Stopwatch::time_point began = Stopwatch::now();
+  attempt->awaitEarlierBlocks(number_);
+  waited_ += Stopwatch::now() - began;
+  hasTurn_ = true;
 }
 
 void Worker::forgetTags() {

@@ -1,5 +1,6 @@
 // Runs the blocks of an attempt, one at a time. Each warp is a fiber, and runs until its next barrier.
 #pragma once
+#include <chrono>
 #include <map>
 
 #include "base/context.h"
@@ -9,6 +10,8 @@
 namespace heddle::wide {
 
 class Worker;
+// It decides only how many workers there are.
+using Stopwatch = std::chrono::steady_clock;
 
 // A cp.async of some lanes that has not been waited for.
 struct PendingCopy {
@@ -41,6 +44,8 @@ class Worker {
 
   void run(Attempt& attempt);
   std::uint64_t steps() const { return steps_; }
+  // How long it has run blocks, and not waited for its turn.
+  Stopwatch::duration busy() const { return busy_; }
 
   // The rest is for routines. These two give the attempt up.
   [[noreturn]] void leave(Reason reason);
@@ -60,7 +65,7 @@ class Worker {
   Sheet& open(Region& region, std::uint32_t number);
   void save(Sheet& sheet) { attempt->save(sheet, arena); }
   void awaitTurn() {
-    if (!std::exchange(hasTurn_, true)) attempt->awaitEarlierBlocks(number_);
+    if (!hasTurn_) takeTurn();
   }
   // They are of no time in this block, unless they are ordered with nothing.
   Tag* takeTags();
@@ -82,6 +87,7 @@ class Worker {
  private:
   static void runFibers();
   void prepare();
+  void takeTurn();
   void forgetTags();
   void runBlock(std::uint32_t id);
   // The warp to run after this one, which has stopped. Null if the block has ended.
@@ -110,6 +116,8 @@ class Worker {
   std::uint32_t block_ = 0;
   std::uint32_t liveWarps_ = 0;
   bool hasTurn_ = false;
+  Stopwatch::duration waited_{};
+  Stopwatch::duration busy_{};
   struct Meeting {
     std::uint32_t site = 0;
     std::uint32_t votes = 0;

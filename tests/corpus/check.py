@@ -58,9 +58,9 @@ class Case:
     def compare_checks(self, program: str) -> None:
         """The wide check, the inlined one, and the full one, which also pauses, packs and restarts time often."""
         if "--memory-model" not in self.says.get("options", ""):
-            scalar, wide = (self.run_once(program, "--engine", name) for name in ("scalar", "always-wide"))
-            require(cited(scalar[1]) == cited(wide[1]), f"the engines find {cited(scalar[1])} and {cited(wide[1])}")
-            require(scalar[0] == wide[0], "the wide engine changes the output")
+            usual, wide = self.run_once(program), self.run_once(program, "--engine", "always-wide")
+            require(cited(usual[1]) == cited(wide[1]), f"the engines find {cited(usual[1])} and {cited(wide[1])}")
+            require(usual[0] == wide[0], "the wide engine changes the output")
         for flags in SCHEDULES[:2]:
             inlined, full = self.run_once(program, *flags), self.run_once(program, *flags, "--stress", "15")
             require(inlined[0] == full[0], f"with {flags} the full check changes the output")

@@ -92,7 +92,7 @@ void dropIdleDoubts(Function& function) {
 }  // namespace
 
 bool simplifyLanes(Function& function) {
-  constexpr unsigned kLargest = 50000;  // instructions; their spills fit a warp's stack
+  constexpr unsigned kLargest = 20000;  // instructions; the time to allocate registers grows with their square
   runPasses(function, "lower-expect,sroa,sccp,simplifycfg");
   dropIdleDoubts(function);
   runPasses(function, kTidy);
