@@ -40,7 +40,8 @@ enum class Routine : std::uint8_t {
   Read = ReadSame + 5,
   Write = Read + 5,    // the words
   Atomic = Write + 5,  // two words of each operand
-  Count = Atomic + 5
+  Check = Atomic + 5,  // only routines call it
+  Count = Check + 5
 };
 constexpr Routine sized(Routine first, unsigned size) {
   return static_cast<Routine>(static_cast<int>(first) + std::countr_zero(size));

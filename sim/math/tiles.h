@@ -15,10 +15,15 @@ struct Tiles {
   template <class Element>
   using All = std::array<std::array<std::array<Element, kPitch>, kLines>, kResult + 1>;
 
+  // In elements, from the start of the tile.
+  static unsigned placeOf(unsigned tile, unsigned row, unsigned column) {
+    const bool isB = tile == static_cast<unsigned>(__heddle::Tile::B);
+    return (isB ? column : row) % kLines * kPitch + (isB ? row : column) % kLength;
+  }
   template <class Element>
   static Element& at(All<Element>& all, unsigned tile, unsigned row, unsigned column) {
-    if (tile == static_cast<unsigned>(__heddle::Tile::B)) std::swap(row, column);
-    return all[tile][row % kLines][column % kLength];
+    const unsigned place = placeOf(tile, row, column);
+    return all[tile][place / kPitch][place % kPitch];
   }
   void multiply(const __heddle::TileProduct& product);
 

@@ -14,14 +14,30 @@ HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
   return me.worker->port(word, me.copies && word.routine >= static_cast<unsigned>(Routine::Write));
 }
 
+// Whether others of its class have been there, and were loose.
+HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const Port& port, const Reach& reach) {
+  const Region& region = *port.region;
+  if (region.allocation == nullptr) {
+    return port.looseIn == me.worker->epoch && region.epoch == port.looseIn && region.unsetBytes == 0 &&
+           (region.stripsOf(reach.least, reach.most) & ~region.loose[static_cast<unsigned>(port.own)]) == 0;
+  }
+  return !port.isStrong && reach.most / kPage - reach.least / kPage < 2 &&
+         (classes(port.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
+}
+
 template <unsigned Size>
-HEDDLE_WIDE void checkGlobal(Fiber& me, Port& port, std::uint32_t lanes, const Reach& reach) {
+HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+  Port& port = portOf(me, word);
+  const Reach reach = me.reach;
+  if (port.region->allocation == nullptr) {
+    if (me.worker->checks) Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
+    return;
+  }
+  if (port.isStrong) me.worker->awaitTurn();
   const Classes* free = port.region->free;
   const Classes own = classes(port.own);
-  if (port.isStrong) me.worker->awaitTurn();
-  const bool isInOnePage = reach.least / kPage == reach.most / kPage;
-  Classes everywhere = own & free[reach.least / kPage] & free[reach.most / kPage];
-  if (everywhere != 0 && reach.most / kPage - reach.least / kPage > 1) {
+  Classes everywhere = own & free[reach.least / kPage];
+  if (everywhere != 0) {
     for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
   }
   if (everywhere != 0) return;
@@ -31,7 +47,8 @@ HEDDLE_WIDE void checkGlobal(Fiber& me, Port& port, std::uint32_t lanes, const R
   }
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
-    const std::uint32_t group = isInOnePage ? left : left & where(load(me.offsets) / kPage == number);
+    const std::uint32_t group =
+        reach.least / kPage == reach.most / kPage ? left : left & where(load(me.offsets) / kPage == number);
     if ((free[number] & own) == 0) Check<Size>(me, port, group, reach.isStraight).inPage(number);
     left &= ~group;
   }
@@ -65,10 +82,12 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, 
   store(me.offsets, at);
   reach.least = least;
   reach.most = most;
-  if (region.allocation != nullptr) {
-    checkGlobal<Size>(me, port, lanes, reach);
-  } else if (me.worker->checks) {
-    Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
+  if (needsNoCheck(me, port, reach)) return region.bytes;
+  if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks) {
+    Check<Size>(me, port, lanes, true).inShared(reach);
+  } else {
+    me.reach = reach;
+    me.routines[static_cast<unsigned>(sized(Routine::Check, Size))](me, lanes, word, 0);
   }
   return region.bytes;
 }
@@ -91,8 +110,10 @@ HEDDLE_WIDE bool readNeighbours(const unsigned char* bytes, const Row& offsets, 
   std::array<Eight, kWarpSize / 8> places;
   std::memcpy(places.data(), offsets.data(), sizeof places);
   Eight every{};
+#pragma GCC unroll 4
   for (unsigned group = 0; group < places.size(); ++group) every |= places[group] -= offsets[std::size_t{8} * group];
   if (any(every / sizeof(Eight))) return false;
+#pragma GCC unroll 4
   for (unsigned group = 0; group < places.size(); ++group) {
     Eight window;
     std::memcpy(&window, bytes + offsets[std::size_t{8} * group], sizeof window);
@@ -130,11 +151,9 @@ HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address
   Port& port = me.worker->port(word);
   const Region& region = *port.region;
   const Address at = address - region.base;
-  const Classes own = classes(port.own);
-  if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 && !port.isStrong &&
-      (region.allocation != nullptr ? (region.free[at / kPage] & own) != 0
-                                    : port.looseIn == me.worker->epoch && region.epoch == port.looseIn &&
-                                          (region.loose[0] & region.stripsOf(at, at)) != 0 && region.unsetBytes == 0)) {
+  const auto place = static_cast<std::uint32_t>(at);
+  if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 &&
+      needsNoCheck(me, port, {place, place})) {
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
     return;
   }
@@ -181,19 +200,29 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
   const Site& site = *me.worker->port(word).site;
+  const bool stores = site.op != AtomicOp::Load;
   std::uint64_t changes = 0;
   const auto apply = [&](auto compute) __attribute__((always_inline)) {
     forEachLane(lanes, [&](unsigned lane) {
       std::uint64_t old = 0;
-      std::memcpy(&old, bytes + me.offsets[lane], kSize);
+      unsigned char* place = bytes + me.offsets[lane];
+      std::memcpy(&old, place, kSize);
       const std::uint64_t result = compute(old, lane);
       changes |= result ^ old;
-      if (site.op != AtomicOp::Load) std::memcpy(bytes + me.offsets[lane], &result, kSize);
+      if (stores) std::memcpy(place, &result, kSize);
       me.results[0][lane] = old;
       if (Size > 4) me.results[1][lane] = old >> 32;
     });
   };
-  if (Size == 4 && site.op == AtomicOp::Add && !isFloat(site.type)) {
+  const bool counts = Size == 4 && site.op == AtomicOp::Add && !isFloat(site.type);
+  if (counts && lanes == kAllLanes && (site.flags & kResultUnused) != 0) {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      unsigned char* place = bytes + me.offsets[lane];
+      const std::uint32_t sum = wordAt<4>(place, 0) + me.operands[0][lane];
+      std::memcpy(place, &sum, sizeof sum);
+    }
+  } else if (counts) {
     apply([&](std::uint32_t old, unsigned lane) { return old + me.operands[0][lane]; });
   } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {
     apply([&](std::uint32_t old, unsigned lane) { return old == me.operands[0][lane] ? me.operands[2][lane] : old; });

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "base/descriptors.h"
+#include "base/refusal.h"
 #include "memory/windows.h"
 
 namespace heddle::wide {
@@ -17,7 +17,7 @@ Arena::Arena()
     : mapping_(mmap(nullptr, kArenaSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)),
       begin_(roundUp(addressOf(mapping_), kHugePage)),
       next_(begin_) {
-  checked(mapping_ == MAP_FAILED ? -1 : 0, "map memory for the wide engine");
+  if (mapping_ == MAP_FAILED) refuse("there is no address space left for the wide engine");
   madvise(mapping_, kArenaSize, MADV_HUGEPAGE);
   madvise(mapping_, kArenaSize, MADV_DONTDUMP);
 }

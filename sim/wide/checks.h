@@ -4,13 +4,6 @@
 
 namespace heddle::wide {
 
-// Where a warp's access lies in its region.
-struct Reach {
-  std::uint32_t least;
-  std::uint32_t most;
-  bool isStraight;  // each lane is as far from the first as their numbers say
-};
-
 template <unsigned Size>
 class Check {
  public:

@@ -16,6 +16,7 @@ constexpr std::uint64_t kHot = 1 << 15;
 constexpr std::uint64_t kLargeKernel = 1 << 16;
 // With fewer threads than this for each, another worker costs more than it saves.
 constexpr std::uint64_t kWorthAWorker = 1 << 11;
+constexpr unsigned kMostWorkers = 128;  // each reserves much address space
 
 #define HEDDLE_TEXT(name, text) text,
 constexpr std::array kReasons { HEDDLE_REASONS(HEDDLE_TEXT) };
@@ -55,7 +56,8 @@ Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log&
   // Which read a trace names, and what a race that is let pass gives, would depend on the number of workers.
   const bool isSerial = job.leavesTraces || !job.checks || spec.has(kHasAcceptedSites) || record.takesTurns;
   const std::uint64_t useful = isSerial ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
-  const auto workers = std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, jobs);
+  const auto workers =
+      std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, std::min(jobs, kMostWorkers));
   for (;;) {
     auto [steps, reason] = attempt(job, record, workers);
     // Only one worker's verdict is the same in every run.

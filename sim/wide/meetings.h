@@ -90,18 +90,27 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord /*word*/, s
 
 // A worker has one set of tiles, because no other warp runs between their filling and their reading.
 HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t tile) {
-  auto& matrices = me.worker->tiles().matrices;
-  forEachLane(lanes, [&](unsigned lane) {
-    Tiles::at(matrices, tile, me.operands[0][lane], me.operands[1][lane]) =
-        std::bit_cast<double>(joined(&me.operands[2], lane));
-  });
+  const auto& [rows, columns, low, high, unused] = me.operands;
+  Row places;
+  std::array<std::uint64_t, kWarpSize> values;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    places[lane] = Tiles::placeOf(tile, rows[lane], columns[lane]);
+    values[lane] = std::uint64_t{high[lane]} << 32 | low[lane];
+  }
+  auto* matrix = reinterpret_cast<unsigned char*>(&me.worker->tiles().matrices[tile]);
+  if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    std::memcpy(matrix + places[lane] * sizeof(double), &values[lane], sizeof(double));
 }
 
 HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
-  auto& matrices = me.worker->tiles().matrices;
+  const auto* matrix = reinterpret_cast<const unsigned char*>(&me.worker->tiles().matrices[Tiles::kResult]);
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const auto bits =
-        std::bit_cast<std::uint64_t>(Tiles::at(matrices, Tiles::kResult, me.operands[0][lane], me.operands[1][lane]));
+    std::uint64_t bits = 0;
+    std::memcpy(&bits,
+                matrix + Tiles::placeOf(Tiles::kResult, me.operands[0][lane], me.operands[1][lane]) * sizeof bits,
+                sizeof bits);
     me.results[0][lane] = bits;
     me.results[1][lane] = bits >> 32;
   }

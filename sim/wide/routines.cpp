@@ -39,7 +39,8 @@ template <class Level>
 constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRoutines =
     kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, accessFar, HEDDLE_SIZES(readSame),
-              HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave>;
+              HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave,
+              HEDDLE_SIZES(check)>;
 
 struct Level {
   std::string_view name;

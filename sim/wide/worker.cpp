@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "base/descriptors.h"
+#include "base/refusal.h"
 #include "exec/pointers.h"
 #include "order/use.h"
 #include "wide/routines.h"
@@ -38,7 +38,7 @@ Worker::Worker(unsigned number)
     : number_(number),
       stacks_(static_cast<char*>(mmap(nullptr, kMostWarps * kWarpStack, PROT_READ | PROT_WRITE,
                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0))) {
-  checked(stacks_ == MAP_FAILED ? -1 : 0, "map stacks for the wide engine");
+  if (stacks_ == MAP_FAILED) refuse("there is no address space left for the stacks of a block's warps");
 }
 
 Worker::~Worker() { munmap(stacks_, kMostWarps * kWarpStack); }

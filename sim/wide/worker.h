@@ -23,10 +23,18 @@ struct PendingCopy {
   std::uint64_t strips;
 };
 
+// Where a warp's access lies in its region.
+struct Reach {
+  std::uint32_t least;
+  std::uint32_t most;
+  bool isStraight;  // each lane is as far from the first as their numbers say
+};
+
 struct Fiber : WideWarp {
   Worker* worker;
   Context context;
-  Tag tag;  // of its first lane
+  Reach reach;  // of the access at hand
+  Tag tag;      // of its first lane
   std::uint32_t lanes;
   bool isFresh;
   bool copies;  // the access at hand is a cp.async's
