@@ -27,7 +27,6 @@ bool conflict(const Sheet& a, const Sheet& b) {
 Attempt::Attempt(const Job& job, Care& care, Arena& arena, unsigned workers)
     : job(job), care(care), nextCare_(care), arena_(arena), positions_(workers) {
   arena.reset();
-  job.gauge.done = 0;
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
     stride_ = std::clamp(job.spec.blockCount() / (32 * workers), 1U, 64U);

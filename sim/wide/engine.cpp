@@ -90,6 +90,7 @@ std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(c
   if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
   if (attempt.hasFailed()) {
     attempt.undo();
+    job.gauge.done = 0;
     return {std::nullopt, attempt.reason()};
   }
   Stopwatch::duration busy{};
