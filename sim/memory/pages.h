@@ -35,9 +35,10 @@ struct PageBits {
   void clear(unsigned begin, unsigned length) {
     inWords(begin, length, [&](unsigned word, std::uint64_t bits) { words[word] &= ~bits; });
   }
-  bool hasFirst(unsigned length) const {
-    return std::all_of(words.begin(), words.begin() + length / 64, [](std::uint64_t word) { return ~word == 0; }) &&
-           (length % 64 == 0 || (~words[length / 64] & run(length % 64)) == 0);
+  bool allIn(unsigned begin, unsigned length) const {
+    std::uint64_t missing = 0;
+    inWords(begin, length, [&](unsigned word, std::uint64_t bits) { missing |= ~words[word] & bits; });
+    return missing == 0;
   }
   bool meets(const PageBits& other) const {
     std::uint64_t both = 0;
@@ -55,6 +56,13 @@ struct Trace {
   Action action;
 
   unsigned length() const { return size * threads; }
+  // Takes in the next one, if that only goes on where it ends.
+  bool absorb(const Trace& next) {
+    const bool continues = stamp + (Stamp{threads} << kThreadShift) == next.stamp && size == next.size &&
+                           offset + length() == next.offset && threads + next.threads <= UINT8_MAX;
+    if (continues) threads += next.threads;
+    return continues;
+  }
   bool overlaps(unsigned begin, unsigned bytes) const { return begin < offset + length() && offset < begin + bytes; }
 };
 

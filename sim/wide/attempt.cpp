@@ -12,6 +12,10 @@ constexpr PageBits kEveryByte = [] {
   return bits;
 }();
 
+bool covers(Sheet& sheet, Class own, const Trace& trace) {
+  return sheet.of(own).bits != nullptr && sheet.of(own).bits->allIn(trace.offset, trace.length());
+}
+
 bool conflict(const Sheet& a, const Sheet& b) {
   bool found = false;
   forEachBit(a.loose | a.marked, [&](unsigned own) {
@@ -133,7 +137,16 @@ void Attempt::undo() {
   }
 }
 
-void Attempt::commit(const std::vector<std::pair<Page*, Trace>>& traces) {
+// Whatever races with such a trace races with this launch too.
+void Attempt::dropSuperseded(Sheet& sheet) const {
+  std::erase_if(sheet.open->page->traces, [&](const Trace& old) {
+    return covers(sheet, Class::Write, old) ||
+           (old.action == Action::Read && covers(sheet, Class::Read, old) &&
+            job.operations.operationAt(timeOf(old.stamp)).precedes(job.operation.known.streams));
+  });
+}
+
+void Attempt::commit(const std::vector<std::pair<Sheet*, Trace>>& traces) {
   for (const auto& [page, open] : pages_) {
     for (Sheet* sheet = open->sheets; sheet != nullptr; sheet = sheet->sibling) {
       for (const Class own : kSetters) {
@@ -142,16 +155,18 @@ void Attempt::commit(const std::vector<std::pair<Page*, Trace>>& traces) {
     }
   }
   if (!job.leavesTraces) return;
-  for (const auto& [page, open] : pages_) page->traces.reserve(open->sheets->traces);
+  for (const auto& [page, open] : pages_) dropSuperseded(*open->sheets);
   const Time first = job.operations.now();
   for (std::uint32_t block = 0; block < job.spec.blockCount(); ++block) {
     const Time chunk = job.operations.takeChunk(job.operation, block);
     job.operations.close(chunk, chunk + Operations::kChunk);
   }
-  for (auto [page, trace] : traces) {
+  for (auto [sheet, trace] : traces) {
+    if (trace.action != Action::Write && covers(*sheet, Class::Write, trace)) continue;
     const Time block = timeOf(trace.stamp);
     trace.stamp += stampAt(first + block * Operations::kChunk) - stampAt(block);
-    page->traces.push_back(trace);
+    std::vector<Trace>& kept = sheet->open->page->traces;
+    if (kept.empty() || !kept.back().absorb(trace)) kept.push_back(trace);
   }
 }
 

@@ -76,7 +76,7 @@ class Attempt {
   std::optional<Reason> reason() const { return reason_; }
   void undo();
   // A trace's time is its block's number.
-  void commit(const std::vector<std::pair<Page*, Trace>>& traces);
+  void commit(const std::vector<std::pair<Sheet*, Trace>>& traces);
 
   const Job& job;
   const Care care;
@@ -86,6 +86,7 @@ class Attempt {
     std::atomic<std::uint32_t> block = 0;  // the worker has ended all of its own before this
   };
 
+  void dropSuperseded(Sheet& sheet) const;
   void markForeign(Sheet& sheet, Arena& arena) const;
 
   Care& nextCare_;

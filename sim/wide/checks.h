@@ -95,8 +95,9 @@ class Check {
       forEachLane(lanes, [&](unsigned lane) { HEDDLE_INLINED visit(tags[at(lane) >> shift], lane); });
     } else {
       forEachLane(lanes, [&](unsigned lane) {
-        for (unsigned unit = 0; unit < Size >> shift; ++unit) HEDDLE_INLINED
-        visit(tags[(at(lane) >> shift) + unit], lane);
+        for (unsigned unit = 0; unit < Size >> shift; ++unit) {
+          HEDDLE_INLINED visit(tags[(at(lane) >> shift) + unit], lane);
+        }
       });
     }
   }
@@ -251,7 +252,7 @@ class Check {
         if (had == 0) fresh |= 1U << lane;
       });
     }
-    if (isLoose && fresh == 0 && sheet.unset == nullptr && bits.hasFirst(sheet.open->length))
+    if (isLoose && fresh == 0 && sheet.unset == nullptr && bits.allIn(0, sheet.open->length))
       region_.free[me_.offsets[first()] / kPage] |= classes(port_.own);
     if (!needsTags) return;
     if (fitsVector(marks)) {

@@ -19,7 +19,9 @@ constexpr std::uint64_t kWorthAWorker = 1 << 11;
 constexpr unsigned kMostWorkers = 128;  // each reserves much address space
 
 #define HEDDLE_TEXT(name, text) text,
-constexpr std::array kReasons { HEDDLE_REASONS(HEDDLE_TEXT) };
+const char* describe(Reason reason) {
+  return std::to_array<const char*>({ HEDDLE_REASONS(HEDDLE_TEXT) })[static_cast<unsigned>(reason)];
+}
 
 bool isPossible(const Job& job) {
   const LaunchSpec& spec = job.spec;
@@ -34,7 +36,7 @@ bool isPossible(const Job& job) {
 
 Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log& log) {
   const LaunchSpec& spec = job.spec;
-  if (!isPossible(job)) return {.whyNot = kReasons[static_cast<unsigned>(Reason::Feature)]};
+  if (!isPossible(job)) return {.whyNot = describe(Reason::Feature)};
   Record& record = records_[{spec.kernel, spec.block}];
   const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
@@ -64,7 +66,7 @@ Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log&
     if (reason && workers > 1) std::tie(steps, reason) = attempt(job, record, 1);
     if (steps) return experience.failures = 0, Outcome{steps, "", workers_.front().accepted};
     if (!reason) continue;
-    experience.whyNot = kReasons[static_cast<unsigned>(*reason)];
+    experience.whyNot = describe(*reason);
     experience.toSkip = (1U << std::min(experience.failures++, 16U)) - 1;
     return {.whyNot = experience.whyNot};
   }

@@ -47,8 +47,9 @@ HEDDLE_WIDE Truths among(std::uint32_t lanes) { return (lanes & all(1) << kLaneN
 
 template <class Visit>
 HEDDLE_WIDE void forEachLane(std::uint32_t lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) HEDDLE_INLINED
-  visit(static_cast<unsigned>(std::countr_zero(lanes)));
+  for (; lanes != 0; lanes &= lanes - 1) {
+    HEDDLE_INLINED visit(static_cast<unsigned>(std::countr_zero(lanes)));
+  }
 }
 
 // As `where(...) != 0`, and quicker.

@@ -258,8 +258,9 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   // A cp.async reads when it is issued, and that is right only if nothing changes its source.
   port.own = !copies ? classOf(site, attempt->job.spec.has(kPolls), shared) : shared ? Class::Write : Class::Fixed;
   port.isStrong = !shared && (site.action == Action::Atomic || port.own >= Class::FlagRead);
-  // Only a class that reads is held to bytes that are set.
-  if (site.action == Action::Atomic && port.own == Class::Write) leave(Reason::Feature);
+  // An atomic of block scope has no class of its own, and an mbarrier has checks of its own.
+  if (site.action == Action::Atomic && (port.own == Class::Write || site.op >= AtomicOp::BarrierInit))
+    leave(Reason::Feature);
   if (!shared && port.own <= Class::Write && tolerates(site))
     port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
 }
@@ -287,17 +288,9 @@ Tag* Worker::takeTags() {
 
 void Worker::trace(Sheet& sheet, Trace trace) {
   trace.stamp |= stampAt(block_);
-  if (!traces.empty()) {
-    auto& [page, last] = traces.back();
-    if (page == sheet.open->page && last.stamp + (Stamp{last.threads} << kThreadShift) == trace.stamp &&
-        last.size == trace.size && last.offset + last.length() == trace.offset &&
-        last.threads + trace.threads <= UINT8_MAX) {
-      last.threads += trace.threads;
-      return;
-    }
-  }
+  if (!traces.empty() && traces.back().first == &sheet && traces.back().second.absorb(trace)) return;
   if (++sheet.traces > Page::kMostTraces) leave(Reason::Cells);
-  traces.emplace_back(sheet.open->page, trace);
+  traces.emplace_back(&sheet, trace);
 }
 
 Tiles& Worker::tiles() {

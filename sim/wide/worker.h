@@ -89,7 +89,7 @@ class Worker {
   bool leavesTraces = false;
   Tag blockStart = 0;
   Tag epoch = 0;
-  std::vector<std::pair<Page*, Trace>> traces;
+  std::vector<std::pair<Sheet*, Trace>> traces;
   std::vector<AcceptedRace> accepted;  // the first of each site
 
  private:

@@ -124,6 +124,21 @@ class Wide(Case):
         self.assertEqual(find(wide, "data-race")["locations"], find(scalar, "data-race")["locations"])
         self.assertIn([232, 0, 0], [at.get("thread") for at in find(wide, "data-race")["locations"]])
 
+    def test_many_launches_that_nothing_waits_for_stay_wide(self):
+        program = self.build("""\
+            __global__ void add(int* sums, const int* in) { sums[threadIdx.x ^ 1] += in[threadIdx.x ^ 1]; }
+            int main() {
+              int* data;
+              cudaMallocManaged(&data, 3 << 12);
+              cudaStream_t streams[2];
+              for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+              for (int i = 0; i < 100; ++i) add<<<1, 1024, 0, streams[i % 2]>>>(data + i % 2 * 1024, data + 2048);
+              cudaDeviceSynchronize();
+            }
+            """)
+        report = self.report("run", "--engine", "always-wide", "--show-engines", program, status=0)
+        self.assertEqual(report["notices"], ["add(int*, int const*) ran wide."])
+
     def test_an_accepted_race_keeps_the_kernel_wide_and_hides_no_other(self):
         source = """\
             __global__ void search(int* data, int* found, int peeks) {
