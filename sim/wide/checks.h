@@ -231,13 +231,12 @@ class Check {
       marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart};
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
     PageBits& bits = *marks.bits;
-    std::uint32_t fresh = 0;
+    std::uint32_t fresh = 0;    // the lanes none of whose bytes had been marked
+    std::uint32_t lacking = 0;  // and, for traces, those of which any had not
     if (isRun()) {
-      fresh = lanes_ & ~lanesIn(bits);
-      for (std::uint32_t left = !worker_.leavesTraces ? 0
-                                : fresh == lanes_     ? fresh
-                                                      : lanesIn(bits, ~std::uint64_t{0});
-           left != 0;) {
+      if (needsTags) fresh = lanes_ & ~lanesIn(bits);
+      if (worker_.leavesTraces) lacking = fresh == lanes_ ? fresh : lanesIn(bits, ~std::uint64_t{0});
+      for (std::uint32_t left = lacking; left != 0;) {
         const unsigned lane = std::countr_zero(left);
         const unsigned count = std::countr_one(left >> lane);
         leaveTrace(sheet, lane, count);
@@ -252,7 +251,8 @@ class Check {
         if (had == 0) fresh |= 1U << lane;
       });
     }
-    if (isLoose && fresh == 0 && sheet.unset == nullptr && bits.allIn(0, sheet.open->length))
+    if (isLoose && (fresh | lacking) == 0 && sheet.unset == nullptr && bits.anyIn(sheet.open->length - 1, 1) &&
+        bits.allIn(0, sheet.open->length))
       region_.free[me_.offsets[first()] / kPage] |= classes(port_.own);
     if (!needsTags) return;
     if (fitsVector(marks)) {
