@@ -15,6 +15,8 @@ struct WideSource {
   std::uint32_t passes;  // a guess at how often a thread runs each instruction
 };
 
+inline constexpr int kAccessSizes = 5;
+
 // All that wide code calls. The operands that differ between lanes go in rows, and are listed here.
 enum class Routine : std::uint8_t {
   Leave,    // the argument is a Reason
@@ -37,14 +39,17 @@ enum class Routine : std::uint8_t {
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the port names the routine to go on with
   ReadSame,
-  Read = ReadSame + 5,
-  Write = Read + 5,    // the words
-  Atomic = Write + 5,  // two words of each operand
-  Check = Atomic + 5,  // only routines call it
-  Count = Check + 5
+  Read = ReadSame + kAccessSizes,
+  Write = Read + kAccessSizes,    // the words
+  Atomic = Write + kAccessSizes,  // two words of each operand
+  Check = Atomic + kAccessSizes,  // only routines call it
+  Count = Check + kAccessSizes
 };
 constexpr Routine sized(Routine first, unsigned size) {
   return static_cast<Routine>(static_cast<int>(first) + std::countr_zero(size));
+}
+constexpr unsigned sizeOf(Routine access) {
+  return 1U << (static_cast<int>(access) - static_cast<int>(Routine::ReadSame)) % kAccessSizes;
 }
 
 // Why the wide engine leaves a launch to the scalar one.

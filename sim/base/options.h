@@ -82,6 +82,7 @@ struct Machine {
   friend bool operator==(const Machine&, const Machine&) = default;
   // Whether each field is one that its option accepts.
   bool isValid() const;
+  bool needsScalarEngine() const { return lockstep || weak; }
 };
 
 // Where a report goes, besides stderr.

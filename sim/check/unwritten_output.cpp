@@ -41,11 +41,10 @@ class UnwrittenOutput : public Checker {
         std::erase_if(layouts, [&](const Padding* layout) { return !isPadding(*layout, word + byte - from); });
       });
     };
-    Memory::inPages(allocation, from, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
-      if (!page.inCells && page.isSet(begin, length)) return;
-      const Address at = allocation.base + number * kPage + begin;
-      if (page.unset) memory_.materialise(allocation, at, length);
-      for (Address word = roundDown(at, 4); word < at + length; word += 4) inspect(word);
+    Memory::inPages(allocation, from, size, [&](const PagePart& part) {
+      if (!part.page.inCells && part.page.isSet(part.begin, part.length)) return;
+      if (part.page.unset) memory_.materialise(allocation, part.address, part.length);
+      for (Address word = roundDown(part.address, 4); word < part.address + part.length; word += 4) inspect(word);
     });
     if (!first || !layouts.empty()) return;
     const std::size_t known = log_.findings().size();

@@ -86,6 +86,12 @@ void Device::restartTimes() {
   weakMemory_ = {};
 }
 
+void Device::countSteps(std::uint64_t steps) {
+  constexpr std::uint64_t kNanosecondsToLaunch = 2000;
+  run_->steps += steps;
+  state_.nanoseconds += steps + kNanosecondsToLaunch;
+}
+
 void Device::execute(LaunchSpec spec) {
   if (state_.stickyError != cudaSuccess) return;
   RunContext& run = *run_;
@@ -114,9 +120,8 @@ void Device::execute(LaunchSpec spec) {
   const bool hangs = !ended && agents_.task().fate == Task::Fate::Hangs && state_.stickyError == cudaSuccess;
   if (!ended) launch.giveUp(hangs);
   run.gauge->end();
-  run.steps += launch.steps();
+  countSteps(launch.steps());
   run.longestStall = std::max(run.longestStall, launch.longestStall());
-  state_.nanoseconds += launch.steps() + 2000;
   if (const std::optional<Fault> fault = launch.firstFault()) {
     state_.stickyError = errorFor(*fault);
     run.stopped = true;

@@ -1,6 +1,7 @@
 // The simulated devices: the owner of their memory, their modules and their agents. It outlives the runs that use it.
 #pragma once
 
+#include "base/crew.h"
 #include "engine/agents.h"
 #include "engine/device_state.h"
 #include "engine/modules.h"
@@ -43,6 +44,7 @@ class Device {
   std::uint64_t memorySize() const { return run_->machine.memory << 20; }
   std::uint64_t memoryUsed(std::uint32_t device);
 
+  Crew& crew() { return crew_; }
   Memory& memory() { return memory_; }
   Allocations& allocations() { return memory_.allocations; }
   Histories& histories() { return histories_; }
@@ -61,6 +63,7 @@ class Device {
  private:
   // False if it is left to the scalar engine.
   bool executeWide(const LaunchSpec& spec);
+  void countSteps(std::uint64_t steps);
   void afterRunning();
   void restartTimes();
 
@@ -70,6 +73,7 @@ class Device {
   WeakMemory weakMemory_;
   Histories histories_{memory_, operations_};
   BlockPool blocks_;
+  Crew crew_{[] { hostThreadIsUnseen = true; }};
   std::unique_ptr<wide::Engine> wide_;
   Modules modules_{memory_};
   Agents agents_{operations_, [this] { afterRunning(); }};

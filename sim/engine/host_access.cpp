@@ -68,15 +68,12 @@ void checkHostAccess(Device& device, const Allocation& allocation, Address addre
   const Action action = writes ? Action::Write : Action::Read;
   const Stamp stamp =
       operation != nullptr ? stampAt(operation->start) | stampOf(device.memory().sites.bulk(action)) : 0;
-  Memory::inPages(allocation, address, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
-    const Trace trace{stamp, static_cast<std::uint16_t>(begin), static_cast<std::uint16_t>(length), 1, action};
-    if (addTrace(page, trace, me.known, device.operations())) return;
-    const Address at = allocation.base + number * kPage + begin;
+  Memory::inPages(allocation, address, size, [&](const PagePart& part) {
+    if (traceOrMaterialise(device, allocation, part, {stamp, action, me.known})) return;
     const HostStack stack = HostStack::from(me.frame);
-    device.memory().materialise(allocation, at, length);
-    inPieces(at, length, [&](std::uint64_t offset, std::uint32_t piece) {
+    inPieces(part.address, part.length, [&](std::uint64_t offset, std::uint32_t piece) {
       device.check({.action = action,
-                    .address = at + offset,
+                    .address = part.address + offset,
                     .size = piece,
                     .operation = operation,
                     .follows = &me.known,

@@ -1,6 +1,7 @@
 #include "engine/traces.h"
 
 namespace heddle {
+namespace {
 
 bool addTrace(Page& page, const Trace& trace, const Knowledge& known, const Operations& operations) {
   if (page.inCells || page.traces.size() > Page::kMostTraces) return false;
@@ -29,6 +30,16 @@ bool addTrace(Page& page, const Trace& trace, const Knowledge& known, const Oper
     last->size = std::max<unsigned>(last->size, trace.offset + trace.size - last->offset);
   }
   return true;
+}
+
+}  // namespace
+
+bool traceOrMaterialise(Device& device, const Allocation& allocation, const PagePart& part,
+                        const TracedAccess& access) {
+  if (addTrace(part.page, {access.stamp, part.begin, part.length, 1, access.action}, access.known, device.operations()))
+    return true;
+  device.memory().materialise(allocation, part.address, part.length);
+  return false;
 }
 
 }  // namespace heddle

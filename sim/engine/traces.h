@@ -1,12 +1,17 @@
-// Checks an access that no kernel makes against a compact page.
+// The accesses of copies and of the host to pages that have no cells.
 #pragma once
-#include "memory/pages.h"
-#include "order/operations.h"
+#include "engine/device.h"
 
 namespace heddle {
 
-// Adds the trace, unless its stamp is 0. False, with no change, if the access may race, or needs cells for some other
-// reason. It follows what `known` says, and its own time.
-bool addTrace(Page& page, const Trace& trace, const Knowledge& known, const Operations& operations);
+struct TracedAccess {
+  Stamp stamp;  // 0 if it needs no trace
+  Action action;
+  const Knowledge& known;
+};
+
+// Checks an access to a compact page, and leaves its trace there. False if that takes cells. The page then has them,
+// and the access is still to be checked.
+bool traceOrMaterialise(Device& device, const Allocation& allocation, const PagePart& part, const TracedAccess& access);
 
 }  // namespace heddle

@@ -21,13 +21,16 @@ bool isPlainlySet(const Allocation* allocation, Address address, std::uint64_t s
     return word.first != 0 && (Floor::at(kLastTime).settledAndSet(word.first) || Shadow::unsetBytes(word) == 0);
   };
   bool set = true;
-  Memory::inPages(*allocation, address, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
-    const Address at = allocation->base + number * kPage + begin;
+  Memory::inPages(*allocation, address, size, [&](const PagePart& part) {
     set =
-        set && (page.inCells ? std::all_of(cellAt(at), cellAt(at + length - 1) + 1, isSet) : page.isSet(begin, length));
+        set && (part.page.inCells ? std::all_of(cellAt(part.address), cellAt(part.address + part.length - 1) + 1, isSet)
+                                  : part.page.isSet(part.begin, part.length));
   });
   return set;
 }
+
+// Two threads that first touch the same huge page both clear one. Below 512 KiB, memcpy can be ten times as slow.
+std::size_t grainFor(std::uint64_t size) { return size >= 8 * kHugePage ? kHugePage : 1 << 19; }
 
 }  // namespace
 
@@ -58,21 +61,19 @@ Transfer Transfers::byOperation(Action action, Address address, std::uint32_t si
   return {action, address, size, &operation, &operation.known};
 }
 
-bool Transfers::leaveTrace(Page& page, Action action, unsigned begin, unsigned length) {
+bool Transfers::leaveTrace(const Allocation& allocation, const PagePart& part, Action action) {
   const Operation& operation = device_.agents().running();
   const Stamp stamp = willSettle() ? 0 : stampAt(operation.start) | stampOf(memory_.sites.bulk(action));
-  return addTrace(page, {stamp, static_cast<std::uint16_t>(begin), static_cast<std::uint16_t>(length), 1, action},
-                  operation.known, device_.operations());
+  return traceOrMaterialise(device_, allocation, part, {stamp, action, operation.known});
 }
 
 void Transfers::markRead(const Allocation& allocation, Address from, std::uint64_t size) {
   if (isAlone()) return;
-  Memory::inPages(allocation, from, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
-    if (leaveTrace(page, Action::Read, begin, length)) return;
-    const Address at = allocation.base + number * kPage + begin;
-    memory_.materialise(allocation, at, length);
-    inPieces(at, length,
-             [&](std::uint64_t offset, std::uint32_t piece) { check(byOperation(Action::Read, at + offset, piece)); });
+  Memory::inPages(allocation, from, size, [&](const PagePart& part) {
+    if (leaveTrace(allocation, part, Action::Read)) return;
+    inPieces(part.address, part.length, [&](std::uint64_t offset, std::uint32_t piece) {
+      check(byOperation(Action::Read, part.address + offset, piece));
+    });
   });
 }
 
@@ -81,17 +82,21 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   if (allocation == nullptr || !allocation->holds(to, size) || !exists(allocation, to)) return;
   allocation->filled |= size == allocation->size;
   memory_.windows.expectDenseUse(windowOffset(to), windowOffset(to) + size);
-  Memory::inPages(*allocation, to, size, [&](Page& page, std::uint32_t number, unsigned begin, unsigned length) {
-    const Address at = allocation->base + number * kPage + begin;
-    if (!leaveTrace(page, Action::Write, begin, length)) {
-      memory_.materialise(*allocation, at, length);
-      return writeCells(at, length, bytes != nullptr ? bytes + (at - to) : nullptr);
-    }
-    if (page.isSet(begin, length)) return;
+  Memory::inPages(*allocation, to, size, [&](const PagePart& part) {
+    if (!leaveTrace(*allocation, part, Action::Write))
+      return writeCells(part.address, part.length, bytes != nullptr ? bytes + (part.address - to) : nullptr);
+    if (part.page.isSet(part.begin, part.length)) return;
     PageBits written;
-    written.set(begin, length);
-    page.markSet(written, allocation->lengthOfPage(number));
+    written.set(part.begin, part.length);
+    part.page.markSet(written, part.lengthOfPage);
   });
+}
+
+void Transfers::moveBytes(unsigned char* to, const unsigned char* from, std::uint64_t size) {
+  const bool overlap = addressOf(to) - addressOf(from) < size || addressOf(from) - addressOf(to) < size;
+  if (overlap) return void(std::memmove(to, from, size));
+  device_.crew().share(device_.run().jobs, size, grainFor(size),
+                       [&](std::size_t begin, std::size_t end) { std::memcpy(to + begin, from + begin, end - begin); });
 }
 
 void Transfers::writeCells(Address to, std::uint64_t size, const unsigned char* bytes) {
@@ -107,8 +112,8 @@ void Transfers::writeCells(Address to, std::uint64_t size, const unsigned char* 
   const Operation& operation = device_.agents().running();
   const Address begin = roundUp(to, 4);
   const Address end = roundDown(to + size, 4);
-  if (!device_.operations().allPrecede(operation.known.streams, &operation) || begin >= end)
-    return checkRange(to, size);
+  if (!followsAll_) followsAll_ = device_.operations().allPrecede(operation.known.streams, &operation);
+  if (!*followsAll_ || begin >= end) return checkRange(to, size);
   memory_.shadow.paint(begin, end - begin, stampAt(operation.start));
   checkRange(to, begin - to);
   checkRange(end, to + size - end);
@@ -155,7 +160,7 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
     if (read != nullptr) markRead(*read, from, size);
     markWritten(to, size, to == target ? contents(source) : nullptr);
   }
-  std::memmove(contents(target), contents(source), size);
+  moveBytes(contents(target), contents(source), size);
   device_.state().nanoseconds += 1000 + size / 16;
 }
 
@@ -179,7 +184,9 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
 void Transfers::fill(Address to, int value, std::uint64_t size) {
   if (inWindow(to) && allocations_.holding(to) == nullptr) return;
   markWritten(allocations_.shadowed(to), size, nullptr);
-  std::memset(contents(to), value, size);
+  device_.crew().share(device_.run().jobs, size, grainFor(size), [&](std::size_t begin, std::size_t end) {
+    std::memset(contents(to) + begin, value, end - begin);
+  });
   device_.state().nanoseconds += 1000 + size / 256;
 }
 

@@ -37,8 +37,8 @@ class Transfers {
   bool exists(const Allocation* allocation, Address address);
   void check(const Transfer& transfer) { device_.check(transfer); }
   Transfer byOperation(Action action, Address address, std::uint32_t size);
-  // Checks a part of a compact page, and leaves a trace there. False if that takes cells.
-  bool leaveTrace(Page& page, Action action, unsigned begin, unsigned length);
+  bool leaveTrace(const Allocation& allocation, const PagePart& part, Action action);
+  void moveBytes(unsigned char* to, const unsigned char* from, std::uint64_t size);
   void markRead(const Allocation& allocation, Address from, std::uint64_t size);
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
   void writeCells(Address to, std::uint64_t size, const unsigned char* bytes);
@@ -48,6 +48,7 @@ class Transfers {
   Memory& memory_ = device_.memory();
   Allocations& allocations_ = memory_.allocations;
   std::optional<bool> willSettle_;
+  std::optional<bool> followsAll_;  // that is unsettled
 };
 
 }  // namespace heddle

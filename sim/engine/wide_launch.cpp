@@ -27,7 +27,7 @@ Finding describeAccepted(const wide::AcceptedRace& race, const LaunchSpec& spec,
 
 }  // namespace
 
-Device::Device() : wide_(std::make_unique<wide::Engine>([] { hostThreadIsUnseen = true; })) {}
+Device::Device() : wide_(std::make_unique<wide::Engine>(crew_)) {}
 Device::~Device() = default;
 
 bool Device::executeWide(const LaunchSpec& spec) {
@@ -38,7 +38,7 @@ bool Device::executeWide(const LaunchSpec& spec) {
   };
   const wide::Engine::Outcome outcome =
       wide_->run({spec, memory_, operations_, operation, *run_->gauge, !agents_.willSettle(), spec.isChecked, accepts},
-                 run_->experience[{spec.kernel, spec.block}], run_->jobs, run_->log);
+                 run_->experience, run_->jobs, run_->log);
   if (run_->showsEngines)
     run_->log.notice(
         fmt::format("{} ran {}{}.", spec.kernel->name, outcome.steps ? "wide" : "scalar: ", outcome.whyNot));
@@ -46,8 +46,7 @@ bool Device::executeWide(const LaunchSpec& spec) {
   for (const wide::AcceptedRace& race : outcome.accepted)
     run_->log.add(keyAt(Kind::DataRace, race.site), [&] { return describeAccepted(race, spec, memory_.allocations); });
   describeLaunch(spec, operation, operations_, releases_);
-  run_->steps += *outcome.steps;
-  state_.nanoseconds += *outcome.steps + 2000;
+  countSteps(*outcome.steps);
   return true;
 }
 

@@ -16,7 +16,7 @@ void inLeaves(Shadow& shadow, Address address, unsigned size, Visit visit) {
 
 // Nothing that the cell holds races with the access, so a write takes the place of all of it.
 void replay(Shadow& shadow, Cell& leaf, Stamp stamp, Action action) {
-  const bool unset = leaf.first == Shadow::kHistory ? Shadow::historyOf(leaf).unset : (leaf.first & kUnset) != 0;
+  const bool unset = Shadow::isUnset(leaf);
   if (action == Action::Write) {
     leaf = {stamp | (unset ? kUnset : 0), 0};
   } else if (leaf.first == Shadow::kHistory) {
@@ -34,9 +34,8 @@ void replay(Shadow& shadow, Cell& leaf, Stamp stamp, Action action) {
 
 void replay(Shadow& shadow, Address page, const Trace& trace) {
   for (unsigned thread = 0; thread < trace.threads; ++thread) {
-    const Stamp stamp = trace.stamp + (Stamp{thread} << kThreadShift);
-    inLeaves(shadow, page + trace.offset + Address{thread} * trace.size, trace.size,
-             [&](Cell& leaf) { replay(shadow, leaf, stamp, trace.action); });
+    const Trace one = trace.ofThread(thread);
+    inLeaves(shadow, page + one.offset, one.size, [&](Cell& leaf) { replay(shadow, leaf, one.stamp, one.action); });
   }
 }
 
@@ -59,10 +58,11 @@ Page& Memory::pageOf(const Allocation& allocation, std::uint32_t number) {
 }
 
 void Memory::materialise(const Allocation& allocation, Address address, std::uint64_t size) {
-  inPages(allocation, address, size, [&](Page& page, std::uint32_t number, unsigned, unsigned) {
+  inPages(allocation, address, size, [&](const PagePart& part) {
+    Page& page = part.page;
     if (page.inCells) return;
-    const Address begin = allocation.base + number * kPage;
-    const unsigned length = allocation.lengthOfPage(number);
+    const Address begin = part.address - part.begin;
+    const unsigned length = part.lengthOfPage;
     shadow.paint(begin, length, page.unwritten ? kNeverWritten : kInitialised);
     if (!page.isSet(0, length)) origins.erase(begin, length);
     for (unsigned at = 0; page.unset && at < length; at += 4) {

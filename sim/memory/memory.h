@@ -6,6 +6,15 @@
 
 namespace heddle {
 
+// The part of a range that lies in one page.
+struct PagePart {
+  Page& page;
+  Address address;
+  std::uint16_t begin;  // in the page
+  std::uint16_t length;
+  unsigned lengthOfPage;
+};
+
 struct Memory {
   // Makes a range memory that nothing has written.
   void paintUnset(Address address, std::uint64_t size);
@@ -16,14 +25,15 @@ struct Memory {
   bool compact(const Allocation& allocation, std::uint32_t number, Time floor) const;
   // The heap's allocations share their pages, which are always in cells.
   static Page& pageOf(const Allocation& allocation, std::uint32_t number);
-  // Visits the parts of a range: the page, its number, where in it the part begins, and its length.
   template <class Visit>
   static void inPages(const Allocation& allocation, Address address, std::uint64_t size, Visit visit) {
     auto offset = static_cast<std::uint64_t>(allocation.offsetOf(address));
     for (const std::uint64_t end = offset + size; offset < end; offset = roundDown(offset, kPage) + kPage) {
       const auto number = static_cast<std::uint32_t>(offset / kPage);
-      const unsigned begin = offset % kPage;
-      visit(pageOf(allocation, number), number, begin, static_cast<unsigned>(std::min(end - offset, kPage - begin)));
+      const auto begin = static_cast<std::uint16_t>(offset % kPage);
+      visit(PagePart{pageOf(allocation, number), allocation.base + offset, begin,
+                     static_cast<std::uint16_t>(std::min(end - offset, kPage - begin)),
+                     allocation.lengthOfPage(number)});
     }
   }
 

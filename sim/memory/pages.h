@@ -40,6 +40,9 @@ struct PageBits {
     inWords(begin, length, [&](unsigned word, std::uint64_t bits) { missing |= ~words[word] & bits; });
     return missing == 0;
   }
+  void add(const PageBits& other) {
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] |= other.words[i];
+  }
   bool meets(const PageBits& other) const {
     std::uint64_t both = 0;
     for (std::size_t i = 0; i < words.size(); ++i) both |= words[i] & other.words[i];
@@ -52,14 +55,18 @@ struct Trace {
   Stamp stamp;  // of the first
   std::uint16_t offset;
   std::uint16_t size;  // of each
-  std::uint8_t threads;
+  std::uint16_t threads;
   Action action;
 
   unsigned length() const { return size * threads; }
+  Trace ofThread(unsigned thread) const {
+    return {stamp + (Stamp{thread} << kThreadShift), static_cast<std::uint16_t>(offset + thread * size), size, 1,
+            action};
+  }
   // Takes in the next one, if that only goes on where it ends.
   bool absorb(const Trace& next) {
-    const bool continues = stamp + (Stamp{threads} << kThreadShift) == next.stamp && size == next.size &&
-                           offset + length() == next.offset && threads + next.threads <= UINT8_MAX;
+    const bool continues =
+        stamp + (Stamp{threads} << kThreadShift) == next.stamp && size == next.size && offset + length() == next.offset;
     if (continues) threads += next.threads;
     return continues;
   }

@@ -32,10 +32,6 @@ bool isWorthPacking(const Cell& word) {
   return isShadow(word) && !isShared(address);
 }
 
-bool isUnset(const Cell& leaf) {
-  return leaf.first == Shadow::kHistory ? Shadow::historyOf(leaf).unset : (leaf.first & kUnset) != 0;
-}
-
 Cell untouched(bool unset) { return {unset ? kNeverWritten : kInitialised, 0}; }
 
 std::span<Cell> leavesOf(Cell& word) {
@@ -55,7 +51,7 @@ bool describe(const Cell& leaf, Time floor, Pattern& pattern) {
     return pattern.add(std::array{Shadow::kHistory, headerOf(history)}) && pattern.add(history.stamps);
   }
   return leaf.first != 0 &&
-         pattern.add(std::array{timeOf(leaf.first) < floor ? untouched(isUnset(leaf)).first : leaf.first,
+         pattern.add(std::array{timeOf(leaf.first) < floor ? untouched(Shadow::isUnset(leaf)).first : leaf.first,
                                 timeOf(leaf.second) < floor ? 0 : leaf.second});
 }
 
@@ -68,9 +64,9 @@ bool History::isSound() const {
 
 unsigned Shadow::unsetBytes(const Cell& word) {
   if (isPacked(word)) return word.second & kAllBytes;
-  if (word.first != kSplit) return isUnset(word) ? kAllBytes : 0;
+  if (word.first != kSplit) return Shadow::isUnset(word) ? kAllBytes : 0;
   unsigned unset = 0;
-  for (unsigned byte = 0; byte < 4; ++byte) unset |= isUnset(splitOf(word).bytes[byte]) ? 1U << byte : 0;
+  for (unsigned byte = 0; byte < 4; ++byte) unset |= Shadow::isUnset(splitOf(word).bytes[byte]) ? 1U << byte : 0;
   return unset;
 }
 
@@ -134,7 +130,7 @@ void Shadow::forgetTimes(Address address, std::uint64_t size) {
       continue;
     }
     for (Cell& leaf : leavesOf(word)) {
-      if (leaf.first != 0) leaf = untouched(isUnset(leaf));
+      if (leaf.first != 0) leaf = untouched(Shadow::isUnset(leaf));
     }
   }
 }

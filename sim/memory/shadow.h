@@ -41,6 +41,9 @@ class Shadow {
 
   static Split& splitOf(const Cell& cell) { return *pointerTo<Split>(cell.second); }
   static History& historyOf(const Cell& cell) { return *pointerTo<History>(cell.second); }
+  static bool isUnset(const Cell& leaf) {
+    return leaf.first == kHistory ? historyOf(leaf).unset : (leaf.first & kUnset) != 0;
+  }
   // A bit for each byte of the word that is memory, and that nothing has initialised.
   static unsigned unsetBytes(const Cell& word);
   // The same for up to 16 bytes.

@@ -109,8 +109,7 @@ Request Invocation::request() const {
   Plan plan = token          ? token->plan
               : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
                              : Plan{options.machine};
-  const bool needsThreads =
-      options.advise || options.gdb || options.stress != 0 || plan.machine.lockstep || plan.machine.weak;
+  const bool needsThreads = options.advise || options.gdb || options.stress != 0 || plan.machine.needsScalarEngine();
   if (options.verb == kRun && !token && !options.seed && !options.has("--engine") && !needsThreads)
     plan.machine.engine = kWide;
   const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);

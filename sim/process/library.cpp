@@ -136,7 +136,7 @@ Report run(const Schedule& schedule, const Body& body) {
   if (!schedule.replay.empty()) return replay(tokenForThisTest(schedule.replay), body);
   Machine machine = machineFor(schedule);
   machine.engine = static_cast<std::uint32_t>(schedule.engine);
-  if (machine.engine != kScalar && (schedule.seed || machine.lockstep || machine.weak))
+  if (machine.engine != kScalar && (schedule.seed || machine.needsScalarEngine()))
     throw BadInput("the wide engine cannot go with a seed, lockstep warps or weak memory");
   return runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body);
 }

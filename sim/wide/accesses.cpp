@@ -16,8 +16,7 @@ void goFar(Fiber& me, std::uint32_t lanes, PortWord word, Routine routine, const
 }  // namespace
 
 void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
-  constexpr auto kFirst = static_cast<unsigned>(Routine::Read);
-  const unsigned size = 1U << (word.routine - kFirst) % 5;
+  const unsigned size = sizeOf(static_cast<Routine>(word.routine));
   const Class plain = word.routine < static_cast<unsigned>(Routine::Write) ? Class::Read : Class::Write;
   Port& port = portOf(me, word);
   std::array<Row, 4> results;

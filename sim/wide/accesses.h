@@ -33,7 +33,7 @@ HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint6
     if (me.worker->checks) Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
     return;
   }
-  if (port.isStrong) me.worker->awaitTurn();
+  if (port.isStrong) me.worker->awaitTurn(*port.region, me.offsets);
   const Classes* free = port.region->free;
   const Classes own = classes(port.own);
   Classes everywhere = own & free[reach.least / kPage];
@@ -83,6 +83,9 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, 
   reach.least = least;
   reach.most = most;
   if (needsNoCheck(me, port, reach)) return region.bytes;
+  if (me.worker->leavesTraces && port.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
+      region.allocation != nullptr && Check<Size>(me, port, lanes, true).readsOn(reach))
+    return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks) {
     Check<Size>(me, port, lanes, true).inShared(reach);
   } else {
@@ -170,11 +173,9 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address ba
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
   // In global memory, the bytes between may be another worker's.
-  if (Size == 4 && reach.isStraight && (lanes == kAllLanes || portOf(me, word).region->allocation == nullptr)) {
+  if (Size == 4 && reach.isStraight && lanes != kAllLanes && portOf(me, word).region->allocation == nullptr) {
     unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
-    return store(straight, lanes == kAllLanes ? load(me.operands[0])
-                           : among(lanes)     ? load(me.operands[0])
-                                              : load(straight));
+    return store(straight, among(lanes) ? load(me.operands[0]) : load(straight));
   }
   if (reach.isStraight && lanes == kAllLanes) {
     std::array<Word<Size>, std::size_t{kWarpSize} * kWordsIn<Size>> words;

@@ -1,7 +1,8 @@
 #include "wide/attempt.h"
 
 #include <cstring>
-#include <thread>
+
+#include "wide/commit.h"
 
 namespace heddle::wide {
 namespace {
@@ -12,25 +13,10 @@ constexpr PageBits kEveryByte = [] {
   return bits;
 }();
 
-bool covers(Sheet& sheet, Class own, const Trace& trace) {
-  return sheet.of(own).bits != nullptr && sheet.of(own).bits->allIn(trace.offset, trace.length());
-}
-
-bool conflict(const Sheet& a, const Sheet& b) {
-  bool found = false;
-  forEachBit(a.loose | a.marked, [&](unsigned own) {
-    forEachBit(rivalsOf(static_cast<Class>(own)) & (b.loose | b.marked), [&](unsigned rival) {
-      found = found || ((a.loose >> own | b.loose >> rival) & 1) != 0 || a.marks[own].bits->meets(*b.marks[rival].bits);
-    });
-  });
-  return found;
-}
-
 }  // namespace
 
-Attempt::Attempt(const Job& job, Care& care, Arena& arena, unsigned workers)
-    : job(job), care(care), nextCare_(care), arena_(arena), positions_(workers) {
-  arena.reset();
+Attempt::Attempt(const Job& job, Care& care, Crew& crew, unsigned workers)
+    : job(job), care(care), turns(workers), nextCare_(care), crew_(crew), workers_(workers) {
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
     stride_ = std::clamp(job.spec.blockCount() / (32 * workers), 1U, 64U);
@@ -38,20 +24,14 @@ Attempt::Attempt(const Job& job, Care& care, Arena& arena, unsigned workers)
 
 std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
   const std::uint64_t count = job.spec.blockCount();
+  turns.moveTo(worker, {});
   const std::uint64_t first = hasFailed() ? count : std::min(count, nextBlock_.fetch_add(stride_));
-  positions_[worker].block.store(first, std::memory_order_release);
+  turns.moveTo(worker, {static_cast<std::uint32_t>(first), 0});
   if (worker == 0) job.gauge.done.store(first, std::memory_order_relaxed);
   return {first, std::min(count, first + stride_)};
 }
 
-void Attempt::awaitEarlierBlocks(unsigned worker) const {
-  const std::uint32_t own = positions_[worker].block.load(std::memory_order_relaxed);
-  for (const Position& other : positions_) {
-    while (other.block.load(std::memory_order_acquire) < own && !hasFailed()) std::this_thread::yield();
-  }
-}
-
-Region Attempt::regionAt(Address address) {
+Region Attempt::regionAt(Address address, Arena& arena) {
   const std::scoped_lock locked(lock_);
   const Allocation* allocation = job.memory.allocations.holding(address);
   if (allocation == nullptr || allocation->unborn || !allocation->isOpenTo(job.spec.device, job.spec.peers) ||
@@ -59,10 +39,17 @@ Region Attempt::regionAt(Address address) {
     return {};
   const std::uint64_t skipped = roundDown(allocation->offsetOf(address), Region::kLargest);
   const Address base = allocation->base + skipped;
+  const auto size = static_cast<std::uint32_t>(std::min<std::uint64_t>(Region::kLargest, allocation->size - skipped));
+  const std::size_t pages = roundUp(size, kPage) / kPage;
+  OpenPage**& opened = opened_[base];
+  if (opened == nullptr) opened = arena.make<OpenPage*>(pages);
   return {.base = base,
-          .size = static_cast<std::uint32_t>(std::min<std::uint64_t>(Region::kLargest, allocation->size - skipped)),
+          .size = size,
           .bytes = bytesAt(base),
           .allocation = allocation,
+          .opened = opened,
+          .sheets = arena.make<Sheet*>(pages),
+          .free = arena.make<Classes>(pages),
           .careful = care.regions.contains(base)};
 }
 
@@ -81,21 +68,25 @@ void Attempt::markForeign(Sheet& sheet, Arena& arena) const {
 }
 
 bool Attempt::open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena) {
-  const std::scoped_lock locked(lock_);
-  const Allocation& allocation = *region.allocation;
-  const std::uint32_t inAllocation = number + allocation.offsetOf(region.base) / kPage;
-  Page& page = Memory::pageOf(allocation, inAllocation);
-  if (page.inCells && !job.memory.compact(allocation, inAllocation, job.operations.floor())) return false;
-  OpenPage*& open = pages_[&page];
+  std::unique_lock locked(lock_);
+  OpenPage*& open = region.opened[number];
   if (open == nullptr) {
-    open = new (arena_.take<OpenPage>(1))
-        OpenPage{&page, region.bytes + number * kPage, allocation.lengthOfPage(inAllocation)};
+    const Allocation& allocation = *region.allocation;
+    const std::uint32_t inAllocation = number + allocation.offsetOf(region.base) / kPage;
+    Page& page = Memory::pageOf(allocation, inAllocation);
+    if (page.inCells && !job.memory.compact(allocation, inAllocation, job.operations.floor())) return false;
     page.forgetBefore(job.operations.floor());
+    if (job.leavesTraces && page.traces.size() > Page::kMostTraces) return false;
+    open = new (arena.take<OpenPage>(1))
+        OpenPage{&page, region.bytes + number * kPage, allocation.lengthOfPage(inAllocation),
+                 overlaps() ? arena.make<Claims>() : nullptr};
+    pages_.push_back(open);
   }
   sheet.open = open;
   sheet.sibling = std::exchange(open->sheets, &sheet);
+  locked.unlock();
+  const Page& page = *sheet.open->page;
   sheet.unset = page.unwritten ? &kEveryByte : page.unset.get();
-  sheet.traces = page.traces.size();
   markForeign(sheet, arena);
   return true;
 }
@@ -108,66 +99,47 @@ void Attempt::save(Sheet& sheet, Arena& arena) {
   if (!open.page->unwritten && std::memcmp(open.bytes, kZeros.data(), open.length) != 0)
     std::memcpy(copy = arena.take<unsigned char>(kPage), open.bytes, open.length);
   // No worker writes before it has passed this, so the first to come has seen the page as it was.
-  const std::scoped_lock locked(lock_);
-  if (!std::exchange(open.saved, true)) open.copy = copy;
+  if (!open.saved.exchange(true)) open.copy = copy;
 }
 
 void Attempt::fail(std::optional<Reason> reason, const Care& more) {
   const std::scoped_lock locked(lock_);
   if (!failed_.exchange(true)) reason_ = reason;
+  nextCare_.inTurn |= more.inTurn;
   nextCare_.ports.insert(more.ports.begin(), more.ports.end());
   nextCare_.regions.insert(more.regions.begin(), more.regions.end());
 }
 
-void Attempt::compareWorkers() {
-  for (const auto& [page, open] : pages_) {
-    for (const Sheet* one = open->sheets; one != nullptr; one = one->sibling) {
-      for (const Sheet* other = one->sibling; other != nullptr; other = other->sibling) {
-        if (conflict(*one, *other)) return fail(Reason::Race);
-      }
-    }
-  }
-}
-
-void Attempt::undo() {
-  for (const auto& [page, open] : pages_) {
-    if (!open->saved) continue;
-    open->copy != nullptr ? std::memcpy(open->bytes, open->copy, open->length)
-                          : std::memset(open->bytes, 0, open->length);
-  }
-}
-
-// Whatever races with such a trace races with this launch too.
-void Attempt::dropSuperseded(Sheet& sheet) const {
-  std::erase_if(sheet.open->page->traces, [&](const Trace& old) {
-    return covers(sheet, Class::Write, old) ||
-           (old.action == Action::Read && covers(sheet, Class::Read, old) &&
-            job.operations.operationAt(timeOf(old.stamp)).precedes(job.operation.known.streams));
+void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
+  constexpr std::size_t kGrain = 32;
+  crew_.share(workers_, pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+    for (const OpenPage* open : std::span(pages_).subspan(begin, end - begin)) visit(*open);
   });
 }
 
-void Attempt::commit(const std::vector<std::pair<Sheet*, Trace>>& traces) {
-  for (const auto& [page, open] : pages_) {
-    for (Sheet* sheet = open->sheets; sheet != nullptr; sheet = sheet->sibling) {
-      for (const Class own : kSetters) {
-        if (const PageBits* written = sheet->of(own).bits) page->markSet(*written, open->length);
-      }
-    }
-  }
-  if (!job.leavesTraces) return;
-  for (const auto& [page, open] : pages_) dropSuperseded(*open->sheets);
+void Attempt::compareWorkers() {
+  forEachPage([&](const OpenPage& open) {
+    if (workersConflict(open)) fail(Reason::Race);
+  });
+}
+
+void Attempt::undo() {
+  forEachPage([](const OpenPage& open) {
+    if (!open.saved) return;
+    open.copy != nullptr ? std::memcpy(open.bytes, open.copy, open.length) : std::memset(open.bytes, 0, open.length);
+  });
+}
+
+void Attempt::commit() {
   const Time first = job.operations.now();
-  for (std::uint32_t block = 0; block < job.spec.blockCount(); ++block) {
+  for (std::uint32_t block = 0; job.leavesTraces && block < job.spec.blockCount(); ++block) {
     const Time chunk = job.operations.takeChunk(job.operation, block);
     job.operations.close(chunk, chunk + Operations::kChunk);
   }
-  for (auto [sheet, trace] : traces) {
-    if (trace.action != Action::Write && covers(*sheet, Class::Write, trace)) continue;
-    const Time block = timeOf(trace.stamp);
-    trace.stamp += stampAt(first + block * Operations::kChunk) - stampAt(block);
-    std::vector<Trace>& kept = sheet->open->page->traces;
-    if (kept.empty() || !kept.back().absorb(trace)) kept.push_back(trace);
-  }
+  forEachPage([&](const OpenPage& open) {
+    markWrittenAsSet(open);
+    if (job.leavesTraces) leaveTraces(open, first, job.operation, job.operations);
+  });
 }
 
 }  // namespace heddle::wide

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/crew.h"
 #include "base/gauge.h"
 #include "exec/launch_spec.h"
 #include "memory/memory.h"
@@ -15,10 +16,11 @@
 
 namespace heddle::wide {
 
-// Where loose accesses have met rivals. It only changes how fast a launch runs.
+// Where bets have been lost. It only changes how fast a launch runs.
 struct Care {
   std::set<std::uint32_t> ports;
   std::set<Address> regions;
+  bool inTurn = false;  // a block's atomics wait until all earlier blocks have ended
 };
 
 // The later access of a race whose lines the user accepts.
@@ -41,32 +43,21 @@ struct Job {
   WideEntry* entry = nullptr;
 };
 
-struct OpenPage {
-  Page* page;
-  unsigned char* bytes;
-  unsigned length;
-  Sheet* sheets = nullptr;
-  bool saved = false;
-  const unsigned char* copy = nullptr;  // null if it held zeros
-};
-
 class Attempt {
  public:
-  Attempt(const Job& job, Care& care, Arena& arena, unsigned workers);
+  Attempt(const Job& job, Care& care, Crew& crew, unsigned workers);
 
   // For workers, which may call these at the same time.
   // The next blocks to run. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
-  // Atomics take effect in the order of their blocks, so that the number of workers changes no result.
-  void awaitEarlierBlocks(unsigned worker) const;
-  // The worker takes no more blocks.
-  void retire(unsigned worker) { positions_[worker].block = ~0U; }
-  bool isShared() const { return positions_.size() > 1; }
+  bool isShared() const { return workers_ > 1; }
+  // Whether a block's atomics may come before earlier blocks have ended.
+  bool overlaps() const { return isShared() && stride_ == 1 && !care.inTurn; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
-  Region regionAt(Address address);
+  Region regionAt(Address address, Arena& arena);
   // False if the page cannot leave its cells.
   bool open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena);
-  void save(Sheet& sheet, Arena& arena);
+  static void save(Sheet& sheet, Arena& arena);
   // Without a reason, it is to start again with more care.
   void fail(std::optional<Reason> reason, const Care& more = {});
   bool hasFailed() const { return failed_.load(std::memory_order_relaxed); }
@@ -75,29 +66,26 @@ class Attempt {
   void compareWorkers();
   std::optional<Reason> reason() const { return reason_; }
   void undo();
-  // A trace's time is its block's number.
-  void commit(const std::vector<std::pair<Sheet*, Trace>>& traces);
+  void commit();
 
   const Job& job;
   const Care care;
+  Turns turns;
 
  private:
-  struct alignas(64) Position {
-    std::atomic<std::uint32_t> block = 0;  // the worker has ended all of its own before this
-  };
-
-  void dropSuperseded(Sheet& sheet) const;
   void markForeign(Sheet& sheet, Arena& arena) const;
+  void forEachPage(const std::function<void(const OpenPage&)>& visit);
 
   Care& nextCare_;
-  Arena& arena_;
-  std::mutex lock_;
-  std::unordered_map<Page*, OpenPage*> pages_;
-  std::vector<Position> positions_;
+  Crew& crew_;
+  const unsigned workers_;
   std::uint32_t stride_ = 1;  // how many blocks a worker takes at once
-  std::atomic<std::uint64_t> nextBlock_ = 0;
   std::atomic<bool> failed_ = false;
   std::optional<Reason> reason_;
+  alignas(64) std::atomic<std::uint64_t> nextBlock_ = 0;
+  alignas(64) SpinLock lock_;
+  std::vector<OpenPage*> pages_;
+  std::map<Address, OpenPage**> opened_;  // by region
 };
 
 }  // namespace heddle::wide

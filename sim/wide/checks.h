@@ -39,6 +39,24 @@ class Check {
     own == Class::Write ? markWritten(track, strips) : mark(track, 0, lanes_);
   }
 
+  // The usual traced read: a whole warp goes on through a page that is set, and has only been read. False if it is not.
+  HEDDLE_WIDE bool readsOn(const Reach& reach) {
+    Sheet* sheet = region_.sheets[reach.least / kPage];
+    const unsigned begin = reach.least % kPage;
+    const unsigned end = begin + kWarpSize * Size;
+    constexpr Classes kRead = classes(Class::Read);
+    if (sheet == nullptr || end > kPage || begin < sheet->read.begin || begin > sheet->read.end ||
+        sheet->read.end == 0 || sheet->marked != kRead || sheet->loose != kRead || sheet->unset != nullptr)
+      return false;
+    if (end <= sheet->read.end) return true;
+    const unsigned known = (sheet->read.end - begin) / Size;
+    within_ = kPage - 1;
+    leaveTrace(*sheet, known, kWarpSize - known);
+    sheet->of(Class::Read).bits->set(sheet->read.end, end - sheet->read.end);
+    sheet->read.end = end;
+    return true;
+  }
+
   // All the lanes are in this page.
   HEDDLE_WIDE void inPage(std::uint32_t number) {
     const Class own = port_.own;
@@ -214,12 +232,21 @@ class Check {
     const Site& site = *port_.site;
     const Stamp stamp = Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
                         (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
-    worker_.trace(sheet,
-                  {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint8_t>(threads), site.action});
+    worker_.trace(
+        sheet, {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint16_t>(threads), site.action});
+  }
+
+  HEDDLE_WIDE void extendRun(Sheet::Run& run, bool isFirst) const {
+    const auto begin = static_cast<std::uint16_t>(at(first()));
+    const auto end = static_cast<std::uint16_t>(begin + length());
+    if (isFirst) run = {begin, end};
+    const bool joins = isRun() && run.end != 0 && begin <= run.end && run.begin <= end;
+    run = joins ? Sheet::Run{std::min(run.begin, begin), std::max(run.end, end)} : Sheet::Run{};
   }
 
   HEDDLE_WIDE void markPage(Sheet& sheet) const {
     Sheet::Marks& marks = sheet.of(port_.own);
+    if (worker_.leavesTraces && port_.own == Class::Read) extendRun(sheet.read, marks.bits == nullptr);
     if (marks.bits == nullptr) marks.bits = worker_.arena.make<PageBits>();
     sheet.marked |= classes(port_.own);
     // A fixed read is ordered with no rival, so it does not matter who made it. Another that is marked only for the

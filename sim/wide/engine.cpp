@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
-#include <thread>
-
 #include "memory/shared_layout.h"
 
 namespace heddle::wide {
@@ -16,7 +13,6 @@ constexpr std::uint64_t kHot = 1 << 15;
 constexpr std::uint64_t kLargeKernel = 1 << 16;
 // With fewer threads than this for each, another worker costs more than it saves.
 constexpr std::uint64_t kWorthAWorker = 1 << 11;
-constexpr unsigned kMostWorkers = 128;  // each reserves much address space
 
 #define HEDDLE_TEXT(name, text) text,
 const char* describe(Reason reason) {
@@ -34,10 +30,11 @@ bool isPossible(const Job& job) {
 
 }  // namespace
 
-Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log& log) {
+Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log) {
   const LaunchSpec& spec = job.spec;
   if (!isPossible(job)) return {.whyNot = describe(Reason::Feature)};
   Record& record = records_[{spec.kernel, spec.block}];
+  Experience& experience = experiences[{spec.kernel, spec.block}];
   const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
   const std::uint64_t hot = kHot * (1 + spec.kernel->wide->size / kLargeKernel);
@@ -55,15 +52,18 @@ Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log&
   if (job.entry == nullptr) return {.whyNot = "it has no wide form"};
 
   SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
-  // Which read a trace names, and what a race that is let pass gives, would depend on the number of workers.
-  const bool isSerial = job.leavesTraces || !job.checks || spec.has(kHasAcceptedSites) || record.takesTurns;
+  // What a race that is let pass gives would depend on the number of workers.
+  const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || record.takesTurns;
   const std::uint64_t useful = isSerial ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
   const auto workers =
-      std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, std::min(jobs, kMostWorkers));
+      std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, std::min(jobs, Crew::kMostMembers));
   for (;;) {
     auto [steps, reason] = attempt(job, record, workers);
     // Only one worker's verdict is the same in every run.
-    if (reason && workers > 1) std::tie(steps, reason) = attempt(job, record, 1);
+    if (reason && workers > 1) {
+      record.care.inTurn |= reason == Reason::Waiting;
+      std::tie(steps, reason) = attempt(job, record, 1);
+    }
     if (steps) return experience.failures = 0, Outcome{steps, "", workers_.front().accepted};
     if (!reason) continue;
     experience.whyNot = describe(*reason);
@@ -74,21 +74,11 @@ Engine::Outcome Engine::run(Job job, Experience& experience, unsigned jobs, Log&
 
 std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(const Job& job, Record& record,
                                                                                unsigned workers) {
-  if (!arena_) arena_.emplace();
   while (workers_.size() < workers) workers_.emplace_back(workers_.size());
   const auto began = Stopwatch::now();
-  Attempt attempt(job, record.care, *arena_, workers);
-  {
-    // The program's signals are for its own threads.
-    sigset_t every;
-    sigset_t before;
-    sigfillset(&every);
-    if (workers > 1) pthread_sigmask(SIG_BLOCK, &every, &before);
-    std::vector<std::jthread> threads;
-    for (unsigned i = 1; i < workers; ++i) threads.emplace_back([&, i] { onThread_(), workers_[i].run(attempt); });
-    if (workers > 1) pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    workers_.front().run(attempt);
-  }
+  Attempt attempt(job, record.care, crew_, workers);
+  for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
+  crew_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
   if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
   if (attempt.hasFailed()) {
     attempt.undo();
@@ -99,7 +89,7 @@ std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(c
   for (unsigned i = 0; i < workers; ++i) busy += workers_[i].busy();
   if (workers > 1)
     record.takesTurns = job.spec.has(kHasGlobalAtomics | kPolls) && 4 * busy < 5 * (Stopwatch::now() - began);
-  attempt.commit(workers_.front().traces);
+  attempt.commit();
   std::uint64_t steps = 0;
   for (unsigned i = 0; i < workers; ++i) steps += workers_[i].steps();
   return {steps, std::nullopt};

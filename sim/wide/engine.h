@@ -17,10 +17,9 @@ class Engine {
     const char* whyNot = "";
     std::vector<AcceptedRace> accepted;
   };
-  // `onThread` is the first thing that each further thread calls.
-  explicit Engine(std::function<void()> onThread) : onThread_(std::move(onThread)) {}
+  explicit Engine(Crew& crew) : crew_(crew) {}
 
-  Outcome run(Job job, Experience& experience, unsigned jobs, Log& log);
+  Outcome run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log);
 
  private:
   // It outlives a run, and changes no result.
@@ -34,10 +33,9 @@ class Engine {
   std::pair<std::optional<std::uint64_t>, std::optional<Reason>> attempt(const Job& job, Record& record,
                                                                          unsigned workers);
 
-  std::function<void()> onThread_;
+  Crew& crew_;
   ByKernel<Record> records_;
   std::deque<Worker> workers_;
-  std::optional<Arena> arena_;
 };
 
 }  // namespace heddle::wide

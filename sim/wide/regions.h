@@ -6,10 +6,22 @@
 #pragma once
 #include "memory/allocations.h"
 #include "wide/tags.h"
+#include "wide/turns.h"
 
 namespace heddle::wide {
 
-struct OpenPage;
+struct Sheet;
+
+// What all workers share of a page of global memory.
+struct OpenPage {
+  Page* page;
+  unsigned char* bytes;
+  unsigned length;
+  Claims* claims;  // null unless blocks overlap
+  Sheet* sheets = nullptr;
+  std::atomic<bool> saved = false;
+  const unsigned char* copy = nullptr;  // null if it held zeros
+};
 
 // A page of global memory. Bits say which bytes the launch has accessed, and tags by whom in the running block.
 struct Sheet {
@@ -19,12 +31,17 @@ struct Sheet {
   };
 
   OpenPage* open;
-  Sheet* sibling;         // another worker's
-  const PageBits* unset;  // as the launch found it; null if no byte was
-  std::uint32_t traces;
+  Sheet* sibling;           // another worker's
+  const PageBits* unset;    // as the launch found it; null if no byte was
+  std::span<Trace> traces;  // their times are their blocks' numbers
   Classes loose;
   Classes marked;
   bool saved;
+  // In a launch that leaves traces: if it is not empty, exactly these bytes are marked as read.
+  struct Run {
+    std::uint16_t begin;
+    std::uint16_t end;
+  } read;
   std::array<Marks, kClasses> marks;  // a class has bits exactly if it is marked
 
   Marks& of(Class own) { return marks[static_cast<unsigned>(own)]; }
@@ -40,6 +57,7 @@ struct Region {
   const Allocation* allocation = nullptr;  // null for shared memory
 
   // Global memory, by page.
+  OpenPage** opened = nullptr;  // by any worker
   Sheet** sheets = nullptr;
   Classes* free = nullptr;  // those that need no further check
   bool careful = false;

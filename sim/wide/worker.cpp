@@ -50,7 +50,7 @@ void Worker::prepare() {
   checks = attempt->job.checks;
   leavesTraces = attempt->job.leavesTraces;
   steps_ = now_ = 0;
-  traces.clear();
+  turn_ = Turn::Alone;
   accepted.clear();
   tolerated_.clear();
   global_.clear();
@@ -102,18 +102,39 @@ void Worker::run(Attempt& own) {
   while (number_ == 0 || waited_ <= 4 * busy_) {
     const auto [first, end] = own.takeBlocks(number_);
     if (first == end) break;
-    hasTurn_ = !own.isShared();
     for (std::uint32_t id = first; id < end && !own.hasFailed(); ++id) runBlock(id);
     if (own.isShared()) busy_ = Stopwatch::now() - began - waited_;
   }
-  own.retire(number_);
+  own.turns.retire(number_);
 }
 
-void Worker::takeTurn() {
-  const Stopwatch::time_point began = Stopwatch::now();
-  attempt->awaitEarlierBlocks(number_);
-  waited_ += Stopwatch::now() - began;
-  hasTurn_ = true;
+void Worker::enterPhase(std::uint32_t phase) {
+  phase_ = phase;
+  if (!attempt->isShared()) return;
+  if (attempt->overlaps() || phase == 0) {
+    attempt->turns.moveTo(number_, {block_, phase});
+    turn_ = Turn::Awaited;
+  }
+}
+
+void Worker::takeTurn(Region& region, const Row& offsets) {
+  const Position mine{block_, phase_};
+  if (turn_ == Turn::Awaited) {
+    if (!attempt->turns.hasCome(mine)) {
+      const Stopwatch::time_point began = Stopwatch::now();
+      spinUntil([&] { return attempt->turns.hasCome(mine) || attempt->hasFailed(); });
+      waited_ += Stopwatch::now() - began;
+    }
+    // No later block can have gone ahead of one that is in its first phase.
+    turn_ = !attempt->overlaps() || (phase_ == 0 && attempt->turns.isFirst(block_)) ? Turn::Alone : Turn::Claiming;
+    if (turn_ == Turn::Alone) return;
+  }
+  for (const std::uint32_t offset : offsets) {
+    const Sheet* sheet = region.sheets[offset / kPage];
+    if ((sheet != nullptr ? *sheet : open(region, offset / kPage)).open->claims->claim(offset, mine)) continue;
+    attempt->fail(std::nullopt, {.inTurn = true});
+    abandonContext(caller_);
+  }
 }
 
 void Worker::forgetTags() {
@@ -135,6 +156,7 @@ void Worker::runBlock(std::uint32_t id) {
   const LaunchSpec& spec = attempt->job.spec;
   if (now_ > kOrderedWithNothing / 2) forgetTags();
   block_ = id;
+  enterPhase(0);
   epoch = blockStart = tick();
   usedTags_ = 0;
   meeting_ = {};
@@ -185,6 +207,7 @@ Fiber* Worker::after(const Fiber& me) {
   if (liveWarps_ == 0) return nullptr;
   if (attempt->hasFailed()) abandonContext(caller_);
   epoch = tick();
+  enterPhase(phase_ + 1);
   lastMeeting_ = std::exchange(meeting_, {});
   return &fibers_[std::countr_zero(liveWarps_)];
 }
@@ -246,11 +269,8 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
     port.region = &known->second;
   } else {
-    Region region = attempt->regionAt(address);
+    const Region region = attempt->regionAt(address, arena);
     if (address - region.base >= region.size) leave(Reason::Stray);
-    const std::size_t pages = roundUp(region.size, kPage) / kPage;
-    region.sheets = arena.make<Sheet*>(pages);
-    region.free = arena.make<Classes>(pages);
     port.region = &(global_[region.base + region.size] = region);
   }
   if (copies && shared != (plain == Class::Write)) leave(Reason::Feature);
@@ -288,9 +308,14 @@ Tag* Worker::takeTags() {
 
 void Worker::trace(Sheet& sheet, Trace trace) {
   trace.stamp |= stampAt(block_);
-  if (!traces.empty() && traces.back().first == &sheet && traces.back().second.absorb(trace)) return;
-  if (++sheet.traces > Page::kMostTraces) leave(Reason::Cells);
-  traces.emplace_back(&sheet, trace);
+  const std::size_t count = sheet.traces.size();
+  if (count != 0 && sheet.traces.back().absorb(trace)) return;
+  // There is room for the next power of four, from 4 on.
+  Trace* room = sheet.traces.data();
+  if (count == 0 || (count > 1 && std::has_single_bit(count) && std::countr_zero(count) % 2 == 0))
+    std::ranges::copy(sheet.traces, room = arena.take<Trace>(4 * std::max<std::size_t>(count, 1)));
+  sheet.traces = {room, count + 1};
+  sheet.traces.back() = trace;
 }
 
 Tiles& Worker::tiles() {

@@ -50,6 +50,8 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
+  // For one that may be left out of the next attempt.
+  void rest() { steps_ = 0, busy_ = {}; }
   void run(Attempt& attempt);
   std::uint64_t steps() const { return steps_; }
   // How long it has run blocks, and not waited for its turn.
@@ -71,9 +73,10 @@ class Worker {
   // Brings a shared variable to this epoch.
   void refresh(Region& region);
   Sheet& open(Region& region, std::uint32_t number);
-  void save(Sheet& sheet) { attempt->save(sheet, arena); }
-  void awaitTurn() {
-    if (!hasTurn_) takeTurn();
+  void save(Sheet& sheet) { Attempt::save(sheet, arena); }
+  // Before an atomic or volatile access to global memory.
+  void awaitTurn(Region& region, const Row& offsets) {
+    if (turn_ != Turn::Alone) takeTurn(region, offsets);
   }
   // They are of no time in this block, unless they are ordered with nothing.
   Tag* takeTags();
@@ -89,13 +92,13 @@ class Worker {
   bool leavesTraces = false;
   Tag blockStart = 0;
   Tag epoch = 0;
-  std::vector<std::pair<Sheet*, Trace>> traces;
   std::vector<AcceptedRace> accepted;  // the first of each site
 
  private:
   static void runFibers();
   void prepare();
-  void takeTurn();
+  void takeTurn(Region& region, const Row& offsets);
+  void enterPhase(std::uint32_t phase);
   void forgetTags();
   void runBlock(std::uint32_t id);
   // The warp to run after this one, which has stopped. Null if the block has ended.
@@ -123,7 +126,8 @@ class Worker {
   Tag now_ = 0;
   std::uint32_t block_ = 0;
   std::uint32_t liveWarps_ = 0;
-  bool hasTurn_ = false;
+  std::uint32_t phase_ = 0;
+  enum class Turn : std::uint8_t { Awaited, Claiming, Alone } turn_ = Turn::Alone;
   Stopwatch::duration waited_{};
   Stopwatch::duration busy_{};
   struct Meeting {

@@ -58,6 +58,48 @@ ENDLESS = """\
     }
     """
 
+OVERLAPS = """\
+    #include <cstdio>
+    __global__ void chain(unsigned* ticket, volatile unsigned* sums, unsigned* out) {
+      __shared__ unsigned mine;
+      if (threadIdx.x == 0) mine = atomicAdd(ticket, 1);
+      __syncthreads();
+      unsigned own = mine;
+      for (int i = 0; i < 50 * (blockIdx.x % 7); ++i) own = own * 3 + threadIdx.x;
+      __syncthreads();
+      unsigned before = 1;
+      while (mine != 0 && (before = sums[(mine - 1) * 64 + threadIdx.x]) == 0) {}
+      sums[mine * 64 + threadIdx.x] = out[blockIdx.x * 64 + threadIdx.x] = (before * 5 + own) | 1;
+    }
+    __global__ void twice(unsigned* ticket, unsigned* out) {
+      unsigned own = atomicAdd(ticket, 1);
+      __syncthreads();
+      for (int i = 0; i < 500; ++i) own = own * 3 + threadIdx.x;
+      __syncthreads();
+      out[blockIdx.x * 64 + threadIdx.x] += own ^ atomicAdd(ticket, 1);
+    }
+    __global__ void blur(unsigned* out, const unsigned* in) {
+      const unsigned me = blockIdx.x * 64 + threadIdx.x;
+      out[me] += in[me + 40];
+      out[me] += in[me];
+    }
+    __global__ void poke(unsigned* in) { in[64 * 301 + 7] = 1; }
+    int main() {
+      static unsigned host[1 << 15];
+      unsigned *data, hash = 0;
+      cudaMalloc(&data, 4 * sizeof host), cudaMemset(data, 0, 4 * sizeof host);
+      chain<<<512, 64>>>(data + (3 << 15), data + (1 << 15), data);
+      twice<<<512, 64>>>(data + (3 << 15), data);
+      cudaStream_t first, second;
+      cudaStreamCreate(&first), cudaStreamCreate(&second);
+      blur<<<512, 64, 0, first>>>(data, data + (1 << 15));
+      poke<<<1, 1, 0, second>>>(data + (1 << 15));
+      cudaMemcpy(host, data, sizeof host, cudaMemcpyDeviceToHost);
+      for (const unsigned word : host) hash = hash * 31 + word;
+      printf("%u\\n", hash);
+    }
+    """
+
 
 def engines(report):
     return {notice.split("(")[0]: notice.split(" ran ")[1] for notice in report["notices"] if " ran " in notice}
@@ -90,6 +132,41 @@ class Wide(Case):
         self.assertEqual(engines(self.report("run", "--show-engines", "--seed", "1", program)), {})
         self.refused(["run", "--seed", "1", "--engine", "wide", program], "cannot go with --seed")
         self.assertIn("HEDDLE_PROCESSOR takes", self.heddle("run", program, status=125, HEDDLE_PROCESSOR="z80").stderr)
+
+    def test_blocks_that_overlap_keep_the_order_of_their_atomics_and_reads(self):
+        words = ["run", "--engine", "always-wide", "--show-engines", self.build(OVERLAPS)]
+        first = self.report(*words, status=66)
+        output = self.last.stdout
+        self.assertEqual([engines(first)[kernel] for kernel in ("chain", "twice", "blur")], ["wide."] * 3)
+        read = min(find(first, "data-race")["locations"], key=lambda location: location["line"])
+        self.assertEqual((read["line"], read["block"], read["thread"]), (22, [300, 0, 0], [31, 0, 0]))
+        for jobs in ("2", "2", "3", "8"):
+            self.assertEqual(self.report(*words, "--jobs", jobs), first)
+            self.assertEqual(self.last.stdout, output)
+
+    def test_helpers_survive_a_fork_and_do_not_outlive_the_program(self):
+        program = self.build("""\
+            #include <pthread.h>
+            #include <sys/wait.h>
+            #include <unistd.h>
+            #include <cstdio>
+            #include <vector>
+            int lastAfterFill(int value) {
+              std::vector<char> host((4 << 20) + 3);
+              char* data;
+              cudaMalloc(&data, host.size()), cudaMemset(data, value, host.size());
+              cudaMemcpy(host.data(), data, host.size(), cudaMemcpyDeviceToHost);
+              return host == std::vector<char>(host.size(), value) ? value : 0;
+            }
+            int main() {
+              int status = lastAfterFill(1);
+              if (fork() == 0) _exit(lastAfterFill(2));
+              wait(&status);
+              printf("%d %d\\n", WEXITSTATUS(status), lastAfterFill(3));
+              pthread_exit(nullptr);
+            }
+            """)
+        self.assertEqual(self.heddle("run", "--jobs", "3", program).stdout, "2 3\n")
 
     def test_wide_code_is_kept_and_needs_no_cache(self):
         program = self.build(ORDERS)

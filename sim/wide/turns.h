@@ -1,0 +1,64 @@
+// The order of the atomic and volatile accesses of blocks that run at the same time. At each address they take effect
+// in the order of their blocks, so that the number of workers changes no result.
+//
+// A block's phase is the number of barriers that it has passed. A block may go ahead once all earlier ones have left
+// that phase, on the bet that no earlier block comes to the same address in a later one. Claims find where that is
+// lost.
+#pragma once
+#include <atomic>
+#include <vector>
+
+#include "memory/windows.h"
+
+namespace heddle::wide {
+
+struct alignas(8) Position {
+  std::uint32_t block;
+  std::uint32_t phase;
+
+  friend bool operator==(Position, Position) = default;
+};
+
+// Who last made such an access to each strip of a page.
+class Claims {
+ public:
+  // False if the bet is lost. Call it before the access.
+  bool claim(std::uint32_t offset, Position mine) {
+    std::atomic<Position>& last = strips_[offset % kPage / kStrip];
+    if (last.load(std::memory_order_relaxed) == mine) return true;
+    const Position was = last.exchange(mine);
+    return was.block <= mine.block && was.phase <= mine.phase;
+  }
+
+ private:
+  static constexpr unsigned kStrip = 128;
+
+  std::array<std::atomic<Position>, kPage / kStrip> strips_{};
+};
+
+class Turns {
+ public:
+  explicit Turns(unsigned workers) : workers_(workers) {}
+
+  // A worker is at block 0 while it takes its next, because others cannot yet know which that is.
+  void moveTo(unsigned worker, Position position) { workers_[worker].position = position; }
+  void retire(unsigned worker) { moveTo(worker, kRetired); }
+  // Whether each earlier block has ended, or else has left this phase.
+  bool hasCome(Position mine) const {
+    return std::ranges::all_of(workers_, [&](const Own& other) {
+      const Position theirs = other.position;
+      return theirs.block >= mine.block || theirs.phase > mine.phase;
+    });
+  }
+  bool isFirst(std::uint32_t block) const { return hasCome({block, ~0U}); }
+
+ private:
+  static constexpr Position kRetired{~0U, 0};
+  struct alignas(64) Own {
+    std::atomic<Position> position = kRetired;
+  };
+
+  std::vector<Own> workers_;
+};
+
+}  // namespace heddle::wide
