@@ -11,7 +11,6 @@
 #include "base/refusal.h"
 
 namespace heddle {
-namespace {
 
 bool receiveAll(int socket, void* bytes, std::size_t size) {
   for (std::size_t done = 0; done < size;) {
@@ -21,8 +20,6 @@ bool receiveAll(int socket, void* bytes, std::size_t size) {
   }
   return true;
 }
-
-}  // namespace
 
 int checked(int result, const char* doing) {
   if (result < 0) throw BadInput(fmt::format("cannot {}: {}", doing, std::strerror(errno)));

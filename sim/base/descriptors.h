@@ -14,6 +14,7 @@ std::string contentsOf(int file);
 // Gives it a number beyond those that the program's own files get.
 int moveOutOfTheWay(int file);
 bool writeAll(int file, std::string_view bytes);
+bool receiveAll(int socket, void* bytes, std::size_t size);
 
 // A message is its length and then its bytes. These fail if the other end has gone.
 bool sendMessage(int socket, std::string_view bytes);

@@ -13,6 +13,7 @@
 #include "base/descriptors.h"
 #include "base/refusal.h"
 #include "process/invocation.h"
+#include "process/rewinding.h"
 #include "search/wire.h"
 
 namespace heddle {
@@ -45,9 +46,9 @@ bool isAlone() {
          waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0;
 }
 
-// Where each file that is only read stands. Null if the program holds any other.
-std::optional<std::map<int, off_t>> positionsOfInputs(const Holdings& holdings, const Holdings& atStart) {
-  std::map<int, off_t> positions;
+// Null if the program holds a file that it does not only read.
+std::optional<InputPositions> positionsOfInputs(const Holdings& holdings, const Holdings& atStart) {
+  InputPositions positions;
   for (const int file : holdings.files) {
     struct stat status{};
     fstat(file, &status);
@@ -78,31 +79,37 @@ Holdings Holdings::now() {
 Request serveRuns(int socket, const Holdings& atStart) {
   const int error = errno;
   const Holdings holdings = Holdings::now();
-  const std::optional<std::map<int, off_t>> positions = positionsOfInputs(holdings, atStart);
+  const std::optional<InputPositions> positions = positionsOfInputs(holdings, atStart);
   if (!positions || holdings.sharedMappings != atStart.sharedMappings || !isAlone() || !sendMessage(socket, ""))
     leave(0);
   struct sigaction programs{};
   const struct sigaction usual{};
   sigaction(SIGCHLD, &usual, &programs);
+  // A program that cannot be rewound is tried less and less often.
+  std::uint64_t forksOwed = 0;
+  std::uint64_t failures = 0;
   while (const std::optional<std::string> request = receiveMessage(socket)) {
-    for (const auto& [file, position] : *positions) lseek(file, position, SEEK_SET);
+    const bool inPlace = forksOwed == 0;
+    rewindInputs(*positions);
     Descendants descendants;
     // The program must not hear of it, as it would of `fork`.
     const pid_t child = _Fork();
     if (child == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       descendants.join();
-      close(socket);
       sigaction(SIGCHLD, &programs, nullptr);
+      if (!inPlace) close(socket);
+      auto own = unpack<Request>(inPlace ? serveInPlace(socket, *request, *positions) : *request);
       errno = error;
-      return unpack<Request>(*request);
+      return own;
     }
     int status = 0;
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     while (!descendants.await()) {
     }
-    if (child < 0 || !sendMessage(socket, std::to_string(endingOf(status)))) break;
+    forksOwed = inPlace ? std::uint64_t{1} << std::min<std::uint64_t>(2 * failures++, 32) : forksOwed - 1;
+    if (child < 0 || !sendMessage(socket, inPlace ? kAskAgain : std::to_string(endingOf(status)))) break;
   }
   leave(0);
 }

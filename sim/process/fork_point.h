@@ -1,4 +1,4 @@
-// A process that has run the host's set-up, up to where a schedule first has a say, and forks a run from there for each
+// A process that has run the host's set-up, up to where a schedule first has a say, and makes a run from there for each
 // request. It declines if the set-up has left anything that such runs would share, and not each have a copy of.
 #pragma once
 #include <set>
@@ -15,6 +15,9 @@ struct Holdings {
   std::set<int> files;
   unsigned sharedMappings = 0;
 };
+
+// The answer for a run that was given up. What it has written is void.
+inline constexpr const char* kAskAgain = "again";
 
 // It says an empty message when it is ready, and then answers each request with an Ending. Returns only in a run.
 Request serveRuns(int socket, const Holdings& atStart);

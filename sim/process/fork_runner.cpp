@@ -12,6 +12,7 @@
 
 #include "base/descriptors.h"
 #include "base/programs.h"
+#include "process/fork_point.h"
 #include "process/host_addresses.h"
 #include "process/signals.h"
 #include "search/wire.h"
@@ -168,6 +169,11 @@ void ForkRunner::startForkPoint() {
   point.journalMark = point.journal->mark();
 }
 
+void ForkRunner::ForkPoint::rewind() const {
+  journal->rewind(journalMark);
+  checked(ftruncate(output, lseek(output, outputMark, SEEK_SET)), "rewind a run's output");
+}
+
 void ForkRunner::endForkPoint() {
   if (!forkPoint_) return;
   kill(forkPoint_->process, SIGKILL);
@@ -194,8 +200,12 @@ std::optional<RunResult> ForkRunner::runFromForkPoint() {
   if (!forkPoint_) return std::nullopt;
   ForkPoint& point = *forkPoint_;
   const Instant began = Instant::clock::now();
-  const std::optional<std::string> answer =
-      sendMessage(point.socket, pack(request)) ? awaitAnswer(point) : std::nullopt;
+  const auto ask = [&] { return sendMessage(point.socket, pack(request)) ? awaitAnswer(point) : std::nullopt; };
+  std::optional<std::string> answer = ask();
+  if (answer == kAskAgain) {
+    point.rewind();
+    answer = ask();
+  }
   if (!answer) {
     kill(point.process, SIGKILL);
     std::optional<RunResult> soFar;
@@ -204,8 +214,7 @@ std::optional<RunResult> ForkRunner::runFromForkPoint() {
     return soFar;
   }
   RunResult result = resultOf(*point.journal, point.output, std::stoi(*answer), began);
-  point.journal->rewind(point.journalMark);
-  checked(ftruncate(point.output, lseek(point.output, point.outputMark, SEEK_SET)), "rewind a run's output");
+  point.rewind();
   // A run may have used up what the set-up left outside the process, such as a file.
   if (++point.runs != 2 && !point.confirmedExits.insert(result.exit).second) return result;
   RunResult whole = runFromStart();

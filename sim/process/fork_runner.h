@@ -38,6 +38,8 @@ class ForkRunner : public Runner {
   using Instant = std::chrono::steady_clock::time_point;
 
   struct ForkPoint {
+    void rewind() const;
+
     pid_t process;
     int socket;
     int output;

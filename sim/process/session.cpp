@@ -171,7 +171,9 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
   Device& device = programsDevice();
   const bool hasIssued = isRoot_ || device.streams().issued() != issuedAtFork_;
   if (!hasIssued && !section_ && refusal.empty()) return std::nullopt;
-  const BlockedSignal closedPipe(SIGPIPE);
+  // In a search, the output goes to a file.
+  std::optional<BlockedSignal> closedPipe;
+  if (invocation_.options.verb == kRun) closedPipe.emplace(SIGPIPE);
   if (mayRunWork && hasIssued && !Baton::isHeld()) device.drain();
   finished_ = true;
   device.flushOutput();

@@ -6,9 +6,6 @@
 #include "engine/host_access.h"
 #include "process/session.h"
 
-// The C library's own, under its other name.
-extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* previous);
-
 namespace heddle {
 namespace {
 

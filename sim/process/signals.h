@@ -5,6 +5,9 @@
 #pragma once
 #include <csignal>
 
+// The C library's own, under its other name.
+extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* previous);
+
 namespace heddle {
 
 void installSignalHandlers();

@@ -116,13 +116,13 @@ def scaling(folder: str) -> None:
 
 
 def explore(folder: str) -> None:
-    search = [HEDDLE, "explore", "--schedules", "1000", build(folder, *SMALL)]
+    search = [HEDDLE, "explore", "--schedules", "4000", build(folder, *SMALL)]
     # Two searches that share nothing show what this machine's second core can give.
     apart = ["sh", "-c", '"$@" --shard 1/2 & "$@" --shard 2/2; wait $!', "sh", *search]
     rounds = [[wall(*command, status=66) for command in (["taskset", "-c", "0", *search], [*search, "--jobs=2"], apart)]
               for _ in range(3)]
     one, two, unrelated = (min(times[i] for times in rounds) for i in range(3))
-    print(f"explore: {1000 / one:.0f} schedules a second on one core, and {one / two:.2f}x that on two; "
+    print(f"explore: {4000 / one:.0f} schedules a second on one core, and {one / two:.2f}x that on two; "
           f"two separate processes reach {one / unrelated:.2f}x")
 
 

@@ -44,6 +44,40 @@ class Search(Case):
         outcomes = self.report("explore", "--schedules", 5, program, stdin="42\n")["outcomes"]
         self.assertEqual([(outcome["stdout"], outcome["count"]) for outcome in outcomes], [("42", 5)])
 
+    def test_no_run_sees_what_an_earlier_one_did(self):
+        program = self.build("""\
+            #include <fcntl.h>
+            #include <sys/mman.h>
+            #include <unistd.h>
+            #include <cfenv>
+            #include <cstdio>
+            #include <vector>
+            __global__ void last(int* winner) { atomicExch(winner, threadIdx.x / 32); }
+            int visits;
+            thread_local int own;
+            int main() {
+              int *winner, *other, host;
+              std::vector<int> early(1 << 16, 1);
+              cudaMallocManaged(&winner, 4), cudaMallocManaged(&other, 1 << 16);
+              other[5000] = 7;
+              last<<<1, 128>>>(winner);
+              cudaDeviceSynchronize();
+              char* fresh = (char*)mmap(nullptr, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+              int* zeros = (int*)calloc(30000, 4);
+              printf("%d %d %d %d %d %d %c %d ", ++visits, ++own, ++early[9], ++fresh[5000], ++zeros[29000],
+                     other[5000]++, getchar(), fegetround() == FE_TONEAREST);
+              fesetround(FE_UPWARD), cudaFree(other), early = std::vector<int>(), munmap(fresh, 4096);
+              printf("%d\\n", host = *winner), fflush(stdout);
+              if (host == 1) printf("%d\\n", open("/dev/null", O_RDONLY) < 20);
+              return host == 2 ? *(volatile char*)fresh : 0;
+            }
+            """)
+        report = self.report("explore", "--schedules", "150", program, stdin="xyz", status=66)
+        start = "1 1 2 1 1 7 x 1 "
+        self.assertEqual({(outcome["stdout"], outcome["exit"]) for outcome in report["outcomes"]},
+                         {(start + "0\n", 0), (start + "1\n1\n", 0), (start + "2\n", 139), (start + "3\n", 0)})
+        self.assertEqual(sum(outcome["count"] for outcome in report["outcomes"]), 150)
+
     def test_a_hang_shrinks_to_a_short_story(self):
         program = self.build_case("classic_changed_flag")
         token = find(self.report("explore", program), "livelock")["replay"]
