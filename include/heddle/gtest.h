@@ -42,12 +42,12 @@ namespace adapter {
 
 inline void failFor(const Report& report) {
   for (const Finding& finding : report.findings) {
-    if (!isFailure(finding)) continue;
+    if (!isFailure(finding) || !finding.cause.empty()) continue;
     if (finding.locations.empty()) {
-      ADD_FAILURE() << describe(finding);
+      ADD_FAILURE() << describe(finding, report);
     } else {
       ADD_FAILURE_AT(finding.locations.back().file.c_str(), static_cast<int>(finding.locations.back().line))
-          << describe(finding);
+          << describe(finding, report);
     }
   }
 }
@@ -71,6 +71,7 @@ inline void runTest(Search search, void (*body)()) {
     }
   });
   failFor(report);
+  record(report);
   if (skipped) GTEST_SKIP();
 }
 
@@ -80,7 +81,10 @@ class GoogleTestListener : public testing::EmptyTestEventListener {
     const std::string name = std::string(test.test_suite_name()) + "." + test.name();
     beginTest(name, "--gtest_filter=" + name);
   }
-  void OnTestEnd(const testing::TestInfo& /*test*/) override { failFor(endTest()); }
+  void OnTestEnd(const testing::TestInfo& test) override {
+    if (test.result()->Failed()) recordSuspect();
+    failFor(endTest());
+  }
 };
 
 inline const bool kListening = (testing::UnitTest::GetInstance()->listeners().Append(new GoogleTestListener), true);

@@ -37,6 +37,15 @@ bool isFailure(const Finding& finding);
 // Like explore(), unless the program was given a token for this test, which it then replays.
 Report exploreOrReplay(const Search& search, const Body& body);
 std::string describe(const Finding& finding);
+// A finding without a cause, with those of the report that stand under it.
+std::string describe(const Finding& finding, const Report& report);
+// The report has failed this test, and goes into the program's own.
+void record(const Report& report);
+// It sees the report of each call of run() and explore(), even one that an exception leaves.
+void observe(std::function<void(const Report&)> observer);
+// The test may fail for a reason of its own. If it does, `recordSuspect` records the last report that was given here.
+void suspect(const Report& report);
+void recordSuspect();
 
 }  // namespace adapter
 }  // namespace heddle

@@ -2,7 +2,7 @@
 #pragma once
 #include <rapidcheck.h>
 
-#include <ostream>
+#include <iostream>
 
 #include "heddle.h"
 
@@ -41,6 +41,20 @@ inline rc::Gen<Schedule> schedules(Warps warps = Warps::Independent) {
       });
 }
 
+namespace adapter {
+
+// RapidCheck shows the log of the case that it has shrunk to. Outside a property, that log is stderr.
+inline void logForProperty(const Report& report) {
+  if (&RC_LOG() == &std::cerr) return;
+  for (const Finding& finding : report.findings) {
+    if (isFailure(finding) && finding.cause.empty()) RC_LOG() << describe(finding, report);
+  }
+  suspect(report);
+}
+
+inline const bool kLogging = (observe(logForProperty), true);
+
+}  // namespace adapter
 }  // namespace heddle
 
 template <>

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@
 
 namespace heddle {
 
-#define HEDDLE_ENUMERATOR(enumerator, name, meaning) enumerator,
+#define HEDDLE_ENUMERATOR(enumerator, ...) enumerator,
 enum class Kind : std::uint8_t { HEDDLE_KINDS(HEDDLE_ENUMERATOR) };
 #undef HEDDLE_ENUMERATOR
 
@@ -48,6 +49,7 @@ struct Location : SourceLine {
   bool inLibrary = false;                 // no frame of this thread is the user's own
   std::uint32_t accepts = 0;              // a bit for each kind that a comment accepts here
   std::vector<std::uintptr_t> hostStack;  // return addresses, until they have been turned into lines
+  std::uint32_t operation = 0;            // within a run: the launch, if it is not the finding's own
 };
 
 // The barriers that the warps of one block passed on the way to a finding.
@@ -71,6 +73,21 @@ struct Timeline {
   unsigned warps = 0;
   std::vector<Release> releases;
   std::vector<Mark> marks;
+  std::string kernel;
+};
+
+// The work of one stream, or one host thread, on the way to a finding. Oldest first.
+struct StreamLane {
+  std::string name;
+  std::vector<Location> work;
+  unsigned cited = 0;  // which of those took part
+};
+
+// One change that may end a finding.
+struct Remedy {
+  std::string change;  // a statement to add, if it ends in a semicolon
+  Location place;
+  bool after = false;  // that line's statement, and not before it
 };
 
 struct Finding {
@@ -89,6 +106,16 @@ struct Finding {
   std::optional<Timeline> timeline;
 
   std::vector<std::uint32_t> causes;  // within a run: the indices of those that would explain it; any other index does
+
+  std::string id;                   // equal for findings of one kind at the same lines
+  std::string cause;                // the id of the finding that it stands under, if any
+  bool isPair = false;              // the same change would end both; otherwise it may follow from that one
+  bool isSought = false;            // a search has reached it, or a token was given for it
+  std::vector<Remedy> remedies;     // the likeliest first
+  std::vector<Timeline> timelines;  // of its other blocks
+  std::vector<StreamLane> streams;
+  std::string arguments;               // that select the test which it failed
+  std::vector<std::uint32_t> follows;  // within a run: the indices of those that it may follow from
 };
 
 struct Outcome {
@@ -114,10 +141,23 @@ struct Share {
   bool exhausted = false;             // each has covered its whole part of an exhaustive search
 };
 
+// How often the device ran the lines of one file, and took each way of its branches.
+struct FileCounts {
+  std::map<unsigned, std::uint64_t> lines;
+  std::map<std::array<unsigned, 3>, std::uint64_t> branches;  // by line, column and way
+};
+
+// Whole lines, to go before a line or in its place.
+struct Edit {
+  SourceLine place;
+  std::string text;
+  bool replaces = false;
+};
+
 struct Report {
   std::uint64_t schedules = 0;
   Coverage coverage = Coverage::Sampled;
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  // each cause is followed by those that stand under it
   std::vector<Finding> accepted;  // by a comment or a suppression file
   std::vector<Outcome> outcomes;
   std::vector<Suppression> suppressions;
@@ -128,6 +168,9 @@ struct Report {
   std::string refusal;               // why heddle could not finish, if it could not
   std::vector<Share> shares;
   std::string unfinished;  // how a run was cut off, if one was; it is also the refusal, unless a finding fails
+  std::vector<std::string> unlaunched;       // the program's own kernels that no run launched
+  std::map<std::string, FileCounts> counts;  // under --coverage
+  std::vector<Edit> fix;                     // from heddle fix
 
   bool complete() const { return coverage == Coverage::Complete; }
   // No error, and nothing refused.

@@ -22,7 +22,7 @@ using __heddle::Type;
 using __heddle::WarpOp;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 4;
+inline constexpr std::uint32_t kAbiVersion = 5;
 
 // One level of a site's inlining chain.
 struct Frame {
@@ -38,6 +38,8 @@ struct Frame {
 
 enum class Storage : std::uint32_t { Global, Constant, ReadOnly, Managed, Shared, DynamicShared };
 
+struct Layout;
+struct Outline;
 struct Variable;
 
 // A pointer to another variable, inside a variable's first value.
@@ -59,6 +61,7 @@ struct Variable {
   std::uint32_t relocationCount;
   std::uint32_t alignment;
   Storage storage;
+  const Layout* layout;  // may be null
 };
 
 enum class Action : std::uint8_t { Read, Write, Atomic, Declare, Loop, Other };
@@ -77,6 +80,7 @@ enum SiteFlag : std::uint16_t {
   kWriteThrough = 128,  // a plain store that other blocks may poll, as they may a volatile one
   kContinues = 256,     // a later part of a vector that a library relies on the hardware to move in one piece
   kGridConstant = 512,  // it declares such a parameter
+  kAwaited = 16384,     // a plain read of one address, which a loop with no barrier repeats until it changes
   // The rest are of the accesses that the simulator makes on behalf of an instruction.
   kAsynchronous = 1024,  // it lasts until it is waited for
   kProxied = 2048,       // it sees an ordinary write only through a proxy fence
@@ -101,6 +105,9 @@ struct __heddle::Site {
   Type type;
   Order order;
   Scope scope;
+  std::uint8_t sourceBit;  // of an access; several of a function's may share one
+  std::uint64_t sources;   // the bits of the accesses that may decide whether it is reached, and with which address
+  const heddle::Outline* outline;  // of its function; may be null
 };
 
 namespace heddle {
@@ -153,7 +160,11 @@ struct Kernel {
   std::uint32_t maxThreads;    // from __launch_bounds__; 0 if there is none
   std::uint32_t architecture;  // 90 for sm_90
   ClusterRules clusters;
-  const WideSource* wide;  // null if only the scalar engine can run it
+  const WideSource* wide;         // null if only the scalar engine can run it
+  const Layout* parameterLayout;  // a struct; may be null
+  const Frame* definition;
+
+  bool isLibrarys() const { return definition != nullptr && definition->inLibrary != 0; }
 };
 
 // The bytes of a struct that no member covers.
@@ -181,6 +192,8 @@ struct __heddle::Module {
   heddle::Variable* const* openShared;
   const void* const* functions;  // those whose address is taken
   const heddle::Padding* const* paddings;
+  const heddle::Outline* const* outlines;
+  std::uint32_t isDebuggable;
 };
 
 namespace heddle {

@@ -81,9 +81,16 @@ cudaError_t Call::synchronise(cudaStream_t handle) const {
   if (target->captures()) return target->invalidate(cudaErrorStreamCaptureUnsupported);
   if (const cudaError_t error = mayUse(*target)) return error;
   touch(*target, Effect::Reads);
-  device.agents().await(device.streams().workOf(*target));
+  const Front work = device.streams().workOf(*target);
+  noteWait("wait of the host's", Wait::Kind::Stream, work);
+  device.agents().await(work);
   device.flushOutput();
   return cudaSuccess;
+}
+
+void Call::noteWait(const char* call, Wait::Kind kind, const Front& front, const Stream* waiter) const {
+  device.operations().noteWait({call, kind, stack(), device.streams().issued(), front.after,
+                                waiter != nullptr ? std::optional(waiter->id) : std::nullopt});
 }
 
 void Call::limitBacklog() const {

@@ -35,6 +35,8 @@ struct Call {
   cudaError_t enqueue(cudaStream_t handle, Work work) const;
   bool captures(cudaStream_t handle) const { return stream(handle) != nullptr && stream(handle)->captures(); }
   cudaError_t synchronise(cudaStream_t handle) const;
+  // For the help of a race that it does not prevent.
+  void noteWait(const char* call, Wait::Kind kind, const Front& front, const Stream* waiter = nullptr) const;
   // After work has been issued. Each operation that waits takes memory, so there is a limit.
   void limitBacklog() const;
   // Waits for all the work of a device.

@@ -49,7 +49,14 @@ cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& ext
   }
 
   const Allocation* allocation = allocations.nearest(rows.address);
-  if (allocation != nullptr && !allocation->freed && allocation->holds(rows.address, size)) return cudaSuccess;
+  if (allocation != nullptr && !allocation->freed && allocation->holds(rows.address, size)) {
+    const std::uint64_t now = call.device.streams().issued();
+    if (allocation->allows(rows.address, size, now)) return cudaSuccess;
+    Finding finding{.message = fmt::format("the {} is {} from", role, countOf(size, "byte"))};
+    describeStray(finding, *allocation, rows.address, now);
+    // CUDA knows nothing of the pieces, so the call does not fail.
+    return call.report(cudaSuccess, finding.kind, finding);
+  }
   const bool stale = allocation != nullptr && allocation->freed;
   const Place place = placeOf(allocations, nullptr, rows.address);
   Finding finding{.message = fmt::format("the {} is {} from {}, {}", role, countOf(size, "byte"), place.text,

@@ -20,8 +20,9 @@ class Family {
   Clock run(const char* what, Clock after, const std::function<void()>& work, const HostStack* issuedAt = nullptr) {
     const std::uint32_t id = agents_.streams().newId();
     after.raise(id, 1);
-    agents_.runNested(
-        {what, issuedAt != nullptr ? *issuedAt : head_.issuedAt, head_.stream, head_.sequence, after, mark_, id}, work);
+    agents_.runNested({what, issuedAt != nullptr ? *issuedAt : head_.issuedAt, head_.stream, head_.sequence, after,
+                       mark_, id, head_.number},
+                      work);
     return after;
   }
 

@@ -32,7 +32,10 @@ cudaError_t addEventNode(const Call& call, cudaStream_t stream, cudaEvent_t hand
 
 // The front is a copy, because other threads may run before the answer.
 cudaError_t answerQuery(const Call& call, const Front front) {
-  if (!call.device.agents().query(front, true)) return cudaErrorNotReady;
+  if (!call.device.agents().query(front, true)) {
+    call.noteWait("query that answers \"not ready\"", Wait::Kind::None, front);
+    return cudaErrorNotReady;
+  }
   call.device.flushOutput();
   return cudaSuccess;
 }
@@ -139,6 +142,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
       if (own->captures())
         return awaited.front.after.empty() ? cudaSuccess : own->invalidate(cudaErrorStreamCaptureIsolation);
       call.touch(*own, Effect::Writes);
+      call.noteWait("cudaStreamWaitEvent()", Wait::Kind::Event, awaited.front, own);
       call.device.streams().waitFor(*own, awaited.front);
       return cudaSuccess;
     }
@@ -203,6 +207,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& awaited) {
     if (awaited.captures()) return awaited.invalidate(cudaErrorCapturedEvent);
+    call.noteWait("cudaEventSynchronize()", Wait::Kind::Event, awaited.front);
     call.device.agents().await(Front(awaited.front));
     call.device.flushOutput();
     return cudaSuccess;
@@ -217,6 +222,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     call.touch(end, Effect::Reads);
     Front both = first.front;
     both.join(second->front);
+    call.noteWait("cudaEventElapsedTime()", Wait::Kind::None, both);
     if (!call.device.agents().query(both, false)) return cudaErrorNotReady;
     if (!first.time || !second->time) return cudaErrorInvalidResourceHandle;
     return give(

@@ -19,11 +19,34 @@ void Log::releaseHeld() {
   }
 }
 
+void Log::note(ByFinding& table, std::uint32_t finding, const Accesses& accesses) {
+  if (finding == kMuted || accesses.function == nullptr) return;
+  table.try_emplace({finding, accesses.function}, accesses).first->second.bits |= accesses.bits;
+}
+
+std::vector<Finding> Log::linked() const {
+  std::vector<Finding> all = findings_;
+  for (const auto& [finding, causes] : links_.after) {
+    if (!links_.alone.contains(finding)) all[finding].follows.assign(causes.begin(), causes.end());
+  }
+  for (const auto& [dependent, needs] : links_.dependents) {
+    for (const auto& [suspect, spoils] : links_.suspects) {
+      // A race shows at its second access, and the first may have done its harm by then.
+      const bool cameFirst = suspect.first < dependent.first ||
+                             (all[suspect.first].kind == Kind::DataRace && spoils.launch <= needs.launch);
+      if (spoils.function == needs.function && (spoils.bits & needs.bits) != 0 && cameFirst)
+        all[dependent.first].follows.push_back(suspect.first);
+    }
+  }
+  return all;
+}
+
 void Log::clear() {
   Log fresh;
   fresh.onDescribed = std::move(onDescribed);
   fresh.onNotice = std::move(onNotice);
   fresh.mutes = std::move(mutes);
+  fresh.upset = std::move(upset);
   *this = std::move(fresh);
 }
 

@@ -33,6 +33,10 @@ class Log {
     Entry& entry = place->second;
     if (isNew) findings_.emplace_back().count = 0;
     findings_[entry.index].count += count;
+    // What comes of an earlier error is the least telling.
+    const std::optional<std::uint32_t> cause = upset ? upset() : std::nullopt;
+    cause ? void(links_.after[entry.index].insert(*cause)) : void(links_.alone.insert(entry.index));
+    telling = cause ? 0 : telling + 1;
     if (isNew || telling > entry.telling) {
       entry.telling = telling;
       replace(entry.index, key, describe());
@@ -52,6 +56,19 @@ class Log {
   bool isHeld(std::uint32_t finding) const { return held_.contains(finding); }
   void releaseHeld();
 
+  // Some of one function's accesses, a bit for each, as of a launch.
+  struct Accesses {
+    const void* function;
+    std::uint64_t bits;
+    std::uint32_t launch;
+  };
+  // This error may have given these a wrong value.
+  void suspect(std::uint32_t error, const Accesses& accesses) { note(links_.suspects, error, accesses); }
+  // These decide whether this finding comes about.
+  void depend(std::uint32_t finding, const Accesses& accesses) { note(links_.dependents, finding, accesses); }
+  // The findings, each with those that it may follow from.
+  std::vector<Finding> linked() const;
+
   // Tells the user of a limit that this run met.
   void notice(const std::string& text) {
     if (notices_.insert(text).second && onNotice) onNotice(text);
@@ -66,12 +83,23 @@ class Log {
   std::function<void(const std::string&)> onNotice;
   // Whether a finding that is being made is to be left out.
   std::function<bool(Kind)> mutes;
+  // The error that has thrown the threads of a finding that is being made out of step, if one has.
+  std::function<std::optional<std::uint32_t>()> upset;
 
  private:
   struct Entry {
     std::uint32_t index;
     unsigned telling;
   };
+  using ByFinding = std::map<std::pair<std::uint32_t, const void*>, Accesses>;
+  struct Links {
+    ByFinding suspects;
+    ByFinding dependents;
+    std::map<std::uint32_t, std::set<std::uint32_t>> after;
+    std::set<std::uint32_t> alone;  // those that have come about with no upset before them
+  };
+
+  static void note(ByFinding& table, std::uint32_t finding, const Accesses& accesses);
   void replace(std::uint32_t index, const FindingKey& key, Finding described);
 
   std::map<FindingKey, Entry> index_;
@@ -79,6 +107,7 @@ class Log {
   std::set<std::string> notices_;
   std::map<const void*, std::set<std::uint32_t>> blamed_;
   std::map<std::uint32_t, const void*> held_;
+  Links links_;
 };
 
 }  // namespace heddle

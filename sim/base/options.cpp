@@ -136,8 +136,10 @@ void requireConsistent(const Options& options) {
   if (options.has("--replay") && options.replay.empty()) throw BadInput("the replay token is empty");
   if (!options.replay.empty() && options.seed)
     throw BadInput("--replay fixes the schedule, so it cannot go with --seed");
-  if (options.machine.engine != kScalar && (options.seed || options.advise || options.machine.needsScalarEngine()))
-    throw BadInput("the wide engine cannot go with --seed, --advise, --warps lockstep or --memory-model weak");
+  if (options.machine.engine != kScalar &&
+      (options.seed || options.advise || !options.outputs.lcov.empty() || options.machine.needsScalarEngine()))
+    throw BadInput(
+        "the wide engine cannot go with --seed, --advise, --coverage, --warps lockstep or --memory-model weak");
   if (options.gdb && options.timeLimit > 0) throw BadInput("--time-limit cannot go with --gdb");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");
@@ -155,12 +157,13 @@ bool Machine::isValid() const {
 bool Options::has(std::string_view flag) const { return std::ranges::find(given, flag) != given.end(); }
 
 void parseOptions(Options& options, const std::vector<std::string>& words) {
-  constexpr std::array kNames{"heddle run", "heddle explore", "heddle shrink", "heddle merge"};
+  constexpr std::array kNames{"heddle run", "heddle explore", "heddle shrink", "heddle merge", "heddle fix"};
   constexpr std::array kPurposes{
       "Runs one schedule of PROGRAM or FILE.cu. Its own arguments go after --.",
       "Runs many schedules of PROGRAM or FILE.cu. Its own arguments go after --.",
       "Finds the simplest schedule of PROGRAM or FILE.cu that still fails. Its own arguments go after --.",
-      "Merges JSON reports, such as those of the shards of a search."};
+      "Merges JSON reports, such as those of the shards of a search.",
+      "Prints the smallest patch of FILE.cu that it can verify. The program's own arguments go after --."};
   const int index = std::countr_zero(static_cast<unsigned>(options.verb));
   Parser parser(options.verb, kPurposes[index], kNames[index]);
 #define HEDDLE_ADD(type, field, first, ...) parser.add(fields.field, __VA_ARGS__);

@@ -1,4 +1,4 @@
-// The options of run, explore, shrink and merge. They come from the command line or from HEDDLE_OPTIONS.
+// The options of run, explore, shrink, merge and fix. They come from the command line or from HEDDLE_OPTIONS.
 //
 // A row is X(type, field, first value, flag, verbs, help, syntax). options.cpp has the kinds of syntax.
 #pragma once
@@ -9,7 +9,7 @@
 
 namespace heddle {
 
-enum Verb : std::uint8_t { kRun = 1, kExplore = 2, kShrink = 4, kMerge = 8 };
+enum Verb : std::uint8_t { kRun = 1, kExplore = 2, kShrink = 4, kMerge = 8, kFix = 16 };
 
 // Makes the simulator take at once the paths that it otherwise takes rarely. None changes a run or its findings.
 enum Stress : std::uint8_t { kFullCheck = 1, kPackShadow = 2, kRestartTimes = 4, kPauseOften = 8 };
@@ -38,39 +38,43 @@ struct Shard {
 // What a run takes the hardware to be. Tokens hold these by their row's number, so new rows go at the end. A row
 // without verbs is no option.
 #define HEDDLE_MACHINE_OPTIONS(X) \
-  X(bool, lockstep, false, "--warps", kRun | kExplore, "Volta and later, or the older hardware (independent)", OneOf{{"independent", "lockstep"}}) \
-  X(std::uint32_t, multiprocessors, 8, "--sms", kRun | kExplore, "The device's multiprocessors (8)", Number{1, 128}) \
-  X(std::uint64_t, maxSteps, 4'000'000'000, "--max-steps", kRun | kExplore, "Steps without a thread exiting that count as a livelock (4000000000)", Number{1, std::uint64_t{1} << 60}) \
-  X(std::uint64_t, memory, 8192, "--memory", kRun | kExplore, "The device's memory in MiB (8192)", Number{1, 1 << 18}) \
-  X(std::uint32_t, devices, 1, "--devices", kRun | kExplore, "How many devices there are (1)", Number{1, 32}) \
-  X(bool, weak, false, "--memory-model", kRun | kExplore, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
+  X(bool, lockstep, false, "--warps", kRun | kExplore | kFix, "Volta and later, or the older hardware (independent)", OneOf{{"independent", "lockstep"}}) \
+  X(std::uint32_t, multiprocessors, 8, "--sms", kRun | kExplore | kFix, "The device's multiprocessors (8)", Number{1, 128}) \
+  X(std::uint64_t, maxSteps, 4'000'000'000, "--max-steps", kRun | kExplore | kFix, "Steps without a thread exiting that count as a livelock (4000000000)", Number{1, std::uint64_t{1} << 60}) \
+  X(std::uint64_t, memory, 8192, "--memory", kRun | kExplore | kFix, "The device's memory in MiB (8192)", Number{1, 1 << 18}) \
+  X(std::uint32_t, devices, 1, "--devices", kRun | kExplore | kFix, "How many devices there are (1)", Number{1, 32}) \
+  X(bool, weak, false, "--memory-model", kRun | kExplore | kFix, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
   X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
   X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \
   X(std::uint32_t, engine, kScalar, "--engine", kRun, "Whether a warp runs as one (wide, unless there is a seed)", OneOf{{"scalar", "wide", "always-wide"}})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
-  X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge, "Write the report as JSON", Text{"FILE"}) \
-  X(std::string, html, , "--html", kRun | kExplore | kShrink | kMerge, "Write the report as one self-contained page", Text{"FILE"}) \
-  X(std::string, sarif, , "--sarif", kRun | kExplore | kShrink | kMerge, "Write the report as SARIF 2.1.0", Text{"FILE"}) \
-  X(std::string, junit, , "--junit", kRun | kExplore | kShrink | kMerge, "Write the report as JUnit XML", Text{"FILE"})
+  X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \
+  X(std::string, html, , "--html", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as one self-contained page", Text{"FILE"}) \
+  X(std::string, sarif, , "--sarif", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as SARIF 2.1.0", Text{"FILE"}) \
+  X(std::string, junit, , "--junit", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JUnit XML", Text{"FILE"}) \
+  X(std::string, lcov, , "--coverage", kRun | kExplore, "Write the device lines and branches that ran, for genhtml", Text{"FILE.lcov"})
 
 #define HEDDLE_OTHER_OPTIONS(X) \
+  X(std::vector<std::string>, includes, , "-I", kRun | kExplore | kShrink | kFix, "For a FILE.cu: look for headers here", Repeated{"DIR"}) \
+  X(std::vector<std::string>, macros, , "-D", kRun | kExplore | kShrink | kFix, "For a FILE.cu: define this macro", Repeated{"NAME[=VALUE]"}) \
+  X(std::string, compiler, , "--nvcc-flags", kRun | kExplore | kShrink | kFix, "For a FILE.cu: more of nvcc's flags, as one word", Text{"FLAGS"}) \
   X(std::string, replay, , "--replay", kRun | kShrink, "Repeat the run that a report names", Text{"TOKEN"}) \
   X(std::optional<std::uint64_t>, seed, , "--seed", kRun | kExplore, "Interleave the warps, the same way for the same N", Number{0, ~std::uint64_t{0}}) \
   X(bool, advise, false, "--advise", kRun, "Also list needless barriers and unshared shared memory", Switch{}) \
-  X(std::vector<std::string>, kernels, , "--kernel", kRun | kExplore | kShrink, "Check only the kernels whose names match", Repeated{"PATTERN"}) \
+  X(std::vector<std::string>, kernels, , "--kernel", kRun | kExplore | kShrink | kFix, "Check only the kernels whose names match", Repeated{"PATTERN"}) \
   X(bool, showEngines, false, "--show-engines", kRun, "Say which engine ran each kernel, and why", Switch{}) \
   X(bool, gdb, false, "--gdb", kRun, "Run under gdb, and stop at each error in the guilty thread", Switch{}) \
-  X(std::optional<std::uint64_t>, schedules, , "--schedules", kExplore, "How many to run (200; 100000 for an exhaustive search)", Number{1, 1'000'000'000'000}) \
+  X(std::optional<std::uint64_t>, schedules, , "--schedules", kExplore | kFix, "How many to run (200; 100000 for an exhaustive search)", Number{1, 1'000'000'000'000}) \
   X(std::string, strategy, "random", "--strategy", kExplore, "How to choose them (random)", Text{"NAME"}) \
   X(std::uint32_t, depth, 3, "--depth", kExplore, "For pct: the most orderings that a bug may need (3)", Number{1, 100}) \
   X(std::optional<std::uint32_t>, preemptions, , "--preemptions", kExplore, "For exhaustive: the most in one schedule (no bound)", Number{0, 1'000'000}) \
-  X(unsigned, jobs, 1, "--jobs", kRun | kExplore, "Run this many blocks, or schedules, at once (1)", Number{1, 1024}) \
+  X(unsigned, jobs, 1, "--jobs", kRun | kExplore | kFix, "Run this many blocks, or schedules, at once (1)", Number{1, 1024}) \
   X(Shard, shard, , "--shard", kExplore, "Run one of N shares; count I from 0 or from 1", Fraction{}) \
   X(bool, failFast, false, "--fail-fast", kExplore, "Stop at the first schedule that fails", Switch{}) \
   X(double, timeLimit, 0, "--time-limit", kRun | kExplore, "Stop after this long, and write the report", Seconds{}) \
-  X(std::vector<std::string>, suppressions, , "--suppress", kRun | kExplore | kShrink, "Accept the findings that this file lists", Repeated{"FILE"}) \
-  X(bool, strict, false, "--strict", kRun | kExplore | kShrink | kMerge, "Warnings fail too", Switch{}) \
+  X(std::vector<std::string>, suppressions, , "--suppress", kRun | kExplore | kShrink | kFix, "Accept the findings that this file lists", Repeated{"FILE"}) \
+  X(bool, strict, false, "--strict", kRun | kExplore | kShrink | kMerge | kFix, "Warnings fail too", Switch{}) \
   X(unsigned, stress, 0, "--stress", kRun | kExplore, "For heddle's own tests: take the rare paths; see docs/architecture.md", Number{0, 15})
 // clang-format on
 

@@ -53,6 +53,20 @@ const std::vector<std::string>& linesOf(const SourceLine& place) {
   return entry->second;
 }
 
+std::filesystem::path wholePathOf(const SourceLine& place) {
+  std::error_code ignored;
+  return weakly_canonical(absolute(std::filesystem::path(place.directory) / place.file, ignored), ignored);
+}
+
+std::filesystem::path repositoryRoot() {
+  std::error_code ignored;
+  std::filesystem::path current = std::filesystem::current_path(ignored);
+  for (auto folder = current; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (exists(folder / ".git", ignored)) return folder;
+  }
+  return current;
+}
+
 std::uint32_t acceptedAt(const SourceLine& place) {
   const std::vector<std::string>& lines = linesOf(place);
   if (place.line == 0 || place.line > lines.size()) return 0;

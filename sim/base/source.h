@@ -1,5 +1,7 @@
 // The user's source files, for excerpts and for the comments that accept findings.
 #pragma once
+#include <filesystem>
+
 #include "heddle/report.h"
 
 namespace heddle {
@@ -7,6 +9,9 @@ namespace heddle {
 // Without a byte-order mark or carriage returns. Null if the file cannot be read.
 std::optional<std::vector<std::string>> readLines(const std::string& path);
 const std::vector<std::string>& linesOf(const SourceLine& place);
+std::filesystem::path wholePathOf(const SourceLine& place);
+// The nearest folder, from the current one up, that has a .git; or else the current one.
+std::filesystem::path repositoryRoot();
 // The kinds that "heddle: accept KIND" names, on this line or alone on the one above, a bit for each.
 std::uint32_t acceptedAt(const SourceLine& place);
 

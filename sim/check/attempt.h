@@ -60,6 +60,7 @@ struct Race {
   Stamp earlier;
   Relation relation;
   const Attempt& later;
+  bool isAsLeft = false;  // the bytes are still those that the earlier access read or wrote
 };
 
 }  // namespace heddle

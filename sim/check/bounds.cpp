@@ -19,6 +19,7 @@ class Bounds : public Listener {
       case Violation::None: return;
       case Violation::Misaligned: return misaligned(access);
       case Violation::OutsideGlobal: return outsideGlobal(access);
+      case Violation::OutsidePiece: return outsidePiece(access);
       case Violation::OutsideShared: return outsideShared(access);
       case Violation::NotDeviceMemory: return notDeviceMemory(access);
       case Violation::ForeignShared: return foreignShared(access);
@@ -45,7 +46,7 @@ class Bounds : public Listener {
         return report(Kind::InvalidPointer, access, [&](Finding& finding) {
           const Allocation& allocation = *allocations_.nearest(access.address);
           finding.message += " at";
-          placeOf(allocation, access.address, access.site).appendTo(finding);
+          placeOf(allocation, access.address, access.site, &launch_).appendTo(finding);
           finding.message +=
               fmt::format(", which is device {}'s, by a kernel on device {}", allocation.device, launch_.spec().device);
           finding.help =
@@ -58,8 +59,9 @@ class Bounds : public Listener {
           finding.help = "on a GPU each thread finds its own memory at such a pointer; use shared or global memory";
         });
       case Violation::OutsideLocal:
-        return strayedFromLocal(*access.site, !access.reads(), access.size, LocalPointer{access.pointer}.offset(),
-                                access.thread->localAt(access.pointer)->size);
+        return outsideLocal(*access.site, access.thread->localAt(access.pointer)->declaration, !access.reads(),
+                            access.size, LocalPointer{access.pointer}.offset(),
+                            access.thread->localAt(access.pointer)->size);
       case Violation::DeadLocal: {
         const Local* local = access.thread->localAt(access.pointer);
         return usedDeadLocal(*access.site, local != nullptr ? local->declaration : nullptr, !access.reads());
@@ -69,16 +71,22 @@ class Bounds : public Listener {
 
   void strayedFromLocal(const Site& site, bool writes, std::uint64_t length, std::int64_t offset,
                         std::uint64_t size) override {
-    log_.add(keyAt(Kind::OutOfBounds, &site), [&] {
-      const char* action = writes ? "write" : "read";
-      return findingAt(launch_, site,
-                       fmt::format("{} of {} at byte {} of a local variable of {}", action, countOf(length, "byte"),
-                                   offset, countOf(size, "byte")),
-                       action);
-    });
+    outsideLocal(site, site.name != nullptr ? &site : nullptr, writes, length, offset, size);
   }
 
  private:
+  void outsideLocal(const Site& site, const Site* declaration, bool writes, std::uint64_t length, std::int64_t offset,
+                    std::uint64_t size) {
+    const std::uint32_t index = log_.add(keyAt(Kind::OutOfBounds, &site), [&] {
+      const char* action = writes ? "write" : "read";
+      return findingAt(launch_, site,
+                       fmt::format("{} of {} at byte {} of {}, which has {}", action, countOf(length, "byte"), offset,
+                                   describeLocal(declaration), countOf(size, "byte")),
+                       action);
+    });
+    log_.depend(index, sourcesOf(site, launch_));
+  }
+
   void usedDeadLocal(const Site& site, const Site* declaration, bool writes) {
     log_.add(keyAt(Kind::UseAfterFree, &site), [&] {
       const char* action = writes ? "write" : "read";
@@ -96,13 +104,15 @@ class Bounds : public Listener {
   template <class Complete>
   void report(Kind kind, const Access& access, Complete complete) {
     const Site& site = *access.site;
-    log_.add(keyAt(kind, &site), [&] {
+    const std::uint32_t index = log_.add(keyAt(kind, &site), [&] {
       Finding finding =
           findingAt(launch_, site, fmt::format("{} of {}", describeAction(site), countOf(access.size, "byte")),
                     describeAction(site));
       complete(finding);
       return finding;
     });
+    log_.depend(index, sourcesOf(site, launch_));
+    log_.suspect(index, asSource(site, launch_));
   }
 
   void misaligned(const Access& access) {
@@ -119,12 +129,23 @@ class Bounds : public Listener {
     const bool stale = allocation.freed && allocation.holds(access.address, 1);
     report(stale ? Kind::UseAfterFree : Kind::OutOfBounds, access, [&](Finding& finding) {
       finding.message += " at";
-      placeOf(allocation, access.address, access.site).appendTo(finding);
+      placeOf(allocation, access.address, access.site, &launch_).appendTo(finding);
       finding.message += stale                                     ? ", which has been freed"
                          : allocation.offsetOf(access.address) < 0 ? ", before its start"
                                                                    : ", past its end";
       if (allocation.freed) finding.related.push_back(whereFreed(allocation));
     });
+  }
+
+  void outsidePiece(const Access& access) {
+    const Allocation& allocation = *allocations_.nearest(access.address);
+    const std::uint64_t moment = launch_.spec().moment;
+    const Piece* piece = allocation.pieces->nearest(windowOffset(access.address), moment);
+    report(piece != nullptr && !piece->isLive(moment) ? Kind::UseAfterFree : Kind::OutOfBounds, access,
+           [&](Finding& finding) {
+             finding.message += " at";
+             describeStray(finding, allocation, access.address, moment, access.site, &launch_);
+           });
   }
 
   void outsideShared(const Access& access) {
@@ -137,8 +158,10 @@ class Bounds : public Listener {
       finding.message += " at";
       placeOf(*variable, static_cast<std::int64_t>(offset - variable->address), access.site).appendTo(finding);
       finding.message += fmt::format(", outside its {}", countOf(variable->size, "byte"));
-      if (variable->storage == Storage::DynamicShared)
-        finding.help = "the third argument of the launch gives this size, in bytes";
+      if (variable->storage != Storage::DynamicShared) return;
+      finding.help = "the third argument of the launch gives this size, in bytes";
+      if (offset >= variable->address && offset < kSharedStride)
+        finding.remedies.push_back({"more dynamic shared memory", locate(launch_.spec().kernel->definition, "")});
     });
   }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "abi/atomic_ops.h"
+#include "math/formats.h"
 
 namespace heddle {
 namespace {
@@ -77,14 +78,46 @@ Finding findingAt(const Launch& launch, const Site& site, std::string message, s
   return finding;
 }
 
-std::string describeValue(const Site& site, const void* bytes, std::uint32_t size) {
+Log::Accesses sourcesOf(const Site& site, const Launch& launch) {
+  return {site.outline, site.sources, launch.spec().serial};
+}
+
+Log::Accesses asSource(const Site& site, const Launch& launch) {
+  return {site.outline, std::uint64_t{1} << site.sourceBit, launch.spec().serial};
+}
+
+std::string describeValue(const Site& site, const void* bytes, std::uint32_t size, std::optional<Type> declared) {
   if (bytes == nullptr || size != sizeOf(site.type) || site.frame == nullptr) return {};
+  // The access knows best where it is of a float, because the memory may have been cast.
+  const Type type = isFloat(site.type) ? site.type : declared.value_or(site.type);
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes, size);
-  if (site.type == Type::F32) return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-  if (site.type == Type::F64) return fmt::format("{}", std::bit_cast<double>(bits));
-  if (isFloat(site.type) || inWindow(bits) || kSharedPointers.holds(bits)) return fmt::format("{:#x}", bits);
-  return fmt::format("{}", signExtend(bits, site.type));
+  if (type == Type::F64) return fmt::format("{}", std::bit_cast<double>(bits));
+  if (type == Type::F16x2 || type == Type::BF16x2) {
+    const Type half = type == Type::F16x2 ? Type::F16 : Type::BF16;
+    return fmt::format("({:.4g}, {:.4g})", __heddle_sim_widen(bits & 0xffff, half),
+                       __heddle_sim_widen(bits >> 16, half));
+  }
+  if (size < 4 && isFloat(type)) return fmt::format("{:.4g}", __heddle_sim_widen(bits, type));
+  if (isFloat(type)) return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  if (inWindow(bits) || kSharedPointers.holds(bits)) return fmt::format("{:#x}", bits);
+  return type == Type::U64 ? fmt::format("{}", bits) : fmt::format("{}", signExtend(bits, type));
+}
+
+std::string describeShape(const Operation& launch) {
+  const auto text = [](const Dim& size) {
+    const std::size_t count = size[2] != 1 ? 3 : size[1] != 1 ? 2 : 1;
+    return count == 1 ? std::to_string(size[0]) : fmt::format("({})", fmt::join(std::span(size).first(count), ", "));
+  };
+  return fmt::format("<<<{}, {}{}>>>{}", text(launch.grid), text(launch.block),
+                     launch.dynamicSharedSize != 0 ? fmt::format(", {}", launch.dynamicSharedSize) : "",
+                     volume(launch.cluster) > 1 ? " in clusters of " + text(launch.cluster) : "");
+}
+
+Location locateLaunch(const Operation& launch, bool namesKernel) {
+  return locate(launch.issuedAt, fmt::format("{}launched here, with {}",
+                                             namesKernel ? fmt::format("{:.200} was ", launch.kernel->name) : "",
+                                             describeShape(launch)));
 }
 
 std::string describeAction(const Site& site) {

@@ -1,9 +1,10 @@
 // Puts sites, threads and values into the words of a finding.
 #pragma once
 #include "base/host_stack.h"
+#include "base/log.h"
 #include "base/words.h"
 #include "exec/launch.h"
-#include "heddle/report.h"
+#include "order/operations.h"
 
 namespace heddle {
 
@@ -14,10 +15,18 @@ Location locate(const Frame* frame, std::string label, const CallFrame* calls = 
 Location locate(const Site& site, std::string label, const Thread& thread);
 Location locate(const HostStack& stack, std::string label);
 
+// The accesses that decide whether this site is reached, and with which address; and the site as one of those.
+Log::Accesses sourcesOf(const Site& site, const Launch& launch);
+Log::Accesses asSource(const Site& site, const Launch& launch);
+
 // A finding of the running launch, at one site.
 Finding findingAt(const Launch& launch, const Site& site, std::string message, std::string label);
 
-std::string describeValue(const Site& site, const void* bytes, std::uint32_t size);
+std::string describeValue(const Site& site, const void* bytes, std::uint32_t size,
+                          std::optional<Type> declared = std::nullopt);
+// Such as "<<<(4, 2), 256, 1024>>>".
+std::string describeShape(const Operation& launch);
+Location locateLaunch(const Operation& launch, bool namesKernel);
 std::string describeAction(const Site& site);
 // The names of the sites that the simulator derives for these.
 inline constexpr std::string_view kWgmma = "wgmma";

@@ -3,24 +3,10 @@
 #include <fmt/format.h>
 
 #include "check/describe.h"
+#include "check/names.h"
 
 namespace heddle {
 namespace {
-
-std::string elementOf(const Variable& variable, std::int64_t offset, const Site* site) {
-  std::string text = variable.name;
-  const std::uint64_t* stride = variable.strides;
-  if (variable.storage == Storage::DynamicShared && site != nullptr && site->size > *stride) {
-    return fmt::format("{} + {}", text, offset);
-  }
-  for (; *stride != 0; ++stride) {
-    const auto step = static_cast<std::int64_t>(*stride);
-    const std::int64_t index = offset >= 0 ? offset / step : -((-offset + step - 1) / step);
-    text += fmt::format("[{}]", index);
-    offset -= index * step;
-  }
-  return offset == 0 ? text : fmt::format("{} + {}", text, offset);
-}
 
 std::string_view adjective(Storage storage) {
   constexpr std::array kWords{"device", "constant", "read-only", "managed", "shared", "dynamic shared"};
@@ -44,37 +30,68 @@ void Place::appendTo(Finding& finding) const {
   finding.variable = variable;
   finding.message += " " + text;
   if (madeAt) finding.related.push_back(*madeAt);
+  if (!note.empty()) finding.notes.push_back(note);
 }
 
 Place placeOf(const Variable& variable, std::int64_t offset, const Site* site) {
-  return {variable.name, fmt::format("{} `{}`", adjective(variable.storage), elementOf(variable, offset, site)), {}};
+  const Name name = nameIn(variable, offset, site != nullptr ? site->size : 0);
+  const std::string text = fmt::format("{} `{}`", adjective(variable.storage), name.text);
+  return {variable.name, text, {}, name.type, name.note, text};
 }
 
-Place placeOf(const Allocation& allocation, Address address, const Site* site) {
+Place placeOf(const Allocation& allocation, Address address, const Site* site, const Launch* launch) {
   const std::int64_t offset = allocation.offsetOf(address);
   if (allocation.variable != nullptr) return placeOf(*allocation.variable, offset, site);
   const std::int64_t size = site != nullptr ? site->size : 0;
-  const std::string part = size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
-                                                          : fmt::format("byte {}", offset);
-  return {
-      {},
-      fmt::format("{} of a {} allocation of {}", part, adjective(allocation.kind), countOf(allocation.size, "byte")),
-      allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
-                                         : locate(allocation.madeAt, "allocated here")};
+  const std::optional<Name> name = launch != nullptr ? nameIn(launch->spec(), allocation, address, size) : std::nullopt;
+  const std::string part = name                             ? fmt::format("`{}`, byte {}", name->text, offset)
+                           : size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
+                                                            : fmt::format("byte {}", offset);
+  const std::string text =
+      fmt::format("{} of a {} allocation of {}", part, adjective(allocation.kind), countOf(allocation.size, "byte"));
+  return {{},
+          text,
+          allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
+                                             : locate(allocation.madeAt, "allocated here"),
+          name ? name->type : std::nullopt,
+          name ? name->note : "",
+          name ? fmt::format("`{}`", name->text) : text};
 }
 
 Place placeOf(const Allocations& allocations, const Launch* launch, Address address, const Site* site) {
   if (const Variable* shared = sharedAt(launch, address, site))
     return placeOf(*shared, offsetIn(*shared, address), site);
-  if (isLocal(address)) return {{}, "a local variable", {}};
-  if (const Allocation* allocation = allocations.nearest(address)) return placeOf(*allocation, address, site);
-  return {{}, fmt::format("address {:#x}", address), {}};
+  if (isLocal(address)) return {.text = "a local variable", .brief = "a local variable"};
+  if (const Allocation* allocation = allocations.nearest(address)) return placeOf(*allocation, address, site, launch);
+  const std::string text = fmt::format("address {:#x}", address);
+  return {.text = text, .brief = text};
 }
 
 const Variable* variableAt(Allocations& allocations, const Launch* launch, Address address, const Site& site) {
   if (const Variable* shared = sharedAt(launch, address, &site)) return shared;
   const Allocation* allocation = allocations.holding(address);
   return allocation != nullptr ? allocation->variable : nullptr;
+}
+
+void describeStray(Finding& finding, const Allocation& allocation, Address address, std::uint64_t moment,
+                   const Site* site, const Launch* launch) {
+  const Piece* piece = allocation.pieces->nearest(windowOffset(address), moment);
+  const bool isStale = piece != nullptr && !piece->isLive(moment);
+  finding.kind = isStale ? Kind::UseAfterFree : Kind::OutOfBounds;
+  const Place place = placeOf(allocation, address, site, launch);
+  if (piece == nullptr) {
+    place.appendTo(finding);
+    finding.message += ", in a part of its pool that has not been handed out";
+    return;
+  }
+  finding.message +=
+      fmt::format(" {}byte {} of a pool's piece of {}, {}", place.brief != place.text ? place.brief + ", " : "",
+                  windowOffset(address) - piece->begin, countOf(piece->size, "byte"),
+                  isStale                               ? "which has been freed"
+                  : piece->holds(windowOffset(address)) ? "and does not fit"
+                                                        : "past its end");
+  finding.related.push_back(locate(piece->madeAt, "allocated here"));
+  if (isStale) finding.related.push_back(locate(piece->freedAt, "freed here"));
 }
 
 Location whereFreed(const Allocation& allocation) {

@@ -16,6 +16,9 @@ struct Place {
   std::string variable;  // its bare name, if it has one
   std::string text;      // such as "shared `tile[3][17]`"
   std::optional<Location> madeAt;
+  std::optional<Type> type;  // if it is one number
+  std::string note;
+  std::string brief;  // the user's name for it, if there is one, and otherwise the text
 
   // Adds the text to the finding's message, and fills in the rest.
   void appendTo(Finding& finding) const;
@@ -23,11 +26,15 @@ struct Place {
 
 // With a site, the place is counted in elements of the size that it accesses.
 Place placeOf(const Variable& variable, std::int64_t offset, const Site* site = nullptr);
-Place placeOf(const Allocation& allocation, Address address, const Site* site = nullptr);
+Place placeOf(const Allocation& allocation, Address address, const Site* site = nullptr,
+              const Launch* launch = nullptr);
 // Shared memory needs the launch that is running.
 Place placeOf(const Allocations& allocations, const Launch* launch, Address address, const Site* site = nullptr);
 const Variable* variableAt(Allocations& allocations, const Launch* launch, Address address, const Site& site);
 
+// For bytes that the pieces of a pool do not allow. It adds their place to the message, and sets the kind.
+void describeStray(Finding& finding, const Allocation& allocation, Address address, std::uint64_t moment,
+                   const Site* site = nullptr, const Launch* launch = nullptr);
 Location whereFreed(const Allocation& allocation);
 // For a free of what is not a live allocation of the right kind. The finding has its kind, and no location yet.
 Finding describeBadFree(const Allocations& allocations, Address address, std::string_view call);

@@ -76,7 +76,9 @@ void RaceDetector::compare(History& history, const Attempt& attempt) {
         followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
         keep = attempt.use != Use::Write || (everySite && ((earlier ^ attempt.stamp) & kSiteMask) != 0);
       } else if (!inScope && !blamedAlready && (races_.empty() || races_.back().earlier != earlier)) {
-        races_.push_back({earlier, order, attempt});
+        const bool anyOtherStores = (history.uses & rivalsOf(Use::Read, false)) != 0;
+        const bool isAsLeft = !anyOtherStores && (isWrite ? i == 0 : history.writes == 0);
+        races_.push_back({earlier, order, attempt, isAsLeft});
       }
     }
     if (attempt.stamp == 0 || !keep) continue;

@@ -5,8 +5,9 @@
 #include <cstring>
 
 #include "check/describe.h"
-#include "check/flags.h"
+#include "check/help.h"
 #include "check/places.h"
+#include "check/stream_lanes.h"
 
 namespace heddle {
 namespace {
@@ -23,6 +24,7 @@ Location byCopy(const Operation& copy, const Site& access) {
 RaceReport::RaceReport(const Race& race, Memory& memory, const Operations& operations, const Launch* launch)
     : earlier_(race.earlier),
       relation_(race.relation),
+      isAsLeft_(race.isAsLeft),
       later_(race.later),
       memory_(memory),
       operations_(operations),
@@ -79,81 +81,30 @@ Distance RaceReport::distance() const {
                   operations_.distance(isPending() ? stampAt(timeOf(own)) | earlier_ % stampAt(1) : earlier_, own));
 }
 
-Location RaceReport::locateEarlier(const Callers& callers) const {
+Location RaceReport::locateEarlier(const Callers& callers, std::optional<Type> type) const {
   const Operation& operation = earlierOperation();
   if (site_.frame == nullptr) return byCopy(operation, site_);
   Location location =
       locate(site_.frame, isPending() ? "pending asynchronous write" : describeAction(site_), callers.of(site_));
   location.thread = coordinates(threadOf(earlier_), operation.block);
+  location.operation = operation.serial;
   const std::uint32_t block = isPending() ? later_.access->thread->block->id : operations_.blockAt(timeOf(earlier_));
   if (block < Operations::kFirstChannel) location.block = coordinates(block, operation.grid);
-  if (site_.size == later_.size && !isPending()) location.value = describeValue(site_, later_.before, later_.size);
+  if (site_.size == later_.size && !isPending() && isAsLeft_)
+    location.value = describeValue(site_, later_.before, later_.size, type);
   return location;
 }
 
-Location RaceReport::locateLater() const {
+Location RaceReport::locateLater(std::optional<Type> type) const {
   const Site& site = later_.site;
   Location location = later_.access != nullptr ? locate(site, describeAction(site), *later_.access->thread)
                       : later_.host != nullptr ? locate(*later_.host, describeAction(site) + " by the host")
                                                : byCopy(*later_.operation, site);
-  location.value = describeValue(site, writes(later_.use) ? later_.after : later_.before, later_.size);
+  location.value = describeValue(site, writes(later_.use) ? later_.after : later_.before, later_.size, type);
   return location;
 }
 
-// Empty if it is for want of an event.
-std::string RaceReport::helpBetweenOperations() const {
-  const Operation& operation = earlierOperation();
-  const Accessor earlier(earlier_, memory_.sites, operations_);
-  const Accessor later(later_);
-  const bool withHost = earlier.isHost || later.isHost;
-  if (earlier.atomic && later.atomic && std::min(earlier.scope, later.scope) == Scope::Device)
-    return fmt::format("an atomic of device scope is not atomic for {}: use system scope, such as atomicAdd_system()",
-                       withHost ? "the host" : "another device");
-  if (relation_ == Relation::Unacquired)
-    return withHost || operation.device != later_.operation->device
-               ? "the flag was read but nothing acquired: add a __threadfence_system() after reading it"
-               : "";
-  if (later.isHost)
-    return "wait for the stream with cudaStreamSynchronize() or an event before the host touches this memory, or have "
-           "the kernel call __threadfence_system() before it sets a flag that the host polls";
-  if (earlier.isHost)
-    return "let the host finish with this memory before it issues the work, or wait for the work first; a running "
-           "kernel needs a flag that it polls, and a __threadfence_system() after that";
-  if (operation.precedes(later_.operation->prerequisites))
-    return "a programmatic dependent launch may begin before the one that it depends on has ended: call "
-           "cudaGridDependencySynchronize() before this access";
-  return {};
-}
-
-// Empty if neither access is of that kind.
-std::string RaceReport::helpInAsyncProxy(unsigned earlierLine, unsigned laterLine) const {
-  const Site& later = later_.site;
-  if (relation_ == Relation::Unfenced)
-    return fmt::format(
-        "the accesses are in order, but in different proxies: put a {} after the write at line {}, and before the {} "
-        "at line {} is {}",
-        later.name == kTensorMap ? "fence.proxy.tensormap"
-        : later_.shared()        ? "fence.proxy.async.shared::cta"
-                                 : "fence.proxy.async.global",
-        earlierLine, later.name, laterLine, later.name == kTensorMap ? "used" : "issued");
-  if (relation_ != Relation::Unordered) return {};
-  if ((site_.flags & kAsynchronous) != 0)
-    return fmt::format(
-        "the {} at line {} lasts until {}, and no barrier waits for it: wait that way first, in this thread or in one "
-        "that it then synchronises with",
-        site_.name, earlierLine, describeWait(site_));
-  if (later_.access != nullptr && later_.hasExecuted(earlier_))
-    return "the threads meet through an arrival that is relaxed, or of too narrow a scope, so it releases no write: "
-           "use .release, with .cluster scope between blocks";
-  if ((later.flags & kAsynchronous) == 0) return {};
-  return fmt::format(
-      "nothing orders the access at line {} before the {} at line {}: make the thread that issues it wait first, at a "
-      "barrier or on an mbarrier at which the other then arrives",
-      earlierLine, later.name, laterLine);
-}
-
-std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
-  const Distance apart = distance();
+std::string RaceReport::fixedHelp() const {
   const Site& later = later_.site;
   if (isSpareElement()) return "both stores are a library's, in its own kernel and its own shared memory";
   if (isLibrarysLateWait())
@@ -163,24 +114,15 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
   if (relation_ == Relation::Unlanded)
     return "a copy from pageable memory may return before its bytes have landed, and this stream does not wait for "
            "it: copy in this stream, or call cudaStreamSynchronize(0) after the copy";
-  if (apart == Distance::Device) {
-    if (std::string help = helpBetweenOperations(); !help.empty()) return help;
-  }
-  if (apart != Distance::Device && !isPending()) {
-    if (std::string help = helpInAsyncProxy(earlierLine, laterLine); !help.empty()) return help;
-  }
-  if (isPending())
-    return "wait for the asynchronous copy first, with __pipeline_wait_prior() or cp.async.wait_group; a barrier does "
-           "not wait for it";
-  if (apart == Distance::Device && relation_ != Relation::Unacquired)
-    return "nothing orders the two streams: record an event in the first and cudaStreamWaitEvent() on it in the "
-           "second, or use one stream";
+  if (distance() == Distance::Device || isPending() || relation_ != Relation::Unordered ||
+      (site_.flags & kAsynchronous) != 0)
+    return {};
+  if (later_.hasExecuted(earlier_))
+    return "the threads meet through an arrival that is relaxed, or of too narrow a scope, so it releases no write: "
+           "use .release, with .cluster scope between blocks";
   if (((site_.flags | later.flags) & kReadOnly) != 0 && !later_.shared())
     return "the read-only cache may miss any store of the same launch, and no barrier or fence changes that: use an "
            "ordinary load, or write to other memory";
-  if (relation_ == Relation::Unacquired)
-    return "the data was released but not acquired: add a __threadfence() after reading the flag, or read it with "
-           "acquire order";
   if (sameValue_) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
   if (site_.action == Action::Atomic && later.action == Action::Atomic) {
     if (std::min(site_.scope, later.scope) == Scope::Cluster)
@@ -188,36 +130,41 @@ std::string RaceReport::help(unsigned earlierLine, unsigned laterLine) const {
     return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "
            "atomicAdd_block()";
   }
-  const bool oneIsAtomic = site_.action == Action::Atomic || later.action == Action::Atomic;
-  const char* matchAtomic = oneIsAtomic ? "; or, if either order will do, make the plain access atomic too" : "";
-  const bool oneLine = earlierLine == laterLine;
   const bool bothWrite = site_.action == Action::Write && later.action == Action::Write;
   if (bothWrite && (site_.flags & later.flags & kVolatile) != 0 && later_.operation->polls)
     return "either store may be the one that stays: let one thread store, or elect one with atomicCAS()";
-  if (apart == Distance::Launch && later_.shared())
-    return fmt::format(
-        "the threads are in different blocks of a cluster, so no __syncthreads() can order them: put a cluster.sync() "
-        "between the accesses at lines {} and {}{}",
-        std::min(earlierLine, laterLine), std::max(earlierLine, laterLine), matchAtomic);
-  if (apart == Distance::Launch) {
-    // With fences, polling or ordered atomics, the kernel means to order its threads that way.
-    return fmt::format("the threads are in different blocks, so no __syncthreads() can order them: {}{}",
-                       launch_->spec().has(kOrdersAnything | kPolls)
-                           ? "put a __threadfence() before the flag or lock is set, and another after it is read"
-                       : oneLine
-                           ? "use an atomic, or give each block its own elements"
-                           : "give each block its own elements, split the kernel in two, or pass a flag between fences",
-                       matchAtomic);
-  }
-  const char* barrier = apart == Distance::Warp ? "__syncwarp() or a __syncthreads()" : "__syncthreads()";
-  if (oneLine && bothWrite) return "let one thread store, give each thread its own element, or use an atomic";
-  if (oneLine)
-    return fmt::format("use an atomic such as atomicAdd(), or put a {} between the read and the write", barrier);
-  return fmt::format("put a {} between the accesses at lines {} and {}{}", barrier, std::min(earlierLine, laterLine),
-                     std::max(earlierLine, laterLine), matchAtomic);
+  return {};
 }
 
-Finding RaceReport::describe(const Callers& callers) const {
+void RaceReport::addHelp(Finding& finding) const {
+  const Operation& operation = earlierOperation();
+  const Distance apart = distance();
+  Helper helper(finding, {site_, &operation, Accessor(site_, &operation, operation.hostFlags)},
+                {later_.site, later_.operation, Accessor(later_)}, relation_, apart);
+  if (std::string help = fixedHelp(); !help.empty()) return helper.say(std::move(help));
+  if (isPending()) return helper.forPendingCopy(threadOf(earlier_) == later_.access->thread->rank);
+  if (((site_.flags | later_.site.flags) & kAwaited) != 0) return helper.forPlainFlag();
+  if (apart == Distance::Device) {
+    if (later_.access != nullptr && relation_ == Relation::Unordered &&
+        operation.precedes(later_.operation->prerequisites))
+      return helper.forDependentLaunch();
+    return helper.betweenStreams(operations_.waits(),
+                                 later_.host != nullptr ? *later_.host : later_.operation->issuedAt);
+  }
+  if (relation_ == Relation::Unfenced) return helper.forProxyFence(later_.shared());
+  if (relation_ == Relation::Unacquired) return helper.betweenBlocks();
+  if ((site_.flags & kAsynchronous) != 0) return helper.forAsyncAccess();
+  if ((later_.site.flags & kAsynchronous) != 0) {
+    return helper.say(
+        fmt::format("nothing orders the access at line {} before the {} at line {}: make the thread that issues it "
+                    "wait first, at a "
+                    "barrier or on an mbarrier at which the other then arrives",
+                    finding.locations[0].line, later_.site.name, finding.locations[1].line));
+  }
+  apart <= Distance::Block ? helper.withinBlock() : later_.shared() ? helper.withinCluster() : helper.betweenBlocks();
+}
+
+Finding RaceReport::describe(const Callers& callers, bool showsStreams) const {
   const Operation& operation = earlierOperation();
   const Place place = placeOf(memory_.allocations, launch_, later_.address, &later_.site);
   const Kernel* kernel = launch_ != nullptr ? launch_->spec().kernel : operation.kernel;
@@ -230,8 +177,9 @@ Finding RaceReport::describe(const Callers& callers) const {
                     : relation_ == Relation::Unacquired ? "data that was released but not acquired on"
                                                         : "race on";
   place.appendTo(finding);
-  finding.locations = {locateEarlier(callers), locateLater()};
-  finding.help = help(finding.locations[0].line, finding.locations[1].line);
+  if (involves(Role::Allocates)) finding.related.clear();
+  finding.locations = {locateEarlier(callers, place.type), locateLater(place.type)};
+  addHelp(finding);
 
   const Distance apart = distance();
   if (apart <= Distance::Block && !later_.readOnly()) {
@@ -241,8 +189,9 @@ Finding RaceReport::describe(const Callers& callers) const {
       finding.notes.emplace_back("the two threads have passed no block barrier since the kernel began");
     }
   } else if (apart == Distance::Device && operation.kernel != nullptr) {
-    finding.related.push_back(locate(operation.issuedAt, fmt::format("{} was launched here", operation.kernel->name)));
+    finding.related.push_back(locateLaunch(operation, true));
   }
+  if (showsStreams && apart == Distance::Device) finding.streams = lanesOf(operations_, operation, later_);
   if (((site_.flags | later_.site.flags) & kVolatile) != 0 && apart != Distance::Device)
     finding.notes.emplace_back("volatile does not order threads");
   return finding;

@@ -16,7 +16,7 @@ class RaceReport {
   bool isLibrarysOwn() const;
   FindingKey key() const;
   Distance distance() const;
-  Finding describe(const Callers& callers) const;
+  Finding describe(const Callers& callers, bool showsStreams) const;
 
  private:
   bool isPending() const { return timeOf(earlier_) == Operations::kPending; }
@@ -25,15 +25,16 @@ class RaceReport {
   bool involves(Role role) const;
   bool isOutsideLifetime() const { return involves(Role::Allocates) || involves(Role::Frees); }
   bool isMild() const;
-  std::string helpBetweenOperations() const;
-  std::string helpInAsyncProxy(unsigned earlierLine, unsigned laterLine) const;
   const Operation& earlierOperation() const;
-  Location locateEarlier(const Callers& callers) const;
-  Location locateLater() const;
-  std::string help(unsigned earlierLine, unsigned laterLine) const;
+  Location locateEarlier(const Callers& callers, std::optional<Type> type) const;
+  Location locateLater(std::optional<Type> type) const;
+  // It is empty unless the kinds of the two accesses say all.
+  std::string fixedHelp() const;
+  void addHelp(Finding& finding) const;
 
   const Stamp earlier_;
   const Relation relation_;
+  const bool isAsLeft_;
   const Attempt& later_;
   Memory& memory_;
   const Operations& operations_;

@@ -1,6 +1,7 @@
 // The race checker: brings accesses to the detector, and its races to the log.
 #include "abi/hooks.h"
 #include "check/checker.h"
+#include "check/describe.h"
 #include "check/flags.h"
 #include "check/polled_words.h"
 #include "check/race_detector.h"
@@ -162,7 +163,7 @@ class Races : public Checker {
     }
 
     void defer(const RaceReport& race, const Attempt& later, bool ifPolled) {
-      polled_.defer(race.key(), later.address, ifPolled, [&] { return race.describe(races_.callers_); });
+      polled_.defer(race.key(), later.address, ifPolled, [&] { return races_.describe(race); });
     }
 
     Races& races_;
@@ -185,14 +186,20 @@ class Races : public Checker {
     return {race, checking_.memory, checking_.operations, launch};
   }
 
+  Finding describe(const RaceReport& race) const { return race.describe(callers_, checking_.options.timelines); }
+
   void report(const RaceReport& race, const Site& later) {
     const FindingKey key = race.key();
     // The pair that is farthest apart says what it takes to order them all.
     const std::uint32_t index =
-        checking_.log.add(key, [&] { return race.describe(callers_); }, 1, static_cast<unsigned>(race.distance()));
+        checking_.log.add(key, [&] { return describe(race); }, 1, static_cast<unsigned>(race.distance()));
     if (key.severity != Severity::Error) return;
     checking_.log.blame(&race.earlierSite(), index);
     checking_.log.blame(&later, index);
+    if (Launch* launch = Launch::current()) {
+      launch->tell(&Listener::raced, race.earlierSite(), later);
+      for (const Site* site : {&race.earlierSite(), &later}) checking_.log.suspect(index, asSource(*site, *launch));
+    }
   }
 
   const Checking checking_;

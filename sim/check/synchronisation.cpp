@@ -79,7 +79,7 @@ class Synchronisation : public Listener {
 
 void Synchronisation::barrierDiverged(Block& block) {
   const std::vector<Crowd> crowds = crowdsOf(block, [](const Thread& thread) { return thread.site; });
-  log_.add({Kind::BarrierDivergence, Severity::Error, {digestOf(crowds)}}, [&] {
+  const std::uint32_t index = log_.add({Kind::BarrierDivergence, Severity::Error, {digestOf(crowds)}}, [&] {
     Finding finding;
     finding.kernel = launch_.spec().kernel->name;
     finding.message = "the threads of a block wait at different barriers";
@@ -89,10 +89,12 @@ void Synchronisation::barrierDiverged(Block& block) {
         "every thread must reach the same __syncthreads(): make the conditions around it the same for the whole block";
     return finding;
   });
+  for (const Crowd& crowd : crowds) log_.depend(index, sourcesOf(*crowd.site, launch_));
+  if (!block.divergence && index != Log::kMuted) block.divergence = index;
 }
 
 void Synchronisation::callerNotInMask(const Thread& thread) {
-  log_.add(keyAt(Kind::WarpMask, thread.site), [&] {
+  const std::uint32_t index = log_.add(keyAt(Kind::WarpMask, thread.site), [&] {
     Finding finding = findingAt(launch_, *thread.site,
                                 fmt::format("lane {} calls a warp operation whose mask, {:#010x}, leaves it out",
                                             thread.lane(), thread.meeting.mask),
@@ -100,6 +102,7 @@ void Synchronisation::callerNotInMask(const Thread& thread) {
     finding.help = "call it only from the lanes that the mask names, or take the mask from __ballot_sync()";
     return finding;
   });
+  log_.depend(index, sourcesOf(*thread.site, launch_));
 }
 
 // The first crowd at each of a few places, those that spin first.
@@ -140,6 +143,18 @@ void Synchronisation::hung(Hang hang) {
   if (unstarted != 0 && launch_.hungBlocks().size() == launch_.spec().residency) {
     finding.notes.push_back(fmt::format("{} cannot start, because the device holds only {} at once",
                                         countOf(unstarted, "block"), launch_.spec().residency));
+    const std::uint32_t missing = launch_.residents().firstUnadmitted();
+    finding.help = missing < oldest.id
+                       ? fmt::format(
+                             "block {} has started before block {}, and nothing promises otherwise: let each block "
+                             "take its place from an atomic counter, and not from blockIdx",
+                             oldest.id, missing)
+                       : "a block can wait only for those that have started: launch no more than the device holds, as "
+                         "cudaLaunchCooperativeKernel() makes sure, or split the kernel in two";
+  } else if (launch_.lockstep() &&
+             std::ranges::any_of(cited, [](const Crowd& crowd) { return crowd.first->canRun(); }) && cited.size() > 1) {
+    finding.help =
+        "before Volta, lanes that spin keep the rest of their warp from running: do the locked work inside the loop";
   }
   if (hang == Hang::NobodyCanRun) {
     finding.message = "no thread can run";
@@ -149,18 +164,34 @@ void Synchronisation::hung(Hang hang) {
           "that will";
   } else if (hang == Hang::StateRepeats) {
     finding.message = "the threads run on, but their state repeats, so the kernel will never end";
+    if (finding.help.empty() && launch_.spec().has(kPolls))
+      finding.help =
+          "no thread will store what the loop waits for: check that every path sets its flag or releases its lock, and "
+          "that all threads take locks in one order";
   } else {
     finding.message = fmt::format("no thread has exited in {} steps", launch_.spec().machine.maxSteps);
-    finding.help = "if the kernel is only slow, raise --max-steps";
+    finding.help = "check that the loop's condition can come to fail; if the kernel is only slow, raise --max-steps";
   }
-  log_.add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}},
-           [&] { return finding; });
+  const std::uint32_t index =
+      log_.add({hang == Hang::NobodyCanRun ? Kind::Deadlock : Kind::Livelock, Severity::Error, {digestOf(cited)}},
+               [&] { return finding; });
+  for (const Crowd& crowd : cited) log_.depend(index, sourcesOf(*crowd.site, launch_));
 }
 
 constexpr CheckerKind kSynchronisation{"synchronisation", Stage::Inspects, listenerForEachLaunch<Synchronisation>};
 HEDDLE_REGISTER_IN(checkerKinds, kSynchronisation);
 
 }  // namespace
+
+std::optional<std::uint32_t> divergenceBehind() {
+  const Launch* launch = Launch::current();
+  if (launch == nullptr) return std::nullopt;
+  const std::span<Block* const> blocks = launch->stall() ? launch->hungBlocks() : launch->residents().blocks();
+  const auto upset = std::ranges::find_if(blocks, [&](const Block* block) {
+    return block->divergence && (launch->stall() || block == __heddle_running.block);
+  });
+  return upset != blocks.end() ? (*upset)->divergence : std::nullopt;
+}
 
 std::vector<Location> whereItHangs(const Launch& launch) {
   const Hang hang = launch.stall().value_or(Hang::TooManySteps);

@@ -8,4 +8,7 @@ namespace heddle {
 // Where the threads of a launch that has not ended spin or wait.
 std::vector<Location> whereItHangs(const Launch& launch);
 
+// The finding of the barrier at which the running block, or one that hangs, fell out of step.
+std::optional<std::uint32_t> divergenceBehind();
+
 }  // namespace heddle

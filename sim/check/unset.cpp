@@ -61,6 +61,7 @@ class UnsetValues : public Listener {
       cite(finding, locate(site, describe(decision), Launch::running()));
       return finding;
     });
+    log_.depend(index, sourcesOf(*source.site, launch_));
     if (index >= known && source.kind == Provenance::Kind::Memory) log_.holdFor(index, source.site);
   }
 
@@ -121,7 +122,7 @@ class UnsetValues : public Listener {
     }
     finding.message = "use of";
     (source.shared != nullptr ? placeOf(*source.shared, static_cast<std::int64_t>(source.address), &site)
-                              : placeOf(memory_.allocations, nullptr, source.address, &site))
+                              : placeOf(memory_.allocations, &launch_, source.address, &site))
         .appendTo(finding);
     finding.message += ", which nothing has written";
     finding.help = source.shared != nullptr

@@ -125,6 +125,7 @@ void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Deci
 
 bool __heddle::__heddle_fast_step() { return --__heddle_running.budget < 0; }
 void __heddle::__heddle_fast_loop(const Site* site, Bits state) { slowLoop(site, state); }
+void __heddle::__heddle_fast_count(Bits* counters, Bits index, bool counts) { counters[index] += counts ? 1 : 0; }
 void __heddle::__heddle_fast_changed() { __heddle_running.thread->changedMemory = true; }
 
 void __heddle::__heddle_fast_barrier(const Site* site, bool inKernelBody) {

@@ -81,7 +81,7 @@ void Device::restartTimes() {
   });
   memory_.settledBelow = 0;
   memory_.shadow.forgetPatterns();
-  operations_ = {};
+  operations_.restartTime();
   releases_ = {};
   weakMemory_ = {};
 }
@@ -98,12 +98,14 @@ void Device::execute(LaunchSpec spec) {
   // It may put another in its own place.
   if (const std::function<void()> announce = run.beforeLaunch) announce();
   modules_.initialise();
+  modules_.noteLaunch(*spec.kernel);
   spec.shared = modules_.sharedOf(*spec.kernel);
   spec.machine = run.machine;
   spec.followsAll = operations_.isOnlyUnsettled();
   spec.peers |= state_.peers[spec.device];
   // Its threads may have to wait for its primary.
   if (!agents_.running().prerequisitesMet) spec.features |= kPolls;
+  spec.moment = agents_.running().number;
   spec.serial = run.launches++;
   spec.blocksBefore = std::exchange(run.blocks, run.blocks + spec.blockCount());
   if (run.acceptsByLine) spec.features |= kHasAcceptedSites;

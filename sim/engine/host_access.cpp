@@ -87,6 +87,13 @@ void checkHostAccess(Device& device, const Allocation& allocation, Address addre
   if (strong) device.threads().release();
 }
 
+void reportStray(Device& device, const Allocation& allocation, Address address) {
+  const HostStack stack = HostStack::from(device.threads().current().frame);
+  Finding finding{.message = "the host accesses memory from", .locations = {locate(stack, "accessed by the host")}};
+  describeStray(finding, allocation, address, device.streams().issued());
+  device.run().log.add({finding.kind, Severity::Error, {stack.digest()}}, [&] { return finding; });
+}
+
 // Null, and perhaps a finding, unless the host may touch it.
 const Allocation* sharedAllocation(Device& device, Address pointer, std::uint64_t size) {
   const Allocation* allocation = device.allocations().holding(device.allocations().shadowed(pointer));
@@ -118,7 +125,9 @@ void accessFromHost(Device& device, Address pointer, std::uint64_t size, unsigne
   const bool onDevice = inWindow(address);
   if (onDevice) {
     device.modules().initialise();
-    if (sharedAllocation(device, pointer, size) == nullptr) return;
+    const Allocation* allocation = sharedAllocation(device, pointer, size);
+    if (allocation == nullptr) return;
+    if (!allocation->allows(address, size, device.streams().issued())) return reportStray(device, *allocation, address);
     agents.noteUseOfDevice();
     // A kernel may be waiting for this flag, so none must run first.
     if (!strong || (flags & kHostReads) != 0) agents.catchUp();

@@ -57,6 +57,7 @@ class Surroundings : public Listener {
     for (Location& location : finding.locations) {
       if (location.inLibrary) location.hostStack = operation_.issuedAt.addresses();
     }
+    finding.related.push_back(locateLaunch(operation_, false));
     if (isHang(finding.kind)) device_.agents().describeOthers(finding);
   }
 
@@ -103,11 +104,13 @@ Access KernelRun::accessFor(const Site& call, Action action, Address pointer, st
 }
 
 void KernelRun::report(Kind kind, const Site& site, const std::string& message, const char* help, Severity severity) {
-  device_.run().log.add(keyAt(kind, &site, severity), [&] {
+  Log& log = device_.run().log;
+  const std::uint32_t index = log.add(keyAt(kind, &site, severity), [&] {
     Finding finding = findingAt(*this, site, message, "reached");
     finding.help = help;
     return finding;
   });
+  log.depend(index, sourcesOf(site, *this));
 }
 
 }  // namespace heddle

@@ -27,6 +27,8 @@ void Modules::add(Module& module) {
   std::ranges::copy(untilNull(module.paddings), std::back_inserter(memory_.paddings));
   for (const void* function : untilNull(module.functions)) functions_.insert(function);
   std::ranges::copy(untilNull(module.openShared), std::back_inserter(openShared_));
+  std::ranges::copy(untilNull(module.outlines), std::back_inserter(outlines_));
+  isDebuggable_ = isDebuggable_ && (module.isDebuggable != 0 || module.kernelCount == 0);
   largestFrame_ = std::max(largestFrame_, module.largestFrame);
   openFeatures_ |= module.openFeatures;
   for (Variable* variable : untilNull(module.variables)) {
@@ -94,6 +96,16 @@ const Kernel* Modules::kernelNamed(const char* symbol) const {
 
 bool Modules::hasKernelLike(const std::string& pattern) const {
   return std::ranges::any_of(named_, [&](const auto& entry) { return namesKernel(pattern, entry.second->name); });
+}
+
+// A template's kernel may be in several modules.
+std::vector<std::string> Modules::unlaunched() const {
+  std::set<std::string> names;
+  for (const auto& [symbol, kernel] : named_) {
+    if (!kernel->isLibrarys() && !launched_.contains(kernel)) names.emplace(kernel->name);
+  }
+  for (const Kernel* kernel : launched_) names.erase(kernel->name);
+  return {names.begin(), names.end()};
 }
 
 const Variable* Modules::variableFor(const void* symbol) const {

@@ -20,6 +20,12 @@ class Modules {
   // The symbol of a kernel in the same module is the very string that its table holds.
   const Kernel* kernelNamed(const char* symbol) const;
   bool hasKernelLike(const std::string& pattern) const;
+  void noteLaunch(const Kernel& kernel) { launched_.insert(&kernel); }
+  // The names of the program's own kernels that this process has not launched, in order.
+  std::vector<std::string> unlaunched() const;
+  const std::vector<const Outline*>& outlines() const { return outlines_; }
+  // Whether all the modules that have kernels were built with -G.
+  bool isDebuggable() const { return isDebuggable_; }
   const Variable* variableFor(const void* symbol) const;
   bool isFunction(const void* address) const { return functions_.contains(address); }
   std::uint32_t featuresOf(const Kernel& kernel) const {
@@ -63,6 +69,9 @@ class Modules {
   std::vector<Variable*> openShared_;
   std::uint32_t openFeatures_ = 0;
   std::size_t largestFrame_ = 0;
+  std::set<const Kernel*> launched_;
+  std::vector<const Outline*> outlines_;
+  bool isDebuggable_ = true;
 };
 
 }  // namespace heddle

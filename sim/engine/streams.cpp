@@ -56,6 +56,7 @@ std::shared_ptr<Operation> Streams::add(std::uint32_t stream, std::uint32_t devi
                                                                .issuedAt = work.issuedAt,
                                                                .stream = stream,
                                                                .sequence = sequence,
+                                                               .number = numbers_,
                                                                .role = roleOf(work),
                                                                .device = device,
                                                                .known = known});

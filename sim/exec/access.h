@@ -59,6 +59,7 @@ enum class Violation : std::uint8_t {
   ForeignLocal,   // another thread's
   DeadLocal,
   ForeignDevice,  // without peer access
+  OutsidePiece,   // of a pool that the program has marked
   Unborn,         // its stream has not allocated it yet
 };
 

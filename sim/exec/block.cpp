@@ -47,6 +47,7 @@ void Block::start(void (*entry)()) {
   arrived = exited = votes = atWarpOps = atGridBarrier = 0;
   barrierSite = lastBarrier = nullptr;
   diverged = false;
+  divergence.reset();
   namedBarriers.clear();
   for (unsigned warp = 0; warp < warps.size(); ++warp) {
     warps[warp].live = lanesOf(warp);

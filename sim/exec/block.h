@@ -2,6 +2,7 @@
 #pragma once
 #include <bit>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -81,6 +82,7 @@ struct Block : BlockRegisters {
   std::uint64_t barrierPath = 0;
   const Site* lastBarrier = nullptr;
   bool diverged = false;
+  std::optional<std::uint32_t> divergence;  // the finding of its first
   std::uint32_t votes = 0;
   std::uint32_t lastVotes = 0;
   std::uint32_t lastArrived = 0;

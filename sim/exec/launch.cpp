@@ -15,7 +15,8 @@ Launch::Launch(LaunchSpec spec, Memory& memory, BlockPool& pool)
       warpOps_(*this, memory.origins),
       watchdog_(spec_.machine.maxSteps),
       stepwise_(lockstep()),
-      skipsInlinedCheck_(spec_.machine.devices > 1 || (spec_.machine.weak && !spec_.machine.mildlyWeak)) {}
+      skipsInlinedCheck_(spec_.machine.devices > 1 || memory.allocations.anyPools() ||
+                         (spec_.machine.weak && !spec_.machine.mildlyWeak)) {}
 
 Listener& Launch::add(std::unique_ptr<Listener> listener) {
   if ((listener->interests() & kAccessEvents) != 0) accessListeners_.push_back(listener.get());

@@ -53,6 +53,8 @@ class Listener {
                                 std::uint64_t /*size*/) {}
 
   virtual void unsetDecides(const Site&, Origin, Decision) {}
+  // The running thread's access, at the second site, has raced.
+  virtual void raced(const Site&, const Site&) {}
   // A finding has been made in this launch.
   virtual void found(Finding&) {}
 

@@ -106,6 +106,9 @@ Violation LoadStoreUnit::resolveGlobal(Access& access) {
   if (const LaunchSpec& spec = launch_.spec();
       spec.machine.devices > 1 && !memory_.allocations.holding(address)->isOpenTo(spec.device, spec.peers))
     return Violation::ForeignDevice;
+  if (memory_.allocations.anyPools() &&
+      !memory_.allocations.holding(address)->allows(address, access.size, launch_.spec().moment))
+    return Violation::OutsidePiece;
   const bool writes = access.site->action == Action::Write || (access.isAtomic() && access.site->op != AtomicOp::Load);
   return writes && inArea(kConstantArea, address) ? Violation::WritesConstant : Violation::None;
 }

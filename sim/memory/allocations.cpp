@@ -1,6 +1,7 @@
 #include "memory/allocations.h"
 
 #include <cstring>
+#include <utility>
 
 #include "abi/hooks.h"
 
@@ -75,6 +76,7 @@ void Allocations::release(Allocation& allocation) {
   used_[{allocation.kind, allocation.device}] -= allocation.size;
   if (registered_.erase(allocation.registered) != 0) publishRegisteredRange();
   allocation.freed = true;
+  withPools_ -= std::exchange(allocation.pieces, nullptr) ? 1 : 0;
   allocation.pages = decltype(allocation.pages)();
   lastHit_ = nullptr;
   freed_.insert(live_.extract(offset));
@@ -107,6 +109,11 @@ Allocation* Allocations::holding(Address address) {
   const auto after = live_.upper_bound(windowOffset(address));
   if (after == live_.begin() || !std::prev(after)->second.holds(address, 1)) return nullptr;
   return lastHit_ = &std::prev(after)->second;
+}
+
+Pieces& Allocations::piecesOf(Allocation& allocation) {
+  if (!allocation.pieces) allocation.pieces = std::make_shared<Pieces>(), ++withPools_;
+  return *allocation.pieces;
 }
 
 Allocation* Allocations::startingAt(Address address) {

@@ -9,6 +9,7 @@
 #include "abi/cell.h"
 #include "base/host_stack.h"
 #include "memory/pages.h"
+#include "memory/pieces.h"
 
 namespace heddle {
 
@@ -35,6 +36,7 @@ struct Allocation {
   const Site* madeInKernel = nullptr;
   const Site* freedInKernel = nullptr;
   mutable std::unordered_map<std::uint32_t, Page> pages;  // by number; Memory::pageOf adds to them
+  std::shared_ptr<Pieces> pieces;  // by their offsets in the window, if the program has marked a pool
 
   unsigned lengthOfPage(std::uint32_t number) const { return std::min(kPage, size - number * kPage); }
   // The host may write these without heddle seeing it, so they count as initialised from the start.
@@ -44,6 +46,10 @@ struct Allocation {
   bool isOpenTo(std::uint32_t user, std::uint32_t peers) const {
     return user == device || isHostVisible(base) || kind == MemoryKind::Registered ||
            (grants ? *grants >> user & 1 : peers >> device & 1) != 0;
+  }
+  // As of a moment, by the pieces of its pools.
+  bool allows(Address address, std::uint64_t length, std::uint64_t moment) const {
+    return !pieces || pieces->allows({windowOffset(address), length}, moment);
   }
   std::int64_t offsetOf(Address address) const {
     return static_cast<std::int64_t>(windowOffset(address) - windowOffset(base));
@@ -74,6 +80,8 @@ class Allocations {
     const Allocation* registered = inWindow(address) ? nullptr : registeredAround(address);
     return registered != nullptr ? registered->base + (address - registered->registered) : address;
   }
+  Pieces& piecesOf(Allocation& allocation);
+  bool anyPools() const { return withPools_ != 0; }
   bool anyRegistered() const { return !registered_.empty(); }
   void markRegistered(Allocation& allocation, Address hostAddress);
 
@@ -106,6 +114,7 @@ class Allocations {
   std::vector<Address> spent_;             // the offsets of freed allocations whose pages or page tables are still held
   Allocation* lastHit_ = nullptr;
   std::map<std::pair<MemoryKind, std::uint32_t>, std::uint64_t> used_;  // by device
+  std::size_t withPools_ = 0;                                           // of the live ones
   bool scoped_ = false;
   Area global_{kGlobalArea};
   Area scope_{kScopedArea};

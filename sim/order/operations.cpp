@@ -25,6 +25,18 @@ void Operations::raiseFloor(Time floor) {
   for (; firstChunk_ < floor_ / kChunk; ++firstChunk_) chunks_.pop_front();
 }
 
+void Operations::noteWait(Wait wait) {
+  constexpr std::size_t kKept = 16;
+  if (waits_.size() == kKept) waits_.pop_front();
+  waits_.push_back(std::move(wait));
+}
+
+void Operations::restartTime() {
+  std::deque<Wait> kept = std::move(waits_);
+  *this = {};
+  waits_ = std::move(kept);
+}
+
 Time Operations::takeChunk(Operation& operation, std::uint32_t block) {
   if (next_ >= kPending - 2 * kChunk) {
     refuse("the program passed 2^30 barriers, fences and blocks without the host waiting for the device");

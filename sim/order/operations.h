@@ -6,6 +6,7 @@
 #include <cassert>
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "abi/cell.h"
 #include "base/host_stack.h"
@@ -39,6 +40,7 @@ struct Operation {
   std::uint32_t family = 0;
   std::uint32_t member = 0;
 
+  std::uint64_t number = 0;  // in the order of issue
   Role role = Role::Other;
   std::uint32_t device = 0;
   unsigned hostFlags = 0;
@@ -59,6 +61,7 @@ struct Operation {
   Time lastChunk = 0;
   bool ended = false;
   const Kernel* kernel = nullptr;
+  std::uint32_t dynamicSharedSize = 0;
   Dim grid{};
   Dim block{};
   Dim cluster{1, 1, 1};
@@ -75,6 +78,18 @@ struct Operation {
   bool wasIssuedBefore(const Clock& streams) const {
     return role == Role::LaggingCopy && streams[issuer.first] >= issuer.second;
   }
+};
+
+// A call that waits for work, or looks as if it did. It is kept to explain a race that it has not prevented.
+struct Wait {
+  enum class Kind : std::uint8_t { Stream, Event, None };
+
+  const char* call;
+  Kind kind;
+  HostStack at;
+  std::uint64_t issued;  // how many operations had been by then
+  Clock covers;
+  std::optional<std::uint32_t> stream;  // that waits, unless it is the host
 };
 
 // Invariant: every time from the floor up belongs to an operation that is still held here, and all that is still to
@@ -105,6 +120,12 @@ class Operations {
   bool allSettled() const { return unsettled_.empty(); }
   bool isOnlyUnsettled() const { return unsettled_.size() == 1; }
   std::size_t unsettled() const { return unsettled_.size(); }
+  const std::deque<std::shared_ptr<Operation>>& allUnsettled() const { return unsettled_; }
+  void noteWait(Wait wait);
+  // The last few.
+  const std::deque<Wait>& waits() const { return waits_; }
+  // For when all are settled.
+  void restartTime();
   // Whether it is plain that all but this one, which may be null, precede these streams.
   bool allPrecede(const Clock& streams, const Operation* except = nullptr) const;
   void raiseFloor(Time floor);
@@ -146,6 +167,7 @@ class Operations {
   std::size_t passed_ = 0;  // how many of them all still to come is known to follow
   Time lastPassed_ = 0;     // and the latest chunk of those
   std::deque<Chunk> chunks_;
+  std::deque<Wait> waits_;
   Time firstChunk_ = 1;
   Time floor_ = kChunk;
   Time next_ = kChunk;

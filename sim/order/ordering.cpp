@@ -37,6 +37,7 @@ void describeLaunch(const LaunchSpec& spec, Operation& operation, const Operatio
   operation.grid = spec.grid;
   operation.block = spec.block;
   operation.cluster = spec.cluster;
+  operation.dynamicSharedSize = spec.dynamicSharedSize;
   operation.reach = spec.has(kOrdersAnything)                         ? Distance::Launch
                     : spec.has(kOrdersWarps) || spec.machine.lockstep ? Distance::Warp
                                                                       : Distance::Thread;

@@ -19,7 +19,11 @@ std::string describeEnding(Ending ending) {
                     : fmt::format("the program exited with status {}", ending);
 }
 
-Finding exitFinding(Ending ending) { return {.kind = Kind::ExitStatus, .message = describeEnding(ending)}; }
+Finding exitFinding(Ending ending) {
+  return {.kind = Kind::ExitStatus,
+          .message = describeEnding(ending),
+          .help = "heddle shrink, with this token, shows the steps that lead to it"};
+}
 
 Descendants::Descendants() { checked(pipe2(ends_.data(), O_CLOEXEC), "make a pipe"); }
 

@@ -49,10 +49,9 @@ void leave(int status) {
 
 void Invocation::read(int count, char** arguments) {
   std::uint64_t input = 0;
-  for (int i = 1; i < count; ++i) {
-    input = mixText(input, arguments[i]);
-    presentation.arguments += (i == 1 ? " -- " : " ") + quoteWord(arguments[i]);
-  }
+  const std::vector<std::string> own(arguments + std::min(count, 1), arguments + count);
+  for (const std::string& argument : own) input = mixText(input, argument);
+  presentation.arguments = argumentsForReplay(own);
   identity = {digestOfProgram(), static_cast<std::uint16_t>(input % kFirstTestInput)};
   presentation.program = quoteWord(count > 0 ? arguments[0] : "");
   try {
@@ -64,7 +63,7 @@ void Invocation::read(int count, char** arguments) {
   files = {options.outputs, options.suppressions};
   files.writeRefusal(kNotFinished);
   presentation.colour = stderrWantsColour();
-  for (const std::string& pattern : options.kernels) presentation.flags += " --kernel " + quoteWord(pattern);
+  presentation.flags = flagsForReplay(options);
   presentation.strict = options.strict;
   for (const std::string& path : options.suppressions) suppressions.read(path);
   if (!options.replay.empty()) readToken();
@@ -100,7 +99,9 @@ void Invocation::readToken() {
   requireSame("--devices", &Machine::devices);
   requireSame("--memory-model", &Machine::weak);
   // A test's token is checked when that test runs.
-  const bool forTest = given.identity.input >= kFirstTestInput && options.verb == kRun;
+  const bool forTest = given.identity.input >= kFirstTestInput;
+  // So is it shrunk, and the program itself only runs.
+  shrinksTest = forTest && std::exchange(options.verb, kRun) == kShrink;
   requireIdentity(given, {identity.program, forTest ? given.identity.input : identity.input});
   (forTest ? testToken : token) = std::move(given);
 }
@@ -109,11 +110,20 @@ Request Invocation::request() const {
   Plan plan = token          ? token->plan
               : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
                              : Plan{options.machine};
-  const bool needsThreads = options.advise || options.gdb || options.stress != 0 || plan.machine.needsScalarEngine();
+  const bool needsThreads = options.advise || options.gdb || !options.outputs.lcov.empty() || options.stress != 0 ||
+                            plan.machine.needsScalarEngine();
   if (options.verb == kRun && !token && !options.seed && !options.has("--engine") && !needsThreads)
     plan.machine.engine = kWide;
   const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);
-  return {.plan = plan, .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()}};
+  return {.plan = plan,
+          .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()},
+          .counts = !options.outputs.lcov.empty()};
+}
+
+Tally Invocation::newTally() {
+  Tally tally(identity, suppressions, options.strict);
+  if (token) tally.sought = token->goal;
+  return tally;
 }
 
 Share Invocation::share() const {

@@ -12,7 +12,7 @@ struct Invocation {
   // The one run that `heddle run`, or the program by itself, makes.
   Request request() const;
   Share share() const;
-  Tally newTally() { return {identity, suppressions, options.strict}; }
+  Tally newTally();
 
   Options options;
   bool byCommand = false;  // the heddle command started it
@@ -22,6 +22,7 @@ struct Invocation {
   ReportFiles files;
   std::optional<Token> token;
   std::optional<Token> testToken;  // given to the program, for one of its tests
+  bool shrinksTest = false;
 
  private:
   void readOptions();

@@ -104,9 +104,19 @@ Journal::Contents Journal::read() const {
     const auto first = static_cast<std::uint32_t>(all.findings.size());
     for (Finding& finding : part.result.findings) {
       for (std::uint32_t& cause : finding.causes) cause += first;
+      for (std::uint32_t& cause : finding.follows) cause += first;
       all.findings.push_back(std::move(finding));
     }
     all.notices.merge(part.result.notices);
+    std::ranges::move(part.result.ofTests, std::back_inserter(all.ofTests));
+    addCounts(all.counts, part.result.counts);
+    if (!part.result.shrunk.empty())
+      std::tie(all.story, all.shrunk, all.deviations) =
+          std::tie(part.result.story, part.result.shrunk, part.result.deviations);
+    // A process that has not said may have launched any.
+    const std::vector<std::string>& own = part.result.unlaunched;
+    if (section == parts.begin()->first) all.unlaunched = own;
+    std::erase_if(all.unlaunched, [&](const std::string& kernel) { return !std::ranges::binary_search(own, kernel); });
     if (all.refusal.empty()) all.refusal = part.result.refusal;
     if (all.unfinished.empty()) all.unfinished = part.result.unfinished;
     if (part.ofRoot) {
@@ -119,6 +129,10 @@ Journal::Contents Journal::read() const {
   RunResult& result = contents.result;
   std::tie(result.findings, result.notices, result.refusal, result.unfinished) =
       std::tuple{std::move(all.findings), std::move(all.notices), all.refusal, all.unfinished};
+  std::tie(result.ofTests, result.counts, result.unlaunched) =
+      std::tuple{std::move(all.ofTests), std::move(all.counts), std::move(all.unlaunched)};
+  if (!all.shrunk.empty())
+    std::tie(result.story, result.shrunk, result.deviations) = std::tie(all.story, all.shrunk, all.deviations);
   if (used > kSize) result.refusal = "a run's findings have passed 256 MiB";
   return contents;
 }

@@ -1,4 +1,6 @@
 // include/heddle/heddle.h: runs in this process, with the device reset in place between them.
+#include <cxxabi.h>
+
 #include <cstring>
 #include <ostream>
 
@@ -17,10 +19,28 @@ struct Test {
   std::string name;
   std::string arguments;
   Run* run = nullptr;  // while a body runs
+  Report suspect;
 } test;
+
+// It is set before main(), perhaps before this file's own variables are.
+std::function<void(const Report&)>& observer() {
+  static std::function<void(const Report&)> only;
+  return only;
+}
 
 Identity testIdentity() {
   return {session().invocation().identity.program, static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput)};
+}
+
+bool isStrict() { return session().invocation().options.strict; }
+
+bool wantsTimelines() { return !session().invocation().options.outputs.html.empty(); }
+
+Tally newTally() { return {testIdentity(), session().invocation().suppressions, isStrict()}; }
+
+Report observed(Report report) {
+  if (observer()) observer()(report);
+  return report;
 }
 
 // A fresh device for as long as it lives. Allocations and handles from outside stay valid.
@@ -77,9 +97,16 @@ class InPlaceRunner : public Runner {
     Run run(request_, device_);
     run.keepsOutput = true;
     session().watchOver(run);
+    std::exception_ptr thrown;
     {
       const DeviceScope scope(device_, run);
-      body_();
+      try {
+        body_();
+      } catch (const abi::__forced_unwind&) {
+        throw;
+      } catch (...) {
+        thrown = std::current_exception();
+      }
     }
     RunResult result = run.conclude();
     result.output = std::move(run.output);
@@ -89,7 +116,12 @@ class InPlaceRunner : public Runner {
       if (run.stopped) finding.causes = {static_cast<std::uint32_t>(result.findings.size())};
       result.exit = run.stopped ? 0 : 1;
     }
-    return result;
+    if (!thrown) return result;
+    // What the run has found may be why the body has thrown.
+    Tally tally = newTally();
+    if (!request_.path.searching) tally.add(std::move(result), request_.plan, 0, false);
+    observed(tally.finish());
+    std::rethrow_exception(thrown);
   }
 
  private:
@@ -98,10 +130,6 @@ class InPlaceRunner : public Runner {
   Request request_;
   std::vector<std::pair<Address, std::vector<unsigned char>>> outside_;
 };
-
-bool isStrict() { return session().invocation().options.strict; }
-
-Tally newTally() { return {testIdentity(), session().invocation().suppressions, isStrict()}; }
 
 // For a Search or a Schedule.
 Machine machineFor(const auto& wanted) {
@@ -114,7 +142,7 @@ Machine machineFor(const auto& wanted) {
 
 Report runOnce(const Plan& plan, const Body& body) {
   Tally tally = newTally();
-  tally.add(InPlaceRunner(body).run({.plan = plan}), plan, 0, true);
+  tally.add(InPlaceRunner(body).run({.plan = plan, .checks = {.timelines = wantsTimelines()}}), plan, 0, true);
   return tally.finish();
 }
 
@@ -130,15 +158,33 @@ Token tokenForThisTest(const std::string& text) {
   return token;
 }
 
+// Replays or shrinks the program's token, if that is for this test.
+std::optional<Report> followToken(const Body& body) {
+  const Invocation& invocation = session().invocation();
+  const std::optional<Token>& token = invocation.testToken;
+  if (!token || token->identity.input != testIdentity().input) return std::nullopt;
+  Report report = replay(*token, body);
+  if (invocation.shrinksTest && fails(report, isStrict()) && report.refusal.empty()) {
+    InPlaceRunner runner(body);
+    Tally tally = newTally();
+    report = shrink(*token, runner, tally, wantsTimelines());
+  }
+  session().noteTestReplayed(report);
+  return report;
+}
+
 }  // namespace
 
 Report run(const Schedule& schedule, const Body& body) {
-  if (!schedule.replay.empty()) return replay(tokenForThisTest(schedule.replay), body);
+  if (!schedule.replay.empty()) return observed(replay(tokenForThisTest(schedule.replay), body));
+  // A property tries other inputs too, for which the token promises nothing.
+  if (std::optional<Report> replayed = followToken(body))
+    return replayed->refusal.clear(), observed(std::move(*replayed));
   Machine machine = machineFor(schedule);
   machine.engine = static_cast<std::uint32_t>(schedule.engine);
   if (machine.engine != kScalar && (schedule.seed || machine.needsScalarEngine()))
     throw BadInput("the wide engine cannot go with a seed, lockstep warps or weak memory");
-  return runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body);
+  return observed(runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body));
 }
 
 Report explore(const Search& search, const Body& body) {
@@ -160,7 +206,8 @@ Report explore(const Search& search, const Body& body) {
   }
   InPlaceRunner runner(body);
   Tally tally = newTally();
-  return explore(Exploration{options, runner, tally, {}});
+  options.outputs.html = session().invocation().options.outputs.html;
+  return observed(explore(Exploration{options, runner, tally, {}}));
 }
 
 Report shrink(const std::string& token, const Body& body) {
@@ -202,19 +249,38 @@ Report endTest() {
 bool isFailure(const Finding& finding) { return fails(finding, isStrict()); }
 
 Report exploreOrReplay(const Search& search, const Body& body) {
-  const std::optional<Token>& token = session().invocation().testToken;
-  if (!token || token->identity.input != testIdentity().input) return explore(search, body);
-  Report report = replay(*token, body);
-  session().noteTestReplayed(report);
-  return report;
+  std::optional<Report> replayed = followToken(body);
+  return replayed ? std::move(*replayed) : explore(search, body);
 }
 
-std::string describe(const Finding& finding) {
+std::string describe(const Finding& finding) { return describe(finding, {}); }
+
+std::string describe(const Finding& finding, const Report& report) {
   Presentation presentation = session().invocation().presentation;
   presentation.colour = false;
-  if (!test.arguments.empty()) presentation.arguments = " -- " + quoteWord(test.arguments);
+  if (!test.arguments.empty()) presentation.arguments = argumentsForReplay({test.arguments});
+  for (const Family& family : familiesOf(report.findings)) {
+    if (family.head.id == finding.id) return toText(family, presentation);
+  }
   return toText(finding, presentation);
 }
+
+void record(const Report& report) {
+  std::vector<Finding> findings = report.findings;
+  for (Finding& finding : findings) {
+    finding.arguments = test.arguments;
+    finding.isSought = false;
+  }
+  session().noteTestFindings(std::move(findings));
+}
+
+void observe(std::function<void(const Report&)> observer) { heddle::observer() = std::move(observer); }
+
+void suspect(const Report& report) {
+  if (fails(report, isStrict())) test.suspect = report;
+}
+
+void recordSuspect() { record(std::exchange(test.suspect, {})); }
 
 }  // namespace adapter
 }  // namespace heddle

@@ -9,6 +9,7 @@
 
 #include "api/api.h"
 #include "base/refusal.h"
+#include "engine/counts.h"
 #include "process/interposing.h"
 #include "process/signals.h"
 #include "report/host_lines.h"
@@ -97,6 +98,7 @@ void Session::forked() {
   looked_ = 0;
   issuedAtFork_ = programsDevice().streams().issued();
   programsDevice().dropOutput();
+  if (orders_.request.counts) takeCounts(programsDevice().modules().outlines());  // the parent reports those
   programsDevice().threads().forked();
 }
 
@@ -107,6 +109,7 @@ void Session::watchOver(Run& run) {
   run.jobs = invocation_.options.jobs;
   run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
+  if (orders_.request.counts) run.machine.engine = kScalar;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;
@@ -118,26 +121,32 @@ void Session::watchOver(Run& run) {
     if (finding.kind == Kind::UninitializedRead)
       findings.front().notes.emplace_back(
           "if a later write turns out to race with this read, the race alone is reported");
+    if (Launch::current() != nullptr && !programsDevice().modules().isDebuggable())
+      findings.front().notes.emplace_back(
+          "gdb cannot show this kernel's variables, because it was built without -G: build with `heddle cc -G`, or "
+          "give heddle run --gdb the FILE.cu");
     printToStderr(toText(findings.front(), invocation_.presentation));
     std::raise(SIGTRAP);
   });
 }
 
 void Session::showNewFindings() {
-  const std::vector<Finding>& all = run_->log.findings();
-  if (invocation_.options.verb != kRun || underTests_ || looked_ == all.size()) return;
+  const std::size_t all = run_->log.findings().size();
+  if (invocation_.options.verb != kRun || underTests_ || looked_ == all) return;
   // A finding that is held waits, and so do all after it.
   std::size_t end = looked_;
-  while (end < all.size() && !run_->log.isHeld(end)) ++end;
+  while (end < all && !run_->log.isHeld(end)) ++end;
   if (std::exchange(looked_, end) == end) return;
-  RunResult soFar{.findings = {all.begin(), all.begin() + static_cast<std::ptrdiff_t>(end)}};
+  RunResult soFar{.findings = run_->log.linked()};
+  soFar.findings.resize(end);
   Tally tally = invocation_.newTally();
   tally.add(std::move(soFar), plan_, 0, false);
-  for (const Finding& finding : tally.finish().findings) {
-    if (!hasRoomFor(finding, shown_.size()) || !shown_.insert(shownAs(finding)).second) continue;
-    orders_.journal->noteShown(shownAs(finding));
-    printToStderr(toText(finding, invocation_.presentation));
+  const std::set<std::string> before = shown_;
+  const std::string text = textOfNew(tally.finish().findings, invocation_.presentation, shown_);
+  for (const std::string& key : shown_) {
+    if (!before.contains(key)) orders_.journal->noteShown(key);
   }
+  printToStderr(text);
 }
 
 RunResult Session::closeSection(const std::string& refusal, const std::string& unfinished) {
@@ -145,12 +154,19 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   result.refusal = refusal;
   result.unfinished = unfinished;
   result.exit = deadEnd_ ? kExitFindings : 0;
+  result.unlaunched = programsDevice().modules().unlaunched();
+  if (orders_.request.counts) result.counts = takeCounts(programsDevice().modules().outlines());
   if (invocation_.options.verb == kRun) {
     // Only this process has the libraries that it has loaded since it began.
     std::ranges::for_each(result.findings, resolveHostLines);
     result.suppressions = invocation_.suppressions.entries();
   }
-  orders_.journal->close(section(), result);
+  RunResult written = result;
+  std::tie(written.ofTests, written.story, written.shrunk) =
+      std::tie(ofTests_.ofTests, ofTests_.story, ofTests_.shrunk);
+  if (!written.shrunk.empty()) written.deviations = ofTests_.deviations;
+  ofTests_ = {};
+  orders_.journal->close(section(), written);
   if (!isRoot_) showNewFindings();
   section_.reset();
   run_->log.clear();
@@ -211,8 +227,19 @@ void Session::stop(const std::string& refusal) {
 void Session::lendToTests() { underTests_ = invocation_.options.verb == kRun; }
 
 void Session::noteTestReplayed(const Report& report) {
-  replayRefusal_ = report.refusal;
+  if (!replayRefusal_.empty()) replayRefusal_ = report.refusal;
+  if (!report.shrunk.empty()) {
+    std::tie(ofTests_.story, ofTests_.shrunk) = std::tie(report.story, report.shrunk);
+    ofTests_.deviations.preemptions = report.preemptions;
+  }
   for (const std::string& notice : report.notices) run_->log.notice(notice);
+}
+
+void Session::noteTestFindings(std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    orders_.journal->noteShown(shownAs(finding));
+    ofTests_.ofTests.push_back(std::move(finding));
+  }
 }
 
 Report Session::takeFindings() {

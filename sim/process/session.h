@@ -27,6 +27,8 @@ class Session {
   // Applies the options that hold for every run in this process.
   void watchOver(Run& run);
   void noteTestReplayed(const Report& report);
+  // They have been shown, and are for the report's files.
+  void noteTestFindings(std::vector<Finding> findings);
 
  private:
   void beginRun(const Request& request);
@@ -53,6 +55,7 @@ class Session {
   bool finished_ = false;
   bool underTests_ = false;
   bool deadEnd_ = false;
+  RunResult ofTests_;  // what they have added since the last section
   std::string replayRefusal_ = "the replay token is for a test that did not run";
 };
 

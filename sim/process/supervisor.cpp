@@ -88,7 +88,11 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
                                     isLate ? "--time-limit ran out" : describeEnding(ending));
   }
 
+  const bool onlyTestsFail = result.findings.empty();
   Tally tally = invocation.newTally();
+  tally.soFar().story = std::move(result.story);
+  tally.soFar().shrunk = std::move(result.shrunk);
+  tally.soFar().preemptions = result.deviations.preemptions;
   tally.add(std::move(result), invocation.request().plan, 0, false);
   Report report = tally.finish();
   if (token) judgeReplay(*token, report, invocation.options.strict);
@@ -97,6 +101,8 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
   // program always does.
   if (isLate) return verdict;
+  // Tests that run by themselves have a status of their own for that.
+  if (onlyTestsFail && verdict == kExitFindings && ending > 0 && !invocation.byCommand) return std::nullopt;
   if (verdict == 0 || wasAsked || (ending < 0 && verdict == kExitRefused && !ownRefusal)) return std::nullopt;
   return verdict;
 }

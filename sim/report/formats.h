@@ -2,8 +2,9 @@
 #pragma once
 #include <set>
 
+#include "base/options.h"
 #include "base/text.h"
-#include "heddle/report.h"
+#include "report/causes.h"
 
 namespace heddle {
 
@@ -15,27 +16,33 @@ struct Presentation {
   std::string arguments;  // likewise, with a leading " -- "
 
   std::string replayCommand(const std::string& token, std::string_view verb = "run") const;
+  std::string replayCommand(const Finding& finding) const;
 };
+
+// Those two fields.
+std::string flagsForReplay(const Options& options);
+std::string argumentsForReplay(const std::vector<std::string>& arguments);
 
 inline constexpr std::size_t kMostFindingsShown = 20;
 // Equal for findings that are printed only once.
 std::string shownAs(const Finding& finding);
-// Findings are shown as they are made, so errors have room of their own, which earlier warnings cannot take.
-inline bool hasRoomFor(const Finding& finding, std::size_t shown) {
-  return shown < (finding.severity == Severity::Error ? 2 : 1) * kMostFindingsShown;
-}
 
 // As `printable`, and safe in the text and the attributes of XML and HTML.
 std::string escapeMarkup(std::string_view text);
 std::string whoAndWhat(const Location& location);
 
 std::string toText(const Finding& finding, const Presentation& presentation);
+std::string toText(const Family& family, const Presentation& presentation);
+// Those of the findings that have not been shown, and for which there is room. They then count as shown.
+std::string textOfNew(const std::vector<Finding>& findings, const Presentation& presentation,
+                      std::set<std::string>& shown);
 std::string summaryText(const Report& report, const Presentation& presentation);
 // It leaves out the findings that have been shown.
 std::string toText(const Report& report, const Presentation& presentation, std::set<std::string> shown = {});
 std::string toJson(const Report& report);
 std::string toSarif(const Report& report, const Presentation& presentation);
 std::string toJunit(const Report& report, const Presentation& presentation);
+std::string toLcov(const Report& report, const Presentation& presentation);
 std::string toHtml(const Report& report, const Presentation& presentation);
 
 // Throws BadInput.

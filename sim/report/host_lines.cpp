@@ -64,9 +64,30 @@ void resolve(Location& location) {
   for (const SourceLine& line : lines) location.accepts |= acceptedAt(line);
 }
 
+// A wait could stand in any of the functions that lie between its line and the other's. The outermost comes first.
+std::vector<Remedy> atEachCall(std::vector<Remedy> waits) {
+  std::vector<std::vector<SourceLine>> stacks;
+  for (Remedy& wait : waits) {
+    resolve(wait.place);
+    stacks.emplace_back(wait.place.callers.rbegin(), wait.place.callers.rend()).push_back(wait.place);
+  }
+  const auto isSame = [](const SourceLine& a, const SourceLine& b) { return a.file == b.file && a.line == b.line; };
+  const std::size_t common = std::ranges::mismatch(stacks.front(), stacks.back(), isSame).in1 - stacks.front().begin();
+  std::vector<Remedy> all;
+  for (std::size_t i = 0; i < waits.size(); ++i) {
+    for (std::size_t depth = std::min(common, stacks[i].size() - 1); depth < stacks[i].size(); ++depth) {
+      if (stacks[i][depth].line != 0) all.push_back({waits[i].change, {stacks[i][depth]}, waits[i].after});
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 void resolveHostLines(Finding& finding) {
+  if (!finding.remedies.empty() && !finding.remedies.front().place.hostStack.empty())
+    finding.remedies = atEachCall(std::move(finding.remedies));
+  for (StreamLane& lane : finding.streams) std::ranges::for_each(lane.work, resolve);
   for (auto* locations : {&finding.locations, &finding.related}) {
     std::ranges::for_each(*locations, resolve);
     std::erase_if(*locations, [&](const Location& location) {

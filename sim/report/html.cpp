@@ -1,11 +1,12 @@
-// One self-contained page, with no script: the findings, their source with the lines marked, and a timeline of the
-// warps.
+// One self-contained page, with no script: the findings, their source with the lines marked, and timelines of their
+// blocks and streams.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
+#include "base/findings.h"
 #include "base/source.h"
 #include "base/words.h"
 #include "report/formats.h"
@@ -88,10 +89,12 @@ std::string describeFall(const Timeline::Release& fall) {
 std::string timelineOf(const Timeline& timeline) {
   const Timeline::Release* fall = firstFall(timeline);
   std::string html = fmt::format(
-      "<p>The warps of block ({}), from left to right in time. A cell is the line of the barrier where the warp "
+      "<p>The warps of block ({}){}, from left to right in time. A cell is the line of the barrier where the warp "
       "waited. In red, lanes are out of step with the rest, and &times; has exited.{}<div class=wide><table "
       "class=timeline>",
-      fmt::join(timeline.block, ", "), fall != nullptr ? describeFall(*fall) : "");
+      fmt::join(timeline.block, ", "),
+      timeline.kernel.empty() ? "" : " of <code>" + escapeMarkup(timeline.kernel.substr(0, 200)) + "</code>",
+      fall != nullptr ? describeFall(*fall) : "");
   for (unsigned warp = 0; warp < std::min(timeline.warps, 32U); ++warp) {
     html += fmt::format("<tr><th>warp {}", warp);
     std::uint64_t expected = 0;
@@ -106,14 +109,45 @@ std::string timelineOf(const Timeline& timeline) {
   return html + "</table></div>";
 }
 
-std::string contentsOf(const std::vector<Finding>& findings) {
+std::string streamsOf(const std::vector<StreamLane>& lanes) {
+  if (lanes.empty()) return {};
+  std::string html =
+      "<p>The work of each side, from left to right. Nothing orders the two that are marked.<div class=wide><table "
+      "class='timeline streams'>";
+  for (const StreamLane& lane : lanes) {
+    html += "<tr><th>" + escapeMarkup(lane.name);
+    for (std::size_t i = 0; i < lane.work.size(); ++i)
+      html += fmt::format("<td class={}>{}, line {}", i == lane.cited ? "mark" : "step",
+                          escapeMarkup(lane.work[i].label), lane.work[i].line);
+  }
+  return html + "</table></div>";
+}
+
+std::string contentsOf(const std::vector<Family>& families) {
   std::string html;
-  for (std::size_t i = 0; findings.size() > 1 && i < std::min(kMostFindingsShown, findings.size()); ++i) {
-    html += fmt::format("<li><a href=#f{}>{}</a>: {}", i, name(findings[i].kind), escapeMarkup(findings[i].message));
-    for (const Location& at : findings[i].locations)
+  for (std::size_t i = 0; families.size() > 1 && i < std::min(kMostFindingsShown, families.size()); ++i) {
+    const Finding& head = families[i].head;
+    html += fmt::format("<li><a href=#f{}>{}</a>: {}", i, name(head.kind), escapeMarkup(head.message));
+    for (const Location& at : head.locations)
       html += fmt::format(" <code>{}:{}</code>", escapeMarkup(at.file.substr(at.file.rfind('/') + 1)), at.line);
   }
   return html.empty() ? html : "<ol>" + html + "</ol>";
+}
+
+// It leaves the element open.
+std::string detailsOf(const Finding& finding, const std::string& attributes, const std::string& title,
+                      const Presentation& presentation) {
+  std::string html =
+      fmt::format("\n<details class={}{}><summary>{}[{}]: {}</summary><p><code>{}</code> {}{}", name(finding.severity),
+                  attributes, title, name(finding.kind), escapeMarkup(finding.message), escapeMarkup(finding.kernel),
+                  countOf(finding.count, "time"), sourceOf(finding));
+  html += streamsOf(finding.streams);
+  if (finding.timeline) html += timelineOf(*finding.timeline);
+  for (const Timeline& timeline : finding.timelines) html += timelineOf(timeline);
+  for (const std::string& note : finding.notes) html += "<p>Note: " + escapeMarkup(note);
+  // That of one which stands under another would only mend a symptom.
+  if (!finding.help.empty() && finding.cause.empty()) html += "<p><b>Help:</b> " + escapeMarkup(finding.help);
+  return html + fmt::format("<pre>{}</pre>", escapeMarkup(presentation.replayCommand(finding)));
 }
 
 }  // namespace
@@ -130,21 +164,18 @@ std::string escapeMarkup(std::string_view text) {
 std::string toHtml(const Report& report, const Presentation& presentation) {
   const std::string summary = summaryText(report, presentation);
   std::string html = fmt::format("{}<pre>{}</pre>", kHead, summary.empty() ? "No findings." : escapeMarkup(summary));
-  // A hang comes first, because its timeline tells the whole story.
-  std::vector<Finding> findings;
-  std::ranges::copy_if(report.findings, std::back_inserter(findings), isHang, &Finding::kind);
-  std::ranges::remove_copy_if(report.findings, std::back_inserter(findings), isHang, &Finding::kind);
-  html += contentsOf(findings);
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    const Finding& finding = findings[i];
-    html += fmt::format("\n<details id=f{0} class={1}{2}><summary>{1}[{3}]: {4}</summary><p><code>{5}</code> {6}{7}", i,
-                        name(finding.severity), i < kMostFindingsShown ? " open" : "", name(finding.kind),
-                        escapeMarkup(finding.message), escapeMarkup(finding.kernel), countOf(finding.count, "time"),
-                        sourceOf(finding));
-    if (finding.timeline) html += timelineOf(*finding.timeline);
-    for (const std::string& note : finding.notes) html += "<p>Note: " + escapeMarkup(note);
-    if (!finding.help.empty()) html += "<p><b>Help:</b> " + escapeMarkup(finding.help);
-    html += fmt::format("<pre>{}</pre></details>", escapeMarkup(presentation.replayCommand(finding.replay)));
+  const std::vector<Family> families = familiesOf(report.findings);
+  html += contentsOf(families);
+  for (std::size_t i = 0; i < families.size(); ++i) {
+    const Finding& head = families[i].head;
+    html += detailsOf(head, fmt::format(" id=f{}{}", i, i < kMostFindingsShown ? " open" : ""),
+                      std::string(name(head.severity)), presentation);
+    // A hang is shown, because its timeline tells the whole story.
+    for (const Finding& other : families[i].all.subspan(1))
+      html +=
+          detailsOf(other, isHang(other.kind) ? " open" : "", other.isPair ? "also " : "may follow ", presentation) +
+          "</details>";
+    html += "</details>";
   }
   return html + "\n</html>\n";
 }

@@ -1,10 +1,11 @@
-// The JSON report, both ways, and SARIF 2.1.0.
+// The JSON report, both ways.
 #include <fmt/format.h>
 
 #include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/refusal.h"
+#include "report/causes.h"
 #include "report/formats.h"
 #include "report/merge.h"
 
@@ -44,13 +45,23 @@ void describe(Timeline::Mark& x, auto field) {
   field("warp", x.warp), field("before", x.before), field("line", x.line), field("label", x.label);
 }
 void describe(Timeline& x, auto field) {
-  field("block", x.block), field("warps", x.warps), field("releases", x.releases), field("marks", x.marks);
+  field("block", x.block), field("warps", x.warps), field("releases", x.releases), field("marks", x.marks),
+      field("kernel", x.kernel);
+}
+void describe(StreamLane& x, auto field) { field("name", x.name), field("work", x.work), field("cited", x.cited); }
+void describe(Remedy& x, auto field) {
+  field("change", x.change), field("file", x.place.file), field("line", x.place.line), field("after", x.after);
+}
+void describe(Edit& x, auto field) {
+  field("file", x.place.file), field("line", x.place.line), field("text", x.text), field("replaces", x.replaces);
 }
 void describe(Finding& x, auto field) {
   field("kind", x.kind), field("severity", x.severity), field("message", x.message), field("kernel", x.kernel);
   field("variable", x.variable), field("count", x.count), field("locations", x.locations), field("related", x.related);
   field("notes", x.notes), field("help", x.help), field("replay", x.replay), field("schedule", x.firstRun),
       field("timeline", x.timeline);
+  field("id", x.id), field("cause", x.cause), field("remedies", x.remedies), field("timelines", x.timelines),
+      field("streams", x.streams), field("arguments", x.arguments);
 }
 void describe(Outcome& x, auto field) {
   // JSON holds only text. Other bytes are spelled out, and the whole is given in hexadecimal too.
@@ -74,7 +85,7 @@ void describe(Report& x, auto field) {
   field("outcomes", x.outcomes), field("suppressions", x.suppressions), field("notices", x.notices),
       field("refusal", x.refusal);
   field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
-  field("unfinished", x.unfinished), field("shares", x.shares);
+  field("unfinished", x.unfinished), field("shares", x.shares), field("unlaunched", x.unlaunched), field("fix", x.fix);
 }
 
 constexpr unsigned valuesOf(Kind) { return kKindCount; }
@@ -126,48 +137,33 @@ void read(const Json& json, T& value) {
   }
 }
 
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
-
-Json sarifLocation(const Location& location) {
-  std::string uri = location.file.starts_with('/') ? "file://" : "";
-  for (const unsigned char letter : location.file) {
-    const bool plain = std::isalnum(letter) != 0 ||
-                       std::string_view("/._-~").find(static_cast<char>(letter)) != std::string_view::npos;
-    uri += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
-  return {{"physicalLocation",
-           {{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", std::max(location.line, 1U)}}}}},
-          {"message", {{"text", whoAndWhat(location)}}}};
-}
-
-// In a SARIF message, square brackets make links unless they are escaped.
-std::string sarifText(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) (escaped += letter == '[' || letter == ']' || letter == '\\' ? "\\" : "") += letter;
-  return escaped;
-}
-
-Json sarifResult(const Finding& finding, const Presentation& presentation) {
-  Json result{
-      {"ruleId", name(finding.kind)},
-      {"level", name(finding.severity)},
-      {"message", {{"text", sarifText(finding.message + (finding.help.empty() ? "" : ". Help: " + finding.help))}}},
-      {"occurrenceCount", finding.count},
-      {"locations", Json::array()},
-      {"relatedLocations", Json::array()},
-      {"properties", {{"kernel", finding.kernel}, {"replay", presentation.replayCommand(finding.replay)}}}};
-  for (const auto* locations : {&finding.locations, &finding.related}) {
-    for (const Location& location : *locations) {
-      Json& list = result[result["locations"].empty() ? "locations" : "relatedLocations"];
-      list.push_back(sarifLocation(location));
-      list.back()["id"] = result["relatedLocations"].size();
+// A consequence that was sought stays in the list, where scripts look for it.
+Json writeFindings(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Family& family : familiesOf(findings)) {
+    const std::size_t head = list.size();
+    for (Finding finding : family.all) {
+      Json written = write(finding);
+      const bool isListed = finding.cause.empty() || (finding.isSought && !finding.isPair);
+      (isListed ? list : list[head][finding.isPair ? "pairs" : "consequences"]).push_back(std::move(written));
     }
   }
-  // Code scanning rejects a result that has no place.
-  if (result["locations"].empty())
-    result["locations"].push_back(
-        sarifLocation({{.file = presentation.program.empty() ? "program" : presentation.program}, "the program"}));
-  return result;
+  return list;
+}
+
+std::vector<Finding> readFindings(const Json& list) {
+  std::vector<Finding> findings;
+  for (const Json& item : list) {
+    read(item, findings.emplace_back());
+    findings.back().isSought = !findings.back().cause.empty();
+    for (const std::string_view part : {"pairs", "consequences"}) {
+      for (const Json& under : item.value(part, Json::array())) {
+        read(under, findings.emplace_back());
+        findings.back().isPair = part == "pairs";
+      }
+    }
+  }
+  return findings;
 }
 
 }  // namespace
@@ -175,8 +171,10 @@ Json sarifResult(const Finding& finding, const Presentation& presentation) {
 std::string toJson(const Report& report) {
   Report copy = report;
   Json json{{"version", kVersion}, {"schedules", 0}, {"complete", report.complete()}};
+  copy.findings.clear();
   json.update(write(copy));
-  return dump(json);
+  json["findings"] = writeFindings(report.findings);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 Report fromJson(const std::string& text) {
@@ -191,30 +189,12 @@ Report fromJson(const std::string& text) {
     if (!json.at("findings").is_array()) throw BadInput("its findings are not a list");
     Report report;
     read(json, report);
+    report.findings = readFindings(json["findings"]);
+    std::ranges::sort(report.unlaunched);
     return report;
   } catch (const Json::exception& error) {
     throw BadInput(fmt::format("it is not a heddle report: {}", error.what()));
   }
-}
-
-std::string toSarif(const Report& report, const Presentation& presentation) {
-  Json rules = Json::array();
-  for (unsigned kind = 0; kind < valuesOf(Kind{}); ++kind)
-    rules.push_back(
-        {{"id", name(static_cast<Kind>(kind))}, {"shortDescription", {{"text", meaningOf(static_cast<Kind>(kind))}}}});
-  Json results = Json::array();
-  for (const Finding& finding : report.findings) results.push_back(sarifResult(finding, presentation));
-  const std::string& failure = report.refusal.empty() ? report.unfinished : report.refusal;
-  Json invocation{{"executionSuccessful", failure.empty()}};
-  if (!failure.empty())
-    invocation["toolExecutionNotifications"].push_back(
-        {{"level", "error"}, {"message", {{"text", sarifText(failure)}}}});
-  const Json run{{"tool", {{"driver", {{"name", "heddle"}, {"rules", rules}}}}},
-                 {"invocations", Json::array({invocation})},
-                 {"results", results}};
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-               {"version", "2.1.0"},
-               {"runs", Json::array({run})}});
 }
 
 }  // namespace heddle

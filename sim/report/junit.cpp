@@ -1,4 +1,4 @@
-// JUnit XML: a test case for each finding, or one that passes.
+// JUnit XML: a test case for each cause, or one that passes.
 #include <fmt/format.h>
 
 #include "report/formats.h"
@@ -15,10 +15,11 @@ std::string toJunit(const Report& report, const Presentation& presentation) {
   };
   Presentation plain = presentation;
   plain.colour = false;
-  for (const Finding& finding : report.findings) {
+  for (const Family& family : familiesOf(report.findings)) {
+    const Finding& finding = family.head;
     std::string title(name(finding.kind));
     for (const Location& location : finding.locations) title += fmt::format(" {}:{}", location.file, location.line);
-    const std::string text = escapeMarkup(toText(finding, plain));
+    const std::string text = escapeMarkup(toText(family, plain));
     const bool fails = finding.severity <= (presentation.strict ? Severity::Warning : Severity::Error);
     failures += fails ? 1 : 0;
     add(title, fails ? fmt::format("<failure type=\"{}\" message=\"{}\">{}</failure>", name(finding.kind),

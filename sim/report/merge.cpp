@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "report/causes.h"
 #include "report/timeline.h"
 
 namespace heddle {
@@ -16,9 +17,9 @@ void fold(Entry& kept, Entry entry, Rank rank) {
   kept.count = count;
 }
 
-// Where hangs have timelines, the clearest counts as the earliest.
+// One that has come about by itself is no consequence. Where hangs have timelines, the clearest counts as the earliest.
 auto rankOf(const Finding& finding) {
-  return std::tuple{finding.severity,
+  return std::tuple{finding.severity, !finding.cause.empty() && !finding.isPair,
                     isHang(finding.kind) && finding.timeline ? clutterOf(*finding.timeline) : std::pair{0U, 0U},
                     finding.firstRun};
 }
@@ -33,6 +34,13 @@ void addFindings(std::vector<Finding>& kept, std::map<std::string, std::size_t>&
 }  // namespace
 
 void Merger::add(Report other) {
+  if (report.schedules == 0) {
+    report.unlaunched = other.unlaunched;
+  } else if (other.schedules != 0) {
+    std::erase_if(report.unlaunched,
+                  [&](const std::string& kernel) { return !std::ranges::binary_search(other.unlaunched, kernel); });
+  }
+  addCounts(report.counts, other.counts);
   report.schedules += other.schedules;
   report.coverage = std::max(report.coverage, other.coverage);
   if (report.refusal.empty()) report.refusal = other.refusal;
@@ -73,6 +81,8 @@ Report Merger::finish(bool strict) const {
   };
   std::ranges::sort(sorted.findings, {}, order);
   std::ranges::sort(sorted.accepted, {}, order);
+  arrange(sorted.findings);
+  for (Finding& finding : sorted.accepted) finding.id = idOf(finding);
   std::ranges::sort(sorted.outcomes, {},
                     [](const Outcome& outcome) { return std::tie(outcome.firstRun, outcome.output); });
   std::ranges::sort(sorted.notices);

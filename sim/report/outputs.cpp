@@ -38,7 +38,7 @@ bool isOrdinaryFile(const std::string& path) {
 
 ReportFiles::ReportFiles(Outputs outputs, const std::vector<std::string>& inputs) : paths_(std::move(outputs)) {
   std::vector<fs::path> taken;
-  for (std::string* path : {&paths_.json, &paths_.html, &paths_.sarif, &paths_.junit}) {
+  for (std::string* path : {&paths_.json, &paths_.html, &paths_.sarif, &paths_.junit, &paths_.lcov}) {
     if (path->empty()) continue;
     const fs::path whole = fs::absolute(*path);
     std::error_code ignored;
@@ -71,6 +71,7 @@ void ReportFiles::write(const Report& report, const Presentation& presentation, 
   put(paths_.html, toHtml);
   put(paths_.sarif, toSarif);
   put(paths_.junit, toJunit);
+  put(paths_.lcov, toLcov);
 }
 
 void ReportFiles::writeRefusal(const std::string& reason) const {

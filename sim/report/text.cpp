@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "base/findings.h"
 #include "base/source.h"
 #include "base/words.h"
 #include "report/formats.h"
@@ -52,11 +53,79 @@ std::string outcomesText(const Report& report) {
   return text;
 }
 
+std::string linesText(const Finding& finding) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < finding.locations.size(); ++i) {
+    const Location& at = finding.locations[i];
+    const bool isAsBefore = i != 0 && at.file == finding.locations[i - 1].file;
+    parts.push_back(isAsBefore ? std::to_string(at.line) : fmt::format("{}:{}", at.file, at.line));
+  }
+  return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
+}
+
+std::string pairsText(std::span<const Finding> pairs) {
+  constexpr std::size_t kMost = 8;
+  std::string text = pairs.empty() ? "" : fmt::format("  the same change would end {} more:\n", pairs.size());
+  for (const Finding& pair : pairs.first(std::min(kMost, pairs.size())))
+    text += printable(fmt::format("    {}{}\n", pair.message, linesText(pair)));
+  return pairs.size() > kMost ? text + "    ...\n" : text;
+}
+
+// The first of each kind speaks for the rest.
+std::string consequencesText(std::span<const Finding> all, const Presentation& presentation) {
+  std::string text = all.empty() ? "" : "  what may follow from it:\n";
+  std::set<Kind> kinds;
+  for (const Finding& finding : all) {
+    if (!kinds.insert(finding.kind).second) continue;
+    const auto others = std::ranges::count(all, finding.kind, &Finding::kind) - 1;
+    text += printable(fmt::format("    {}: {}{}{}\n", name(finding.kind), finding.message, linesText(finding),
+                                  others != 0 ? fmt::format(", and {} more", others) : ""));
+    if (!finding.replay.empty() && (isHang(finding.kind) || finding.kind == Kind::ExitStatus || finding.isSought))
+      text += printable(fmt::format("      replay: {}\n", presentation.replayCommand(finding)));
+  }
+  return text;
+}
+
+std::string unlaunchedText(const Report& report, const Presentation& presentation) {
+  constexpr std::size_t kMost = 5;
+  constexpr std::size_t kWidest = 100;
+  const std::vector<std::string>& all = report.unlaunched;
+  if (all.empty() || fails(report, presentation.strict) || !report.refusal.empty()) return {};
+  std::string text = fmt::format("heddle: {} never launched, and so not checked:\n",
+                                 countOf(all.size(), "kernel") + (all.size() == 1 ? " was" : " were"));
+  for (std::size_t i = 0; i < std::min(kMost, all.size()); ++i)
+    text += fmt::format("  {}\n", printable(all[i].substr(0, kWidest)));
+  return all.size() > kMost ? text + "  ...; --report lists them all\n" : text;
+}
+
+// What marks a family among those that have been shown.
+constexpr char kFamilyMark = '\0';
+
 }  // namespace
+
+std::string Presentation::replayCommand(const Finding& finding) const {
+  Presentation own = *this;
+  if (!finding.arguments.empty()) own.arguments = " -- " + quoteWord(finding.arguments);
+  return own.replayCommand(finding.replay);
+}
 
 std::string Presentation::replayCommand(const std::string& token, std::string_view verb) const {
   if (program.empty()) return fmt::format("HEDDLE_OPTIONS={}{}", quoteWord("--replay " + token + flags), arguments);
   return fmt::format("heddle {} --replay {}{} {}{}", verb, token, flags, program, arguments);
+}
+
+std::string flagsForReplay(const Options& options) {
+  std::string flags;
+  for (const std::string& pattern : options.kernels) flags += " --kernel " + quoteWord(pattern);
+  for (const std::string& folder : options.includes) flags += " -I " + quoteWord(folder);
+  for (const std::string& macro : options.macros) flags += " -D " + quoteWord(macro);
+  return options.compiler.empty() ? flags : flags + " " + quoteWord("--nvcc-flags=" + options.compiler);
+}
+
+std::string argumentsForReplay(const std::vector<std::string>& arguments) {
+  std::string text = arguments.empty() ? "" : " --";
+  for (const std::string& argument : arguments) text += " " + quoteWord(argument);
+  return text;
 }
 
 std::string whoAndWhat(const Location& location) {
@@ -82,15 +151,47 @@ std::string toText(const Finding& finding, const Presentation& presentation) {
   for (const std::string& note : finding.notes) text += fmt::format("  note: {}\n", printable(note));
   if (!finding.help.empty())
     text += fmt::format("  {}: {}\n", paint(presentation, green, "help"), printable(finding.help));
-  if (!finding.replay.empty())
-    text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(finding.replay)));
+  if (!finding.replay.empty()) text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(finding)));
   return text + "\n";
+}
+
+std::string toText(const Family& family, const Presentation& presentation) {
+  std::string text = toText(family.head, presentation);
+  text.pop_back();
+  return text + pairsText(family.pairs) + consequencesText(family.consequences, presentation) + "\n";
+}
+
+std::string textOfNew(const std::vector<Finding>& findings, const Presentation& presentation,
+                      std::set<std::string>& shown) {
+  std::string text;
+  auto count =
+      static_cast<std::size_t>(std::ranges::count(shown, kFamilyMark, [](const std::string& key) { return key[0]; }));
+  for (const Family& family : familiesOf(findings)) {
+    std::vector<Finding> fresh;
+    std::ranges::copy_if(family.all, std::back_inserter(fresh),
+                         [&](const Finding& one) { return !shown.contains(shownAs(one)); });
+    if (fresh.size() == family.all.size()) {
+      // Findings are shown as they are made, so errors have room of their own, which earlier warnings cannot take.
+      if (count >= (family.head.severity == Severity::Error ? 2 : 1) * kMostFindingsShown) continue;
+      text += toText(family, presentation);
+      count += shown.insert(kFamilyMark + shownAs(family.head)).second ? 1 : 0;
+    } else if (!fresh.empty()) {
+      const auto rest =
+          std::ranges::find_if(fresh, [](const Finding& one) { return !one.isPair && !one.cause.empty(); });
+      text += printable(fmt::format("More on the {} above{}:\n", name(family.head.kind), linesText(family.head))) +
+              pairsText({fresh.begin(), rest}) + consequencesText({rest, fresh.end()}, presentation) + "\n";
+    }
+    for (const Finding& finding : fresh) shown.insert(shownAs(finding));
+  }
+  return text;
 }
 
 std::string summaryText(const Report& report, const Presentation& presentation) {
   std::string text = outcomesText(report);
   if (!report.story.empty()) {
-    text += fmt::format("The simplest schedule found has {}:\n", countOf(report.preemptions, "preemption"));
+    text += report.preemptions == 0
+                ? "The simplest schedule found preempts no thread. It only needs them to run in this order:\n"
+                : fmt::format("The simplest schedule found has {}:\n", countOf(report.preemptions, "preemption"));
     for (std::size_t i = 0; i < report.story.size(); ++i)
       text += fmt::format("  {:>2}. {}\n", i + 1, printable(report.story[i]));
     text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(report.shrunk)));
@@ -100,12 +201,14 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
       text += printable(fmt::format("{}:{}: unused suppression: {}\n", entry.file, entry.line, entry.text));
   }
   for (const std::string& notice : report.notices) text += printable(notice) + "\n";
+  text += unlaunchedText(report, presentation);
   if (!report.unfinished.empty() && report.unfinished != report.refusal)
     text += fmt::format("heddle: {}\n", printable(report.unfinished));
   if (!report.refusal.empty()) return text + fmt::format("heddle: {}\n", printable(report.refusal));
   if (report.findings.empty() && report.accepted.empty() && report.outcomes.empty()) return text;
   const auto count = [&](Severity severity) {
-    return countOf(std::ranges::count(report.findings, severity, &Finding::severity), name(severity));
+    const auto isOwn = [&](const Finding& finding) { return finding.severity == severity && finding.cause.empty(); };
+    return countOf(std::ranges::count_if(report.findings, isOwn), name(severity));
   };
   text += fmt::format("heddle: {}, {}", count(Severity::Error), count(Severity::Warning));
   if (!report.accepted.empty()) text += fmt::format(", {} accepted", report.accepted.size());
@@ -120,14 +223,9 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
 std::string shownAs(const Finding& finding) { return identityOf(finding) + std::string(name(finding.severity)); }
 
 std::string toText(const Report& report, const Presentation& presentation, std::set<std::string> shown) {
-  std::string text;
-  bool anyHidden = false;
-  for (const Finding& finding : report.findings) {
-    if (hasRoomFor(finding, shown.size()) && shown.insert(shownAs(finding)).second)
-      text += toText(finding, presentation);
-    anyHidden = anyHidden || !shown.contains(shownAs(finding));
-  }
-  if (anyHidden) text += fmt::format("Only {} findings are shown; --report lists them all.\n", shown.size());
+  std::string text = textOfNew(report.findings, presentation, shown);
+  if (!std::ranges::all_of(report.findings, [&](const Finding& finding) { return shown.contains(shownAs(finding)); }))
+    text += "Not all findings are shown; --report lists them all.\n";
   return text + summaryText(report, presentation);
 }
 

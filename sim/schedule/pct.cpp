@@ -3,11 +3,13 @@
 //
 // It departs from the paper in two ways. Half the seeds give priorities to warps and not threads. And with more than
 // 64 threads, a thread that wakes in another block takes over only at the next few hundredth step.
+//
+// A run that steers also draws a new priority before an access that matters, as partial order sampling does (Yuan, Yang
+// and Gu 2018).
 #include <algorithm>
 #include <map>
 
-#include "schedule/block_order.h"
-#include "schedule/strategy.h"
+#include "schedule/steering.h"
 #include "schedule/whims.h"
 
 namespace heddle {
@@ -16,6 +18,8 @@ namespace {
 // What lasts from one launch to the next.
 struct Priorities {
   RandomNumbers random;
+  const Variation variation;
+  Steering steering{variation.steers};
   const bool byWarps = random.oneIn(2);
   std::vector<std::uint64_t> changes;  // the steps at which one drops, latest first
   std::uint64_t earlierSteps = 0;
@@ -27,13 +31,22 @@ class PctScheduler : public Scheduler {
 
   void launchEnded() override { run_.earlierSteps += launch_.steps(); }
 
+  void raced(const Site& one, const Site& other) override { run_.steering.noteRace(one, other); }
+
   void arrange(Block& block) override {
     std::ranges::sort(block.ready(), std::greater{}, [&](const Thread* thread) { return priority(*thread); });
   }
 
-  Turn next(Thread* last, bool /*canGoOn*/) override {
+  Turn next(Thread* last, bool canGoOn) override {
     constexpr std::size_t kCrowd = 16;
     const std::uint64_t now = run_.earlierSteps + launch_.steps();
+    const bool steers = run_.steering.isOn(now);
+    if (steers && canGoOn && run_.steering.matters(launch_, *last) && !lowered_.contains(unitOf(*last))) {
+      redrawn_[unitOf(*last)] = random_.next();
+      arrange(*last->block);
+    } else if (steers && canGoOn && (changes_.empty() || changes_.back() >= now)) {
+      return {last->block, 0};
+    }
     for (; last != nullptr && !changes_.empty() && changes_.back() < now; changes_.pop_back()) {
       lowered_[unitOf(*last)] = changes_.size();
       arrange(*last->block);
@@ -49,7 +62,7 @@ class PctScheduler : public Scheduler {
     best->block->bringToFront(*best);
     const std::uint64_t threads = launch_.residents().blocks().size() * volume(launch_.spec().block);
     const std::uint64_t untilChange = changes_.empty() || changes_.back() < now ? threads : changes_.back() - now;
-    return {best->block, threads <= 64 ? 0 : static_cast<std::int64_t>(std::min(untilChange, threads))};
+    return {best->block, threads <= 64 || steers ? 0 : static_cast<std::int64_t>(std::min(untilChange, threads))};
   }
 
  private:
@@ -59,8 +72,9 @@ class PctScheduler : public Scheduler {
   // Distinct within a block, so that sorting has one result.
   std::uint64_t priority(const Thread& thread) const {
     const auto lowered = lowered_.find(unitOf(thread));
-    const std::uint64_t level =
-        lowered != lowered_.end() ? lowered->second : mix(salt_, unitOf(thread)) >> 11 | std::uint64_t{1} << 53;
+    const auto redrawn = redrawn_.find(unitOf(thread));
+    const std::uint64_t drawn = redrawn != redrawn_.end() ? redrawn->second : mix(salt_, unitOf(thread));
+    const std::uint64_t level = lowered != lowered_.end() ? lowered->second : drawn >> 11 | std::uint64_t{1} << 53;
     return level << 10 | (1023 - thread.rank);
   }
 
@@ -71,12 +85,14 @@ class PctScheduler : public Scheduler {
   const std::uint64_t salt_ = random_.next();
   const bool warpsAreUnits_ = run_.byWarps && volume(launch_.spec().block) > kWarpSize;
   std::map<std::uint64_t, std::uint64_t> lowered_;
-  BlockOrder order_;
+  std::unordered_map<std::uint64_t, std::uint64_t> redrawn_;
+  BlockOrder order_{launch_.spec(), run_.variation.blocks};
 };
 
 class PctRun : public RunScheduler {
  public:
-  PctRun(std::uint64_t seed, std::uint64_t steps, std::uint64_t depth) : run_{RandomNumbers(seed)}, whims_(seed) {
+  PctRun(std::uint64_t seed, std::uint64_t steps, std::uint64_t depth, Variation variation)
+      : run_{RandomNumbers(seed), variation}, whims_(seed) {
     for (std::uint64_t i = 1; i < depth; ++i)
       run_.changes.push_back(run_.random.next() % std::max<std::uint64_t>(steps, 1));
     std::ranges::sort(run_.changes, std::greater{});
@@ -96,18 +112,19 @@ class PctRun : public RunScheduler {
   Whims whims_;
 };
 
-// The numbers are the seed, the steps that the run is expected to take, and the depth.
+// The numbers are the seed, the steps that the run is expected to take, the depth, and perhaps a variation.
 std::unique_ptr<RunScheduler> makePct(const Plan& plan) {
   constexpr std::uint64_t kDeepest = 1 << 20;
   const Numbers& numbers = plan.numbers;
-  if (numbers.size() != 3 || numbers[2] > kDeepest) return nullptr;
-  return std::make_unique<PctRun>(numbers[0], numbers[1], numbers[2]);
+  const std::optional<Variation> variation = Variation::of(numbers, 3);
+  if (!variation || numbers[2] > kDeepest) return nullptr;
+  return std::make_unique<PctRun>(numbers[0], numbers[1], numbers[2], *variation);
 }
 
-constexpr StrategyKind kPctKind{StrategyId{2}, makePct, "pct", [](const Sample& sample) {
-                                  return Numbers{sample.seed, sample.steps,
-                                                 1 + (sample.index - 1) % sample.options.depth};
-                                }};
+constexpr StrategyKind kPctKind{
+    StrategyId{2}, makePct, "pct", [](const Sample& sample) {
+      return Variation::added({sample.seed, sample.steps, 1 + (sample.index - 1) % sample.options.depth}, sample.index);
+    }};
 HEDDLE_REGISTER_IN(strategyKinds, kPctKind);
 
 }  // namespace

@@ -2,8 +2,7 @@
 // far behind, some a single lane preempted between two accesses.
 #include <algorithm>
 
-#include "schedule/block_order.h"
-#include "schedule/strategy.h"
+#include "schedule/steering.h"
 #include "schedule/whims.h"
 
 namespace heddle {
@@ -15,6 +14,8 @@ constexpr std::uint64_t kLongLaunch = 1 << 18;
 struct Temperament {
   RandomNumbers random;
   const bool orderOnly;
+  const Variation variation;
+  Steering steering{variation.steers};
   const std::uint32_t grain = random.pick(std::array{1, 1, 2, 4, 16, 64, 512});
   const std::uint32_t lagOdds = random.pick(std::array{1, 2, 16});
   const std::uint32_t crowd = random.pick(std::array{1, 2, 3, 4, 4, 6});
@@ -28,6 +29,8 @@ class RandomScheduler : public Scheduler {
   RandomScheduler(Launch& launch, Temperament& run) : launch_(launch), run_(run) {}
 
   void launchEnded() override { run_.earlierSteps += launch_.steps(); }
+
+  void raced(const Site& one, const Site& other) override { run_.steering.noteRace(one, other); }
 
   void arrange(Block& block) override {
     // Shuffled threads miss the cache, so a long launch shuffles only now and then.
@@ -51,6 +54,8 @@ class RandomScheduler : public Scheduler {
   }
 
   Turn next(Thread* last, bool canGoOn) override {
+    const bool steers = run_.steering.isOn(run_.earlierSteps + launch_.steps());
+    if (steers && canGoOn && !(run_.steering.matters(launch_, *last) && random_.oneIn(2))) return {last->block, 0};
     if (canGoOn) setBack(*last);
     while (launch_.canAdmit() && launch_.residents().blocks().size() < run_.crowd) order_.admitNext(launch_, random_);
     Block* chosen = nullptr;
@@ -61,7 +66,7 @@ class RandomScheduler : public Scheduler {
     if (chosen == nullptr) chosen = &order_.admitNext(launch_, random_);
     const std::span<Thread*> queue = chosen->ready();
     if (!random_.oneIn(run_.lagOdds)) std::swap(queue.front(), queue[random_.below(queue.size())]);
-    return {chosen, run_.orderOnly ? kUnlimitedSteps : turnLength(launch_.steps())};
+    return {chosen, steers ? 0 : run_.orderOnly ? kUnlimitedSteps : turnLength(launch_.steps())};
   }
 
  private:
@@ -85,13 +90,13 @@ class RandomScheduler : public Scheduler {
   Launch& launch_;
   Temperament& run_;
   RandomNumbers& random_ = run_.random;
-  BlockOrder order_;
+  BlockOrder order_{launch_.spec(), run_.variation.blocks};
 };
 
 class RandomRun : public RunScheduler {
  public:
-  explicit RandomRun(const Plan& plan)
-      : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled}, whims_(plan.numbers[0]) {}
+  RandomRun(const Plan& plan, Variation variation)
+      : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled, variation}, whims_(plan.numbers[0]) {}
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override {
     return std::make_unique<RandomScheduler>(launch, run_);
@@ -106,13 +111,14 @@ class RandomRun : public RunScheduler {
   Whims whims_;
 };
 
-// The one number is the seed.
+// The numbers are the seed, and perhaps a variation.
 std::unique_ptr<RunScheduler> makeRandom(const Plan& plan) {
-  return plan.numbers.size() == 1 ? std::make_unique<RandomRun>(plan) : nullptr;
+  const std::optional<Variation> variation = Variation::of(plan.numbers, 1);
+  return variation ? std::make_unique<RandomRun>(plan, *variation) : nullptr;
 }
 
 constexpr StrategyKind kRandomKind{kRandom, makeRandom, "random",
-                                   [](const Sample& sample) { return Numbers{sample.seed}; }};
+                                   [](const Sample& sample) { return Variation::added({sample.seed}, sample.index); }};
 constexpr StrategyKind kShuffledKind{kShuffled, makeRandom};
 HEDDLE_REGISTER_IN(strategyKinds, kRandomKind);
 HEDDLE_REGISTER_IN(strategyKinds, kShuffledKind);

@@ -2,6 +2,7 @@
 
 #include "base/findings.h"
 #include "base/refusal.h"
+#include "check/synchronisation.h"
 #include "schedule/recorder.h"
 #include "search/story.h"
 
@@ -11,7 +12,7 @@ Run::Run(const Request& request, Device& device) {
   machine = request.plan.machine;
   // These follow single threads.
   if (request.plan.strategy != kFast || request.path.searching || request.record || request.storyOf ||
-      request.checks.advise)
+      request.checks.advise || request.counts)
     machine.engine = kScalar;
   if (request.path.searching) {
     scheduler.reset(path_ = new PathRun(request.path));
@@ -38,6 +39,7 @@ Run::Run(const Request& request, Device& device) {
     const Launch* launch = Launch::current();
     return launch != nullptr && !launch->spec().isChecked && !isHang(kind) && std::ranges::count(kFatal, kind) == 0;
   };
+  log.upset = divergenceBehind;
   log.onDescribed = [this](Finding& finding, std::uint32_t index) {
     if (Launch* launch = Launch::current()) launch->tell(&Listener::found, finding);
     for (const auto& observer : observers_) observer(finding, index);
@@ -47,7 +49,7 @@ Run::Run(const Request& request, Device& device) {
 RunResult Run::conclude() {
   for (const auto& checker : checkers) checker->conclude();
   log.releaseHeld();
-  RunResult result{.findings = log.findings(),
+  RunResult result{.findings = log.linked(),
                    .notices = log.notices(),
                    .sawStale = sawStale,
                    .steps = steps,

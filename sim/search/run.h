@@ -12,6 +12,7 @@ struct Request {
   bool record = false;
   std::optional<Kind> storyOf;
   CheckOptions checks;
+  bool counts = false;  // lines and branches
 };
 
 struct RunResult {
@@ -30,6 +31,10 @@ struct RunResult {
   PathResult path;
   Deviations deviations;
   std::vector<std::string> story;
+  std::string shrunk;            // if a test has shrunk its own run, and told this story
+  std::vector<Finding> ofTests;  // what has failed them, in runs of their own
+  std::vector<std::string> unlaunched;
+  std::map<std::string, FileCounts> counts;
 };
 
 class Story;

@@ -18,7 +18,8 @@ struct Exploration {
   double longestRun = 0;  // in seconds
 
   Request request(const Plan& plan) const {
-    return {.plan = plan, .checks = {.timelines = !options.outputs.html.empty()}};
+    return {
+        .plan = plan, .checks = {.timelines = !options.outputs.html.empty()}, .counts = !options.outputs.lcov.empty()};
   }
   // Counts a run, which `plan` replays. False if the search should stop.
   bool count(RunResult result, const Plan& plan, std::uint64_t index, std::uint64_t budget);

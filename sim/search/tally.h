@@ -22,6 +22,8 @@ class Tally {
   Report& soFar() { return merger_.report; }
   Report finish();
 
+  std::optional<Kind> sought;  // the kind that a token was given for
+
  private:
   Identity identity_;
   Suppressions& suppressions_;

@@ -34,8 +34,9 @@ std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
 Region Attempt::regionAt(Address address, Arena& arena) {
   const std::scoped_lock locked(lock_);
   const Allocation* allocation = job.memory.allocations.holding(address);
-  if (allocation == nullptr || allocation->unborn || !allocation->isOpenTo(job.spec.device, job.spec.peers) ||
-      allocation->kind == MemoryKind::Heap || allocation->kind == MemoryKind::Registered)
+  if (allocation == nullptr || allocation->unborn || allocation->pieces ||
+      !allocation->isOpenTo(job.spec.device, job.spec.peers) || allocation->kind == MemoryKind::Heap ||
+      allocation->kind == MemoryKind::Registered)
     return {};
   const std::uint64_t skipped = roundDown(allocation->offsetOf(address), Region::kLargest);
   const Address base = allocation->base + skipped;

@@ -8,6 +8,7 @@
 
 #include "emit/emit.h"
 #include "expand/expand.h"
+#include "instrument/counters.h"
 #include "instrument/instrument.h"
 #include "ir/native.h"
 #include "ptx/translate.h"
@@ -15,6 +16,11 @@
 
 namespace heddle::lower {
 namespace {
+
+void prune(Unit& unit) {
+  listUnreached(unit);
+  runPasses(unit.module, "globaldce");
+}
 
 void publishVisibly(Unit& unit) {
   if (unit.settings.debug) showDeviceVariables(unit);
@@ -30,11 +36,17 @@ struct Pass {
 };
 
 // Nothing is optimised until all of these have run, so that the optimiser cannot hide an access.
-constexpr std::array kPasses{Pass{"retarget", retarget},        Pass{"launches", expandLaunches},
-                             Pass{"ptx", translatePtx},         Pass{"unset-locals", markUnsetLocals},
-                             Pass{"builtins", resolveBuiltins}, Pass{"flatten", flatten},
-                             Pass{"atomics", expandAtomics},    Pass{"arithmetic", expandArithmetic},
-                             Pass{"instrument", instrument},    Pass{"publish", publishVisibly}};
+constexpr std::array kPasses{Pass{"retarget", retarget},
+                             Pass{"prune", prune},
+                             Pass{"launches", expandLaunches},
+                             Pass{"ptx", translatePtx},
+                             Pass{"unset-locals", markUnsetLocals},
+                             Pass{"builtins", resolveBuiltins},
+                             Pass{"flatten", flatten},
+                             Pass{"atomics", expandAtomics},
+                             Pass{"arithmetic", expandArithmetic},
+                             Pass{"instrument", instrument},
+                             Pass{"publish", publishVisibly}};
 
 }  // namespace
 }  // namespace heddle::lower
@@ -51,6 +63,7 @@ int main(int count, char** arguments) {
   cl::opt<bool> unfused("heddle-unfused");
   cl::opt<bool> flush("heddle-flush");
   cl::opt<bool> debug("heddle-debug");
+  cl::opt<std::string> layouts("heddle-layouts");
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
   cl::list<unsigned> block("heddle-widen", cl::CommaSeparated,
                            cl::desc("The input is an excerpt, for blocks of this shape"));
@@ -64,7 +77,7 @@ int main(int count, char** arguments) {
     problem.print("heddle-lower", llvm::errs());
     return 1;
   }
-  Unit unit(*module, {library, architecture, relocatable, !unfused, debug, flush});
+  Unit unit(*module, {library, architecture, relocatable, !unfused, debug, flush, layouts});
   chooseProcessor(processor);
   if (block.size() == 3) {
     const bool hasWideForm = widen(unit, {block[0], block[1], block[2]}, last);

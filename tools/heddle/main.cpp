@@ -15,6 +15,7 @@ constexpr std::string_view kUsage = R"(heddle runs CUDA on a CPU, and finds its 
   heddle run     [OPTION...] PROGRAM|FILE.cu [-- ARG...]     one schedule
   heddle explore [OPTION...] PROGRAM|FILE.cu [-- ARG...]     many schedules
   heddle shrink  --replay TOKEN PROGRAM|FILE.cu [-- ARG...]  the simplest schedule that still fails
+  heddle fix     [OPTION...] FILE.cu [-- ARG...]             the smallest patch that it can verify
   heddle merge   [OPTION...] REPORT.json...                  one report from those of several shards
 
 `heddle run --help` lists the options. The exit status is 66 for an error finding, and 125 if heddle could not do its job.
@@ -24,6 +25,7 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb == "run") return simulate(kRun, words);
   if (verb == "explore") return simulate(kExplore, words);
   if (verb == "shrink") return simulate(kShrink, words);
+  if (verb == "fix") return simulate(kFix, words);
   if (verb == "merge") return merge(words);
   if (verb == "--version") return fmt::print("heddle {}\n", HEDDLE_VERSION), 0;
   if (verb == "--help" || verb == "-h" || verb == "help" || (verb == "cc" && words == Words{"--help"}))

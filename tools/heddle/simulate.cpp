@@ -34,17 +34,15 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
   if (options.strategy != kExhaustive) samplingStrategy(options.strategy);
 
   const std::string& given = options.operands.front();
-  std::string command = fmt::format("{} {}", static_cast<int>(options.verb), quoteWord(given));
-  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) command += " " + quoteWord(*word);
+  if (!isSource(given) && !(options.includes.empty() && options.macros.empty() && options.compiler.empty()))
+    throw BadInput(fmt::format("-I, -D and --nvcc-flags are for a FILE.cu, and '{}' is built already", given));
   std::optional<Scratch> scratch;
   Words program{isSource(given) ? scratch.emplace().file("program") : requireOurs(given)};
-  if (scratch &&
-      !compile({.inputs = {given}, .output = program.front(), .architecture = 90, .debugDevice = options.gdb})) {
+  if (scratch && !compile(buildOf(options, program.front()))) {
     files.writeRefusal(fmt::format("'{}' does not compile", given));
     return kExitRefused;
   }
-  setenv(kCommandVariable, command.c_str(), 1);
-  if (options.verb != kRun) setenv(kBindingVariable, std::string(kBindingValue).c_str(), 0);
+  announce(options.verb, given, words);
   program += options.arguments;
   if (options.gdb) {
     program = Words{"gdb",   "-q", "-ex", "run", "-ex", "source " + (installation() / "lib/heddle/stop.gdb").string(),
@@ -56,6 +54,24 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
 }
 
 }  // namespace
+
+Build buildOf(const Options& options, const std::string& program) {
+  Words flags{options.operands.front(), "-o", program};
+  for (const std::string& folder : options.includes) flags += {"-I", folder};
+  for (const std::string& macro : options.macros) flags.push_back("-D" + macro);
+  if (options.gdb) flags.emplace_back("-G");
+  Build build = parseNvccFlags(flags + splitWords(options.compiler));
+  if (build.goal != Build::Goal::Program || build.output != program)
+    throw BadInput("--nvcc-flags cannot change what is built, or where");
+  return build;
+}
+
+void announce(Verb verb, const std::string& given, const Words& words) {
+  std::string command = fmt::format("{} {}", static_cast<int>(verb), quoteWord(given));
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) command += " " + quoteWord(*word);
+  setenv(kCommandVariable, command.c_str(), 1);
+  if (verb != kRun) setenv(kBindingVariable, std::string(kBindingValue).c_str(), 0);
+}
 
 std::string requireOurs(const std::string& path) {
   const std::string contents = readFile(path);
@@ -85,7 +101,7 @@ int simulate(Verb verb, const Words& words) {
   try {
     if (!complaint.empty()) throw BadInput(complaint);
     files.writeRefusal(kNotFinished);
-    return start(options, words, files);
+    return verb == kFix ? mend(options, words, files) : start(options, words, files);
   } catch (const BadInput& error) {
     return files.deliverRefusal(error.what());
   }

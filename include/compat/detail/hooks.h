@@ -38,6 +38,7 @@
   X(fast_atomic, Bits, (const Site*, Address, const Route*, AtomicOp, Type, Bits, Bits), kInlined | kChecks) \
   X(fast_step, bool, (), kInlined) \
   X(fast_loop, void, (const Site*, Bits __state), kInlined) \
+  X(fast_count, void, (Bits* __counters, Bits __index, bool __counts), kInlined) \
   X(fast_changed, void, (), kInlined) \
   X(fast_barrier, void, (const Site*, bool __inKernelBody), kInlined) \
   X(fast_start, const void*, (), kInlined) \

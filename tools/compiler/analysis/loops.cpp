@@ -49,16 +49,22 @@ bool anyIn(const Loop& loop, function_ref<bool(Instruction&)> holds) {
 // A loop polls if its exit depends on a volatile or atomic read, or on any read when it has no state of its own.
 bool Loops::findPolling(const Loop& loop, bool stateless) {
   const bool hasBarrier = anyIn(loop, isBarrier);
+  const bool stores = anyIn(loop, [](Instruction& other) { return isa<StoreInst>(other); });
   bool polls = false;
   for (Instruction* source :
        slice(loop, [&](Instruction& end) { return end.isTerminator() && loop.isLoopExiting(end.getParent()); })) {
     Value* address = isa<LoadInst>(source) || isAtomicCall(source) ? addressOperand(*source) : nullptr;
     if (address == nullptr || escapes_.privateOf(address) != nullptr || escapes_.isParameter(address)) continue;
-    if (!isAtomicCall(source) && !source->isVolatile() && (!stateless || hasBarrier)) continue;
-    // A loop that sets its own flag between barriers waits for nobody.
     const auto setsIt = [&](Instruction& other) {
       return isa<StoreInst>(other) && getUnderlyingObject(addressOperand(other)) == getUnderlyingObject(address);
     };
+    const bool isPlain = !isAtomicCall(source) && !source->isVolatile();
+    const auto mayChange = [](const Instruction* part) { return isa<PHINode, LoadInst>(part); };
+    if (isPlain && !hasBarrier && !stores &&
+        none_of(slice(loop, [&](Instruction& other) { return &other == address; }), mayChange))
+      awaited_.insert(source);
+    if (isPlain && (!stateless || hasBarrier)) continue;
+    // A loop that sets its own flag between barriers waits for nobody.
     if (hasBarrier && anyIn(loop, setsIt)) continue;
     polled_.insert(source);
     polls = true;

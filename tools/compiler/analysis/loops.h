@@ -25,6 +25,8 @@ class Loops {
   bool anyPolls() const { return !polled_.empty(); }
   // Whether a loop's exit depends on this read.
   bool isPolled(const llvm::Instruction& read) const { return polled_.contains(&read); }
+  // Whether it is a plain read of one address, for whose change a loop with no barrier waits.
+  bool isAwaited(const llvm::Instruction& read) const { return awaited_.contains(&read); }
   // Whether a pass of a polling loop that comes here has done something.
   bool isChange(const llvm::Instruction& instruction) const { return changes_.contains(&instruction); }
 
@@ -35,6 +37,7 @@ class Loops {
   const Escapes& escapes_;
   std::vector<LoopShape> shapes_;
   std::set<const llvm::Instruction*> polled_;
+  std::set<const llvm::Instruction*> awaited_;
   std::set<const llvm::Instruction*> changes_;
 };
 

@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "emit/emit.h"
+#include "emit/layouts.h"
 #include "ir/environment.h"
 #include "widen/widen.h"
 
@@ -64,7 +65,7 @@ Constant* withoutPointers(Unit& unit, Constant* value, std::uint64_t offset, std
   return Constant::getNullValue(value->getType());
 }
 
-void describeVariable(Unit& unit, GlobalVariable& variable) {
+void describeVariable(Unit& unit, GlobalVariable& variable, Layouts& layouts) {
   Tables& tables = unit.tables;
   const DataLayout& layout = unit.module.getDataLayout();
   const Storage storage = storageOf(variable);
@@ -91,7 +92,7 @@ void describeVariable(Unit& unit, GlobalVariable& variable) {
        tables.text(variable.getName()), tables.text(plainName(variable)), image, tables.record(relocations),
        tables.record(strides), firstUse != unit.firstUses.end() ? tables.frame(firstUse->second) : tables.null(),
        tables.number(32, relocations.size() / 3), tables.number(32, layout.getPreferredAlign(&variable).value()),
-       tables.number(32, static_cast<unsigned>(storage))}));
+       tables.number(32, static_cast<unsigned>(storage)), layouts.ofVariable(variable.getName())}));
   const bool exported = unit.settings.relocatable && !variable.hasLocalLinkage() && storage != Storage::DynamicShared;
   descriptor->setLinkage(!exported                       ? GlobalValue::InternalLinkage
                          : variable.hasExternalLinkage() ? GlobalValue::ExternalLinkage
@@ -190,8 +191,10 @@ void publish(Unit& unit) {
   Tables& tables = unit.tables;
   std::map<const Function*, SetVector<Constant*>> sharedOf;
   std::vector<Constant*> variables;
+  Layouts layouts(unit);
+  tables.closeFiles();
   for (GlobalVariable* variable : unit.variables) {
-    describeVariable(unit, *variable);
+    describeVariable(unit, *variable, layouts);
     relocateUses(unit, *variable, sharedOf);
     if (!variable->isDeclaration() && variable->getAddressSpace() != kSharedSpace)
       variables.push_back(tables.descriptor(*variable));
@@ -236,14 +239,16 @@ void publish(Unit& unit) {
          tables.number(64, summary.localSize), tables.number(32, parameters.size() / 3),
          tables.number(32, summary.features), tables.number(32, kernel.maxThreads),
          tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters),
-         excerpt(unit, kernel, offsets)}));
+         excerpt(unit, kernel, offsets), layouts.ofParameters(kernel.symbol, offsets),
+         tables.frame(startOf(*kernel.function))}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(
       {tables.number(32, kAbiVersion), tables.number(32, reachable.features), tables.number(32, kernels.size()),
        tables.number(32, tables.numberedSites().size()), tables.number(64, largestFrame), tables.record(kernels),
        tables.list(tables.numberedSites()), tables.list(variables), tables.list(reachable.shared),
-       tables.list({unit.addressTaken.begin(), unit.addressTaken.end()}), describePaddings(unit)},
+       tables.list({unit.addressTaken.begin(), unit.addressTaken.end()}), describePaddings(unit),
+       tables.list(unit.outlines), tables.number(32, unit.settings.debug ? 1 : 0)},
       false);
   table->setName(moduleSymbol());
   table->setLinkage(GlobalValue::ExternalLinkage);

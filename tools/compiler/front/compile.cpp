@@ -158,12 +158,12 @@ class Driver {
     std::string messages;
     bool succeeded = false;
     // One error may hide another, so this can take several rounds.
-    MendedSources mended;
+    MendedSources mended(build_.texts);
     do {
       const Words extra = both + mended.flags(scratch_);
       succeeded = compileBoth(input, host + extra, extra, deviceObject, messages);
     } while (!succeeded && mended.mend(messages));
-    printToStderr(messages + explain(messages));
+    if (!build_.isQuiet) printToStderr(messages + explain(messages));
     objects += {hostObject, deviceObject};
     return succeeded && (build_.goal != Objects || execute({"ld", "-r", hostObject, deviceObject, "-o", target}));
   }
@@ -174,7 +174,9 @@ class Driver {
     const std::string bitcode = scratch_.file(".bc");
     const std::string hostErrors = scratch_.file(".txt");
     const std::string deviceErrors = scratch_.file(".txt");
+    const std::string layouts = scratch_.file(".json");
     Words device = frontEnd(input) + extra;
+    device += {"-fplugin=" + (libraries_ / "heddle/layouts.so").string(), "-fplugin-arg-layouts-" + layouts};
     device += {"--cuda-device-only",
                "-O2",
                "-Xclang",
@@ -196,6 +198,7 @@ class Driver {
                 "-o",
                 object,
                 "-heddle-library=" + (libraries_ / "heddle").string(),
+                "-heddle-layouts=" + layouts,
                 fmt::format("-heddle-architecture={}", build_.architecture)};
     if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
     if (build_.unfused) lower.emplace_back("-heddle-unfused");

@@ -21,6 +21,8 @@ bool linkWithStubs(Words command);
 // in which each line keeps its number.
 class MendedSources {
  public:
+  explicit MendedSources(std::map<std::string, std::string> texts = {}) : texts_(std::move(texts)) {}
+
   // False if clang's messages show nothing more that can be mended.
   bool mend(const std::string& messages);
   Words flags(Scratch& scratch) const;

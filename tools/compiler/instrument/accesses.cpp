@@ -14,11 +14,13 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-bool isUnused(const Value* value) {
-  return all_of(value->users(), [](const User* user) { return isa<CastInst, BinaryOperator>(user) && isUnused(user); });
-}
-
-Type typeFor(llvm::Type* type, unsigned size) {
+Type typeFor(llvm::Type* type, unsigned size, const Value* pointer) {
+  // A copy of a 16-bit float is one of an integer, and only its address tells.
+  const auto* element = size == 2 ? dyn_cast<GEPOperator>(pointer) : nullptr;
+  const auto* named = element != nullptr ? dyn_cast<StructType>(element->getResultElementType()) : nullptr;
+  const StringRef name = named != nullptr && named->hasName() ? named->getName() : "";
+  if (type->isHalfTy() || name == "struct.__half") return Type::F16;
+  if (type->isBFloatTy() || name == "struct.__nv_bfloat16") return Type::BF16;
   if (type->isFloatTy() || type->isDoubleTy()) return size == 4 ? Type::F32 : Type::F64;
   return size == 1 ? Type::U8 : size == 2 ? Type::S16 : size == 8 ? Type::S64 : Type::S32;
 }
@@ -94,7 +96,7 @@ std::uint16_t Accesses::flagsOf(Instruction& access, bool shared) {
                       (access.isVolatile() && inLibrary(access.getDebugLoc()) && body_.loops.anyPolls());
   return (access.isVolatile() ? kVolatile : 0) | (sealed_.contains(&access) ? kSealed : 0) | (polled ? kPolled : 0) |
          (unusedResults_.contains(&access) ? kResultUnused : 0) | (readOnly ? kReadOnly : 0) |
-         (laterParts_.contains(&access) ? kContinues : 0) |
+         (laterParts_.contains(&access) ? kContinues : 0) | (body_.loops.isAwaited(access) ? kAwaited : 0) |
          (isa<StoreInst>(access) && space == __HEDDLE_WRITE_THROUGH_SPACE ? kWriteThrough : 0);
 }
 
@@ -139,7 +141,7 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
   if (fields.action != Action::Atomic) {
     const std::uint64_t claimed = getLoadStoreAlignment(&access).value();
     fields.alignment = std::min<std::uint64_t>(claimed, vectorParts_.contains(&access) ? 16 : bit_floor(size));
-    fields.type = typeFor(type, size);
+    fields.type = typeFor(type, size, pointer);
     fields.scope = Scope::System;
   }
   const bool inlined =

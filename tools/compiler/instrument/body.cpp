@@ -62,7 +62,9 @@ Constant* Body::siteAt(const Instruction& at, Site fields, GlobalVariable* varia
   for (const DILocation* location = at.getDebugLoc(); location != nullptr; location = location->getInlinedAt()) {
     if (acceptedIn(*location) != 0) features() |= kHasAcceptedSites;
   }
-  return unit.tables.site(at.getDebugLoc(), fields, variable);
+  fields.sourceBit = influence.bitOf(at);
+  fields.sources = influence.sourcesOf(at);
+  return unit.tables.site(at.getDebugLoc(), fields, variable, outline);
 }
 
 Constant* Body::declaration(const DILocation* at, const std::string& name, std::uint16_t flags) {

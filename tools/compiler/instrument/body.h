@@ -2,6 +2,7 @@
 #pragma once
 #include <llvm/IR/Dominators.h>
 
+#include "analysis/influence.h"
 #include "analysis/loops.h"
 #include "analysis/positions.h"
 
@@ -40,6 +41,8 @@ struct Body {
   const llvm::LoopInfo loopInfo{dominators};
   const Positions positions{function, loopInfo};
   const Loops loops{function, loopInfo, escapes};
+  const Influence influence{function, positions, escapes, isKernel};
+  llvm::GlobalVariable* const outline = unit.tables.outline();
 };
 
 }  // namespace heddle::lower

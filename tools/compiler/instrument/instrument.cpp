@@ -6,7 +6,9 @@
 
 #include "instrument/accesses.h"
 #include "instrument/control.h"
+#include "instrument/counters.h"
 #include "instrument/locals.h"
+#include "instrument/outline.h"
 #include "instrument/unset.h"
 #include "ir/native.h"
 
@@ -61,6 +63,8 @@ void bypassStructs(Function& function) {
 
 void instrument(Body& body) {
   noteFacts(body);
+  OutlineParts outline = outlineOf(body);
+  Counters counters(body);
   UnsetFlow flow(body);
   Accesses accesses(body);
   Locals locals(body);
@@ -95,6 +99,10 @@ void instrument(Body& body) {
   locals.place();
   announceEntry(body);
   bypassStructs(body.function);
+  outline.counters = counters.insert();
+  outline.counterCount = counters.size();
+  outline.counted = counters.rows();
+  publishOutline(body.unit, *body.outline, outline);
 }
 
 }  // namespace
@@ -105,6 +113,7 @@ void instrument(Unit& unit) {
     Body body(unit, *function);
     instrument(body);
   }
+  publishOutline(unit, *unit.tables.outline(), {.counters = unit.tables.null(), .counted = unit.unreached});
   // Most values never have their unset bits looked at.
   if (!unit.failed && !unit.settings.debug) runPasses(unit.module, "function(adce)");
 }

@@ -18,7 +18,10 @@ Locals::Locals(Body& body) : body_(body) {
   llvm::Type* byte = llvm::Type::getInt8Ty(body.function.getContext());
   llvm::Type* origin = llvm::Type::getInt32Ty(body.function.getContext());
   for (AllocaInst* variable : body.escapes.escaping()) twins_[variable] = {.grain = 1};
-  for (AllocaInst* variable : body.escapes.privates()) twins_[variable];
+  for (AllocaInst* variable : body.escapes.privates()) {
+    twins_[variable];
+    names_[variable] = sourceNameOf(*variable, declarationOf(*variable));
+  }
   for (Instruction* access : body.positions.order()) {
     AllocaInst* variable = isa<LoadInst, StoreInst>(access) ? body.escapes.privateOf(addressOperand(*access)) : nullptr;
     if (variable == nullptr) continue;
@@ -53,10 +56,11 @@ Locals::Reach Locals::bound(Builder& builder, Instruction& access) {
       isFixed ? builder.getInt(fixed) : builder.CreateSub(bitsOf(builder, address), bitsOf(builder, variable));
   Value* outside = builder.CreateICmpUGE(offset, builder.getInt64(whole >= size ? whole - size + 1 : 0));
   if (outside != builder.getFalse()) {
+    const std::string& name = names_[variable];
     Builder report(rarely(outside, access));
     call(report, Hook::sim_outside_local_,
-         {body_.siteAt(access), report.getInt1(isa<StoreInst>(access)), report.getInt64(size), offset,
-          report.getInt64(whole)});
+         {body_.siteAt(access, {.name = name.c_str(), .action = Action::Other}), report.getInt1(isa<StoreInst>(access)),
+          report.getInt64(size), offset, report.getInt64(whole)});
     report.CreateMemSet(nowhere_, report.getInt8(0), kNowhereSize, nowhere_->getAlign());
     builder.SetInsertPoint(&access);
   }

@@ -37,6 +37,7 @@ class Locals {
   void giveToSimulator(Builder& builder, llvm::AllocaInst& variable, llvm::Value*& first);
 
   Body& body_;
+  std::map<const llvm::AllocaInst*, std::string> names_;  // of the private ones
   llvm::MapVector<llvm::AllocaInst*, Twin> twins_;
   llvm::AllocaInst* nowhere_;  // where an access goes that is out of bounds
 };

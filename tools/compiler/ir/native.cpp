@@ -155,7 +155,6 @@ void retarget(Unit& unit) {
   // This lists what the host uses of other modules, for a device linker.
   removeFromUsedLists(module, [](Constant* used) { return used->getName().starts_with("__clang_gpu_used_external"); });
   module.getComdatSymbolTable().clear();
-  runPasses(module, "globaldce");
 }
 
 void writeObject(Unit& unit, const std::string& path, bool optimise) {

@@ -1,5 +1,7 @@
 // Builds the constants of abi/tables.h.
 #pragma once
+#include <llvm/ADT/MapVector.h>
+
 #include <map>
 
 #include "abi/tables.h"
@@ -13,7 +15,14 @@ class Tables {
 
   llvm::Constant* text(llvm::StringRef text);
   llvm::Constant* frame(const llvm::DILocation* location);
-  llvm::Constant* site(const llvm::DILocation* at, const Site& fields, llvm::GlobalVariable* variable = nullptr);
+  llvm::Constant* site(const llvm::DILocation* at, const Site& fields, llvm::GlobalVariable* variable = nullptr,
+                       llvm::Constant* outline = nullptr);
+  // It has no contents yet.
+  llvm::GlobalVariable* outline();
+  // Its number among `files`, which get their contents from `closeFiles`.
+  std::uint16_t fileOf(const llvm::DILocation& location);
+  llvm::Constant* files();
+  void closeFiles();
   llvm::GlobalVariable* descriptor(llvm::GlobalVariable& variable);
   // A private global with these fields, laid out as C++ would.
   llvm::GlobalVariable* record(llvm::ArrayRef<llvm::Constant*> fields, bool constant = true);
@@ -29,17 +38,23 @@ class Tables {
 
   // Findings then cite the lines that call this function, as they do for a library's.
   void addWrapper(const llvm::Function& function) { wrappers_.insert(function.getSubprogram()); }
+  bool isLibrarys(const llvm::DILocation& location) const {
+    return inLibrary(&location) || wrappers_.contains(location.getScope()->getSubprogram());
+  }
 
  private:
   llvm::DenseSet<const llvm::DISubprogram*> wrappers_;
   llvm::Module& module_;
   std::vector<llvm::Constant*> numberedSites_;
   std::size_t accessCount_ = 0;
+  llvm::MapVector<const llvm::DIFile*, std::uint16_t> fileNumbers_;
+  llvm::GlobalVariable* files_ = nullptr;
   std::map<const llvm::Constant*, llvm::Constant*> shared_;
   std::map<const llvm::DILocation*, llvm::Constant*> frames_;
   std::map<const llvm::GlobalVariable*, llvm::GlobalVariable*> descriptors_;
 };
 
+const std::vector<std::string>& linesAt(const llvm::DILocation& location);
 // The kinds of finding that a comment accepts on this line, a bit for each.
 std::uint32_t acceptedIn(const llvm::DILocation& location);
 

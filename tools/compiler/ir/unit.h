@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/ValueHandle.h>
 
+#include "abi/outline.h"
 #include "ir/hooks.h"
 #include "ir/tables.h"
 
@@ -21,7 +22,8 @@ struct Settings {
   bool relocatable = false;
   bool fuse = true;
   bool debug = false;
-  bool flush = false;  // single-precision subnormals become zero
+  bool flush = false;   // single-precision subnormals become zero
+  std::string layouts;  // the file in which the front end has listed them, if it has
 };
 
 struct KernelInfo {
@@ -56,6 +58,8 @@ struct Unit {
   std::vector<llvm::Function*> functions;        // the program's own, once flattened
   std::vector<llvm::GlobalVariable*> variables;  // likewise
   std::vector<llvm::Function*> addressTaken;
+  std::vector<llvm::Constant*> outlines;
+  std::vector<Counted> unreached;                                    // the lines of functions that no kernel calls
   std::vector<std::pair<llvm::WeakVH, std::string>> nestedLaunches;  // with the symbols of their kernels
   std::map<const llvm::Function*, FunctionFacts> facts;
   std::map<const llvm::Value*, const llvm::DILocation*> firstUses;  // of variables

@@ -14,6 +14,10 @@ StringRef calleeName(const Value* value) {
   return site != nullptr && isa<Function>(site->getCalledOperand()) ? site->getCalledOperand()->getName() : "";
 }
 
+bool isUnused(const Value* value) {
+  return all_of(value->users(), [](const User* user) { return isa<CastInst, BinaryOperator>(user) && isUnused(user); });
+}
+
 bool inLibrary(const DILocation* location) {
   static DenseMap<const DIFile*, bool> known;  // this is asked of nearly every instruction
   if (location == nullptr) return true;

@@ -24,6 +24,8 @@ std::vector<T*> instructionsOf(llvm::Function& function) {
 
 // Empty unless the value is a direct call.
 llvm::StringRef calleeName(const llvm::Value* value);
+// Whether nothing but arithmetic looks at it.
+bool isUnused(const llvm::Value* value);
 // True also where there is no line at all.
 bool inLibrary(const llvm::DILocation* location);
 // The line on which a function begins, if it has lines.

@@ -1,5 +1,6 @@
 // An nvcc command line, sorted by which step each part is for.
 #pragma once
+#include <map>
 #include <optional>
 
 #include "base/programs.h"
@@ -42,6 +43,8 @@ struct Build {
   bool verbose = false;
   bool dryRun = false;
   bool run = false;
+  std::map<std::string, std::string> texts;  // to compile in place of these files
+  bool isQuiet = false;
 };
 
 // Throws BadInput.

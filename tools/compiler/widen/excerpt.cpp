@@ -116,6 +116,7 @@ void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets, llvm:
     BasicBlock* own = block.isEntryBlock() ? start : BasicBlock::Create(module.getContext(), "", copy);
     copies[&block] = own;
     for (const Instruction& original : block) {
+      if (hookOf(&original) == Hook::fast_count_) continue;
       Instruction* instruction = made.emplace_back(original.clone());
       instruction->setDebugLoc({});
       instruction->dropUnknownNonDebugMetadata();

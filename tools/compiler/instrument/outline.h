@@ -1,0 +1,21 @@
+// Writes the tables of abi/outline.h.
+#pragma once
+#include "abi/outline.h"
+#include "instrument/body.h"
+
+namespace heddle::lower {
+
+struct OutlineParts {
+  llvm::Constant* counters = nullptr;
+  std::size_t counterCount = 0;
+  std::vector<Stretch> stretches;
+  std::vector<std::uint32_t> successors;
+  std::vector<Landmark> landmarks;
+  std::vector<Counted> counted;
+};
+
+// All but the counters, before the function is changed.
+OutlineParts outlineOf(Body& body);
+void publishOutline(Unit& unit, llvm::GlobalVariable& outline, const OutlineParts& parts);
+
+}  // namespace heddle::lower

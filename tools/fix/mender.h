@@ -1,0 +1,44 @@
+// Looks for the smallest patch under which a search finds nothing.
+//
+// It takes one step at a time: the first candidate for a finding that leaves fewer of them. Once none is left, it drops
+// each edit that the others make needless.
+#pragma once
+#include <functional>
+#include <optional>
+
+#include "fix/patches.h"
+
+namespace heddle::fix {
+
+class Mender {
+ public:
+  // Builds the program from these texts, and searches it until it fails. Null if it does not compile.
+  using Trial = std::function<std::optional<Report>(const std::map<std::string, std::string>& texts)>;
+
+  Mender(Trial trial, const Report& original, SourceLine main, bool strict)
+      : trial_(std::move(trial)), original_(original), main_(std::move(main)), strict_(strict) {}
+
+  // Null if nothing works.
+  std::optional<Patch> find();
+  unsigned trials() const { return trials_; }
+
+ private:
+  // What a patch leaves.
+  struct Remainder {
+    std::vector<Finding> findings;  // the causes among them
+    std::array<std::uint64_t, 4> weight{};
+  };
+
+  Remainder remainderOf(const Report& report) const;
+  // Null if the patch does harm.
+  std::optional<Remainder> judge(const Patch& patch);
+  bool step(Patch& patch, Remainder& left);
+
+  Trial trial_;
+  const Report& original_;
+  const SourceLine main_;
+  const bool strict_;
+  unsigned trials_ = 0;
+};
+
+}  // namespace heddle::fix

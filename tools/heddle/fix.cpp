@@ -1,0 +1,127 @@
+// heddle fix: builds and searches the program for the mender, and tells what came of it.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/findings.h"
+#include "base/refusal.h"
+#include "base/words.h"
+#include "fix/mender.h"
+#include "front/compile.h"
+#include "verbs.h"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+using Texts = std::map<std::string, std::string>;
+
+// A report names a file from the folder that it shares with the current one.
+void findFile(SourceLine& place) {
+  std::error_code ignored;
+  for (fs::path folder = fs::current_path();
+       !exists(fs::path(place.directory) / place.file, ignored) && folder.has_relative_path();)
+    place.directory = folder = folder.parent_path();
+}
+
+class Workshop {
+ public:
+  Workshop(const Options& options, const Words& words) : options_(options), words_(words) {}
+
+  // Only the original's errors are shown.
+  bool build(const Texts& texts) {
+    Build build = buildOf(options_, program_);
+    build.texts = texts;
+    build.isQuiet = !texts.empty();
+    return compile(build);
+  }
+
+  Report explore(const Words& more) {
+    Words words(words_.begin(), std::ranges::find(words_, "--"));
+    // Its own outputs are for the finished report.
+    words += {"--report", report_, "--html", "", "--sarif", "", "--junit", ""};
+    announce(kExplore, options_.operands.front(), words + more);
+    fs::remove(report_);
+    await(spawn(Words{program_} + options_.arguments, messages_));
+    if (!fs::exists(report_)) throw BadInput("the program does not start: " + readFile(messages_));
+    Report report = fromJson(readFile(report_));
+    for (Finding& finding : report.findings) {
+      for (auto* places : {&finding.locations, &finding.related}) std::ranges::for_each(*places, findFile);
+      for (Remedy& remedy : finding.remedies) findFile(remedy.place);
+    }
+    arrange(report.findings);
+    return report;
+  }
+
+  std::optional<Report> trial(const Texts& texts) {
+    return build(texts) ? std::optional(explore({"--fail-fast"})) : std::nullopt;
+  }
+
+  // Of the patch as it is printed. Returns how it has passed, if it has.
+  std::optional<std::string> verify(const fix::Patch& patch) {
+    if (!build(fix::trialTexts(patch, false))) return std::nullopt;
+    std::vector<std::string> parts;
+    for (const char* strategy : {"random", "pct", "exhaustive"}) {
+      const Report report = explore({"--fail-fast", "--strategy", strategy, "--schedules",
+                                     std::to_string(options_.schedules.value_or(kSchedules))});
+      if (fails(report, options_.strict) || !report.refusal.empty()) return std::nullopt;
+      if (strategy != std::string_view("exhaustive"))
+        parts.push_back(fmt::format("{} of {}", countOf(report.schedules, "schedule"), strategy));
+      if (report.complete()) parts.emplace_back("a complete exhaustive search");
+    }
+    return fmt::format("{}", fmt::join(parts, ", and "));
+  }
+
+ private:
+  static constexpr std::uint64_t kSchedules = 200;
+
+  const Options& options_;
+  const Words& words_;
+  Scratch scratch_;
+  const std::string program_ = scratch_.file("program");
+  const std::string report_ = scratch_.file(".json");
+  const std::string messages_ = scratch_.file(".txt");
+};
+
+}  // namespace
+
+int mend(const Options& options, const Words& words, const ReportFiles& files) {
+  if (options.operands.size() != 1 || !isSource(options.operands.front()))
+    throw BadInput("name one FILE.cu, because heddle fix must build it again; its own arguments go after --");
+  const std::string& source = options.operands.front();
+  const Presentation presentation{.colour = stderrWantsColour(),
+                                  .strict = options.strict,
+                                  .program = quoteWord(source),
+                                  .flags = flagsForReplay(options),
+                                  .arguments = argumentsForReplay(options.arguments)};
+  Workshop workshop(options, words);
+  if (!workshop.build({})) throw BadInput(fmt::format("'{}' does not compile", source));
+  Report report = workshop.explore({"--fail-fast"});
+  if (!report.refusal.empty()) return files.deliver(report, presentation, toText(report, presentation));
+  if (!fails(report, options.strict)) {
+    return files.deliver(report, presentation, toText(report, presentation) + "heddle: there is nothing to fix\n");
+  }
+  std::set<std::string> shown;
+  printToStderr(textOfNew(report.findings, presentation, shown));
+
+  fix::Mender mender([&](const Texts& texts) { return workshop.trial(texts); }, report, {source}, options.strict);
+  const std::optional<fix::Patch> patch = mender.find();
+  const std::optional<std::string> how = patch ? workshop.verify(*patch) : std::nullopt;
+  if (!patch || !how) {
+    return files.deliver(report, presentation,
+                         mender.trials() == 0
+                             ? "heddle: no patch, because no barrier, fence or wait would end this\n"
+                             : fmt::format("heddle: no patch, because none of the {} tried has passed\n",
+                                           countOf(mender.trials(), "change")));
+  }
+  fmt::print("{}", fix::unifiedDiff(*patch));
+  std::fflush(stdout);
+  report.fix = *patch;
+  const std::string text = fmt::format(
+      "heddle: verified on this input: with the patch, the program builds, and has no {} in {}. All threads reach any "
+      "barrier that it adds. Your files are unchanged.\n",
+      options.strict ? "error or warning" : "error", *how);
+  return files.deliver(report, presentation, text) == kExitRefused ? kExitRefused : 0;
+}
+
+}  // namespace heddle
