@@ -101,7 +101,8 @@ std::string describeValue(const Site& site, const void* bytes, std::uint32_t siz
   if (size < 4 && isFloat(type)) return fmt::format("{:.4g}", __heddle_sim_widen(bits, type));
   if (isFloat(type)) return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   if (inWindow(bits) || kSharedPointers.holds(bits)) return fmt::format("{:#x}", bits);
-  return type == Type::U64 ? fmt::format("{}", bits) : fmt::format("{}", signExtend(bits, type));
+  const bool isUnsigned = type == Type::U8 || type == Type::U16 || type == Type::U32 || type == Type::U64;
+  return isUnsigned ? fmt::format("{}", bits) : fmt::format("{}", signExtend(bits, type));
 }
 
 std::string describeShape(const Operation& launch) {

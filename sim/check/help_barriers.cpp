@@ -111,10 +111,12 @@ void Helper::withBarrier(bool inCluster) const {
                          finding_.locations[0].file == finding_.locations[1].file;
   const bool bothStore = earlier_.site.action == Action::Write && later_.site.action == Action::Write;
   const char* barrier = inCluster ? "cluster.sync()" : apart_ == Distance::Warp ? "__syncwarp()" : "__syncthreads()";
-  const std::string forOneLine =
-      bothStore
-          ? "let one thread store, give each thread its own element, or use an atomic"
-          : fmt::format("use an atomic such as atomicAdd(), or read into a variable, and write after a {}", barrier);
+  const std::string forOneLine = bothStore
+                                     ? "let one thread store, give each thread its own element, or use an atomic"
+                                     : fmt::format(
+                                           "if the threads update one element, use an atomic such as atomicAdd(); if "
+                                           "each reads another's, read it into a variable, and write after a {}",
+                                           barrier);
   const char* orAtomic = earlier_.accessor.atomic != later_.accessor.atomic ? kMakeAtomic : "";
   if (outline() == nullptr)
     return say(isOneLine ? forOneLine

@@ -86,8 +86,9 @@ std::string Helper::acquireHelp(Scope needed) const {
   const Landmark& flag = *flags.front();
   const Landmark* fence = widest(landmarksIn(own, signs(Sign::Fence, Sign::Acquire), flag.position - 1, site.position));
   if (fence != nullptr && fence->scope < needed) return tooNarrow(*fence, lineOf(own, *fence), needed);
-  const Landmarks barriers =
-      isUniform(own, flag.position) ? Landmarks() : missingBarrier(own, flag.position, site.position);
+  const std::optional<Ways> fromStart = Ways::between(own, 1, site.position, 0);
+  const bool hasReadIt = !fromStart || std::ranges::count(fromStart->onAll, &flag) != 0;
+  const Landmarks barriers = hasReadIt ? Landmarks() : missingBarrier(own, flag.position, site.position);
   if (fence != nullptr && barriers.empty()) return {};
   if (fence != nullptr)
     return fmt::format("only the thread that reads the flag at {} waits for it, and the others of its block go on: {}",

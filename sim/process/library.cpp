@@ -38,6 +38,12 @@ bool wantsTimelines() { return !session().invocation().options.outputs.html.empt
 
 Tally newTally() { return {testIdentity(), session().invocation().suppressions, isStrict()}; }
 
+// The token that the program was given, if it is for this test.
+const Token* tokenOfProgram() {
+  const std::optional<Token>& token = session().invocation().testToken;
+  return token && token->identity.input == testIdentity().input ? &*token : nullptr;
+}
+
 Report observed(Report report) {
   if (observer()) observer()(report);
   return report;
@@ -120,7 +126,10 @@ class InPlaceRunner : public Runner {
     // What the run has found may be why the body has thrown.
     Tally tally = newTally();
     if (!request_.path.searching) tally.add(std::move(result), request_.plan, 0, false);
-    observed(tally.finish());
+    const Report report = observed(tally.finish());
+    if (const Token* token = tokenOfProgram();
+        token != nullptr && (!token->goal || report.find(*token->goal) != nullptr))
+      session().noteTestReplayed(report);
     std::rethrow_exception(thrown);
   }
 
@@ -158,13 +167,12 @@ Token tokenForThisTest(const std::string& text) {
   return token;
 }
 
-// Replays or shrinks the program's token, if that is for this test.
+// Replays the program's token, or shrinks it.
 std::optional<Report> followToken(const Body& body) {
-  const Invocation& invocation = session().invocation();
-  const std::optional<Token>& token = invocation.testToken;
-  if (!token || token->identity.input != testIdentity().input) return std::nullopt;
+  const Token* token = tokenOfProgram();
+  if (token == nullptr) return std::nullopt;
   Report report = replay(*token, body);
-  if (invocation.shrinksTest && fails(report, isStrict()) && report.refusal.empty()) {
+  if (session().invocation().shrinksTest && fails(report, isStrict()) && report.refusal.empty()) {
     InPlaceRunner runner(body);
     Tally tally = newTally();
     report = shrink(*token, runner, tally, wantsTimelines());

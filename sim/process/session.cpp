@@ -162,9 +162,10 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
     result.suppressions = invocation_.suppressions.entries();
   }
   RunResult written = result;
-  std::tie(written.ofTests, written.story, written.shrunk) =
-      std::tie(ofTests_.ofTests, ofTests_.story, ofTests_.shrunk);
-  if (!written.shrunk.empty()) written.deviations = ofTests_.deviations;
+  written.ofTests = ofTests_.ofTests;
+  if (!ofTests_.shrunk.empty())
+    std::tie(written.story, written.shrunk, written.deviations) =
+        std::tie(ofTests_.story, ofTests_.shrunk, ofTests_.deviations);
   ofTests_ = {};
   orders_.journal->close(section(), written);
   if (!isRoot_) showNewFindings();

@@ -164,7 +164,10 @@ void superviseSearch(Invocation& invocation, ChildOrders& orders) {
   std::signal(SIGPIPE, SIG_IGN);
   if (isatty(STDERR_FILENO) != 0) printToStderr(kClearLine);
   Report shown = report;
-  if (token) std::erase_if(shown.findings, [&](const Finding& finding) { return finding.replay != report.shrunk; });
+  for (const Family& family : familiesOf(report.findings)) {
+    if (token && std::ranges::count(family.all, report.shrunk, &Finding::replay) != 0)
+      shown.findings.assign(family.all.begin(), family.all.end());
+  }
   leave(invocation.files.deliver(report, invocation.presentation, toText(shown, invocation.presentation)));
 }
 

@@ -27,10 +27,14 @@ std::string uriOf(const std::string& path) {
   return uri;
 }
 
-// In a message, square brackets make links unless they are escaped.
+// In a message, square brackets make links, and braces placeholders, unless they are escaped.
 Json messageOf(std::string_view text) {
   std::string escaped;
-  for (const char letter : text) (escaped += letter == '[' || letter == ']' || letter == '\\' ? "\\" : "") += letter;
+  for (const char letter : text) {
+    if (std::string_view("[]\\{}").find(letter) != std::string_view::npos)
+      escaped += letter == '{' || letter == '}' ? letter : '\\';
+    escaped += letter;
+  }
   return {{"text", escaped}};
 }
 

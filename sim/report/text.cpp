@@ -72,7 +72,7 @@ std::string pairsText(std::span<const Finding> pairs) {
 }
 
 // The first of each kind speaks for the rest.
-std::string consequencesText(std::span<const Finding> all, const Presentation& presentation) {
+std::string consequencesText(const Finding& head, std::span<const Finding> all, const Presentation& presentation) {
   std::string text = all.empty() ? "" : "  what may follow from it:\n";
   std::set<Kind> kinds;
   for (const Finding& finding : all) {
@@ -80,7 +80,8 @@ std::string consequencesText(std::span<const Finding> all, const Presentation& p
     const auto others = std::ranges::count(all, finding.kind, &Finding::kind) - 1;
     text += printable(fmt::format("    {}: {}{}{}\n", name(finding.kind), finding.message, linesText(finding),
                                   others != 0 ? fmt::format(", and {} more", others) : ""));
-    if (!finding.replay.empty() && (isHang(finding.kind) || finding.kind == Kind::ExitStatus || finding.isSought))
+    if (!finding.replay.empty() &&
+        (isHang(finding.kind) || finding.kind == Kind::ExitStatus || finding.firstRun != head.firstRun))
       text += printable(fmt::format("      replay: {}\n", presentation.replayCommand(finding)));
   }
   return text;
@@ -158,7 +159,7 @@ std::string toText(const Finding& finding, const Presentation& presentation) {
 std::string toText(const Family& family, const Presentation& presentation) {
   std::string text = toText(family.head, presentation);
   text.pop_back();
-  return text + pairsText(family.pairs) + consequencesText(family.consequences, presentation) + "\n";
+  return text + pairsText(family.pairs) + consequencesText(family.head, family.consequences, presentation) + "\n";
 }
 
 std::string textOfNew(const std::vector<Finding>& findings, const Presentation& presentation,
@@ -179,7 +180,8 @@ std::string textOfNew(const std::vector<Finding>& findings, const Presentation& 
       const auto rest =
           std::ranges::find_if(fresh, [](const Finding& one) { return !one.isPair && !one.cause.empty(); });
       text += printable(fmt::format("More on the {} above{}:\n", name(family.head.kind), linesText(family.head))) +
-              pairsText({fresh.begin(), rest}) + consequencesText({rest, fresh.end()}, presentation) + "\n";
+              pairsText({fresh.begin(), rest}) + consequencesText(family.head, {rest, fresh.end()}, presentation) +
+              "\n";
     }
     for (const Finding& finding : fresh) shown.insert(shownAs(finding));
   }

@@ -5,6 +5,11 @@ namespace {
 
 constexpr std::uint64_t kVariations = 6;
 
+const Site* nextSiteOf(const Launch& launch, const Thread& actor) {
+  const std::uint32_t lanes = launch.nextLanes(actor);
+  return lanes != 0 ? actor.block->lane(actor.warp(), std::countr_zero(lanes)).site : nullptr;
+}
+
 }  // namespace
 
 Numbers Variation::added(Numbers numbers, std::uint64_t index) {
@@ -22,10 +27,14 @@ std::optional<Variation> Variation::of(const Numbers& numbers, std::size_t plain
 }
 
 bool Steering::matters(const Launch& launch, const Thread& actor) const {
-  const std::uint32_t lanes = launch.nextLanes(actor);
-  const Site* site = lanes != 0 ? actor.block->lane(actor.warp(), std::countr_zero(lanes)).site : nullptr;
+  const Site* site = nextSiteOf(launch, actor);
   return site != nullptr &&
          (site->action == Action::Atomic || (site->flags & kVolatile) != 0 || racing_.contains(site));
+}
+
+bool Steering::mattersMost(const Launch& launch, const Thread& actor) const {
+  const Site* site = nextSiteOf(launch, actor);
+  return anyLoadRaces_ ? racing_.contains(site) && site->action == Action::Read : matters(launch, actor);
 }
 
 }  // namespace heddle

@@ -26,16 +26,21 @@ class Steering {
   // The scheduler must then be asked at every step, which is slow, so it is only for the start of a run.
   bool isOn(std::uint64_t stepsOfRun) const { return steers_ && stepsOfRun < kMostSteps; }
   void noteRace(const Site& one, const Site& other) {
-    if (steers_) racing_.insert({&one, &other});
+    if (!steers_) return;
+    racing_.insert({&one, &other});
+    anyLoadRaces_ = anyLoadRaces_ || one.action == Action::Read || other.action == Action::Read;
   }
   // Whether the actor, which has been preempted, stands before such an access.
   bool matters(const Launch& launch, const Thread& actor) const;
+  // Once a load has raced, only such loads do, because they are where threads come to see different things.
+  bool mattersMost(const Launch& launch, const Thread& actor) const;
 
  private:
   static constexpr std::uint64_t kMostSteps = 1 << 20;
 
   const bool steers_;
   std::unordered_set<const Site*> racing_;
+  bool anyLoadRaces_ = false;
 };
 
 }  // namespace heddle

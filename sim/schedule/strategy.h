@@ -33,6 +33,9 @@ struct StrategyKind {
 };
 HEDDLE_REGISTRY(StrategyKind, strategyKinds)
 
+// Every sampling search gives some of its schedules to this one.
+inline constexpr std::string_view kTurnabout = "turnabout";
+
 // Null if no strategy can carry out the plan.
 std::unique_ptr<RunScheduler> makeScheduler(const Plan& plan);
 // Throws BadInput.

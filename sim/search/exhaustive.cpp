@@ -45,7 +45,7 @@ class Exhaustion {
     const std::uint64_t shards = options_.shard.count;
     if (shards > 1 && !takeShare()) return;
     while (hasWork()) {
-      if (!runWave()) return;
+      if (!runWave() || !probe()) return;
     }
     Report& report = exploration_.tally.soFar();
     if (!waiting_.empty() || dropped_) {
@@ -60,6 +60,22 @@ class Exhaustion {
 
  private:
   bool hasWork() const { return !waiting_.empty() && done_ < budget_ && runs_ < 8 * budget_; }
+
+  // A racy program's tree can be too large to finish, and its first branches are all alike. So if that is plain, the
+  // search samples for a while.
+  bool probe() {
+    constexpr std::uint64_t kMostProbes = 1000;
+    if (!sampler_ || (waiting_.size() <= budget_ && gaps_.empty())) return true;
+    const Sampler sampler = *sampler_;
+    sampler_.reset();
+    const std::uint64_t count = std::min(kMostProbes, (budget_ - done_) / 8 * 7);
+    for (std::uint64_t index = 1; index <= count; ++index) {
+      const Plan plan = sampler.planOf(index);
+      if (!exploration_.count(exploration_.runner.run(exploration_.request(plan)), plan, done_++, budget_))
+        return false;
+    }
+    return true;
+  }
 
   // Leaves waiting only the branches that are this shard's.
   bool takeShare() {
@@ -110,7 +126,11 @@ class Exhaustion {
       }
       RunResult result = exploration_.runner.finishOldest();
       PathResult& path = result.path;
-      if (runs_++ == 0) machine_ = exploration_.machineAfter(result);
+      if (runs_++ == 0) {
+        machine_ = exploration_.machineAfter(result);
+        if (hasRace(result) && !options_.preemptions && options_.shard.index == 0)
+          sampler_.emplace(exploration_, "random", result);
+      }
       if (path.diverged)
         gaps_.emplace("a run did not repeat the one that it branched from, so the host is not deterministic");
       if (!path.concluded) {
@@ -162,6 +182,7 @@ class Exhaustion {
   Machine machine_ = exploration_.machine();
   std::vector<std::shared_ptr<Node>> waiting_;
   std::set<std::string> gaps_;
+  std::optional<Sampler> sampler_;  // until it has probed
   std::uint64_t nodes_ = 0;
   std::uint64_t runs_ = 0;
   std::uint64_t done_ = 0;  // runs that were not redundant

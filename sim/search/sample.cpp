@@ -4,9 +4,32 @@
 
 namespace heddle {
 
+Sampler::Sampler(const Exploration& exploration, std::string_view strategy, const RunResult& first)
+    : options_(exploration.options),
+      strategy_(samplingStrategy(strategy)),
+      machine_(exploration.machineAfter(first)),
+      steps_(first.steps),
+      // Once a race is known, what is left to find is what can come of it.
+      turnaboutEvery_(hasRace(first) ? 2 : 8) {}
+
+bool hasRace(const RunResult& result) {
+  return std::ranges::any_of(result.findings, [](const Finding& finding) {
+    return finding.kind == Kind::DataRace && finding.severity == Severity::Error;
+  });
+}
+
+Plan Sampler::planOf(std::uint64_t index) const {
+  const std::uint64_t firstSeed = options_.seed.value_or(0) != 0 ? scramble(options_.seed.value_or(0)) >> 32 : 0;
+  // Each of the two counts its own schedules.
+  const std::uint64_t lent = &turnabout_ != &strategy_ ? index / turnaboutEvery_ : 0;
+  const bool isLent = lent != 0 && index % turnaboutEvery_ == 0;
+  const StrategyKind& kind = isLent ? turnabout_ : strategy_;
+  const std::uint64_t own = isLent ? lent : index - lent;
+  return {machine_, kind.id, kind.sample({options_, own, firstSeed + own, steps_})};
+}
+
 void sample(Exploration& exploration) {
   const Options& options = exploration.options;
-  const StrategyKind& strategy = samplingStrategy(options.strategy);
   const std::uint64_t total = options.schedules.value_or(200);
   const auto [shard, shards] = options.shard;
   const std::uint64_t share = (total + shards - 1 - shard) / shards;
@@ -14,13 +37,11 @@ void sample(Exploration& exploration) {
   // Schedule 0 is the fast one. Every shard runs it, to learn the program's size, and only the first counts it.
   const Plan fast{options.machine};
   RunResult first = exploration.runner.run(exploration.request(fast));
-  const Machine machine = exploration.machineAfter(first);
-  const std::uint64_t steps = first.steps;
+  const Sampler sampler(exploration, options.strategy, first);
   if ((shard == 0 || first.interrupted) && !exploration.count(std::move(first), fast, 0, share)) return;
 
-  const std::uint64_t firstSeed = options.seed.value_or(0) != 0 ? scramble(options.seed.value_or(0)) >> 32 : 0;
   const auto planOf = [&](std::uint64_t index) {
-    Plan plan{machine, strategy.id, strategy.sample({options, index, firstSeed + index, steps})};
+    Plan plan = sampler.planOf(index);
     if (!options.has("--memory-model")) plan.machine.weak = plan.machine.mildlyWeak = scramble(index) % 2 != 0;
     return plan;
   };

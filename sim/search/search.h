@@ -37,6 +37,24 @@ struct Exploration {
   void countInterrupted(RunResult result, const Plan& plan, std::uint64_t index) const;
 };
 
+bool hasRace(const RunResult& result);
+
+// The plans of a sampling search, which depend only on their index and on the first run.
+class Sampler {
+ public:
+  Sampler(const Exploration& exploration, std::string_view strategy, const RunResult& first);
+  // The index counts from 1.
+  Plan planOf(std::uint64_t index) const;
+
+ private:
+  const Options& options_;
+  const StrategyKind& strategy_;
+  const StrategyKind& turnabout_ = samplingStrategy(kTurnabout);
+  const Machine machine_;
+  const std::uint64_t steps_;
+  const std::uint64_t turnaboutEvery_;
+};
+
 Report explore(Exploration exploration);
 void sample(Exploration& exploration);
 void exhaust(Exploration& exploration);

@@ -15,6 +15,8 @@ constexpr std::uint64_t kMostSteps = 400'000'000;
 constexpr std::uint64_t kMostRuns = 4000;
 constexpr std::uint64_t kOtherSeeds = 200;
 constexpr std::size_t kLongScript = 8;
+// The numbers of a plan whose token still fits in a line.
+constexpr std::size_t kMostNumbers = 60;
 
 auto costOf(const Deviations& deviations) { return std::pair{deviations.preemptions, deviations.script.size()}; }
 
@@ -37,11 +39,44 @@ class Shrinker {
     }
     if (target == nullptr) throw BadInput("the run that this token names does not fail, so there is nothing to shrink");
     target_ = *target;
+    stepsOfRun_ = result.steps;
     return target_.kind;
   }
 
   // Null if no simpler plan was found that fails.
   std::optional<Plan> shrink(const Plan& plan) {
+    std::optional<Plan> best = simplify(plan);
+    runs_ = steps_ = 0;
+    if (best.value_or(plan).numbers.size() > kMostNumbers) {
+      if (const std::optional<Plan> brief = findBrief(plan)) best = brief;
+    }
+    if (best && best->machine.weak) {
+      Plan plain = *best;
+      plain.machine.weak = plain.machine.mildlyWeak = false;
+      if (attempt(plain)) best = plain;
+    }
+    return best;
+  }
+
+ private:
+  // Of the seeds that fail too, one with few preemptions.
+  std::optional<Plan> findBrief(const Plan& given) {
+    std::optional<std::pair<std::uint32_t, Plan>> best;
+    const auto consider = [&](const Plan& plan) {
+      const std::optional<Deviations> found =
+          plan.numbers.size() <= kMostNumbers && attempt(plan) ? attempt(plan, true) : std::nullopt;
+      if (found && (!best || found->preemptions < best->first)) best = {found->preemptions, plan};
+    };
+    consider({machine_, given.strategy, given.numbers});
+    const Options usual;
+    for (std::uint64_t seed = 1; seed <= kOtherSeeds && canGoOn() && (!best || best->first > 1); ++seed) {
+      for (const StrategyKind* kind : {&samplingStrategy(kTurnabout), &samplingStrategy("random")})
+        consider({machine_, kind->id, kind->sample({usual, seed, seed, stepsOfRun_})});
+    }
+    return best ? std::optional(best->second) : std::nullopt;
+  }
+
+  std::optional<Plan> simplify(const Plan& plan) {
     std::optional<Deviations> best = attempt(Script{}.toPlan(machine_));
     // Often the order in which threads leave a barrier is enough. A seed then says it more briefly than a long script.
     for (std::uint64_t seed = 1; !best && seed <= kOtherSeeds && steps_ < kMostSteps / 4 && canGoOn(); ++seed) {
@@ -65,7 +100,6 @@ class Shrinker {
     return best->script.size() == 0 ? Plan{machine_} : best->script.toPlan(machine_);
   }
 
- private:
   bool canGoOn() const { return !interrupted_ && runs_ < kMostRuns && steps_ < kMostSteps; }
 
   std::optional<Deviations> attempt(const Plan& plan, bool record = false) {
@@ -120,6 +154,7 @@ class Shrinker {
   Tally& tally_;
   Machine machine_;
   Finding target_;
+  std::uint64_t stepsOfRun_ = 0;
   std::uint64_t runs_ = 0;
   std::uint64_t steps_ = 0;
   bool interrupted_ = false;
@@ -137,6 +172,7 @@ Report shrink(const Token& token, Runner& runner, Tally& tally, bool timelines) 
   if (result.interrupted) throw BadInput("shrinking was interrupted");
   const std::vector<std::string> story = std::move(result.story);
   const unsigned preemptions = result.deviations.preemptions;
+  tally.sought = goal;
   tally.add(std::move(result), plan, 0, false);
   Report report = tally.finish();
   report.story = story;

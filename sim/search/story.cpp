@@ -8,6 +8,7 @@
 
 #include "check/describe.h"
 #include "check/places.h"
+#include "report/formats.h"
 
 namespace heddle {
 namespace {
@@ -39,10 +40,10 @@ class Story::Scribe : public Listener {
     const std::optional<Miss> miss = std::exchange(miss_, std::nullopt);
     if (steps_.size() >= kLongestStory || access.address <= kFenceAddress || !launch_.scheduled()) return;
     story_.manyBlocks_ = story_.manyBlocks_ || launch_.spec().blockCount() > 1;
-    steps_.push_back({What::Access, launch_.idOf(thread), access, {}, miss});
+    steps_.push_back({What::Access, launch_.idOf(thread), access, {}, miss, thread.block->epoch});
     const bool racing = story_.firstRace_ == steps_.size() - 1;
     if (racing || (story_.names_.size() < kMostNames && !story_.names_.contains(access.address)))
-      story_.names_[access.address] = placeOf(story_.allocations_, &launch_, access.address, access.site).text;
+      story_.names_[access.address] = placeOf(story_.allocations_, &launch_, access.address, access.site).brief;
   }
 
   void stopped(const Thread& actor) override {
@@ -73,7 +74,13 @@ class Story::Scribe : public Listener {
 
   void found(Finding& finding) override {
     if (finding.severity != Severity::Error) return;
-    if (finding.kind == Kind::DataRace && !story_.firstRace_) story_.firstRace_ = steps_.size();
+    if (finding.kind == Kind::DataRace && !story_.firstRace_) {
+      story_.firstRace_ = steps_.size();
+      const Location& other = finding.locations.front();
+      story_.rival_ = other.line != 0 ? fmt::format("{}, at {}:{}", whoAndWhat(other),
+                                                    std::filesystem::path(other.file).filename().string(), other.line)
+                                      : other.label;
+    }
     if (finding.kind == story_.goal_ && !story_.climax_) story_.climax_ = steps_.size();
   }
 
@@ -107,6 +114,26 @@ std::unordered_set<Address> Story::focus() const {
 std::string Story::nameOf(const ThreadId& who, const std::vector<std::uint32_t>& ranks) const {
   return describeRanks(ranks) + (manyBlocks_ ? fmt::format(" of block {}", who.block) : "") +
          (overlapped_ ? fmt::format(" of {} (launch {})", kernels_.at(who.launch), who.launch + 1) : "");
+}
+
+// A race does its harm where two threads of a block read different values at one line, between the same barriers.
+std::optional<std::pair<std::size_t, std::string>> Story::turningPoint(std::size_t end) const {
+  if (!firstRace_ || *firstRace_ >= steps_.size() || steps_[*firstRace_].what != What::Access) return std::nullopt;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, Time, const Site*>, const Step*> firstReads;
+  for (std::size_t i = 0; goal_ != Kind::DataRace && i < std::min(end + 1, steps_.size()); ++i) {
+    const Step& step = steps_[i];
+    if (step.what != What::Access || step.access.address != steps_[*firstRace_].access.address ||
+        step.access.effect != Effect::Reads)
+      continue;
+    const Step& first =
+        *firstReads.try_emplace({step.who.launch, step.who.block, step.epoch, step.access.site}, &step).first->second;
+    if (first.access.value == step.access.value || first.who == step.who) continue;
+    return {{i, fmt::format("This is where it goes wrong: {} has read {} at that line, and no barrier keeps the store "
+                            "from coming between the two.",
+                            nameOf(first.who, {first.who.rank}),
+                            describeValue(*first.access.site, &first.access.value, first.access.size))}};
+  }
+  return {{*firstRace_, fmt::format("This is where it goes wrong: nothing orders that with the {}.", rival_)}};
 }
 
 std::vector<std::string> Story::explainMiss(std::size_t at) const {
@@ -182,6 +209,8 @@ std::vector<std::string> Story::tell() const {
   const std::size_t end = endsAtFinding ? *climax_ : firstDivergence_.value_or(firstRace_.value_or(steps_.size()));
   std::vector<Line> lines;
   std::size_t linesToEnd = 0;
+  const auto turn = turningPoint(end);
+  std::optional<std::size_t> turningLine;
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     const Step& step = steps_[i];
     if (step.what == What::Access && !followed.contains(step.access.address)) continue;
@@ -194,6 +223,7 @@ std::vector<std::string> Story::tell() const {
     }
     if (std::ranges::find(lines.back().ranks, step.who.rank) == lines.back().ranks.end())
       lines.back().ranks.push_back(step.who.rank);
+    if (turn && turn->first == i) turningLine = lines.size() - 1;
     if (i <= end) linesToEnd = lines.size();
   }
   // A wrong result comes of what follows the race.
@@ -205,12 +235,15 @@ std::vector<std::string> Story::tell() const {
     return line < lines.size() &&
            (steps_[lines[line].first].what == What::Preemption || steps_[lines[line].first].miss);
   };
-  for (std::size_t i = 0; i < lines.size() && story.size() < 3 * kLeadIn; ++i) {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool nearTurn = turningLine && i <= *turningLine && i + 3 >= *turningLine;
     const bool nearDeviation = isDeviation(i + 1) || isDeviation(i) || isDeviation(i - 1) || isDeviation(i - 2);
-    if (!nearDeviation && (i >= linesToEnd || i + kLeadIn < linesToEnd)) continue;
+    const bool nearEnd = i < linesToEnd && i + (turningLine ? 3 : kLeadIn) >= linesToEnd;
+    if (!nearTurn && (story.size() >= 3 * kLeadIn || !(nearDeviation || nearEnd))) continue;
     if (i != next) story.push_back(fmt::format("({} left out.)", countOf(i - next, "step")));
     story.push_back(phrase(steps_[lines[i].first], lines[i].ranks));
     if (steps_[lines[i].first].miss) std::ranges::copy(explainMiss(lines[i].first), std::back_inserter(story));
+    if (turn && i == turningLine) story.push_back(turn->second);
     next = i + 1;
   }
   return story;

@@ -24,12 +24,15 @@ class Story : public Checker {
     Footprint access;
     std::string text;
     std::optional<Miss> miss;
+    Time epoch = 0;  // of its block
   };
 
   class Scribe;
 
   std::unordered_set<Address> focus() const;
   std::string nameOf(const ThreadId& who, const std::vector<std::uint32_t>& ranks) const;
+  // The step at which the run goes wrong, if a race is to blame, and what to say after it.
+  std::optional<std::pair<std::size_t, std::string>> turningPoint(std::size_t end) const;
   std::vector<std::string> explainMiss(std::size_t step) const;
   std::string phrase(const Step& step, const std::vector<std::uint32_t>& ranks) const;
 
@@ -42,6 +45,7 @@ class Story : public Checker {
   bool overlapped_ = false;                       // launches have run side by side
   std::map<std::uint32_t, const char*> kernels_;  // by serial
   std::optional<std::size_t> firstRace_;
+  std::string rival_;  // its earlier access
   std::optional<std::size_t> firstDivergence_;
   std::optional<std::size_t> climax_;
 };

@@ -30,10 +30,14 @@ def cases() -> list[tuple[Path, str, list[str]]]:
 
 def first_failure(folder: str, kinds: str, options: list[str]) -> int:
     report = Path(folder, "report.json")
-    subprocess.run([HEDDLE, "explore", "--schedules", str(BUDGET), "--jobs", "2", "--report", report, *options,
-                    f"{folder}/program"], stdin=subprocess.DEVNULL, capture_output=True)
-    findings = json.loads(report.read_text())["findings"]
-    return min([BUDGET] + [finding["schedule"] + 1 for finding in findings if finding["kind"] in kinds.split("|")])
+    # A schedule does not depend on the budget, so a small one may do.
+    for budget in (BUDGET // 20, BUDGET // 4, BUDGET):
+        subprocess.run([HEDDLE, "explore", "--schedules", str(budget), "--report", report, *options,
+                        f"{folder}/program"], stdin=subprocess.DEVNULL, capture_output=True)
+        findings = json.loads(report.read_text())["findings"]
+        if found := [finding["schedule"] + 1 for finding in findings if finding["kind"] in kinds.split("|")]:
+            return min(found)
+    return BUDGET
 
 
 def main() -> None:

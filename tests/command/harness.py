@@ -25,6 +25,8 @@ RACY = """\
 
 
 class Case(unittest.TestCase):
+    command = HEDDLE
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="heddle é ")
         self.addCleanup(folder.cleanup)
@@ -56,6 +58,12 @@ class Case(unittest.TestCase):
     def report(self, verb, *words, status=None, **options):
         self.last = self.heddle(verb, "--report", "report.json", *words, status=status, **options)
         return json.loads((self.folder / "report.json").read_text())
+
+    def browse(self, page):
+        quiet = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+                 "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder}/profile"]
+        sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+        return self.shell("chromium", *quiet, *sandbox, "--dump-dom", (self.folder / page).as_uri()).stdout
 
     def refused(self, words, cause):
         self.assertIn(cause, self.heddle(*words, status=125).stderr)

@@ -1,5 +1,4 @@
 import json
-import os
 import unittest
 from xml.etree import ElementTree
 
@@ -65,7 +64,7 @@ class Reports(Case):
 
     def test_the_page_shows_a_warp_out_of_step(self):
         self.heddle("explore", "--html", "h.html", self.build_case("classic_changed_flag"), status=66)
-        hang = self.browse("h.html").split("error[livelock]")[1].split("</details>")[0]
+        hang = self.browse("h.html").split("may follow [livelock]")[1].split("</details>")[0]
         self.assertEqual(hang.count('<td class="falls"'), 1)
         self.assertRegex(hang, r"First out of step:</b> [^,]*warp \d at line \d+, while")
 
@@ -98,12 +97,6 @@ class Reports(Case):
         self.assertRegex(done.stdout, r"mirror \(.*\s+at racy.cu:3")
         for shown in ("$1 = (int *) 0x", "$2 = {x = 32, y = 0, z = 0}", "$3 = 18", f"$4 = {0x01010101}"):
             self.assertIn(shown, done.stdout)
-
-    def browse(self, page):
-        quiet = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                 "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder}/profile"]
-        sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-        return self.shell("chromium", *quiet, *sandbox, "--dump-dom", (self.folder / page).as_uri()).stdout
 
 
 if __name__ == "__main__":

@@ -92,6 +92,8 @@ class Case:
             found = self.finds("run", program, self.says["expect"], *flags)
             lines = {at["line"] for f in found for at in f["locations"]}
             require(lines & marked, f"it cites lines {lines}, and none of {marked}")
+            count = len(errors(self.run_once(program, *flags)[1]))
+            require(count <= int(self.says.get("errors", count)), f"{count} errors for one cause")
         if "warns" in self.says:
             seen = cited(self.simulate("run", program)[1])
             require(any(one[:2] == (self.says["warns"], "warning") and marked & set(one[2:]) for one in seen),

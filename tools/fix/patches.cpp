@@ -67,7 +67,9 @@ Edit insertion(const SourceLine& before, const std::string& statement) {
   const auto indentOf = [&](unsigned line) {
     return lines[line - 1].substr(0, lines[line - 1].find_first_not_of(" \t"));
   };
-  std::string indent = indentOf(before.line);
+  unsigned next = before.line;
+  while (next < lines.size() && (codeOf(lines, next).empty() || codeOf(lines, next).starts_with('#'))) ++next;
+  std::string indent = indentOf(next);
   // Before a closing brace, it lines up with the statements of that block.
   for (unsigned line = before.line - 1; closesBlock(lines, before.line) && line != 0; --line) {
     if (codeOf(lines, line).empty() || codeOf(lines, line).starts_with('#')) continue;

@@ -1,0 +1,100 @@
+"""One finding for one cause, help that is true, and the user's own names."""
+import json
+import unittest
+
+from harness import ROOT, Case, find, kinds, lines
+
+SOURCE = ROOT / "tests/command/causes.cu"
+
+
+def at(comment):
+    return next(n for n, line in enumerate(SOURCE.read_text().splitlines(), 1) if line.endswith("// " + comment))
+
+
+class Causes(Case):
+    def test_each_small_bug(self):
+        self.heddle("cc", SOURCE, "-o", "program")
+        for check in (self.check_help, self.check_families, self.check_names, self.check_page):
+            with self.subTest(check.__name__):
+                check()
+
+    def findings(self, name, *flags):
+        return self.report("run", *flags, "program", "--", name)["findings"]
+
+    def check_help(self):
+        for name, said, unsaid in [
+                ("skipped", [f"barrier at line {at('skipped barrier')} lies in a branch"], []),
+                ("masked", [f"__syncwarp() at line {at('halves')} does not join"], []),
+                ("in-branch", ["is reached by all threads", "end the branch"], ["before line"]),
+                ("two-branches", ["different branches"], ["__syncthreads"]),
+                ("no-fences", [f"__threadfence() before line {at('sets')}", f"before line {at('takes')}"], []),
+                ("narrow", [f"fence at line {at('narrow release')} has block scope"], ["put a", "Also"]),
+                ("late", [f"one at line {at('late release')} comes after both"], ["Also"]),
+                ("unacquired", [f"__threadfence() before line {at('takes')}"], ["sets"]),
+                ("leader", [f"put a __syncthreads() before line {at('leader')}"], ["__threadfence"]),
+                ("plain-flag", ["make the flag an atomic"], ["__sync"]),
+                ("late-wait", [f"wait at line {at('late wait')} covers only its own thread's"], []),
+                ("other-stream", ["is for another stream"], []),
+                ("early-event", ["recorded before that work was issued"], []),
+                ("no-wait", ["nothing orders the two streams"], [])]:
+            with self.subTest(name):
+                (finding,) = self.findings(name)
+                self.assertEqual([part for part in said if part not in finding["help"]], [], finding["help"])
+                self.assertEqual([part for part in unsaid if part in finding["help"]], [], finding["help"])
+        self.assertIn(at("early event"), [place["line"] for place in self.findings("early-event")[0]["related"]])
+
+    def check_families(self):
+        first, second = sorted(self.findings("two-barriers"), key=lines)
+        self.assertEqual((len(first["pairs"]), "pairs" in second), (1, False))
+        self.assertIn(f"__syncthreads() before line {at('first read')}", first["help"])
+        self.assertIn(f"__syncthreads() before line {at('second read')}", second["help"])
+        report = self.report("run", "program", "--", "bad-index")
+        self.assertEqual([lines(one) for one in find(report, "data-race")["consequences"]], [[at("follows")]])
+        self.assertEqual(lines(find(report, "out-of-bounds")), [at("stands alone")])
+        self.assertIn("2 errors", self.last.stderr)
+        (self.folder / "stored.json").write_text(json.dumps(report))
+        self.assertEqual(self.report("merge", "stored.json")["findings"], report["findings"])
+        # What is accepted explains nothing.
+        alone = self.findings("bad-index", "--suppress", self.write("known", "data-race"))
+        self.assertEqual(sorted(map(lines, alone)), [[at("follows")], [at("stands alone")]])
+
+    def check_names(self):
+        (whole,) = self.findings("unsigned")
+        self.assertIn("`scene.bodies[1].inner.id`", whole["message"])
+        self.assertEqual([place["value"] for place in whole["locations"]], ["4000000000", "4000000001"])
+        half = self.findings("bf16")[0]
+        self.assertIn("`scene.bodies[2].inner.weights[3]`", half["message"])
+        self.assertEqual(sorted(place["value"] for place in half["locations"]), ["1.5", "2.5"])
+        self.assertIn((at("shaped"), "launched here, with <<<(1, 2), 2, 16>>>"),
+                      [(place["line"], place["label"]) for place in half["related"]])
+
+    def check_page(self):
+        self.heddle("run", "--html", "h.html", "program", "--", "leader", status=66)
+        page = self.browse("h.html")
+        self.assertEqual([f"block ({block}, 0, 0) of" in page for block in (0, 1, 2)], [True, True, False])
+        self.heddle("run", "--html", "h.html", "program", "--", "no-wait", status=66)
+        page = self.browse("h.html")
+        self.assertRegex(page, r'<th>stream 1</th>.*<td class="mark">fill.*<th>stream 2</th><td class="mark">add')
+        self.assertRegex(page, r"(?s)of <code>add\(.*of <code>fill\(")
+
+    def test_the_hang_stands_under_its_race(self):
+        self.heddle("cc", ROOT / "scenarios/changed_flag.cu", "-o", "program")
+        for strategy in ("random", "pct", "exhaustive"):
+            for warps in ("independent", "lockstep"):
+                with self.subTest(strategy=strategy, warps=warps):
+                    report = self.report("explore", "--strategy", strategy, "--warps", warps, "--schedules", 200,
+                                         "program")
+                    (cause,) = [finding for finding in report["findings"] if not finding["cause"]]
+                    self.assertEqual((cause["variable"], find(report, "livelock")["cause"]), ("changed", cause["id"]))
+        self.assertIn("nothing orders line 57 before line 45 runs again", cause["help"])
+        shrunk = self.report("shrink", "--replay", find(report, "livelock")["replay"], "program")
+        self.assertLess(len(shrunk["shrunk"]), 100)
+        wrong = next(n for n, step in enumerate(shrunk["story"]) if step.startswith("This is where it goes wrong"))
+        self.assertIn("0 from shared `changed` at changed_flag.h:57", shrunk["story"][wrong - 1])
+        self.assertEqual(kinds(self.report("run", "--seed", 12, "program")), {"data-race"})
+        self.assertEqual(self.last.stderr.count("error["), 1)
+        self.assertIn("    livelock: ", self.last.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,114 @@
+"""heddle fix."""
+import json
+import unittest
+
+from harness import RACY, Case
+
+HANDS_OVER = """\
+    #include <cuda/atomic>
+    __device__ int flag, payload;
+    __global__ void k(int* out) {
+      if (blockIdx.x == 0) {
+        payload = 1;
+        %s;
+        return;
+      }
+      while (%s == 0) {}
+      *out = payload;
+    }
+    int main() { int* out; cudaMalloc(&out, 4); k<<<2, 1>>>(out); }
+    """
+
+
+class Fix(Case):
+    def changes(self, text, *flags, name="program.cu"):
+        """The lines that the patch adds. It must apply, and leave nothing to find."""
+        source = self.folder / self.write(name, text)
+        before = source.read_bytes()
+        done = self.heddle("fix", "--schedules", 40, *flags, name)
+        self.assertEqual(source.read_bytes(), before)
+        self.assertIn("verified", done.stderr)
+        self.shell("git", "apply", stdin=done.stdout)
+        self.heddle("run", "--strict", *(flag for flag in flags if flag.startswith("-D")), name)
+        return [line[1:] for line in done.stdout.splitlines() if line.startswith("+") and not line.startswith("+++")]
+
+    def test_a_barrier_in_a_header_goes_into_the_sarif_too(self):
+        (self.folder / "my code").mkdir()
+        header = self.folder / "my code/mirror.cuh"
+        header.write_bytes(RACY[:RACY.index("    int main")].replace("\n", "\r\n").encode())
+        self.write("program.cu", '#include "mirror.cuh"\n' + RACY[RACY.index("    int main"):].replace("64", "N"))
+        self.shell("sh", "-c", '"$0" fix --sarif s -I "my code" -DN=64 program.cu | git apply', self.command)
+        added = "      __syncthreads();\r\n"
+        self.assertEqual(header.read_bytes().decode().splitlines(True)[3], added)
+        (result,) = json.loads((self.folder / "s").read_text())["runs"][0]["results"]
+        (change,) = result["fixes"][0]["artifactChanges"]
+        self.assertEqual(change["artifactLocation"]["uri"], "my%20code/mirror.cuh")
+        self.assertEqual(change["replacements"], [{"insertedContent": {"text": added}, "deletedRegion": {
+            "startLine": 4, "startColumn": 1, "endLine": 4, "endColumn": 1}}])
+        again = self.heddle("fix", "-I", "my code", "-D", "N=64", "program.cu")
+        self.assertEqual((again.stdout, "nothing to fix" in again.stderr), ("", True))
+
+    def test_a_loop_gets_both_its_barriers(self):
+        self.assertEqual(self.changes("""\
+            __global__ void k(int* out) {
+              __shared__ int tile[64];
+              int sum = 0;
+              for (int pass = 0; pass < 3; ++pass) {
+                tile[threadIdx.x] = pass;
+            #pragma unroll
+                for (int i = 0; i < 64; ++i) sum += tile[i];
+              }
+              out[threadIdx.x] = sum;
+            }
+            int main() { int* out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); }
+            """), ["    __syncthreads();"] * 2)
+
+    def test_a_flag_gets_both_fences_or_stronger_orders(self):
+        plain = HANDS_OVER.replace("#include <cuda/atomic>", "")
+        self.assertEqual([line.strip() for line in self.changes(plain % ("atomicExch(&flag, 1)", "atomicOr(&flag, 0)"))],
+                         ["__threadfence();"] * 2)
+        self.assertEqual(self.changes("""\
+            __global__ void k(int* total) {
+              atomicAdd_block(total, 1);
+              __shared__ int own;
+              if (threadIdx.x == 0) own = 0, atomicAdd_block(&own, 1);
+            }
+            int main() { int* total; cudaMalloc(&total, 4); cudaMemset(total, 0, 4); k<<<2, 2>>>(total); }
+            """), ["  atomicAdd(total, 1);"])
+
+    def test_a_stream_waits_for_the_event_that_is_there(self):
+        self.assertEqual(self.changes("""\
+            __global__ void k(int* data) { ++*data; }
+            int main() {
+              int* data;
+              cudaStream_t streams[2];
+              cudaEvent_t done;
+              cudaMallocManaged(&data, 4), cudaEventCreate(&done);
+              for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+              k<<<1, 1, 0, streams[0]>>>(data);
+              cudaEventRecord(done, streams[0]);
+              k<<<1, 1, 0, streams[1]>>>(data);
+            }
+            """), ["  cudaStreamWaitEvent(streams[1], done, 0);"])
+
+    def test_no_barrier_goes_into_divergent_code(self):
+        # On this input every thread takes the first branch, and the second hides behind a barrier that is there.
+        for condition, rest in [("threadIdx.x < count", ""), ("threadIdx.x < 48", "__syncthreads();")]:
+            done = self.heddle("fix", self.write("program.cu", """\
+                __global__ void k(int* out, int count) {
+                  __shared__ int tile[64];
+                  if (%s) {
+                    tile[threadIdx.x] = 1;
+                    out[threadIdx.x] = tile[47 - threadIdx.x %% 48];
+                    %s
+                  }
+                }
+                int main() { int* out; cudaMalloc(&out, 256); k<<<1, 64>>>(out, 64); }
+                """ % (condition, rest)), status=66)
+            self.assertEqual((done.stdout, "no patch" in done.stderr), ("", True))
+        self.refused(["fix", self.write("broken.cu", "int main() {")], "does not compile")
+        self.refused(["fix", "/bin/true"], "name one FILE.cu")
+
+
+if __name__ == "__main__":
+    unittest.main()
