@@ -26,8 +26,9 @@ void Log::note(ByFinding& table, std::uint32_t finding, const Accesses& accesses
 
 std::vector<Finding> Log::linked() const {
   std::vector<Finding> all = findings_;
-  for (const auto& [finding, causes] : links_.after) {
-    if (!links_.alone.contains(finding)) all[finding].follows.assign(causes.begin(), causes.end());
+  for (const auto& [key, entry] : index_) {
+    if (const auto causes = links_.after.find(entry.index); !entry.standsAlone && causes != links_.after.end())
+      all[entry.index].follows.assign(causes->second.begin(), causes->second.end());
   }
   for (const auto& [dependent, needs] : links_.dependents) {
     for (const auto& [suspect, spoils] : links_.suspects) {

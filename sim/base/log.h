@@ -35,7 +35,7 @@ class Log {
     findings_[entry.index].count += count;
     // What comes of an earlier error is the least telling.
     const std::optional<std::uint32_t> cause = upset ? upset() : std::nullopt;
-    cause ? void(links_.after[entry.index].insert(*cause)) : void(links_.alone.insert(entry.index));
+    cause ? void(links_.after[entry.index].insert(*cause)) : void(entry.standsAlone = true);
     telling = cause ? 0 : telling + 1;
     if (isNew || telling > entry.telling) {
       entry.telling = telling;
@@ -90,13 +90,13 @@ class Log {
   struct Entry {
     std::uint32_t index;
     unsigned telling;
+    bool standsAlone = false;  // it has come about with no upset before it
   };
   using ByFinding = std::map<std::pair<std::uint32_t, const void*>, Accesses>;
   struct Links {
     ByFinding suspects;
     ByFinding dependents;
     std::map<std::uint32_t, std::set<std::uint32_t>> after;
-    std::set<std::uint32_t> alone;  // those that have come about with no upset before them
   };
 
   static void note(ByFinding& table, std::uint32_t finding, const Accesses& accesses);

@@ -190,13 +190,14 @@ class Races : public Checker {
 
   void report(const RaceReport& race, const Site& later) {
     const FindingKey key = race.key();
+    const std::size_t known = checking_.log.findings().size();
     // The pair that is farthest apart says what it takes to order them all.
     const std::uint32_t index =
         checking_.log.add(key, [&] { return describe(race); }, 1, static_cast<unsigned>(race.distance()));
     if (key.severity != Severity::Error) return;
     checking_.log.blame(&race.earlierSite(), index);
     checking_.log.blame(&later, index);
-    if (Launch* launch = Launch::current()) {
+    if (Launch* launch = Launch::current(); launch != nullptr && index == known) {
       launch->tell(&Listener::raced, race.earlierSite(), later);
       for (const Site* site : {&race.earlierSite(), &later}) checking_.log.suspect(index, asSource(*site, *launch));
     }

@@ -101,8 +101,8 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
   // program always does.
   if (isLate) return verdict;
-  // Tests that run by themselves have a status of their own for that.
-  if (onlyTestsFail && verdict == kExitFindings && ending > 0 && !invocation.byCommand) return std::nullopt;
+  // Tests have a status of their own for that.
+  if (onlyTestsFail && verdict == kExitFindings && ending > 0) return std::nullopt;
   if (verdict == 0 || wasAsked || (ending < 0 && verdict == kExitRefused && !ownRefusal)) return std::nullopt;
   return verdict;
 }

@@ -102,6 +102,10 @@ std::string unlaunchedText(const Report& report, const Presentation& presentatio
 // What marks a family among those that have been shown.
 constexpr char kFamilyMark = '\0';
 
+std::size_t familiesIn(const std::set<std::string>& shown) {
+  return std::ranges::count(shown, kFamilyMark, [](const std::string& key) { return key[0]; });
+}
+
 }  // namespace
 
 std::string Presentation::replayCommand(const Finding& finding) const {
@@ -165,8 +169,7 @@ std::string toText(const Family& family, const Presentation& presentation) {
 std::string textOfNew(const std::vector<Finding>& findings, const Presentation& presentation,
                       std::set<std::string>& shown) {
   std::string text;
-  auto count =
-      static_cast<std::size_t>(std::ranges::count(shown, kFamilyMark, [](const std::string& key) { return key[0]; }));
+  std::size_t count = familiesIn(shown);
   for (const Family& family : familiesOf(findings)) {
     std::vector<Finding> fresh;
     std::ranges::copy_if(family.all, std::back_inserter(fresh),
@@ -227,7 +230,7 @@ std::string shownAs(const Finding& finding) { return identityOf(finding) + std::
 std::string toText(const Report& report, const Presentation& presentation, std::set<std::string> shown) {
   std::string text = textOfNew(report.findings, presentation, shown);
   if (!std::ranges::all_of(report.findings, [&](const Finding& finding) { return shown.contains(shownAs(finding)); }))
-    text += "Not all findings are shown; --report lists them all.\n";
+    text += fmt::format("Only {} findings are shown; --report lists them all.\n", familiesIn(shown));
   return text + summaryText(report, presentation);
 }
 

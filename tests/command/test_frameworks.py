@@ -54,7 +54,7 @@ BRANCHES = """\
 class Frameworks(Case):
     def test_a_failing_test_fills_the_reports_and_can_be_shrunk(self):
         self.build(TESTS, "-std=c++20", "-lrapidcheck", "-lgmock", "-lgtest", "-lgtest_main")
-        report = self.report("run", "--sarif", "s", "--html", "h.html", "program", status=66, RC_PARAMS="seed=1")
+        report = self.report("run", "--sarif", "s", "--html", "h.html", "program", status=1, RC_PARAMS="seed=1")
         printed = self.last.stdout
         self.assertEqual([(one["kind"], lines(one)) for one in report["findings"]],
                          [("data-race", [4, 4]), ("exit-status", [9])])
@@ -63,14 +63,13 @@ class Frameworks(Case):
         replays = [one["properties"]["replay"] for one in json.loads((self.folder / "s").read_text())["runs"][0]["results"]]
         self.assertEqual([replay.split("=")[-1].strip("'") for replay in replays], ["Total.Counts", "Seats.AreNotOversold"])
         self.assertIn("race on `total[0]`", (self.folder / "h.html").read_text())
-        self.shell("./program", status=1)
         self.assertEqual(self.report("run", "program", "--", "--gtest_filter=Expected.*", status=0)["findings"], [])
-        again = self.report("run", "--replay", race["replay"], "program", "--", race["arguments"], status=66)
+        again = self.report("run", "--replay", race["replay"], "program", "--", race["arguments"], status=1)
         self.assertEqual(kinds(again), {"data-race"})
-        shrunk = self.report("shrink", "--replay", wrong["replay"], "program", "--", wrong["arguments"], status=66)
+        shrunk = self.report("shrink", "--replay", wrong["replay"], "program", "--", wrong["arguments"], status=1)
         self.assertEqual(shrunk["preemptions"], 1)
         self.assertIn("is preempted at program.cu:5", self.last.stderr)
-        self.heddle("run", "--replay", shrunk["shrunk"], "program", "--", wrong["arguments"], status=66)
+        self.heddle("run", "--replay", shrunk["shrunk"], "program", "--", wrong["arguments"], status=1)
 
     def counts(self, *words):
         self.last = self.heddle(*words, "--coverage", "c.lcov", "program.cu")

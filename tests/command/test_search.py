@@ -6,6 +6,13 @@ import unittest
 from harness import HEDDLE, RACY, ROOT, Case, find, kinds
 
 
+def with_fields_of(old, new):
+    """Leaves out the fields that later releases have added."""
+    if isinstance(old, dict):
+        return {key: with_fields_of(old[key], new[key]) for key in old}
+    return [with_fields_of(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
+
+
 class Search(Case):
     def test_a_seed_repeats_exactly(self):
         program = self.build_case("classic_changed_flag")
@@ -107,7 +114,7 @@ class Search(Case):
         samples = ROOT / "tests/formats"
         stored = json.loads((samples / "report-1.json").read_text())
         merged = self.report("merge", samples / "report-1.json", status=66)
-        self.assertEqual({key: merged[key] for key in stored}, stored)
+        self.assertEqual(with_fields_of(stored, merged), stored)
         self.heddle("cc", samples / "tickets.cu", "-o", "tickets")
         for line in "".join(path.read_text() for path in samples.glob("tokens-*.txt")).splitlines():
             token, output = line.split(" ", 1)

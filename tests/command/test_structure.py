@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import HEDDLE, ROOT, Case
 
 BUILD = Path(HEDDLE).parents[1]
-API = r"cu|__cuda|__nv_|__heddle_|heddle::(run|explore|shrink|fail|name|Report::|operator<<|adapter::)"
+API = r"cu|__cuda|__nv_|__heddle_|heddle::(run|explore|shrink|fail|mark_\w+|name|Report::|operator<<|adapter::)"
 STANDS_IN = r"_[Ee]xit|f?exec|sigaction|signal|pthread_|sem_|sched_yield|\w*sleep|syscall|GOMP_|__kmpc_|omp_"
 
 
