@@ -25,7 +25,8 @@ struct Stretch {
   std::uint32_t position;
   std::uint32_t firstSuccessor;
   std::uint32_t successorCount;
-  std::uint32_t isUniform;  // all of a block's threads come here together, or none does
+  std::uint16_t depth;      // in loops
+  std::uint16_t isUniform;  // all of a block's threads come here together, or none does
 };
 
 enum class Sign : std::uint8_t {

@@ -44,10 +44,8 @@ std::vector<Helper::Leg> Helper::legs(Signs closed) const {
   return all;
 }
 
-// The gap nearest to the second access is the likeliest.
 std::string Helper::offerBarrier(const Leg& leg, bool inCluster) const {
-  Landmarks gaps = only(leg.ways.onAll, kGaps);
-  std::ranges::reverse(gaps);
+  const Landmarks gaps = cheapestFirst(*outline(), only(leg.ways.onAll, kGaps));
   Landmarks uniform = gaps;
   std::erase_if(uniform, [&](const Landmark* gap) { return !isUniform(*outline(), gap->position); });
   if (inCluster) return offer("cooperative_groups::this_cluster().sync();", *outline(), uniform);

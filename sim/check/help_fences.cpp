@@ -38,7 +38,7 @@ Landmarks missingBarrier(const Outline& outline, std::uint32_t from, std::uint32
   const std::optional<Ways> ways = Ways::between(outline, from, to, signs(Sign::Barrier, Sign::WiderBarrier));
   Landmarks gaps = ways ? only(ways->onAll, kGaps) : Landmarks();
   std::erase_if(gaps, [&](const Landmark* gap) { return !isUniform(outline, gap->position); });
-  return gaps;
+  return cheapestFirst(outline, gaps);
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ std::string Helper::releaseHelp(Scope needed) const {
     return fmt::format(
         "the thread that sets the flag at {} does not wait for the others of its block, so its fence does not cover "
         "their accesses: {}",
-        lineOf(own, flag), offer("__syncthreads();", own, {gaps.rbegin(), gaps.rend()}));
+        lineOf(own, flag), offer("__syncthreads();", own, gaps));
   }
   Landmarks gaps;
   for (const Landmark* each : flags) {
@@ -92,7 +92,7 @@ std::string Helper::acquireHelp(Scope needed) const {
   if (fence != nullptr && barriers.empty()) return {};
   if (fence != nullptr)
     return fmt::format("only the thread that reads the flag at {} waits for it, and the others of its block go on: {}",
-                       lineOf(own, flag), offer("__syncthreads();", own, {barriers.rbegin(), barriers.rend()}));
+                       lineOf(own, flag), offer("__syncthreads();", own, barriers));
   Landmarks gaps = landmarksIn(own, signs(Sign::Statement), flag.position, site.position + 1);
   const Landmarks early = landmarksIn(own, signs(Sign::Fence), 0, flag.position);
   const std::string advice = offer(fenceFor(needed), own, gaps);

@@ -123,7 +123,7 @@ void Helper::forDependentLaunch() {
       reason +=
           fmt::format(", and this thread has not passed the wait at {} by then", lineOf(*site.outline, *waits.front()));
     const Landmarks gaps = landmarksIn(*site.outline, kGaps, 0, site.position + 1);
-    advice = offer("cudaGridDependencySynchronize();", *site.outline, {gaps.rbegin(), gaps.rend()});
+    advice = offer("cudaGridDependencySynchronize();", *site.outline, cheapestFirst(*site.outline, gaps));
   }
   say(reason, advice.empty() ? "call cudaGridDependencySynchronize() before this access" : advice);
 }

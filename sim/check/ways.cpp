@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
+#include <ranges>
 
 namespace heddle {
 namespace {
@@ -112,6 +114,15 @@ Landmarks landmarksIn(const Outline& outline, Signs wanted, std::uint32_t after,
 
 bool isUniform(const Outline& outline, std::uint32_t position) {
   return outline.stretches.first[stretchAt(outline, position)].isUniform != 0;
+}
+
+Landmarks cheapestFirst(const Outline& outline, const Landmarks& gaps) {
+  std::multimap<std::uint16_t, const Landmark*> byDepth;
+  for (const Landmark* gap : gaps | std::views::reverse)
+    byDepth.emplace(outline.stretches.first[stretchAt(outline, gap->position)].depth, gap);
+  Landmarks sorted;
+  for (const auto& [depth, gap] : byDepth) sorted.push_back(gap);
+  return sorted;
 }
 
 Location placeOf(const Outline& outline, const Landmark& landmark) {

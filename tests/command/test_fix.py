@@ -56,7 +56,9 @@ class Fix(Case):
               for (int pass = 0; pass < 3; ++pass) {
                 tile[threadIdx.x] = pass;
             #pragma unroll
-                for (int i = 0; i < 64; ++i) sum += tile[i];
+                for (int i = 0; i < threadIdx.x + 1; ++i) {
+                  sum += tile[i];
+                }
               }
               out[threadIdx.x] = sum;
             }

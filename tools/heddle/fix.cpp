@@ -69,7 +69,7 @@ class Workshop {
         parts.push_back(fmt::format("{} of {}", countOf(report.schedules, "schedule"), strategy));
       if (report.complete()) parts.emplace_back("a complete exhaustive search");
     }
-    return fmt::format("{}", fmt::join(parts, ", and "));
+    return fmt::format("{}", fmt::join(parts, "; "));
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "instrument/landmarks.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include "base/statements.h"
 
 using namespace llvm;
@@ -43,7 +45,7 @@ class Finder {
       if (!instruction->isLifetimeStartOrEnd() && !isa<PHINode>(instruction) &&
           (branch == nullptr || branch->isConditional()))
         addStatements(instruction->getDebugLoc());
-      if (branch != nullptr) addLoopEnd(*branch);
+      if (branch != nullptr) addLoopStart(*branch), addLoopEnd(*branch);
       if (const std::optional<Sign> sign = signOfCall(*instruction))
         add(*sign,
             *sign == Sign::Fence ? constantOperand<Scope>(*instruction, 2).value_or(Scope::System) : Scope::Block);
@@ -73,6 +75,12 @@ class Finder {
       add(Sign::Statement, Scope::Block, *location, line);
   }
 
+  // A loop's statement begins before its header, though all its instructions may lie within.
+  void addLoopStart(const BranchInst& branch) {
+    const Loop* loop = branch.isConditional() ? nullptr : body_.loopInfo.getLoopFor(branch.getSuccessor(0));
+    if (loop != nullptr && !loop->contains(&branch)) addStatements(loop->getStartLoc());
+  }
+
   // A loop's metadata holds where it begins and where it ends.
   void addLoopEnd(const BranchInst& latch) {
     const MDNode* loop = latch.getMetadata(LLVMContext::MD_loop);
@@ -86,7 +94,10 @@ class Finder {
   void addFlag(Instruction& access) {
     const Value* address = addressOperand(access);
     if (address == nullptr || body_.escapes.privateOf(address) != nullptr) return;
+    // Shared memory carries no flag to another block.
+    if (getUnderlyingObject(address, 0)->getType()->getPointerAddressSpace() == kSharedSpace) return;
     if (!isAtomicCall(&access)) {
+      if (isa<LoadInst>(access) && !body_.loops.isPolled(access)) return;
       if (access.isVolatile() ||
           (isa<StoreInst>(access) && address->getType()->getPointerAddressSpace() == __HEDDLE_WRITE_THROUGH_SPACE))
         add(isa<StoreInst>(access) ? Sign::SetsFlag : Sign::ReadsFlag, Scope::System);

@@ -15,7 +15,8 @@ OutlineParts outlineOf(Body& body) {
   }
   for (const BasicBlock* block : blocks) {
     parts.stretches.push_back({body.positions.of(&block->front()), static_cast<std::uint32_t>(parts.successors.size()),
-                               succ_size(block), body.influence.isUniform(*block) ? 1U : 0U});
+                               succ_size(block), static_cast<std::uint16_t>(body.loopInfo.getLoopDepth(block)),
+                               static_cast<std::uint16_t>(body.influence.isUniform(*block))});
     for (const BasicBlock* next : successors(block)) parts.successors.push_back(numbers.lookup(next));
   }
   return parts;
