@@ -35,7 +35,7 @@ def first_failure(folder: str, kinds: str, options: list[str]) -> int:
         subprocess.run([HEDDLE, "explore", "--schedules", str(budget), "--report", report, *options,
                         f"{folder}/program"], stdin=subprocess.DEVNULL, capture_output=True)
         findings = json.loads(report.read_text())["findings"]
-        if found := [finding["schedule"] + 1 for finding in findings if finding["kind"] in kinds.split("|")]:
+        if found := [int(finding["schedule"]) + 1 for finding in findings if finding["kind"] in kinds.split("|")]:
             return min(found)
     return BUDGET
 

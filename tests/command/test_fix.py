@@ -67,8 +67,8 @@ class Fix(Case):
 
     def test_a_flag_gets_both_fences_or_stronger_orders(self):
         plain = HANDS_OVER.replace("#include <cuda/atomic>", "")
-        self.assertEqual([line.strip() for line in self.changes(plain % ("atomicExch(&flag, 1)", "atomicOr(&flag, 0)"))],
-                         ["__threadfence();"] * 2)
+        added = self.changes(plain % ("atomicExch(&flag, 1)", "atomicOr(&flag, 0)"))
+        self.assertEqual([line.strip() for line in added], ["__threadfence();"] * 2)
         self.assertEqual(self.changes("""\
             __global__ void k(int* total) {
               atomicAdd_block(total, 1);

@@ -60,8 +60,9 @@ class Frameworks(Case):
                          [("data-race", [4, 4]), ("exit-status", [9])])
         race, wrong = find(report, "data-race"), find(report, "exit-status")
         self.assertRegex(printed, rf"(?s)Falsifiable.*error\[data-race\].*{race['replay']}")
-        replays = [one["properties"]["replay"] for one in json.loads((self.folder / "s").read_text())["runs"][0]["results"]]
-        self.assertEqual([replay.split("=")[-1].strip("'") for replay in replays], ["Total.Counts", "Seats.AreNotOversold"])
+        results = json.loads((self.folder / "s").read_text())["runs"][0]["results"]
+        self.assertEqual([one["properties"]["replay"].split("=")[-1].strip("'") for one in results],
+                         ["Total.Counts", "Seats.AreNotOversold"])
         self.assertIn("race on `total[0]`", (self.folder / "h.html").read_text())
         self.assertEqual(self.report("run", "program", "--", "--gtest_filter=Expected.*", status=0)["findings"], [])
         again = self.report("run", "--replay", race["replay"], "program", "--", race["arguments"], status=1)
@@ -82,7 +83,8 @@ class Frameworks(Case):
         self.write("program.cu", BRANCHES)
         ran, ways = self.counts("run", "-DBLOCKS=1")
         self.assertEqual([ran[line] for line in (2, 5, 8, 9, 10, 12, 14, 17)], [0, 128, 32, 128, 96, 5, 0, 0])
-        self.assertEqual(ways, [(9, "96"), (9, "32"), (11, "5"), (11, "27"), (13, "0"), (13, "32"), (17, "-"), (17, "-")])
+        self.assertEqual(ways,
+                         [(9, "96"), (9, "32"), (11, "5"), (11, "27"), (13, "0"), (13, "32"), (17, "-"), (17, "-")])
         self.assertIn("1 kernel was never launched, and so not checked:\n  idle(int*)", self.last.stderr)
         self.assertEqual(self.counts("explore", "--schedules", 7, "-DBLOCKS=1")[0][12], 35)
         self.assertEqual(self.counts("run", "-DBLOCKS=2000")[0][12], 10000)
@@ -90,7 +92,8 @@ class Frameworks(Case):
     def test_a_replay_keeps_the_flags_of_its_file(self):
         self.write("program.cu", RACY.replace("1, 64", "1, N"))
         replay = self.heddle("run", "-I.", "-DN=64", "program.cu", status=66).stderr.split("replay: heddle")[1]
-        self.assertIn("race on", self.shell("sh", "-c", '"$0"' + replay.splitlines()[0], self.command, status=66).stderr)
+        again = self.shell("sh", "-c", '"$0"' + replay.splitlines()[0], self.command, status=66)
+        self.assertIn("race on", again.stderr)
         program = self.build(RACY, name="built")
         self.refused(["run", "-DN=1", program], "is built already")
         self.assertIn("built without -G", self.heddle("run", "--gdb", program, status=None).stderr)
