@@ -36,16 +36,16 @@ void Crew::Helper::serve(unsigned member) {
   }
 }
 
-void Crew::start(unsigned member) {
+void Crew::doAside(std::function<void()> task) const {
   // The program's signals are for its own threads.
   sigset_t blocked;
   sigset_t before;
   sigfillset(&blocked);
   for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  std::thread([onThread = onThread_, helper = helpers_[member - 1], member] {
+  std::thread([onThread = onThread_, task = std::move(task)] {
     onThread();
-    helper->serve(member);
+    task();
   }).detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
@@ -58,7 +58,7 @@ void Crew::run(unsigned members, const std::function<void(unsigned)>& task) {
     Helper& helper = *helpers_[member - 1];
     helper.task = &task;
     const Helper::State was = helper.state.exchange(Helper::Offered);
-    if (was == Helper::Gone) start(member);
+    if (was == Helper::Gone) doAside([own = helpers_[member - 1], member] { own->serve(member); });
     if (was == Helper::Asleep) syscall(SYS_futex, &helper.state, FUTEX_WAKE_PRIVATE, 1);
   }
   task(0);

@@ -21,13 +21,13 @@ class Crew {
   // Visits 0 to `count` in ranges of at most `grain`.
   void share(unsigned members, std::size_t count, std::size_t grain,
              const std::function<void(std::size_t begin, std::size_t end)>& visit);
+  // Runs it on a thread of its own, which nothing waits for.
+  void doAside(std::function<void()> task) const;
 
   static constexpr unsigned kMostMembers = 128;
 
  private:
   struct Helper;
-
-  void start(unsigned member);
 
   std::function<void()> onThread_;
   std::vector<std::shared_ptr<Helper>> helpers_;  // each thread holds its own too

@@ -27,6 +27,8 @@ class Device {
   }
   // A set of Stress bits.
   void setStress(unsigned stress);
+  // Lets spare cores prepare for wide launches while the host sets up.
+  void expectJobs(unsigned jobs);
 
   // Runs a launch, as the running operation.
   void execute(LaunchSpec spec);

@@ -30,6 +30,8 @@ Finding describeAccepted(const wide::AcceptedRace& race, const LaunchSpec& spec,
 Device::Device() : wide_(std::make_unique<wide::Engine>(crew_)) {}
 Device::~Device() = default;
 
+void Device::expectJobs(unsigned jobs) { wide_->getReady(jobs); }
+
 bool Device::executeWide(const LaunchSpec& spec) {
   Operation& operation = agents_.running();
   modules_.select(operation.device = spec.device);

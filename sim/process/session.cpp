@@ -54,6 +54,7 @@ void Session::beginRun(const Request& request) {
       [this](const Finding& finding, std::uint32_t index) { orders_.journal->noteFinding(section(), index, finding); });
   run->log.onNotice = [this](const std::string& text) { orders_.journal->noteNotice(section(), text); };
   watchOver(*run);
+  if (invocation_.options.verb == kRun) programsDevice().expectJobs(run->jobs);
   run->beforeLaunch = [this] { section(); };
   run->afterWork = [this] { showNewFindings(); };
   run->onDeadEnd = [this] {

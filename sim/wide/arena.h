@@ -28,6 +28,7 @@ class Arena {
     return new (take<T>(count)) T[count]();
   }
   void reset();
+  Address begin() const { return begin_; }
 
  private:
   void* mapping_;

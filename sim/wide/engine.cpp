@@ -1,6 +1,7 @@
 #include "wide/engine.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include "memory/shared_layout.h"
 
@@ -29,6 +30,17 @@ bool isPossible(const Job& job) {
 }
 
 }  // namespace
+
+void Engine::getReady(unsigned jobs) {
+  if (jobs <= 1 || !workers_.empty()) return;
+  std::vector<Address> pages;
+  while (workers_.size() < std::min(jobs, Crew::kMostMembers))
+    pages.push_back(workers_.emplace_back(workers_.size()).arena.begin());
+  // This changes no byte, so a launch need not wait for it.
+  crew_.doAside([pages] {
+    for (const Address page : pages) madvise(pointerTo(page), kPage, MADV_POPULATE_WRITE);
+  });
+}
 
 Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log) {
   const LaunchSpec& spec = job.spec;

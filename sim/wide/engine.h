@@ -19,6 +19,8 @@ class Engine {
   };
   explicit Engine(Crew& crew) : crew_(crew) {}
 
+  // Has a spare core fault in the first page of each worker, which would take as long as a small launch does.
+  void getReady(unsigned jobs);
   Outcome run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log);
 
  private:
