@@ -22,12 +22,15 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   const std::unique_ptr<char, decltype(&std::free)> plain(
       function != nullptr ? abi::__cxa_demangle(function, nullptr, nullptr, nullptr) : nullptr, std::free);
   const std::string name = plain ? plain.get() : function != nullptr ? function : "";
+  // The C++ library does not demangle the longest names, which can fill a screen.
+  constexpr std::size_t kMostMangled = 120;
+  const std::size_t end = name.starts_with("_Z") ? kMostMangled : name.find('(');
   // `heddle cc` records "." for the directory that it ran in, so that reports are the same wherever that was.
   std::string_view path = file;
   while (path.starts_with("./")) path.remove_prefix(2);
   if (name.find("__device_stub__") == std::string::npos) {
     static_cast<std::vector<SourceLine>*>(lines)->push_back(
-        {std::string(path), "", name.substr(0, name.find('(')), static_cast<unsigned>(line)});
+        {std::string(path), "", name.substr(0, end), static_cast<unsigned>(line)});
   }
   return 0;
 }

@@ -90,6 +90,17 @@ class Reports(Case):
         locations = find(self.report("run", "program", status=66), "data-race")["locations"]
         self.assertEqual([(at["line"], at["callers"][0]["line"]) for at in locations], [(2, 4), (3, 5)])
 
+    def test_a_host_function_with_a_huge_name_is_cut_short(self):
+        source = """\
+            #include <utility>
+            __global__ void k(int* to) { *to = 1; }
+            __attribute__((noinline)) void launch() { k<<<1, 1>>>(nullptr); }
+            template <class T> __attribute__((noinline)) void deep(T) { launch(), cudaDeviceSynchronize(); }
+            int main() { deep(std::make_index_sequence<500>()); }
+            """
+        launch = self.report("run", self.build(source), status=66)["findings"][0]["related"][-1]
+        self.assertRegex(launch["callers"][0]["function"], "^.{0,20}deep.{0,116}$")
+
     def test_gdb_stops_in_the_guilty_thread(self):
         source = RACY.replace("      mirror<<<", "      cudaMemset(data, 1, 256);\n      mirror<<<")
         done = self.heddle("run", "--gdb", self.write("racy.cu", source), status=None,
