@@ -19,7 +19,9 @@ Finding describeAccepted(const wide::AcceptedRace& race, const LaunchSpec& spec,
   Finding finding = raceAt(*spec.kernel, {race.site});
   finding.locations.front().thread = coordinates(race.rank, spec.block);
   finding.locations.front().block = coordinates(race.block, spec.grid);
-  placeOf(allocations, nullptr, race.address, race.site).appendTo(finding);
+  const Place place = race.shared != nullptr ? placeOf(*race.shared, static_cast<std::int64_t>(race.address), race.site)
+                                             : placeOf(allocations, nullptr, race.address, race.site);
+  place.appendTo(finding);
   finding.notes.emplace_back(
       "the other access is at an accepted line too; --engine scalar names it, and counts the races");
   return finding;

@@ -26,6 +26,7 @@ struct Care {
 // The later access of a race whose lines the user accepts.
 struct AcceptedRace {
   const Site* site;
+  const Variable* shared;  // if it is one, the address is an offset
   Address address;
   std::uint32_t block;
   std::uint32_t rank;

@@ -16,6 +16,11 @@ class Check {
     const auto index = static_cast<unsigned>(own);
     if (region_.epoch != worker_.epoch) worker_.refresh(region_);
     const std::uint64_t strips = region_.stripsOf(reach.least, reach.most);
+    if (isAccepted(own)) [[unlikely]]
+      return acceptedInShared(strips);
+    const bool meetsAccepted = (region_.accepted & strips) != 0;
+    if (meetsAccepted) [[unlikely]]
+      meetAccepted();
     // Here each class is the rival of both others.
     const unsigned second = index == 0 ? 1 : 0;
     const unsigned third = index == 2 ? 1 : 2;
@@ -23,7 +28,7 @@ class Check {
     if (own != Class::Write && region_.unsetBytes != 0) requireWritten();
     const bool meetsSecond = (region_.marked[second] & strips) != 0;
     const bool meetsThird = (region_.marked[third] & strips) != 0;
-    if (own != Class::Write && !meetsSecond && !meetsThird && !port_.careful) {
+    if (own != Class::Write && !meetsSecond && !meetsThird && !meetsAccepted && !port_.careful) {
       region_.loose[index] |= strips;
       port_.looseIn = worker_.epoch;
       return;
@@ -31,10 +36,7 @@ class Check {
     forEachLane((meetsSecond ? 1U << second : 0) | (meetsThird ? 1U << third : 0), [&](unsigned rival) {
       if (unordered(region_.tracks[rival], 0) != 0) worker_.leave(Reason::Race);
     });
-    Track& track = region_.of(own);
-    if (track.tags == nullptr)
-      track = {worker_.arena.make<Tag>(region_.size + 2 * Track::kMargin) + Track::kMargin, kShift};
-    if (track.shift > kShift) track.refine(kShift, region_.size);
+    const Track& track = readied(region_.of(own));
     region_.marked[index] |= strips;
     own == Class::Write ? markWritten(track, strips) : mark(track, 0, lanes_);
   }
@@ -141,7 +143,7 @@ class Check {
     if (!isAccepted(rival) || !isAccepted(port_.own)) worker_.leave(Reason::Race);
     const unsigned lane = std::countr_zero(lanes);
     if (!std::exchange(port_.hasRaced, true))
-      worker_.noteAccepted(*port_.site, region_.base + me_.offsets[lane], me_.tag % kTick + lane);
+      worker_.noteAccepted(*port_.site, region_, me_.offsets[lane], me_.tag % kTick + lane);
   }
 
   // Adds the access to tags that say who came before it.
@@ -162,6 +164,42 @@ class Check {
       const bool follows = precedes(old, base + lane, epoch);
       if (excludes && !follows) race(port_.own, 1U << lane);
       tag = follows ? base + lane : together(old, base + lane);
+    });
+  }
+
+  HEDDLE_WIDE const Track& readied(Track& track) const {
+    if (track.tags == nullptr)
+      track = {worker_.arena.make<Tag>(region_.size + 2 * Track::kMargin) + Track::kMargin, kShift};
+    if (track.shift > kShift) track.refine(kShift, region_.size);
+    return track;
+  }
+
+  HEDDLE_WIDE void meetAccepted() const {
+    for (const Class rival : {Class::AcceptedRead, Class::AcceptedWrite}) {
+      const Track& track = region_.ofAccepted(rival);
+      if (track.tags == nullptr || (rivalsOf(port_.own) & classes(rival)) == 0) continue;
+      if (const std::uint32_t racing = unordered(track, 0)) race(rival, racing);
+    }
+  }
+
+  HEDDLE_WIDE void acceptedInShared(std::uint64_t strips) const {
+    const Class own = port_.own;
+    forEachLane(rivalsOf(own) & classes(Class::Read, Class::Write, Class::Atomic), [&](unsigned rival) {
+      if ((region_.loose[rival] & strips) != 0) worker_.startAgain(region_);
+      if ((region_.marked[rival] & strips) != 0 && unordered(region_.tracks[rival], 0) != 0)
+        worker_.leave(Reason::Race);
+    });
+    if (own == Class::AcceptedRead && region_.unsetBytes != 0) requireWritten();
+    meetAccepted();
+    region_.accepted |= strips;
+    mark(readied(region_.ofAccepted(own)), 0, lanes_);
+    if (own == Class::AcceptedRead || region_.unsetBytes == 0) return;
+    // The block's start precedes all its accesses, so as a writer's tag it says only that the bytes are set.
+    const Track& writes = readied(region_.of(Class::Write));
+    forEachTag(writes, lanes_, [&](Tag& tag, unsigned /*lane*/) {
+      if (tag >= worker_.blockStart) return;
+      tag = worker_.blockStart;
+      region_.unsetBytes -= 1U << writes.shift;
     });
   }
 

@@ -64,17 +64,19 @@ struct Region {
 
   // Shared memory. A byte is set exactly if its writer's tag is of this block.
   const Variable* variable = nullptr;
-  std::array<Track, 3> tracks;
+  std::array<Track, 5> tracks;  // the last two are for accepted reads and writes
   std::uint32_t unsetBytes = 0;
   std::uint32_t stripShift = 0;  // it is cut into at most 64 strips
-  Tag epoch = 0;                 // of the next two, which have a bit for each strip, by class
+  Tag epoch = 0;                 // of the next three, which have a bit for each strip
   std::array<std::uint64_t, 3> loose{};
   std::array<std::uint64_t, 3> marked{};
+  std::uint64_t accepted = 0;
 
   std::uint64_t stripsOf(std::uint32_t first, std::uint32_t last) const {
     return (std::uint64_t{2} << (last >> stripShift)) - (std::uint64_t{1} << (first >> stripShift));
   }
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
+  Track& ofAccepted(Class own) { return tracks[own == Class::AcceptedRead ? 3 : 4]; }
 };
 
 // An access to global memory whose places follow from its extremes. To repeat it needs no check, because whatever would

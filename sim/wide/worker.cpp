@@ -157,7 +157,8 @@ void Worker::runBlock(std::uint32_t id) {
   if (now_ > kOrderedWithNothing / 2) forgetTags();
   block_ = id;
   enterPhase(0);
-  epoch = blockStart = tick();
+  blockStart = tick();
+  epoch = tick();
   usedTags_ = 0;
   meeting_ = {};
   const Address pointer = sharedPointerOf(spec.blocksBefore + id);
@@ -281,13 +282,14 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   // An atomic of block scope has no class of its own, and an mbarrier has checks of its own.
   if (site.action == Action::Atomic && (port.own == Class::Write || site.op >= AtomicOp::BarrierInit))
     leave(Reason::Feature);
-  if (!shared && port.own <= Class::Write && tolerates(site))
+  if (!copies && port.own <= Class::Write && tolerates(site))
     port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
 }
 
 void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.loose = region.marked = {};
+  region.accepted = 0;
   if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
   for (const Fiber& fiber : fibers_) {
     for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.strips : 0;

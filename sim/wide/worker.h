@@ -82,8 +82,8 @@ class Worker {
   Tag* takeTags();
   void trace(Sheet& sheet, Trace trace);
   Tiles& tiles();
-  void noteAccepted(const Site& site, Address address, std::uint32_t rank) {
-    accepted.push_back({&site, address, block_, rank});
+  void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {
+    accepted.push_back({&site, region.variable, offset + (region.variable != nullptr ? 0 : region.base), block_, rank});
   }
 
   Attempt* attempt = nullptr;

@@ -240,6 +240,41 @@ class Wide(Case):
             peeked = self.report("run", *flags, program, "--", "peek", status=66)
             self.assertEqual(lines(find(peeked, "data-race")), [3, 4])
 
+    def test_an_accepted_race_in_shared_memory_keeps_the_kernel_wide_and_hides_no_other(self):
+        program = self.build("""\
+            #include <cstdlib>
+            __global__ void vote(int* out, int fault) {
+              __shared__ int any[2], tile[256];
+              const int me = threadIdx.x, last = blockIdx.x == 200 ? fault : 0;
+              tile[me] = me;
+              if (me == 0) any[1] = 0;
+              __syncthreads();
+              if (last == 1 && me == 3) out[0] = any[1];
+              if (last == 2 && me == 3) any[1] = 2;
+              if (last == 3 && me == 3) atomicAdd(&any[1], 1);
+              if (me >= 64 && me < 200) any[last != 7 ? 0 : 1] = 1, any[1] |= tile[me];  // heddle: accept data-race
+              if (last == 4 && me == 250) out[0] = any[1];
+              if (last == 5 && me == 250) any[1] = 2;
+              if (last == 6 && me == 250) tile[70] = 2;
+              __syncthreads();
+              out[1 + blockIdx.x * 256 + me] = any[0] + tile[255 - me];
+            }
+            int main(int, char** words) {
+              int* out;
+              cudaMallocManaged(&out, 8 << 16);
+              vote<<<256, 256>>>(out, std::atoi(words[1]));
+              cudaDeviceSynchronize();
+              return out[1] != 256;
+            }
+            """)
+        report = self.report("run", "--show-engines", program, "--", "0", status=0)
+        self.assertEqual(engines(report), {"vote": "wide."})
+        self.assertEqual({(*lines(one), "shared `any[" in one["message"]) for one in report["accepted"]}, {(11, True)})
+        for fault, line in enumerate([8, 9, 10, 12, 13, 14], 1):
+            report = self.report("run", program, "--", str(fault), status=66)
+            self.assertEqual(lines(find(report, "data-race")), sorted([line, 11]))
+        self.assertIn("uninitialized-read", kinds(self.report("run", program, "--", "7", status=66)))
+
     def test_only_the_named_kernels_are_checked(self):
         program = self.build(TWO)
         for engine in ["scalar", "always-wide"]:
