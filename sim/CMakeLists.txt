@@ -40,7 +40,7 @@ set(layers heddle_base heddle_abi heddle_math heddle_memory heddle_exec heddle_o
 target_precompile_headers(heddle_base PRIVATE <algorithm> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional>
                           <set> <span> <string> <unordered_map> <unordered_set> <fmt/format.h>)
 foreach(layer IN LISTS layers)
-  target_compile_options(${layer} PRIVATE -fno-semantic-interposition -fno-omit-frame-pointer -ffp-contract=off -ftls-model=initial-exec)
+  target_compile_options(${layer} PRIVATE -fno-semantic-interposition -fno-omit-frame-pointer -ffp-contract=off)
   if(NOT layer STREQUAL heddle_base)
     target_precompile_headers(${layer} REUSE_FROM heddle_base)
   endif()
@@ -86,7 +86,7 @@ foreach(part fast_paths intrinsics libdevice wide_math)
   set(bitcode "${HEDDLE_PRIVATE_DIRECTORY}/${part}.bc")
   add_custom_command(OUTPUT "${bitcode}" DEPFILE "${part}.d" DEPENDS device/${part}.cpp VERBATIM COMMAND_EXPAND_LISTS
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${HEDDLE_PRIVATE_DIRECTORY}"
-    COMMAND "${HEDDLE_CLANG}" -std=c++20 -O2 -fPIC -fno-builtin -fno-math-errno -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
+    COMMAND "${HEDDLE_CLANG}" -std=c++20 -O2 -fPIC -fsigned-char -fno-builtin -fno-math-errno -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
             -fno-exceptions -ffp-contract=off -Wall -Wextra -Werror ${portable_switch} "${visible}"
             -MD -MF "${part}.d" -emit-llvm -c "${CMAKE_CURRENT_SOURCE_DIR}/device/${part}.cpp" -o "${bitcode}")
   list(APPEND all_bitcode "${bitcode}")

@@ -52,7 +52,8 @@ struct Cell {
 // The first stamp of a word that is accessed in parts. Its second is then the address of a cell for each byte.
 inline constexpr Stamp kSplit = stampAt(kLastTime) | 1;
 
-inline Cell* cellAt(Address address) { return pointerTo<Cell>(((address | kWindowSize) & ~Address{3}) * kShadowScale); }
+inline Cell* cellOfWord(Address data) { return pointerTo<Cell>(data * kShadowScale + windows().shadowBias); }
+inline Cell* cellAt(Address address) { return cellOfWord(dataAddress(address) & ~Address{3}); }
 
 // A floor, shifted so that one comparison also rejects empty and unset cells.
 struct Floor {

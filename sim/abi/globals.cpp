@@ -1,5 +1,6 @@
-// The two objects that compiled code names.
+// The objects that compiled code names.
 #include "abi/hooks.h"
 
 heddle::Running __heddle_running;
 heddle::HostWatch __heddle_host_watch;
+constinit heddle::Windows __heddle_windows = heddle::kSpacious;

@@ -40,7 +40,7 @@ cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& ext
   const std::size_t size = sizePlus(
       sizePlus(sizeTimes(extent.height - 1, rows.pitch), sizeTimes(extent.depth - 1, rows.slicePitch)), extent.width);
   if (!inWindow(rows.address)) {
-    if (size > kWindowSize) return cudaErrorInvalidValue;
+    if (size > kSpacious.size) return cudaErrorInvalidValue;
     if (rows.address != 0 && (!mustBeOnDevice || allocations.registeredAround(rows.address) != nullptr))
       return cudaSuccess;
     return call.report(

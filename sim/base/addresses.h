@@ -1,5 +1,7 @@
 // Addresses as numbers, and a few operations on bits.
 #pragma once
+#include <unistd.h>
+
 #include <bit>
 #include <cstdint>
 
@@ -15,6 +17,8 @@ inline Address addressOf(const volatile void* pointer) { return reinterpret_cast
 
 constexpr std::uint64_t roundUp(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
 constexpr std::uint64_t roundDown(std::uint64_t value, std::uint64_t unit) { return value / unit * unit; }
+
+inline Address systemPage() { return getpagesize(); }
 
 template <class Visit>
 void forEachBit(std::uint32_t mask, Visit visit) {

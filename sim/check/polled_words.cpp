@@ -11,7 +11,7 @@ std::optional<Stamp> PolledWords::note(const Attempt& attempt, const SiteTable& 
   if (access.reads() && (site.flags & kPolled) != 0)
     (attempt.shared() ? inShared_ : polled_).insert(wordOf(attempt.address));
 
-  const Address key = attempt.address | kWindowSize;
+  const Address key = dataAddress(attempt.address);
   const auto last = stores_.find(key);
   const bool known = last != stores_.end() && timeOf(last->second.stamp) >= attempt.floor;
   const bool blind = !access.reads() || (site.op == AtomicOp::Exchange && (site.flags & kResultUnused) != 0);

@@ -17,7 +17,7 @@ class PolledWords {
   // The set has the words of global memory that any unsettled operation polls, the host's included.
   explicit PolledWords(std::unordered_set<Address>& polled) : polled_(polled) {}
 
-  static Address wordOf(Address address) { return (address | kWindowSize) / 4; }
+  static Address wordOf(Address address) { return dataAddress(address) / 4; }
   bool isPolled(Address address) const { return (isShared(address) ? inShared_ : polled_).contains(wordOf(address)); }
   // For each volatile or atomic access. Returns the store that it overwrites blindly, if it does.
   std::optional<Stamp> note(const Attempt& attempt, const SiteTable& sites, const Operations& operations);

@@ -1,5 +1,6 @@
 // The usual case of each hook. This file becomes bitcode, which the compiler inlines into kernels after instrumenting
 // them. Sizes and flags arrive as constants, so each copy shrinks to the one case it needs.
+#define HEDDLE_IN_KERNELS
 #include "abi/atomic_ops.h"
 #include "abi/hooks.h"
 
@@ -30,21 +31,21 @@ struct Target : Route {
         ((flags & (kVolatile | kWriteThrough)) != 0 && !__heddle_running.plainAtomics))
       return false;
     if (shared != 0) return offset < limit && (offset & (alignment - 1)) == 0;
-    if (!writes) return (address & (kWindowMask | (alignment - 1))) == kDeviceWindow.begin;
+    if (!writes) return (address & (windows().mask | (alignment - 1))) == windows().begin;
     const int shift = std::countr_zero(alignment);
-    return std::rotr(address - kWritable.begin, shift) < kWritable.size >> shift;
+    return std::rotr(address - windows().writable.begin, shift) < windows().writable.size >> shift;
   }
   [[gnu::always_inline]] Address bytes() const {
-    return shared != 0 ? __heddle_running.sharedBytes + start + offset : address | kWindowSize;
+    return shared != 0 ? __heddle_running.sharedBytes + start + offset : dataAddress(address);
   }
   // Whether the check passes for each cell: those of the words, or of the bytes of a split word.
   template <class Check>
   [[gnu::always_inline]] bool all(Address at, Check check) const {
     if (size >= 4) {
-      Cell* words = pointerTo<Cell>(at * kShadowScale);
+      Cell* words = cellOfWord(at);
       return check(words[0]) && (size < 8 || check(words[1])) && (size < 16 || (check(words[2]) && check(words[3])));
     }
-    const Cell& word = *pointerTo<Cell>(roundDown(at, 4) * kShadowScale);
+    const Cell& word = *cellOfWord(roundDown(at, 4));
     if (word.first != kSplit) return false;
     Cell* parts = pointerTo<Cell>(word.second) + at % 4;
     return check(parts[0]) && (size < 2 || check(parts[1]));
@@ -166,6 +167,7 @@ const void* __heddle::__heddle_fast_start() {
 }
 
 Address __heddle::__heddle_fast_shared_base() { return __heddle_running.shared; }
+Address __heddle::__heddle_fast_slot_size() { return windows().slotSize; }
 
 void* __heddle::__heddle_shared_pointer(unsigned address) {
   return pointerTo(__heddle_running.shared | (address & (kSharedStride - 1)));

@@ -92,6 +92,22 @@ void __heddle_nvvm_barrier_sync_cnt(unsigned number, unsigned threads) {
 void __heddle_nvvm_barrier_sync(unsigned number) {
   number == 0 ? __heddle_sim_barrier_anywhere(__heddle_site()) : __heddle_nvvm_barrier_sync_cnt(number, 0);
 }
+// The same, as LLVM 21 and later name them. Only __syncthreads() and its kin make the aligned ones.
+void __heddle_nvvm_barrier_cta_sync_aligned_all(unsigned /*number*/) { __heddle_barrier(); }
+unsigned __heddle_nvvm_barrier_cta_red_popc_aligned_all(unsigned /*number*/, bool predicate) {
+  return __heddle_nvvm_barrier0_popc(predicate ? 1 : 0);
+}
+bool __heddle_nvvm_barrier_cta_red_and_aligned_all(unsigned /*number*/, bool predicate) {
+  return __heddle_nvvm_barrier0_and(predicate ? 1 : 0) != 0;
+}
+bool __heddle_nvvm_barrier_cta_red_or_aligned_all(unsigned /*number*/, bool predicate) {
+  return __heddle_nvvm_barrier0_or(predicate ? 1 : 0) != 0;
+}
+void __heddle_nvvm_barrier_cta_sync_all(unsigned number) { __heddle_nvvm_barrier_sync(number); }
+void __heddle_nvvm_barrier_cta_sync_count(unsigned number, unsigned threads) {
+  __heddle_nvvm_barrier_sync_cnt(number, threads);
+}
+
 void __heddle_nvvm_bar_warp_sync(unsigned mask) { __heddle_sim_warp(__heddle_site(), WarpOp::Sync, mask, 0, 0); }
 void __heddle_nvvm_membar_cta() { __heddle_sim_fence(__heddle_site(), Order::Sequential, Scope::Block); }
 void __heddle_nvvm_membar_gl() { __heddle_sim_fence(__heddle_site(), Order::Sequential, Scope::Device); }

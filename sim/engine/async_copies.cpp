@@ -9,7 +9,7 @@ namespace heddle {
 void AsyncCopies::blockEnded(Block& block) {
   threads_.erase(threads_.lower_bound(&block.threads.front()), threads_.upper_bound(&block.threads.back()));
   barriers_.erase(barriers_.lower_bound({block.sharedBase(), 0}),
-                  barriers_.lower_bound({block.sharedBase() + kSharedStride, 0}));
+                  barriers_.lower_bound({block.sharedBase() + windows().slotSize, 0}));
 }
 
 Access AsyncCopies::readOf(const Copy& copy) const {

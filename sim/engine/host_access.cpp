@@ -1,7 +1,5 @@
 #include "engine/host_access.h"
 
-#include <sys/mman.h>
-
 #include "abi/hooks.h"
 #include "check/describe.h"
 #include "check/flags.h"
@@ -15,7 +13,7 @@ namespace {
 // A thread that reads a flag follows what was released through it, and what the operation that set it followed.
 void hearFlag(Device& device, Address address, unsigned flags) {
   Knowledge heard;
-  if (const auto word = device.releases().words.find(address | kWindowSize); word != device.releases().words.end())
+  if (const auto word = device.releases().words.find(dataAddress(address)); word != device.releases().words.end())
     heard = word->second.toSystem.knowledge;
   const Accessor reader(device.memory().sites.bulk(Action::Read), nullptr, flags);
   for (const Stamp stamp : device.histories().writesAt(address)) {
@@ -60,7 +58,7 @@ void checkHostAccess(Device& device, const Allocation& allocation, Address addre
   HostAgent& me = device.threads().current();
   if (strong) device.memory().materialise(allocation, address, size);
   if (strong && (flags & kHostReads) != 0) hearFlag(device, address, flags);
-  if (strong) device.weakMemory().words.erase((address | kWindowSize) / 16);
+  if (strong) device.weakMemory().words.erase(dataAddress(address) / 16);
   // A flag tells of all that the thread follows by now.
   if (strong && writes) me.accesses.erase(static_cast<const Address*>(me.frame)[1]);
 
@@ -83,7 +81,7 @@ void checkHostAccess(Device& device, const Allocation& allocation, Address addre
   });
   if (!writes) return;
   device.agents().noteWrite();
-  if ((flags & kHostReads) == 0) device.releases().words.erase(address | kWindowSize);
+  if ((flags & kHostReads) == 0) device.releases().words.erase(dataAddress(address));
   if (strong) device.threads().release();
 }
 
@@ -105,7 +103,7 @@ const Allocation* sharedAllocation(Device& device, Address pointer, std::uint64_
   if (isHostVisible(pointer)) return nullptr;
   device.run().reachDeadEnd();
   // A test goes on, so the access must land somewhere.
-  mprotect(pointerTo(roundDown(pointer, kPage)), pointer % kPage + size, PROT_READ | PROT_WRITE);
+  device.memory().mappings.open({pointer, size});
   return nullptr;
 }
 

@@ -42,7 +42,7 @@ void Modules::place(Variable& variable) {
   const MemoryKind kind = variable.storage == Storage::Constant ? MemoryKind::Constant : MemoryKind::Variable;
   Allocation* allocation = memory_.allocations.allocate(variable.size, kind, variable.alignment, selected_);
   if (allocation == nullptr) refuse("the program's device variables do not fit in the device's address space");
-  if (variable.storage == Storage::Managed) allocation->base |= kWindowSize;
+  if (variable.storage == Storage::Managed) allocation->base = dataAddress(allocation->base);
   allocation->variable = &variable;
   variable.address = allocation->base;
   symbols_[pointerTo(variable.address)] = &variable;

@@ -81,7 +81,7 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   Allocation* allocation = allocations_.holding(to);
   if (allocation == nullptr || !allocation->holds(to, size) || !exists(allocation, to)) return;
   allocation->filled |= size == allocation->size;
-  memory_.windows.expectDenseUse(windowOffset(to), windowOffset(to) + size);
+  memory_.mappings.expectDenseUse(windowOffset(to), windowOffset(to) + size);
   Memory::inPages(*allocation, to, size, [&](const PagePart& part) {
     if (!leaveTrace(*allocation, part, Action::Write))
       return writeCells(part.address, part.length, bytes != nullptr ? bytes + (part.address - to) : nullptr);

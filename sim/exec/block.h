@@ -48,7 +48,7 @@ struct Block : BlockRegisters {
   void start(void (*entry)());
 
   // Of its slot. The program's pointers start at `sharedPointer` instead.
-  Address sharedBase() const { return kDeviceWindow.begin + kSharedArea.begin + slot * kSharedStride; }
+  Address sharedBase() const { return windows().begin + windows()[Area::Shared].begin + slot * windows().slotSize; }
   Thread& lane(unsigned warp, unsigned lane) { return threads[warp * kWarpSize + lane]; }
   std::uint32_t lanesOf(unsigned warp) const;
   // Those of these lanes that stand earliest in the program's text.

@@ -8,7 +8,7 @@ namespace heddle {
 
 Launch::Launch(LaunchSpec spec, Memory& memory, BlockPool& pool)
     : spec_(std::move(spec)),
-      windows_(memory.windows),
+      mappings_(memory.mappings),
       layout_(spec_.shared, spec_.dynamicSharedSize, spec_.has(kUsesWarpgroups)),
       residents_(spec_, pool),
       loadStore_(*this, memory),
@@ -92,7 +92,7 @@ Block& Launch::admit(std::uint32_t id) {
 }
 
 void Launch::start(Block& block) {
-  windows_.showShared(block.sharedPointer, block.sharedBase());
+  mappings_.showShared(block.sharedPointer, block.sharedBase());
   tell(&Listener::blockStarted, block);
   block.start(spec_.kernel->entry);
   if (!quietExits_) {

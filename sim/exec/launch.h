@@ -184,7 +184,7 @@ class Launch : public LaunchRegisters {
   Turn watchdogTurn(Thread* last, bool canGoOn);
 
   const LaunchSpec spec_;
-  const Windows& windows_;
+  const Mappings& mappings_;
   const SharedLayout layout_;
   Residents residents_;
   LoadStoreUnit loadStore_;

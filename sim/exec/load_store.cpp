@@ -49,9 +49,9 @@ Address LoadStoreUnit::addressFor(Address pointer) const {
   if (inWindow(pointer) || isLocal(pointer)) return pointer;
   const Block& block = *Launch::running().block;
   const Address offset = pointer - block.sharedPointer;
-  if (offset < kSharedStride) return block.sharedBase() + offset;
+  if (offset < kSharedStride) return block.sharedBase() + offset % windows().slotSize;
   const Block* owner = isInCluster(pointer, block) ? block.cluster->members[rankAt(pointer, block)] : nullptr;
-  return owner != nullptr ? owner->sharedBase() + pointer % kSharedStride : memory_.allocations.shadowed(pointer);
+  return owner != nullptr ? owner->sharedBase() + pointer % windows().slotSize : memory_.allocations.shadowed(pointer);
 }
 
 bool LoadStoreUnit::isInCluster(Address pointer, const Block& block) {
@@ -75,7 +75,7 @@ Violation LoadStoreUnit::resolveShared(Access& access) const {
   // An index that is far too low leads into the pointers of the block before.
   constexpr Address kBelow = 1 << 18;
   if (offset >= kSharedStride) return -offset < kBelow ? Violation::OutsideShared : Violation::ForeignShared;
-  return isAllMemory(access.address, access.size) ? Violation::None : Violation::OutsideShared;
+  return offset < windows().slotSize && isAllMemory(access.address, access.size) ? Violation::None : Violation::OutsideShared;
 }
 
 Violation LoadStoreUnit::resolveLocal(Access& access) {
@@ -110,7 +110,7 @@ Violation LoadStoreUnit::resolveGlobal(Access& access) {
       !memory_.allocations.holding(address)->allows(address, access.size, launch_.spec().moment))
     return Violation::OutsidePiece;
   const bool writes = access.site->action == Action::Write || (access.isAtomic() && access.site->op != AtomicOp::Load);
-  return writes && inArea(kConstantArea, address) ? Violation::WritesConstant : Violation::None;
+  return writes && inArea(Area::Constant, address) ? Violation::WritesConstant : Violation::None;
 }
 
 Violation LoadStoreUnit::resolve(Access& access) {
@@ -187,7 +187,7 @@ Bits LoadStoreUnit::atomic(const Site& site, Address pointer, Bits operand, Bits
   std::uint64_t old = 0;
   std::memcpy(&old, access.bytes, site.size);
   const std::uint64_t result = applyAtomic(site.op, site.type, old, operand, second);
-  if ((site.flags & kResultUnused) == 0) thread.observation = {access.address | kWindowSize, result, thread.stamp};
+  if ((site.flags & kResultUnused) == 0) thread.observation = {dataAddress(access.address), result, thread.stamp};
   if (result != old) {
     std::memcpy(access.bytes, &result, site.size);
     launch_.parking().noteChange(access.bytes, site.size);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "abi/hooks.h"
+#include "base/refusal.h"
 
 namespace heddle {
 namespace {
@@ -13,30 +14,35 @@ constexpr Address kHeapGap = 256;
 constexpr std::uint64_t kSmall = 32 << 10;
 constexpr std::size_t kRememberedFrees = 1 << 14;
 
+// A failed allocation would make the run depend on the system.
+constexpr const char* kNoRoom =
+    "the program's allocations do not fit in the address space that heddle was granted; raise `ulimit -v` or --memory";
+
 constexpr bool isVariable(MemoryKind kind) { return kind >= MemoryKind::Variable; }
 
 }  // namespace
 
-Allocations::Area& Allocations::areaFor(MemoryKind kind) {
+Allocations::Supply& Allocations::areaFor(MemoryKind kind) {
   if (isVariable(kind)) return kind == MemoryKind::Constant ? constants_ : variables_;
   if (kind == MemoryKind::Heap) return scoped_ ? scopedHeap_ : heap_;
   return scoped_ ? scope_ : global_;
 }
 
 Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment, std::uint32_t device) {
-  Area& area = areaFor(kind);
+  Supply& area = areaFor(kind);
   const Address gap = kind == MemoryKind::Heap ? kHeapGap : isVariable(kind) ? 4 * kPage : kGap;
   const Address unit = kind == MemoryKind::Heap ? alignment
                        : size >= kHugePage      ? kHugePage
                                                 : std::max(alignment, kPage);
-  if (size > area.range.size / 4) return nullptr;
+  if (size > kSpacious[area.name].size / 4) return nullptr;
   Address offset = 0;
   // When an area is used up, start over and step around what is still live.
   for (int laps = 0;;) {
     offset = roundUp(area.next + gap, unit);
-    area.next = offset + size + std::min<Address>(size, Address{1} << 28);
+    area.next = offset + size + std::min({size, Address{1} << 28, area.range.size / 16});
     if (area.next + gap > area.range.end()) {
-      if (++laps == 2) return nullptr;
+      if (++laps == 2 && windows().isCompact()) refuse(kNoRoom);
+      if (laps == 2) return nullptr;
       area.next = area.range.begin;
       returnPages();
       freed_.clear();
@@ -50,27 +56,29 @@ Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint
   }
   Allocation& allocation = live_[offset];
   const bool hostVisible = kind == MemoryKind::Managed || kind == MemoryKind::Pinned;
-  allocation.base = (hostVisible ? kDataWindow : kDeviceWindow).begin + offset;
+  allocation.base = (hostVisible ? windows().data() : windows().device()).begin + offset;
   allocation.size = size;
   allocation.kind = kind;
   allocation.scoped = scoped_ && !isVariable(kind);
   allocation.device = device;
   used_[{kind, device}] += size;
   // A moderate allocation cannot waste much. A large one gets huge pages only where a copy fills it.
-  if (size <= 8 * kHugePage) windows_.expectDenseUse(offset, offset + size);
+  if (size <= 8 * kHugePage) mappings_.expectDenseUse(offset, offset + size);
   return &allocation;
 }
 
 void Allocations::release(Allocation& allocation) {
   const Address offset = windowOffset(allocation.base);
-  const Address end = offset + roundUp(allocation.size, kPage);
   if (allocation.size <= kSmall || allocation.kind == MemoryKind::Heap) {
     std::memset(bytesAt(allocation.base), 0, allocation.size);
     if (allocation.kind == MemoryKind::Heap ||
         std::ranges::any_of(allocation.pages, [](const auto& entry) { return entry.second.inCells; }))
       std::memset(cellAt(allocation.base), 0, roundUp(allocation.size, 4) * kShadowScale);
   } else {
-    allocation.size >= kHugePage ? windows_.renew(offset, end) : windows_.discard(offset, end);
+    // The gaps on both sides are wider than any system's page.
+    const Address begin = roundDown(offset, systemPage());
+    const Address end = roundUp(offset + allocation.size, systemPage());
+    allocation.size >= kHugePage ? mappings_.renew(begin, end) : mappings_.discard(begin, end);
   }
   spent_.push_back(offset);
   used_[{allocation.kind, allocation.device}] -= allocation.size;
@@ -94,11 +102,11 @@ void Allocations::returnPages() {
   Address done = 0;
   for (const Address offset : spent_) {
     if (offset < done) continue;
-    const Range area = *std::ranges::find_if(kAreas, [&](Range range) { return range.holds(offset); });
+    const Range area = *std::ranges::find_if(windows().areas, [&](Range range) { return range.holds(offset); });
     const auto after = live_.upper_bound(offset);
     const Address begin = after != live_.begin() ? std::prev(after)->first + std::prev(after)->second.size : 0;
-    done = std::min(area.end(), after != live_.end() ? after->first : kWindowSize);
-    windows_.renew(std::max(area.begin, begin), done);
+    done = std::min(area.end(), after != live_.end() ? after->first : windows().size);
+    mappings_.renew(std::max(area.begin, begin), done);
   }
   spent_.clear();
 }
@@ -173,9 +181,9 @@ void Allocations::closeScope() {
   std::erase_if(freed_, [](const auto& entry) { return entry.second.scoped; });
   std::erase_if(freedOrder_, [&](Address offset) { return !freed_.contains(offset); });
   // The next scope will use its pages again.
-  std::erase_if(spent_, [](Address offset) { return kScopedArea.holds(offset) || kScopedHeapArea.holds(offset); });
-  scope_ = {kScopedArea};
-  scopedHeap_ = {kScopedHeapArea};
+  std::erase_if(spent_, [](Address offset) { return windows()[Area::Scoped].holds(offset) || windows()[Area::ScopedHeap].holds(offset); });
+  scope_ = {Area::Scoped};
+  scopedHeap_ = {Area::ScopedHeap};
   scoped_ = false;
 }
 

@@ -62,7 +62,7 @@ struct Allocation {
 
 class Allocations {
  public:
-  explicit Allocations(const Windows& windows) : windows_(windows) {}
+  explicit Allocations(const Mappings& windows) : mappings_(windows) {}
 
   // The bytes start as zeros. Returns null when the address space is used up.
   Allocation* allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment = 512, std::uint32_t device = 0);
@@ -97,15 +97,16 @@ class Allocations {
   }
 
  private:
-  struct Area {
-    Range range;
+  struct Supply {
+    Area name;
+    Range range = windows()[name];
     Address next = range.begin;
   };
-  Area& areaFor(MemoryKind kind);
+  Supply& areaFor(MemoryKind kind);
   void returnPages();
   void publishRegisteredRange() const;
 
-  const Windows& windows_;
+  const Mappings& mappings_;
   // By offset in the window. Outside these, every byte and every cell is zero.
   std::map<Address, Allocation> live_;
   std::map<Address, Allocation> freed_;
@@ -116,12 +117,12 @@ class Allocations {
   std::map<std::pair<MemoryKind, std::uint32_t>, std::uint64_t> used_;  // by device
   std::size_t withPools_ = 0;                                           // of the live ones
   bool scoped_ = false;
-  Area global_{kGlobalArea};
-  Area scope_{kScopedArea};
-  Area heap_{kHeapArea};
-  Area scopedHeap_{kScopedHeapArea};
-  Area variables_{kVariableArea};
-  Area constants_{kConstantArea};
+  Supply global_{Area::Global};
+  Supply scope_{Area::Scoped};
+  Supply heap_{Area::Heap};
+  Supply scopedHeap_{Area::ScopedHeap};
+  Supply variables_{Area::Variable};
+  Supply constants_{Area::Constant};
 };
 
 }  // namespace heddle

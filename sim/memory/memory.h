@@ -40,8 +40,8 @@ struct Memory {
   // Known without a look at its cells.
   bool isSurelySet(const Allocation& allocation) const { return allocation.filled && !origins.anyStored(); }
 
-  Windows windows;
-  Allocations allocations{windows};
+  Mappings mappings;
+  Allocations allocations{mappings};
   Shadow shadow;
   SiteTable sites;
   Origins origins{sites};

@@ -59,7 +59,7 @@ class Origins {
   static constexpr std::size_t kRecordsOfASite = 1024;
 
   static Origin* slotOf(Address address) {
-    return pointerTo<Origin>(kOriginWindow.begin + roundDown(windowOffset(address), 4));
+    return pointerTo<Origin>(windows().origins().begin + roundDown(windowOffset(address), 4));
   }
 
   const SiteTable& sites_;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "abi/cell.h"
-#include "memory/windows.h"
+#include "memory/mappings.h"
 
 namespace heddle {
 

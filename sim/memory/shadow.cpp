@@ -24,11 +24,11 @@ bool isOwned(const auto& record, Stamp mark) {
 }
 
 // As against the cell of a byte, which lies in its split.
-bool isShadow(const Cell& cell) { return isHostVisible(addressOf(&cell) / kShadowScale); }
+bool isShadow(const Cell& cell) { return windows().shadow().holds(addressOf(&cell)); }
 
 // Shared memory is small and soon painted over, and the device's floor says little about it.
 bool isWorthPacking(const Cell& word) {
-  const Address address = addressOf(&word) / kShadowScale;
+  const Address address = (addressOf(&word) - windows().shadowBias) / kShadowScale;
   return isShadow(word) && !isShared(address);
 }
 

@@ -11,7 +11,7 @@ class SharedLayout {
  public:
   // A compact layout fits within what a wgmma's descriptor can name, and narrows the gaps if it must.
   SharedLayout(std::vector<Variable*> variables, std::uint32_t dynamicSize, bool compact)
-      : variables_(std::move(variables)), dynamicSize_(dynamicSize), compact_(compact) {}
+      : variables_(std::move(variables)), dynamicSize_(dynamicSize), compact_(compact || windows().isCompact()) {}
 
   // Kernels read the offsets from the variables themselves, which another launch may lay out differently. So a launch
   // calls this whenever it resumes, and the rest holds only while it runs.
@@ -27,7 +27,7 @@ class SharedLayout {
 };
 
 inline std::int64_t offsetIn(const Variable& shared, Address address) {
-  return static_cast<std::int64_t>(address % kSharedStride - shared.address);
+  return static_cast<std::int64_t>(address % (inWindow(address) ? windows().slotSize : kSharedStride) - shared.address);
 }
 
 }  // namespace heddle

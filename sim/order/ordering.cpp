@@ -18,7 +18,7 @@ void advance(Thread& thread, Time time) {
 const Knowledge& releasedAmong(const std::unordered_map<Address, ReleaseSequence>& near, Address address,
                                const Releases::Word& word) {
   static const Knowledge& nothing = *new Knowledge;  // kernels may still run while the program exits
-  const auto found = near.find(address | kWindowSize);
+  const auto found = near.find(dataAddress(address));
   return found != near.end() && found->second.generation == word.toSystem.generation ? found->second.knowledge
                                                                                      : nothing;
 }
@@ -283,7 +283,7 @@ void Ordering::hear(const Access& access, const Operation& setter) {
 
 void Ordering::accessing(Access& access) {
   if (!access.canAcquire()) return;
-  const Address address = access.address | kWindowSize;
+  const Address address = dataAddress(access.address);
   const auto found = releases_.words.find(address);
   if (found == releases_.words.end()) return;
   const Releases::Word& word = found->second;
@@ -302,7 +302,7 @@ void Ordering::accessing(Access& access) {
 }
 
 Released Ordering::releasedAt(const Thread& thread, Address address) const {
-  const auto found = releases_.words.find(address | kWindowSize);
+  const auto found = releases_.words.find(dataAddress(address));
   if (found == releases_.words.end()) return {};
   const Releases::Word& word = found->second;
   Released released{.toSystem = word.toSystem.knowledge};
@@ -315,7 +315,7 @@ Released Ordering::releasedAt(const Thread& thread, Address address) const {
 
 void Ordering::stored(const Access& access) {
   if (isLocal(access.address)) return;
-  if (!access.updates() && !releases_.words.empty()) releases_.words.erase(access.address | kWindowSize);
+  if (!access.updates() && !releases_.words.empty()) releases_.words.erase(dataAddress(access.address));
   if (access.isStrong()) publish(*access.thread, access.address, access.site->order, access.site->scope);
 }
 
@@ -347,7 +347,7 @@ void Ordering::publish(Thread& thread, Address address, Order order, Scope scope
 }
 
 void Ordering::add(const Thread& thread, Address address, const Released& released) {
-  Releases::Word& word = releases_.words[address | kWindowSize];
+  Releases::Word& word = releases_.words[dataAddress(address)];
   const bool isNew = word.toSystem.generation == 0;
   if (isNew) word.toSystem.generation = ++releases_.generations;
   word.launch = isNew || word.launch == operation_.serial ? operation_.serial : 0;
@@ -361,8 +361,8 @@ void Ordering::add(const Thread& thread, Address address, const Released& releas
     near.add(known);
   };
   BlockOrder& block = blocks_[thread.block->seat];
-  addNear(block.releases[address | kWindowSize], released.toBlock);
-  if (!released.toCluster.empty()) addNear(block.cluster->releases[address | kWindowSize], released.toCluster);
+  addNear(block.releases[dataAddress(address)], released.toBlock);
+  if (!released.toCluster.empty()) addNear(block.cluster->releases[dataAddress(address)], released.toCluster);
 }
 
 // Whether the time belongs to an operation that stream order puts before this launch.
@@ -407,7 +407,7 @@ bool Ordering::hasObserved(const Access& access) const {
   return std::ranges::any_of(access.thread->block->threads, [&](const Thread& thread) {
     const Observation& seen = thread.observation;
     const Time time = timeOf(seen.stamp);
-    return seen.address == (access.address | kWindowSize) && time >= operations_.floor() &&
+    return seen.address == dataAddress(access.address) && time >= operations_.floor() &&
            access.size <= sizeof seen.value && std::memcmp(access.bytes, &seen.value, access.size) == 0 &&
            relation(seen.stamp, *access.thread) == Relation::Ordered;
   });

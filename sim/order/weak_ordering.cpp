@@ -42,7 +42,7 @@ void WeakOrdering::blockStarted(Block& block) {
 WordHistory* WeakOrdering::historyFor(const Access& access) {
   if (isLocal(access.address)) return nullptr;
   const Site& site = *access.site;
-  const Address address = access.address | kWindowSize;
+  const Address address = dataAddress(access.address);
   WordHistories& words = isShared(address) ? seats_[access.owner->seat].shared : memory_.words;
   // An mbarrier, and a vector that moves in one piece, are always seen as they are now.
   const bool isFollowed = access.mayLag && access.size <= 8 && (site.flags & kContinues) == 0 &&
@@ -219,7 +219,7 @@ void WeakOrdering::stored(const Access& access) {
   for (const Store& earlier : std::span(storing_->stores).first(place_)) {
     if (earlier.own && earlier.writer == store.writer) released.join(*earlier.own);
   }
-  if (access.newest == nullptr && !access.updates()) releases_.words.erase(access.address | kWindowSize);
+  if (access.newest == nullptr && !access.updates()) releases_.words.erase(dataAddress(access.address));
   if (released.toBlock.empty()) return;
   if (access.newest == nullptr) add(thread, access.address, released);
   if (store.released) released.join(*store.released);

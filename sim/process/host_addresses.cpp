@@ -14,10 +14,10 @@ namespace {
 bool isHostAddress(std::string_view digits) {
   constexpr Address kReach = 64 * kGibibyte;
   const auto around = [](const void* place) { return Range{addressOf(place) - kReach, 2 * kReach}; };
-  const std::array ranges{around(sbrk(0)), around(&kWindowSize), around(__builtin_frame_address(0))};
+  const std::array ranges{around(sbrk(0)), around(&kSpacious), around(__builtin_frame_address(0))};
   return std::ranges::any_of(std::array{16, 10}, [&](int base) {
     Address value = 0;
-    return std::from_chars(digits.begin(), digits.end(), value, base).ptr == digits.end() && value >= 16 * kTebibyte &&
+    return std::from_chars(digits.begin(), digits.end(), value, base).ptr == digits.end() && value >= 4 * kReach && !inWindow(value) &&
            std::ranges::any_of(ranges, [&](Range range) { return range.holds(value); });
   });
 }
@@ -25,7 +25,7 @@ bool isHostAddress(std::string_view digits) {
 }  // namespace
 
 std::string maskHostAddresses(std::string output) {
-  constexpr std::size_t kShortest = 12;
+  constexpr std::size_t kShortest = 10;
   const auto isDigit = [](unsigned char letter) { return std::isxdigit(letter) != 0; };
   std::string masked;
   auto copied = output.begin();

@@ -16,8 +16,8 @@ int copyCode(dl_phdr_info* object, std::size_t /*size*/, void* /*data*/) {
   for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
     if (segment.p_type != PT_LOAD || segment.p_flags != (PF_R | PF_X) || segment.p_memsz > kLargest) continue;
     const Address start = object->dlpi_addr + segment.p_vaddr;
-    void* pages = pointerTo(start / 4096 * 4096);
-    const std::size_t size = start % 4096 + segment.p_memsz;
+    void* pages = pointerTo(start / systemPage() * systemPage());
+    const std::size_t size = start % systemPage() + segment.p_memsz;
     if (mprotect(pages, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) continue;
     madvise(pages, size, MADV_POPULATE_WRITE);
     mprotect(pages, size, PROT_READ | PROT_EXEC);

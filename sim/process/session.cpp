@@ -27,8 +27,9 @@ void Session::start(int count, char** arguments) {
   const Options& options = invocation_.options;
   try {
     invocation_.read(count, arguments);
+    Mappings::expect(invocation_.request().plan.machine.memory * invocation_.request().plan.machine.devices << 20);
     Device& device = programsDevice();
-    if (options.gdb) device.memory().windows.mirrorForDebugger();
+    if (options.gdb) device.memory().mappings.mirrorForDebugger();
     device.setStress(options.stress);
     orders_.journal = std::make_unique<Journal>();
     orders_.request = invocation_.request();

@@ -61,7 +61,7 @@ bool Snapshot::listMappings(Range own) {
 bool Snapshot::take(Range own) {
   mappings_.count = closed_.count = pages_.count = mapped_ = 0;
   spareHeap_ = {break_ = syscall(SYS_brk, 0), 64 << 20};
-  spare_.size = 64 * kGibibyte;
+  spare_.size = std::min(64 * kGibibyte, windows().size);
   void* spare = mmap(nullptr, spare_.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   spare_.begin = addressOf(spare);
   if (getpagesize() != kPage || spare == MAP_FAILED ||

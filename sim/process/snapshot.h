@@ -6,7 +6,7 @@
 #pragma once
 #include <span>
 
-#include "memory/windows.h"
+#include "memory/mappings.h"
 
 namespace heddle {
 

@@ -20,6 +20,7 @@ class Arena {
   T* take(std::size_t count) {
     T* taken = pointerTo<T>(next_);
     next_ += roundUp(count * sizeof(T), 64);
+    if (next_ > addressOf(mapping_) + size_) overflow();
     return taken;
   }
   // No destructor will run.
@@ -31,6 +32,9 @@ class Arena {
   Address begin() const { return begin_; }
 
  private:
+  [[noreturn]] static void overflow();
+
+  Address size_;
   void* mapping_;
   Address begin_;
   Address next_;

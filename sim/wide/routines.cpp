@@ -22,7 +22,7 @@ void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t 
     }                                                                                                             \
   }
 HEDDLE_LEVEL(Baseline, );
-#ifdef HEDDLE_CHECKED
+#if defined(HEDDLE_CHECKED) || !defined(__x86_64__)
 // With assertions, one copy takes long enough to compile.
 using Avx2 = Baseline;
 using Avx512 = Baseline;
@@ -50,6 +50,7 @@ struct Level {
 
 const Level& level() {
   static const Level chosen = [] {
+#ifdef __x86_64__
     const std::array levels{Level{"x86-64-v4", kRoutines<Avx512>.data(), __builtin_cpu_supports("x86-64-v4") != 0},
                             Level{"x86-64-v3", kRoutines<Avx2>.data(), __builtin_cpu_supports("x86-64-v3") != 0},
                             Level{"x86-64", kRoutines<Baseline>.data(), true}};
@@ -58,6 +59,9 @@ const Level& level() {
     if (most == levels.end())
       refuse(fmt::format("{} takes x86-64, x86-64-v3 or x86-64-v4, not '{}'", kProcessorVariable, wanted));
     return *std::ranges::find(most, levels.end(), true, &Level::isPresent);
+#else
+    return Level{"generic", kRoutines<Baseline>.data(), true};
+#endif
   }();
   return chosen;
 }

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <vector>
 
-#include "memory/windows.h"
+#include "memory/mappings.h"
 
 namespace heddle::wide {
 

@@ -275,7 +275,7 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
     port.region = &(global_[region.base + region.size] = region);
   }
   if (copies && shared != (plain == Class::Write)) leave(Reason::Feature);
-  if (plain != Class::Read && inArea(kConstantArea, address)) leave(Reason::Stray);
+  if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray);
   // A cp.async reads when it is issued, and that is right only if nothing changes its source.
   port.own = !copies ? classOf(site, attempt->job.spec.has(kPolls), shared) : shared ? Class::Write : Class::Fixed;
   port.isStrong = !shared && (site.action == Action::Atomic || port.own >= Class::FlagRead);

@@ -7,9 +7,9 @@ namespace {
 
 TEST(Allocations, LieInTheirOwnAreas) {
   Memory memory;
-  EXPECT_TRUE(inArea(kGlobalArea, memory.allocations.allocate(8, MemoryKind::Device)->base));
-  EXPECT_TRUE(inArea(kHeapArea, memory.allocations.allocate(8, MemoryKind::Heap)->base));
-  EXPECT_FALSE(kWritable.holds(memory.allocations.allocate(8, MemoryKind::Constant)->base));
+  EXPECT_TRUE(inArea(Area::Global, memory.allocations.allocate(8, MemoryKind::Device)->base));
+  EXPECT_TRUE(inArea(Area::Heap, memory.allocations.allocate(8, MemoryKind::Heap)->base));
+  EXPECT_FALSE(windows().writable.holds(memory.allocations.allocate(8, MemoryKind::Constant)->base));
   EXPECT_EQ(memory.allocations.allocate(SIZE_MAX, MemoryKind::Device), nullptr);
 }
 

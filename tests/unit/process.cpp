@@ -29,7 +29,7 @@ TEST(Journal, KeepsWhatAnOpenSectionFound) {
 
 TEST(HostAddresses, AreMaskedAndNoOtherNumberIs) {
   const auto heap = std::make_unique<int>();
-  const std::string others = fmt::format("{:#x} 123456789012345 deadbeefdeadbeef", kDeviceWindow.begin + 512);
+  const std::string others = fmt::format("{:#x} 123456789012345 deadbeefdeadbeef", windows().begin + 512);
   EXPECT_EQ(maskHostAddresses(fmt::format("{} {}, {}", fmt::ptr(heap.get()), addressOf(&others), others)),
             "<host address> <host address>, " + others);
 }

@@ -20,6 +20,10 @@ using llvm::json::Object;
 
 namespace {
 
+std::uint64_t widthOf(const FieldDecl& field) {
+  return field.getBitWidth()->EvaluateKnownConstInt(field.getASTContext()).getZExtValue();
+}
+
 // Describes one declaration. Past a budget, the rest of it is opaque.
 class Describer {
  public:
@@ -93,10 +97,10 @@ class Describer {
       std::vector<StringRef> names;
       std::uint64_t end = 0;
       for (; field != record.field_end() && field->isBitField() &&
-             (names.empty() || !field->isZeroLengthBitField(context_));
+             (names.empty() || widthOf(**field) != 0);
            ++field) {
         names.push_back(field->getName());
-        end = llvm::divideCeil(places.getFieldOffset(field->getFieldIndex()) + field->getBitWidthValue(context_), 8);
+        end = llvm::divideCeil(places.getFieldOffset(field->getFieldIndex()) + widthOf(**field), 8);
       }
       const Form form = names.size() > 1 ? Form::BitFields : Form::Opaque;
       members.push_back(member(names.size() > 1 ? "{" + llvm::join(names, ", ") + "}" : names.front().str(), offset,

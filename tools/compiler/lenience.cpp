@@ -43,6 +43,14 @@ class Complaints : public DiagnosticConsumer {
   bool forgiving_ = false;  // the last complaint, and so its notes
 };
 
+AsmLabelAttr* labelled(ASTContext& context, StringRef symbol) {
+#if LLVM_VERSION_MAJOR >= 22
+  return AsmLabelAttr::CreateImplicit(context, symbol);
+#else
+  return AsmLabelAttr::CreateImplicit(context, symbol, true);
+#endif
+}
+
 // Marks the host functions that the device's pass uses. heddle-lower makes refusals of their calls.
 class HostFunctions : public ASTConsumer, public ASTMutationListener {
  public:
@@ -70,7 +78,7 @@ class HostFunctions : public ASTConsumer, public ASTMutationListener {
       each->dropAttr<SectionAttr>();
       each->addAttr(SectionAttr::CreateImplicit(context, heddle::kHostOnlySection));
       // The device may have a function of the same symbol.
-      if (each->isExternC()) each->addAttr(AsmLabelAttr::CreateImplicit(context, each->getNameAsString() + "()", true));
+      if (each->isExternC()) each->addAttr(labelled(context, each->getNameAsString() + "()"));
       marked_.push_back(each);
     }
   }

@@ -44,6 +44,7 @@
   X(fast_start, const void*, (), kInlined) \
   X(fast_exit, void, (), kInlined) \
   X(fast_shared_base, Address, (), kInlined) \
+  X(fast_slot_size, Address, (), kInlined) \
   X(fast_carried, Unset*, (), kInlined) \
   X(fast_fill_origins, void, (Origin*, Bits __count, Origin), kInlined) \
   X(fast_unset_decides, void, (const Site*, Origin, Decision), kInlined) \

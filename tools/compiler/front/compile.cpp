@@ -71,7 +71,7 @@ class Driver {
   Words frontEnd(const std::string& input) const {
     const std::string language = languageOf(input);
     Words command{HEDDLE_CLANG,         "-x",        language,      input, "-Qunused-arguments",
-                  "-gline-tables-only", "-gdwarf-4", "-D__HEDDLE__"};
+                  "-gline-tables-only", "-gdwarf-4", "-D__HEDDLE__", "-fsigned-char"};
     // Clang has many warnings that nvcc lacks, and makes errors of some.
     command += {"-Wno-everything", "-Wdeprecated-declarations", "-W#warnings"};
     if (language != "c") command.push_back("-std=" + build_.standard);

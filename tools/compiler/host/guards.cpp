@@ -21,13 +21,21 @@ Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool i
   return builder.CreateLoad(type, watchPlace(builder, offset), isVolatile);
 }
 
+Value* windowsField(Builder& builder, std::size_t offset) {
+  Constant* known = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
+      "__heddle_windows", ArrayType::get(builder.getInt8Ty(), sizeof(Windows)));
+  LoadInst* field = builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt8Ty(), known, offset));
+  field->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
+  return field;
+}
+
 Value* hasCompany(Builder& builder) {
   return builder.CreateIsNotNull(watchField(builder, builder.getInt32Ty(), offsetof(HostWatch, company), true));
 }
 
 void testInline(Builder& builder, Value* address, bool synchronises) {
-  Value* inWindow =
-      builder.CreateICmpEQ(builder.CreateLShr(address, countr_zero(kDeviceWindow.begin)), builder.getInt64(1));
+  Value* inWindow = builder.CreateICmpEQ(builder.CreateAnd(address, windowsField(builder, offsetof(Windows, mask))),
+                                         windowsField(builder, offsetof(Windows, begin)));
   Value* offset =
       builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
   Value* isRegistered =

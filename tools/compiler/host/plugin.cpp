@@ -1,6 +1,10 @@
 // The plugin by which clang runs heddle's passes over host code.
 #include <llvm/Passes/PassBuilder.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <llvm/Plugins/PassPlugin.h>
+#else
 #include <llvm/Passes/PassPlugin.h>
+#endif
 
 #include "passes.h"
 
@@ -31,6 +35,6 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
             passes.registerPipelineStartEPCallback(
                 [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(BeforeOptimising()); });
             passes.registerOptimizerLastEPCallback(
-                [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(AfterOptimising()); });
+                [](ModulePassManager& manager, auto...) { manager.addPass(AfterOptimising()); });
           }};
 }

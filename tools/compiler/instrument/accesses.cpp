@@ -166,7 +166,7 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
       variable != nullptr
           ? boundsIn(builder, *variable, pointer, size)
           : std::array<Value*, 3>{zero, builder.CreateSub(address, call(builder, Hook::fast_shared_base_)),
-                                  builder.getInt64(kSharedStride)};
+                                  call(builder, Hook::fast_slot_size_)};
   for (unsigned i = 0; i < constants.size(); ++i)
     builder.CreateStore(i < bounds.size() ? bounds[i] : constants[i],
                         builder.CreateStructGEP(route_->getAllocatedType(), route_, i));

@@ -140,7 +140,7 @@ void UnsetFlow::followPhi(PHINode& phi) {
   phis_.emplace_back(&phi, mark);
   if (const auto entry = joins_.find(phi.getParent()); entry != joins_.end()) {
     Join& join = entry->second;
-    if (join.start == nullptr) join.start = phi.getParent()->getFirstNonPHI();
+    if (join.start == nullptr) join.start = &*phi.getParent()->getFirstNonPHIIt();
     builder.SetInsertPoint(join.start);
     if (join.origin == nullptr) {
       join.origin = builder.CreateLoad(builder.getInt32Ty(), join.slot);

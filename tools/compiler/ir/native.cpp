@@ -24,7 +24,7 @@ TargetMachine& machine(StringRef processor = "") {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
     InitializeNativeTargetAsmParser();
-    const std::string triple = sys::getProcessTriple();
+    const auto triple = asTarget(Triple(sys::getProcessTriple()));
     std::string problem;
     // The results are the same on any processor. A newer one only makes them come sooner.
     const StringMap<bool> features = sys::getHostCPUFeatures();
@@ -41,7 +41,7 @@ TargetMachine& machine(StringRef processor = "") {
 }
 
 void makeNative(llvm::Module& module) {
-  module.setTargetTriple(machine().getTargetTriple().str());
+  module.setTargetTriple(asTarget(machine().getTargetTriple()));
   module.setDataLayout(machine().createDataLayout());
   for (Function& function : module) {
     for (const char* attribute : {"target-cpu", "target-features", "tune-cpu", "frame-pointer"})
@@ -49,7 +49,19 @@ void makeNative(llvm::Module& module) {
   }
 }
 
+// Newer versions of LLVM mark the function itself, and older ones list annotations.
 void findKernels(Unit& unit) {
+  for (Function& function : unit.module) {
+    if (function.getCallingConv() != CallingConv::PTX_Kernel) continue;
+    function.setCallingConv(CallingConv::C);
+    for (User* user : function.users()) {
+      if (auto* site = dyn_cast<CallBase>(user)) site->setCallingConv(CallingConv::C);
+    }
+    if (function.isDeclaration()) continue;
+    KernelInfo& kernel = unit.kernels.emplace_back(KernelInfo{&function, function.getName().str()});
+    kernel.maxThreads = function.getFnAttributeAsParsedInteger("nvvm.maxntid");
+    kernel.clusters.mostBlocks = function.getFnAttributeAsParsedInteger("nvvm.maxclusterrank");
+  }
   NamedMDNode* annotations = unit.module.getNamedMetadata("nvvm.annotations");
   if (annotations == nullptr) return;
   for (const MDNode* node : annotations->operands()) {

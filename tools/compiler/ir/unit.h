@@ -7,6 +7,7 @@
 #include "abi/outline.h"
 #include "ir/hooks.h"
 #include "ir/tables.h"
+#include "ir/versions.h"
 
 namespace heddle::lower {
 

@@ -27,7 +27,7 @@ class Terms {
       sum = builder_.CreateAdd(sum, builder_.CreateMul(whole, builder_.getInt64(factor)));
       if (varies) parts.emplace_back(whole, factor);
     } else if (auto* element = dyn_cast<GetElementPtrInst>(term)) {
-      MapVector<Value*, APInt> indices;
+      ScaledIndices indices;
       APInt fixed(64, 0);
       element->collectOffset(layout, 64, indices, fixed);
       add(element->getPointerOperand(), factor, depth);

@@ -269,6 +269,7 @@ class LaneLowering {
         return name && gives(read(*name));
       }
       case Hook::fast_shared_base_: return gives(sharedBase());
+      case Hook::fast_slot_size_: return gives(builder_.getInt64(kSharedStride));
       case Hook::shared_pointer_:
         return gives(builder_.CreateAdd(
             sharedBase(),

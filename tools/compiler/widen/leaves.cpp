@@ -90,7 +90,7 @@ Value* LeafWriter::elementwise(Instruction& instruction, Leaves operands, llvm::
   if (any_of(operands, varies)) {
     result = spread(result);
     for (auto [index, operand] : enumerate(operands)) {
-      const bool stays = intrinsic != nullptr && isVectorIntrinsicWithScalarOpAtArg(intrinsic->getIntrinsicID(), index);
+      const bool stays = intrinsic != nullptr && staysScalar(intrinsic->getIntrinsicID(), index);
       if (stays && varies(operand)) return giveUp(result->getScalarType()).front();
       if (!stays && (index != 0 || !isa<SelectInst>(instruction))) operand = spread(operand);
     }
@@ -157,7 +157,7 @@ Leaves LeafWriter::rearrange(Instruction& instruction) {
 }
 
 Value* LeafWriter::address(GetElementPtrInst& element) {
-  MapVector<Value*, APInt> indices;
+  ScaledIndices indices;
   APInt fixed(64, 0);
   element.collectOffset(builder_.GetInsertBlock()->getDataLayout(), 64, indices, fixed);
   Value* sum = binary(Instruction::Add, only(element.getPointerOperand()), builder_.getInt(fixed));

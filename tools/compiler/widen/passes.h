@@ -65,7 +65,7 @@ struct Nesting {
 
   llvm::DominatorTree dominators;
   llvm::LoopInfo info{dominators};
-  llvm::TargetLibraryInfoImpl known;
+  llvm::TargetLibraryInfoImpl known{llvm::Triple()};
   llvm::TargetLibraryInfo library{known};
   llvm::AssumptionCache assumptions;
   llvm::ScalarEvolution evolution;

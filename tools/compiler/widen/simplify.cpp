@@ -46,7 +46,7 @@ void resolveShuffledOrigins(Function& function) {
   std::vector<CallInst*> shuffles = instructionsOf<CallInst>(function);
   erase_if(shuffles, [](const CallInst* site) { return calleeName(site) != kShuffledOrigin; });
   for (CallInst* site : shuffles) {
-    Instruction* part = BinaryOperator::CreateAnd(site->getArgOperand(1), site, "", site->getNextNode());
+    Instruction* part = BinaryOperator::CreateAnd(site->getArgOperand(1), site, "", std::next(site->getIterator()));
     site->replaceUsesWithIf(part, [&](const Use& use) { return use.getUser() != part; });
   }
   runPasses(function, "sccp");

@@ -115,7 +115,7 @@ class Vectoriser {
 
   void follow(BasicBlock& from, BasicBlock& to, Value* lanes) {
     // These must be gone before the others come to a barrier.
-    if (isa<ReturnInst>(to.getFirstNonPHI())) return exit(lanes);
+    if (isa<ReturnInst>(*to.getFirstNonPHIIt())) return exit(lanes);
     builder_.CreateStore(builder_.CreateOr(loadFrom(waiting_[&to]), lanes), waiting_[&to]);
     if (to.phis().empty()) return;
     const bool blends = divergence_.gathers(&to) && !loops_.info.isLoopHeader(&to);

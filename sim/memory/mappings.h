@@ -4,20 +4,26 @@
 
 namespace heddle {
 
+// The unit in which heddle keeps track of memory. The system's pages may be larger.
 inline constexpr Address kPage = 4096;
 inline constexpr Address kHugePage = 2 << 20;
 
-class Windows {
+class Mappings {
  public:
-  Windows();
-  Windows(const Windows&) = delete;
-  Windows& operator=(const Windows&) = delete;
-  ~Windows();
+  // Chooses the windows. Compact ones are sized for the device memory that was last given to `expect`.
+  Mappings();
+  static void expect(std::uint64_t bytes);
+  Mappings(const Mappings&) = delete;
+  Mappings& operator=(const Mappings&) = delete;
+  ~Mappings();
 
   // Lets a debugger read device memory at the addresses that kernels use. Call it before anything is allocated.
   void mirrorForDebugger();
   // The same for the pointers of a block that is starting in this slot.
   void showShared(Address pointer, Address slot) const;
+
+  // Lets the host touch a part of the device's window, to no effect.
+  void open(Range part) const;
 
   // These take offsets in the window. They apply to the whole pages of data in the range, and to those pages' shadow.
   void expectDenseUse(Address begin, Address end) const;
