@@ -47,10 +47,21 @@ foreach(format bf16 fp16 fp8 fp6 fp4)
 endforeach()
 write_headers("#include <cublas_v2.h>" cublas_api.h)
 write_headers("#include <curand_kernel.h>" curand_normal.h curand_uniform.h curand_philox4x32_x.h)
-write_headers("#include <cuda.h>" cudaTypedefs.h)
+write_headers("#include <cuda.h>" cudaTypedefs.h cudaProfiler.h)
 write_headers("#include <cuda_pipeline.h>" cuda_pipeline_primitives.h)
 
 write_headers("#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
 write_headers("#include <cuda_runtime.h>\n#if __has_include(<GL/gl.h>)\n#include <GL/gl.h>\n#endif" cuda_gl_interop.h)
 
-install(DIRECTORY "${PROJECT_BINARY_DIR}/include/heddle" "${cuda}" DESTINATION include)
+# PyTorch's own headers of these names need its CUDA libraries.
+set(pytorch "${PROJECT_BINARY_DIR}/include/heddle-pytorch")
+file(GLOB_RECURSE headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/pytorch" CONFIGURE_DEPENDS pytorch/*.h)
+foreach(header IN LISTS headers)
+  configure_file("pytorch/${header}" "${pytorch}/${header}" COPYONLY)
+endforeach()
+file(CONFIGURE OUTPUT "${pytorch}/c10/cuda/impl/cuda_cmake_macros.h" CONTENT "#pragma once\n")
+foreach(header ATen/cuda/CUDAContextLight.h ATen/cuda/Exceptions.h c10/cuda/CUDAEvent.h)
+  file(CONFIGURE OUTPUT "${pytorch}/${header}" CONTENT "#pragma once\n#include <ATen/cuda/CUDAContext.h>\n#include <ATen/cuda/CUDAEvent.h>\n")
+endforeach()
+
+install(DIRECTORY "${PROJECT_BINARY_DIR}/include/heddle" "${cuda}" "${pytorch}" DESTINATION include)

@@ -30,13 +30,14 @@ heddle_layer(schedule USES heddle_exec)
 heddle_layer(wide USES heddle_order)
 heddle_layer(engine USES heddle_check heddle_schedule heddle_wide)
 heddle_layer(api USES heddle_engine)
+heddle_layer(driver USES heddle_api)
 heddle_layer(vendor USES heddle_api)
 heddle_layer(report USES heddle_base)
 heddle_layer(search USES heddle_engine heddle_report)
 heddle_layer(process USES heddle_api heddle_search EXCEPT startup.cpp)
 
 set(layers heddle_base heddle_abi heddle_math heddle_memory heddle_exec heddle_order heddle_check heddle_schedule
-           heddle_wide heddle_engine heddle_api heddle_vendor heddle_report heddle_search heddle_process)
+           heddle_wide heddle_engine heddle_api heddle_driver heddle_vendor heddle_report heddle_search heddle_process)
 target_precompile_headers(heddle_base PRIVATE <algorithm> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional>
                           <set> <span> <string> <unordered_map> <unordered_set> <fmt/format.h>)
 foreach(layer IN LISTS layers)
@@ -49,6 +50,7 @@ set_source_files_properties(math/formats.cpp math/rounding.cpp PROPERTIES COMPIL
 # Its vectors pass only between functions that are inlined into each other.
 target_compile_options(heddle_wide PUBLIC -Wno-psabi)
 target_link_libraries(heddle_base PRIVATE CLI11::CLI11)
+set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_LLVM_TOOLS=\"${HEDDLE_LLVM_TOOLS}\"")
 
 execute_process(COMMAND "${HEDDLE_CLANG}" -x c++ -E -v /dev/null OUTPUT_QUIET ERROR_VARIABLE search)
 string(REGEX REPLACE ".*#include <...> search starts here:\n(.*)End of search list.*" "\\1" search "${search}")
@@ -76,7 +78,7 @@ add_library(heddle::heddle ALIAS heddle)
 target_link_libraries(heddle PRIVATE heddle_headers "${backtrace}")
 target_link_options(heddle PRIVATE LINKER:-Bsymbolic,-z,now,-z,nodelete,--disable-new-dtags
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--no-undefined)
-set_target_properties(heddle PROPERTIES INSTALL_RPATH "$ORIGIN/heddle" BUILD_WITH_INSTALL_RPATH ON
+set_target_properties(heddle PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_include_directories(heddle INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/heddle-cuda>")
 
@@ -94,18 +96,4 @@ endforeach()
 add_custom_target(heddle_bitcode ALL DEPENDS ${all_bitcode})
 
 install(TARGETS heddle DESTINATION lib)
-# CCCL opens the driver by this name, and finds api/driver.cpp.
-file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
-file(CREATE_LINK ../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" SYMBOLIC)
-install(FILES ${all_bitcode} "${HEDDLE_PRIVATE_DIRECTORY}/libcuda.so.1" DESTINATION lib/heddle)
-
-# A folder in the shape of a toolkit, for build files that find their way from its root. Each library is libheddle.
-file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/bin")
-file(CREATE_LINK ../../../../bin/heddle "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/bin/nvcc" SYMBOLIC)
-file(CREATE_LINK ../../../include/heddle-cuda "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/include" SYMBOLIC)
-file(MAKE_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib64")
-foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos cupti curand cusolver cusparse nppc nppial nppicc
-             nppidei nppif nppig nppim nppist nppisu nppitc npps nvidia-ml nvJitLink nvToolsExt nvjpeg nvml nvrtc nvvm)
-  file(CREATE_LINK ../../../libheddle.so "${HEDDLE_PRIVATE_DIRECTORY}/toolkit/lib64/lib${name}.so" SYMBOLIC)
-endforeach()
-install(DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}/toolkit" DESTINATION lib/heddle)
+install(FILES ${all_bitcode} DESTINATION lib/heddle)

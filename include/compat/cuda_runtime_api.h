@@ -73,11 +73,14 @@ cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned flags);
 cudaError_t cudaHostGetFlags(unsigned* flags, void* host);
 cudaError_t cudaMemGetInfo(size_t* available, size_t* total);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int device, __STREAM);
+// The symbols with the plain names have CUDA 13's parameters, for programs that nvcc has built.
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int device,
+                                 __STREAM) __asm__("cudaMemPrefetchAsync_v1");
 cudaError_t cudaMemPrefetchBatchAsync(void** pointers, size_t* sizes, size_t count, cudaMemLocation* locations,
                                       size_t* firsts, size_t locationCount, unsigned long long flags,
                                       cudaStream_t stream);
-cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise advice, int device);
+cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise advice,
+                          int device) __asm__("cudaMemAdvise_v1");
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size __HEDDLE_DEFAULT(0),
                                      unsigned flags __HEDDLE_DEFAULT(cudaMemAttachSingle));
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device);
@@ -182,6 +185,16 @@ cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offse
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* kernel);
 cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel);
 cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int device);
+#define __HEDDLE_LOAD_OPTIONS \
+  cudaJitOption *options, void **values, unsigned count, cudaLibraryOption *, void **, unsigned
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* image, __HEDDLE_LOAD_OPTIONS);
+cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, __HEDDLE_LOAD_OPTIONS);
+cudaError_t cudaLibraryUnload(cudaLibrary_t library);
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name);
+cudaError_t cudaLibraryGetKernelCount(unsigned* count, cudaLibrary_t library);
+cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t* kernels, unsigned count, cudaLibrary_t library);
+cudaError_t cudaLibraryGetGlobal(void** pointer, size_t* size, cudaLibrary_t library, const char* name);
+cudaError_t cudaLibraryGetManaged(void** pointer, size_t* size, cudaLibrary_t library, const char* name);
 __host__ __device__ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared __HEDDLE_DEFAULT(0),
                                                          __STREAM);
 

@@ -13,6 +13,7 @@ struct Range {
   Address begin;
   Address size;
 
+  friend constexpr bool operator==(Range, Range) = default;
   constexpr Address end() const { return begin + size; }
   constexpr bool holds(Address address) const { return address - begin < size; }
   constexpr bool holds(Range part) const { return part.begin >= begin && part.end() <= end(); }

@@ -23,6 +23,9 @@ constexpr std::uint32_t carrying(unsigned operand) { return (operand + 1) << kCa
 // Set in a shuffle's result when the source lane was within the shuffle's range.
 inline constexpr std::uint64_t kShuffleInRange = std::uint64_t{1} << 33;
 
+// As the size of printf's arguments: they lie in memory that is checked, as they do for PTX.
+inline constexpr std::uint64_t kArgumentsOnDevice = ~std::uint64_t{0};
+
 // What the compiler knows of a host's access, or of a call that it is about to make.
 enum HostFlag : std::uint16_t {
   kHostWrites = 1,

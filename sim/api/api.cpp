@@ -38,7 +38,17 @@ Stream* Call::stream(cudaStream_t handle) const {
   return &own;
 }
 
+void bindContext(const Call& call) {
+  HostThread& thread = hostThread();
+  call.device.modules().select(thread.device);
+  if (thread.isInDriver) return;
+  if (thread.contexts.empty()) thread.contexts.push_back(primaryContextOf(thread.device));
+  if (thread.contexts.back() == primaryContextOf(thread.device))
+    call.device.state().devicesOfRuntime |= 1U << thread.device;
+}
+
 bool enter(const Call& call) {
+  call.device.isInitialised = call.device.isInitialised || !hostThread().isInDriver;
   if (call.device.threads().current().function == nullptr) return call.device.agents().enterCall(), true;
   call.report(cudaErrorNotPermitted, Kind::ApiMisuse,
               {.message = "a host function calls CUDA, which may fail or hang",

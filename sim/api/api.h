@@ -15,10 +15,12 @@ struct HostThread {
   bool defaultIsPerThread = false;
   cudaStreamCaptureMode captureMode = cudaStreamCaptureModeGlobal;
   std::uint32_t device = 0;
-  std::vector<std::uint32_t> outerDevices;  // under the contexts that it has pushed
+  std::vector<Address> contexts;  // the driver's handles; the last is current
+  bool isInDriver = false;
   std::map<std::uint32_t, Stream> streams;  // its own default one, by device
   std::vector<cudaLaunchConfig_t> configurations;
 };
+constexpr Address primaryContextOf(std::uint32_t device) { return 1 + device; }
 // It is never destroyed, because its clocks may be released only by the baton's holder.
 HostThread& hostThread();
 
@@ -57,6 +59,9 @@ struct Call {
 // Lets other threads go first. False, with a finding, inside a host function.
 bool enter(const Call& call);
 
+// The runtime makes a primary context current, where there is none.
+void bindContext(const Call& call);
+
 // For calls that a failed kernel does not affect.
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t query(Body body) {
@@ -71,7 +76,7 @@ template <class Body>
 [[gnu::always_inline]] inline cudaError_t api(Body body) {
   return query([&](const Call& call) {
     const cudaError_t& sticky = call.device.state().stickyError;
-    call.device.modules().select(hostThread().device);
+    bindContext(call);
     const cudaError_t error = sticky != cudaSuccess ? sticky : body(call);
     return sticky != cudaSuccess ? sticky : error;
   });
@@ -107,6 +112,10 @@ std::optional<int> attributeOf(const Device& device, int attribute);
 // The first of these is forbidden during a capture.
 cudaError_t allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags = 0);
 cudaError_t reserve(const Call& call, void** pointer, std::size_t size, Home home, unsigned flags = 0);
+cudaError_t prefetchTo(const void* pointer, size_t size, cudaMemLocation to, unsigned flags,
+                       cudaStream_t stream) asm("cudaMemPrefetchAsync");
+cudaError_t adviseAt(const void* pointer, size_t size, cudaMemoryAdvise advice,
+                     cudaMemLocation at) asm("cudaMemAdvise");
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned);
 // Frees memory from a pool, whose uses must all be over by now.

@@ -71,7 +71,16 @@ cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, programsDevice().run().machine.devices); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, hostThread().device); }
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) { return answer(device, 0); }
-cudaError_t cudaSetDevice(int device) { return answer(&hostThread().device, device, device); }
+cudaError_t cudaSetDevice(int device) {
+  return query([&](const Call& call) {
+    if (!call.hasDevice(device)) return cudaErrorInvalidDevice;
+    HostThread& thread = hostThread();
+    if (!thread.contexts.empty()) thread.contexts.pop_back();
+    thread.contexts.push_back(primaryContextOf(thread.device = device));
+    call.device.state().devicesOfRuntime |= 1U << device;
+    return cudaSuccess;
+  });
+}
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
   return refuseWith(require(banks <= cudaSharedMemBankSizeEightByte));
 }

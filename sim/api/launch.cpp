@@ -91,7 +91,8 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
 
 std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch, std::size_t shared) {
   if (launch.kernel == nullptr)
-    return LaunchFailure{cudaErrorInvalidDeviceFunction, "the function is not a kernel that heddle cc compiled"};
+    return LaunchFailure{cudaErrorInvalidDeviceFunction,
+                         "the function is not a kernel that heddle cc compiled, or its module has been unloaded"};
   if (const std::string why = whyInvalid(device, launch, shared); !why.empty())
     return LaunchFailure{cudaErrorInvalidValue, why};
   if (std::optional<LaunchFailure> failure = settleClusters(device, launch)) return failure;
@@ -129,15 +130,7 @@ void* __heddle::__heddle_sim_managed_address(const void* hostShadow) {
   return pointerTo(variable->address);
 }
 
-// Clang's host pass calls these. heddle's pass makes the handle a pointer to the module.
 extern "C" {
-void __cudaRegisterFunction(const Module* module, const void* stub, const char* symbol) {
-  programsDevice().modules().bindKernel(*module, stub, symbol);
-}
-void __cudaRegisterVar(const Module* module, const void* shadow, const char* symbol) {
-  programsDevice().modules().bindVariable(*module, shadow, symbol);
-}
-
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
   hostThread().configurations.push_back({grid, block, shared, stream, nullptr, 0});
   return 0;

@@ -194,6 +194,15 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*a
   return api([&](const Call& call) { return requireManaged(call, pointer, size); });
 }
 
+cudaError_t heddle::prefetchTo(const void* pointer, size_t size, cudaMemLocation to, unsigned /*flags*/,
+                               cudaStream_t stream) {
+  return cudaMemPrefetchAsync(pointer, size, to.id, stream);
+}
+
+cudaError_t heddle::adviseAt(const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation at) {
+  return cudaMemAdvise(pointer, size, advice, at.id);
+}
+
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned /*flags*/) {
   return cudaMemPrefetchAsync(pointer, size, 0, stream);
 }

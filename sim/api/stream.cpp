@@ -50,8 +50,9 @@ bool isForStreams(cudaLaunchAttributeID attribute) {
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return api([&](const Call& call) {
     if (flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-    const Stream made{{},    call.device.streams().newId(), hostThread().device, flags == cudaStreamDefault,
-                      false, std::clamp(priority, -5, 0)};
+    Stream made{{},    call.device.streams().newId(), hostThread().device, flags == cudaStreamDefault,
+                false, std::clamp(priority, -5, 0)};
+    made.context = hostThread().contexts.back();
     return give(stream, call.device.state().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
   });
 }

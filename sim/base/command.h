@@ -6,6 +6,12 @@ namespace heddle {
 
 // The verb, the program as the user named it, and the options, as shell words.
 inline constexpr const char* kCommandVariable = "HEDDLE_COMMAND";
+// The program that stands in for a command which heddle did not build, and starts it.
+inline constexpr const char* kLauncher = "heddle-launcher";
+// The file in which the launcher tells that command's processes what to do.
+inline constexpr const char* kBriefingVariable = "HEDDLE_BRIEFING";
+// Set by pytest's plugin, which may come before libheddle: its process, and the descriptor of its real stderr.
+inline constexpr const char* kTestsVariable = "HEDDLE_TESTS";
 // Has the loader bind every library's symbols at the start, so that the runs of a search do not each bind them again.
 inline constexpr const char* kBindingVariable = "LD_BIND_NOW";
 inline constexpr std::string_view kBindingValue = "heddle";

@@ -28,6 +28,8 @@ int checked(int result, const char* doing) {
 
 int scratchFile() { return checked(memfd_create("heddle", MFD_CLOEXEC), "make a scratch file"); }
 
+std::string pathOf(int file) { return fmt::format("/proc/{}/fd/{}", getpid(), file); }
+
 int moveOutOfTheWay(int file) {
   constexpr int kHigh = 200;
   const int moved = fcntl(file, F_DUPFD_CLOEXEC, kHigh);

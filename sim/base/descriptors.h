@@ -10,6 +10,8 @@ namespace heddle {
 int checked(int result, const char* doing);
 // A file in memory.
 int scratchFile();
+// By which another process of this user can open it, for as long as this one lives.
+std::string pathOf(int file);
 std::string contentsOf(int file);
 // Gives it a number beyond those that the program's own files get.
 int moveOutOfTheWay(int file);

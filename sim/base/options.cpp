@@ -156,12 +156,12 @@ bool Machine::isValid() const {
 
 bool Options::has(std::string_view flag) const { return std::ranges::find(given, flag) != given.end(); }
 
-void parseOptions(Options& options, const std::vector<std::string>& words) {
+void parseOptions(Options& options, const std::vector<std::string>& words, bool withAmbient) {
   constexpr std::array kNames{"heddle run", "heddle explore", "heddle shrink", "heddle merge", "heddle fix"};
   constexpr std::array kPurposes{
-      "Runs one schedule of PROGRAM or FILE.cu. Its own arguments go after --.",
-      "Runs many schedules of PROGRAM or FILE.cu. Its own arguments go after --.",
-      "Finds the simplest schedule of PROGRAM or FILE.cu that still fails. Its own arguments go after --.",
+      "Runs one schedule of a COMMAND or a FILE.cu. Its own arguments go after --.",
+      "Runs many schedules of a COMMAND or a FILE.cu. Its own arguments go after --.",
+      "Finds the simplest schedule of a COMMAND or a FILE.cu that still fails. Its own arguments go after --.",
       "Merges JSON reports, such as those of the shards of a search.",
       "Prints the smallest patch of FILE.cu that it can verify. The program's own arguments go after --."};
   const int index = std::countr_zero(static_cast<unsigned>(options.verb));
@@ -171,7 +171,7 @@ void parseOptions(Options& options, const std::vector<std::string>& words) {
   [&](Machine& fields) { HEDDLE_MACHINE_OPTIONS(HEDDLE_ADD) }(options.machine);
   [&](Outputs& fields) { HEDDLE_OUTPUT_OPTIONS(HEDDLE_ADD) }(options.outputs);
 
-  const char* ambient = options.verb != kMerge ? std::getenv(kOptionsVariable) : nullptr;
+  const char* ambient = withAmbient && options.verb != kMerge ? std::getenv(kOptionsVariable) : nullptr;
   std::vector<std::string> all = splitWords(ambient != nullptr ? ambient : "");
   const auto dashes = std::ranges::find(words, "--");
   all.insert(all.end(), words.begin(), dashes);

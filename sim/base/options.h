@@ -114,6 +114,6 @@ inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
 
 // HEDDLE_OPTIONS is read first, so `words` override it. After BadInput, `options` still holds the outputs that were
 // named, and the operands.
-void parseOptions(Options& options, const std::vector<std::string>& words);
+void parseOptions(Options& options, const std::vector<std::string>& words, bool withAmbient = true);
 
 }  // namespace heddle

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,10 +30,6 @@ std::vector<char*> pointersTo(const Words& command) {
   for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
   pointers.push_back(nullptr);
   return pointers;
-}
-
-std::filesystem::path installation() {
-  return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
 }
 
 std::filesystem::path findProgram(const std::string& name) {
@@ -64,11 +61,37 @@ pid_t spawn(const Words& command, const std::string& errors) {
   return process;
 }
 
+int runAside(const Words& command, const std::string& errors, const std::string& directory) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_addchdir_np(&files, directory.c_str());
+  pid_t process = 0;
+  const int error =
+      posix_spawn(&process, command.front().c_str(), &files, nullptr, pointersTo(command).data(), environ);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) cannot("run", command.front(), error);
+  return await(process);
+}
+
 int await(pid_t process) {
   int status = 0;
   while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
   }
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int runInForeground(const Words& command) {
+  static volatile pid_t child = 0;
+  child = spawn(command);
+  struct sigaction action{};
+  action.sa_flags = SA_SIGINFO;
+  // What the terminal sends has reached the child too.
+  action.sa_sigaction = [](int signal, siginfo_t* details, void*) {
+    if (details->si_code != SI_KERNEL || signal == SIGHUP) kill(child, signal);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  return await(child);
 }
 
 void replaceWith(const Words& command) {

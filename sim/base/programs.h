@@ -1,10 +1,12 @@
-// Running other programs, and finding heddle's own files.
+// Running other programs.
 #pragma once
 #include <sys/types.h>
 
 #include <filesystem>
 #include <string>
 #include <vector>
+
+#include "base/installation.h"
 
 namespace heddle {
 
@@ -20,15 +22,17 @@ inline Words operator+(Words words, const Words& more) { return words += more; }
 // The list ends with null.
 std::vector<char*> pointersTo(const Words& command);
 
-// Where bin/ and lib/ are. The build tree has the layout of an installed one.
-std::filesystem::path installation();
 // Empty if it is not on the PATH.
 std::filesystem::path findProgram(const std::string& name);
 
 // It is killed if this process ends first. With `errors`, its stderr goes to that file. These throw BadInput.
 pid_t spawn(const Words& command, const std::string& errors = "");
+// For libheddle. It does not fork, which the program would notice. Returns as `await` does.
+int runAside(const Words& command, const std::string& errors, const std::string& directory = ".");
 // The exit status, or 128 plus the signal.
 int await(pid_t process);
+// Waits for it, and passes on the signals that ask it to stop.
+int runInForeground(const Words& command);
 [[noreturn]] void replaceWith(const Words& command);
 std::string readFile(const std::filesystem::path& path);
 

@@ -26,7 +26,18 @@ std::uint32_t kindsIn(std::string line) {
   return kinds;
 }
 
+std::map<std::string, std::vector<std::string>>& filesRead() {
+  static auto& files = *new std::map<std::string, std::vector<std::string>>;  // reports are written during exit
+  return files;
+}
+
 }  // namespace
+
+std::vector<std::string> sourcesRead() {
+  std::vector<std::string> paths;
+  for (const auto& [path, lines] : filesRead()) paths.push_back(path);
+  return paths;
+}
 
 std::optional<std::vector<std::string>> readLines(const std::string& path) {
   std::error_code ignored;
@@ -45,8 +56,7 @@ std::optional<std::vector<std::string>> readLines(const std::string& path) {
 }
 
 const std::vector<std::string>& linesOf(const SourceLine& place) {
-  static auto& cache = *new std::map<std::string, std::vector<std::string>>;  // reports are written during exit
-  const auto [entry, isNew] = cache.try_emplace((std::filesystem::path(place.directory) / place.file).string());
+  const auto [entry, isNew] = filesRead().try_emplace((std::filesystem::path(place.directory) / place.file).string());
   std::error_code ignored;
   if (isNew && std::filesystem::is_regular_file(entry->first, ignored))
     entry->second = readLines(entry->first).value_or(entry->second);

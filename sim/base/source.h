@@ -14,5 +14,7 @@ std::filesystem::path wholePathOf(const SourceLine& place);
 std::filesystem::path repositoryRoot();
 // The kinds that "heddle: accept KIND" names, on this line or alone on the one above, a bit for each.
 std::uint32_t acceptedAt(const SourceLine& place);
+// The paths that `linesOf` has been asked for.
+std::vector<std::string> sourcesRead();
 
 }  // namespace heddle

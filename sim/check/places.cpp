@@ -14,8 +14,8 @@ std::string_view adjective(Storage storage) {
 }
 
 std::string_view adjective(MemoryKind kind) {
-  constexpr std::array kWords{"device", "managed",     "pinned",   "registered",
-                              "array",  "device-heap", "variable", "constant"};
+  constexpr std::array kWords{"device",   "managed",     "pinned",   "registered", "array",
+                              "reserved", "device-heap", "variable", "constant"};
   return kWords[static_cast<unsigned>(kind)];
 }
 

@@ -46,6 +46,8 @@ class Device {
   std::uint64_t memorySize() const { return run_->machine.memory << 20; }
   std::uint64_t memoryUsed(std::uint32_t device);
 
+  bool isInitialised = false;  // by the runtime, or by cuInit
+
   Crew& crew() { return crew_; }
   Memory& memory() { return memory_; }
   Allocations& allocations() { return memory_.allocations; }

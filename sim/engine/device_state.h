@@ -85,6 +85,7 @@ struct NestedWork {
 struct DeviceState {
   cudaError_t stickyError = cudaSuccess;
   unsigned flags = 0;
+  std::uint32_t devicesOfRuntime = 0;  // a bit for each whose primary context the runtime has used
   cudaFuncCache cachePreference = cudaFuncCachePreferNone;
   std::array<std::size_t, 7> limits{1024, 8650752, 8 << 20, 2, 2048, 64, 0};
   std::map<const Kernel*, std::size_t> dynamicSharedLimits;

@@ -17,6 +17,19 @@ std::span<T> untilNull(T* first) {
   return {first, last};
 }
 
+void giveFirstValue(const Variable& variable) {
+  unsigned char* bytes = bytesAt(variable.address);
+  if (variable.image != nullptr) {
+    std::memcpy(bytes, variable.image, variable.size);
+  } else {
+    std::memset(bytes, 0, variable.size);
+  }
+  for (const Relocation& relocation : std::span(variable.relocations, variable.relocationCount)) {
+    const Address target = relocation.target->address + relocation.addend;
+    std::memcpy(bytes + relocation.offset, &target, sizeof target);
+  }
+}
+
 }  // namespace
 
 void Modules::add(Module& module) {
@@ -71,20 +84,23 @@ void Modules::resetVariables(std::optional<std::uint32_t> device) {
   }
 }
 
-void Modules::bindKernel(const Module& module, const void* hostStub, std::string_view symbol) {
-  for (const Kernel& kernel : std::span(module.kernels, module.kernelCount)) {
-    if (kernel.symbol == symbol) kernels_.try_emplace(hostStub, &kernel);
-  }
+const Variable* variableNamed(const Module& module, std::string_view symbol) {
+  const auto variables = untilNull(module.variables);
+  const auto own = std::ranges::find(variables, symbol, &Variable::symbol);
+  return own != variables.end() ? *own : nullptr;
 }
 
-void Modules::bindVariable(const Module& module, const void* hostShadow, std::string_view symbol) {
-  for (const Variable* variable : untilNull(module.variables)) {
-    if (variable->symbol == symbol) symbols_.try_emplace(hostShadow, variable);
-  }
+void Modules::restart(const Module& module) {
+  for (const Variable* variable : untilNull(module.variables)) giveFirstValue(*variable);
 }
 
-const Kernel* Modules::kernelFor(const void* hostStub) const {
-  const auto entry = kernels_.find(hostStub);
+void Modules::bindNow(const void* handle) {
+  if (const auto waiting = unbound_.extract(handle)) waiting.mapped()();
+}
+
+const Kernel* Modules::kernelFor(const void* handle) {
+  bindNow(handle);
+  const auto entry = kernels_.find(handle);
   return entry != kernels_.end() ? entry->second : nullptr;
 }
 
@@ -108,7 +124,8 @@ std::vector<std::string> Modules::unlaunched() const {
   return {names.begin(), names.end()};
 }
 
-const Variable* Modules::variableFor(const void* symbol) const {
+const Variable* Modules::variableFor(const void* symbol) {
+  bindNow(symbol);
   const auto entry = symbols_.find(symbol);
   return entry != symbols_.end() ? entry->second : nullptr;
 }
@@ -136,16 +153,7 @@ void Modules::initialiseRest() {
   for (; initialised_ < variables_.size(); ++initialised_) {
     const Variable& variable = *variables_[initialised_];
     if (variable.storage == Storage::Managed && !managedSet_.insert(&variable).second) continue;
-    unsigned char* bytes = bytesAt(variable.address);
-    if (variable.image != nullptr) {
-      std::memcpy(bytes, variable.image, variable.size);
-    } else {
-      std::memset(bytes, 0, variable.size);
-    }
-    for (const Relocation& relocation : std::span(variable.relocations, variable.relocationCount)) {
-      const Address target = relocation.target->address + relocation.addend;
-      std::memcpy(bytes + relocation.offset, &target, sizeof target);
-    }
+    giveFirstValue(variable);
   }
 }
 

@@ -8,15 +8,23 @@
 
 namespace heddle {
 
+// Null if it has none.
+const Variable* variableNamed(const Module& module, std::string_view symbol);
+
 class Modules {
  public:
   explicit Modules(Memory& memory) : memory_(memory) {}
 
   void add(Module& module);
-  void bindKernel(const Module& module, const void* hostStub, std::string_view symbol);
-  void bindVariable(const Module& module, const void* hostShadow, std::string_view symbol);
+  // Its variables have their first values again.
+  void restart(const Module& module);
+  void bindKernel(const Kernel& kernel, const void* handle) { kernels_.try_emplace(handle, &kernel); }
+  void unbindKernel(const void* handle) { kernels_.erase(handle); }
+  void bindVariable(const Variable& variable, const void* hostShadow) { symbols_.try_emplace(hostShadow, &variable); }
+  // `bind` is called when the handle is first asked for.
+  void bindLater(const void* handle, std::function<void()> bind) { unbound_.try_emplace(handle, std::move(bind)); }
 
-  const Kernel* kernelFor(const void* hostStub) const;
+  const Kernel* kernelFor(const void* handle);
   // The symbol of a kernel in the same module is the very string that its table holds.
   const Kernel* kernelNamed(const char* symbol) const;
   bool hasKernelLike(const std::string& pattern) const;
@@ -26,7 +34,7 @@ class Modules {
   const std::vector<const Outline*>& outlines() const { return outlines_; }
   // Whether all the modules that have kernels were built with -G.
   bool isDebuggable() const { return isDebuggable_; }
-  const Variable* variableFor(const void* symbol) const;
+  const Variable* variableFor(const void* symbol);
   bool isFunction(const void* address) const { return functions_.contains(address); }
   std::uint32_t featuresOf(const Kernel& kernel) const {
     return kernel.features | ((kernel.features & kCallsUnknown) != 0 ? openFeatures_ : 0);
@@ -55,10 +63,12 @@ class Modules {
   void place(Variable& variable);
   void switchTo(std::uint32_t device);
   void initialiseRest();
+  void bindNow(const void* handle);
 
   Memory& memory_;
   std::unordered_map<const void*, const Kernel*> kernels_;
   std::unordered_map<const void*, const Variable*> symbols_;
+  std::unordered_map<const void*, std::function<void()>> unbound_;
   std::multimap<std::string_view, const Kernel*> named_;
   std::set<const void*> functions_;
   std::vector<Variable*> variables_;

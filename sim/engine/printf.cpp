@@ -49,7 +49,12 @@ class Formatter {
   T take() {
     T value{};
     offset_ = (offset_ + sizeof value - 1) / sizeof value * sizeof value + sizeof value;
-    if (offset_ <= size_) std::memcpy(&value, arguments_ + offset_ - sizeof value, sizeof value);
+    const Address place = addressOf(arguments_) + offset_ - sizeof value;
+    const void* bytes = arguments_ == nullptr || offset_ > size_ ? nullptr
+                        : size_ == kArgumentsOnDevice
+                            ? KernelRun::current().accessFor(site_, Action::Read, place, sizeof value).bytes
+                            : pointerTo(place);
+    if (bytes != nullptr) std::memcpy(&value, bytes, sizeof value);
     ++count;
     return value;
   }

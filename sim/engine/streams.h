@@ -25,6 +25,7 @@ struct Stream : Marker {
   std::shared_ptr<Operation> last;          // if it has waited for nothing else since
   std::vector<cudaGraphNode_t> shownNodes;  // what cudaStreamGetCaptureInfo last pointed to
   std::vector<cudaGraphEdgeData> shownEdges;
+  Address context = 0;  // the driver's handle
 };
 
 struct Event : Marker {

@@ -177,7 +177,7 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
     });
   }
   markRead(*allocation, from, size);
-  std::memcpy(bytes, contents(source), size);
+  if (bytes != nullptr) std::memcpy(bytes, contents(source), size);
   return unset;
 }
 

@@ -24,7 +24,7 @@ class Transfers {
   // These are the running operation. A range lies within one allocation, or outside the windows.
   void copy(Address target, Address source, std::uint64_t size);
   void fill(Address to, int value, std::uint64_t size);
-  // Returns where the first of the bytes that are unset lies, if any is.
+  // Returns where the first of the bytes that are unset lies, if any is. `bytes` may be null.
   std::optional<Address> read(Address source, void* bytes, std::uint64_t size);
   // Counts as a write, and changes no byte.
   void claim(Address to, std::uint64_t size) { markWritten(to, size, nullptr); }

@@ -32,7 +32,7 @@ Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint
   Supply& area = areaFor(kind);
   const Address gap = kind == MemoryKind::Heap ? kHeapGap : isVariable(kind) ? 4 * kPage : kGap;
   const Address unit = kind == MemoryKind::Heap ? alignment
-                       : size >= kHugePage      ? kHugePage
+                       : size >= kHugePage      ? std::max(alignment, kHugePage)
                                                 : std::max(alignment, kPage);
   if (size > kSpacious[area.name].size / 4) return nullptr;
   Address offset = 0;
@@ -181,7 +181,9 @@ void Allocations::closeScope() {
   std::erase_if(freed_, [](const auto& entry) { return entry.second.scoped; });
   std::erase_if(freedOrder_, [&](Address offset) { return !freed_.contains(offset); });
   // The next scope will use its pages again.
-  std::erase_if(spent_, [](Address offset) { return windows()[Area::Scoped].holds(offset) || windows()[Area::ScopedHeap].holds(offset); });
+  std::erase_if(spent_, [](Address offset) {
+    return windows()[Area::Scoped].holds(offset) || windows()[Area::ScopedHeap].holds(offset);
+  });
   scope_ = {Area::Scoped};
   scopedHeap_ = {Area::ScopedHeap};
   scoped_ = false;

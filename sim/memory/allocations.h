@@ -13,7 +13,7 @@
 
 namespace heddle {
 
-enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Array, Heap, Variable, Constant };
+enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Array, Reserved, Heap, Variable, Constant };
 
 struct Allocation {
   Address base = 0;  // the pointer that the program holds; for registered memory, where its shadow is
@@ -41,7 +41,8 @@ struct Allocation {
   unsigned lengthOfPage(std::uint32_t number) const { return std::min(kPage, size - number * kPage); }
   // The host may write these without heddle seeing it, so they count as initialised from the start.
   bool startsInitialised() const {
-    return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array;
+    return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array &&
+           kind != MemoryKind::Reserved;
   }
   bool isOpenTo(std::uint32_t user, std::uint32_t peers) const {
     return user == device || isHostVisible(base) || kind == MemoryKind::Registered ||

@@ -1,11 +1,6 @@
 #include "memory/pieces.h"
 
 namespace heddle {
-namespace {
-
-bool meet(Range a, Range b) { return a.begin < b.end() && b.begin < a.end(); }
-
-}  // namespace
 
 template <class Visit>
 const Piece* Pieces::findBelow(Address address, std::uint64_t moment, Visit visit) const {
@@ -17,8 +12,7 @@ const Piece* Pieces::findBelow(Address address, std::uint64_t moment, Visit visi
 }
 
 bool Pieces::isInPool(Range range) const {
-  return std::ranges::any_of(pools_,
-                             [&](const Piece& pool) { return pool.begin <= range.begin && range.end() <= pool.end(); });
+  return std::ranges::any_of(pools_, [&](const Piece& pool) { return pool.holds(range); });
 }
 
 // Live pieces never overlap, so only the highest can reach up to the range.
@@ -26,7 +20,7 @@ const Piece* Pieces::meeting(Range range, std::uint64_t moment) const {
   const Piece* highest = findBelow(range.end() - 1, moment, [&](const Piece& piece) {
     return (piece.isLive(moment) && piece.size != 0) || piece.begin + largest_ <= range.begin;
   });
-  return highest != nullptr && highest->isLive(moment) && meet(*highest, range) ? highest : nullptr;
+  return highest != nullptr && highest->isLive(moment) && highest->meets(range) ? highest : nullptr;
 }
 
 void Pieces::add(const Piece& piece, bool forgets) {
@@ -42,10 +36,10 @@ Piece* Pieces::startingAt(Address address) {
 }
 
 bool Pieces::allows(Range range, std::uint64_t moment) const {
-  if (std::ranges::none_of(pools_, [&](const Piece& pool) { return pool.isLive(moment) && meet(pool, range); }))
+  if (std::ranges::none_of(pools_, [&](const Piece& pool) { return pool.isLive(moment) && pool.meets(range); }))
     return true;
   const Piece* piece = meeting(range, moment);
-  return piece != nullptr && piece->begin <= range.begin && range.end() <= piece->end();
+  return piece != nullptr && piece->holds(range);
 }
 
 const Piece* Pieces::nearest(Address address, std::uint64_t moment) const {

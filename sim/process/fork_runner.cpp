@@ -83,7 +83,7 @@ bool ForkRunner::mustStop(int output) const { return isInterrupted() || isTooLon
 
 void ForkRunner::standAlone(std::optional<cpu_set_t> processors) {
   processors_ = processors;
-  orders_.journal = std::make_unique<Journal>();
+  orders_.journal = std::make_unique<Journal>(orders_.journal->isForCommand());
 }
 
 std::optional<Ending> ForkRunner::runChild(int output) {
@@ -194,7 +194,8 @@ std::optional<std::string> ForkRunner::awaitAnswer(const ForkPoint& point) const
 std::optional<RunResult> ForkRunner::runFromForkPoint() {
   const Request& request = orders_.request;
   // The others have a say from the very start.
-  if (request.path.searching || request.record || request.storyOf || request.plan.strategy == kScript)
+  if (orders_.journal->isForCommand() || request.path.searching || request.record || request.storyOf ||
+      request.plan.strategy == kScript)
     return std::nullopt;
   if (!std::exchange(triedForkPoint_, true)) startForkPoint();
   if (!forkPoint_) return std::nullopt;
@@ -241,7 +242,7 @@ RunResult ForkRunner::finishOldest() {
 }
 
 RunResult ForkRunner::resultOf(const Journal& journal, int output, std::optional<Ending> ending, Instant began) {
-  auto [result, rootIsOpen, shown] = journal.read();
+  auto [result, rootIsOpen, shown, wasJoined] = journal.read();
   result.seconds = std::chrono::duration<double>(Instant::clock::now() - began).count();
   const bool tooLong = isTooLong(output);
   if (tooLong || !ending) {

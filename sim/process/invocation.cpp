@@ -47,31 +47,42 @@ void leave(int status) {
   for (;;) syscall(SYS_exit_group, status);
 }
 
-void Invocation::read(int count, char** arguments) {
-  std::uint64_t input = 0;
-  const std::vector<std::string> own(arguments + std::min(count, 1), arguments + count);
+void Invocation::identify(const Words& command) {
+  std::uint64_t input =
+      isLauncher || briefing ? mixText(0, std::filesystem::path(command.at(0)).filename().string()) : 0;
+  const Words own(command.begin() + (command.empty() ? 0 : 1), command.end());
   for (const std::string& argument : own) input = mixText(input, argument);
   presentation.arguments = argumentsForReplay(own);
   identity = {digestOfProgram(), static_cast<std::uint16_t>(input % kFirstTestInput)};
-  presentation.program = quoteWord(count > 0 ? arguments[0] : "");
+  presentation.program = quoteWord(command.empty() ? "" : command.front());
+}
+
+void Invocation::read(int count, char** arguments) {
+  isLauncher = count > 1 && std::string_view(arguments[0]).ends_with(kLauncher);
+  const Words own(arguments + (isLauncher ? 1 : 0), arguments + count);
+  identify(own);
+  if (std::getenv(kCommandVariable) == nullptr) briefing = Briefing::find();
+  // A program that heddle cc built can be replayed by itself.
+  if (briefing && identity.program == 0) identify(briefing->command);
   try {
     readOptions();
   } catch (const BadInput&) {
-    files = {options.outputs, options.suppressions};
+    if (!briefing) files = {options.outputs, options.suppressions};
     throw;
   }
-  files = {options.outputs, options.suppressions};
+  if (!briefing) files = {options.outputs, options.suppressions};
   files.writeRefusal(kNotFinished);
   presentation.colour = stderrWantsColour();
   presentation.flags = flagsForReplay(options);
   presentation.strict = options.strict;
-  for (const std::string& path : options.suppressions) suppressions.read(path);
-  if (!options.replay.empty()) readToken();
+  for (const std::string& path : options.suppressions) suppressions.read(path, briefing ? briefing->directory : "");
+  if (!options.replay.empty() && !briefing) readToken();
 }
 
 void Invocation::readOptions() {
   const char* command = std::getenv(kCommandVariable);
-  const std::vector<std::string> words = splitWords(command != nullptr ? command : "");
+  given = briefing ? briefing->options : command != nullptr ? command : "";
+  const std::vector<std::string> words = splitWords(given);
   unsetenv(kCommandVariable);
   if (const char* binding = std::getenv(kBindingVariable); binding != nullptr && binding == kBindingValue)
     unsetenv(kBindingVariable);
@@ -79,7 +90,7 @@ void Invocation::readOptions() {
   if (byCommand) {
     options.verb = static_cast<Verb>(words[0][0] - '0');
     parseOptions(options, {words.begin() + 2, words.end()});
-    presentation.program = quoteWord(words[1]);
+    if (!briefing || identity.program == 0) presentation.program = quoteWord(words[1]);
   } else if (std::getenv(kOptionsVariable) != nullptr) {
     parseOptions(options, {});
     if (!options.operands.empty())
@@ -107,6 +118,7 @@ void Invocation::readToken() {
 }
 
 Request Invocation::request() const {
+  if (briefing) return briefing->request;
   Plan plan = token          ? token->plan
               : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
                              : Plan{options.machine};

@@ -1,5 +1,6 @@
 // What this process has been asked to do, and where its report goes.
 #pragma once
+#include "process/commands.h"
 #include "report/outputs.h"
 #include "search/tally.h"
 
@@ -16,6 +17,9 @@ struct Invocation {
 
   Options options;
   bool byCommand = false;  // the heddle command started it
+  std::string given;       // what the command said, as it said it
+  bool isLauncher = false;
+  std::optional<Briefing> briefing;  // if this process has joined the run of a command
   Suppressions suppressions;
   Identity identity;
   Presentation presentation;
@@ -25,6 +29,7 @@ struct Invocation {
   bool shrinksTest = false;
 
  private:
+  void identify(const Words& command);
   void readOptions();
   void readToken();
 };

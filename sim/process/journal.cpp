@@ -1,5 +1,6 @@
 #include "process/journal.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -12,6 +13,31 @@ namespace heddle {
 namespace {
 
 constexpr std::size_t kSize = 256 << 20;
+
+struct Part {
+  bool ofRoot = false;
+  bool open = true;
+  std::uint32_t process = 0;
+  RunResult result;
+};
+
+// The launcher has no schedule of its own, so a search goes by that of the process which launched the kernels.
+void takeScheduleOfCommand(RunResult& result, std::map<Journal::Section, Part>& parts) {
+  std::set<std::uint32_t> launchers;
+  for (auto& [section, part] : parts) {
+    RunResult& own = part.result;
+    result.exit = std::max(result.exit, own.exit);
+    if (part.ofRoot || (own.launches == 0 && !part.open)) continue;
+    launchers.insert(part.process);
+    result.launches += std::max<std::uint64_t>(own.launches, 1);
+    result.sawStale = result.sawStale || own.sawStale;
+    if (own.steps < result.steps) continue;
+    std::tie(result.steps, result.longestStall, result.path) = std::tie(own.steps, own.longestStall, own.path);
+    if (result.shrunk.empty()) std::tie(result.deviations, result.story) = std::tie(own.deviations, own.story);
+  }
+  if (launchers.size() > 1 && result.path.concluded)
+    result.refusal = "an exhaustive search needs a command that launches all its kernels from one process";
+}
 
 }  // namespace
 
@@ -29,14 +55,30 @@ struct alignas(8) Journal::Record {
   std::uint32_t size;
 };
 
-Journal::Journal() {
-  void* memory =
-      mmap(nullptr, sizeof(Head) + kSize, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+Journal::Journal(bool forCommand) : file_(forCommand ? scratchFile() : -1) {
+  if (forCommand) checked(ftruncate(file_, sizeof(Head) + kSize), "make room for a run's findings");
+  map();
+}
+
+Journal::Journal(const std::string& path)
+    : file_(checked(::open(path.c_str(), O_RDWR | O_CLOEXEC), "join the command's run")) {
+  map();
+  ::close(std::exchange(file_, -1));
+}
+
+void Journal::map() {
+  void* memory = mmap(nullptr, sizeof(Head) + kSize, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_NORESERVE | (file_ < 0 ? MAP_ANONYMOUS : 0), file_, 0);
   checked(memory == MAP_FAILED ? -1 : 0, "map memory for a run's findings");
   head_ = static_cast<Head*>(memory);
 }
 
-Journal::~Journal() { munmap(head_, sizeof(Head) + kSize); }
+Journal::~Journal() {
+  munmap(head_, sizeof(Head) + kSize);
+  if (file_ >= 0) ::close(file_);
+}
+
+std::string Journal::path() const { return pathOf(file_); }
 
 void Journal::append(Entry entry, Section section, std::uint32_t index, std::string_view bytes) {
   const std::uint64_t length = sizeof(Record) + roundUp(bytes.size(), alignof(Record));
@@ -52,7 +94,7 @@ void Journal::append(Entry entry, Section section, std::uint32_t index, std::str
 
 Journal::Section Journal::open(bool ofRoot) {
   const Section section = head_->sections++;
-  append(ofRoot ? Entry::OpensRoot : Entry::OpensChild, section, 0, {});
+  append(ofRoot ? Entry::OpensRoot : Entry::OpensChild, section, getpid(), {});
   return section;
 }
 
@@ -67,11 +109,6 @@ void Journal::noteShown(const std::string& identity) { append(Entry::Shown, 0, 0
 Gauge& Journal::gauge() const { return head_->gauge; }
 
 Journal::Contents Journal::read() const {
-  struct Part {
-    bool ofRoot = false;
-    bool open = true;
-    RunResult result;
-  };
   std::map<Section, Part> parts;
   Contents contents;
   const std::uint64_t used = head_->used;
@@ -82,6 +119,8 @@ Journal::Contents Journal::read() const {
     offset += sizeof(Record) + roundUp(record.size, alignof(Record));
     if (entry == Entry::Shown) {
       contents.shown.emplace(bytes);
+    } else if (entry == Entry::Joined) {
+      contents.wasJoined = true;
     } else if (entry == Entry::Finding) {
       std::vector<Finding>& findings = parts[record.section].result.findings;
       findings.resize(std::max<std::size_t>(findings.size(), record.index + 1));
@@ -93,6 +132,7 @@ Journal::Contents Journal::read() const {
       parts[record.section].result = unpack<RunResult>(bytes);
     } else if (entry != Entry::Unwritten) {
       parts[record.section].ofRoot = entry == Entry::OpensRoot;
+      parts[record.section].process = record.index;
     } else if (record.size == 0) {
       break;  // its writer was killed, or has not got to it
     }
@@ -108,6 +148,7 @@ Journal::Contents Journal::read() const {
       all.findings.push_back(std::move(finding));
     }
     all.notices.merge(part.result.notices);
+    if (isForCommand()) std::ranges::copy(part.result.suppressions, std::back_inserter(all.suppressions));
     std::ranges::move(part.result.ofTests, std::back_inserter(all.ofTests));
     addCounts(all.counts, part.result.counts);
     if (!part.result.shrunk.empty())
@@ -123,7 +164,8 @@ Journal::Contents Journal::read() const {
       contents.result = std::move(part.result);
       contents.rootIsOpen = part.open;
     } else if (part.open) {
-      all.unfinished = "a forked child that used the device was killed, or is still running";
+      all.unfinished = std::string(isForCommand() ? "a process" : "a forked child") +
+                       " that used the device was killed, or is still running";
     }
   }
   RunResult& result = contents.result;
@@ -133,6 +175,10 @@ Journal::Contents Journal::read() const {
       std::tuple{std::move(all.ofTests), std::move(all.counts), std::move(all.unlaunched)};
   if (!all.shrunk.empty())
     std::tie(result.story, result.shrunk, result.deviations) = std::tie(all.story, all.shrunk, all.deviations);
+  if (isForCommand()) {
+    result.suppressions = std::move(all.suppressions);
+    takeScheduleOfCommand(result, parts);
+  }
   if (used > kSize) result.refusal = "a run's findings have passed 256 MiB";
   return contents;
 }

@@ -12,10 +12,17 @@ class Journal {
  public:
   using Section = std::uint32_t;
 
-  Journal();
+  // With `forCommand`, processes that are no forks of this one can open it by its path.
+  explicit Journal(bool forCommand = false);
+  explicit Journal(const std::string& path);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
+
+  bool isForCommand() const { return file_ >= 0; }
+  std::string path() const;
+  // A process of a command has loaded libheddle.
+  void noteJoined() { append(Entry::Joined, 0, 0, {}); }
 
   // Until it is closed, the run counts as unfinished. `ofRoot` if the process is the program's first.
   Section open(bool ofRoot);
@@ -31,6 +38,7 @@ class Journal {
     RunResult result;  // the root's last, with the findings and the notices of all sections
     bool rootIsOpen = false;
     std::set<std::string> shown;
+    bool wasJoined = false;
   };
   Contents read() const;
   struct Mark {
@@ -42,13 +50,16 @@ class Journal {
   void rewind(const Mark& mark);
 
  private:
-  enum class Entry : std::uint32_t { Unwritten, OpensRoot, OpensChild, Finding, Notice, Result, Shown };
+  enum class Entry : std::uint32_t { Unwritten, OpensRoot, OpensChild, Finding, Notice, Result, Shown, Joined };
   struct Head;
   struct Record;
 
   void append(Entry entry, Section section, std::uint32_t index, std::string_view bytes);
 
-  Head* head_;
+  void map();
+
+  int file_ = -1;
+  Head* head_ = nullptr;
 };
 
 }  // namespace heddle

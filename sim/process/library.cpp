@@ -1,4 +1,6 @@
 // include/heddle/heddle.h: runs in this process, with the device reset in place between them.
+#include "process/library.h"
+
 #include <cxxabi.h>
 
 #include <cstring>
@@ -7,7 +9,6 @@
 #include "api/api.h"
 #include "base/digest.h"
 #include "base/refusal.h"
-#include "heddle/heddle.h"
 #include "process/session.h"
 #include "search/search.h"
 
@@ -20,6 +21,7 @@ struct Test {
   std::string arguments;
   Run* run = nullptr;  // while a body runs
   Report suspect;
+  bool isForeign = false;
 } test;
 
 // It is set before main(), perhaps before this file's own variables are.
@@ -29,7 +31,8 @@ std::function<void(const Report&)>& observer() {
 }
 
 Identity testIdentity() {
-  return {session().invocation().identity.program, static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput)};
+  return {test.isForeign ? 0 : session().invocation().identity.program,
+          static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput)};
 }
 
 bool isStrict() { return session().invocation().options.strict; }
@@ -55,22 +58,28 @@ class DeviceScope {
   DeviceScope(Device& device, Run& run) : device_(device), outer_(*device.follow(run)) {
     recover(device);
     device.state().nanoseconds = 0;
+    test.run = &run;
+    if (test.isForeign) return;
     device.allocations().openScope();
     device.modules().resetVariables();
     hostThread().device = 0;
-    test.run = &run;
   }
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope() {
     test.run = nullptr;
     device_.drain();
+    device_.follow(outer_);
+    if (test.isForeign) {
+      recover(device_);
+      return;
+    }
     device_.allocations().closeScope();
     device_.state() = outerState_;
     device_.memory().origins.numbering = outerNumbering_;
     hostThread().lastError = outerError_;
     hostThread().device = outerDevice_;
-    device_.follow(outer_);
+    hostThread().contexts = outerContexts_;
   }
 
  private:
@@ -79,6 +88,7 @@ class DeviceScope {
   const DeviceState outerState_ = device_.state();
   const Origins::Numbering outerNumbering_ = device_.memory().origins.numbering;
   const std::uint32_t outerDevice_ = hostThread().device;
+  const std::vector<Address> outerContexts_ = hostThread().contexts;
   const cudaError_t outerError_ = hostThread().lastError;
 };
 
@@ -88,7 +98,7 @@ class InPlaceRunner : public Runner {
     if (test.run != nullptr) throw BadInput("heddle::run, explore and shrink cannot be nested");
     device_.drain();
     device_.allocations().forEachLive([&](const Allocation& allocation) {
-      if (allocation.variable != nullptr) return;
+      if ((allocation.variable != nullptr && !test.isForeign) || allocation.kind == MemoryKind::Reserved) return;
       const unsigned char* bytes = bytesAt(allocation.base);
       outside_.emplace_back(allocation.base, std::vector(bytes, bytes + allocation.size));
     });
@@ -231,6 +241,19 @@ void fail(const std::string& message, const std::string& file, unsigned line) {
     if (!file.empty()) finding.locations.push_back({{.file = file, .line = line}, "checked here"});
     return finding;
   });
+}
+
+void beginForeignTest(const std::string& name) { test = {.name = name, .isForeign = true}; }
+
+Report searchAsAsked(const Options& options, const Body& body) {
+  if (options.verb == kShrink) return shrink(options.replay, body);
+  if (!options.replay.empty()) return replay(tokenForThisTest(options.replay), body);
+  if (options.verb == kRun)
+    return runOnce(options.seed ? Plan{options.machine, kRandom, {*options.seed}} : Plan{options.machine}, body);
+  if (options.strategy != kExhaustive) samplingStrategy(options.strategy);
+  InPlaceRunner runner(body);
+  Tally tally = newTally();
+  return explore(Exploration{options, runner, tally, {}});
 }
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {

@@ -8,7 +8,9 @@
 #include <iostream>
 
 #include "api/api.h"
+#include "base/command.h"
 #include "base/refusal.h"
+#include "base/words.h"
 #include "engine/counts.h"
 #include "process/interposing.h"
 #include "process/signals.h"
@@ -31,10 +33,15 @@ void Session::start(int count, char** arguments) {
     Device& device = programsDevice();
     if (options.gdb) device.memory().mappings.mirrorForDebugger();
     device.setStress(options.stress);
-    orders_.journal = std::make_unique<Journal>();
+    const std::optional<Briefing>& briefing = invocation_.briefing;
+    orders_.journal =
+        briefing ? std::make_unique<Journal>(briefing->journal) : std::make_unique<Journal>(invocation_.isLauncher);
     orders_.request = invocation_.request();
     supervised_ = (invocation_.byCommand || options.timeLimit > 0) && !options.gdb;
-    if (options.verb != kRun) {
+    isRoot_ = !briefing;
+    if (briefing) {
+      orders_.journal->noteJoined();
+    } else if (options.verb != kRun) {
       if (setjmp(orders_.start) == 0) superviseSearch(invocation_, orders_);  // NOLINT(cert-err52-cpp)
     } else if (supervised_) {
       superviseRun(invocation_, *orders_.journal);
@@ -42,6 +49,12 @@ void Session::start(int count, char** arguments) {
     beginRun(orders_.request);
   } catch (const BadInput& error) {
     stop(error.what());
+  }
+  const char* tests = std::getenv(kTestsVariable);
+  if (const Words words = splitWords(tests != nullptr ? tests : "");
+      words.size() == 2 && words[0] == std::to_string(getpid())) {
+    lendToTests();
+    refuseTo(std::atoi(words[1].c_str()));  // NOLINT(cert-err34-c)
   }
   installSignalHandlers();
   pthread_atfork(nullptr, nullptr, [] { session().forked(); });
@@ -51,8 +64,10 @@ void Session::beginRun(const Request& request) {
   process_ = getpid();
   plan_ = request.plan;
   auto run = std::make_unique<Run>(request, programsDevice());
-  run->observe(
-      [this](const Finding& finding, std::uint32_t index) { orders_.journal->noteFinding(section(), index, finding); });
+  run->observe([this](Finding finding, std::uint32_t index) {
+    if (invocation_.briefing) resolveHostLines(finding);  // the launcher has none of this process's code
+    orders_.journal->noteFinding(section(), index, finding);
+  });
   run->log.onNotice = [this](const std::string& text) { orders_.journal->noteNotice(section(), text); };
   watchOver(*run);
   if (invocation_.options.verb == kRun) programsDevice().expectJobs(run->jobs);
@@ -71,7 +86,19 @@ void Session::beginRun(const Request& request) {
   programsDevice().follow(*run);
   run_ = std::move(run);
   watchHostThreads();
-  section();
+  if (isRoot_) section();
+}
+
+int Session::runCommand(const Words& command) try {
+  const int status = heddle::runCommand(invocation_.given, command, *orders_.journal, orders_.request);
+  const Journal::Contents soFar = orders_.journal->read();
+  const std::string idle = "'" + command.front() + "' launched no kernel, so nothing was checked";
+  if (status == 0 && !soFar.wasJoined)
+    stop(idle + ": it was not built by heddle cc, and it loaded none of heddle's libraries");
+  if (soFar.result.launches == 0) run_->log.notice(idle + ".");
+  return status;
+} catch (const BadInput& error) {
+  stop(error.what());
 }
 
 void Session::reachForkPoint(const Holdings& atStart) {
@@ -95,6 +122,7 @@ Journal::Section Session::section() {
 void Session::forked() {
   process_ = getpid();
   isRoot_ = false;
+  isFork_ = true;
   section_.reset();
   run_->log.clear();
   looked_ = 0;
@@ -146,24 +174,26 @@ void Session::showNewFindings() {
   const std::set<std::string> before = shown_;
   const std::string text = textOfNew(tally.finish().findings, invocation_.presentation, shown_);
   for (const std::string& key : shown_) {
-    if (!before.contains(key)) orders_.journal->noteShown(key);
+    if (!before.contains(key) && (!invocation_.briefing || invocation_.briefing->sharesStderr()))
+      orders_.journal->noteShown(key);
   }
   printToStderr(text);
 }
 
-RunResult Session::closeSection(const std::string& refusal, const std::string& unfinished) {
+RunResult Session::closeSection(const std::string& refusal, const std::string& unfinished, bool keepsFailures) {
   RunResult result = run_->conclude();
   result.refusal = refusal;
   result.unfinished = unfinished;
   result.exit = deadEnd_ ? kExitFindings : 0;
   result.unlaunched = programsDevice().modules().unlaunched();
   if (orders_.request.counts) result.counts = takeCounts(programsDevice().modules().outlines());
-  if (invocation_.options.verb == kRun) {
+  if (invocation_.options.verb == kRun || invocation_.briefing) {
     // Only this process has the libraries that it has loaded since it began.
     std::ranges::for_each(result.findings, resolveHostLines);
     result.suppressions = invocation_.suppressions.entries();
   }
   RunResult written = result;
+  if (!keepsFailures && fails(result)) written.findings.clear();
   written.ofTests = ofTests_.ofTests;
   if (!ofTests_.shrunk.empty())
     std::tie(written.story, written.shrunk, written.deviations) =
@@ -177,9 +207,11 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   return result;
 }
 
+bool Session::fails(const RunResult& result) { return invocation_.newTally().add(result, plan_, 0, false); }
+
 std::string Session::unmetRequest() const {
   for (const std::string& pattern : invocation_.options.kernels) {
-    if (!programsDevice().modules().hasKernelLike(pattern))
+    if (!invocation_.isLauncher && !programsDevice().modules().hasKernelLike(pattern))
       return "--kernel '" + pattern + "' names no kernel of the program";
   }
   return invocation_.testToken ? replayRefusal_ : "";
@@ -197,12 +229,17 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
   finished_ = true;
   device.flushOutput();
   // A child's buffers may hold what its parent will print.
-  if (isRoot_) std::cout.flush(), std::fflush(nullptr);
+  if (!isFork_) std::cout.flush(), std::fflush(nullptr);
 
   const bool leavesWork =
       hasIssued && !deadEnd_ && refusal.empty() && (Launch::current() != nullptr || device.streams().waiting() != 0);
-  closeSection(isRoot_ && refusal.empty() ? unmetRequest() : refusal,
-               leavesWork ? describeEnding(ending) + " before the device had finished its work" : "");
+  const RunResult result =
+      closeSection(isRoot_ && refusal.empty() ? unmetRequest() : refusal,
+                   leavesWork ? describeEnding(ending) + " before the device had finished its work" : "");
+  // Whoever started this process, such as ctest, must see it fail.
+  if (invocation_.briefing && !isFork_ && invocation_.options.verb == kRun && ending >= 0 && refusal.empty() &&
+      fails(result))
+    return kExitFindings;
   return isRoot_ && !supervised_ ? reportRun(invocation_, *orders_.journal, ending) : std::nullopt;
 }
 
@@ -219,9 +256,11 @@ void Session::afterFailedExec() {
 }
 
 void Session::stop(const std::string& refusal) {
+  if (refusals_ >= 0 && !refusal.empty()) dup2(refusals_, STDERR_FILENO), printToStderr("\n");
   if (!run_) {
     invocation_.files.deliverRefusal(refusal);
-  } else if (!refusal.empty() && (finished_ || !isRoot_)) {
+  } else if (!refusal.empty() &&
+             (finished_ || isFork_ || (invocation_.briefing && !invocation_.briefing->sharesStderr()))) {
     printRefusal(refusal);
   }
   leave(finish(0, false, refusal).value_or(refusal.empty() ? kExitFindings : kExitRefused));
@@ -245,13 +284,13 @@ void Session::noteTestFindings(std::vector<Finding> findings) {
   }
 }
 
-Report Session::takeFindings() {
+Report Session::takeFindings(bool keeps) {
   if (!underTests_) return {};
   Device& device = programsDevice();
   device.drain();
   recover(device);
   Tally own = invocation_.newTally();
-  own.add(closeSection("", ""), plan_, 0, false);
+  own.add(closeSection("", "", keeps), plan_, 0, false);
   section();
   Report report = own.finish();
   for (const Finding& finding : report.findings) orders_.journal->noteShown(shownAs(finding));

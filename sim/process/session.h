@@ -19,11 +19,17 @@ class Session {
   // Whether another process will report, however this one ends.
   bool isSupervised() const { return supervised_; }
 
+  // For the launcher. Returns the command's status.
+  int runCommand(const Words& command);
+
   // For the test library.
   Invocation& invocation() { return invocation_; }
   void lendToTests();
-  // The findings of the program's own run since the last call.
-  Report takeFindings();
+  // For tests that capture stderr, and would lose a refusal with the process.
+  void refuseTo(int file) { refusals_ = file; }
+  // The findings of the program's own run since the last call. Unless it `keeps` them, those that fail leave its
+  // report.
+  Report takeFindings(bool keeps = true);
   // Applies the options that hold for every run in this process.
   void watchOver(Run& run);
   void noteTestReplayed(const Report& report);
@@ -38,8 +44,9 @@ class Session {
   Journal::Section section();
   // What the options asked for, and the run has not had. It is empty if there is nothing.
   std::string unmetRequest() const;
-  RunResult closeSection(const std::string& refusal, const std::string& unfinished);
+  RunResult closeSection(const std::string& refusal, const std::string& unfinished, bool keepsFailures = true);
   void showNewFindings();
+  bool fails(const RunResult& result);
 
   Invocation invocation_;
   ChildOrders orders_;
@@ -50,7 +57,9 @@ class Session {
   std::size_t looked_ = 0;          // how many findings of the log have been considered for showing
   std::uint64_t issuedAtFork_ = 0;  // a forked child runs no work unless it has issued some
   pid_t process_ = 0;
-  bool isRoot_ = true;
+  int refusals_ = -1;
+  bool isRoot_ = true;  // the first process of the run
+  bool isFork_ = false;
   bool supervised_ = false;
   bool finished_ = false;
   bool underTests_ = false;

@@ -12,8 +12,8 @@ void finishWith(int own) {
 
 // glibc passes a constructor the program's arguments.
 [[gnu::constructor]] void startSession(int count, char** arguments) {
-  // This finds the link to libheddle itself. From then on the name means it, even where a real driver is installed.
-  dlopen("libcuda.so.1", RTLD_LAZY);
+  // From here on the name means heddle's, even where a real driver is installed.
+  dlopen(privateFile("libraries/libcuda.so.1").c_str(), RTLD_LAZY);
   session().start(count, arguments);
   on_exit([](int own, void*) { finishWith(own); }, nullptr);
   std::at_quick_exit([] { finishWith(0); });

@@ -74,7 +74,7 @@ std::pair<Ending, bool> watch(pid_t child, Gauge& gauge, double timeLimit) {
 }  // namespace
 
 std::optional<int> reportRun(Invocation& invocation, const Journal& journal, Ending ending, bool isLate) {
-  auto [result, rootIsOpen, shown] = journal.read();
+  auto [result, rootIsOpen, shown, wasJoined] = journal.read();
   const bool ownRefusal = !result.refusal.empty();
   const std::optional<Token>& token = invocation.token;
   // A token that was given for a bad exit repeats that finding too.
@@ -96,13 +96,14 @@ std::optional<int> reportRun(Invocation& invocation, const Journal& journal, End
   tally.add(std::move(result), invocation.request().plan, 0, false);
   Report report = tally.finish();
   if (token) judgeReplay(*token, report, invocation.options.strict);
+  passOutwards(report);
   const int verdict = invocation.files.deliver(report, invocation.presentation,
                                                toText(report, invocation.presentation, std::move(shown)));
   // A signal keeps its own status, unless there is more to say than that it came. One that was sent to stop the
   // program always does.
   if (isLate) return verdict;
   // Tests have a status of their own for that.
-  if (onlyTestsFail && verdict == kExitFindings && ending > 0) return std::nullopt;
+  if (onlyTestsFail && !journal.isForCommand() && verdict == kExitFindings && ending > 0) return std::nullopt;
   if (verdict == 0 || wasAsked || (ending < 0 && verdict == kExitRefused && !ownRefusal)) return std::nullopt;
   return verdict;
 }
@@ -163,6 +164,7 @@ void superviseSearch(Invocation& invocation, ChildOrders& orders) {
   }
   std::signal(SIGPIPE, SIG_IGN);
   if (isatty(STDERR_FILENO) != 0) printToStderr(kClearLine);
+  passOutwards(report);
   Report shown = report;
   for (const Family& family : familiesOf(report.findings)) {
     if (token && std::ranges::count(family.all, report.shrunk, &Finding::replay) != 0)

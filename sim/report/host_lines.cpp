@@ -4,10 +4,12 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <link.h>
 
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "base/addresses.h"
@@ -46,12 +48,24 @@ bool isInRuntime(std::uintptr_t address) {
          object == objectOf(reinterpret_cast<void*>(&gnu_get_libc_version));
 }
 
+void ignore(void* /*data*/, const char* /*message*/, int /*error*/) {}
+
+// A state knows only the libraries that were loaded when it was first used.
+backtrace_state* stateFor(std::uintptr_t address) {
+  static backtrace_state* state = nullptr;
+  static auto& known = *new std::set<Address>;
+  Dl_info place{};
+  link_map* object = nullptr;
+  dladdr1(pointerTo(address), &place, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  if (state != nullptr && (object == nullptr || known.contains(object->l_addr))) return state;
+  dl_iterate_phdr([](dl_phdr_info* one, std::size_t, void*) { return known.insert(one->dlpi_addr), 0; }, nullptr);
+  return state = backtrace_create_state(nullptr, 0, ignore, nullptr);
+}
+
 const std::vector<SourceLine>& linesAt(std::uintptr_t address) {
-  const auto ignore = [](void*, const char*, int) {};
-  static backtrace_state* const state = backtrace_create_state(nullptr, 0, ignore, nullptr);
   static auto& cache = *new std::map<std::uintptr_t, std::vector<SourceLine>>;
   const auto [entry, isNew] = cache.try_emplace(address);
-  if (isNew && !isInRuntime(address)) backtrace_pcinfo(state, address - 1, addLine, ignore, &entry->second);
+  if (isNew && !isInRuntime(address)) backtrace_pcinfo(stateFor(address), address - 1, addLine, ignore, &entry->second);
   return entry->second;
 }
 

@@ -53,8 +53,8 @@ void Suppressions::Rule::add(const std::string& word) {
   }
 }
 
-void Suppressions::read(const std::string& path) {
-  const auto lines = readLines(path);
+void Suppressions::read(const std::string& path, const std::string& directory) {
+  const auto lines = readLines(std::filesystem::path(directory) / path);
   if (!lines) throw BadInput(fmt::format("cannot read the suppression file '{}'", path));
   unsigned number = 0;
   for (std::string line : *lines) {

@@ -7,7 +7,7 @@ namespace heddle {
 class Suppressions {
  public:
   // Throws BadInput, naming the line.
-  void read(const std::string& path);
+  void read(const std::string& path, const std::string& directory = "");
   // Also marks the entries that match as used.
   bool accept(const Finding& finding);
   bool wouldAccept(const Finding& finding) const;

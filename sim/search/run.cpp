@@ -53,7 +53,8 @@ RunResult Run::conclude() {
                    .notices = log.notices(),
                    .sawStale = sawStale,
                    .steps = steps,
-                   .longestStall = longestStall};
+                   .longestStall = longestStall,
+                   .launches = launches};
   if (path_ != nullptr) {
     if (std::ranges::any_of(checkers, &Checker::sawUnorderedTransfer))
       path_->noteGap("a copy, or a plain access by the host, could come on either side of another access");

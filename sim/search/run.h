@@ -35,6 +35,7 @@ struct RunResult {
   std::vector<Finding> ofTests;  // what has failed them, in runs of their own
   std::vector<std::string> unlaunched;
   std::map<std::string, FileCounts> counts;
+  std::uint64_t launches = 0;
 };
 
 class Story;

@@ -38,7 +38,7 @@ auto fields(Suppression& x) { return std::tie(x.file, x.line, x.text, x.used); }
 auto fields(RunResult& x) {
   return std::tie(x.findings, x.notices, x.suppressions, x.refusal, x.unfinished, x.output, x.exit, x.sawStale,
                   x.interrupted, x.seconds, x.steps, x.longestStall, x.path, x.deviations, x.story, x.shrunk, x.ofTests,
-                  x.unlaunched, x.counts);
+                  x.unlaunched, x.counts, x.launches);
 }
 template <class A, class B>
 auto fields(std::pair<A, B>& x) {
@@ -122,6 +122,8 @@ Message unpack(std::string_view bytes) {
 template std::string pack(Request);
 template std::string pack(RunResult);
 template std::string pack(Finding);
+template std::string pack(std::vector<std::string>);
+template std::vector<std::string> unpack(std::string_view);
 template Finding unpack(std::string_view);
 template Request unpack(std::string_view);
 template RunResult unpack(std::string_view);

@@ -5,7 +5,7 @@
 
 namespace heddle {
 
-// For Request, RunResult and Finding.
+// For Request, RunResult, Finding and a vector of strings.
 template <class Message>
 std::string pack(Message message);
 template <class Message>

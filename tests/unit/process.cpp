@@ -16,7 +16,7 @@ TEST(Journal, KeepsWhatAnOpenSectionFound) {
   EXPECT_TRUE(journal.read().rootIsOpen);
   journal.close(root, {.findings = {{.message = "final"}}, .steps = 9});
 
-  const auto [result, rootIsOpen, shown] = journal.read();
+  const auto [result, rootIsOpen, shown, wasJoined] = journal.read();
   EXPECT_FALSE(rootIsOpen);
   EXPECT_EQ(result.steps, 9U);
   ASSERT_EQ(result.findings.size(), 2U);

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "ptx/parse.h"
+#include "syntax/parse.h"
 
 namespace {
 

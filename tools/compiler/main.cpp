@@ -1,4 +1,4 @@
-// heddle-lower: the device half of heddle cc. Only the driver, the wide engine and the tests of each pass run it.
+// heddle-lower: the device half of heddle cc. Only the driver, libheddle and the tests of each pass run it.
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/InitLLVM.h>
@@ -6,12 +6,17 @@
 
 #include <fstream>
 
+#include "base/programs.h"
+#include "base/refusal.h"
+#include "base/source.h"
 #include "emit/emit.h"
 #include "expand/expand.h"
+#include "image/images.h"
 #include "instrument/counters.h"
 #include "instrument/instrument.h"
 #include "ir/native.h"
 #include "ptx/translate.h"
+#include "syntax/parse.h"
 #include "widen/widen.h"
 
 namespace heddle::lower {
@@ -48,6 +53,35 @@ constexpr std::array kPasses{Pass{"retarget", retarget},
                              Pass{"instrument", instrument},
                              Pass{"publish", publishVisibly}};
 
+int lower(Unit& unit, const std::string& output, llvm::StringRef last) {
+  for (const auto& [name, run] : kPasses) {
+    run(unit);
+    if (name != last) continue;
+    unit.module.print(llvm::outs(), nullptr);
+    return unit.failed ? 1 : 0;
+  }
+  if (!unit.failed) emit(unit, output);
+  return unit.failed ? 1 : 0;
+}
+
+// Lists the sources that it has read in a file beside the output, because their comments may accept findings.
+int load(const std::filesystem::path& image, Settings settings, const std::string& output, llvm::StringRef last) try {
+  llvm::LLVMContext context;
+  llvm::Module module("module", context);
+  settings.isLoaded = true;
+  unpack(readFile(image), image.parent_path(), module, settings);
+  Unit unit(module, settings);
+  const int status = lower(unit, output, last);
+  if (last.empty()) std::ofstream(output + ".inputs") << llvm::join(sourcesRead(), "\n");
+  return status;
+} catch (const ptx::Invalid& problem) {
+  llvm::errs() << "error: " << problem.what() << '\n';
+  return 1;
+} catch (const ptx::Unsupported& feature) {
+  llvm::errs() << "cannot simulate " << feature.what() << '\n';
+  return kExitRefused;
+}
+
 }  // namespace
 }  // namespace heddle::lower
 
@@ -68,7 +102,18 @@ int main(int count, char** arguments) {
   cl::list<unsigned> block("heddle-widen", cl::CommaSeparated,
                            cl::desc("The input is an excerpt, for blocks of this shape"));
   cl::opt<std::string> processor("heddle-processor");
+  cl::opt<bool> packs("heddle-pack", cl::desc("Write the text that stands in for PTX"));
+  cl::opt<bool> loads("heddle-load", cl::desc("The input is a module's image, and the output a shared library"));
   cl::ParseCommandLineOptions(count, arguments);
+  const Settings settings{library,
+                          architecture,
+                          relocatable,
+                          !unfused,
+                          debug,
+                          flush,
+                          layouts.empty() ? "" : heddle::readFile(layouts.getValue())};
+  chooseProcessor(processor);
+  if (loads) return load(input.getValue(), settings, output, last);
 
   llvm::LLVMContext context;
   llvm::SMDiagnostic problem;
@@ -77,8 +122,8 @@ int main(int count, char** arguments) {
     problem.print("heddle-lower", llvm::errs());
     return 1;
   }
-  Unit unit(*module, {library, architecture, relocatable, !unfused, debug, flush, layouts});
-  chooseProcessor(processor);
+  if (packs) return std::ofstream(output) << pack(*module, settings) << std::flush ? 0 : 1;
+  Unit unit(*module, settings);
   if (block.size() == 3) {
     const bool hasWideForm = widen(unit, {block[0], block[1], block[2]}, last);
     if (!last.empty()) {
@@ -90,12 +135,5 @@ int main(int count, char** arguments) {
     }
     return unit.failed ? 1 : 0;
   }
-  for (const auto& [name, run] : kPasses) {
-    run(unit);
-    if (name != last) continue;
-    module->print(llvm::outs(), nullptr);
-    return unit.failed ? 1 : 0;
-  }
-  if (!unit.failed) emit(unit, output);
-  return unit.failed ? 1 : 0;
+  return lower(unit, output, last);
 }

@@ -12,12 +12,13 @@ namespace {
 constexpr std::string_view kUsage = R"(heddle runs CUDA on a CPU, and finds its races, hangs and memory errors.
 
   heddle cc [nvcc's flags] FILE... [-o OUT]                  compile and link, as nvcc does
-  heddle run     [OPTION...] PROGRAM|FILE.cu [-- ARG...]     one schedule
-  heddle explore [OPTION...] PROGRAM|FILE.cu [-- ARG...]     many schedules
-  heddle shrink  --replay TOKEN PROGRAM|FILE.cu [-- ARG...]  the simplest schedule that still fails
+  heddle run     [OPTION...] COMMAND|FILE.cu [-- ARG...]     one schedule
+  heddle explore [OPTION...] COMMAND|FILE.cu [-- ARG...]     many schedules
+  heddle shrink  --replay TOKEN COMMAND|FILE.cu [-- ARG...]  the simplest schedule that still fails
   heddle fix     [OPTION...] FILE.cu [-- ARG...]             the smallest patch that it can verify
   heddle merge   [OPTION...] REPORT.json...                  one report from those of several shards
 
+A COMMAND is a program that heddle cc built, or any other, such as python or ctest.
 `heddle run --help` lists the options. The exit status is 66 for an error finding, and 125 if heddle could not do its job.
 )";
 
@@ -40,7 +41,8 @@ int dispatch(const std::string& verb, const Words& words) {
   const Build build = parseNvccFlags(words);
   if (!compile(build)) return kExitRefused;
   if (build.run && !build.dryRun)
-    replaceWith(Words{requireOurs(build.output.empty() ? "a.out" : build.output)} + build.runArguments);
+    replaceWith(Words{std::filesystem::path(".") / (build.output.empty() ? "a.out" : build.output)} +
+                build.runArguments);
   return 0;
 }
 

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
-
-#include <csignal>
+#include <unistd.h>
 
 #include "base/command.h"
 #include "base/refusal.h"
@@ -13,22 +12,48 @@
 namespace heddle {
 namespace {
 
-volatile pid_t child = 0;
+std::string pathToRun(const std::string& path) { return path.find('/') == std::string::npos ? "./" + path : path; }
 
-int runInForeground(const Words& command) {
-  child = spawn(command);
-  struct sigaction action{};
-  action.sa_flags = SA_SIGINFO;
-  // What the terminal sends has reached the child too.
-  action.sa_sigaction = [](int signal, siginfo_t* details, void*) {
-    if (details->si_code != SI_KERNEL || signal == SIGHUP) kill(child, signal);
+bool isOurs(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  const std::string contents = readFile(path);
+  // All of its CUDA may be in one of its shared libraries.
+  const auto loadsIt = [&] {
+    return await(spawn({"sh", "-c", R"(ldd -- "$0" 2>&1 | grep -q 'libheddle\.so')", pathToRun(path)})) == 0;
   };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
-  return await(child);
+  return contents.starts_with("\177ELF") &&
+         (contents.find(std::string_view("libheddle.so\0", 13)) != std::string::npos || loadsIt());
+}
+
+// The words that start a program or a command which is built already.
+Words commandFor(const std::string& given) {
+  if (isOurs(given)) return {pathToRun(given)};
+  const bool isOnPath = given.find('/') == std::string::npos && !findProgram(given).empty();
+  if (!isOnPath) readFile(given);  // throws, naming the cause
+  if (!isOnPath && access(given.c_str(), X_OK) != 0)
+    throw BadInput(fmt::format("'{}' was not built by heddle cc, and is no command", given));
+  return {privateFile(kLauncher), isOnPath ? given : pathToRun(given)};
+}
+
+// All that follows a command is its own, unless a -- says where that begins. The command may come after the -- too.
+Words withArgumentsApart(Verb verb, Words words) {
+  Options options{.verb = verb};
+  try {
+    parseOptions(options, words);
+  } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): it may be about the command's own options
+  }
+  const auto dashes = std::ranges::find(words, "--");
+  if (options.operands.empty() && !options.arguments.empty()) std::iter_swap(dashes, dashes + 1);
+  if (dashes != words.end() || options.operands.empty() || verb == kFix) return words;
+  const std::string& first = options.operands.front();
+  const auto command = std::ranges::find(words, first);
+  if (words.end() - command > 1 && !first.starts_with('-') && !isSource(first) && !isOurs(first))
+    words.insert(command + 1, "--");
+  return words;
 }
 
 int start(const Options& options, const Words& words, const ReportFiles& files) {
-  if (options.operands.size() != 1) throw BadInput("name one PROGRAM or FILE.cu; its own arguments go after --");
+  if (options.operands.size() != 1) throw BadInput("name one COMMAND or FILE.cu; its own arguments go after --");
   // Bad input is refused before any time goes into compiling.
   if (!options.replay.empty()) decodeToken(options.replay);
   if (options.strategy != kExhaustive) samplingStrategy(options.strategy);
@@ -37,7 +62,8 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
   if (!isSource(given) && !(options.includes.empty() && options.macros.empty() && options.compiler.empty()))
     throw BadInput(fmt::format("-I, -D and --nvcc-flags are for a FILE.cu, and '{}' is built already", given));
   std::optional<Scratch> scratch;
-  Words program{isSource(given) ? scratch.emplace().file("program") : requireOurs(given)};
+  Words program = isSource(given) ? Words{scratch.emplace().file("program")} : commandFor(given);
+  if (options.gdb && program.size() > 1) throw BadInput("--gdb needs a program that heddle cc built, or a FILE.cu");
   if (scratch && !compile(buildOf(options, program.front()))) {
     files.writeRefusal(fmt::format("'{}' does not compile", given));
     return kExitRefused;
@@ -73,21 +99,8 @@ void announce(Verb verb, const std::string& given, const Words& words) {
   if (verb != kRun) setenv(kBindingVariable, std::string(kBindingValue).c_str(), 0);
 }
 
-std::string requireOurs(const std::string& path) {
-  const std::string contents = readFile(path);
-  std::string program = path.find('/') == std::string::npos ? "./" + path : path;
-  // All of its CUDA may be in one of its shared libraries.
-  const auto loadsIt = [&] {
-    return await(spawn({"sh", "-c", R"(ldd -- "$0" 2>&1 | grep -q 'libheddle\.so')", program})) == 0;
-  };
-  if (!contents.starts_with("\177ELF") ||
-      (contents.find(std::string_view("libheddle.so\0", 13)) == std::string::npos && !loadsIt())) {
-    throw BadInput(fmt::format("'{}' was not built by heddle cc, so heddle cannot check it", path));
-  }
-  return program;
-}
-
-int simulate(Verb verb, const Words& words) {
+int simulate(Verb verb, const Words& given) {
+  const Words words = withArgumentsApart(verb, given);
   Options options{.verb = verb};
   std::string complaint;
   try {

@@ -7,7 +7,7 @@
 namespace heddle {
 
 // It reads the options of fix too. run, explore and shrink only start the program: libheddle, inside it, does the work.
-int simulate(Verb verb, const Words& words);
+int simulate(Verb verb, const Words& given);
 int merge(const Words& words);
 // heddle fix, once its options have been read.
 int mend(const Options& options, const Words& words, const ReportFiles& files);
@@ -16,8 +16,5 @@ int mend(const Options& options, const Words& words, const ReportFiles& files);
 Build buildOf(const Options& options, const std::string& program);
 // Tells the next program that is started what to do.
 void announce(Verb verb, const std::string& given, const Words& words);
-
-// The path by which to start a program, if heddle cc built it.
-std::string requireOurs(const std::string& path);
 
 }  // namespace heddle

@@ -10,7 +10,6 @@ __HEDDLE_ENUM(cudaGLDeviceList, cudaGLDeviceListAll = 1, cudaGLDeviceListCurrent
   X(GraphExternalSemaphores##kind##NodeGetParams, (cudaGraphNode_t, cudaExternalSemaphore##kind##NodeParams*)) \
   X(GraphExternalSemaphores##kind##NodeSetParams, (cudaGraphNode_t, const cudaExternalSemaphore##kind##NodeParams*)) \
   X(GraphExecExternalSemaphores##kind##NodeSetParams, (cudaGraphExec_t, cudaGraphNode_t, const cudaExternalSemaphore##kind##NodeParams*))
-#define __HEDDLE_LOAD_OPTIONS cudaJitOption*, void**, unsigned, cudaLibraryOption*, void**, unsigned
 
 #define __HEDDLE_RUNTIME_REFUSED(X) \
   /* Other processes and other kinds of device. */ \
@@ -52,12 +51,8 @@ __HEDDLE_ENUM(cudaGLDeviceList, cudaGLDeviceListAll = 1, cudaGLDeviceListCurrent
   X(MemRangeGetAttributes, (void**, size_t*, cudaMemRangeAttribute*, size_t, const void*, size_t)) \
   X(MemDiscardBatchAsync, (void**, size_t*, size_t, unsigned long long, cudaStream_t)) \
   X(MemDiscardAndPrefetchBatchAsync, (void**, size_t*, size_t, cudaMemLocation*, size_t*, size_t, unsigned long long, cudaStream_t)) \
-  /* Compiled modules, and the driver's own tables and logs. */ \
-  X(LibraryLoadData, (cudaLibrary_t*, const void*, __HEDDLE_LOAD_OPTIONS)) X(LibraryLoadFromFile, (cudaLibrary_t*, const char*, __HEDDLE_LOAD_OPTIONS)) \
-  X(LibraryUnload, (cudaLibrary_t)) X(LibraryGetKernel, (cudaKernel_t*, cudaLibrary_t, const char*)) \
-  X(LibraryGetGlobal, (void**, size_t*, cudaLibrary_t, const char*)) X(LibraryGetManaged, (void**, size_t*, cudaLibrary_t, const char*)) \
-  X(LibraryGetUnifiedFunction, (void**, cudaLibrary_t, const char*)) X(LibraryGetKernelCount, (unsigned*, cudaLibrary_t)) \
-  X(LibraryEnumerateKernels, (cudaKernel_t*, unsigned, cudaLibrary_t)) X(GetExportTable, (const void**, const cudaUUID_t*)) \
+  /* The driver's own tables and logs. */ \
+  X(LibraryGetUnifiedFunction, (void**, cudaLibrary_t, const char*)) X(GetExportTable, (const void**, const cudaUUID_t*)) \
   X(DeviceRegisterAsyncNotification, (int, cudaAsyncCallback, void*, cudaAsyncCallbackHandle_t*)) \
   X(DeviceUnregisterAsyncNotification, (int, cudaAsyncCallbackHandle_t)) \
   X(LogsRegisterCallback, (cudaLogsCallback_t, void*, cudaLogsCallbackHandle*)) X(LogsUnregisterCallback, (cudaLogsCallbackHandle)) \

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Verifier.h>
 
+#include "base/installation.h"
 #include "base/programs.h"
 #include "ir/native.h"
 
@@ -30,13 +31,20 @@ void verify(const Unit& unit) {
     report_fatal_error("heddle made invalid code; this is a bug in heddle", false);
 }
 
+// From the object beside it.
+void linkShared(Unit& unit, const std::string& path) {
+  unit.failed = unit.failed || await(spawn({toolOfLlvm("ld.lld"), "-shared", "-z", "noexecstack", path + ".o",
+                                            installation() / "lib/libheddle.so", "-o", path})) != 0;
+  std::remove((path + ".o").c_str());
+}
+
 }  // namespace
 
 void emitLibrary(Unit& unit, const std::string& path) {
   verify(unit);
   for (Function& function : unit.module) splitLongBlocks(function);
   writeObject(unit, path + ".o", true);
-  unit.failed = unit.failed || await(spawn({"ld", "-shared", "-z", "noexecstack", path + ".o", "-o", path})) != 0;
+  linkShared(unit, path);
 }
 
 void emit(Unit& unit, const std::string& path) {
@@ -60,7 +68,8 @@ void emit(Unit& unit, const std::string& path) {
   for (Function& function : unit.module) {
     if (huge) splitLongBlocks(function);
   }
-  writeObject(unit, path, !unit.settings.debug && !huge);
+  writeObject(unit, unit.settings.isLoaded ? path + ".o" : path, !unit.settings.debug && !huge);
+  if (unit.settings.isLoaded) linkShared(unit, path);
 }
 
 }  // namespace heddle::lower

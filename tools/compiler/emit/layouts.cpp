@@ -1,14 +1,12 @@
 #include "emit/layouts.h"
 
-#include "base/programs.h"
-
 using namespace llvm;
 
 namespace heddle::lower {
 
 Layouts::Layouts(Unit& unit) : tables_(unit.tables) {
   if (unit.settings.layouts.empty()) return;
-  listed_ = std::move(*cantFail(json::parse(readFile(unit.settings.layouts))).getAsObject());
+  listed_ = std::move(*cantFail(json::parse(unit.settings.layouts)).getAsObject());
 }
 
 Constant* Layouts::tableOf(const json::Object* layout, ArrayRef<std::uint64_t> offsets) {

@@ -5,6 +5,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "abi/image.h"
 #include "emit/emit.h"
 #include "emit/layouts.h"
 #include "ir/environment.h"
@@ -250,15 +251,16 @@ void publish(Unit& unit) {
        tables.list({unit.addressTaken.begin(), unit.addressTaken.end()}), describePaddings(unit),
        tables.list(unit.outlines), tables.number(32, unit.settings.debug ? 1 : 0)},
       false);
-  table->setName(moduleSymbol());
+  table->setName(unit.settings.isLoaded ? kLoadedModule : moduleSymbol());
   table->setLinkage(GlobalValue::ExternalLinkage);
-  table->setVisibility(GlobalValue::HiddenVisibility);
+  if (!unit.settings.isLoaded) table->setVisibility(GlobalValue::HiddenVisibility);
 
   // The host has functions of the same names.
   for (Function& function : unit.module) {
     if (!isBuiltIn(function.getName())) function.setName("__heddle_device." + function.getName());
     if (!function.hasLocalLinkage()) function.setDSOLocal(false);
   }
+  if (unit.settings.isLoaded) return;
   Function* constructor = Function::Create(FunctionType::get(llvm::Type::getVoidTy(unit.module.getContext()), false),
                                            GlobalValue::InternalLinkage, "__heddle_constructor", unit.module);
   Builder builder(BasicBlock::Create(unit.module.getContext(), "", constructor));

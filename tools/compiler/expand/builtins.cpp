@@ -34,7 +34,7 @@ void refuseUses(Function& function, const Twine& feature) {
 // Libraries spell __grid_constant__ through a macro of their own, which is empty under clang.
 bool mentionsGridConstant(const Function& kernel) {
   const DISubprogram* text = kernel.getSubprogram();
-  if (text == nullptr) return true;
+  if (text == nullptr || text->getUnit()->getProducer() == "heddle") return true;  // PTX can take any one's address
   const std::vector<std::string>& lines = linesOf({text->getFilename().str(), text->getDirectory().str()});
   if (text->getLine() - 1 >= lines.size()) return true;
   const auto end = lines.begin() + std::clamp<unsigned>(text->getScopeLine(), text->getLine(), lines.size());

@@ -19,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 using enum Build::Goal;
 
+std::string clang() { return toolOfLlvm("clang"); }
+
 class Driver {
  public:
   explicit Driver(const Build& build) : build_(build) {}
@@ -34,8 +36,8 @@ class Driver {
       }
     }
     if (build_.goal == DeviceLink)
-      return execute({HEDDLE_CLANG, "-x", "c", "-c", "/dev/null", "-o",
-                      outputOr("a_dlink.o")});  // the final link resolves device code
+      return execute(
+          {clang(), "-x", "c", "-c", "/dev/null", "-o", outputOr("a_dlink.o")});  // the final link resolves device code
     if (build_.goal == Archive) return execute(Words{build_.archiver, "rcs", outputOr("a.a")} + objects);
     return build_.goal > SharedLibrary || link(objects);
   }
@@ -70,8 +72,8 @@ class Driver {
 
   Words frontEnd(const std::string& input) const {
     const std::string language = languageOf(input);
-    Words command{HEDDLE_CLANG,         "-x",        language,      input, "-Qunused-arguments",
-                  "-gline-tables-only", "-gdwarf-4", "-D__HEDDLE__", "-fsigned-char"};
+    Words command{clang(),     "-x",           language,       input, "-Qunused-arguments", "-gline-tables-only",
+                  "-gdwarf-4", "-D__HEDDLE__", "-fsigned-char"};
     // Clang has many warnings that nvcc lacks, and makes errors of some.
     command += {"-Wno-everything", "-Wdeprecated-declarations", "-W#warnings"};
     if (language != "c") command.push_back("-std=" + build_.standard);
@@ -116,7 +118,11 @@ class Driver {
       if (languageOf(input) != "cuda" || !flag.starts_with("-W") || flag.starts_with("-Wno-") || flag.find(',') == 3)
         command.push_back(flag);
     }
-    command += build_.dependencies;
+    return command + dependencyFlags(target);
+  }
+
+  Words dependencyFlags(const std::string& target) const {
+    Words command = build_.dependencies;
     const auto lacks = [&](const char* flag) {
       return !build_.dependencies.empty() && std::ranges::count(build_.dependencies, flag) == 0;
     };
@@ -139,10 +145,12 @@ class Driver {
   }
 
   bool translate(const std::string& input, Words& objects) {
-    const std::string target = outputOr(fs::path(input).stem().string() + ".o");
+    const bool packs = build_.goal == Image;
+    const std::string target = outputOr(fs::path(input).stem().string() + (packs ? build_.imageSuffix : ".o"));
     Words host = hostPass(input, target);
     if (build_.goal == Preprocessed || build_.goal == Dependencies) return execute(host += {"-E", "-o", outputOr("-")});
     const bool isCuda = languageOf(input) == "cuda";
+    if (packs && !isCuda) throw BadInput(fmt::format("'{}' has no device code; use -x cu", input));
     const std::string hostObject = build_.goal == Objects && !isCuda ? target : scratch_.file(".o");
     host += Words{"-c", "-o", hostObject} + listSources();
     if (!isCuda) {
@@ -154,18 +162,20 @@ class Driver {
                                fmt::join(build_.includes + build_.preprocessor, " ")));
     setenv(kModuleVariable, fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
     const Words both{"-fuse-cuid=none", "-Xclang", fmt::format("-cuid={:x}", identity)};
-    const std::string deviceObject = scratch_.file(".o");
+    const std::string deviceObject = packs ? target : scratch_.file(".o");
     std::string messages;
     bool succeeded = false;
     // One error may hide another, so this can take several rounds.
     MendedSources mended(build_.texts);
     do {
       const Words extra = both + mended.flags(scratch_);
-      succeeded = compileBoth(input, host + extra, extra, deviceObject, messages);
+      succeeded = compileBoth(input, packs ? Words{"true"} : host + extra,
+                              packs ? extra + dependencyFlags(target) : extra, deviceObject, messages);
     } while (!succeeded && mended.mend(messages));
     if (!build_.isQuiet) printToStderr(messages + explain(messages));
     objects += {hostObject, deviceObject};
-    return succeeded && (build_.goal != Objects || execute({"ld", "-r", hostObject, deviceObject, "-o", target}));
+    return succeeded &&
+           (build_.goal != Objects || execute({toolOfLlvm("ld.lld"), "-r", hostObject, deviceObject, "-o", target}));
   }
 
   // The passes run side by side. They mostly say the same things, so the messages are those of one.
@@ -201,6 +211,7 @@ class Driver {
                 "-heddle-layouts=" + layouts,
                 fmt::format("-heddle-architecture={}", build_.architecture)};
     if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
+    if (build_.goal == Image) lower.emplace_back("-heddle-pack");
     if (build_.unfused) lower.emplace_back("-heddle-unfused");
     if (flushes()) lower.emplace_back("-heddle-flush");
     if (build_.debugDevice) {
@@ -215,11 +226,10 @@ class Driver {
   }
 
   bool link(const Words& objects) {
-    Words command{HEDDLE_CLANG, "--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option",
-                  "-o",         outputOr("a.out")};
+    Words command{clang(), "--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option",
+                  "-o",    outputOr("a.out")};
     if (build_.goal == SharedLibrary) command.emplace_back("-shared");
-    if (const fs::path lld = fs::canonical(HEDDLE_CLANG).parent_path() / "ld.lld"; exists(lld))
-      command += {"--ld-path=" + lld.string(), "-Wl,--error-limit=0"};
+    command += {"--ld-path=" + toolOfLlvm("ld.lld"), "-Wl,--error-limit=0"};
     // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
     ((command += build_.host) += objects) +=
         {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
@@ -247,9 +257,9 @@ bool compile(const Build& build) {
   // Build systems ask which host compiler this is.
   if (std::ranges::any_of(build.host,
                           [](const std::string& flag) { return flag == "--version" || flag == "-dumpversion"; }))
-    return await(spawn(Words{HEDDLE_CLANG} + build.host)) == 0;
+    return await(spawn(Words{clang()} + build.host)) == 0;
   if (build.inputs.empty() && build.linker.empty()) throw BadInput("heddle cc needs at least one input file");
-  if (build.goal == Objects && build.inputs.size() > 1 && !build.output.empty())
+  if ((build.goal == Objects || build.goal == Image) && build.inputs.size() > 1 && !build.output.empty())
     throw BadInput("-o cannot name the objects of several files");
   for (const std::string& input : build.inputs) {
     std::error_code ignored;

@@ -160,6 +160,12 @@ void loadLenience(std::string& flag, std::size_t /*at*/) {
   flag = "-fplugin=" + (installation() / "lib/heddle/lenience.so").string();
 }
 
+// Under NVRTC there is no <stdint.h>, so programs define its names themselves.
+void renameTypedef(std::string& text, std::size_t at) {
+  static const std::regex standard(R"((u?int(8|16|32|64|ptr|max)_t|s?size_t|ptrdiff_t)\b)");
+  replaceAt(text, at, standard, "__heddle_own_$1");
+}
+
 void allowShortCasts(std::string& flag, std::size_t /*at*/) { flag = "-fms-extensions"; }
 
 constexpr std::array kRemedies{
@@ -167,6 +173,7 @@ constexpr std::array kRemedies{
     Remedy{"cannot be 'extern'", dropExtent, Remedy::Error},
     Remedy{"reference to __global__ function", nestLaunch, Remedy::Error},
     Remedy{"not viable: call to __global__ function from", nestLaunch, Remedy::Error},
+    Remedy{"redefinition with different types", renameTypedef, Remedy::Name},
     Remedy{"expected ')'", separateOperands, Remedy::Error},
     Remedy{"invalid % escape in inline assembly", escapeRegisters, Remedy::Error},
     Remedy{"cannot overload __host__ __device__ function", allowBothSides, Remedy::Name},

@@ -36,7 +36,8 @@ bool isToolkits(const fs::path& folder) {
 }  // namespace
 
 fs::path findCccl() {
-  std::vector<fs::path> roots{"/usr/local", "/usr"};
+  std::vector<fs::path> roots{installation(), "/usr/local", "/usr"};
+  if (const char* environment = std::getenv("CONDA_PREFIX")) roots.emplace_back(environment);
   if (const fs::path nvcc = findProgram("nvcc"); !nvcc.empty())
     roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
   roots.emplace_back("/usr/local/cuda");

@@ -46,7 +46,7 @@ void markPerThreadCalls(llvm::Module& module) {
   if (module.getNamedGlobal("__heddle_per_thread_stream") == nullptr) return;
   IRBuilder<> builder(module.getContext());
   for (Function& function : module) {
-    if (!function.isDeclaration() || !function.getName().starts_with("cuda")) continue;
+    if (!function.isDeclaration() || !function.getName().starts_with("cu")) continue;
     for (User* user : to_vector(function.users())) {
       auto* site = dyn_cast<CallBase>(user);
       if (site == nullptr || site->getType()->isVoidTy()) continue;

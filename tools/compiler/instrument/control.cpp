@@ -27,11 +27,9 @@ Value* digest(Builder& builder, ArrayRef<Value*> values) {
 
 Value* lowerPrintf(Body& body, Builder& builder, CallInst& site) {
   const AllocaInst* buffer = body.escapes.privateOf(site.getArgOperand(1));
-  if (buffer == nullptr && !isa<ConstantPointerNull>(site.getArgOperand(1)))
-    body.unit.refuse(&site, "heddle cannot simulate a direct call of vprintf");
   return call(builder, Hook::sim_printf_,
               {body.siteAt(site), bitsOf(builder, site.getArgOperand(0)), site.getArgOperand(1),
-               builder.getInt64(buffer != nullptr ? allocatedSize(*buffer) : 0)});
+               builder.getInt64(buffer != nullptr ? allocatedSize(*buffer) : kArgumentsOnDevice)});
 }
 
 }  // namespace

@@ -61,6 +61,9 @@ void findKernels(Unit& unit) {
     KernelInfo& kernel = unit.kernels.emplace_back(KernelInfo{&function, function.getName().str()});
     kernel.maxThreads = function.getFnAttributeAsParsedInteger("nvvm.maxntid");
     kernel.clusters.mostBlocks = function.getFnAttributeAsParsedInteger("nvvm.maxclusterrank");
+    kernel.clusters.needsShape = function.hasFnAttribute(kNeedsClusters) ? 1 : 0;
+    for (const auto [axis, key] : enumerate(kClusterExtents))
+      kernel.clusters.shape[axis] = function.getFnAttributeAsParsedInteger(key);
   }
   NamedMDNode* annotations = unit.module.getNamedMetadata("nvvm.annotations");
   if (annotations == nullptr) return;

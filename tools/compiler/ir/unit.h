@@ -17,14 +17,19 @@ inline constexpr const char* kCarryFlag = "__heddle_carry";
 // Metadata of the variable that holds a __grid_constant__ parameter, and the text of its annotation.
 inline constexpr const char* kGridConstantMark = "heddle.grid_constant";
 
+// Attributes of a kernel that comes from PTX.
+inline constexpr const char* kNeedsClusters = "heddle.clusters";
+inline constexpr std::array kClusterExtents{"heddle.clusters.x", "heddle.clusters.y", "heddle.clusters.z"};
+
 struct Settings {
   std::string libraryDirectory;  // holds the bitcode of sim/device
   unsigned architecture = 90;
   bool relocatable = false;
   bool fuse = true;
   bool debug = false;
-  bool flush = false;   // single-precision subnormals become zero
-  std::string layouts;  // the file in which the front end has listed them, if it has
+  bool flush = false;     // single-precision subnormals become zero
+  std::string layouts;    // as the front end has listed them, if it has
+  bool isLoaded = false;  // it becomes a shared library, which libheddle registers
 };
 
 struct KernelInfo {

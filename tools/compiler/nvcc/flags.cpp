@@ -100,11 +100,15 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
   const auto answer = [&](const std::string& text) {
     return [&build, text](const std::string&) { build.goal = Answer, build.answer = text; };
   };
+  const auto image = [&](const char* suffix) {
+    return [&build, suffix](const std::string&) { build.goal = Image, build.imageSuffix = suffix; };
+  };
   const auto refuse = [](const char* why) { return [why](const std::string&) { throw BadInput(why); }; };
   const auto ignore = [](const std::string&) {};
   return {
-      {"c compile dw device-w", false, goal(Objects)},
-      {"dc device-c", false, [&](const std::string&) { build.goal = Objects, build.relocatable = true; }},
+      {"c compile dw device-w", false, [&](const std::string&) { build.goal = std::max(build.goal, Objects); }},
+      {"dc device-c", false,
+       [&](const std::string&) { build.goal = std::max(build.goal, Objects), build.relocatable = true; }},
       {"dlink device-link", false, goal(DeviceLink)},
       {"shared", false, goal(SharedLibrary)},
       {"lib", false, goal(Archive)},
@@ -137,6 +141,12 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
       {"U undefine-macro", true, passEach(build.preprocessor, "-U")},
       {"isystem system-include", true, passEach(build.preprocessor, "-isystem")},
       {"include pre-include", true, passEach(build.preprocessor, "-include")},
+      // For libheddle's NVRTC. A header that the program has given does not hide a system's own.
+      {"nvrtc-sources", true,
+       [&](const std::string& folder) {
+         build.preprocessor += {"-include", "detail/nvrtc.h", "-iquote",    folder,    "-iquote",
+                                ".",        "-Xclang",        "-idirafter", "-Xclang", folder};
+       }},
       {"w disable-warnings", false, pass(build.preprocessor, "-w")},
       {"L library-path", true, passEach(build.linker, "-L")},
       {"l library", true,
@@ -182,9 +192,11 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
       {"run", false, set(build.run)},
       {"run-args", true, [&](const std::string& text) { build.runArguments += commaSeparated(text); }},
       {"dryrun", false, set(build.dryRun)},
-      {"ptx cubin fatbin optix-ir ltoir cuda", false,
-       refuse("heddle cc makes no PTX, cubin, fatbin or other intermediate file, because it cannot simulate the driver "
-              "API")},
+      {"ptx", false, image(".ptx")},
+      {"cubin", false, image(".cubin")},
+      {"fatbin", false, image(".fatbin")},
+      {"ltoir", false, image(".ltoir")},
+      {"optix-ir cuda", false, refuse("heddle cc makes neither OptiX IR nor nvcc's own intermediate files")},
       {"clean clean-targets", false,
        refuse("heddle cc has no --clean-targets, because it keeps no intermediate files")},
       {"r relocatable-link", false, refuse("heddle cc has no --relocatable-link; use -lib")},

@@ -13,6 +13,7 @@ struct Build {
     SharedLibrary,
     Archive,
     Objects,
+    Image,  // a module for the driver API
     DeviceLink,
     Preprocessed,
     Dependencies,
@@ -24,6 +25,7 @@ struct Build {
   Words inputs;
   std::string output;
   std::string outputDirectory;
+  std::string imageSuffix;
   std::string language;  // from -x
   std::string standard = "c++17";
   std::string archiver = "ar";

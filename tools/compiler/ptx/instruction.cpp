@@ -3,9 +3,24 @@
 using namespace llvm;
 
 namespace heddle::ptx {
+namespace {
 
-Instruction::Instruction(Builder& builder, const Statement& statement, const Registers& registers)
-    : b(builder), statement_(statement), registers_(registers) {
+bool isSpecial(StringRef name) {
+  constexpr std::array kStems{"%tid",    "%ntid",        "%ctaid",    "%nctaid", "%lane",    "%warp",
+                              "%nwarp",  "%smid",        "%nsmid",    "%gridid", "%clock",   "%pm",
+                              "%envreg", "%globaltimer", "%total",    "%aggr",   "%dynamic", "%cluster",
+                              "%nclus",  "%is_explicit", "%reserved", "%current"};
+  return any_of(kStems, [&](const char* stem) { return name.starts_with(stem); });
+}
+
+[[noreturn]] void undeclared(const std::string& name) {
+  throw Invalid("the PTX name '" + name + "', which is not a register");
+}
+
+}  // namespace
+
+Instruction::Instruction(Builder& builder, const Statement& statement, Names& names)
+    : b(builder), statement_(statement), names_(names) {
   static const std::map<StringRef, Type> types{
       {"u8", Type::U8},    {"b8", Type::U8},       {"s8", Type::S8},         {"u16", Type::U16},   {"b16", Type::U16},
       {"s16", Type::S16},  {"u32", Type::U32},     {"b32", Type::U32},       {"s32", Type::S32},   {"u64", Type::U64},
@@ -86,8 +101,8 @@ const Operand& Instruction::operator[](unsigned index) const {
 }
 
 bool Instruction::isOneBit(unsigned index) const {
-  const auto known = registers_.find((*this)[index].word);
-  return known != registers_.end() && known->second->getAllocatedType()->isIntegerTy(1);
+  const AllocaInst* known = names_.registerOf((*this)[index].word);
+  return known != nullptr && known->getAllocatedType()->isIntegerTy(1);
 }
 
 std::vector<Operand> Instruction::elements(unsigned index) const {
@@ -123,16 +138,22 @@ Value* Instruction::read(const Operand& operand, unsigned bits) {
   }
   std::string word = operand.word;
   Value* value = nullptr;
-  if (const auto known = registers_.find(word); known != registers_.end()) {
-    value = lower::bitsOf(b, b.CreateLoad(known->second->getAllocatedType(), known->second));
+  if (word.empty()) refuse();
+  if (AllocaInst* known = names_.registerOf(word)) {
+    value = lower::bitsOf(b, b.CreateLoad(known->getAllocatedType(), known));
+  } else if (Value* symbol = names_.symbolOf(word)) {
+    // A name stands for an address within its own state space.
+    Value* pointer = b.CreateAddrSpaceCast(symbol, b.getPtrTy());
+    value = symbol->getType()->getPointerAddressSpace() == lower::kSharedSpace ? call(b, Hook::shared_address_, pointer)
+                                                                               : lower::bitsOf(b, pointer);
   } else if (word == "WARP_SZ" || isDigit(word[0])) {
     value = literal(word == "WARP_SZ" ? "32" : word, bits);
-  } else if (word.starts_with('%')) {
+  } else if (isSpecial(word)) {
     std::ranges::replace(word, '.', '_');
     value = call(b, "__heddle_nvvm_read_ptx_sreg_" + word.substr(1),
                  b.getIntNTy(word == "%clock64" || word == "%globaltimer" ? 64 : 32), {});
   } else {
-    throw Unsupported("the PTX name '" + word + "', which is not a register");
+    undeclared(word);
   }
   value = b.CreateZExtOrTrunc(value, b.getIntNTy(bits));
   if (operand.prefix == '-' && word.find('.') != std::string::npos)
@@ -146,14 +167,14 @@ void Instruction::write(const Operand& operand, Value* value, bool isSigned) {
     const unsigned each = std::max<unsigned>(1, value->getType()->getIntegerBitWidth() / operand.parts.size());
     for (unsigned i = 0; i < operand.parts.size(); ++i)
       write(operand.parts[i], b.CreateTrunc(b.CreateLShr(value, std::uint64_t{i} * each), b.getIntNTy(each)));
-  } else if (const auto known = registers_.find(operand.word); known != registers_.end()) {
-    llvm::Type* own = known->second->getAllocatedType();
+  } else if (AllocaInst* known = names_.registerOf(operand.word)) {
+    llvm::Type* own = known->getAllocatedType();
     b.CreateStore(
         b.CreateBitOrPointerCast(
-            b.CreateIntCast(value, b.getIntNTy(known->second->getDataLayout().getTypeSizeInBits(own)), isSigned), own),
-        known->second);
+            b.CreateIntCast(value, b.getIntNTy(known->getDataLayout().getTypeSizeInBits(own)), isSigned), own),
+        known);
   } else if (operand.word != "_") {
-    refuse();
+    operand.word.empty() ? refuse() : undeclared(operand.word);
   }
 }
 
@@ -161,16 +182,17 @@ Value* Instruction::address(const std::vector<Operand>& parts, Space space) {
   Value* offset = b.getInt64(0);
   for (const Operand& part : drop_begin(parts))
     offset = b.CreateAdd(offset, b.CreateSExt(read(part, 32), b.getInt64Ty()));
+  if (Value* symbol = names_.registerOf(parts.front().word) == nullptr ? names_.symbolOf(parts.front().word) : nullptr)
+    return b.CreateGEP(b.getInt8Ty(), b.CreateAddrSpaceCast(symbol, b.getPtrTy()), offset);
   if (space != Space::Global)
     return call(b, space == Space::Shared ? Hook::shared_pointer_ : Hook::cluster_pointer_,
                 b.CreateAdd(read(parts.front(), 32), b.CreateTrunc(offset, b.getInt32Ty())));
   // A pointer that stays a pointer keeps its provenance, and with it the exact bounds of a shared or local variable.
-  const auto base = registers_.find(parts.front().word);
-  const bool typed = base != registers_.end() && base->second->getAllocatedType()->isPointerTy();
-  return b.CreateGEP(
-      b.getInt8Ty(),
-      typed ? b.CreateLoad(b.getPtrTy(), base->second) : b.CreateIntToPtr(read(parts.front(), 64), b.getPtrTy()),
-      offset);
+  AllocaInst* base = names_.registerOf(parts.front().word);
+  const bool typed = base != nullptr && base->getAllocatedType()->isPointerTy();
+  return b.CreateGEP(b.getInt8Ty(),
+                     typed ? b.CreateLoad(b.getPtrTy(), base) : b.CreateIntToPtr(read(parts.front(), 64), b.getPtrTy()),
+                     offset);
 }
 
 Value* Instruction::atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand,

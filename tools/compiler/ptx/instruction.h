@@ -5,7 +5,8 @@
 
 #include "abi/atomic_ops.h"
 #include "ir/unit.h"
-#include "ptx/parse.h"
+#include "ptx/names.h"
+#include "syntax/parse.h"
 
 namespace heddle::ptx {
 
@@ -16,11 +17,9 @@ using lower::Hook;
 
 using __heddle::Multiplying;
 
-using Registers = std::map<std::string, llvm::AllocaInst*>;
-
 class Instruction {
  public:
-  Instruction(Builder& builder, const Statement& statement, const Registers& registers);
+  Instruction(Builder& builder, const Statement& statement, Names& names);
 
   // Asking for a modifier is what makes it understood. One that nothing asks for refuses the instruction.
   bool has(const std::string& modifier);
@@ -75,7 +74,7 @@ class Instruction {
   Value* literal(const std::string& word, unsigned bits);
 
   const Statement& statement_;
-  const Registers& registers_;
+  Names& names_;
   std::vector<std::string> modifiers_;
   std::set<std::string> understood_;
   std::vector<Type> types_;
@@ -86,6 +85,10 @@ class Instruction {
 // The type of each half of a packed pair, or the type itself.
 constexpr Type elementOf(Type type) {
   return type == Type::F16x2 ? Type::F16 : type == Type::BF16x2 ? Type::BF16 : type;
+}
+// Null unless the instruction's type is float or double.
+inline llvm::Type* nativeType(Instruction& i) {
+  return i.type() == Type::F32 ? i.b.getFloatTy() : i.type() == Type::F64 ? i.b.getDoubleTy() : nullptr;
 }
 // Makes a subnormal number zero, if the instruction has .ftz. The value is a double.
 Value* flushed(Instruction& i, Value* value, Type type);
@@ -100,6 +103,14 @@ const Table& matrixInstructions();
 const Table& warpgroupInstructions();
 const Table& tensorMapInstructions();
 const Table& comparisonInstructions();
+const Table& textureInstructions();
+
+std::array<const Table*, 9> allTables();
+
+// Translates any instruction of those tables. Throws Unsupported.
+void dispatch(Instruction& instruction);
+// Makes it a compile error if the instruction is newer than the architecture.
+void requireArchitecture(Builder& builder, const std::string& name, unsigned architecture);
 
 // The forms of cp, st and red that the copy engine carries out.
 void copyInBulk(Instruction& i);

@@ -11,15 +11,18 @@ void transfer(Instruction& i) {
   if (i.has("async")) return storeAsync(i);
   const bool loads = i.opcode != "st";
   Value* base = i.address(loads ? 1 : 0, i.space());
-  for (const char* hints : {"global const local", "v2 v4", "weak nc", "ca cs lu wb wt"}) i.oneOf(hints);
+  for (const char* hints : {"global const local param param::entry param::func", "v2 v4", "weak nc", "ca cs lu wb wt"})
+    i.oneOf(hints);
   if (loads ? i.has("nc") : i.oneOf("cg wt") >= 0)
     base = i.b.CreateAddrSpaceCast(base, i.b.getPtrTy(loads ? __HEDDLE_READ_ONLY_SPACE : __HEDDLE_WRITE_THROUGH_SPACE));
   // A load that bypasses the multiprocessor's cache sees other blocks' stores, as a volatile one does.
   const bool isVolatile = i.has("volatile") || (i.oneOf("cg cv") >= 0 && loads && !i.has("nc"));
   const bool isAtomic = i.oneOf("relaxed acquire release") >= 0;
   const std::vector<Operand> values = i.elements(loads ? 0 : 1);
+  // A finding shows the value as this type.
+  llvm::Type* element = nativeType(i) != nullptr ? nativeType(i) : i.b.getIntNTy(i.width());
   for (unsigned n = 0; n < values.size(); ++n) {
-    Value* address = i.b.CreateConstGEP1_64(i.b.getIntNTy(i.width()), base, n);
+    Value* address = i.b.CreateConstGEP1_64(element, base, n);
     const Align alignment(sizeOf(i.type()) * (n == 0 ? bit_floor(values.size()) : 1));
     Value* value = loads ? nullptr : i.read(values[n]);
     if (isAtomic) {
@@ -27,9 +30,9 @@ void transfer(Instruction& i) {
                                        i.order(Order::Relaxed), i.scope(), value),
                               i.b.getIntNTy(i.width()));
     } else if (loads) {
-      value = i.b.CreateAlignedLoad(i.b.getIntNTy(i.width()), address, alignment, isVolatile);
+      value = i.b.CreateAlignedLoad(element, address, alignment, isVolatile);
     } else {
-      i.b.CreateAlignedStore(value, address, alignment, isVolatile);
+      i.b.CreateAlignedStore(i.b.CreateBitCast(value, element), address, alignment, isVolatile);
     }
     if (loads) i.write(values[n], value, isSigned(i.type()));
   }
@@ -139,7 +142,7 @@ void mapToRank(Instruction& i) {
 }
 
 void convertAddress(Instruction& i) {
-  i.oneOf("const local param");
+  i.oneOf("const local param param::entry");
   const Space space = i.space();
   i.out(space == Space::Global ? (i.has("to"), i.in(1)) : i.has("to") ? sharedAddress(i, true) : i.address(1, space));
 }

@@ -57,6 +57,22 @@ auto elementwise(std::function<Operands(Instruction&, const Operands&)> compute)
   };
 }
 
+// The usual sum or product is the processor's own. As an fma, it is not fused with another.
+auto arithmetic(std::function<Operands(Instruction&, const Operands&)> compute) {
+  return [=](Instruction& i) {
+    llvm::Type* type = nativeType(i);
+    if (type == nullptr || i.rounding() != Rounding::Nearest || i.oneOf("ftz sat relu") >= 0)
+      return elementwise(compute)(i);
+    Operands x{};
+    for (unsigned n = 1; n <= (i.opcode == "fma" || i.opcode == "mad" ? 3U : 2U); ++n)
+      x[n - 1] = i.b.CreateBitCast(i.in(n), type);
+    const auto [a, b, c] = compute(i, x);
+    i.out(i.b.CreateIntrinsic(
+        Intrinsic::fma, type,
+        {a, b != nullptr ? b : ConstantFP::get(type, 1), c != nullptr ? c : ConstantFP::getNegativeZero(type)}));
+  };
+}
+
 // A function of the math library. One that rounds is asked to round the same way, so that the two roundings are one.
 auto library(const std::string& name, unsigned arity = 1, bool rounds = false) {
   return elementwise([=](Instruction& i, const Operands& x) {
@@ -162,12 +178,12 @@ Value* flushed(Instruction& i, Value* value, Type type) {
 }
 
 const Table& floatInstructions() {
-  const auto fused = elementwise([](Instruction&, const Operands& x) { return x; });
+  const auto fused = arithmetic([](Instruction&, const Operands& x) { return x; });
   static const Table table{
-      {"add", elementwise([](Instruction&, const Operands& x) { return Operands{x[0], nullptr, x[1]}; })},
+      {"add", arithmetic([](Instruction&, const Operands& x) { return Operands{x[0], nullptr, x[1]}; })},
       {"sub",
-       elementwise([](Instruction& i, const Operands& x) { return Operands{x[0], nullptr, i.b.CreateFNeg(x[1])}; })},
-      {"mul", elementwise([](Instruction&, const Operands& x) { return Operands{x[0], x[1]}; })},
+       arithmetic([](Instruction& i, const Operands& x) { return Operands{x[0], nullptr, i.b.CreateFNeg(x[1])}; })},
+      {"mul", arithmetic([](Instruction&, const Operands& x) { return Operands{x[0], x[1]}; })},
       {"neg", elementwise([](Instruction& i, const Operands& x) { return Operands{i.b.CreateFNeg(x[0])}; })},
       {"fma", fused},
       {"mad", fused},

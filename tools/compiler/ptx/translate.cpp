@@ -11,48 +11,6 @@ using namespace llvm;
 namespace heddle::ptx {
 namespace {
 
-// The oldest architecture that has this instruction.
-unsigned architectureOf(const std::string& name) {
-  // The start of an instruction, a modifier that it must also have, and the architecture.
-  static constexpr std::tuple<const char*, const char*, unsigned> kRows[] = {{"elect", "", 90},
-                                                                             {"stmatrix", "", 90},
-                                                                             {"wgmma", "", 90},
-                                                                             {"cp.async.bulk", "", 90},
-                                                                             {"griddepcontrol", "", 90},
-                                                                             {"", "cluster", 90},
-                                                                             {"setmaxnreg", "", 90},
-                                                                             {"tensormap", "", 90},
-                                                                             {"mma", ".e4m3", 89},
-                                                                             {"mma", ".e5m2", 89},
-                                                                             {"cvt", ".e4m3", 89},
-                                                                             {"cvt", ".e5m2", 89},
-                                                                             {"cp.async", "", 80},
-                                                                             {"mbarrier", "", 80},
-                                                                             {"redux", "", 80},
-                                                                             {"", ".bf16", 80},
-                                                                             {"", ".tf32", 80},
-                                                                             {"mma", ".m16n8k16", 80},
-                                                                             {"mma", ".m16n8k32", 80},
-                                                                             {"mma", ".f64", 80},
-                                                                             {"mma.sp", "", 80},
-                                                                             {"mma", ".m16n8k64", 80},
-                                                                             {"mma", ".m8n8k32", 75},
-                                                                             {"ldmatrix", "", 75},
-                                                                             {"movmatrix", "", 75},
-                                                                             {"tanh", "", 75},
-                                                                             {"mma", ".m16n8k8", 75},
-                                                                             {"mma", ".m8n8k16", 75},
-                                                                             {"mma", "", 70},
-                                                                             {"match", "", 70},
-                                                                             {"nanosleep", "", 70},
-                                                                             {"dp4a", "", 61},
-                                                                             {"dp2a", "", 61}};
-  for (const auto& [start, modifier, architecture] : kRows) {
-    if (name.starts_with(start) && name.find(modifier) != std::string::npos) return architecture;
-  }
-  return 0;
-}
-
 // Hopper's instructions have no intrinsics, so every project gives each a small function. What goes wrong is in its
 // caller.
 bool isWrapper(Function& function) {
@@ -109,9 +67,6 @@ class Translator {
 
  private:
   BasicBlock* newBlock() { return BasicBlock::Create(function_.getContext(), "", &function_); }
-  AllocaInst* declare(const std::string& name, llvm::Type* type) {
-    return scopes_.back()[name] = Builder(&function_.getEntryBlock().front()).CreateAlloca(type, nullptr, "register");
-  }
   BasicBlock* label(const std::string& name) {
     return labels_.contains(name) ? labels_[name] : labels_[name] = newBlock();
   }
@@ -122,13 +77,14 @@ class Translator {
     for (const InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
       const std::string name = "$" + std::to_string(number);
       if (constraint.Type == InlineAsm::isOutput && !constraint.isIndirect) {
-        outputs.push_back(declare(name, site.getType()->isStructTy()
-                                            ? site.getType()->getStructElementType(outputs.size())
-                                            : site.getType()));
+        outputs.push_back(names_.addRegister(name, site.getType()->isStructTy()
+                                                       ? site.getType()->getStructElementType(outputs.size())
+                                                       : site.getType()));
       } else if (constraint.hasArg()) {
         Value* input = site.getArgOperand(number - outputs.size());
         const bool isTied = isDigit(constraint.Codes[0][0]);
-        AllocaInst* own = isTied ? outputs[std::stoul(constraint.Codes[0])] : declare(name, input->getType());
+        AllocaInst* own =
+            isTied ? outputs[std::stoul(constraint.Codes[0])] : names_.addRegister(name, input->getType());
         if (!isTied && isa<ConstantInt>(input) && constraint.Codes[0] != "n") {
           constants_.emplace_back(input, own);
           if (overwritten_.contains(input)) input = builder_.CreateLoad(input->getType(), overwritten_[input]);
@@ -161,14 +117,14 @@ class Translator {
     for (const Operand& operand : statement.operands) {
       const auto [stem, range] = StringRef(operand.word).split('<');
       unsigned count = 0;
-      if (range.drop_back(range.empty() ? 0 : 1).getAsInteger(10, count)) declare(operand.word, type);
-      for (unsigned i = 0; i < std::min(count, 4096U); ++i) declare(stem.str() + std::to_string(i), type);
+      if (range.drop_back(range.empty() ? 0 : 1).getAsInteger(10, count)) names_.addRegister(operand.word, type);
+      if (count != 0) names_.addRange(stem, count, type);
     }
   }
 
   void translate(const Statement& statement) {
-    if (statement.name == "{") return scopes_.push_back(Registers(scopes_.back()));
-    if (statement.name == "}") return scopes_.resize(std::max<std::size_t>(1, scopes_.size() - 1));
+    if (statement.name == "{") return names_.open();
+    if (statement.name == "}") return names_.close();
     if (statement.name.starts_with(".reg")) return declareAll(statement);
     if (statement.name.ends_with(':')) {
       BasicBlock* target = label(statement.name.substr(0, statement.name.size() - 1));
@@ -177,11 +133,8 @@ class Translator {
       builder_.CreateBr(target);
       return builder_.SetInsertPoint(target);
     }
-    if (const unsigned needed = architectureOf(statement.name); needed > architecture_) {
-      lower::insertRefusal(builder_, statement.name + " needs -arch=sm_" + Twine(needed) + " or later")
-          ->addFnAttr(Attribute::get(builder_.getContext(), lower::kIllegal));
-    }
-    Instruction instruction(builder_, statement, scopes_.back());
+    requireArchitecture(builder_, statement.name, architecture_);
+    Instruction instruction(builder_, statement, names_);
     BasicBlock* next = !statement.guard.empty() || instruction.opcode == "bra" ? newBlock() : nullptr;
     if (!statement.guard.empty()) {
       BasicBlock* guarded = newBlock();
@@ -194,23 +147,10 @@ class Translator {
     builder_.SetInsertPoint(next);
   }
 
-  static void dispatch(Instruction& instruction) {
-    const bool real = instruction.typeCount() != 0 && isFloat(instruction.type());
-    for (const Table* table : {&memoryInstructions(), &collectiveInstructions(), &matrixInstructions(),
-                               &warpgroupInstructions(), &tensorMapInstructions(), &comparisonInstructions(),
-                               real || instruction.opcode == "cvt" ? &floatInstructions() : &integerInstructions()}) {
-      const auto entry = table->find(instruction.opcode);
-      if (entry == table->end()) continue;
-      entry->second(instruction);
-      return instruction.requireAllUnderstood();
-    }
-    instruction.refuse();
-  }
-
   Function& function_;
   const unsigned architecture_;
   Builder builder_;
-  std::vector<Registers> scopes_{1};  // a declaration may outlive its statement
+  Names names_{function_};  // a declaration may outlive its statement
   std::map<std::string, BasicBlock*> labels_;
   std::vector<std::pair<Value*, AllocaInst*>> constants_;  // among the statement's inputs
   std::map<Value*, AllocaInst*> overwritten_;

@@ -1,4 +1,4 @@
-// The syntax of inline PTX. It knows no instruction, and nothing of LLVM.
+// The syntax of PTX's statements. It knows no instruction, and nothing of LLVM.
 #pragma once
 #include <algorithm>
 #include <cctype>
@@ -15,8 +15,14 @@ class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// No assembler would take it.
+class Invalid : public Unsupported {
+ public:
+  using Unsupported::Unsupported;
+};
+
 struct Operand {
-  enum class Kind : unsigned char { Word, Vector, Pair, Address };
+  enum class Kind : unsigned char { Word, Vector, Pair, Address, Arguments };
   Kind kind = Kind::Word;
   std::string word;            // a name or a number
   char prefix = 0;             // '!' or '-'
@@ -41,9 +47,11 @@ class Parser {
     return statements;
   }
 
- private:
+ protected:
   char peek() {
     for (;;) {
+      if (rest_.starts_with("// begin inline asm")) inAssembly_ = true;
+      if (rest_.starts_with("// end inline asm")) inAssembly_ = false;
       const std::string_view closer = rest_.starts_with("//") ? "\n" : rest_.starts_with("/*") ? "*/" : "";
       if (closer.empty() && (rest_.empty() || std::isspace(static_cast<unsigned char>(rest_.front())) == 0))
         return rest_.empty() ? '\0' : rest_.front();
@@ -94,6 +102,7 @@ class Parser {
   Operand operand() {
     if (accept('{')) return list(Operand::Kind::Vector, ',', '}');
     if (accept('[')) return list(Operand::Kind::Address, '+', ']');
+    if (accept('(')) return accept(')') ? Operand{Operand::Kind::Arguments} : list(Operand::Kind::Arguments, ',', ')');
     const Operand first = simple();
     return accept('|') ? Operand{Operand::Kind::Pair, {}, 0, {first, simple()}} : first;
   }
@@ -117,6 +126,7 @@ class Parser {
   }
 
   std::string_view rest_;
+  bool inAssembly_ = false;  // as a compiler's comments say
 };
 
 }  // namespace heddle::ptx

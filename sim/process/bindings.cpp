@@ -1,0 +1,67 @@
+// The functions that the launcher and the Python package call. A text that one returns lasts until the next call.
+#include <fmt/format.h>
+
+#include "base/refusal.h"
+#include "base/words.h"
+#include "process/library.h"
+#include "process/session.h"
+
+using namespace heddle;
+
+namespace {
+
+Report& lastReport() {
+  static auto& only = *new Report;
+  return only;
+}
+
+const char* kept(std::string text) {
+  static auto& last = *new std::string;
+  return (last = std::move(text)).c_str();
+}
+
+// What ends a search from within its body.
+struct Abandoned {};
+
+}  // namespace
+
+extern "C" {
+
+int heddle_run_command(int count, char** arguments) { return session().runCommand({arguments, arguments + count}); }
+
+void heddle_lend_to_tests(int errors) {
+  session().lendToTests();
+  session().refuseTo(errors);
+}
+void heddle_begin_test(const char* name) { beginForeignTest(name); }
+void heddle_fail(const char* message, const char* file, unsigned line) { fail(message, file, line); }
+
+// These two leave a report, and give it as JSON. The body returns 0 to go on. Bad input gives a refusal.
+const char* heddle_take_findings() { return kept(toJson(lastReport() = session().takeFindings(false))); }
+const char* heddle_search(int verb, const char* words, int (*body)()) {
+  try {
+    Options options{.verb = static_cast<Verb>(verb)};
+    parseOptions(options, splitWords(words), false);
+    lastReport() = searchAsAsked(options, [&] {
+      if (body() != 0) throw Abandoned();
+    });
+  } catch (const BadInput& error) {
+    lastReport() = {.refusal = error.what()};
+  } catch (const Abandoned&) {
+    lastReport() = {};
+  }
+  return kept(toJson(lastReport()));
+}
+
+// Of the last report: a finding, with those that stand under it. A test's token needs a command that only the caller
+// knows.
+const char* heddle_describe(const char* id, bool withReplay) {
+  Report report = lastReport();
+  for (Finding& finding : report.findings) finding.replay.resize(withReplay ? finding.replay.size() : 0);
+  const auto own = std::ranges::find(report.findings, id, &Finding::id);
+  return kept(own != report.findings.end() ? adapter::describe(*own, report) : "");
+}
+bool heddle_is_strict() { return session().invocation().options.strict; }
+// The last report has failed a test, and goes into the program's own.
+void heddle_record() { adapter::record(lastReport()); }
+}

@@ -1,0 +1,48 @@
+// What the names in one function's PTX stand for: registers, and the addresses of variables and functions.
+#pragma once
+#include <llvm/ADT/StringMap.h>
+
+#include "ir/unit.h"
+
+namespace heddle::ptx {
+
+using Symbols = llvm::StringMap<llvm::Value*>;
+
+class Names {
+ public:
+  explicit Names(llvm::Function& function, const Symbols* ofModule = nullptr)
+      : function_(function), ofModule_(ofModule) {}
+
+  void open() { scopes_.emplace_back(); }
+  // The outermost scope stays.
+  void close() { scopes_.resize(std::max<std::size_t>(1, scopes_.size() - 1)); }
+
+  llvm::AllocaInst* addRegister(llvm::StringRef name, llvm::Type* type);
+  // Each register of a range is made when it is first named.
+  void addRange(llvm::StringRef stem, std::uint64_t count, llvm::Type* type) {
+    scopes_.back().ranges[stem] = {count, type};
+  }
+  void addSymbol(llvm::StringRef name, llvm::Value* address) { scopes_.back().symbols[name] = address; }
+
+  // These give null for any other name.
+  llvm::AllocaInst* registerOf(llvm::StringRef name);
+  llvm::Value* symbolOf(llvm::StringRef name) const;
+
+  const std::vector<llvm::AllocaInst*>& registers() const { return all_; }
+
+ private:
+  struct Scope {
+    llvm::StringMap<llvm::AllocaInst*> registers;
+    llvm::StringMap<std::pair<std::uint64_t, llvm::Type*>> ranges;
+    Symbols symbols;
+  };
+
+  llvm::AllocaInst* make(llvm::Type* type);
+
+  llvm::Function& function_;
+  const Symbols* ofModule_;
+  std::vector<Scope> scopes_{1};
+  std::vector<llvm::AllocaInst*> all_;
+};
+
+}  // namespace heddle::ptx

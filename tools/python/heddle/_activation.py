@@ -1,0 +1,85 @@
+"""Puts heddle in the place of CUDA, for each package that uses it, when that is imported."""
+import ctypes
+import functools
+import importlib.abc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Optional
+
+from ._library import PRIVATE, TOOLKIT, library
+
+
+@functools.cache
+def _load_libraries() -> None:
+    """The loader then takes these for the names, wherever else a package would look."""
+    library()
+    for name in ("cuda.so", "cuda.so.1", "nvrtc.so.12", "nvrtc.so.13", "nvJitLink.so.12", "nvJitLink.so.13"):
+        ctypes.CDLL(str(PRIVATE / "libraries" / f"lib{name}"))
+
+
+def _before_pycuda() -> None:
+    _load_libraries()
+    os.environ["PATH"] = f"{TOOLKIT / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+
+
+def _before_numba() -> None:
+    os.environ["NUMBA_CUDA_DRIVER"] = str(PRIVATE / "libraries/libcuda.so.1")
+    os.environ.setdefault("NUMBA_CUDA_LINEINFO", "1")
+    _load_libraries()
+
+
+def _after_torch(module: ModuleType) -> None:
+    from ._torch import add_device
+
+    add_device(module)
+
+
+def _after_extensions(module: ModuleType) -> None:
+    from ._torch.extensions import redirect
+
+    redirect(module)
+
+
+_BEFORE: dict[str, Callable[[], None]] = {"cuda": _load_libraries, "pycuda": _before_pycuda, "numba": _before_numba}
+_AFTER: dict[str, Callable[[ModuleType], None]] = {"torch": _after_torch,
+                                                   "torch.utils.cpp_extension": _after_extensions}
+
+
+class _Loader(importlib.abc.Loader):
+    def __init__(self, own: importlib.abc.Loader, after: Callable[[ModuleType], None]) -> None:
+        self.own, self.after = own, after
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ is not None
+        module.__spec__.loader = module.__loader__ = self.own
+        self.own.exec_module(module)
+        self.after(module)
+
+
+class _Finder(importlib.abc.MetaPathFinder):
+    def find_spec(self, name: str, path: Optional[Sequence[str]],
+                  target: Optional[ModuleType] = None) -> Optional[ModuleSpec]:
+        if name in _BEFORE:
+            _BEFORE.pop(name)()
+        if name not in _AFTER:
+            return None
+        for finder in sys.meta_path:
+            spec = finder.find_spec(name, path, target) if finder is not self else None
+            if spec is not None and spec.loader is not None:
+                spec.loader = _Loader(spec.loader, _AFTER[name])
+                return spec
+        return None
+
+
+@functools.cache
+def activate() -> None:
+    """From here on PyTorch, cuda-bindings, PyCUDA and numba use heddle's device. Call it before they use another."""
+    sys.meta_path.insert(0, _Finder())
+    for name in [name for name in _BEFORE if name in sys.modules]:
+        _BEFORE.pop(name)()
+    for name, after in _AFTER.items():
+        if name in sys.modules:
+            after(sys.modules[name])

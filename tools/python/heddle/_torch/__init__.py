@@ -1,0 +1,49 @@
+"""Gives PyTorch a CUDA device, through the extension points that its own CUDA libraries use."""
+import ctypes
+import fcntl
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import ModuleType
+
+from .._library import ROOT, library
+from .._search import Refusal
+
+_SOURCES = Path(__file__).parent
+
+
+def _build(torch: ModuleType) -> Path:
+    """PyTorch has no stable C++ interface, so each installation of it needs a library of its own."""
+    home = Path(str(torch.__file__)).parent
+    sources = sorted(_SOURCES.glob("*.cpp"))
+    parts = [torch.__version__, home, ROOT, (ROOT / "bin/heddle").stat().st_mtime, *(s.read_text() for s in sources)]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heddle"
+    built = cache / f"torch-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.so"
+    cache.mkdir(parents=True, exist_ok=True)
+    with open(built.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if built.exists():
+            return built
+        print(f"heddle: building its device for PyTorch {torch.__version__}, once", file=sys.stderr)
+        made = built.with_suffix(".new")
+        folders = [ROOT / "include/heddle-pytorch", home / "include", Path(sys.prefix) / "include"]
+        done = subprocess.run(
+            [str(ROOT / "bin/heddle"), "cc", "-std=c++20", "-shared", str(_SOURCES / "device.cpp"), "-o", str(made),
+             *(f"-isystem={folder}" for folder in folders), f"-L{home / 'lib'}", "-lc10", "-ltorch_cpu",
+             f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"], capture_output=True, text=True)
+        if done.returncode != 0:
+            raise Refusal(f"heddle's device does not build for PyTorch {torch.__version__}:\n{done.stderr}")
+        return made.rename(built)
+
+
+def add_device(torch: ModuleType) -> None:
+    if torch.backends.cuda.is_built():
+        raise Refusal("this PyTorch has CUDA libraries of its own, which heddle cannot run; install a CPU-only build")
+    from .cuda import replace_functions
+
+    library()
+    replace_functions(ctypes.CDLL(str(_build(torch))))
+    # Otherwise a thread of PyTorch's would run the backward pass, at a time that no seed fixes.
+    torch.autograd.set_multithreading_enabled(False)

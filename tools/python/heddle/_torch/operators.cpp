@@ -1,0 +1,248 @@
+// PyTorch's own operators, for tensors on heddle's device. Each runs PyTorch's code for the CPU on the tensors' bytes,
+// and takes its place in the current stream, where heddle checks the bytes that it reads and writes.
+#include <ATen/EmptyTensor.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/DefaultDtype.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <c10/util/strides.h>
+#include <torch/library.h>
+
+#include <map>
+
+struct HeddleStretch {
+  const char* first;
+  std::size_t size;
+  bool isWritten;
+};
+extern "C" void* heddle_bytes_of(void* pointer);
+extern "C" cudaError_t heddle_operate(cudaStream_t stream, const char* name, const HeddleStretch* stretches,
+                                      std::size_t count);
+
+namespace {
+
+using at::Tensor;
+using c10::IValue;
+
+constexpr c10::DispatchKeySet kOnDevice(c10::DispatchKey::CUDA);
+constexpr c10::DispatchKeySet kOnHost(c10::DispatchKey::CPU);
+
+Tensor viewOf(c10::Storage storage, c10::DispatchKeySet keys, const Tensor& shape) {
+  Tensor view = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), keys, shape.dtype());
+  view.unsafeGetTensorImpl()->set_sizes_and_strides(shape.sizes(), shape.strides(), shape.storage_offset());
+  view._set_conj(shape.is_conj());
+  view._set_neg(shape.is_neg());
+  return view;
+}
+
+// Its elements, as few stretches.
+void addStretches(std::vector<HeddleStretch>& all, const Tensor& tensor, bool isWritten) {
+  if (tensor.numel() == 0) return;
+  std::multimap<std::int64_t, std::int64_t> axes;  // sizes, by stride
+  for (std::int64_t axis = 0; axis < tensor.dim(); ++axis) axes.emplace(tensor.stride(axis), tensor.size(axis));
+  const auto element = static_cast<std::int64_t>(tensor.itemsize());
+  std::int64_t length = 1;
+  std::vector<std::int64_t> starts{0};
+  for (const auto [stride, size] : axes) {
+    const std::size_t inner = starts.size();
+    if (stride <= length && inner == 1) length += (size - 1) * stride;
+    for (std::int64_t step = 1; (stride > length || inner != 1) && step < size; ++step) {
+      for (std::size_t i = 0; i < inner; ++i) starts.push_back(starts[i] + step * stride);
+    }
+  }
+  for (const std::int64_t start : starts)
+    all.push_back({static_cast<const char*>(tensor.const_data_ptr()) + start * element,
+                   static_cast<std::size_t>(length * element), isWritten});
+}
+
+void grow(const Tensor& tensor, std::size_t size) {
+  c10::StorageImpl& storage = *tensor.storage().unsafeGetStorageImpl();
+  if (size <= storage.nbytes()) return;
+  TORCH_CHECK(storage.resizable(), "the tensor's storage cannot be resized");
+  const c10::cuda::CUDAGuard guard(tensor.device());
+  c10::DataPtr larger = storage.allocator()->allocate(size);
+  storage.allocator()->copy_data(larger.get(), storage.data(), storage.nbytes());
+  storage.set_data_ptr_noswap(std::move(larger));
+  storage.set_nbytes(size);
+}
+
+void reshape(const Tensor& tensor, c10::IntArrayRef sizes, c10::IntArrayRef strides, std::int64_t offset) {
+  grow(tensor, at::detail::computeStorageNbytes(sizes, strides, tensor.itemsize(), offset));
+  tensor.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, strides, offset);
+}
+
+// One call of an operator.
+class Call {
+ public:
+  Call(const c10::OperatorHandle& op, torch::jit::Stack& stack) : op_(op), stack_(stack) {}
+
+  void run() {
+    const std::vector<c10::Argument>& declared = op_.schema().arguments();
+    for (std::size_t i = 0; i < declared.size(); ++i) {
+      const bool isWritten = declared[i].alias_info() != nullptr && declared[i].alias_info()->isWrite();
+      IValue& argument = torch::jit::peek(stack_, i, declared.size());
+      if (argument.isDevice() && argument.toDevice().is_cuda())
+        device_ = std::exchange(argument, c10::Device(c10::kCPU)).toDevice();
+      convert(argument, [&](const Tensor& tensor) { return toHost(tensor, isWritten); });
+    }
+    const c10::cuda::CUDAGuard guard(device_);
+    operate();
+    op_.redispatchBoxed(kOnHost, &stack_);
+    for (const auto& [onHost, own] : operands_) settle(own.first, own.second);
+    const std::size_t results = op_.schema().returns().size();
+    for (std::size_t i = 0; i < results; ++i)
+      convert(torch::jit::peek(stack_, i, results), [&](const Tensor& tensor) { return toDevice(tensor); });
+    if (!stretches_.empty()) operate();
+    for (const auto& [to, from] : landings_) {
+      if (to.numel() != 0)
+        std::memcpy(heddle_bytes_of(to.storage().mutable_data()), from.storage().data(),
+                    std::min(to.storage().nbytes(), from.storage().nbytes()));
+    }
+  }
+
+ private:
+  template <class Convert>
+  static void convert(IValue& value, Convert change) {
+    if (value.isTensor()) value = value.toTensor().defined() ? change(value.toTensor()) : Tensor();
+    if (!value.isList()) return;
+    c10::List<IValue> list = value.toList().copy();
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      IValue element = list.get(i);
+      convert(element, change);
+      list.set(i, std::move(element));
+    }
+    value = std::move(list);
+  }
+
+  void operate() {
+    const std::vector<HeddleStretch> all = std::exchange(stretches_, {});
+    C10_CUDA_CHECK(
+        heddle_operate(c10::cuda::getCurrentCUDAStream(), op_.schema().name().c_str(), all.data(), all.size()));
+  }
+
+  Tensor toHost(const Tensor& tensor, bool isWritten) {
+    if (!tensor.is_cuda()) return ofHost_.emplace_back(tensor);
+    device_ = tensor.device();
+    addStretches(stretches_, tensor, isWritten);
+    c10::Storage& bytes = storages_[tensor.storage().unsafeGetStorageImpl()];
+    if (!bytes) {
+      bytes = {c10::Storage::use_byte_size_t(), tensor.storage().nbytes(),
+               c10::DataPtr(heddle_bytes_of(tensor.storage().mutable_data()), c10::kCPU), c10::GetCPUAllocator(), true};
+    }
+    Tensor view = viewOf(bytes, kOnHost, tensor);
+    operands_[view.unsafeGetTensorImpl()] = {tensor, view};
+    return view;
+  }
+
+  // The operator may have given an output another shape, and larger bytes of the host's.
+  void settle(const Tensor& tensor, const Tensor& view) {
+    const bool hasMoved = view.storage().data() != heddle_bytes_of(tensor.storage().mutable_data());
+    if (!hasMoved && view.sizes() == tensor.sizes() && view.strides() == tensor.strides()) return;
+    reshape(tensor, view.sizes(), view.strides(), view.storage_offset());
+    addStretches(stretches_, tensor, true);
+    if (hasMoved) landings_.emplace_back(tensor, view);
+  }
+
+  Tensor toDevice(const Tensor& result) {
+    if (const auto own = operands_.find(result.unsafeGetTensorImpl()); own != operands_.end()) return own->second.first;
+    if (std::ranges::any_of(ofHost_, [&](const Tensor& given) { return given.is_same(result); })) return result;
+    TORCH_CHECK(result.layout() == c10::kStrided, "heddle's device has no sparse tensors, which ", op_.schema().name(),
+                " makes");
+    for (const auto& [onHost, own] : operands_) {
+      if (result.is_alias_of(own.second)) return viewOf(own.first.storage(), kOnDevice, result);
+    }
+    Tensor made =
+        viewOf({c10::Storage::use_byte_size_t(), result.storage().nbytes(), c10::GetAllocator(c10::kCUDA), true},
+               kOnDevice, result);
+    addStretches(stretches_, made, true);
+    landings_.emplace_back(made, result);
+    return made;
+  }
+
+  const c10::OperatorHandle& op_;
+  torch::jit::Stack& stack_;
+  c10::Device device_{c10::kCUDA, c10::cuda::current_device()};
+  std::vector<HeddleStretch> stretches_;
+  std::map<const c10::StorageImpl*, c10::Storage> storages_;
+  std::map<const c10::TensorImpl*, std::pair<Tensor, Tensor>> operands_;  // each with its view for the host, by that
+  std::vector<Tensor> ofHost_;                                            // the other operands
+  std::vector<std::pair<Tensor, Tensor>> landings_;                       // results, and where the host has them
+};
+
+void runOnHost(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const c10::FunctionSchema& schema = op.schema();
+  TORCH_CHECK_NOT_IMPLEMENTED(schema.name().starts_with("aten::"), schema.name(), " has no kernel for CUDA");
+  // The CPU's code for a view works on any device.
+  const auto isView = [](const c10::Argument& one) {
+    return one.alias_info() != nullptr && !one.alias_info()->isWrite();
+  };
+  if (std::ranges::any_of(schema.returns(), isView) || schema.name() == "aten::is_set_to" ||
+      (schema.name() == "aten::set_" && schema.overload_name() != "source_Storage_storage_offset" &&
+       !schema.overload_name().empty()))
+    return op.redispatchBoxed(kOnHost, stack);
+  const auto isMixed = [&] {
+    return torch::jit::peek(*stack, 0, 3).toTensor().is_cuda() != torch::jit::peek(*stack, 1, 3).toTensor().is_cuda();
+  };
+  // As on a GPU, the host waits where it gets a value, or a size that depends on values.
+  const bool waits = schema.name() == "aten::copy_"
+                         ? isMixed() && !stack->back().toBool()
+                         : op.hasTag(at::Tag::data_dependent_output) ||
+                               (op.hasTag(at::Tag::dynamic_output_shape) && schema.name() != "aten::index");
+  Call(op, *stack).run();
+  if (waits) c10::cuda::getCurrentCUDAStream().synchronize();
+}
+
+Tensor empty(c10::IntArrayRef sizes, std::optional<c10::ScalarType> type, std::optional<c10::Layout> /*layout*/,
+             std::optional<c10::Device> device, std::optional<bool> /*pinned*/,
+             std::optional<c10::MemoryFormat> format) {
+  const c10::cuda::OptionalCUDAGuard guard(device);
+  return at::detail::empty_generic(sizes, c10::GetAllocator(c10::kCUDA), kOnDevice, c10::dtype_or_default(type),
+                                   format);
+}
+
+Tensor emptyStrided(c10::IntArrayRef sizes, c10::IntArrayRef strides, std::optional<c10::ScalarType> type,
+                    std::optional<c10::Layout> /*layout*/, std::optional<c10::Device> device,
+                    std::optional<bool> /*pinned*/) {
+  const c10::cuda::OptionalCUDAGuard guard(device);
+  return at::detail::empty_strided_generic(sizes, strides, c10::GetAllocator(c10::kCUDA), kOnDevice,
+                                           c10::dtype_or_default(type));
+}
+
+const Tensor& resize(const Tensor& tensor, c10::IntArrayRef sizes, std::optional<c10::MemoryFormat> format) {
+  if (tensor.sizes() != sizes) reshape(tensor, sizes, c10::contiguous_strides(sizes), tensor.storage_offset());
+  if (format) tensor.unsafeGetTensorImpl()->empty_tensor_restride(*format);
+  return tensor;
+}
+
+Tensor& setStorage(Tensor& tensor, c10::Storage storage, std::int64_t offset, c10::IntArrayRef sizes,
+                   c10::IntArrayRef strides) {
+  tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(std::move(storage));
+  reshape(tensor, sizes, strides.empty() ? c10::IntArrayRef(c10::contiguous_strides(sizes)) : strides, offset);
+  return tensor;
+}
+
+Tensor& clear(Tensor& tensor) {
+  return setStorage(tensor, {c10::Storage::use_byte_size_t(), 0, c10::GetAllocator(c10::kCUDA), true}, 0, {0}, {});
+}
+
+void recordStream(Tensor& tensor, c10::Stream stream) {
+  c10::impl::getDeviceGuardImpl(c10::kCUDA)->recordDataPtrOnStream(tensor.storage().data_ptr(), stream);
+}
+
+TORCH_LIBRARY_IMPL(_, CUDA, library) { library.fallback(torch::CppFunction::makeFromBoxedFunction<runOnHost>()); }
+
+TORCH_LIBRARY_IMPL(aten, CUDA, library) {
+  library.impl("empty.memory_format", empty);
+  library.impl("empty_strided", emptyStrided);
+  library.impl("resize_", resize);
+  library.impl("set_.source_Storage_storage_offset", setStorage);
+  library.impl("set_", clear);
+  library.impl("record_stream", recordStream);
+  // These have code for all devices, which looks for PyTorch's own CUDA kernels.
+  for (const char* name : {"copy_", "convolution", "convolution_backward", "_convolution", "native_group_norm",
+                           "repeat_interleave.Tensor"})
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<runOnHost>());
+}
+
+}  // namespace

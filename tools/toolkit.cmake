@@ -1,0 +1,33 @@
+# What stands in for the files of a CUDA toolkit.
+
+# The libraries that programs load by name. Each is empty, and finds its functions in libheddle.
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
+set(libraries "${HEDDLE_PRIVATE_DIRECTORY}/libraries")
+add_library(heddle_empty OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
+foreach(name cuda.so cuda.so.1 cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc.so.13 nvJitLink.so.12 nvJitLink.so.13
+             cublas.so.13 cublasLt.so.13 curand.so.10)
+  add_library(stand_in_${name} MODULE $<TARGET_OBJECTS:heddle_empty>)
+  set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX "" LIBRARY_OUTPUT_DIRECTORY "${libraries}"
+                        INSTALL_RPATH "$ORIGIN/../.." BUILD_WITH_INSTALL_RPATH ON)
+  target_link_options(stand_in_${name} PRIVATE -nostdlib LINKER:--no-as-needed,--default-symver,-soname,lib${name})
+  target_link_libraries(stand_in_${name} PRIVATE heddle)
+  add_dependencies(heddle_command stand_in_${name})
+  install(TARGETS stand_in_${name} DESTINATION lib/heddle/libraries)
+endforeach()
+
+# A folder in the shape of a toolkit, for build files that find their way from its root. Each library is libheddle.
+set(toolkit "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")
+file(MAKE_DIRECTORY "${toolkit}/bin" "${toolkit}/lib64")
+file(CREATE_LINK ../../../../bin/heddle "${toolkit}/bin/nvcc" SYMBOLIC)
+if(IS_ABSOLUTE "${HEDDLE_LLVM_TOOLS}")
+  file(CREATE_LINK "${HEDDLE_LLVM_TOOLS}/clang++" "${toolkit}/bin/clang++" SYMBOLIC)
+else()
+  file(CREATE_LINK "../../../../${HEDDLE_LLVM_TOOLS}/clang++" "${toolkit}/bin/clang++" SYMBOLIC)
+endif()
+file(CREATE_LINK ../../../include/heddle-cuda "${toolkit}/include" SYMBOLIC)
+foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos cupti curand cusolver cusparse nppc nppial nppicc
+             nppidei nppif nppig nppim nppist nppisu nppitc npps nvidia-ml nvJitLink nvToolsExt nvjpeg nvml nvrtc nvvm
+             c10_cuda torch_cuda)
+  file(CREATE_LINK ../../../libheddle.so "${toolkit}/lib64/lib${name}.so" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${toolkit}" DESTINATION lib/heddle)
