@@ -53,6 +53,11 @@ write_headers("#include <cuda_pipeline.h>" cuda_pipeline_primitives.h)
 write_headers("#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
 write_headers("#include <cuda_runtime.h>\n#if __has_include(<GL/gl.h>)\n#include <GL/gl.h>\n#endif" cuda_gl_interop.h)
 
+# Build files copy these folders for NVRTC, which in heddle finds CCCL by itself.
+foreach(folder cub cuda nv thrust)
+  file(CONFIGURE OUTPUT "${cuda}/cccl/${folder}/README" CONTENT "heddle takes CCCL from HEDDLE_CCCL, or from the system's include path.\n")
+endforeach()
+
 # PyTorch's own headers of these names need its CUDA libraries.
 set(pytorch "${PROJECT_BINARY_DIR}/include/heddle-pytorch")
 file(GLOB_RECURSE headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/pytorch" CONFIGURE_DEPENDS pytorch/*.h)

@@ -13,9 +13,6 @@ if(HEDDLE_BOOST_SWITCH OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   set(portable_switch -DHEDDLE_BOOST_SWITCH)
   target_compile_options(heddle_headers INTERFACE ${portable_switch})
   target_link_libraries(heddle_headers INTERFACE Boost::context)
-  # Kernels switch fibers themselves, so each program needs the library too.
-  get_target_property(HEDDLE_SWITCH_LIBRARY Boost::context LOCATION)
-  set(HEDDLE_SWITCH_LIBRARY "${HEDDLE_SWITCH_LIBRARY}" PARENT_SCOPE)
 endif()
 
 # Each layer may include only those that it names, and theirs.
@@ -60,6 +57,13 @@ foreach(directory IN LISTS search)
   file(REAL_PATH "${directory}" real)
   list(APPEND system_includes "${directory}" "${real}")
 endforeach()
+# A toolchain that moves with heddle is found from its tools, whatever version of GCC's library it then has.
+if(NOT IS_ABSOLUTE "${HEDDLE_LLVM_TOOLS}")
+  cmake_path(GET LLVM_TOOLS_BINARY_DIR PARENT_PATH toolchain)
+  string(REPLACE "${toolchain}/" "../" system_includes "${system_includes}")
+  list(TRANSFORM system_includes REPLACE "(/lib/gcc|/lib/clang)/.*" "\\1")
+  list(APPEND system_includes /usr/include)
+endif()
 list(JOIN system_includes ":" system_includes)
 set_source_files_properties(base/library_paths.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_SYSTEM_INCLUDES=\"${system_includes}\"")
 

@@ -1,7 +1,7 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-find_program(FILECHECK FileCheck REQUIRED HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH)
+find_program(FILECHECK FileCheck REQUIRED HINTS "${LLVM_TOOLS_BINARY_DIR}" "${LLVM_TOOLS_BINARY_DIR}/../libexec/llvm" NO_DEFAULT_PATH)
 set(heddle "${PROJECT_BINARY_DIR}/bin/heddle")
 
 # Each layer by itself, with no compiler run. Checkers and strategies register themselves, so they are named in full.

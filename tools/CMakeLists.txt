@@ -43,7 +43,6 @@ configure_file(heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/stop.gdb" COPYONLY)
 heddle_layer(compiler/nvcc USES heddle_base)
 heddle_layer(compiler/front USES heddle_nvcc)
 target_compile_definitions(heddle_nvcc PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(heddle_front PRIVATE HEDDLE_SWITCH_LIBRARY="${HEDDLE_SWITCH_LIBRARY}")
 heddle_layer(fix USES heddle_base)
 file(GLOB verbs CONFIGURE_DEPENDS heddle/*.cpp)
 # Strategies register themselves, so nothing would draw them from their archive.

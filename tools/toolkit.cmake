@@ -4,16 +4,20 @@
 file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
 set(libraries "${HEDDLE_PRIVATE_DIRECTORY}/libraries")
 add_library(heddle_empty OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
-foreach(name cuda.so cuda.so.1 cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc.so.13 nvJitLink.so.12 nvJitLink.so.13
+foreach(name cuda.so cuda.so.1 cuda_older.so cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc.so.13 nvJitLink.so.12 nvJitLink.so.13
              cublas.so.13 cublasLt.so.13 curand.so.10)
   add_library(stand_in_${name} MODULE $<TARGET_OBJECTS:heddle_empty>)
   set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX "" LIBRARY_OUTPUT_DIRECTORY "${libraries}"
                         INSTALL_RPATH "$ORIGIN/../.." BUILD_WITH_INSTALL_RPATH ON)
-  target_link_options(stand_in_${name} PRIVATE -nostdlib LINKER:--no-as-needed,--default-symver,-soname,lib${name})
+  # A program that was linked with NVIDIA's asks for a version of the same name.
+  file(CONFIGURE OUTPUT ${name}.map CONTENT "lib${name} { global: *; };\n")
+  target_link_options(stand_in_${name} PRIVATE -nostdlib LINKER:--no-as-needed,-soname,lib${name}
+                      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${name}.map")
   target_link_libraries(stand_in_${name} PRIVATE heddle)
   add_dependencies(heddle_command stand_in_${name})
   install(TARGETS stand_in_${name} DESTINATION lib/heddle/libraries)
 endforeach()
+target_sources(stand_in_cuda_older.so PRIVATE older_driver.c)
 
 # A folder in the shape of a toolkit, for build files that find their way from its root. Each library is libheddle.
 set(toolkit "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")

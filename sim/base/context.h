@@ -48,37 +48,29 @@ inline void prepareContext(Context& context, char* stackTop, std::size_t /*size*
 
 #else
 
-#include <boost/context/detail/fcontext.hpp>
+#define HEDDLE_USES_BOOST
 
 namespace heddle {
 
 struct Context {
-  boost::context::detail::fcontext_t fiber;
+  void* fiber;
   void (*entry)();
   Context* resumedBy;  // null if that fiber has ended
 };
 
-inline void rememberResumer(boost::context::detail::transfer_t transfer) {
-  if (Context* resumer = static_cast<Context*>(transfer.data)->resumedBy) resumer->fiber = transfer.fctx;
-}
+// Kernels switch fibers themselves. They do it through libheddle, so that no program has to link Boost.
+extern "C" void __heddle_resume(Context& to);
 
-inline void prepareContext(Context& context, char* stackTop, std::size_t size, void (*entry)()) {
-  context.entry = entry;
-  context.fiber =
-      boost::context::detail::make_fcontext(stackTop, size, [](boost::context::detail::transfer_t transfer) {
-        rememberResumer(transfer);
-        static_cast<Context*>(transfer.data)->entry();
-      });
-}
+void prepareContext(Context& context, char* stackTop, std::size_t size, void (*entry)());
 
 inline void switchContext(Context& from, Context& to) {
   to.resumedBy = &from;
-  rememberResumer(boost::context::detail::jump_fcontext(to.fiber, &to));
+  __heddle_resume(to);
 }
 
 [[noreturn]] inline void abandonContext(Context& to) {
   to.resumedBy = nullptr;
-  boost::context::detail::jump_fcontext(to.fiber, &to);
+  __heddle_resume(to);
   __builtin_unreachable();
 }
 

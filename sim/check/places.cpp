@@ -79,17 +79,19 @@ void describeStray(Finding& finding, const Allocation& allocation, Address addre
   const bool isStale = piece != nullptr && !piece->isLive(moment);
   finding.kind = isStale ? Kind::UseAfterFree : Kind::OutOfBounds;
   const Place place = placeOf(allocation, address, site, launch);
+  const bool isVirtual = allocation.kind == MemoryKind::Reserved;
   if (piece == nullptr) {
     place.appendTo(finding);
-    finding.message += ", in a part of its pool that has not been handed out";
+    finding.message +=
+        isVirtual ? ", where nothing is mapped and accessible" : ", in a part of its pool that has not been handed out";
     return;
   }
-  finding.message +=
-      fmt::format(" {}byte {} of a pool's piece of {}, {}", place.brief != place.text ? place.brief + ", " : "",
-                  windowOffset(address) - piece->begin, countOf(piece->size, "byte"),
-                  isStale                               ? "which has been freed"
-                  : piece->holds(windowOffset(address)) ? "and does not fit"
-                                                        : "past its end");
+  finding.message += fmt::format(" {}byte {} of {} of {}, {}", place.brief != place.text ? place.brief + ", " : "",
+                                 windowOffset(address) - piece->begin, isVirtual ? "a mapped range" : "a pool's piece",
+                                 countOf(piece->size, "byte"),
+                                 isStale                               ? "which has been freed"
+                                 : piece->holds(windowOffset(address)) ? "and does not fit"
+                                                                       : "past its end");
   finding.related.push_back(locate(piece->madeAt, "allocated here"));
   if (isStale) finding.related.push_back(locate(piece->freedAt, "freed here"));
 }

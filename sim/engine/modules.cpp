@@ -86,7 +86,10 @@ void Modules::resetVariables(std::optional<std::uint32_t> device) {
 
 const Variable* variableNamed(const Module& module, std::string_view symbol) {
   const auto variables = untilNull(module.variables);
-  const auto own = std::ranges::find(variables, symbol, &Variable::symbol);
+  // nvcc leaves the name of a static variable as it is, and clang mangles it.
+  const std::string asStatic = fmt::format("_ZL{}{}", symbol.size(), symbol);
+  const auto own = std::ranges::find_if(
+      variables, [&](const Variable* variable) { return variable->symbol == symbol || variable->symbol == asStatic; });
   return own != variables.end() ? *own : nullptr;
 }
 

@@ -1,6 +1,7 @@
 """What the tests of the command line share."""
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import textwrap
@@ -9,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 HEDDLE = os.environ.get("HEDDLE", str(ROOT / "build/bin/heddle"))
+BUILD = Path(HEDDLE).parents[1]
 RACY = """\
     __global__ void mirror(int* data) {
       __shared__ int tile[4][16];
@@ -60,6 +62,8 @@ class Case(unittest.TestCase):
         return json.loads((self.folder / "report.json").read_text())
 
     def browse(self, page):
+        if shutil.which("chromium") is None:
+            self.skipTest("there is no chromium")
         quiet = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
                  "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder}/profile"]
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []

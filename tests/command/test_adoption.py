@@ -2,11 +2,9 @@
 import os
 import shutil
 import unittest
-from pathlib import Path
 
-from harness import HEDDLE, ROOT, Case
+from harness import BUILD, ROOT, Case
 
-BUILD = Path(HEDDLE).parents[1]
 
 
 class Adoption(Case):

@@ -4,7 +4,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HEDDLE, RACY, ROOT, Case, kinds
+from harness import BUILD, HEDDLE, RACY, ROOT, Case, kinds
 
 EVERY_HEADER = "".join(f"#include <{path.name}>\n" for path in sorted((ROOT / "include/compat").glob("*.h")))
 
@@ -24,7 +24,6 @@ class Compiler(Case):
             ("struct S { char c[32765]; };\n__global__ void k(S) {}", "32765 bytes of parameters"),
             ("#include <cub/absent.cuh>", "set HEDDLE_CCCL"),
             ("#include <cufft.h>", "this header is a vendor library's"),
-            ("#include <cuda.h>\nint main() { cuModuleGetGlobal(0); }", "cannot simulate the driver API"),
         ]:
             self.assertRegex(self.heddle("cc", "-c", self.write("x.cu", text), status=125).stderr, cause)
 
@@ -35,16 +34,16 @@ class Compiler(Case):
             extern "C" int cufftDestroy(int);
             int main(int count, char**) {
               if (count == 2) cufftDestroy(0);
-              if (count == 3) cuModuleLoad(0, "a.ptx");
+              if (count == 3) cuIpcCloseMemHandle(0);
               if (count == 4) cudaIpcCloseMemHandle(nullptr);
               if (count == 5) cublasSgeqrfBatched(nullptr, 0, 0, 0, 0, 0, 0, 0);
               int major = 0;
-              cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
+              cuInit(0), cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
               printf("%d", major);
             }
             """, "-lcufft", "-lcublas", "-lcuda")
         self.assertEqual(self.heddle("run", program).stdout, "9")
-        for count, name in enumerate(["cufftDestroy", "cuModuleLoad", "cudaIpcCloseMemHandle", "Sgeqrf"], 1):
+        for count, name in enumerate(["cufftDestroy", "cuIpcCloseMemHandle", "cudaIpcCloseMemHandle", "Sgeqrf"], 1):
             self.refused(["run", program, "--", *"x" * count], name)
         self.refused(["cc", self.write("own.cu", "int mine();\nint main() { mine(); }"), "-lcufft"], "mine()")
 
@@ -220,7 +219,7 @@ class Compiler(Case):
         self.assertEqual(self.heddle("run", program).stdout, "12")
 
     def test_every_libdevice_function_is_defined(self):
-        resources = subprocess.check_output(["clang-19", "-print-resource-dir"], text=True).strip()
+        resources = subprocess.check_output([BUILD / "lib/heddle/toolkit/bin/clang++", "-print-resource-dir"], text=True).strip()
         text = Path(resources, "include/__clang_cuda_libdevice_declares.h").read_text()
         declarations = re.findall(r"(__nv_\w+)\(([^)]*)\)", text)
         self.assertGreater(len(declarations), 400)

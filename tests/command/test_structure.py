@@ -5,12 +5,10 @@ import random
 import re
 import shlex
 import unittest
-from pathlib import Path
 
-from harness import HEDDLE, ROOT, Case
+from harness import BUILD, ROOT, Case
 
-BUILD = Path(HEDDLE).parents[1]
-API = r"cu|__cuda|__nv_|__heddle_|heddle::(run|explore|shrink|fail|mark_\w+|name|Report::|operator<<|adapter::)"
+API = r"cu|nvrtc|nvJitLink|heddle_|__cuda|__nv_|__heddle_|heddle::(run|explore|shrink|fail|mark_\w+|name|Report::|operator<<|adapter::)"
 STANDS_IN = r"_[Ee]xit|f?exec|sigaction|signal|pthread_|sem_|sched_yield|\w*sleep|syscall|GOMP_|__kmpc_|omp_"
 
 

@@ -8,3 +8,5 @@ foreach(record METADATA entry_points.txt)
   configure_file(${record}.in "${site}/heddle-${PROJECT_VERSION}.dist-info/${record}" @ONLY)
 endforeach()
 install(DIRECTORY "${site}" DESTINATION lib/heddle PATTERN __pycache__ EXCLUDE)
+# Debian's Python finds the package by this.
+install(FILES heddle.pth DESTINATION lib/python3/dist-packages)

@@ -235,7 +235,7 @@ void publish(Unit& unit) {
     Function* entry = makeEntry(unit, kernel, parameters, offsets);
     auto clusters = std::bit_cast<std::array<std::uint32_t, 5>>(kernel.clusters);
     kernels.push_back(ConstantStruct::getAnon(
-        {tables.text(kernel.symbol), tables.text(demangle(kernel.symbol)), entry, tables.record(parameters),
+        {tables.text(kernel.symbol), tables.text(plainName(kernel.symbol)), entry, tables.record(parameters),
          tables.list(summary.shared), tables.number(64, frameSize(*kernel.function)),
          tables.number(64, summary.localSize), tables.number(32, parameters.size() / 3),
          tables.number(32, summary.features), tables.number(32, kernel.maxThreads),

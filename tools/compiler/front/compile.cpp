@@ -233,7 +233,6 @@ class Driver {
     // Binding a symbol lazily takes kilobytes of stack, and a kernel's thread may be the first to call it.
     ((command += build_.host) += objects) +=
         {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
-    if (*HEDDLE_SWITCH_LIBRARY != 0) command.emplace_back(HEDDLE_SWITCH_LIBRARY);
     command += build_.linker;
     return build_.dryRun ? execute(command) : (announce(command), linkWithStubs(command));
   }

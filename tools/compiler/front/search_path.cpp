@@ -18,13 +18,15 @@ Words asLibrary(const fs::path& root, std::initializer_list<const char*> folders
   return flags;
 }
 
-// CCCL is a library wherever it lies, and nothing beside it is.
-Words asLibraryIfCccl(const fs::path& root) {
+// CCCL and PyTorch are libraries wherever they lie, and nothing beside them is.
+Words asLibraryIfKnown(const fs::path& root) {
   Words flags;
   std::error_code ignored;
   if (exists(root / "cub/cub.cuh", ignored)) flags += asLibrary(root, {"cub/"});
   if (exists(root / "thrust/version.h", ignored)) flags += asLibrary(root, {"thrust/"});
   if (exists(root / "cuda/std/version", ignored)) flags += asLibrary(root, {"cuda/", "nv/"});
+  if (exists(root / "ATen/cuda/CUDAContext.h", ignored))
+    flags += asLibrary(root, {"ATen/", "c10/", "torch/", "pybind11/"});
   return flags;
 }
 
@@ -73,10 +75,10 @@ Words searchPathOf(const Build& build) {
                 asLibrary(own, {"heddle/"});
   for (const std::string& folder : build.includes) flags += {isToolkits(folder) ? "-idirafter" : "-I", folder};
   for (const std::string& folder : build.includes + valuesOf(build.preprocessor, "-isystem"))
-    flags += asLibraryIfCccl(folder);
+    flags += asLibraryIfKnown(folder);
   flags += build.preprocessor;
   if (const fs::path cccl = findCccl(); !cccl.empty())
-    flags += Words{"-isystem", cccl.string()} + asLibraryIfCccl(cccl);
+    flags += Words{"-isystem", cccl.string()} + asLibraryIfKnown(cccl);
   return flags;
 }
 

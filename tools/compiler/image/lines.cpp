@@ -1,11 +1,11 @@
 #include "image/lines.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
 
 #include "base/library_paths.h"
+#include "ir/values.h"
 
 using namespace llvm;
 
@@ -29,7 +29,7 @@ DIFile* Lines::fileNumbered(unsigned number) {
 }
 
 DISubprogram* Lines::describe(StringRef symbol, DIFile* file, unsigned line) {
-  const std::string whole = demangle(symbol);
+  const std::string whole = lower::plainName(symbol);
   const StringRef name = StringRef(whole).split('(').first;
   return builder_.createFunction(file, name, "", file, line,
                                  builder_.createSubroutineType(builder_.getOrCreateTypeArray({})), line,

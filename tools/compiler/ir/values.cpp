@@ -1,5 +1,6 @@
 #include "ir/values.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -8,6 +9,13 @@
 using namespace llvm;
 
 namespace heddle::lower {
+
+std::string plainName(StringRef symbol) {
+  std::string name = demangle(symbol);
+  for (std::size_t tag = name.find("[abi:v"); tag != std::string::npos && name.compare(tag, 5, "[abi:") == 0;)
+    name.erase(tag, name.find(']', tag) - tag + 1);
+  return name;
+}
 
 StringRef calleeName(const Value* value) {
   const auto* site = dyn_cast<CallInst>(value);

@@ -11,6 +11,9 @@ using Builder = llvm::IRBuilder<>;
 inline constexpr unsigned kSharedSpace = 3;
 inline constexpr unsigned kConstantSpace = 4;
 
+// Demangled, and without its ABI tags, in which numba encodes all its options.
+std::string plainName(llvm::StringRef symbol);
+
 template <class T = llvm::Instruction>
 std::vector<T*> instructionsOf(llvm::Function& function) {
   std::vector<T*> found;

@@ -62,7 +62,6 @@ class Reader : Parser {
     token();
     while (peek() != 0) readTopLevel();
     if (module_.architecture == 0) invalid("the module has no .target");
-    if (!hasWideAddresses_) throw Unsupported("a PTX module without .address_size 64");
     return std::move(module_);
   }
 
@@ -138,7 +137,7 @@ class Reader : Parser {
           module_.architecture = std::strtoul(&target[target.find('_') + 1], nullptr, 10);
       } while (accept(','));
     } else if (acceptDirective("address_size")) {
-      hasWideAddresses_ = number() == 64;
+      if (number() != 64) throw Unsupported("a PTX module with 32-bit addresses");
     } else if (acceptDirective("file")) {
       const std::uint64_t index = number();
       module_.files[index] = quoted();
@@ -398,7 +397,6 @@ class Reader : Parser {
   std::size_t statements_ = 0;
   std::uint64_t initialised_ = 0;
   const bool isCompiled_;
-  bool hasWideAddresses_ = false;
 };
 
 }  // namespace

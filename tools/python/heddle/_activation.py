@@ -26,9 +26,19 @@ def _before_pycuda() -> None:
 
 
 def _before_numba() -> None:
-    os.environ["NUMBA_CUDA_DRIVER"] = str(PRIVATE / "libraries/libcuda.so.1")
-    os.environ.setdefault("NUMBA_CUDA_LINEINFO", "1")
+    os.environ["NUMBA_CUDA_DRIVER"] = str(PRIVATE / "libraries/libcuda_older.so")
     _load_libraries()
+
+
+def _after_numba(module: ModuleType) -> None:
+    """So that findings cite lines of Python."""
+    own = module.jit
+
+    @functools.wraps(own)
+    def jit(*arguments: object, **options: object) -> object:
+        return own(*arguments, **{"lineinfo": not options.get("debug"), **options})
+
+    setattr(module, "jit", jit)
 
 
 def _after_torch(module: ModuleType) -> None:
@@ -44,7 +54,7 @@ def _after_extensions(module: ModuleType) -> None:
 
 
 _BEFORE: dict[str, Callable[[], None]] = {"cuda": _load_libraries, "pycuda": _before_pycuda, "numba": _before_numba}
-_AFTER: dict[str, Callable[[ModuleType], None]] = {"torch": _after_torch,
+_AFTER: dict[str, Callable[[ModuleType], None]] = {"numba.cuda": _after_numba, "torch": _after_torch,
                                                    "torch.utils.cpp_extension": _after_extensions}
 
 

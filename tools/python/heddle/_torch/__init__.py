@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from .._library import ROOT, library
+from .._library import ROOT, TOOLKIT, library
 from .._search import Refusal
 
 _SOURCES = Path(__file__).parent
@@ -28,10 +28,13 @@ def _build(torch: ModuleType) -> Path:
             return built
         print(f"heddle: building its device for PyTorch {torch.__version__}, once", file=sys.stderr)
         made = built.with_suffix(".new")
-        folders = [ROOT / "include/heddle-pytorch", home / "include", Path(sys.prefix) / "include"]
+        folders = [TOOLKIT / "include", home / "include", Path(sys.prefix) / "include"]
+        # Not by heddle cc, which would have its own copies checked as the program's.
         done = subprocess.run(
-            [str(ROOT / "bin/heddle"), "cc", "-std=c++20", "-shared", str(_SOURCES / "device.cpp"), "-o", str(made),
-             *(f"-isystem={folder}" for folder in folders), f"-L{home / 'lib'}", "-lc10", "-ltorch_cpu",
+            [str(TOOLKIT / "bin/clang++"), "-std=c++20", "-shared", "-fPIC", "-fuse-ld=lld", "-o", str(made),
+             f"-I{ROOT / 'include/heddle-pytorch'}",
+             str(_SOURCES / "device.cpp"), *(f"-isystem{folder}" for folder in folders), f"-L{home / 'lib'}", "-lc10",
+             "-ltorch_cpu", f"-L{ROOT / 'lib'}", "-lheddle",
              f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"], capture_output=True, text=True)
         if done.returncode != 0:
             raise Refusal(f"heddle's device does not build for PyTorch {torch.__version__}:\n{done.stderr}")

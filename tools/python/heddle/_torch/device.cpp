@@ -1,5 +1,7 @@
 // PyTorch's CUDA device, for a PyTorch that was built without one: its guard and its allocator. Each storage is an
 // allocation of its own, so a kernel's accesses are checked against each tensor's bounds.
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/Allocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
@@ -144,9 +146,47 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     if (event != nullptr) cudaEventDestroy(eventOf(event));
   }
 };
+
+struct PinnedMemory final : c10::Allocator {
+  c10::DataPtr allocate(std::size_t size) {
+    void* bytes = nullptr;
+    C10_CUDA_CHECK(cudaMallocHost(&bytes, size));
+    return {bytes, bytes, [](void* own) { cudaFreeHost(own); }, c10::kCPU};
+  }
+  void copy_data(void* to, const void* from, std::size_t size) const { default_copy_data(to, from, size); }
+};
+
+struct Hooks final : at::CUDAHooksInterface {
+  void init() const {}
+  bool isBuilt() const { return true; }
+  bool isAvailable() const { return true; }
+  bool hasPrimaryContext(DeviceIndex /*device*/) const { return true; }
+  DeviceIndex deviceCount() const { return c10::cuda::device_count(); }
+  DeviceIndex getCurrentDevice() const { return c10::cuda::current_device(); }
+  const at::Generator& getDefaultGenerator(DeviceIndex /*device*/) const {
+    return at::detail::getDefaultCPUGenerator();
+  }
+  at::Generator getNewGenerator(DeviceIndex /*device*/) const { return at::detail::createCPUGenerator(); }
+  c10::Allocator* getPinnedMemoryAllocator() const {
+    static auto* allocator = new PinnedMemory;
+    return allocator;
+  }
+  bool isPinnedPtr(const void* bytes) const { return attributesOf(bytes).type == cudaMemoryTypeHost; }
+  Device getDeviceFromPtr(void* bytes) const {
+    return {c10::kCUDA, static_cast<DeviceIndex>(attributesOf(bytes).device)};
+  }
+
+  static cudaPointerAttributes attributesOf(const void* bytes) {
+    cudaPointerAttributes attributes{};
+    return cudaPointerGetAttributes(&attributes, bytes), attributes;
+  }
+};
 // NOLINTEND(modernize-use-override, readability-convert-member-functions-to-static)
 
 const c10::impl::DeviceGuardImplRegistrar kGuard(c10::kCUDA, new Guard);
+// PyTorch looks in its registry of hooks only while it is imported, and keeps the empty ones that it makes then.
+static_assert(sizeof(Hooks) == sizeof(at::CUDAHooksInterface));
+const Hooks* const kHooks = new (const_cast<at::CUDAHooksInterface*>(&at::detail::getCUDAHooks())) Hooks;
 const bool kHasAllocator = (c10::SetAllocator(c10::kCUDA, &Memory::only()), true);
 
 }  // namespace

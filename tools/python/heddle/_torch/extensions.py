@@ -1,21 +1,34 @@
 """Has torch.utils.cpp_extension build with heddle in place of a CUDA toolkit."""
+import functools
 import os
 import shutil
 from collections.abc import Callable
 from types import ModuleType
+from typing import Any
 
 from .._library import ROOT, TOOLKIT
 
 
-def _wrap(module: ModuleType, name: str, change: Callable[[list[str]], list[str]]) -> None:
-    own = getattr(module, name)
-    setattr(module, name, lambda *arguments, **options: change(own(*arguments, **options)))
+_HEADERS = str(ROOT / "include/heddle-pytorch")
+
+
+def _with_own_headers(describe: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(describe)
+    def described(*arguments: object, **options: object) -> Any:
+        extension = describe(*arguments, **options)
+        extension.include_dirs.insert(0, _HEADERS)
+        return extension
+
+    return described
 
 
 def redirect(module: ModuleType) -> None:
     setattr(module, "CUDA_HOME", str(TOOLKIT))
     # PyTorch would hold the host's compiler to the versions that nvcc takes.
     setattr(module, "_check_cuda_version", lambda *arguments: None)
-    _wrap(module, "include_paths", lambda paths: [str(ROOT / "include/heddle-pytorch"), *paths])
+    # heddle's headers must precede PyTorch's, which setuptools gives by -I, and load() and conda's compilers by -isystem.
+    for name in ("CUDAExtension", "CppExtension"):
+        setattr(module, name, _with_own_headers(getattr(module, name)))
+    os.environ["CPATH"] = os.pathsep.join(filter(None, [_HEADERS, os.environ.get("CPATH")]))
     if "CXX" not in os.environ and shutil.which("c++") is None:
         os.environ["CXX"] = os.environ["CC"] = str(TOOLKIT / "bin/clang++")

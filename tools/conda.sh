@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# from_conda FOLDER PACKAGE... installs from conda-forge into build/FOLDER, unless that has been done.
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+from_conda() {
+  local prefix=$PWD/build/$1 verb=create
+  shift
+  [[ $(cat "$prefix/asked" 2>/dev/null) != *"[$*]"* ]] || return 0
+  : "${conda:?this needs micromamba, mamba or conda on the PATH}"
+  [[ ! -d $prefix/conda-meta ]] || verb=install
+  echo "Installing $* in $prefix"
+  "$conda" $verb --yes --quiet --prefix "$prefix" --channel conda-forge --override-channels "$@"
+  echo "[$*]" >>"$prefix/asked"
+}
