@@ -67,9 +67,10 @@ endif()
 list(JOIN system_includes ":" system_includes)
 set_source_files_properties(base/library_paths.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_SYSTEM_INCLUDES=\"${system_includes}\"")
 
-# GCC ships libbacktrace, with its header among the compiler's own.
-execute_process(COMMAND "${HEDDLE_CLANG}" -print-file-name=libbacktrace.a OUTPUT_VARIABLE backtrace OUTPUT_STRIP_TRAILING_WHITESPACE)
-cmake_path(GET backtrace PARENT_PATH gcc_directory)
+# Debian's GCC ships libbacktrace, with its header among the compiler's own. conda-forge has a package of it.
+execute_process(COMMAND "${HEDDLE_CLANG}" -print-libgcc-file-name OUTPUT_VARIABLE libgcc OUTPUT_STRIP_TRAILING_WHITESPACE)
+cmake_path(GET libgcc PARENT_PATH gcc_directory)
+find_library(backtrace libbacktrace.a REQUIRED HINTS "${gcc_directory}" NO_CACHE)
 set_source_files_properties(report/host_lines.cpp PROPERTIES COMPILE_OPTIONS "-idirafter${gcc_directory}/include")
 target_link_libraries(heddle_report PRIVATE nlohmann_json::nlohmann_json "${backtrace}")
 

@@ -1,4 +1,6 @@
 // Graphs and their nodes.
+#include <cstring>
+
 #include "driver/copies.h"
 #include "driver/kernels.h"
 

@@ -1,5 +1,7 @@
 #include "driver/kernels.h"
 
+#include <cstring>
+
 #include "driver/contexts.h"
 
 namespace heddle::driver {

@@ -1,6 +1,7 @@
 #include "driver/source_program.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <regex>

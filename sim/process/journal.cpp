@@ -139,6 +139,7 @@ Journal::Contents Journal::read() const {
   }
 
   RunResult all;
+  bool hasSaid = false;
   contents.rootIsOpen = true;
   for (auto& [section, part] : parts) {
     const auto first = static_cast<std::uint32_t>(all.findings.size());
@@ -156,8 +157,11 @@ Journal::Contents Journal::read() const {
           std::tie(part.result.story, part.result.shrunk, part.result.deviations);
     // A process that has not said may have launched any.
     const std::vector<std::string>& own = part.result.unlaunched;
-    if (section == parts.begin()->first) all.unlaunched = own;
-    std::erase_if(all.unlaunched, [&](const std::string& kernel) { return !std::ranges::binary_search(own, kernel); });
+    if (own.empty() || own.front() != kSaidLater) {
+      if (!std::exchange(hasSaid, true)) all.unlaunched = own;
+      std::erase_if(all.unlaunched,
+                    [&](const std::string& kernel) { return !std::ranges::binary_search(own, kernel); });
+    }
     if (all.refusal.empty()) all.refusal = part.result.refusal;
     if (all.unfinished.empty()) all.unfinished = part.result.unfinished;
     if (part.ofRoot) {

@@ -34,6 +34,8 @@ class Journal {
 
   Gauge& gauge() const;
 
+  // Stands for the kernels that were never launched, in a section that is not its process's last.
+  static constexpr const char* kSaidLater = "";
   struct Contents {
     RunResult result;  // the root's last, with the findings and the notices of all sections
     bool rootIsOpen = false;

@@ -185,7 +185,8 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   result.refusal = refusal;
   result.unfinished = unfinished;
   result.exit = deadEnd_ ? kExitFindings : 0;
-  result.unlaunched = programsDevice().modules().unlaunched();
+  // The list can be long, and there is a section for each test.
+  result.unlaunched = finished_ ? programsDevice().modules().unlaunched() : Words{Journal::kSaidLater};
   if (orders_.request.counts) result.counts = takeCounts(programsDevice().modules().outlines());
   if (invocation_.options.verb == kRun || invocation_.briefing) {
     // Only this process has the libraries that it has loaded since it began.
@@ -200,6 +201,7 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
         std::tie(ofTests_.story, ofTests_.shrunk, ofTests_.deviations);
   ofTests_ = {};
   orders_.journal->close(section(), written);
+  if (!finished_) result.unlaunched.clear();
   if (!isRoot_) showNewFindings();
   section_.reset();
   run_->log.clear();

@@ -1,6 +1,7 @@
 // One self-contained page, with no script: the findings, their source with the lines marked, and timelines of their
 // blocks and streams.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

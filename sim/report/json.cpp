@@ -1,5 +1,6 @@
 // The JSON report, both ways.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,6 @@
 // SARIF 2.1.0, as code scanning services read it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

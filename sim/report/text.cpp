@@ -1,5 +1,6 @@
 // Findings as a compiler would print them: what happened, the source lines, who did it, and what would fix it.
 #include <fmt/color.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>

@@ -1,6 +1,7 @@
 #include "schedule/strategy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "fix/patches.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <sstream>

@@ -1,5 +1,6 @@
 // heddle fix: builds and searches the program for the mender, and tells what came of it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -31,6 +31,7 @@ outputs:
         - llvmdev ${{ llvm }}.*
         - ${{ sysroot }}
         - gcc_impl_${{ target_platform }}
+        - backtrace
         - cli11
         - fmt
         - libboost-devel

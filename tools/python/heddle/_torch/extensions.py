@@ -9,14 +9,14 @@ from typing import Any
 from .._library import ROOT, TOOLKIT
 
 
-_HEADERS = str(ROOT / "include/heddle-pytorch")
+_HEADERS = [str(ROOT / "include/heddle-pytorch"), str(ROOT / "include/heddle-cuda")]
 
 
 def _with_own_headers(describe: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(describe)
     def described(*arguments: object, **options: object) -> Any:
         extension = describe(*arguments, **options)
-        extension.include_dirs.insert(0, _HEADERS)
+        extension.include_dirs[:0] = _HEADERS
         return extension
 
     return described
@@ -29,6 +29,6 @@ def redirect(module: ModuleType) -> None:
     # heddle's headers must precede PyTorch's, which setuptools gives by -I, and load() and conda's compilers by -isystem.
     for name in ("CUDAExtension", "CppExtension"):
         setattr(module, name, _with_own_headers(getattr(module, name)))
-    os.environ["CPATH"] = os.pathsep.join(filter(None, [_HEADERS, os.environ.get("CPATH")]))
+    os.environ["CPATH"] = os.pathsep.join(filter(None, [*_HEADERS, os.environ.get("CPATH")]))
     if "CXX" not in os.environ and shutil.which("c++") is None:
         os.environ["CXX"] = os.environ["CC"] = str(TOOLKIT / "bin/clang++")
