@@ -6,7 +6,6 @@ import unittest
 from harness import BUILD, ROOT, Case
 
 
-
 class Adoption(Case):
     def adopt(self, name, *arguments):
         self.shell("cmake", "-S", shutil.copytree(ROOT / "tests/adoption", self.folder / name), "-B", f"{name}/build",

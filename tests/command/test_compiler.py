@@ -1,6 +1,5 @@
 import re
 import string
-import subprocess
 import unittest
 from pathlib import Path
 
@@ -219,7 +218,7 @@ class Compiler(Case):
         self.assertEqual(self.heddle("run", program).stdout, "12")
 
     def test_every_libdevice_function_is_defined(self):
-        resources = subprocess.check_output([BUILD / "lib/heddle/toolkit/bin/clang++", "-print-resource-dir"], text=True).strip()
+        resources = self.shell(BUILD / "lib/heddle/toolkit/bin/clang++", "-print-resource-dir").stdout.strip()
         text = Path(resources, "include/__clang_cuda_libdevice_declares.h").read_text()
         declarations = re.findall(r"(__nv_\w+)\(([^)]*)\)", text)
         self.assertGreater(len(declarations), 400)

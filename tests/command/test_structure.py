@@ -8,7 +8,8 @@ import unittest
 
 from harness import BUILD, ROOT, Case
 
-API = r"cu|nvrtc|nvJitLink|heddle_|__cuda|__nv_|__heddle_|heddle::(run|explore|shrink|fail|mark_\w+|name|Report::|operator<<|adapter::)"
+API = (r"cu|nvrtc|nvJitLink|heddle_|__cuda|__nv_|__heddle_"
+       r"|heddle::(run|explore|shrink|fail|mark_\w+|name|Report::|operator<<|adapter::)")
 STANDS_IN = r"_[Ee]xit|f?exec|sigaction|signal|pthread_|sem_|sched_yield|\w*sleep|syscall|GOMP_|__kmpc_|omp_"
 
 

@@ -36,7 +36,8 @@ def _after_numba(module: ModuleType) -> None:
 
     @functools.wraps(own)
     def jit(*arguments: object, **options: object) -> object:
-        return own(*arguments, **{"lineinfo": not options.get("debug"), **options})
+        options.setdefault("lineinfo", not options.get("debug"))
+        return own(*arguments, **options)
 
     setattr(module, "jit", jit)
 

@@ -54,7 +54,8 @@ def read_report(text: bytes, with_replay: bool = False) -> Report:
     findings = tuple(
         Finding(one["kind"], one["severity"], one["message"], one.get("kernel", ""),
                 tuple(Location(place["file"], place["line"]) for place in one["locations"]), one.get("replay", ""),
-                not one.get("cause"), library().heddle_describe(one["id"].encode(), with_replay).decode(errors="replace"))
+                not one.get("cause"),
+                library().heddle_describe(one["id"].encode(), with_replay).decode(errors="replace"))
         for one in fields["findings"])
     return Report(findings, fields["schedules"], fields["complete"], tuple(fields.get("notices", ())),
                   tuple(fields.get("story", ())), fields)

@@ -110,5 +110,6 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     if failure and call.excinfo is not None and not call.excinfo.errisinstance(pytest.skip.Exception):
         failure += f"\nThe test itself then failed:\n{call.excinfo.exconly()}"
     if failure:
-        call.excinfo = pytest.CallInfo.from_call(lambda: pytest.fail(failure, pytrace=False), call.when).excinfo
+        fail = functools.partial(pytest.fail, failure, pytrace=False)
+        call.excinfo = pytest.CallInfo.from_call(fail, call.when).excinfo
     yield

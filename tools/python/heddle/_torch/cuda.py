@@ -156,7 +156,7 @@ def replace_functions(bridge: ctypes.CDLL) -> None:
     bridge.heddle_current_stream.restype = ctypes.c_size_t
     own = (current_device, set_device, device, synchronize, get_device_properties, mem_get_info, memory_allocated,
            Stream, Event, current_stream, set_stream, stream)
-    replacements: dict[str, object] = {one.__name__: one for one in own}
+    replacements: dict[str, object] = {getattr(one, "__name__"): one for one in own}
     replacements.update(
         is_available=lambda: True, is_initialized=lambda: True, is_bf16_supported=lambda *_, **__: True,
         is_current_stream_capturing=lambda: False, get_arch_list=lambda: ["sm_90"],

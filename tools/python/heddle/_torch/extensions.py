@@ -26,7 +26,7 @@ def redirect(module: ModuleType) -> None:
     setattr(module, "CUDA_HOME", str(TOOLKIT))
     # PyTorch would hold the host's compiler to the versions that nvcc takes.
     setattr(module, "_check_cuda_version", lambda *arguments: None)
-    # heddle's headers must precede PyTorch's, which setuptools gives by -I, and load() and conda's compilers by -isystem.
+    # These must precede PyTorch's, which setuptools gives by -I, and load() and conda's compilers by -isystem.
     for name in ("CUDAExtension", "CppExtension"):
         setattr(module, name, _with_own_headers(getattr(module, name)))
     os.environ["CPATH"] = os.pathsep.join(filter(None, [*_HEADERS, os.environ.get("CPATH")]))
