@@ -37,7 +37,7 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   return 0;
 }
 
-// libheddle and the C library have lines where their debugging information is installed.
+// libheddle and the C and C++ libraries have lines where their debugging information is installed.
 bool isInRuntime(std::uintptr_t address) {
   const auto objectOf = [](const void* place) {
     Dl_info object{};
@@ -45,6 +45,7 @@ bool isInRuntime(std::uintptr_t address) {
   };
   const void* object = objectOf(pointerTo(address));
   return object == objectOf(reinterpret_cast<void*>(&isInRuntime)) ||
+         object == objectOf(reinterpret_cast<void*>(&abi::__cxa_demangle)) ||
          object == objectOf(reinterpret_cast<void*>(&gnu_get_libc_version));
 }
 

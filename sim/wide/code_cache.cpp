@@ -14,12 +14,16 @@ namespace heddle::wide {
 Code codeFor(const WideSource& source, const Dim& block) try {
   namespace fs = std::filesystem;
   const std::string shape = fmt::format("{}", fmt::join(block, ","));
-  const CacheEntry entry(fmt::format("wide {} {} {}", source.digest, shape, processor()));
+  // A program's last kernel can run after its libraries' destructors. To load what needs them would then start them
+  // anew.
+  const bool standsAlone = dlsym(dlopen(nullptr, RTLD_LAZY), "__heddle_windows") != nullptr;
+  const CacheEntry entry(fmt::format("wide {} {} {} {}", source.digest, shape, processor(), standsAlone));
   const fs::path product = entry.obtain([&](const std::string& made) {
     const fs::path bitcode = entry.folder() / "kernel.bc";
     replaceFile(bitcode, {source.bitcode, source.size});
     runAside({privateFile("heddle-lower"), bitcode, "-o", made, "-heddle-library=" + privateFile("").string(),
-              "-heddle-widen=" + shape, fmt::format("-heddle-processor={}", processor())},
+              "-heddle-widen=" + shape, fmt::format("-heddle-processor={}", processor()),
+              fmt::format("-heddle-alone={}", standsAlone)},
              "/dev/null");
     fs::remove(bitcode);
     return fs::exists(made) ? std::optional(Words()) : std::nullopt;

@@ -192,7 +192,8 @@ class Compiler(Case):
         self.write("main.cpp", "#include <cuda_runtime.h>\nvoid race();\nint main() { race(); }")
         self.shell(root / "bin/nvcc", f"-I{root}/include", "-shared", "racy.cu", f"-L{root}/lib64", "-lcudart", "-o",
                    "libracy.so")
-        self.shell("g++", f"-I{root}/include", "main.cpp", "-L.", "-lracy", "-Wl,-rpath,$ORIGIN", "-o", "app")
+        self.shell("g++", f"-I{root}/include", "main.cpp", "-L.", "-lracy", "-Wl,-rpath,$ORIGIN", "-o", "app",
+                   f"-Wl,-rpath-link,{BUILD}/lib")  # a linker with a sysroot does not follow a library's own path
         self.assertEqual(kinds(self.report("explore", "--schedules", "3", "app", status=66)), {"data-race"})
 
     def test_warnings_leave_room_for_an_error(self):

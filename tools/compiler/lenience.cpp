@@ -1,5 +1,5 @@
-// A plugin for clang's front end, which lets pass two things that nvcc only warns of: a case label after an initialised
-// variable, and a __host__ __device__ function that calls a host function.
+// A plugin for clang's front end, which lets pass what nvcc takes: a case label after an initialised
+// variable, a deduction guide for one side, and a __host__ __device__ function that calls a host function.
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTMutationListener.h>
@@ -99,6 +99,9 @@ class Lenience : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
     DiagnosticsEngine& engine = compiler.getDiagnostics();
     engine.setSeverity(diag::err_switch_into_protected_scope, diag::Severity::Ignored, {});
+#if LLVM_VERSION_MAJOR >= 22
+    engine.setSeverity(diag::err_deduction_guide_target_attr, diag::Severity::Ignored, {});
+#endif
     if (!compiler.getLangOpts().CUDAIsDevice) return std::make_unique<ASTConsumer>();
     engine.setSeverity(diag::err_ref_bad_target, diag::Severity::Remark, {});
     engine.setClient(new Complaints(compiler));

@@ -69,7 +69,7 @@ int load(const std::filesystem::path& image, Settings settings, const std::strin
   llvm::LLVMContext context;
   llvm::Module module("module", context);
   settings.isLoaded = true;
-  unpack(readFile(image), image.parent_path(), module, settings);
+  unpack(readFile(image), absolute(image).parent_path(), module, settings);
   Unit unit(module, settings);
   const int status = lower(unit, output, last);
   if (last.empty()) std::ofstream(output + ".inputs") << llvm::join(sourcesRead(), "\n");
@@ -104,14 +104,16 @@ int main(int count, char** arguments) {
   cl::opt<std::string> processor("heddle-processor");
   cl::opt<bool> packs("heddle-pack", cl::desc("Write the text that stands in for PTX"));
   cl::opt<bool> loads("heddle-load", cl::desc("The input is a module's image, and the output a shared library"));
+  cl::opt<bool> standsAlone("heddle-alone", cl::desc("Do not link the wide form with libheddle"));
   cl::ParseCommandLineOptions(count, arguments);
-  const Settings settings{library,
-                          architecture,
-                          relocatable,
-                          !unfused,
-                          debug,
-                          flush,
-                          layouts.empty() ? "" : heddle::readFile(layouts.getValue())};
+  Settings settings{library,
+                    architecture,
+                    relocatable,
+                    !unfused,
+                    debug,
+                    flush,
+                    layouts.empty() ? "" : heddle::readFile(layouts.getValue())};
+  settings.standsAlone = standsAlone;
   chooseProcessor(processor);
   if (loads) return load(input.getValue(), settings, output, last);
 

@@ -112,9 +112,16 @@ __HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeSetEnabled)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeSetGridDim)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeSetParam)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaGraphKernelNodeUpdatesApply)
+#if __clang_major__ >= 22
+// Clang makes a launch in device code into calls of these.
+extern "C" __device__ void* cudaGetParameterBuffer(size_t alignment, size_t size);
+extern "C" __device__ cudaError_t cudaLaunchDevice(void* kernel, void* parameters, dim3 grid, dim3 block,
+                                                   unsigned shared = 0, cudaStream_t stream = nullptr);
+#else
 __HEDDLE_UNSIMULATED(void*, cudaGetParameterBuffer)
-__HEDDLE_UNSIMULATED(void*, cudaGetParameterBufferV2)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaLaunchDevice)
+#endif
+__HEDDLE_UNSIMULATED(void*, cudaGetParameterBufferV2)
 __HEDDLE_UNSIMULATED(cudaError_t, cudaLaunchDeviceV2)
 
 // Clang rejects a launch in device code only where it sees that device code reaches it. So heddle cc moves the launch

@@ -33,8 +33,9 @@ void verify(const Unit& unit) {
 
 // From the object beside it.
 void linkShared(Unit& unit, const std::string& path) {
-  unit.failed = unit.failed || await(spawn({toolOfLlvm("ld.lld"), "-shared", "-z", "noexecstack", path + ".o",
-                                            installation() / "lib/libheddle.so", "-o", path})) != 0;
+  Words command{toolOfLlvm("ld.lld"), "-shared", "-z", "noexecstack", path + ".o", "-o", path};
+  if (!unit.settings.standsAlone) command.push_back(installation() / "lib/libheddle.so");
+  unit.failed = unit.failed || await(spawn(command)) != 0;
   std::remove((path + ".o").c_str());
 }
 

@@ -89,6 +89,7 @@ class Driver {
                   "-Xclang",
                   "-fcuda-allow-variadic-functions",
                   "-fgpu-defer-diag",
+                  "--no-offload-new-driver",
                   "-include",
                   (root_ / "include/heddle-cuda/detail/nvcc.h").string(),
                   fmt::format("-D__CUDA_ARCH_LIST__={}0", build_.architecture),
@@ -223,6 +224,8 @@ class Driver {
     const bool deviceSucceeded = await(start(device, deviceErrors)) == 0 && await(start(lower, deviceErrors)) == 0;
     const bool hostSucceeded = await(hostProcess) == 0;
     messages = readFile(hostSucceeded && !deviceSucceeded ? deviceErrors : hostErrors);
+    if (!(hostSucceeded && deviceSucceeded) && messages.empty())
+      messages = fmt::format("heddle: the compiler crashed on '{}'; `heddle cc -v` shows its steps\n", input);
     return hostSucceeded && deviceSucceeded;
   }
 

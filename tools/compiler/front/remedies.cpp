@@ -189,6 +189,7 @@ constexpr std::array kRemedies{
     Remedy{"variable-sized object may not be initialized", clearArray, Remedy::Name},
     Remedy{"reference to __host__ function", loadLenience, Remedy::Flag},
     Remedy{"cannot jump from switch statement to this case label", loadLenience, Remedy::Flag},
+    Remedy{"deduction guides may only be annotated", loadLenience, Remedy::Flag},
     Remedy{"cast from pointer to smaller type", allowShortCasts, Remedy::Flag},
     Remedy{"an attribute list cannot appear here", respellAlignas},
     Remedy{"'alignas' attribute cannot be applied to types", respellAlignas},

@@ -33,6 +33,12 @@ std::optional<Sign> signOfCall(const Instruction& site) {
   }
 }
 
+// What was a constant expression is shared by its users, and has the line of any of them.
+bool isOfConstants(const Value* value) {
+  return isa<Constant>(value) ||
+         (isa<CastInst, GetElementPtrInst>(value) && all_of(cast<User>(value)->operand_values(), isOfConstants));
+}
+
 class Finder {
  public:
   explicit Finder(Body& body) : body_(body) {}
@@ -42,7 +48,7 @@ class Finder {
       at_ = instruction;
       const auto* branch = dyn_cast<BranchInst>(instruction);
       // Clang gives these the line of a brace that they do not stand at.
-      if (!instruction->isLifetimeStartOrEnd() && !isa<PHINode>(instruction) &&
+      if (!instruction->isLifetimeStartOrEnd() && !isa<PHINode>(instruction) && !isOfConstants(instruction) &&
           (branch == nullptr || branch->isConditional()))
         addStatements(instruction->getDebugLoc());
       if (branch != nullptr) addLoopStart(*branch), addLoopEnd(*branch);

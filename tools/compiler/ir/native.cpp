@@ -163,6 +163,8 @@ void retarget(Unit& unit) {
   }
   for (GlobalVariable& variable : module.globals()) {
     variable.setComdat(nullptr);
+    // Later clangs call a __constant__ variable constant, and a wrong store to it would then be dropped.
+    if (LLVM_VERSION_MAJOR >= 20 && variable.isExternallyInitialized()) variable.setConstant(false);
     // Clang renames a static variable once the host uses it, and leaves the earlier kernels with the old name.
     GlobalVariable* earlier = module.getNamedGlobal(variable.getName().split("__static__").first);
     if (earlier != nullptr && earlier != &variable) earlier->replaceAllUsesWith(&variable);
