@@ -92,7 +92,8 @@ class Exhaustion {
                         [](const auto& node) { return std::pair{node->branch.decision, node->number}; });
     }
     inCommon_ = false;
-    std::erase_if(waiting_, [&, place = std::uint64_t{0}](const auto&) mutable { return place++ % shards != shard; });
+    const auto all = std::exchange(waiting_, {});
+    for (std::size_t place = shard; place < all.size(); place += shards) waiting_.push_back(all[place]);
     return true;
   }
 

@@ -29,10 +29,22 @@ __HEDDLE_REAL_EXTREMES(double, double, float, )
   static inline double name(double x) { return __heddle_host_##name(x); }         \
   static inline float name##f(float x) { return (float)__heddle_host_##name(x); } \
   __HEDDLE_BOTH float name(float x) { return name##f(x); }
+// The C library has come to have some of them.
+#define __HEDDLE_STANDARD_MATH(name) \
+  __HEDDLE_BOTH float name(float x) { return name##f(x); }
+#if __GLIBC_PREREQ(2, 42)
+__HEDDLE_STANDARD_MATH(rsqrt)
+#else
 __HEDDLE_EXTRA_MATH(rsqrt)
-__HEDDLE_EXTRA_MATH(rcbrt)
+#endif
+#if __GLIBC_PREREQ(2, 41)
+__HEDDLE_STANDARD_MATH(sinpi)
+__HEDDLE_STANDARD_MATH(cospi)
+#else
 __HEDDLE_EXTRA_MATH(sinpi)
 __HEDDLE_EXTRA_MATH(cospi)
+#endif
+__HEDDLE_EXTRA_MATH(rcbrt)
 __HEDDLE_EXTRA_MATH(erfinv)
 __HEDDLE_EXTRA_MATH(erfcinv)
 __HEDDLE_EXTRA_MATH(erfcx)

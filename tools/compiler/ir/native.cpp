@@ -164,7 +164,10 @@ void retarget(Unit& unit) {
   for (GlobalVariable& variable : module.globals()) {
     variable.setComdat(nullptr);
     // Later clangs call a __constant__ variable constant, and a wrong store to it would then be dropped.
-    if (LLVM_VERSION_MAJOR >= 20 && variable.isExternallyInitialized()) variable.setConstant(false);
+    const bool startsEmpty = variable.hasInitializer() && variable.getInitializer()->isNullValue();
+    if (LLVM_VERSION_MAJOR >= 20 && variable.getAddressSpace() == kConstantSpace &&
+        (variable.isExternallyInitialized() || startsEmpty))
+      variable.setConstant(false);
     // Clang renames a static variable once the host uses it, and leaves the earlier kernels with the old name.
     GlobalVariable* earlier = module.getNamedGlobal(variable.getName().split("__static__").first);
     if (earlier != nullptr && earlier != &variable) earlier->replaceAllUsesWith(&variable);
