@@ -129,7 +129,8 @@ void Mbarriers::complete(const Transaction& transaction) {
 }
 
 void Mbarriers::blockEnded(Block& block) {
-  barriers_.erase(barriers_.lower_bound(block.sharedBase()), barriers_.lower_bound(block.sharedBase() + windows().slotSize));
+  barriers_.erase(barriers_.lower_bound(block.sharedBase()),
+                  barriers_.lower_bound(block.sharedBase() + windows().slotSize));
 }
 
 void Mbarriers::found(Finding& finding) {

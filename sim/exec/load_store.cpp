@@ -75,7 +75,8 @@ Violation LoadStoreUnit::resolveShared(Access& access) const {
   // An index that is far too low leads into the pointers of the block before.
   constexpr Address kBelow = 1 << 18;
   if (offset >= kSharedStride) return -offset < kBelow ? Violation::OutsideShared : Violation::ForeignShared;
-  return offset < windows().slotSize && isAllMemory(access.address, access.size) ? Violation::None : Violation::OutsideShared;
+  return offset < windows().slotSize && isAllMemory(access.address, access.size) ? Violation::None
+                                                                                 : Violation::OutsideShared;
 }
 
 Violation LoadStoreUnit::resolveLocal(Access& access) {

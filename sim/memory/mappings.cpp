@@ -109,12 +109,14 @@ void Mappings::open(Range part) const {
 }
 
 void Mappings::expectDenseUse(Address begin, Address end) const {
-  for (const Range window : {windows().data(), windows().shadow()}) advise(partOf(window, begin, end, kHugePage), MADV_HUGEPAGE);
+  for (const Range window : {windows().data(), windows().shadow()})
+    advise(partOf(window, begin, end, kHugePage), MADV_HUGEPAGE);
 }
 
 void Mappings::discard(Address begin, Address end) const {
   advise(partOf(windows().data(), begin, end, systemPage()), mirror_ >= 0 ? MADV_REMOVE : MADV_DONTNEED);
-  for (const Range window : {windows().origins(), windows().shadow()}) advise(partOf(window, begin, end, systemPage()), MADV_DONTNEED);
+  for (const Range window : {windows().origins(), windows().shadow()})
+    advise(partOf(window, begin, end, systemPage()), MADV_DONTNEED);
 }
 
 void Mappings::renew(Address begin, Address end) const {

@@ -17,8 +17,8 @@ bool isHostAddress(std::string_view digits) {
   const std::array ranges{around(sbrk(0)), around(&kSpacious), around(__builtin_frame_address(0))};
   return std::ranges::any_of(std::array{16, 10}, [&](int base) {
     Address value = 0;
-    return std::from_chars(digits.begin(), digits.end(), value, base).ptr == digits.end() && value >= 4 * kReach && !inWindow(value) &&
-           std::ranges::any_of(ranges, [&](Range range) { return range.holds(value); });
+    return std::from_chars(digits.begin(), digits.end(), value, base).ptr == digits.end() && value >= 4 * kReach &&
+           !inWindow(value) && std::ranges::any_of(ranges, [&](Range range) { return range.holds(value); });
   });
 }
 

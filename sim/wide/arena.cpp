@@ -24,7 +24,9 @@ Arena::Arena()
 
 Arena::~Arena() { munmap(mapping_, size_); }
 
-void Arena::overflow() { refuse("the wide engine has used up its address space; raise `ulimit -v`, or use --engine scalar"); }
+void Arena::overflow() {
+  refuse("the wide engine has used up its address space; raise `ulimit -v`, or use --engine scalar");
+}
 
 void Arena::reset() {
   if (next_ > begin_ + kKept) madvise(pointerTo(begin_ + kKept), next_ - begin_ - kKept, MADV_DONTNEED);

@@ -96,9 +96,7 @@ class Describer {
       // Adjacent bit-fields are one place in memory.
       std::vector<StringRef> names;
       std::uint64_t end = 0;
-      for (; field != record.field_end() && field->isBitField() &&
-             (names.empty() || widthOf(**field) != 0);
-           ++field) {
+      for (; field != record.field_end() && field->isBitField() && (names.empty() || widthOf(**field) != 0); ++field) {
         names.push_back(field->getName());
         end = llvm::divideCeil(places.getFieldOffset(field->getFieldIndex()) + widthOf(**field), 8);
       }

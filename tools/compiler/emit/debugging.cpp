@@ -31,7 +31,8 @@ class Declarer {
       DILocalVariable*& variable = variables[at->getScope()];
       if (variable == nullptr) variable = debug.createAutoVariable(at->getScope(), name, at->getFile(), 0, type);
       AllocaInst* copy = Builder(&function_.getEntryBlock().front()).CreateAlloca(value->getType());
-      debug.insertDeclare(copy, variable, debug.createExpression(operations), at, debugPosition(builder.CreateStore(value, copy)));
+      debug.insertDeclare(copy, variable, debug.createExpression(operations), at,
+                          debugPosition(builder.CreateStore(value, copy)));
     }
   }
 
@@ -101,7 +102,8 @@ void keepVariablesVisible(Function& function) {
             copies[{record->getVariable(), record->getDebugLoc()->getInlinedAt(), record->getExpression()}];
         if (copy == nullptr) {
           copy = Builder(&function.getEntryBlock().front()).CreateAlloca(value->getType());
-          debug.insertDeclare(copy, record->getVariable(), record->getExpression(), record->getDebugLoc(), debugPosition(start));
+          debug.insertDeclare(copy, record->getVariable(), record->getExpression(), record->getDebugLoc(),
+                              debugPosition(start));
         }
         Instruction* before =
             isa<AllocaInst>(instruction) && instruction->getParent() == start->getParent() ? start : instruction;

@@ -14,11 +14,20 @@ Order orderOf(AtomicOrdering ordering) {
 
 std::optional<AtomicOp> opOf(AtomicRMWInst::BinOp op) {
   using enum AtomicRMWInst::BinOp;
-  static const std::map<AtomicRMWInst::BinOp, AtomicOp> ops{
-      {Xchg, AtomicOp::Exchange}, {Add, AtomicOp::Add},  {Sub, AtomicOp::Add}, {FAdd, AtomicOp::Add},
-      {And, AtomicOp::And},       {Or, AtomicOp::Or},    {Xor, AtomicOp::Xor}, {Nand, AtomicOp::Nand},
-      {Min, AtomicOp::Min},       {UMin, AtomicOp::Min}, {Max, AtomicOp::Max}, {UMax, AtomicOp::Max},
- {UIncWrap, AtomicOp::Increment}, {UDecWrap, AtomicOp::Decrement}};
+  static const std::map<AtomicRMWInst::BinOp, AtomicOp> ops{{Xchg, AtomicOp::Exchange},
+                                                            {Add, AtomicOp::Add},
+                                                            {Sub, AtomicOp::Add},
+                                                            {FAdd, AtomicOp::Add},
+                                                            {And, AtomicOp::And},
+                                                            {Or, AtomicOp::Or},
+                                                            {Xor, AtomicOp::Xor},
+                                                            {Nand, AtomicOp::Nand},
+                                                            {Min, AtomicOp::Min},
+                                                            {UMin, AtomicOp::Min},
+                                                            {Max, AtomicOp::Max},
+                                                            {UMax, AtomicOp::Max},
+                                                            {UIncWrap, AtomicOp::Increment},
+                                                            {UDecWrap, AtomicOp::Decrement}};
   return ops.contains(op) ? std::optional(ops.at(op)) : std::nullopt;
 }
 

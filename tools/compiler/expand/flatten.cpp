@@ -87,7 +87,8 @@ void flatten(Unit& unit) {
     // Expanding a copy may split the entry block, and the variables must stay in it.
     for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
       Instruction* first = &function.getEntryBlock().front();
-      if (variable->isStaticAlloca() && variable != first) variable->moveBefore(*first->getParent(), first->getIterator());
+      if (variable->isStaticAlloca() && variable != first)
+        variable->moveBefore(*first->getParent(), first->getIterator());
     }
     expandAllocas(function);
     expandCopies(function);

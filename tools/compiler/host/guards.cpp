@@ -24,7 +24,8 @@ Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool i
 Value* windowsField(Builder& builder, std::size_t offset) {
   Constant* known = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
       "__heddle_windows", ArrayType::get(builder.getInt8Ty(), sizeof(Windows)));
-  LoadInst* field = builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt8Ty(), known, offset));
+  LoadInst* field =
+      builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt8Ty(), known, offset));
   field->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
   return field;
 }

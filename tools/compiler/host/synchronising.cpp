@@ -99,7 +99,7 @@ class Describer {
       if (const auto* load = dyn_cast<LoadInst>(&one))
         return load->isVolatile() || load->isAtomic() || isa<AllocaInst>(load->getPointerOperand());
       return !one.mayReadOrWriteMemory() || isQuery(one) || calledName(one) == "llvm.x86.sse2.pause" ||
- calledName(one) == "llvm.aarch64.hint";
+             calledName(one) == "llvm.aarch64.hint";
     };
     const auto [known, isNew] = waits_.try_emplace(&loop);
     if (isNew)

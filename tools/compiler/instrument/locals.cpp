@@ -140,7 +140,8 @@ void Locals::place() {
   Function& function = body_.function;
   for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
     Instruction* front = &function.getEntryBlock().front();
-    if (isa<Constant>(variable->getArraySize()) && variable != front) variable->moveBefore(*front->getParent(), front->getIterator());
+    if (isa<Constant>(variable->getArraySize()) && variable != front)
+      variable->moveBefore(*front->getParent(), front->getIterator());
   }
   Builder builder(firstStatement(function));
   builder.SetCurrentDebugLocation(startOf(function));

@@ -26,7 +26,8 @@ class LocalFrame {
     }
     std::uint64_t size = 0;
     for (AllocaInst* variable : instructionsOf<AllocaInst>(function_)) {
-      variable->replaceAllUsesWith(new IntToPtrInst(builder_.getInt64(size), variable->getType(), "", variable->getIterator()));
+      variable->replaceAllUsesWith(
+          new IntToPtrInst(builder_.getInt64(size), variable->getType(), "", variable->getIterator()));
       size = alignTo(size + allocatedSize(*variable), 16);
       variable->eraseFromParent();
     }
