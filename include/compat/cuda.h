@@ -66,6 +66,6 @@ __HEDDLE_OLDER_FORM(cuGraphInstantiate, (CUgraphExec * executable, CUgraph graph
 }
 __HEDDLE_OLDER_FORM(cuGraphAddDependencies,
                     (CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, size_t count)) {
-  return cuGraphAddDependencies(graph, from, to, 0, count);
+  return cuGraphAddDependencies(graph, from, to, 0, count);  // NOLINT(modernize-use-nullptr): C includes this
 }
 #endif

@@ -11,7 +11,8 @@ class Adoption(Case):
         self.shell("cmake", "-S", shutil.copytree(ROOT / "tests/adoption", self.folder / name), "-B", f"{name}/build",
                    *arguments)
         self.shell("cmake", "--build", f"{name}/build", "--parallel", 2)
-        self.assertIn("100% tests passed", self.shell("ctest", "--no-tests=error", "--test-dir", f"{name}/build").stdout)
+        tested = self.shell("ctest", "--test-dir", f"{name}/build").stdout
+        self.assertRegex(tested, "100% tests passed.* out of 2")
 
     def test_an_installed_tree_that_has_been_moved(self):
         self.shell("cmake", "--install", BUILD, "--prefix", "first")
