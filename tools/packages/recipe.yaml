@@ -50,7 +50,7 @@ outputs:
             then: libboost-devel
     tests:
       - files:
-          source: [scenarios/changed_flag.*]
+          source: [scenarios/*]
         script:
           - heddle run scenarios/changed_flag.cu 2>report || test $? = 66
           - grep data-race report
