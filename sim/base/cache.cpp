@@ -55,6 +55,14 @@ std::string stampOfHeddle() {
   return stamp;
 }
 
+fs::path sealOf(const fs::path& product) { return product.string() + ".digest"; }
+
+// A cache that was copied, as between CI runs, may have been cut short.
+bool isWhole(const fs::path& product) {
+  return access(product.c_str(), R_OK) == 0 && access(sealOf(product).c_str(), R_OK) == 0 &&
+         readFile(sealOf(product)) == digestOf(readFile(product));
+}
+
 // It is let go when the process ends, however that comes.
 class Lock {
  public:
@@ -101,7 +109,7 @@ fs::path CacheEntry::obtain(const Maker& make) const {
   const fs::path list = folder_ / "inputs";
   const auto find = [&] {
     const fs::path product = access(list.c_str(), R_OK) == 0 ? productFor(readFile(list)) : fs::path();
-    return access(product.c_str(), R_OK) == 0 ? product : fs::path();
+    return isWhole(product) ? product : fs::path();
   };
   if (fs::path kept = find(); !kept.empty()) return kept;
   const Lock lock(folder_);
@@ -112,6 +120,7 @@ fs::path CacheEntry::obtain(const Maker& make) const {
   if (!inputs) return {};
   const std::string listed = fmt::format("{}", fmt::join(*inputs, "\n"));
   fs::path product = productFor(listed);
+  replaceFile(sealOf(product), digestOf(readFile(made)));
   checked(std::rename(made.c_str(), product.c_str()), "add to heddle's cache");
   replaceFile(list, listed);
   return product;

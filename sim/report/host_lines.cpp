@@ -27,12 +27,17 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   // The C++ library does not demangle the longest names, which can fill a screen.
   constexpr std::size_t kMostMangled = 120;
   const std::size_t end = name.starts_with("_Z") ? kMostMangled : name.find('(');
-  // `heddle cc` records "." for the directory that it ran in, so that reports are the same wherever that was.
+  // Versions of libbacktrace differ in which paths they make whole. Within the current directory they are relative here,
+  // as those of device code are.
+  std::error_code ignored;
+  const std::string current = std::filesystem::current_path(ignored);
   std::string_view path = file;
+  const bool isWithin = !current.empty() && path.starts_with(current + '/');
+  if (isWithin) path.remove_prefix(current.size() + 1);
   while (path.starts_with("./")) path.remove_prefix(2);
   if (name.find("__device_stub__") == std::string::npos) {
     static_cast<std::vector<SourceLine>*>(lines)->push_back(
-        {std::string(path), "", name.substr(0, end), static_cast<unsigned>(line)});
+        {std::string(path), isWithin ? current : "", name.substr(0, end), static_cast<unsigned>(line)});
   }
   return 0;
 }

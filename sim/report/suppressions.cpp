@@ -28,8 +28,9 @@ bool holdsForItsLines(const Finding& finding, Predicate holds) {
 bool Suppressions::Rule::matches(const Finding& finding) const {
   const auto listed = [&](const Location& location) {
     return std::ranges::any_of(files, [&](const auto& file) {
+      const std::string whole = location.directory + '/' + location.file;
       return (file.second == 0 || file.second == location.line) &&
-             (glob(file.first, location.file) || glob("*/" + file.first, location.directory + '/' + location.file));
+             (glob(file.first, location.file) || glob(file.first, whole) || glob("*/" + file.first, whole));
     });
   };
   return kind.value_or(finding.kind) == finding.kind && (kernel.empty() || namesKernel(kernel, finding.kernel)) &&

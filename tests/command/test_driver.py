@@ -74,6 +74,9 @@ class Modules(Case):
         self.load("a.cu")
         self.assertTrue(before)
         self.assertEqual(before, kept())
+        for path in before:
+            os.truncate(path, path.stat().st_size // 2)
+        self.assertEqual(self.load("a.cu").stdout, "5\n")
 
     def test_a_damaged_module_is_compiled_or_refused(self):
         case = (ROOT / "tests/corpus/conformance/driver_modules_and_graphs.cu").read_text()

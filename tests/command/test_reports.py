@@ -90,6 +90,14 @@ class Reports(Case):
         locations = find(self.report("run", "program", status=66), "data-race")["locations"]
         self.assertEqual([(at["line"], at["callers"][0]["line"]) for at in locations], [(2, 4), (3, 5)])
 
+    def test_host_and_device_lines_spell_a_file_alike(self):
+        (self.folder / "sub").mkdir()
+        for name in ("program", "sub/program"):
+            race = find(self.report("run", self.build(RACY, name=name), status=66), "data-race")
+            self.assertEqual({at["file"] for at in race["locations"] + race["related"]}, {name + ".cu"})
+            known = self.write("known", f'data-race file="{self.folder}/{name}.cu"')
+            self.heddle("run", "--suppress", known, name)
+
     def test_a_host_function_with_a_huge_name_is_cut_short(self):
         source = """\
             #include <utility>

@@ -172,13 +172,15 @@ class Wide(Case):
         program = self.build(ORDERS)
         cache = self.folder / "cache"
         expected = self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache))
-        kept = {path: path.stat().st_mtime_ns for path in (cache / "heddle").iterdir()}
-        self.assertEqual([path.suffix for path in kept], [".so", ".so"])
+        kept = {path: path.stat().st_mtime_ns for path in cache.glob("heddle/*/*")}
+        libraries = [path for path in kept if path.read_bytes().startswith(b"\x7fELF")]
+        self.assertEqual(len(libraries), 2)
         self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache)), expected)
-        self.assertEqual({path: path.stat().st_mtime_ns for path in (cache / "heddle").iterdir()}, kept)
-        for path in kept:
-            path.write_text("damaged")
-        self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache)), expected)
+        self.assertEqual({path: path.stat().st_mtime_ns for path in cache.glob("heddle/*/*")}, kept)
+        for damaged in (libraries, kept):
+            for path in damaged:
+                path.write_text("damaged")
+            self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache)), expected)
         self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME="/dev/null"), expected)
 
     def test_a_race_with_a_wide_launch_names_its_line_and_thread(self):
