@@ -116,7 +116,8 @@ void Helper::withBarrier(bool inCluster) const {
                                            "each reads another's, read it into a variable, and write after a {}",
                                            barrier);
   const char* orAtomic = earlier_.accessor.atomic != later_.accessor.atomic ? kMakeAtomic : "";
-  if (outline() == nullptr)
+  // No statements are known of a source that is not C++, or that was not there.
+  if (outline() == nullptr || landmarksIn(*outline(), kGaps).empty())
     return say(isOneLine ? forOneLine
                          : fmt::format("put a {} between the accesses at {} and {}{}", barrier, lineOf(earlier_.site),
                                        lineOf(later_.site), orAtomic));

@@ -61,6 +61,27 @@ class Modules(Case):
             }""")
         self.assertRegex(self.load("a.ptx", status=66).stderr, r"(?s)out-of-bounds.*ptx:7: .*\| st.global")
 
+    def test_a_race_in_another_language_cites_its_lines(self):
+        self.write("a.py", "def fill(data):\n    data[thread] = 1\n    data[64 - thread - 1] = 2\n")
+        self.write("a.ptx", """\
+            .version 8.0
+            .target sm_90
+            .address_size 64
+            .file 1 "a.py"
+            .entry fill(.param .u64 data) {
+              .reg .b64 %a, %b, %t;
+              .reg .b32 %x;
+              .loc 1 1 0
+              ld.param.u64 %a, [data]; mov.u32 %x, %tid.x; mul.wide.u32 %t, %x, 4;
+              .loc 1 2 0
+              add.u64 %b, %a, %t; st.global.u32 [%b], 1;
+              .loc 1 3 0
+              sub.u64 %b, %a, %t; st.global.u32 [%b + 252], 2;
+            }""")
+        said = self.load("a.ptx", status=66).stderr
+        self.assertRegex(said, r"(?s)data-race.*a\.py:3: .*\| data\[64 - thread")
+        self.assertRegex(said, r"help: put a __syncthreads\(\) between the accesses at line 3 and line 2")
+
     def test_jobs_share_the_cache_and_it_follows_a_header(self):
         self.write("a.cu", '#include "value.h"\n' + FILL % "data[threadIdx.x] = VALUE")
         for value in ("4", "5"):
