@@ -22,7 +22,8 @@ class Adoption(Case):
         self.adopt("old", "-DWAY=old", "--toolchain", moved / "lib/cmake/heddle/toolchain.cmake")
         steps = self.shell(moved / "bin/heddle", "cc", "-v", "-DTHREADS=1", "package/kernels.cu", "package/main.cpp",
                            HEDDLE_CCCL="")  # tools/test may have put CCCL in the build folder
-        self.assertNotIn(str(BUILD), steps.stderr + self.shell("ldd", "a.out", moved / "bin/heddle").stdout)
+        named = steps.stderr + self.shell("ldd", "a.out", moved / "bin/heddle").stdout
+        self.assertNotIn(str(BUILD), named.replace(f"{BUILD}/conda/", ""))  # and tools/setup the compiler
 
     def test_the_debian_package(self):
         self.shell("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed")
