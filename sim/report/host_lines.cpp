@@ -27,8 +27,8 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   // The C++ library does not demangle the longest names, which can fill a screen.
   constexpr std::size_t kMostMangled = 120;
   const std::size_t end = name.starts_with("_Z") ? kMostMangled : name.find('(');
-  // Versions of libbacktrace differ in which paths they make whole. Within the current directory they are relative here,
-  // as those of device code are.
+  // Versions of libbacktrace differ in which paths they make whole. Within the current directory they are relative
+  // here, as those of device code are.
   std::error_code ignored;
   const std::string current = std::filesystem::current_path(ignored);
   std::string_view path = file;
