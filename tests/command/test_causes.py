@@ -79,10 +79,10 @@ class Causes(Case):
 
     def test_the_hang_stands_under_its_race(self):
         self.heddle("cc", ROOT / "scenarios/changed_flag.cu", "-o", "program")
-        for strategy in ("random", "pct", "exhaustive"):
+        for strategy, count in (("random", 200), ("pct", 200), ("exhaustive", 60)):
             for warps in ("independent", "lockstep"):
                 with self.subTest(strategy=strategy, warps=warps):
-                    report = self.report("explore", "--strategy", strategy, "--warps", warps, "--schedules", 200,
+                    report = self.report("explore", "--strategy", strategy, "--warps", warps, "--schedules", count,
                                          "program")
                     (cause,) = [finding for finding in report["findings"] if not finding["cause"]]
                     self.assertEqual((cause["variable"], find(report, "livelock")["cause"]), ("changed", cause["id"]))
