@@ -69,7 +69,8 @@ void findKernels(Unit& unit) {
   if (annotations == nullptr) return;
   for (const MDNode* node : annotations->operands()) {
     auto* function = mdconst::dyn_extract_or_null<Function>(node->getOperand(0));
-    if (function == nullptr || function->isDeclaration()) continue;
+    // LLVM 20 does both, and lists a kernel with no key.
+    if (function == nullptr || function->isDeclaration() || node->getNumOperands() < 3) continue;
     auto kernel = find_if(unit.kernels, [&](const KernelInfo& known) { return known.function == function; });
     if (kernel == unit.kernels.end())
       kernel = unit.kernels.insert(kernel, {function, function->getName().str(), 0, {}});
