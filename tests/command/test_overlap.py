@@ -88,7 +88,8 @@ class Overlap(Case):
         for how, kind, cited in [("spin", "livelock", [16]), ("query", "livelock", [6, 17]),
                                  ("deadlock", "deadlock", [18])]:
             report = self.report("run", "--max-steps", 1 << 22, program, "--", how, status=66)
-            self.assertEqual(lines(find(report, kind)), cited)
+            # std::thread::join has a line only where the C++ library keeps its frame pointers.
+            self.assertEqual(sorted(set(lines(find(report, kind)))), cited)
         for how in ("later", "pipe", "fork"):
             self.heddle("run", program, "--", how)
 
