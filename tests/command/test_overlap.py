@@ -85,11 +85,11 @@ class Overlap(Case):
 
     def test_a_host_that_waits_is_judged_with_the_rest(self):
         program = self.build(WAITS)
-        for how, kind, cited in [("spin", "livelock", [16]), ("query", "livelock", [6, 17]),
-                                 ("deadlock", "deadlock", [18])]:
+        # std::thread::join has a line only where the C++ library keeps its frame pointers.
+        for how, kind, cited in [("spin", "livelock", [[16]]), ("query", "livelock", [[6, 17]]),
+                                 ("deadlock", "deadlock", [[18], [18, 18]])]:
             report = self.report("run", "--max-steps", 1 << 22, program, "--", how, status=66)
-            # std::thread::join has a line only where the C++ library keeps its frame pointers.
-            self.assertEqual(sorted(set(lines(find(report, kind)))), cited)
+            self.assertIn(lines(find(report, kind)), cited)
         for how in ("later", "pipe", "fork"):
             self.heddle("run", program, "--", how)
 
