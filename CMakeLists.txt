@@ -3,7 +3,7 @@ project(heddle VERSION 0.1.0 DESCRIPTION "A deterministic simulator of CUDA that
 
 option(HEDDLE_TESTS "Build heddle's own tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
-option(HEDDLE_CHECKED "Build the simulator with UBSan and the standard library's assertions" OFF)
+option(HEDDLE_CHECKED "Build the simulator with UBSan, AddressSanitizer and the standard library's assertions; it needs GCC" OFF)
 option(HEDDLE_BOOST_SWITCH "Switch fibers with Boost.Context even on x86-64" OFF)
 
 # LLVM's own version file accepts no range.
@@ -27,6 +27,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(HEDDLE_PRIVATE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle")
 add_compile_options(-fsigned-char -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${HEDDLE_WERROR}>:-Werror> $<$<NOT:$<CONFIG:Debug>>:-O2>)
+# GCC gives these of code that is right, in LLVM's headers and in <regex>.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-mismatched-new-delete;-Wno-maybe-uninitialized>")
 
 include(tools/layers.cmake)
 add_subdirectory(include)

@@ -3,8 +3,11 @@ target_include_directories(heddle_headers INTERFACE ../include ../include/compat
 target_link_libraries(heddle_headers INTERFACE fmt::fmt)
 
 if(HEDDLE_CHECKED)
-  # It traps, so that no program needs the sanitizer's runtime.
-  add_compile_options(-O1 -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS -DHEDDLE_CHECKED)
+  # UBSan traps, and needs no runtime. AddressSanitizer's comes with libheddle, too late to watch the heap.
+  add_compile_options(-O1 -fsanitize=undefined,address -fsanitize-undefined-trap-on-error -fsanitize-address-use-after-scope
+                      --param=asan-globals=0 --param=asan-use-after-return=0 -D_GLIBCXX_ASSERTIONS -DHEDDLE_CHECKED
+                      -Wno-array-bounds)  # which GCC 12 wrongly gives of a sum of strings
+  target_link_options(heddle_headers INTERFACE -fsanitize=address)
 endif()
 
 set(portable_switch "")
@@ -47,6 +50,9 @@ set_source_files_properties(math/formats.cpp math/rounding.cpp PROPERTIES COMPIL
 # Its vectors pass only between functions that are inlined into each other.
 target_compile_options(heddle_wide PUBLIC -Wno-psabi)
 target_link_libraries(heddle_base PRIVATE CLI11::CLI11)
+find_path(HEDDLE_XXHASH xxhash.h REQUIRED)
+target_include_directories(heddle_base SYSTEM PRIVATE "${HEDDLE_XXHASH}")
+set_source_files_properties(base/cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
 set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_LLVM_TOOLS=\"${HEDDLE_LLVM_TOOLS}\"")
 
 execute_process(COMMAND "${HEDDLE_CLANG}" -x c++ -E -v /dev/null OUTPUT_QUIET ERROR_VARIABLE search)

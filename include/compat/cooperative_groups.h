@@ -30,7 +30,8 @@ class thread_group {
     if (__kind == __Kind::Cluster) __cluster_barrier_arrive(), __cluster_barrier_wait();
   }
   __device__ void __syncWarps() const {
-    __heddle::warp(__heddle::WarpOp::BarrierSync, ~0U, __size << 16 | (details::rankInBlock() - __rank), __size);
+    __heddle::warp(__heddle::WarpOp::BarrierSync, ~0U,
+                   __HEDDLE_TILE_BARRIER | __size << 16 | (details::rankInBlock() - __rank), __size);
   }
 
   __Kind __kind;

@@ -115,7 +115,7 @@ inline cublasComputeType_t computeTypeOf(cudaDataType type) {
                                                     : CUBLAS_COMPUTE_32F;
 }
 }  // namespace __heddle
-#define __HEDDLE_OLDER_FORM(name, In, Out, Stride, Count, a, b, c, count)                                              \
+#define __HEDDLE_OLDER_GEMM(name, In, Out, Stride, Count, a, b, c, count)                                              \
   inline cublasStatus_t name(cublasHandle_t handle, cublasOperation_t ofA, cublasOperation_t ofB, int m, int n, int k, \
                              const void* alpha, In x, cudaDataType xType, int xPitch, Stride(a) In y,                  \
                              cudaDataType yType, int yPitch, Stride(b) const void* beta, Out z, cudaDataType zType,    \
@@ -128,8 +128,8 @@ inline cublasComputeType_t computeTypeOf(cudaDataType type) {
 #define __HEDDLE_WITH_USED(name) name,
 #define __HEDDLE_WITHOUT(name)
 #define __HEDDLE_WITHOUT_USED(name)
-__HEDDLE_OLDER_FORM(cublasGemmEx, const void*, void*, __HEDDLE_WITHOUT, __HEDDLE_WITHOUT, a, b, c, count)
-__HEDDLE_OLDER_FORM(cublasGemmBatchedEx, const void* const*, void* const*, __HEDDLE_WITHOUT, __HEDDLE_WITH, a, b, c,
+__HEDDLE_OLDER_GEMM(cublasGemmEx, const void*, void*, __HEDDLE_WITHOUT, __HEDDLE_WITHOUT, a, b, c, count)
+__HEDDLE_OLDER_GEMM(cublasGemmBatchedEx, const void* const*, void* const*, __HEDDLE_WITHOUT, __HEDDLE_WITH, a, b, c,
                     count)
-__HEDDLE_OLDER_FORM(cublasGemmStridedBatchedEx, const void*, void*, __HEDDLE_WITH, __HEDDLE_WITH, a, b, c, count)
+__HEDDLE_OLDER_GEMM(cublasGemmStridedBatchedEx, const void*, void*, __HEDDLE_WITH, __HEDDLE_WITH, a, b, c, count)
 #endif

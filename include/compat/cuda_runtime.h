@@ -2,6 +2,9 @@
 #pragma once
 #define __CUDA_RUNTIME_H__
 
+#ifdef __cplusplus
+#include <initializer_list>
+#endif
 #ifdef __CUDA__
 #include "detail/device.h"
 #endif
@@ -185,9 +188,10 @@ static inline cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMemWithFlag
 static inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
   return cudaEventCreateWithFlags(event, flags);
 }
-static inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, cudaMemLocation to, unsigned,
+static inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, cudaMemLocation to, unsigned flags,
                                                __STREAM) {
-  return cudaMemPrefetchAsync(pointer, size, to.type == cudaMemLocationTypeDevice ? to.id : cudaCpuDeviceId, stream);
+  return cudaMemPrefetchAsync(flags == 0 ? pointer : nullptr, size,
+                              to.type == cudaMemLocationTypeDevice ? to.id : cudaCpuDeviceId, stream);
 }
 static inline cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation at) {
   return cudaMemAdvise(pointer, size, advice, at.type == cudaMemLocationTypeDevice ? at.id : cudaCpuDeviceId);

@@ -1,6 +1,7 @@
 // Warp matrix fragments. Which lane holds which element is unspecified, but kernels rely on it, so it is as on an H100.
 #pragma once
 #include "cuda_bf16.h"
+#include "detail/fragments.h"
 
 namespace nvcuda {
 namespace wmma {
@@ -39,10 +40,14 @@ struct __element<precision::tf32> {
 template <class Use, int M, int N, int K, class T, class Layout = void>
 struct fragment {
   typedef typename __element<T>::type element_type, storage_element_type;
-  static constexpr int __rows = __is_same(Use, matrix_b) ? K : M;
-  static constexpr int __columns = __is_same(Use, matrix_a) ? K : N;
   static constexpr bool __accumulates = __is_same(Use, accumulator);
-  static constexpr int __distinct = __rows * __columns / 32;
+  static constexpr __heddle::FragmentLayout __layout() {
+    return {__accumulates              ? __heddle::Tile::C
+            : __is_same(Use, matrix_a) ? __heddle::Tile::A
+                                       : __heddle::Tile::B,
+            M, N, K, sizeof(element_type)};
+  }
+  static constexpr int __distinct = (__is_same(Use, matrix_b) ? K : M) * (__is_same(Use, matrix_a) ? K : N) / 32;
   static constexpr int num_elements = __is_same(T, __half) && !__accumulates ? 16 : __distinct;  // the rest repeat
   static constexpr int num_storage_elements = num_elements;
   static constexpr __heddle::Type __type = __is_same(T, __half)            ? __heddle::Type::F16
@@ -56,19 +61,27 @@ struct fragment {
   template <class Visit>
   __HEDDLE_DEVICE void __each(Visit visit) {
     const unsigned lane = __heddle_register(__heddle::Register::Lane);
-    // The matrix is cut into pieces of 8 lines. Four lanes share a line, and each holds a run of its elements.
-    constexpr bool linesAreColumns = __is_same(Use, matrix_b) || (__accumulates && N == 32);
-    constexpr unsigned run = __accumulates ? 2 : sizeof(element_type) < 4 ? 4 / sizeof(element_type) : 1;
-    constexpr unsigned lines = linesAreColumns ? __columns : __rows;
-    constexpr unsigned piecesInLine = (linesAreColumns ? __rows : __columns) / (4 * run);
-    constexpr unsigned together = lines == 8 || (__is_same(Use, matrix_b) && N != 32) ? 1 : 2;
+    constexpr __heddle::FragmentLayout layout = __layout();
+    constexpr bool linesAreColumns = layout.linesAreColumns();
+    constexpr unsigned run = layout.run();
     for (unsigned i = 0; i < __distinct; ++i) {
-      const unsigned piece = i / run;
-      const unsigned line = lane / 4 + 8 * (piece % together + piece / (together * piecesInLine) * together);
-      const unsigned place = (piece / together % piecesInLine * 4 + lane % 4) * run + i % run;
+      const unsigned line = lane / 4 + layout.line(i);
+      const unsigned place = lane % 4 * run + layout.place(i);
       visit(i, linesAreColumns ? place : line, linesAreColumns ? line : place);
     }
   }
+  // The warp acts as one in a load or a store, so its lanes are ordered around it.
+  __HEDDLE_DEVICE void __meet(const void* first, unsigned stride, layout_t order) {
+    constexpr unsigned ofRows = __layout().alignment(true), ofColumns = __layout().alignment(false);
+    const unsigned alignment = order == mem_row_major ? ofRows : ofColumns;
+    const __heddle::Address address = (__heddle::Address)first;
+    const unsigned rest = (address | stride * sizeof(element_type)) & (alignment - 1);
+    __heddle_fast_require(__heddle_site(), address < __HEDDLE_FIRST_LOCAL, __heddle::Rule::FragmentInMemory, 0);
+    __heddle_sim_converge(true, address + ((__heddle::Bits)stride << 40));
+    __syncwarp();
+    __heddle_fast_require(__heddle_site(), rest == 0, __heddle::Rule::FragmentAlignment, alignment);
+  }
+
   __device__ void __put(__heddle::Tile tile) const {
     __each([&](unsigned i, unsigned row, unsigned column) {
       const double exact = x[i];
@@ -102,7 +115,8 @@ __HEDDLE_DEVICE void bmma_sync(const Operands&...) {
 }
 
 __HEDDLE_DEVICE float __float_to_tf32(float x) {
-  return __uint_as_float(__heddle::convert(x, __heddle::Type::F32, __heddle::Type::TF32, __heddle::Rounding::Away));
+  const unsigned bits = __float_as_uint(x);
+  return __uint_as_float((bits + ((~bits & 0x7f800000) != 0 ? 0x1000 : 0)) & 0xffffe000);
 }
 
 template <class Fragment>
@@ -110,12 +124,11 @@ __HEDDLE_DEVICE void fill_fragment(Fragment& whole, const typename Fragment::ele
   for (auto& element : whole.x) element = value;
 }
 
-// The warp acts as one in a load or a store, so its lanes are ordered around it.
 template <class Use, int M, int N, int K, class T, class Layout>
 __HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& whole, const typename __element<T>::type* from,
                                       unsigned stride,
                                       layout_t layout = __is_same(Layout, col_major) ? mem_col_major : mem_row_major) {
-  __syncwarp();
+  whole.__meet(from, stride, layout);
   whole.__each([&](unsigned i, unsigned row, unsigned column) {
     whole.x[i] = from[layout == mem_row_major ? row * stride + column : column * stride + row];
   });
@@ -126,7 +139,7 @@ __HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& whole, 
 template <int M, int N, int K, class T>
 __HEDDLE_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, M, N, K, T>& whole, unsigned stride,
                                        layout_t layout) {
-  __syncwarp();
+  whole.__meet(to, stride, layout);
   whole.__each([&](unsigned i, unsigned row, unsigned column) {
     to[layout == mem_row_major ? row * stride + column : column * stride + row] = whole.x[i];
   });
@@ -147,6 +160,7 @@ __HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, 
                                           B::__type,
                                           fragment<accumulator, M, N, K, T>::__type,
                                           __heddle::Multiplying::Fragments};
+  __heddle_sim_converge(true, 0);
   __heddle::warp(__heddle::WarpOp::MultiplyTiles, ~0U, 0, __builtin_bit_cast(__heddle::Bits, product));
   d.__each([&](unsigned i, unsigned row, unsigned column) {
     const double sum = __heddle_sim_tile_get(row, column);

@@ -43,6 +43,8 @@ std::string describe(const Finding& finding, const Report& report);
 void record(const Report& report);
 // It sees the report of each call of run() and explore(), even one that an exception leaves.
 void observe(std::function<void(const Report&)> observer);
+// Tokens will hold the seed that `current` gives while a property runs. Returns that of the program's token, or 0.
+std::uint64_t shareSeeds(std::uint64_t (*current)());
 // The test may fail for a reason of its own. If it does, `recordSuspect` records the last report that was given here.
 void suspect(const Report& report);
 void recordSuspect();

@@ -2,6 +2,7 @@
 #pragma once
 #include <rapidcheck.h>
 
+#include <cstdlib>
 #include <iostream>
 
 #include "heddle.h"
@@ -52,7 +53,18 @@ inline void logForProperty(const Report& report) {
   suspect(report);
 }
 
-inline const bool kLogging = (observe(logForProperty), true);
+inline std::uint64_t seedOfProperty() {
+  return &RC_LOG() != &std::cerr ? rc::detail::configuration().testParams.seed : 0;
+}
+
+// RapidCheck reads its settings when the first property begins.
+inline void repeatInputs(std::uint64_t seed) {
+  const char* given = std::getenv("RC_PARAMS");
+  if (seed != 0)
+    setenv("RC_PARAMS", (std::string(given != nullptr ? given : "") + " seed=" + std::to_string(seed)).c_str(), 1);
+}
+
+inline const bool kLogging = (observe(logForProperty), repeatInputs(shareSeeds(seedOfProperty)), true);
 
 }  // namespace adapter
 }  // namespace heddle

@@ -27,7 +27,7 @@ inline constexpr Address kShadowScale = 4;
 // Pointers to shared memory. Each names its block, and nothing is mapped here.
 inline constexpr Range kSharedPointers{32 * kTebibyte, 16 * kTebibyte};
 // Pointers to local variables. Each names its thread and its variable, and none is a processor's address.
-inline constexpr Range kLocalPointers{Address{1} << 62, Address{1} << 62};
+inline constexpr Range kLocalPointers{__HEDDLE_FIRST_LOCAL, Address{1} << 62};
 // A shared address of 32 bits is an offset, with the block's rank in its cluster above it.
 inline constexpr int kRankShift = 24;
 inline constexpr Address kSharedStride = Address{1} << kRankShift;

@@ -11,7 +11,8 @@ struct alignas(8) BulkForm {
   bool byColumns = false;  // im2col
   bool toBarrier = false;  // it goes into shared memory, and completes at an mbarrier
   bool multicasts = false;
-  std::uint16_t spare = 0;
+  bool fromGlobal = false;
+  std::uint8_t spare = 0;
 };
 
 struct alignas(8) WgmmaForm {
@@ -29,6 +30,11 @@ enum WgmmaOption : std::uint8_t { kAddsToSums, kNegatesA, kNegatesB, kTransposes
 // A lane's registers for a wgmma. The sums come first.
 inline constexpr unsigned kFirstOfA = 128;
 inline constexpr unsigned kSparsityRegister = kFirstOfA + 4;
+
+// The values that four bits of a sparse matrix's metadata may have, a bit for each.
+inline constexpr unsigned kSparsePairs = 0b0111'1011'1101'1110;
+inline constexpr unsigned kOrderedSparsePairs = 0b0111'0011'0001'0000;
+inline constexpr unsigned kSparsePairsOfWords = 0b0100'0000'0001'0000;
 
 // What a CUtensorMap holds. Programs may rely only on its size, and on the address coming first.
 struct TensorMap {

@@ -33,9 +33,15 @@ constexpr std::int64_t signExtend(std::uint64_t bits, Type type) {
   return static_cast<std::int64_t>(bits << spare) >> spare;
 }
 
-// For integer types, and for float and double addition. Operands have no bits beyond their type.
+// A subnormal float becomes the zero of its sign.
+constexpr std::uint32_t flushedFloat(std::uint32_t bits) {
+  return (bits & 0x7f80'0000) == 0 ? bits & 0x8000'0000 : bits;
+}
+
+// For integer types, and for float and double addition. Operands have no bits beyond their type. A sum of floats
+// `flushes` subnormals in global memory, and keeps them in shared memory.
 inline std::uint64_t applyBasicAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64_t operand,
-                                      std::uint64_t second) {
+                                      std::uint64_t second, bool flushes = false) {
   const bool less = isSigned(type) ? signExtend(operand, type) < signExtend(old, type) : operand < old;
   switch (op) {
     case AtomicOp::Store:
@@ -45,8 +51,9 @@ inline std::uint64_t applyBasicAtomic(AtomicOp op, Type type, std::uint64_t old,
       if (type == Type::F64)
         return std::bit_cast<std::uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(operand));
       if (type == Type::F32) {
-        return std::bit_cast<std::uint32_t>(std::bit_cast<float>(static_cast<std::uint32_t>(old)) +
-                                            std::bit_cast<float>(static_cast<std::uint32_t>(operand)));
+        const auto trim = [&](std::uint32_t bits) { return flushes ? flushedFloat(bits) : bits; };
+        return trim(
+            std::bit_cast<std::uint32_t>(std::bit_cast<float>(trim(old)) + std::bit_cast<float>(trim(operand))));
       }
       return (old + operand) & maskOf(type);
     case AtomicOp::Min: return less ? operand : old;
@@ -67,9 +74,24 @@ constexpr bool isBasicAtomic(AtomicOp op, Type type) {
   return op == AtomicOp::Add && (type == Type::F32 || type == Type::F64);
 }
 
+// A pair of halves is two atomics.
+constexpr unsigned sizeOfAtomicElement(Type type) {
+  return type == Type::F16x2 || type == Type::BF16x2 ? 2 : sizeOf(type);
+}
+
+constexpr std::uint32_t featureOfAtomic(Type type) {
+  const unsigned size = sizeOfAtomicElement(type);
+  return size < 4 ? kHasShortAtomics : size == 4 ? kHasWordAtomics : kHasLongAtomics;
+}
+
+constexpr bool mixesAtomicSizes(std::uint32_t features) {
+  return std::popcount(features & (kHasShortAtomics | kHasWordAtomics | kHasLongAtomics)) > 1;
+}
+
 // An mbarrier's word: | phase 1 | expected arrivals 21 | pending arrivals 21 | pending bytes 21 |
 inline constexpr int kBarrierPhaseShift = 63;
 inline constexpr int kBarrierFieldWidth = 21;
+inline constexpr std::uint32_t kMostAtBarrier = (1 << 20) - 1;  // of arrivals, and of bytes
 constexpr std::uint32_t pendingArrivals(std::uint64_t barrier) {
   return barrier >> kBarrierFieldWidth & ((1 << kBarrierFieldWidth) - 1);
 }

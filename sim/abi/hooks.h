@@ -6,23 +6,25 @@
 namespace heddle {
 
 // A hook's traits are these, and the features that calling it gives a kernel.
-inline constexpr std::uint32_t kFeatureMask = 0xffff;
-inline constexpr std::uint32_t kPure = 1 << 16;   // it only computes, so unset operands give an unset result
-inline constexpr std::uint32_t kQuiet = 1 << 17;  // a loop that calls it has done nothing by that
-inline constexpr std::uint32_t kBarrier = 1 << 18;
-inline constexpr std::uint32_t kBlockBarrier = kBarrier | 1 << 19;  // one that all of a block's threads reach together
-inline constexpr std::uint32_t kInlined = 1 << 20;                  // it is in fast_paths.cpp
-inline constexpr std::uint32_t kChecks = 1 << 21;                   // and is too large to inline in a very large module
-inline constexpr std::uint32_t kReturnsUnset = 1 << 22;             // Running::carried describes its result
+inline constexpr std::uint32_t kFeatureMask = 0xfffff;
+inline constexpr std::uint32_t kPure = 1 << 20;   // it only computes, so unset operands give an unset result
+inline constexpr std::uint32_t kQuiet = 1 << 21;  // a loop that calls it has done nothing by that
+inline constexpr std::uint32_t kBarrier = 1 << 22;
+inline constexpr std::uint32_t kBlockBarrier = kBarrier | 1 << 23;  // one that all of a block's threads reach together
+inline constexpr std::uint32_t kInlined = 1 << 24;                  // it is in fast_paths.cpp
+inline constexpr std::uint32_t kChecks = 1 << 25;                   // and is too large to inline in a very large module
+inline constexpr std::uint32_t kReturnsUnset = 1 << 26;             // Running::carried describes its result
 inline constexpr std::uint32_t kUsesBulkCopies = kUsesAsyncProxy | kUsesAsyncCopies | kOrdersAnything;
 inline constexpr std::uint32_t kUsesWgmma = kUsesWarpgroups | kUsesAsyncProxy | kUsesWarpOps | kOrdersAnything;
-inline constexpr int kCarryingShift = 24;
+inline constexpr int kCarryingShift = 28;
 // Running::carried describes this operand. Any other unset operand of a hook that is not pure is an error.
 constexpr std::uint32_t carrying(unsigned operand) { return (operand + 1) << kCarryingShift; }
 
 // Set in a shuffle's result when the source lane was within the shuffle's range.
 inline constexpr std::uint64_t kShuffleInRange = std::uint64_t{1} << 33;
 
+// Set in the argument of a named barrier at which the threads vote.
+inline constexpr std::uint64_t kBarrierVotes = std::uint64_t{1} << 33;
 // As the size of printf's arguments: they lie in memory that is checked, as they do for PTX.
 inline constexpr std::uint64_t kArgumentsOnDevice = ~std::uint64_t{0};
 

@@ -6,6 +6,9 @@
 
 namespace heddle {
 
+// In the message for PTX whose version is not known, which has an error code of its own.
+inline constexpr std::string_view kUnknownVersion = "the module has PTX of version";
+
 inline constexpr std::uint64_t kMostImageBytes = 256 << 20;
 
 inline constexpr std::string_view kCubinMark = "\177ELF";

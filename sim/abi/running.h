@@ -48,6 +48,19 @@ struct Observation {
   Address address;
   std::uint64_t value;
   Stamp stamp;
+  std::uint64_t updates;  // the count of its word's LastUpdate
+};
+
+// The latest atomic update of a word, until one of another word takes its entry.
+struct LastUpdate {
+  Address address;
+  std::uint64_t count;  // of the updates that have had this entry
+  std::uint64_t first;  // the count with which this word took it
+
+  void note(Address data) { *this = {data, count + 1, address == data ? first : count + 1}; }
+  bool isKnownToFollow(const Observation& seen) const {
+    return address == seen.address && seen.updates >= first && seen.updates != count;
+  }
 };
 
 struct ThreadRegisters {
@@ -104,6 +117,9 @@ struct Running {
   bool plainAtomics;  // no atomic or volatile access of this launch carries order or ends a wait
   // The unset bits that go into or come out of a call. No thread switch lies between a write here and its read.
   Unset carried[kCarriedPieces];
+  std::array<LastUpdate, 1024> lastUpdates;
+
+  LastUpdate& lastUpdateNear(Address data) { return lastUpdates[data / 4 % lastUpdates.size()]; }
 };
 
 }  // namespace heddle

@@ -16,13 +16,14 @@ using __heddle::Module;
 using __heddle::Order;
 using __heddle::Origin;
 using __heddle::Rounding;
+using __heddle::Rule;
 using __heddle::Scope;
 using __heddle::Space;
 using __heddle::Type;
 using __heddle::WarpOp;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 6;
+inline constexpr std::uint32_t kAbiVersion = 7;
 
 // One level of a site's inlining chain.
 struct Frame {
@@ -81,6 +82,7 @@ enum SiteFlag : std::uint16_t {
   kContinues = 256,     // a later part of a vector that a library relies on the hardware to move in one piece
   kGridConstant = 512,  // it declares such a parameter
   kAwaited = 16384,     // a plain read of one address, which a loop with no barrier repeats until it changes
+  kGlobalOnly = 32768,  // its instruction reaches no shared or local memory
   // The rest are of the accesses that the simulator makes on behalf of an instruction.
   kAsynchronous = 1024,  // it lasts until it is waited for
   kProxied = 2048,       // it sees an ordinary write only through a proxy fence
@@ -108,6 +110,9 @@ struct __heddle::Site {
   std::uint8_t sourceBit;  // of an access; several of a function's may share one
   std::uint64_t sources;   // the bits of the accesses that may decide whether it is reached, and with which address
   const heddle::Outline* outline;  // of its function; may be null
+
+  // Or ends its life.
+  constexpr bool initialisesBarrier() const { return action == heddle::Action::Atomic && op == AtomicOp::BarrierInit; }
 };
 
 namespace heddle {
@@ -130,6 +135,12 @@ enum Feature : std::uint32_t {
   kUsesAsyncProxy = 2048,
   kUsesWarpgroups = 4096,
   kHasGlobalAtomics = 8192,
+  kUsesHeap = 1 << 14,
+  kPrints = 1 << 15,
+  // By the size of an element.
+  kHasShortAtomics = 1 << 16,
+  kHasWordAtomics = 1 << 17,
+  kHasLongAtomics = 1 << 18,
 };
 
 struct Parameter {
@@ -163,6 +174,7 @@ struct Kernel {
   const WideSource* wide;         // null if only the scalar engine can run it
   const Layout* parameterLayout;  // a struct; may be null
   const Frame* definition;
+  std::array<std::uint32_t, 3> requiredBlock;  // from .reqntid; zeros if there is none
 
   bool isLibrarys() const { return definition != nullptr && definition->inLibrary != 0; }
 };

@@ -59,6 +59,7 @@ constexpr unsigned sizeOf(Routine access) {
   X(Unset, "it uses an unset value") \
   X(Stray, "an access is out of bounds, or to memory of a rare kind") \
   X(Divergence, "threads reach a barrier or a warp operation apart") \
+  X(Rule, "an instruction may break a rule for its operands") \
   X(Waiting, "a thread waits, or runs very long") \
   X(Feature, "it uses what only the scalar engine has") \
   X(Cells, "its memory holds what only cells can")

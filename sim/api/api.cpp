@@ -11,6 +11,12 @@ namespace heddle {
 namespace {
 
 enum class Topic : std::uint8_t { Device, Stream, Event };
+void reportDestroyed(const Call& call, const std::string& what) {
+  call.report(cudaErrorInvalidResourceHandle, Kind::ApiMisuse,
+              {.message = "use of " + what + " that has been destroyed, or whose context has",
+               .help = "with a GPU's driver, this reads freed memory"});
+}
+
 constexpr std::uint64_t topicOf(Topic topic, std::uint64_t number) { return 4 * number + static_cast<unsigned>(topic); }
 
 }  // namespace
@@ -31,11 +37,26 @@ Stream* Call::stream(cudaStream_t handle) const {
   HostThread& thread = hostThread();
   const bool perThread = thread.defaultIsPerThread || &__heddle_per_thread_streams_everywhere != nullptr;
   if (handle == cudaStreamLegacy || (handle == nullptr && !perThread)) return &device.streams().legacy(thread.device);
-  if (handle != nullptr && handle != cudaStreamPerThread) return device.state().streams.find(handle).get();
+  if (handle != nullptr && handle != cudaStreamPerThread) {
+    if (device.state().streams.wasRemoved(handle)) reportDestroyed(*this, "a stream");
+    return device.state().streams.find(handle).get();
+  }
   Stream& own = thread.streams[thread.device];
   if (own.id == 0) own.id = device.streams().newId();
   own.device = thread.device;
   return &own;
+}
+
+std::shared_ptr<Event> Call::event(cudaEvent_t handle) const {
+  if (device.state().events.wasRemoved(handle)) reportDestroyed(*this, "an event");
+  return device.state().events.find(handle);
+}
+
+void runAtOnce(const Call& call, Work work) {
+  Stream own{{}, call.device.streams().newId(), hostThread().device, false};
+  work.issuedAt = call.stack();
+  call.device.streams().enqueue(own, std::move(work), call.device.threads().release());
+  call.device.agents().await(own.front);
 }
 
 void bindContext(const Call& call) {

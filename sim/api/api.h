@@ -24,6 +24,25 @@ constexpr Address primaryContextOf(std::uint32_t device) { return 1 + device; }
 // It is never destroyed, because its clocks may be released only by the baton's holder.
 HostThread& hostThread();
 
+inline Address currentContextHandle() {
+  const HostThread& thread = hostThread();
+  return thread.contexts.empty() ? primaryContextOf(thread.device) : thread.contexts.back();
+}
+
+inline Address contextOf(const Stream& stream) { return stream.context != 0 ? stream.context : currentContextHandle(); }
+
+// Makes a device current for the runtime's functions, for as long as it lives.
+class OnDevice {
+ public:
+  explicit OnDevice(std::uint32_t device) : before_(std::exchange(hostThread().device, device)) {}
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() { hostThread().device = before_; }
+
+ private:
+  std::uint32_t before_;
+};
+
 // Lets the host go on after a hang or a fault.
 void recover(Device& device);
 
@@ -32,8 +51,9 @@ struct Call {
   const void* frame;
 
   HostStack stack() const { return HostStack::from(frame); }
-  // Null if the handle is not a stream's.
+  // Null if the handle is not a stream's, and a finding too if it once was.
   Stream* stream(cudaStream_t handle) const;
+  std::shared_ptr<Event> event(cudaEvent_t handle) const;
   cudaError_t enqueue(cudaStream_t handle, Work work) const;
   bool captures(cudaStream_t handle) const { return stream(handle) != nullptr && stream(handle)->captures(); }
   cudaError_t synchronise(cudaStream_t handle) const;
@@ -52,6 +72,11 @@ struct Call {
   cudaError_t mayUse(const Stream& stream) const;
   cudaError_t mayDrain() const;
   cudaError_t mayActAtOnce() const;
+  // The same, for work that no graph can hold.
+  cudaError_t mayNotBeCaptured(cudaStream_t handle) const {
+    return captures(handle) ? stream(handle)->invalidate(cudaErrorStreamCaptureUnsupported) : cudaSuccess;
+  }
+
   // Reports a finding at this call, and returns `error`.
   cudaError_t report(cudaError_t error, Kind kind, Finding finding, Severity severity = Severity::Error) const;
 };
@@ -101,9 +126,23 @@ inline cudaError_t require(bool holds, cudaError_t error = cudaErrorInvalidValue
   return holds ? cudaSuccess : error;
 }
 
+// For a call that can only fail, and must still leave its error as the last.
+inline cudaError_t refuseWith(cudaError_t error) {
+  return query([&](const Call&) { return error; });
+}
+
+// At most one of the ways to wait may be chosen.
+inline bool isSchedule(unsigned flags) { return std::popcount(flags & cudaDeviceScheduleMask) <= 1; }
+
 // These give the largest size in place of one that overflows, and nothing has room for that.
 inline std::size_t sizeTimes(std::size_t a, std::size_t b) { return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a; }
 inline std::size_t sizePlus(std::size_t a, std::size_t b) { return __builtin_add_overflow(a, b, &a) ? SIZE_MAX : a; }
+
+// Whether these are where the parts of a batch begin.
+inline bool dividesBatch(const std::size_t* firsts, std::size_t parts, std::size_t count) {
+  return firsts != nullptr && parts != 0 && firsts[0] == 0 && firsts[parts - 1] < count &&
+         std::adjacent_find(firsts, firsts + parts, std::greater_equal()) == firsts + parts;
+}
 
 Work hostWork(cudaHostNodeParams host);
 cudaError_t fillElements(const Call& call, const cudaMemsetParams& fill, cudaStream_t stream);
@@ -118,6 +157,8 @@ cudaError_t adviseAt(const void* pointer, size_t size, cudaMemoryAdvise advice,
                      cudaMemLocation at) asm("cudaMemAdvise");
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned);
+// The host is ordered after this work, and after nothing else.
+void runAtOnce(const Call& call, Work work);
 // Frees memory from a pool, whose uses must all be over by now.
 cudaError_t freePooled(const Call& call, void* pointer);
 

@@ -32,6 +32,7 @@ bool isEntangled(const Call& call, const Stream& stream) {
 cudaError_t begin(const Call& call, Stream& own, const std::shared_ptr<Graph>& graph, Nodes after,
                   cudaStreamCaptureMode mode) {
   if (mode > cudaStreamCaptureModeRelaxed) return cudaErrorInvalidValue;
+  if (isEntangled(call, own)) return call.mayUse(own);
   if (&own == &call.device.streams().legacy(own.device)) return cudaErrorStreamCaptureUnsupported;
   if (own.captures() || graph->capture) return cudaErrorIllegalState;
   publish(call.device, graph);
@@ -86,19 +87,21 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return withStream(stream, [&](const Call& call, Stream& own) {
+    if (isEntangled(call, own)) return call.mayUse(own);
     if (!own.captures()) return cudaErrorIllegalState;
     const Graph::Capture capture = *own.graph->capture;
     if (!own.beganCapture) return own.invalidate(cudaErrorStreamCaptureUnmatched);
-    if (capture.mode != cudaStreamCaptureModeRelaxed && capture.thread != std::this_thread::get_id())
-      return own.invalidate(cudaErrorStreamCaptureWrongThread);
+    const bool isForeign = capture.mode != cudaStreamCaptureModeRelaxed && capture.thread != std::this_thread::get_id();
     own.beganCapture = false;
     own.graph->capture.reset();
     std::erase(call.device.state().captures, own.graph);
     own.nodes.insert(capture.endsBefore.begin(), capture.endsBefore.end());
     const std::shared_ptr<Graph> made = std::exchange(own.graph, nullptr);
     const cudaError_t error =
-        capture.invalid ? cudaErrorStreamCaptureInvalidated
-                        : require(std::ranges::includes(own.nodes, made->ends()), cudaErrorStreamCaptureUnjoined);
+        isForeign         ? cudaErrorStreamCaptureWrongThread
+        : capture.invalid ? cudaErrorStreamCaptureInvalidated
+                          : require(std::ranges::includes(own.nodes, made->ends()), cudaErrorStreamCaptureUnjoined);
+    if (error != cudaSuccess) call.device.state().graphs.remove(made->handle);
     give(graph, error == cudaSuccess ? publish(call.device, made) : nullptr);
     return error;
   });

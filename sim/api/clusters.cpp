@@ -8,14 +8,12 @@ using namespace heddle;
 
 namespace {
 
-Dim requiredShape(const Device& device, const Kernel& kernel) {
-  const auto set = device.state().clusterShapes.find(&kernel);
-  return set != device.state().clusterShapes.end() ? set->second : kernel.clusters.shape;
+Dim requiredShape(const Device& device, const Kernel& kernel, std::uint32_t number = hostThread().device) {
+  return device.state().settingsOf(kernel, number).clusterShape.value_or(kernel.clusters.shape);
 }
 
-std::uint32_t mostBlocks(const Device& device, const Kernel& kernel) {
-  const auto set = device.state().allowsLargeClusters.find(&kernel);
-  return set != device.state().allowsLargeClusters.end() && set->second ? 16 : 8;
+std::uint32_t mostBlocks(const Device& device, const Kernel& kernel, std::uint32_t number = hostThread().device) {
+  return device.state().settingsOf(kernel, number).allowsLargeClusters ? 16 : 8;
 }
 
 template <class Answer>
@@ -25,6 +23,7 @@ cudaError_t askOfLaunch(int* result, const void* stub, const cudaLaunchConfig_t*
     const auto& [grid, block, shared, stream, attributes, count] = *configuration;
     LaunchSpec launch{call.device.modules().kernelFor(stub), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}};
     if (launch.kernel == nullptr) return cudaErrorInvalidDeviceFunction;
+    launch.device = hostThread().device;
     takeClusters(launch, *configuration);
     if (const std::optional<LaunchFailure> failure = settleClusters(call.device, launch)) return failure->error;
     const std::size_t blocks = blocksPerMultiprocessor(call.device, *launch.kernel, volume(launch.block), shared) *
@@ -50,7 +49,7 @@ std::optional<LaunchFailure> heddle::settleClusters(const Device& device, Launch
                          fmt::format("its clusters are ({}), and {}", fmt::join(launch.cluster, ", "), why)};
   };
   const ClusterRules& rules = launch.kernel->clusters;
-  if (const Dim required = requiredShape(device, *launch.kernel); required != Dim{}) {
+  if (const Dim required = requiredShape(device, *launch.kernel, launch.device); required != Dim{}) {
     if (launch.clusterIsGiven && launch.cluster != required)
       return failure(fmt::format("the kernel requires ({})", fmt::join(required, ", ")));
     std::tie(launch.cluster, launch.clusterIsGiven) = std::tuple(required, true);
@@ -62,7 +61,7 @@ std::optional<LaunchFailure> heddle::settleClusters(const Device& device, Launch
       return failure(fmt::format("do not divide its grid of ({})", fmt::join(launch.grid, ", ")));
   }
   const std::uint32_t most =
-      std::min(mostBlocks(device, *launch.kernel), rules.mostBlocks != 0 ? rules.mostBlocks : 16);
+      std::min(mostBlocks(device, *launch.kernel, launch.device), rules.mostBlocks != 0 ? rules.mostBlocks : 16);
   if (volume(launch.cluster) > most) return failure("this kernel's may have " + countOf(most, "block"));
   return std::nullopt;
 }
@@ -75,12 +74,15 @@ void heddle::describeClusters(const Device& device, const Kernel& kernel, cudaFu
 }
 
 cudaError_t heddle::setClusterAttribute(Device& device, const Kernel& kernel, cudaFuncAttribute attribute, int value) {
+  KernelSettings& settings = device.state().kernelSettings[{&kernel, hostThread().device}];
   if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed)
-    return give(&device.state().allowsLargeClusters[&kernel], value != 0);
+    return give(&settings.allowsLargeClusters, value != 0);
   const unsigned axis = attribute - cudaFuncAttributeRequiredClusterWidth;
   if (axis >= 3) return require(attribute == cudaFuncAttributeClusterSchedulingPolicyPreference);
   if (value < 0 || kernel.clusters.shape != Dim{}) return require(std::cmp_equal(value, kernel.clusters.shape[axis]));
-  return give(&device.state().clusterShapes[&kernel][axis], value);
+  Dim shape = settings.clusterShape.value_or(Dim{});
+  shape[axis] = value;
+  return give(&settings.clusterShape, shape);
 }
 
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* configuration) {

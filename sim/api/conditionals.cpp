@@ -46,7 +46,8 @@ cudaError_t heddle::issueConditional(const Call& call, cudaConditionalNodeParams
     return cudaErrorInvalidValue;
   Work work{"conditional node", {}, {}, cudaGraphNodeTypeConditional, parameters};
   for (unsigned i = 0; i < parameters.size; ++i)
-    condition->bodies.push_back(publish(call.device, work.children.emplace_back(std::make_shared<Graph>())));
+    condition->bodies.push_back(
+        publish(call.device, work.children.emplace_back(std::make_shared<Graph>(Graph{.isChild = true}))));
   parameters.phGraph_out = condition->bodies.data();
   return call.enqueue(stream, work);
 }

@@ -15,6 +15,17 @@ struct Rows {
   Address address;
   std::size_t pitch = 0;
   std::size_t slicePitch = 0;
+  const Array* array = nullptr;
+  cudaPos inArray{};  // with x in bytes
+
+  // Without a pitch, a run of bytes goes on from row to row.
+  bool fitsArray(const cudaExtent& extent) const {
+    if (pitch == 0)
+      return inArray.x < array->pitch && sizePlus(sizePlus(sizeTimes(inArray.y, array->pitch), inArray.x),
+                                                  extent.width) <= array->pitch * array->extent.height;
+    return sizePlus(inArray.x, extent.width) <= pitch && sizePlus(inArray.y, extent.height) <= array->extent.height &&
+           sizePlus(inArray.z, extent.depth) <= array->extent.depth;
+  }
 
   Address at(std::size_t y, std::size_t z) const { return address + y * pitch + z * slicePitch; }
   cudaPitchedPtr pitched(const cudaExtent& extent) const {
@@ -30,19 +41,40 @@ void forEachRow(const cudaExtent& extent, Visit visit) {
   }
 }
 
+bool leadsToDevice(cudaMemcpyKind kind) { return kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost; }
+bool leadsFromDevice(cudaMemcpyKind kind) { return kind >= cudaMemcpyDeviceToHost; }
 bool isEmpty(const cudaExtent& extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
+
+Range spanOf(const Rows& rows, const cudaExtent& extent) {
+  return {rows.address,
+          sizePlus(sizePlus(sizeTimes(extent.height - 1, rows.pitch), sizeTimes(extent.depth - 1, rows.slicePitch)),
+                   extent.width)};
+}
+
+// The rows of each rise, so one pass finds any two that meet.
+bool overlap(const Rows& one, const Rows& other, const cudaExtent& extent) {
+  if (one.address == other.address || !spanOf(one, extent).meets(spanOf(other, extent))) return false;
+  const auto row = [&](const Rows& rows, std::size_t i) {
+    return Range{rows.at(i % extent.height, i / extent.height), extent.width};
+  };
+  for (std::size_t i = 0, j = 0; std::max(i, j) < extent.height * extent.depth;
+       ++(row(one, i).begin < row(other, j).begin ? i : j)) {
+    if (row(one, i).meets(row(other, j))) return true;
+  }
+  return false;
+}
 
 cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& extent, bool mustBeOnDevice,
                        const char* role) {
   Allocations& allocations = call.device.allocations();
   if (extent.height > 1 && extent.width > rows.pitch) return cudaErrorInvalidPitchValue;
   if (extent.depth > 1 && rows.slicePitch == 0) return cudaErrorInvalidValue;
-  const std::size_t size = sizePlus(
-      sizePlus(sizeTimes(extent.height - 1, rows.pitch), sizeTimes(extent.depth - 1, rows.slicePitch)), extent.width);
+  const std::size_t size = spanOf(rows, extent).size;
   if (!inWindow(rows.address)) {
     if (size > kSpacious.size) return cudaErrorInvalidValue;
-    if (rows.address != 0 && (!mustBeOnDevice || allocations.registeredAround(rows.address) != nullptr))
-      return cudaSuccess;
+    if (const Allocation* registered = allocations.registeredAround(rows.address))
+      return require(registered->holds(allocations.shadowed(rows.address), size));
+    if (rows.address != 0 && !mustBeOnDevice) return cudaSuccess;
     return call.report(
         cudaErrorInvalidValue, Kind::InvalidPointer,
         {.message = fmt::format("the {} is {}", role, rows.address == 0 ? "a null pointer" : "not device memory")});
@@ -87,6 +119,12 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
                  bool async) {
   if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   if (isEmpty(extent)) return cudaSuccess;
+  for (const Rows& rows : {to, from}) {
+    if (rows.array != nullptr && !rows.fitsArray(extent)) return cudaErrorInvalidValue;
+    if (extent.height == 1 && rows.pitch != 0 && rows.pitch < extent.width) return cudaErrorInvalidValue;
+  }
+  if ((to.array != nullptr && !leadsToDevice(kind)) || (from.array != nullptr && !leadsFromDevice(kind)))
+    return cudaErrorInvalidMemcpyDirection;
   const bool bothOnDevice = kind == cudaMemcpyDeviceToDevice;
   if (const cudaError_t error =
           checkRange(call, to, extent, bothOnDevice || kind == cudaMemcpyHostToDevice, "copy's destination"))
@@ -106,8 +144,7 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
   const bool waits = !stream->captures() &&
                      (async ? isPageable(to) || (onHost(to) && onHost(from)) : !onDevice(to) || !onDevice(from));
   const bool lags = waits && onDevice(to) && isPageable(from);
-  if (extent.height == 1 && extent.depth == 1 && to.address != from.address &&
-      std::max(to.address, from.address) - std::min(to.address, from.address) < extent.width) {
+  if (overlap(to, from, extent)) {
     call.report(cudaSuccess, Kind::ApiMisuse,
                 {.message = "the copy's source and destination overlap, so its result is undefined",
                  .help = "copy through another buffer"});
@@ -136,7 +173,8 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
 
 cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaStream_t handle, bool async) {
   if (isEmpty(extent)) return cudaSuccess;
-  if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
+  if (extent.depth > 1 && sizeTimes(extent.height, to.pitch) > to.slicePitch) return cudaErrorInvalidValue;
+  if (checkRange(call, to, extent, true, "memset's destination") != cudaSuccess) return cudaErrorInvalidValue;
   const bool idle = call.device.streams().waiting() == 0 && call.stream(handle) != nullptr &&
                     call.device.operations().allPrecede(call.device.streams().frontOf(*call.stream(handle)).after);
   const auto run = [&device = call.device, to, value, extent] {
@@ -155,19 +193,32 @@ cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaSt
 // An array's positions and widths are in texels, and a pointer's in bytes.
 cudaError_t copy3D(const Call& call, const cudaMemcpy3DParms* parameters, cudaStream_t stream, bool async) {
   if (parameters == nullptr) return cudaErrorInvalidValue;
-  cudaExtent extent = parameters->extent;
+  const auto& arrays = call.device.state().arrays;
+  std::set<std::size_t> texels;
+  for (cudaArray_t handle : {parameters->srcArray, parameters->dstArray}) {
+    if (const std::shared_ptr<Array> array = arrays.find(handle)) texels.insert(bytesPerTexel(array->format));
+  }
+  const std::size_t texel = texels.empty() ? 1 : *texels.begin();
+  const cudaExtent extent{sizeTimes(parameters->extent.width, texel), parameters->extent.height,
+                          parameters->extent.depth};
+  cudaError_t error = require(texels.size() <= 1);
   const auto rowsOf = [&](cudaArray_t handle, const cudaPitchedPtr& pointer, const cudaPos& at) {
-    const std::shared_ptr<Array> array = call.device.state().arrays.find(handle);
-    const std::size_t texel = array ? bytesPerTexel(array->format) : 1;
-    if (array) extent.width = sizeTimes(parameters->extent.width, texel);
-    Rows rows = array ? Rows{array->base, array->pitch, array->pitch * array->extent.height}
-                      : Rows{addressOf(pointer.ptr), pointer.pitch, sizeTimes(pointer.pitch, pointer.ysize)};
-    rows.address = rows.at(at.y, at.z) + at.x * texel;
+    const Array* array = arrays.find(handle).get();
+    const std::size_t x = array != nullptr ? sizeTimes(at.x, texel) : at.x;
+    Rows rows = array != nullptr
+                    ? Rows{array->base, array->pitch, array->pitch * array->extent.height, array, {x, at.y, at.z}}
+                    : Rows{addressOf(pointer.ptr), pointer.pitch, sizeTimes(pointer.pitch, pointer.ysize)};
+    rows.address = rows.at(at.y, at.z) + x;
+    if (array != nullptr ? pointer.ptr != nullptr
+                         : extent.height > 1 && extent.width <= pointer.pitch && x > pointer.pitch - extent.width)
+      error = cudaErrorInvalidValue;
+    if (array == nullptr && extent.depth > 1 && pointer.ysize != 0 && extent.height > pointer.ysize)
+      error = cudaErrorInvalidPitchValue;
     return rows;
   };
   const Rows to = rowsOf(parameters->dstArray, parameters->dstPtr, parameters->dstPos);
   const Rows from = rowsOf(parameters->srcArray, parameters->srcPtr, parameters->srcPos);
-  return copy(call, to, from, extent, parameters->kind, stream, async);
+  return error != cudaSuccess ? error : copy(call, to, from, extent, parameters->kind, stream, async);
 }
 
 // The form that takes no stream comes between the earlier and the later work of both devices' legacy streams.
@@ -196,32 +247,10 @@ cudaError_t copyToPeer(const Call& call, const cudaMemcpy3DPeerParms* peer, cuda
   return betweenPeers(call, peer->dstDevice, peer->srcDevice, async, [&] { return copy3D(call, &own, stream, async); });
 }
 
-// A batch's rows are counted in texels, if either side is an array.
-cudaMemcpy3DParms describe(const Call& call, const cudaMemcpy3DBatchOp& batched) {
-  std::size_t texel = 1;
-  for (const cudaMemcpy3DOperand* side : {&batched.src, &batched.dst}) {
-    if (const auto array = call.device.state().arrays.find(side->op.array.array);
-        array && side->type == cudaMemcpyOperandTypeArray)
-      texel = bytesPerTexel(array->format);
-  }
-  cudaMemcpy3DParms own{.extent = batched.extent, .kind = cudaMemcpyDefault};
-  const auto take = [&](const cudaMemcpy3DOperand& side, cudaArray_t& array, cudaPos& at, cudaPitchedPtr& pointer) {
-    if (side.type == cudaMemcpyOperandTypeArray) {
-      array = side.op.array.array;
-      at = std::bit_cast<cudaPos>(side.op.array.offset);
-      return;
-    }
-    const auto& [address, row, layer, hint] = side.op.ptr;
-    pointer = {address, sizeTimes(row != 0 ? row : own.extent.width, texel), 0, layer != 0 ? layer : own.extent.height};
-  };
-  take(batched.src, own.srcArray, own.srcPos, own.srcPtr);
-  take(batched.dst, own.dstArray, own.dstPos, own.dstPtr);
-  return own;
-}
-
-Rows inArray(const Call& call, cudaArray_const_t handle, std::size_t x, std::size_t y) {
-  const std::shared_ptr<Array> array = call.device.state().arrays.find(handle);
-  return array ? Rows{array->base + y * array->pitch + x, array->pitch} : Rows{0};
+Rows inArray(const Call& call, cudaArray_const_t handle, std::size_t x, std::size_t y, bool isRun = false) {
+  const Array* array = call.device.state().arrays.find(handle).get();
+  return array != nullptr ? Rows{array->base + y * array->pitch + x, isRun ? 0 : array->pitch, 0, array, {x, y, 0}}
+                          : Rows{0};
 }
 
 cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, std::size_t size, std::size_t offset,
@@ -239,6 +268,7 @@ cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, 
                         .variable = variable->name},
                        Severity::Warning);
   }
+  if (toSymbol ? !leadsToDevice(kind) : !leadsFromDevice(kind)) return cudaErrorInvalidMemcpyDirection;
   const Rows own{variable->address + offset};
   return copy(call, toSymbol ? own : Rows{addressOf(other)}, toSymbol ? Rows{addressOf(other)} : own, {size, 1, 1},
               kind, stream, async);
@@ -249,7 +279,9 @@ cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, 
 cudaError_t heddle::fillElements(const Call& call, const cudaMemsetParams& fill, cudaStream_t stream) {
   const Rows to{addressOf(fill.dst), fill.pitch};
   const cudaExtent extent{sizeTimes(fill.width, fill.elementSize), fill.height, 1};
-  if (!std::has_single_bit(fill.elementSize) || fill.elementSize > 4 || isEmpty(extent)) return cudaErrorInvalidValue;
+  if (!std::has_single_bit(fill.elementSize) || fill.elementSize > 4 || isEmpty(extent) ||
+      (to.address | (fill.height > 1 ? to.pitch : 0)) % fill.elementSize != 0)
+    return cudaErrorInvalidValue;
   if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
   const auto run = [&device = call.device, to, extent, fill] {
     std::vector<unsigned char> row(extent.width);
@@ -311,11 +343,11 @@ HEDDLE_BOTH_FORMS(cudaMemcpy2DFromArray,
                   cudaMemcpyKind kind)
 
 HEDDLE_BOTH_FORMS(cudaMemcpyToArray,
-                  copy(call, inArray(call, to, x, y), {addressOf(from)}, {size, 1, 1}, kind, stream, async),
+                  copy(call, inArray(call, to, x, y, true), {addressOf(from)}, {size, 1, 1}, kind, stream, async),
                   cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind)
 HEDDLE_BOTH_FORMS(cudaMemcpyFromArray,
-                  copy(call, {addressOf(to)}, inArray(call, from, x, y), {size, 1, 1}, kind, stream, async), void* to,
-                  cudaArray_const_t from, size_t x, size_t y, size_t size, cudaMemcpyKind kind)
+                  copy(call, {addressOf(to)}, inArray(call, from, x, y, true), {size, 1, 1}, kind, stream, async),
+                  void* to, cudaArray_const_t from, size_t x, size_t y, size_t size, cudaMemcpyKind kind)
 HEDDLE_BOTH_FORMS(cudaMemcpy3DPeer, copyToPeer(call, copy, stream, async), const cudaMemcpy3DPeerParms* copy)
 
 cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t fromX,
@@ -328,30 +360,9 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t toX, size_t toY, cud
 
 cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t fromX,
                                    size_t fromY, size_t size, cudaMemcpyKind kind) {
-  return cudaMemcpy2DArrayToArray(to, toX, toY, from, fromX, fromY, size, 1, kind);
-}
-
-cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes, size_t count,
-                                 cudaMemcpyAttributes* attributes, size_t* /*firsts*/, size_t /*attributeCount*/,
-                                 cudaStream_t stream) {
   return api([&](const Call& call) {
-    cudaError_t error =
-        require(to != nullptr && from != nullptr && sizes != nullptr && attributes != nullptr && count != 0);
-    for (size_t i = 0; i < count && error == cudaSuccess; ++i)
-      error = copy(call, {addressOf(to[i])}, {addressOf(from[i])}, {sizes[i], 1, 1}, cudaMemcpyDefault, stream, true);
-    return error;
-  });
-}
-
-cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
-                                   cudaStream_t stream) {
-  return api([&](const Call& call) {
-    cudaError_t error = require(copies != nullptr && count != 0 && flags == 0);
-    for (size_t i = 0; i < count && error == cudaSuccess; ++i) {
-      const cudaMemcpy3DParms described = describe(call, copies[i]);
-      error = copy3D(call, &described, stream, true);
-    }
-    return error;
+    return copy(call, inArray(call, to, toX, toY, true), inArray(call, from, fromX, fromY, true), {size, 1, 1}, kind,
+                nullptr, false);
   });
 }
 

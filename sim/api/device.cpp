@@ -42,21 +42,23 @@ ErrorText textOf(cudaError_t error) {
   return {error, "unrecognized error code", "unrecognized error code"};
 }
 
+template <class Body>
+cudaError_t withLimit(cudaLimit limit, Body body) {
+  return api([&](const Call& call) {
+    Limits& limits = call.device.state().limits[currentContextHandle()];
+    if (limit == cudaLimitDevRuntimeSyncDepth) return cudaErrorUnsupportedLimit;
+    return limit < limits.values.size() ? body(call, limits.values[limit], limits.featuresUsed) : cudaErrorInvalidValue;
+  });
+}
+
 template <class T, class Value>
 cudaError_t answer(T* out, Value value, int device = 0) {
   return query([&](const Call& call) { return call.hasDevice(device) ? give(out, value) : cudaErrorInvalidDevice; });
 }
 
-cudaError_t refuseWith(cudaError_t error) {
-  return query([&](const Call&) { return error; });
-}
-
 }  // namespace
 
-cudaError_t cudaPeekAtLastError() {
-  const cudaError_t sticky = programsDevice().state().stickyError;
-  return hostThread().lastError != cudaSuccess ? hostThread().lastError : sticky;
-}
+cudaError_t cudaPeekAtLastError() { return hostThread().lastError; }
 
 cudaError_t cudaGetLastError() {
   const cudaError_t error = cudaPeekAtLastError();
@@ -70,7 +72,9 @@ cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_V
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, programsDevice().run().machine.devices); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, hostThread().device); }
-cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) { return answer(device, 0); }
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return answer(wanted != nullptr ? device : nullptr, 0);
+}
 cudaError_t cudaSetDevice(int device) {
   return query([&](const Call& call) {
     if (!call.hasDevice(device)) return cudaErrorInvalidDevice;
@@ -102,12 +106,15 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return api(
-      [&](const Call& call) { return flags > 255 ? cudaErrorInvalidValue : give(&call.device.state().flags, flags); });
+  return api([&](const Call& call) {
+    return flags > 255 || !isSchedule(flags) ? cudaErrorInvalidValue : give(&call.device.state().flags, flags);
+  });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
-  return api([&](const Call& call) { return give(&call.device.state().cachePreference, preference); });
+  return api([&](const Call& call) {
+    return give(preference <= cudaFuncCachePreferEqual ? &call.device.state().cachePreference : nullptr, preference);
+  });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -122,22 +129,22 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return api([&](const Call& call) {
-    if (limit >= call.device.state().limits.size()) return cudaErrorUnsupportedLimit;
-    if (limit == cudaLimitStackSize && value > (512 << 10)) return cudaErrorInvalidValue;
-    // Only a new stack size makes the host wait.
-    limit == cudaLimitStackSize&& value != call.device.state().limits[limit]
-        ? call.drain()
-        : void(call.device.agents().tryThrough(call.device.streams().everything()));
-    return give(&call.device.state().limits[limit], value);
+  return withLimit(limit, [&](const Call& call, std::size_t& own, std::uint32_t used) {
+    if (const cudaError_t error = call.mayActAtOnce()) return error;
+    if ((limit == cudaLimitStackSize && value > kMostLocalMemory) ||
+        (limit == cudaLimitMaxL2FetchGranularity && value > 128) ||
+        (limit == cudaLimitMallocHeapSize && (used & kUsesHeap) != 0) ||
+        (limit == cudaLimitPrintfFifoSize && (used & kPrints) != 0))
+      return cudaErrorInvalidValue;
+    const bool waits = limit == cudaLimitStackSize && value != own;
+    own = value;
+    waits ? call.drain() : void(call.device.agents().tryThrough(call.device.streams().everything()));
+    return cudaSuccess;
   });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return api([&](const Call& call) {
-    return limit < call.device.state().limits.size() ? give(value, call.device.state().limits[limit])
-                                                     : cudaErrorUnsupportedLimit;
-  });
+  return withLimit(limit, [&](const Call&, std::size_t own, std::uint32_t) { return give(value, own); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
@@ -155,7 +162,10 @@ cudaError_t cudaDeviceReset() {
     call.device.allocations().releaseAll(own);
     call.device.modules().resetVariables(own);
     DeviceState& state = call.device.state();
-    if (call.device.run().machine.devices == 1) state = {};
+    if (call.device.run().machine.devices == 1)
+      state = {.loadedKernels = std::move(state.loadedKernels), .parts = std::move(state.parts)};
+    state.limits.erase(primaryContextOf(own));
+    std::erase_if(state.kernelSettings, [&](const auto& entry) { return entry.first.second == own; });
     state.peers.erase(own);
     for (auto& [device, peers] : state.peers) peers &= ~(1U << own);
     state.streams.removeIf([&](const Stream& stream) { return stream.device == own; });
@@ -199,7 +209,10 @@ cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChanne
   cudaError_t cuda##name parameters { refuse("cannot simulate cuda" #name "(), which the program calls"); }
 __HEDDLE_RUNTIME_REFUSED(HEDDLE_REFUSED)
 
-cudaError_t cudaInitDevice(int device, unsigned /*deviceFlags*/, unsigned /*flags*/) {
-  return query([&](const Call& call) { return require(call.hasDevice(device), cudaErrorInvalidDevice); });
+cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
+  return query([&](const Call& call) {
+    return call.hasDevice(device) ? require((flags & cudaInitDeviceFlagsAreValid) == 0 || isSchedule(deviceFlags))
+                                  : cudaErrorInvalidDevice;
+  });
 }
 cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }

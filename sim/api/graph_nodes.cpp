@@ -9,10 +9,12 @@ namespace {
 using Issue = std::function<cudaError_t(const Call&, cudaStream_t)>;
 
 // A call that does nothing leaves the work as it was.
-cudaError_t record(const Call& call, const Issue& issue, Work& work) {
+cudaError_t record(const Call& call, const Issue& issue, Work& work, Graph* graph = nullptr) {
   const auto stream = std::make_shared<Stream>();
   stream->blocking = false;
   stream->graph = std::make_shared<Graph>(Graph{.capture = Graph::Capture{cudaStreamCaptureModeRelaxed}});
+  stream->device = hostThread().device;
+  stream->nodeFor = graph != nullptr ? graph : stream->graph.get();
   auto* handle = call.device.state().streams.add<cudaStream_t>(stream);
   const cudaError_t error = issue(call, handle);
   call.device.state().streams.remove(handle);
@@ -49,7 +51,7 @@ cudaError_t add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*
     const std::optional<Nodes> earlier = nodesOf(own, after, count);
     if (!earlier || node == nullptr) return cudaErrorInvalidValue;
     Work work;
-    if (const cudaError_t error = record(call, issue, work)) return error;
+    if (const cudaError_t error = record(call, issue, work, &own)) return error;
     return give(node, handleOf(own, own.add(work, *earlier)));
   });
 }
@@ -59,6 +61,8 @@ cudaError_t change(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t no
     Work work;
     if (const cudaError_t error = record(call, issue, work)) return error;
     if (work.type != own.work.type || (executable && !instantiate(call.device, work))) return cudaErrorInvalidValue;
+    if (executable && work.type != cudaGraphNodeTypeKernel && compare(own.work, work) != cudaGraphExecUpdateSuccess)
+      return work.children.empty() ? cudaErrorInvalidValue : cudaErrorGraphExecUpdateFailure;
     const auto* old = std::get_if<KernelParameters>(&own.work.parameters);
     if (auto* kernel = std::get_if<KernelParameters>(&work.parameters); kernel != nullptr && old != nullptr) {
       kernel->attributes = old->attributes;
@@ -77,11 +81,26 @@ cudaError_t get(cudaGraphNode_t node, cudaGraphNodeType type, Out* out) {
   });
 }
 
-cudaError_t nest(const Call& call, cudaGraph_t child, cudaStream_t stream) {
+cudaError_t nest(const Call& call, cudaGraph_t child, cudaStream_t stream, bool moves = false) {
   const std::shared_ptr<Graph> graph = call.device.state().graphs.find(child);
-  return graph ? call.enqueue(stream,
-                              {.what = "child graph", .type = cudaGraphNodeTypeGraph, .children = {graph->copy()}})
-               : cudaErrorInvalidValue;
+  if (!graph) return cudaErrorInvalidValue;
+  if (moves ? graph->has(cudaGraphNodeTypeConditional) : graph->isUnique()) return cudaErrorNotSupported;
+  const std::shared_ptr<Graph> own = moves ? graph : graph->copy();
+  own->isChild = true;
+  call.stream(stream)->builds()->hasMemoryNodes |= own->hasMemoryNodes;
+  return call.enqueue(stream, {.what = "child graph", .type = cudaGraphNodeTypeGraph, .children = {own}});
+}
+
+cudaError_t callHost(const Call& call, const cudaHostNodeParams* host, cudaStream_t stream) {
+  return host != nullptr && host->fn != nullptr ? call.enqueue(stream, hostWork(*host)) : cudaErrorInvalidValue;
+}
+
+template <class Parameters>
+cudaError_t allocateAs(Parameters* wanted, cudaStream_t stream) {
+  const bool isValid = wanted != nullptr && wanted->bytesize != 0 &&
+                       wanted->poolProps.allocType == cudaMemAllocationTypePinned &&
+                       wanted->poolProps.location.type == cudaMemLocationTypeDevice;
+  return isValid ? cudaMallocAsync(&wanted->dptr, wanted->bytesize, stream) : cudaErrorInvalidValue;
 }
 
 // The one structure holds a twin of each kind's own.
@@ -97,13 +116,14 @@ cudaError_t issueAny(const Call& call, cudaGraphNodeParams* node, cudaStream_t s
     case cudaGraphNodeTypeKernel: return launch(twinOf<cudaKernelNodeParams>(node->kernel), stream);
     case cudaGraphNodeTypeMemcpy: return cudaMemcpy3DAsync(&node->memcpy.copyParams, stream);
     case cudaGraphNodeTypeMemset: return fillElements(call, *twinOf<cudaMemsetParams>(node->memset), stream);
-    case cudaGraphNodeTypeHost: return call.enqueue(stream, hostWork({node->host.fn, node->host.userData}));
-    case cudaGraphNodeTypeGraph: return nest(call, node->graph.graph, stream);
+    case cudaGraphNodeTypeHost: return callHost(call, twinOf<cudaHostNodeParams>(node->host), stream);
+    case cudaGraphNodeTypeGraph:
+      return nest(call, node->graph.graph, stream, node->graph.ownership == cudaGraphChildGraphOwnershipMove);
     case cudaGraphNodeTypeEmpty: return cudaSuccess;
     case cudaGraphNodeTypeWaitEvent: return cudaStreamWaitEvent(stream, node->eventWait.event, cudaEventWaitExternal);
     case cudaGraphNodeTypeEventRecord:
       return cudaEventRecordWithFlags(node->eventRecord.event, stream, cudaEventRecordExternal);
-    case cudaGraphNodeTypeMemAlloc: return cudaMallocAsync(&node->alloc.dptr, node->alloc.bytesize, stream);
+    case cudaGraphNodeTypeMemAlloc: return allocateAs(&node->alloc, stream);
     case cudaGraphNodeTypeMemFree: return cudaFreeAsync(node->free.dptr, stream);
     case cudaGraphNodeTypeConditional: return issueConditional(call, node->conditional, stream);
     case cudaGraphNodeTypeExtSemaphoreSignal:
@@ -142,16 +162,13 @@ HEDDLE_KIND(Memcpy, FromSymbol, SetParams, cudaMemcpyFromSymbolAsync(to, symbol,
             const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind)
 HEDDLE_KIND(Memset, , SetParams, fill != nullptr ? fillElements(call, *fill, stream) : cudaErrorInvalidValue,
             const cudaMemsetParams* fill)
-HEDDLE_KIND(Host, , SetParams, host != nullptr ? call.enqueue(stream, hostWork(*host)) : cudaErrorInvalidValue,
-            const cudaHostNodeParams* host)
+HEDDLE_KIND(Host, , SetParams, callHost(call, host, stream), const cudaHostNodeParams* host)
 HEDDLE_KIND(EventRecord, , SetEvent, cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal),
             cudaEvent_t event)
 HEDDLE_KIND(EventWait, , SetEvent, cudaStreamWaitEvent(stream, event, cudaEventWaitExternal), cudaEvent_t event)
 HEDDLE_NODE(ChildGraph, , nest(call, child, stream), cudaGraph_t child)
 HEDDLE_NODE(MemFree, , cudaFreeAsync(pointer, stream), void* pointer)
-HEDDLE_NODE(MemAlloc, ,
-            wanted != nullptr ? cudaMallocAsync(&wanted->dptr, wanted->bytesize, stream) : cudaErrorInvalidValue,
-            cudaMemAllocNodeParams* wanted)
+HEDDLE_NODE(MemAlloc, , allocateAs(wanted, stream), cudaMemAllocNodeParams* wanted)
 
 cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                   size_t count) {

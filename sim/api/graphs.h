@@ -20,6 +20,9 @@ void refuseSpecialEdges(const cudaGraphEdgeData* edges, std::size_t count);
 bool instantiate(Device& device, Graph& graph);
 bool instantiate(Device& device, Work& work);
 
+// Whether an executable graph's node can take the other's place.
+cudaGraphExecUpdateResult compare(const Work& old, const Work& newer);
+
 // Gives a stream a conditional node with empty bodies.
 cudaError_t issueConditional(const Call& call, cudaConditionalNodeParams& parameters, cudaStream_t stream);
 // What such a node does, once its bodies are instantiated.

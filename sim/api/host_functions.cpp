@@ -13,10 +13,11 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void*
   });
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned /*flags*/) {
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
   const auto run = [=] { callback(stream, programsDevice().state().stickyError, data); };
   return api([&](const Call& call) {
-    return callback != nullptr ? call.enqueue(stream, {"host function", {}, run, cudaGraphNodeTypeHost})
-                               : cudaErrorInvalidValue;
+    if (const cudaError_t error = call.mayNotBeCaptured(stream)) return error;
+    return callback != nullptr && flags == 0 ? call.enqueue(stream, {"host function", {}, run, cudaGraphNodeTypeHost})
+                                             : cudaErrorInvalidValue;
   });
 }

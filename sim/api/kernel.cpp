@@ -9,15 +9,14 @@ template <class Body>
 cudaError_t withKernel(const void* stub, Body body) {
   return api([&](const Call& call) {
     const Kernel* kernel = call.device.modules().kernelFor(stub);
-    return kernel != nullptr ? body(call.device, *kernel) : cudaErrorInvalidDeviceFunction;
+    return kernel != nullptr ? body(call.device, *kernel) : errorForUnknownKernel(stub);
   });
 }
 
 }  // namespace
 
-std::size_t heddle::dynamicSharedLimit(const Device& device, const Kernel& kernel) {
-  const auto raised = device.state().dynamicSharedLimits.find(&kernel);
-  if (raised != device.state().dynamicSharedLimits.end()) return raised->second;
+std::size_t heddle::dynamicSharedLimit(const Device& device, const Kernel& kernel, std::uint32_t number) {
+  if (const std::optional<std::size_t> set = device.state().settingsOf(kernel, number).dynamicShared) return *set;
   const std::size_t usual = propertiesOf(device).sharedMemPerBlock;
   return usual - std::min(usual, device.modules().staticSharedSize(kernel));
 }
@@ -28,10 +27,10 @@ int heddle::threadLimit(const Kernel& kernel) {
 
 // Registers are not modelled, so only threads and shared memory limit it.
 std::size_t heddle::blocksPerMultiprocessor(const Device& device, const Kernel& kernel, std::size_t threads,
-                                            std::size_t dynamicShared) {
+                                            std::size_t dynamicShared, std::uint32_t number) {
   const cudaDeviceProp limits = propertiesOf(device);
   if (threads == 0 || threads > static_cast<std::size_t>(threadLimit(kernel)) ||
-      dynamicShared > dynamicSharedLimit(device, kernel))
+      dynamicShared > dynamicSharedLimit(device, kernel, number))
     return 0;
   const std::size_t shared =
       (device.modules().staticSharedSize(kernel) + dynamicShared + limits.reservedSharedMemPerBlock + 127) / 128 * 128;
@@ -65,7 +64,8 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
       return setClusterAttribute(device, own, attribute, value);
     if (value < 0 || value + device.modules().staticSharedSize(own) > propertiesOf(device).sharedMemPerBlockOptin)
       return cudaErrorInvalidValue;
-    return give(&device.state().dynamicSharedLimits[&own], value);
+    device.state().kernelSettings[{&own, hostThread().device}].dynamicShared = value;
+    return cudaSuccess;
   });
 }
 
@@ -119,7 +119,10 @@ cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offse
 
 // Each kind of handle for a kernel is its address in the host's code.
 cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
-  return withKernel(kernel, [&](const Device&, const Kernel&) { return give(handle, const_cast<void*>(kernel)); });
+  return api([&](const Call& call) {
+    return call.device.modules().kernelFor(kernel) != nullptr ? give(handle, const_cast<void*>(kernel))
+                                                              : cudaErrorInvalidDeviceFunction;
+  });
 }
 
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* kernel) {
@@ -127,5 +130,9 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* kernel) {
 }
 
 cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int device) {
-  return device == 0 ? cudaFuncSetAttribute(kernel, attribute, value) : cudaSetDevice(device);
+  return api([&](const Call& call) {
+    if (!call.hasDevice(device)) return cudaErrorInvalidDevice;
+    const OnDevice own(device);
+    return cudaFuncSetAttribute(kernel, attribute, value);
+  });
 }

@@ -1,5 +1,6 @@
 // Registering kernels and launching them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 
@@ -26,17 +27,21 @@ std::string whyInvalid(const Device& device, const LaunchSpec& launch, std::size
   if (static_cast<int>(volume(launch.block)) > threadLimit(*launch.kernel))
     return fmt::format("a block has {} threads, and this kernel allows {}", volume(launch.block),
                        threadLimit(*launch.kernel));
-  const std::size_t most = dynamicSharedLimit(device, *launch.kernel);
+  if (const Dim& required = launch.kernel->requiredBlock; required != Dim{} && launch.block != required)
+    return fmt::format("its blocks are ({}), and the kernel's .reqntid requires ({})", fmt::join(launch.block, ", "),
+                       fmt::join(required, ", "));
+  const std::size_t most = dynamicSharedLimit(device, *launch.kernel, launch.device);
   if (shared > most)
     return fmt::format("it asks for {} bytes of dynamic shared memory, and this kernel allows {}", shared, most);
   return {};
 }
 
 // With calls, there is room for what the limit allows on a GPU, whose frames are several times smaller.
-std::size_t stackSizeFor(const Device& device, const LaunchSpec& launch) {
+std::size_t stackSizeFor(Device& device, const LaunchSpec& launch) {
   const std::size_t calls =
       (launch.features & kCalls) != 0
-          ? launch.largestFrame + std::max<std::size_t>(192 << 10, 16 * device.state().limits[cudaLimitStackSize])
+          ? launch.largestFrame +
+                std::max<std::size_t>(192 << 10, 16 * device.state().limits[launch.context].values[cudaLimitStackSize])
           : 0;
   return (kStackReserve + launch.kernel->frameSize + calls + 8191) / 4096 * 4096;
 }
@@ -55,6 +60,25 @@ KernelParameters describe(const void* stub, const cudaLaunchConfig_t& configurat
   return kept;
 }
 
+// The driver launches in its stream's context, and the runtime on the current device.
+std::optional<LaunchFailure> place(const Call& call, cudaStream_t handle, LaunchSpec& launch) {
+  DeviceState& state = call.device.state();
+  const auto failure = [](std::string why) { return LaunchFailure{cudaErrorInvalidResourceHandle, std::move(why)}; };
+  const Stream* stream = state.streams.wasRemoved(handle) ? nullptr : call.stream(handle);
+  if (stream == nullptr) return failure("its stream was never created, or has been destroyed");
+  launch.device = stream->device;
+  launch.context = contextOf(*stream);
+  launch.peers = state.peers[launch.device];
+  if (!hostThread().isInDriver && stream->device != hostThread().device)
+    return failure(
+        fmt::format("its stream is device {}'s, and the current device is {}", stream->device, hostThread().device));
+  const auto loaded = state.loadedKernels.find(launch.kernel);
+  if (loaded != state.loadedKernels.end() && loaded->second.context != 0 && loaded->second.context != launch.context &&
+      stream->nodeFor == nullptr)
+    return failure("its module was loaded in another context than its stream's");
+  return std::nullopt;
+}
+
 cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchConfig_t& configuration, void** arguments,
                          bool cooperative) {
   Device& device = call.device;
@@ -62,15 +86,9 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   LaunchSpec launch{
       device.modules().kernelFor(stub), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, 0, cooperative};
   takeClusters(launch, configuration);
-  std::optional<LaunchFailure> failure = prepare(device, launch, shared);
-  if (!failure && call.stream(stream) == nullptr)
-    failure = {cudaErrorInvalidResourceHandle, "its stream was never created, or has been destroyed"};
-  launch.device = hostThread().device;
-  launch.peers = device.state().peers[launch.device];
-  if (!failure && call.stream(stream)->device != launch.device) {
-    failure = {cudaErrorInvalidResourceHandle, fmt::format("its stream is device {}'s, and the current device is {}",
-                                                           call.stream(stream)->device, launch.device)};
-  }
+  std::optional<LaunchFailure> failure = place(call, stream, launch);
+  if (!failure) failure = prepare(device, launch, shared);
+  if (failure && launch.kernel == nullptr) failure->error = errorForUnknownKernel(stub);
   if (!failure && arguments == nullptr && !launch.parameters.empty())
     failure = {cudaErrorInvalidValue, "its arguments are a null pointer"};
   if (failure) return call.report(failure->error, Kind::InvalidLaunch, failure->describe(launch.kernel));
@@ -102,9 +120,9 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
   if (launch.kernel->localSize > kMostLocalMemory)
     refuse(fmt::format("{} needs {} bytes of local memory for each thread, and a GPU allows at most 512 KiB",
                        launch.kernel->name, launch.kernel->localSize));
-  launch.residency =
-      std::max<std::size_t>(1, blocksPerMultiprocessor(device, *launch.kernel, volume(launch.block), shared)) *
-      device.run().machine.multiprocessors;
+  launch.residency = std::max<std::size_t>(1, blocksPerMultiprocessor(device, *launch.kernel, volume(launch.block),
+                                                                      shared, launch.device)) *
+                     device.run().machine.multiprocessors;
   // However small the device is, it holds one cluster.
   launch.residency = std::max(1U, launch.residency / launch.clusterSize()) * launch.clusterSize();
   if (launch.cooperative && volume(launch.grid) > launch.residency) {
@@ -114,6 +132,7 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
                     volume(launch.grid), launch.residency)};
   }
   launch.features = device.modules().featuresOf(*launch.kernel) | (launch.clusterSize() > 1 ? kOrdersAnything : 0U);
+  device.state().limits[launch.context].featuresUsed |= launch.kernel->features;
   launch.largestFrame = device.modules().largestFrame();
   launch.stackSize = stackSizeFor(device, launch);
   launch.dynamicSharedSize = static_cast<std::uint32_t>(shared);
@@ -165,6 +184,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const v
     if (configuration == nullptr) return cudaErrorInvalidValue;
     bool cooperative = false;
     for (const cudaLaunchAttribute& attribute : std::span(configuration->attrs, configuration->numAttrs)) {
+      if (attribute.id > cudaLaunchAttributeNvlinkUtilCentricScheduling) return cudaErrorInvalidValue;
       if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
           attribute.id == cudaLaunchAttributeLaunchCompletionEvent)
         refuse("cannot simulate an event that is recorded while its kernel runs, which a launch asks for");

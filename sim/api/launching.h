@@ -13,10 +13,14 @@ struct LaunchFailure {
   }
 };
 
+// The error for a handle that is no kernel's.
+inline cudaError_t errorForUnknownKernel(const void* handle) {
+  return handle == nullptr ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle;
+}
 int threadLimit(const Kernel& kernel);
-std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel);
+std::size_t dynamicSharedLimit(const Device& device, const Kernel& kernel, std::uint32_t number = hostThread().device);
 std::size_t blocksPerMultiprocessor(const Device& device, const Kernel& kernel, std::size_t threads,
-                                    std::size_t dynamicShared);
+                                    std::size_t dynamicShared, std::uint32_t number = hostThread().device);
 
 // Takes the shape of a launch's clusters from its attributes. `settleClusters` then weighs it against the kernel's own.
 void takeClusters(LaunchSpec& launch, const cudaLaunchConfig_t& configuration);

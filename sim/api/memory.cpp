@@ -17,8 +17,7 @@ void drainUsersOf(const Call& call, const Allocation* allocation) {
 }
 
 cudaError_t release(const Call& call, void* pointer, const char* function, bool pinned) {
-  if (pointer == nullptr) return cudaSuccess;
-  if (const cudaError_t error = call.mayActAtOnce()) return error;
+  if (const cudaError_t error = call.mayActAtOnce(); error != cudaSuccess || pointer == nullptr) return error;
   if (!pinned && call.device.state().pooled.contains(addressOf(pointer))) return freePooled(call, pointer);
   drainUsersOf(call, call.device.allocations().holding(addressOf(pointer)));
   Allocation* allocation = freeable(call, pointer, function, pinned);
@@ -28,15 +27,13 @@ cudaError_t release(const Call& call, void* pointer, const char* function, bool 
   return cudaSuccess;
 }
 
+bool isOnHost(const Allocation* allocation) {
+  return allocation != nullptr && (isHostVisible(allocation->base) || allocation->registered != 0);
+}
+
 const Allocation* allocationOf(const Call& call, const void* pointer) {
   const Allocation* registered = call.device.allocations().registeredAround(addressOf(pointer));
   return registered != nullptr ? registered : call.device.allocations().holding(addressOf(pointer));
-}
-
-cudaError_t requireManaged(const Call& call, const void* pointer, std::size_t size) {
-  const Allocation* allocation = allocationOf(call, pointer);
-  return require(allocation != nullptr && isHostVisible(allocation->base) &&
-                 allocation->holds(addressOf(pointer), size));
 }
 
 }  // namespace
@@ -69,7 +66,7 @@ Allocation* heddle::freeable(const Call& call, void* pointer, const char* functi
 }
 
 cudaError_t heddle::allocate(const Call& call, void** pointer, std::size_t size, MemoryKind kind, unsigned flags) {
-  const cudaError_t forbidden = call.mayActAtOnce();
+  const cudaError_t forbidden = size != 0 ? call.mayActAtOnce() : cudaSuccess;
   return forbidden != cudaSuccess ? forbidden : reserve(call, pointer, size, {kind, hostThread().device}, flags);
 }
 
@@ -121,8 +118,9 @@ cudaError_t cudaFreeHost(void* pointer) {
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return api([&](const Call& call) {
-    if (pointer == nullptr || size == 0 || inWindow(addressOf(pointer))) return cudaErrorInvalidValue;
-    if (allocationOf(call, pointer) != nullptr) return cudaErrorHostMemoryAlreadyRegistered;
+    if (pointer == nullptr || size == 0 || flags > 15 || inWindow(addressOf(pointer))) return cudaErrorInvalidValue;
+    if (call.device.allocations().meetsRegistered({addressOf(pointer), size}))
+      return cudaErrorHostMemoryAlreadyRegistered;
     void* alias = nullptr;
     const cudaError_t error = allocate(call, &alias, size, MemoryKind::Registered, flags);
     if (error == cudaSuccess)
@@ -135,7 +133,9 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
 cudaError_t cudaHostUnregister(void* pointer) {
   return api([&](const Call& call) {
     const Allocation* allocation = allocationOf(call, pointer);
-    if (allocation == nullptr || allocation->registered != addressOf(pointer)) return cudaErrorHostMemoryNotRegistered;
+    if (const cudaError_t error = call.mayActAtOnce()) return error;
+    if (allocation == nullptr) return cudaErrorHostMemoryNotRegistered;
+    if (allocation->registered != addressOf(pointer)) return cudaErrorInvalidValue;
     const Address base = allocation->base;
     drainUsersOf(call, allocation);
     if (Allocation* still = call.device.allocations().holding(base)) call.device.allocations().release(*still);
@@ -143,19 +143,17 @@ cudaError_t cudaHostUnregister(void* pointer) {
   });
 }
 
-cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned /*flags*/) {
+cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned flags) {
   return api([&](const Call& call) {
     const Allocation* allocation = allocationOf(call, host);
-    return allocation != nullptr && (isHostVisible(allocation->base) || allocation->registered != 0)
-               ? give(device, host)
-               : cudaErrorInvalidValue;
+    return flags == 0 && isOnHost(allocation) ? give(device, host) : cudaErrorInvalidValue;
   });
 }
 
 cudaError_t cudaHostGetFlags(unsigned* flags, void* host) {
   return api([&](const Call& call) {
     const Allocation* allocation = allocationOf(call, host);
-    return allocation != nullptr ? give(flags, allocation->flags | cudaHostAllocMapped) : cudaErrorInvalidValue;
+    return isOnHost(allocation) ? give(flags, allocation->flags | cudaHostAllocMapped) : cudaErrorInvalidValue;
   });
 }
 
@@ -180,39 +178,4 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     return give(attributes, cudaPointerAttributes{type, static_cast<int>(allocation->device), same,
                                                   type == cudaMemoryTypeDevice ? nullptr : same});
   });
-}
-
-// Where managed pages reside changes no result, so these only check their arguments and take their place in a stream.
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int /*device*/, cudaStream_t stream) {
-  return api([&](const Call& call) {
-    const cudaError_t error = requireManaged(call, pointer, size);
-    return error != cudaSuccess || call.captures(stream) ? error : call.enqueue(stream, {"prefetch"});
-  });
-}
-
-cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise /*advice*/, int /*device*/) {
-  return api([&](const Call& call) { return requireManaged(call, pointer, size); });
-}
-
-cudaError_t heddle::prefetchTo(const void* pointer, size_t size, cudaMemLocation to, unsigned /*flags*/,
-                               cudaStream_t stream) {
-  return cudaMemPrefetchAsync(pointer, size, to.id, stream);
-}
-
-cudaError_t heddle::adviseAt(const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation at) {
-  return cudaMemAdvise(pointer, size, advice, at.id);
-}
-
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned /*flags*/) {
-  return cudaMemPrefetchAsync(pointer, size, 0, stream);
-}
-
-cudaError_t cudaMemPrefetchBatchAsync(void** pointers, size_t* sizes, size_t count, cudaMemLocation* /*locations*/,
-                                      size_t* /*firsts*/, size_t /*locationCount*/, unsigned long long /*flags*/,
-                                      cudaStream_t stream) {
-  if (pointers == nullptr || sizes == nullptr || count == 0) return cudaMemPrefetchAsync(nullptr, 1, 0, stream);
-  cudaError_t error = cudaSuccess;
-  for (size_t i = 0; i < count && error == cudaSuccess; ++i)
-    error = cudaMemPrefetchAsync(pointers[i], sizes[i], 0, stream);
-  return error;
 }

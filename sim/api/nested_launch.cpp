@@ -89,6 +89,7 @@ void __heddle::__heddle_sim_launch(const Site* site, const void* kernel, unsigne
   LaunchSpec launch{
       device.modules().kernelNamed(static_cast<const char*>(kernel)), {gridX, gridY, gridZ}, {blockX, blockY, blockZ}};
   launch.device = parent.spec().device;
+  launch.context = parent.spec().context;
   if (const std::optional<LaunchFailure> failure = prepare(device, launch, shared)) {
     parent.report(Kind::InvalidLaunch, *site, failure->describe(launch.kernel).message);
     parent.lastErrors()[runningThread()] = cudaErrorInvalidConfiguration;
@@ -119,9 +120,9 @@ void __heddle::__heddle_sim_nested_event(Address event, Address stream, bool rec
 }
 
 long __heddle::__heddle_sim_device_fact(int which, bool isLimit) {
-  const Device& device = KernelRun::current().device();
+  Device& device = KernelRun::current().device();
   if (!isLimit) return attributeOf(device, which).value_or(INT_MIN);
-  const auto& limits = device.state().limits;
+  const auto& limits = device.state().limits[Launch::current()->spec().context].values;
   return static_cast<unsigned>(which) < limits.size() ? static_cast<long>(limits[which]) : INT_MIN;
 }
 

@@ -8,7 +8,8 @@ namespace {
 cudaError_t setPeerAccess(int peer, bool wanted) {
   return api([&](const Call& call) {
     const std::uint32_t own = hostThread().device;
-    if (!call.hasDevice(peer) || std::cmp_equal(peer, own)) return cudaErrorInvalidDevice;
+    if (!call.hasDevice(peer)) return cudaErrorInvalidDevice;
+    if (std::cmp_equal(peer, own)) return wanted ? cudaErrorPeerAccessUnsupported : cudaErrorPeerAccessNotEnabled;
     // Kernels that have been launched keep the access that they had then.
     std::uint32_t& peers = call.device.state().peers[own];
     if (((peers >> peer & 1) != 0) == wanted)
@@ -27,7 +28,7 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
-  return flags == 0 ? setPeerAccess(peer, true) : query([](const Call&) { return cudaErrorInvalidValue; });
+  return flags == 0 ? setPeerAccess(peer, true) : refuseWith(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) { return setPeerAccess(peer, false); }

@@ -66,11 +66,51 @@ cudaError_t withHome(const cudaMemLocation* location, cudaMemAllocationType type
   });
 }
 
+void uncount(DeviceState& state, const Allocation& allocation) {
+  const auto entry = state.pooled.find(allocation.base);
+  if (entry == state.pooled.end()) return;
+  Pool& pool = *entry->second;
+  pool.attributes[cudaMemPoolAttrUsedMemCurrent] -= allocation.size;
+  trim(pool, pool.attributes[cudaMemPoolAttrReleaseThreshold]);
+}
+
+// The running operation ends its life, which races with all that is not ordered before.
+void retire(Device& device, Allocation& allocation) {
+  const Operation& operation = device.agents().running();
+  if (!device.operations().allPrecede(operation.known.streams, &operation) || allocation.unborn)
+    Transfers(device).claim(allocation.base, allocation.size);
+  if (!device.state().graphMemory.contains(allocation.base)) return;
+  device.allocations().wipe(allocation);
+  allocation.unborn = true;
+}
+
+std::shared_ptr<GraphMemory> newGraphMemory(Device& device, Address base, const Graph& owner) {
+  const std::shared_ptr<GraphMemory> memory(new GraphMemory{base, &owner}, [&device](GraphMemory* own) {
+    if (Allocation* allocation = device.allocations().startingAt(own->base)) device.allocations().release(*allocation);
+    delete own;
+  });
+  device.state().graphMemory[base] = memory;
+  return memory;
+}
+
+std::shared_ptr<GraphMemory> graphMemoryAt(Device& device, Address base) {
+  const auto known = device.state().graphMemory.find(base);
+  return known != device.state().graphMemory.end() ? known->second.lock() : nullptr;
+}
+
+cudaError_t mayAllocateIn(const Call& call, cudaStream_t handle) {
+  const Stream& stream = *call.stream(handle);
+  if (const cudaError_t error = call.mayUse(stream)) return error;
+  if (!stream.captures()) return call.mayActAtOnce();
+  return stream.builds()->isChild ? cudaErrorNotSupported : give(&stream.builds()->hasMemoryNodes, true);
+}
+
 cudaError_t allocateFrom(const Call& call, cudaMemPool_t handle, void** pointer, std::size_t size,
                          cudaStream_t stream) {
   DeviceState& state = call.device.state();
   if (call.stream(stream) == nullptr) return cudaErrorInvalidResourceHandle;
   const bool captured = call.captures(stream);
+  if (const cudaError_t error = mayAllocateIn(call, stream)) return error;
   const std::shared_ptr<Pool> pool = captured ? state.graphPool : state.pools.find(handle);
   if (!pool) return cudaErrorInvalidValue;
   const std::uint64_t used = sizePlus(pool->attributes[cudaMemPoolAttrUsedMemCurrent], size);
@@ -83,42 +123,55 @@ cudaError_t allocateFrom(const Call& call, cudaMemPool_t handle, void** pointer,
   trim(*pool, SIZE_MAX);
   const cudaMemAllocNodeParams made{.bytesize = size, .dptr = *pointer};
   Work work{"cudaMallocAsync()", {}, {}, cudaGraphNodeTypeMemAlloc, made};
-  if (captured) return call.enqueue(stream, work);
   Allocation& allocation = *call.device.allocations().holding(addressOf(*pointer));
-  allocation.grants = pool->grants;
-  work.run = [&device = call.device, base = allocation.base] {
-    if (Allocation* own = device.allocations().holding(base)) {
-      own->unborn = false;
-      own->birth = stampAt(device.agents().running().start);
-    }
-  };
   allocation.unborn = true;
+  if (captured) {
+    work.memory = newGraphMemory(call.device, allocation.base, *call.stream(stream)->builds());
+  } else {
+    allocation.grants = pool->grants;
+  }
+  work.run = [&device = call.device, base = allocation.base, memory = work.memory] {
+    Allocation* own = device.allocations().holding(base);
+    if (own == nullptr) return;
+    // A graph may free on launch what its last launch left.
+    if (memory && !own->unborn) retire(device, *own);
+    if (Pool& graphs = *device.state().graphPool; memory && !std::exchange(memory->isCounted, true))
+      setCurrent(graphs, cudaMemPoolAttrUsedMemCurrent, graphs.attributes[cudaMemPoolAttrUsedMemCurrent] + own->size);
+    own->unborn = false;
+    own->birth = stampAt(device.agents().running().start);
+  };
   return call.enqueue(stream, work);
 }
 
+// A graph's memory keeps its address for the next launch.
 Work freeing(Device& device, void* pointer, const char* function, bool captured) {
+  const std::shared_ptr<GraphMemory> memory = graphMemoryAt(device, addressOf(pointer));
   const auto run = [=, &device] {
     Allocation* allocation = device.allocations().startingAt(addressOf(pointer));
-    const Operation& operation = device.agents().running();
-    const HostStack& at = operation.issuedAt;
+    const HostStack& at = device.agents().running().issuedAt;
     if (allocation == nullptr) {
       Finding finding = describeBadFree(device.allocations(), addressOf(pointer), function);
       finding.locations.push_back(locate(at, "called here"));
       device.run().log.add({finding.kind, Severity::Error, {at.digest()}}, [&] { return finding; });
       return;
     }
-    if (!device.operations().allPrecede(operation.known.streams, &operation) || allocation->unborn)
-      Transfers(device).claim(allocation->base, allocation->size);
+    retire(device, *allocation);
     allocation->freedAt = at;
-    if (captured) return;  // a graph's allocation serves each of its launches
-    if (const auto entry = device.state().pooled.extract(allocation->base)) {
-      Pool& pool = *entry.mapped();
-      pool.attributes[cudaMemPoolAttrUsedMemCurrent] -= allocation->size;
-      trim(pool, pool.attributes[cudaMemPoolAttrReleaseThreshold]);
-    }
+    if (!captured && (!memory || std::exchange(memory->isCounted, false))) uncount(device.state(), *allocation);
+    if (memory) return;
+    device.state().pooled.erase(allocation->base);
     device.allocations().release(*allocation);
   };
-  return {function, {}, run, cudaGraphNodeTypeMemFree, pointer};
+  return {.what = function, .run = run, .type = cudaGraphNodeTypeMemFree, .parameters = pointer, .memory = memory};
+}
+
+// The driver knows, when a call is made, whether the graphs launched so far have left their memory allocated.
+cudaError_t noteFree(Device& device, void* pointer, const Graph* graph) {
+  const std::shared_ptr<GraphMemory> memory = graphMemoryAt(device, addressOf(pointer));
+  if (graph == nullptr) return require(!memory || device.state().liveGraphMemory.erase(memory) != 0);
+  if (!memory || memory->isFreedByOwner || (graph == memory->owner && memory->isFreedElsewhere))
+    return cudaErrorInvalidValue;
+  return give(graph == memory->owner ? &memory->isFreedByOwner : &memory->isFreedElsewhere, true);
 }
 
 cudaError_t readAttribute(const Pool& pool, unsigned attribute, void* value) {
@@ -155,15 +208,13 @@ cudaError_t withGraphPool(int device, Body body) {
 
 cudaError_t heddle::freePooled(const Call& call, void* pointer) {
   Device& device = call.device;
+  Work work = freeing(device, pointer, "cudaFree()", false);
+  if (const cudaError_t error = noteFree(device, pointer, nullptr)) return error;
   device.agents().tryThrough(device.streams().everything());
   // With no use, the host need not have waited for the allocation itself.
   if (Allocation* allocation = device.allocations().startingAt(addressOf(pointer)))
     allocation->birth = 0, allocation->unborn = false;
-  Stream own{{}, device.streams().newId(), hostThread().device, false};
-  Work work = freeing(device, pointer, "cudaFree()", false);
-  work.issuedAt = call.stack();
-  device.streams().enqueue(own, std::move(work), device.threads().release());
-  device.agents().await(own.front);
+  runAtOnce(call, std::move(work));
   return cudaSuccess;
 }
 
@@ -180,10 +231,16 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t p
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return api([&](const Call& call) {
+  return withStream(stream, [&](const Call& call, const Stream& own) {
     if (pointer == nullptr) return cudaSuccess;
-    if (freeable(call, pointer, "cudaFreeAsync()", false) == nullptr) return cudaErrorInvalidValue;
-    return call.enqueue(stream, freeing(call.device, pointer, "cudaFreeAsync()", call.captures(stream)));
+    if (const cudaError_t error = mayAllocateIn(call, stream)) return error;
+    const Allocation* allocation = freeable(call, pointer, "cudaFreeAsync()", false);
+    if (allocation == nullptr) return cudaErrorInvalidValue;
+    if (allocation->kind == MemoryKind::Managed && !call.device.state().pooled.contains(allocation->base))
+      return cudaErrorNotSupported;
+    const Work work = freeing(call.device, pointer, "cudaFreeAsync()", own.captures());
+    const cudaError_t error = noteFree(call.device, pointer, own.captures() ? own.builds() : nullptr);
+    return error != cudaSuccess ? error : call.enqueue(stream, work);
   });
 }
 
@@ -203,6 +260,8 @@ cudaError_t cudaMemSetMemPool(cudaMemLocation* location, cudaMemAllocationType t
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  if (static_cast<std::uint32_t>(device) >= programsDevice().run().machine.devices)
+    return refuseWith(cudaErrorInvalidDevice);
   cudaMemLocation location{cudaMemLocationTypeDevice, device};
   return cudaMemGetDefaultMemPool(pool, &location, cudaMemAllocationTypePinned);
 }
@@ -231,7 +290,7 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t size) {
-  return withPool(pool, [&](const Call&, Pool& own) { return trim(own, size), cudaSuccess; });
+  return withPool(pool, [&](const Call& call, Pool& own) { return trim(own, size), call.mayActAtOnce(); });
 }
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* access, size_t count) {

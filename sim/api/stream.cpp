@@ -12,7 +12,7 @@ namespace {
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withEvent(cudaEvent_t handle, Body body) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Event> event = call.device.state().events.find(handle);
+    const std::shared_ptr<Event> event = call.event(handle);
     call.touch(handle, Effect::Reads);
     return event ? body(call, *event) : cudaErrorInvalidResourceHandle;
   });
@@ -40,6 +40,18 @@ cudaError_t answerQuery(const Call& call, const Front front) {
   return cudaSuccess;
 }
 
+// What keeps the host from asking about an event, or waiting for it.
+cudaError_t mayAsk(const Call& call, const Event& event) {
+  if (event.isStale()) return cudaErrorInvalidValue;
+  return event.captures() ? event.invalidate(cudaErrorCapturedEvent) : call.mayActAtOnce();
+}
+
+cudaError_t mayAsk(const Call& call, const Stream& stream) {
+  if (stream.captures()) return stream.invalidate(cudaErrorStreamCaptureUnsupported);
+  const cudaError_t error = call.mayUse(stream);
+  return error != cudaSuccess ? error : call.mayActAtOnce();
+}
+
 bool isForStreams(cudaLaunchAttributeID attribute) {
   return attribute == cudaStreamAttributeAccessPolicyWindow || attribute == cudaStreamAttributeSynchronizationPolicy ||
          (attribute >= cudaStreamAttributePriority && attribute <= cudaStreamAttributeMemSyncDomain);
@@ -52,7 +64,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
     if (flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
     Stream made{{},    call.device.streams().newId(), hostThread().device, flags == cudaStreamDefault,
                 false, std::clamp(priority, -5, 0)};
-    made.context = hostThread().contexts.back();
+    made.context = currentContextHandle();
     return give(stream, call.device.state().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
   });
 }
@@ -109,19 +121,22 @@ cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
   return withStream(to, [&](const Call& call, Stream& own) {
     const Stream* source = call.stream(from);
     if (source == nullptr) return cudaErrorInvalidResourceHandle;
+    if (contextOf(own) != contextOf(*source)) return cudaErrorInvalidValue;
     own.priority = source->priority;
     return give(&own.attributes, source->attributes);
   });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return api([&](const Call& call) { return call.synchronise(stream); });
+  return withStream(stream, [&](const Call& call, const Stream& own) {
+    const cudaError_t error = mayAsk(call, own);
+    return error != cudaSuccess ? error : call.synchronise(stream);
+  });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return withStream(stream, [](const Call& call, Stream& own) {
-    if (own.captures()) return own.invalidate(cudaErrorStreamCaptureUnsupported);
-    if (const cudaError_t error = call.mayUse(own)) return error;
+    if (const cudaError_t error = mayAsk(call, own)) return error;
     call.touch(own, Effect::Reads);
     return answerQuery(call, call.device.streams().workOf(own));
   });
@@ -129,7 +144,8 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& own) {
-    return own.captures() ? own.invalidate(cudaErrorCapturedEvent) : answerQuery(call, own.front);
+    const cudaError_t error = mayAsk(call, own);
+    return error != cudaSuccess ? error : answerQuery(call, own.front);
   });
 }
 
@@ -137,8 +153,10 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   return withEvent(event, [&](const Call& call, const Event& awaited) {
     Stream* own = call.stream(stream);
     if (own == nullptr) return cudaErrorInvalidResourceHandle;
+    if (flags > cudaEventWaitExternal) return cudaErrorInvalidValue;
     if (flags == cudaEventWaitExternal) return addEventNode(call, stream, event, cudaGraphNodeTypeWaitEvent);
     if (const cudaError_t error = call.mayUse(*own)) return error;
+    if (awaited.isStale()) return own->captures() ? own->invalidate(cudaErrorInvalidValue) : cudaErrorInvalidValue;
     if (!awaited.captures()) {
       if (own->captures())
         return awaited.front.after.empty() ? cudaSuccess : own->invalidate(cudaErrorStreamCaptureIsolation);
@@ -161,8 +179,9 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return api([&](const Call& call) {
     if (flags > 7 || (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess)
       return cudaErrorInvalidValue;
-    return give(event, call.device.state().events.add<cudaEvent_t>(std::make_shared<Event>(
-                           Event{{}, hostThread().device, (flags & cudaEventDisableTiming) == 0, nullptr})));
+    return give(event,
+                call.device.state().events.add<cudaEvent_t>(std::make_shared<Event>(Event{
+                    {}, hostThread().device, (flags & cudaEventDisableTiming) == 0, nullptr, currentContextHandle()})));
   });
 }
 
@@ -186,6 +205,12 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
                recorded.device, own->device),
            .help = "create the event while the stream's device is current"});
     }
+    if (contextOf(*own) != recorded.context) {
+      return call.report(
+          cudaErrorInvalidResourceHandle, Kind::ApiMisuse,
+          {.message = "an event cannot be recorded in a stream of another context, so it will order nothing",
+           .help = "create the event while the stream's context is current"});
+    }
     if (const cudaError_t error = call.mayUse(*own)) return error;
     call.touch(event, Effect::Writes);
     if (!own->captures()) {
@@ -194,12 +219,13 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
                               *time = device.state().nanoseconds += 1000;
                             }});
     }
-    static_cast<Marker&>(recorded) = *own;
+    static_cast<Marker&>(recorded) = own->captures() ? Marker(*own) : Marker{own->front};
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags > cudaEventRecordExternal) return refuseWith(cudaErrorInvalidValue);
   if (flags != cudaEventRecordExternal) return cudaEventRecord(event, stream);
   return withEvent(
       event, [&](const Call& call, Event&) { return addEventNode(call, stream, event, cudaGraphNodeTypeEventRecord); });
@@ -207,7 +233,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& awaited) {
-    if (awaited.captures()) return awaited.invalidate(cudaErrorCapturedEvent);
+    if (const cudaError_t error = mayAsk(call, awaited)) return error;
     call.noteWait("cudaEventSynchronize()", Wait::Kind::Event, awaited.front);
     call.device.agents().await(Front(awaited.front));
     call.device.flushOutput();
@@ -217,9 +243,10 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return withEvent(start, [&](const Call& call, const Event& first) {
-    const std::shared_ptr<Event> second = call.device.state().events.find(end);
-    if (!second || !first.timed || !second->timed || first.device != second->device)
+    const std::shared_ptr<Event> second = call.event(end);
+    if (!second || !first.timed || !second->timed || first.context != second->context)
       return cudaErrorInvalidResourceHandle;
+    if (first.isStale() || second->isStale()) return cudaErrorInvalidValue;
     call.touch(end, Effect::Reads);
     Front both = first.front;
     both.join(second->front);

@@ -9,8 +9,23 @@ bool isValid(const cudaChannelFormatDesc& format) {
   if (format.f == cudaChannelFormatKindNV12 || format.f > cudaChannelFormatKindSignedNormalized16X4)
     refuse("cannot simulate planar, packed or block-compressed texels");
   const std::size_t components = format.x > 0 ? 8 * bytesPerTexel(format) / format.x : 0;
-  return (format.x == 16 || format.x == 32 || (format.x == 8 && format.f != cudaChannelFormatKindFloat)) &&
+  const auto bits = [&](std::size_t channel) { return channel < components ? format.x : 0; };
+  return format.y == bits(1) && format.z == bits(2) && format.w == bits(3) &&
+         (format.x == 16 || format.x == 32 || (format.x == 8 && format.f != cudaChannelFormatKindFloat)) &&
          (components == 1 || components == 2 || components == 4);
+}
+
+bool isValidShape(const cudaExtent& extent, unsigned flags) {
+  const auto [width, height, depth] = extent;
+  const bool isLayered = (flags & cudaArrayLayered) != 0;
+  if (width == 0 || flags > 255 || ((flags & cudaArrayTextureGather) != 0 && (height == 0 || depth != 0))) return false;
+  if ((flags & cudaArrayCubemap) != 0)
+    return width == height && width <= 32768 &&
+           (isLayered ? depth != 0 && depth % 6 == 0 && depth <= 6 * std::size_t{2046} : depth == 6);
+  if (isLayered) return std::max(width, height) <= 32768 && depth != 0 && depth <= 2048;
+  if (depth == 0) return width <= 131072 && height <= 65536;
+  return height != 0 &&
+         (std::max({width, height, depth}) <= 16384 || (std::max(width, height) <= 8192 && depth <= 32768));
 }
 
 // The kinds that name their own width are integers that are always read as fractions.
@@ -42,11 +57,7 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
     if (format == nullptr || !isValid(*format)) return cudaErrorInvalidChannelDescriptor;
     if ((flags & (cudaArraySparse | cudaArrayDeferredMapping)) != 0)
       refuse("cannot simulate sparse arrays, or deferred mapping");
-    if (extent.width == 0 || std::max({extent.width, extent.height, extent.depth}) > 131072)
-      return cudaErrorInvalidValue;
-    if ((flags & cudaArrayCubemap) != 0 &&
-        (extent.width != extent.height || extent.depth % 6 != 0 || extent.depth == 0))
-      return cudaErrorInvalidValue;
+    if (!isValidShape(extent, flags)) return cudaErrorInvalidValue;
     Array made{0,
                *format,
                {extent.width, std::max<std::size_t>(extent.height, 1), std::max<std::size_t>(extent.depth, 1)},
@@ -86,6 +97,7 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
   return api([&](const Call& call) {
     const std::shared_ptr<Array> own = call.device.state().arrays.find(array);
     if (!own) return require(array == nullptr);
+    if (const cudaError_t error = call.mayActAtOnce()) return error;
     call.drain();
     Allocation& allocation = *call.device.allocations().holding(own->base);
     allocation.freedAt = call.stack();
@@ -130,7 +142,8 @@ cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t mipmap) {
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource,
                                     const cudaTextureDesc* description, const cudaResourceViewDesc* view) {
   return api([&](const Call& call) {
-    if (resource == nullptr || description == nullptr) return cudaErrorInvalidValue;
+    if (resource == nullptr || description == nullptr || resource->resType > cudaResourceTypePitch2D)
+      return cudaErrorInvalidValue;
     if (description->seamlessCubemap != 0) refuse("cannot simulate seamless cubemaps");
     if (view != nullptr) refuse("cannot simulate a texture's resource view");
     Texture made{{}, *description, *resource};
@@ -158,6 +171,11 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
     spellOutKind(made);
     if (!inWindow(made.texels.base) || made.texels.extent.width == 0 || made.texels.extent.height == 0)
       return cudaErrorInvalidValue;
+    if (resource->resType >= cudaResourceTypeLinear && (made.texels.base % 512 != 0 || made.texels.pitch % 32 != 0))
+      return cudaErrorInvalidValue;
+    if (description->readMode == cudaReadModeNormalizedFloat && made.texels.format.x == 32 &&
+        made.texels.format.f != cudaChannelFormatKindFloat)
+      return cudaErrorInvalidNormSetting;
     if (description->filterMode == cudaFilterModeLinear && !made.yieldsFloats()) return cudaErrorInvalidFilterSetting;
     return give(texture, call.device.state().textures.add<cudaTextureObject_t>(std::make_shared<Texture>(made)));
   });

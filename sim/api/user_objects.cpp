@@ -42,6 +42,7 @@ cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
 cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count, unsigned flags) {
   return withGraph(graph, [&](const Call&, Graph& holder) {
     return withObject(object, count, [&](const auto& own) {
+      if (flags > cudaGraphUserObjectMove) return cudaErrorInvalidValue;
       if (flags != cudaGraphUserObjectMove) own->references += count;
       for (unsigned i = 0; i < count; ++i)
         holder.references.emplace(object, std::shared_ptr<void>(nullptr, [own](void*) { release(*own, 1); }));

@@ -6,13 +6,14 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <cstring>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "base/descriptors.h"
-#include "base/digest.h"
 #include "base/programs.h"
 #include "base/refusal.h"
 
@@ -22,7 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string digestOf(std::string_view bytes) {
-  return fmt::format("{:016x}{:016x}", mixText(0, bytes), std::hash<std::string_view>()(bytes));
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 // A user who has no cache that can be written gets one among the temporary files.
@@ -44,14 +46,15 @@ fs::path cacheFolder() {
   return folder;
 }
 
+// Of the programs that compile. Headers are among each product's own inputs.
 std::string stampOfHeddle() {
-  std::string stamp;
-  for (const fs::path& part :
-       {privateFile("heddle-lower"), privateFile("fast_paths.bc"), installation() / "bin/heddle"}) {
-    std::error_code ignored;
-    stamp += fmt::format("{} {} ", fs::file_size(part, ignored),
-                         fs::last_write_time(part, ignored).time_since_epoch().count());
+  std::set<fs::path> parts{installation() / "bin/heddle"};
+  for (const char* name : {"heddle-lower", "dialect.so", "layouts.so", "lenience.so"}) parts.insert(privateFile(name));
+  for (const auto& entry : fs::directory_iterator(privateFile(""))) {
+    if (entry.path().extension() == ".bc") parts.insert(entry.path());
   }
+  std::string stamp;
+  for (const fs::path& part : parts) stamp += digestOf(readFile(part));
   return stamp;
 }
 
@@ -90,8 +93,9 @@ void replaceFile(const fs::path& path, std::string_view contents) {
     throw BadInput(fmt::format("cannot write '{}': {}", path.string(), std::strerror(errno)));
 }
 
-CacheEntry::CacheEntry(std::string_view request)
-    : folder_(cacheFolder() / digestOf(stampOfHeddle() + digestOf(request))) {
+CacheEntry::CacheEntry(std::string_view request) {
+  static const auto& stamp = *new std::string(stampOfHeddle());
+  folder_ = cacheFolder() / digestOf(stamp + digestOf(request));
   if (mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST) checked(-1, "add to heddle's cache");
 }
 

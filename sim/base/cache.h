@@ -13,7 +13,8 @@ void replaceFile(const std::filesystem::path& path, std::string_view contents);
 
 class CacheEntry {
  public:
-  // Makes the file that it is given, and returns the paths of those that it has read besides the request. Null if it
+  // Makes the file that it is given, and returns the paths of those that it has read besides the request, or
+  // would have read if they had been there. Null if it
   // fails.
   using Maker = std::function<std::optional<std::vector<std::string>>(const std::string& product)>;
 

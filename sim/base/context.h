@@ -56,6 +56,8 @@ struct Context {
   void* fiber;
   void (*entry)();
   Context* resumedBy;  // null if that fiber has ended
+  const void* stack;   // for AddressSanitizer
+  std::size_t stackSize;
 };
 
 // Kernels switch fibers themselves. They do it through libheddle, so that no program has to link Boost.

@@ -26,7 +26,7 @@ int checked(int result, const char* doing) {
   return result;
 }
 
-int scratchFile() { return checked(memfd_create("heddle", MFD_CLOEXEC), "make a scratch file"); }
+int scratchFile(const char* name) { return checked(memfd_create(name, MFD_CLOEXEC), "make a scratch file"); }
 
 std::string pathOf(int file) { return fmt::format("/proc/{}/fd/{}", getpid(), file); }
 

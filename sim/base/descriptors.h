@@ -9,7 +9,7 @@ namespace heddle {
 // Throws BadInput, with errno's text, if the result is negative.
 int checked(int result, const char* doing);
 // A file in memory.
-int scratchFile();
+int scratchFile(const char* name = "heddle");
 // By which another process of this user can open it, for as long as this one lives.
 std::string pathOf(int file);
 std::string contentsOf(int file);

@@ -18,7 +18,7 @@ enum Stress : std::uint8_t { kFullCheck = 1, kPackShadow = 2, kRestartTimes = 4,
 enum Overlap : std::uint8_t {
   kOverlapIfSeveral,  // once the program has used a second stream or host thread
   kOverlapAlways,
-  kOverlapIfStalled,  // never: an operation runs until it ends or stalls. Tokens before version 3 mean this.
+  kOverlapIfStalled,  // never: an operation runs until it ends or stalls. Tokens of version 1 mean this.
 };
 
 // Which launches run a warp as one. Only an unseeded run has a choice.
@@ -46,7 +46,8 @@ struct Shard {
   X(bool, weak, false, "--memory-model", kRun | kExplore | kFix, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
   X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
   X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \
-  X(std::uint32_t, engine, kScalar, "--engine", kRun, "Whether a warp runs as one (wide, unless there is a seed)", OneOf{{"scalar", "wide", "always-wide"}})
+  X(std::uint32_t, engine, kScalar, "--engine", kRun, "Whether a warp runs as one (wide, unless there is a seed)", OneOf{{"scalar", "wide", "always-wide"}}) \
+  X(bool, meetsAtCommit, false, "", 0, "A warpgroup meets when it commits, as tokens before version 4 mean", Number{0, 1})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \

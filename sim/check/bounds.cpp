@@ -35,11 +35,18 @@ class Bounds : public Listener {
           finding.message += ", which a kernel can only read";
           finding.help = "set it from the host with cudaMemcpyToSymbol(), or declare it __device__";
         });
+      case Violation::NotGlobal:
+        return report(Kind::InvalidPointer, access, [&](Finding& finding) {
+          finding.message += fmt::format(" in {} memory, by an instruction for global memory",
+                                         isLocal(access.pointer) ? "local" : "shared");
+          finding.help =
+              "use an ordinary access, or PTX that names no state space, for a pointer that may lead anywhere";
+        });
       case Violation::Unborn:
         return report(Kind::UseAfterFree, access, [&](Finding& finding) {
           finding.message += " at";
           placeOf(allocations_, &launch_, access.address, access.site).appendTo(finding);
-          finding.message += ", which its stream has not allocated yet";
+          describeUnborn(finding, *allocations_.nearest(access.address));
           finding.help = kLifetimeHelp;
         });
       case Violation::ForeignDevice:

@@ -77,4 +77,17 @@ std::unique_ptr<Checker> listenerForEachLaunch(const Checking& checking) {
   return std::make_unique<Maker>(checking);
 }
 
+// The same, for one that asks what is ordered, and that only some launches need.
+template <class OfLaunch>
+std::unique_ptr<Checker> listenerWithOrder(const Checking& checking) {
+  struct Maker : Checker {
+    explicit Maker(const Checking& checking) : checking(checking) {}
+    void watch(Launch& launch, Ordering& ordering) override {
+      if (OfLaunch::isNeeded(launch.spec())) launch.listen<OfLaunch>(checking, launch, ordering);
+    }
+    const Checking checking;
+  };
+  return std::make_unique<Maker>(checking);
+}
+
 }  // namespace heddle

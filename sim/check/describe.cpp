@@ -123,6 +123,8 @@ Location locateLaunch(const Operation& launch, bool namesKernel) {
 }
 
 std::string describeAction(const Site& site) {
+  if (site.action == Action::Atomic && site.op >= AtomicOp::BarrierInit)
+    return site.initialisesBarrier() ? "mbarrier's init or inval" : "arrival";
   if ((site.flags & (kAsynchronous | kProxied)) != 0)
     return fmt::format("{}'s {}", site.name,
                        site.action == Action::Atomic  ? "update"

@@ -33,8 +33,8 @@ std::string Helper::offer(const std::string& change, const Outline& outline, con
 
 // One that stays within a pass of its loop comes first.
 std::vector<Helper::Leg> Helper::legs(Signs closed) const {
-  const auto [first, second] =
-      std::minmax(&earlier_.site, &later_.site, [](const Site* a, const Site* b) { return a->position < b->position; });
+  const auto [first, second] = std::minmax({&earlier_.site, &later_.site},
+                                           [](const Site* a, const Site* b) { return a->position < b->position; });
   std::vector<Leg> all;
   for (const auto& [from, to] : {std::pair{first, second}, {second, first}}) {
     if (std::optional<Ways> ways = Ways::between(*outline(), from->position, to->position, closed))

@@ -11,6 +11,8 @@ namespace {
 
 class Lifetimes : public Listener {
  public:
+  static bool isNeeded(const LaunchSpec& spec) { return spec.sharesWidely(); }
+
   Lifetimes(const Checking& checking, const Launch& launch, const Ordering& ordering)
       : checking_(checking), launch_(launch), ordering_(ordering) {}
 
@@ -98,17 +100,7 @@ class Lifetimes : public Listener {
   std::unordered_map<const Block*, std::map<std::uint64_t, Visit>> visits_;
 };
 
-struct OfRun : Checker {
-  explicit OfRun(const Checking& checking) : checking(checking) {}
-  void watch(Launch& launch, Ordering& ordering) override {
-    if (launch.spec().sharesWidely()) launch.listen<Lifetimes>(checking, launch, ordering);
-  }
-  const Checking checking;
-};
-
-constexpr CheckerKind kLifetimes{
-    "lifetimes", Stage::Inspects,
-    [](const Checking& checking) -> std::unique_ptr<Checker> { return std::make_unique<OfRun>(checking); }};
+constexpr CheckerKind kLifetimes{"lifetimes", Stage::Inspects, listenerWithOrder<Lifetimes>};
 HEDDLE_REGISTER_IN(checkerKinds, kLifetimes);
 
 }  // namespace

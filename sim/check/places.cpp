@@ -96,6 +96,13 @@ void describeStray(Finding& finding, const Allocation& allocation, Address addre
   if (isStale) finding.related.push_back(locate(piece->freedAt, "freed here"));
 }
 
+void describeUnborn(Finding& finding, const Allocation& allocation) {
+  const bool wasFreed = !allocation.freedAt.addresses().empty();
+  finding.message += wasFreed ? ", which has been freed, and which its graph has not allocated again"
+                              : ", which its stream has not allocated yet";
+  if (wasFreed) finding.related.push_back(whereFreed(allocation));
+}
+
 Location whereFreed(const Allocation& allocation) {
   return allocation.freedInKernel != nullptr ? locate(allocation.freedInKernel->frame, "freed here")
                                              : locate(allocation.freedAt, "freed here");

@@ -35,6 +35,8 @@ const Variable* variableAt(Allocations& allocations, const Launch* launch, Addre
 // For bytes that the pieces of a pool do not allow. It adds their place to the message, and sets the kind.
 void describeStray(Finding& finding, const Allocation& allocation, Address address, std::uint64_t moment,
                    const Site* site = nullptr, const Launch* launch = nullptr);
+// For memory that is not there at this point of its stream or its graph.
+void describeUnborn(Finding& finding, const Allocation& allocation);
 Location whereFreed(const Allocation& allocation);
 // For a free of what is not a live allocation of the right kind. The finding has its kind, and no location yet.
 Finding describeBadFree(const Allocations& allocations, Address address, std::string_view call);

@@ -27,6 +27,17 @@ std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShor
   return races_;
 }
 
+// So one lane may speak for its warp, after a vote or a match, in saying that all have done with an mbarrier.
+static bool followsCompany(Stamp earlier, const Attempt& attempt, const Operations& operations) {
+  const Thread& user = attempt.access->thread->block->threads[threadOf(earlier)];
+  bool follows = false;
+  forEachBit(user.company.since != 0 ? user.company.lanes : 0, [&](unsigned lane) {
+    const Stamp met = stampAt(user.company.since) | Stamp{user.warp() * kWarpSize + lane} << kThreadShift;
+    follows = follows || attempt.relation(met, operations) == Relation::Ordered;
+  });
+  return follows;
+}
+
 // For two strong accesses, of which one has a narrow scope.
 bool RaceDetector::isInScope(Stamp earlier, const Attempt& attempt) const {
   if (attempt.access == nullptr) return false;
@@ -44,11 +55,18 @@ Relation RaceDetector::relationOf(Stamp earlier, Use use, const Attempt& attempt
   if (attempt.access == nullptr) return order;
   if (order == Relation::Ordered) return writes(use) && attempt.lacksProxyFence(earlier) ? Relation::Unfenced : order;
   if (attempt.readOnly()) return order;
+  if (attempt.site.initialisesBarrier() && !isPlain(use) &&
+      operations_.distance(earlier, attempt.stamp) <= Distance::Block && followsCompany(earlier, attempt, operations_))
+    return Relation::Ordered;
   if (writes(use) && !isPlain(use) && isPlain(attempt.use) && attempt.ordering->hasObserved(*attempt.access))
     return writes(attempt.use) || !attempt.lacksProxyFence(earlier) ? Relation::Ordered : Relation::Unfenced;
+  if (!writes(use) && (attempt.site.flags & kAsynchronous) != 0 &&
+      attempt.ordering->isHeldAtWgmma(earlier, *attempt.access->thread))
+    return Relation::Ordered;
   if (!attempt.hasExecuted(earlier) || (sites_.of(earlier).flags & kReadOnly) != 0) return order;
   // Only an ordinary write may still be on its way once it has been executed.
-  const bool hasArrived = use != Use::Write || (sites_.of(earlier).flags & kAsynchronous) != 0 ||
+  const bool hasArrived = use != Use::Write || sites_.of(earlier).initialisesBarrier() ||
+                          (sites_.of(earlier).flags & kAsynchronous) != 0 ||
                           ((attempt.site.flags & kProxied) != 0 && !attempt.lacksProxyFence(earlier));
   return hasArrived ? Relation::Ordered : order;
 }

@@ -8,6 +8,7 @@
 #include "check/help.h"
 #include "check/places.h"
 #include "check/stream_lanes.h"
+#include "math/atomics.h"
 
 namespace heddle {
 namespace {
@@ -17,6 +18,16 @@ Location byCopy(const Operation& copy, const Site& access) {
   if (copy.role == Role::Allocates || copy.role == Role::Frees)
     return locate(copy.issuedAt, copy.role == Role::Frees ? "freed here" : "allocated here");
   return locate(copy.issuedAt, fmt::format("{} by this {}", describeAction(access), copy.what));
+}
+
+bool storesAgain(const Site& earlier, const Attempt& later) {
+  if (later.after == nullptr) return false;
+  if (!earlier.initialisesBarrier() || !later.site.initialisesBarrier())
+    return earlier.action == Action::Write && later.site.action == Action::Write &&
+           std::memcmp(later.before, later.after, later.size) == 0;
+  const Bits word =
+      applyAtomic(AtomicOp::BarrierInit, Type::U64, 0, *static_cast<const Bits*>(later.access->operands), 0);
+  return std::memcmp(later.before, &word, sizeof word) == 0;
 }
 
 }  // namespace
@@ -30,8 +41,7 @@ RaceReport::RaceReport(const Race& race, Memory& memory, const Operations& opera
       operations_(operations),
       launch_(launch),
       site_(memory.sites.of(earlier_)),
-      sameValue_(site_.action == Action::Write && later_.site.action == Action::Write && later_.after != nullptr &&
-                 !isPending() && !isOutsideLifetime() && std::memcmp(later_.before, later_.after, later_.size) == 0) {}
+      sameValue_(!isPending() && !isOutsideLifetime() && storesAgain(site_, later_)) {}
 
 bool RaceReport::isLibrarysOwn() const {
   return later_.access != nullptr && later_.access->thread->calls == nullptr && site_.frame != nullptr &&
@@ -124,7 +134,8 @@ std::string RaceReport::fixedHelp() const {
     return "the read-only cache may miss any store of the same launch, and no barrier or fence changes that: use an "
            "ordinary load, or write to other memory";
   if (sameValue_) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
-  if (site_.action == Action::Atomic && later.action == Action::Atomic) {
+  if (site_.action == Action::Atomic && later.action == Action::Atomic && !site_.initialisesBarrier() &&
+      !later.initialisesBarrier()) {
     if (std::min(site_.scope, later.scope) == Scope::Cluster)
       return "an atomic of cluster scope is not atomic for another cluster: use device scope";
     return "an atomic of block scope is not atomic for another block: use a wider scope, such as atomicAdd() for "

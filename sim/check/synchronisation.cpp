@@ -70,6 +70,7 @@ class Synchronisation : public Listener {
 
   void barrierDiverged(Block& block) override;
   void callerNotInMask(const Thread& thread) override;
+  void alignedLanesMet(Block& block, unsigned warp, std::uint32_t lanes, bool needsAll) override;
   void hung(Hang hang) override;
 
  private:
@@ -103,6 +104,37 @@ void Synchronisation::callerNotInMask(const Thread& thread) {
     return finding;
   });
   log_.depend(index, sourcesOf(*thread.site, launch_));
+}
+
+void Synchronisation::alignedLanesMet(Block& block, unsigned warp, std::uint32_t lanes, bool needsAll) {
+  const Thread& first = block.lane(warp, std::countr_zero(lanes));
+  const auto report = [&](Kind kind, const Thread& other, const std::string& message, const char* help) {
+    const std::uint32_t index = log_.add(keyAt(kind, first.site), [&] {
+      Finding finding{.message = message,
+                      .kernel = launch_.spec().kernel->name,
+                      .locations = {locate(*first.site, "reached", first)},
+                      .help = help};
+      if (&other != &first) finding.locations.push_back(locate(*other.site, "reached", other));
+      return finding;
+    });
+    log_.depend(index, sourcesOf(*first.site, launch_));
+  };
+  if (needsAll && lanes != kAllLanes)
+    return report(
+        Kind::WarpMask, first,
+        fmt::format("only {} of a warp's 32 lanes take part in an operation that needs them all", std::popcount(lanes)),
+        "give the block whole warps, and let no lane exit before it");
+  forEachBit(lanes, [&](unsigned lane) {
+    const Thread& other = block.lane(warp, lane);
+    if (other.site != first.site || other.callPath() != first.callPath()) {
+      report(needsAll ? Kind::WarpMask : Kind::BarrierDivergence, other,
+             "the lanes of a warp are at different places, for an operation that they must execute together",
+             "make the conditions around it the same for the whole warp");
+    } else if (other.commonOperand != first.commonOperand) {
+      report(Kind::ApiMisuse, other, "the lanes of a warp give different addresses or strides for one matrix",
+             "every lane names the whole matrix, and the operation gives each its part");
+    }
+  });
 }
 
 // The first crowd at each of a few places, those that spin first.

@@ -30,7 +30,7 @@ struct Target : Route {
     if (--__heddle_running.budget < 0 || size == 0 ||
         ((flags & (kVolatile | kWriteThrough)) != 0 && !__heddle_running.plainAtomics))
       return false;
-    if (shared != 0) return offset < limit && (offset & (alignment - 1)) == 0;
+    if (shared != 0) return (flags & kGlobalOnly) == 0 && offset < limit && (offset & (alignment - 1)) == 0;
     if (!writes) return (address & (windows().mask | (alignment - 1))) == windows().begin;
     const int shift = std::countr_zero(alignment);
     return std::rotr(address - windows().writable.begin, shift) < windows().writable.size >> shift;
@@ -105,10 +105,13 @@ Bits __heddle::__heddle_fast_atomic(const Site* site, Address address, const Rou
       [[unlikely]] {
     return __heddle_sim_atomic(site, address, operand, second);
   }
+  LastUpdate& last = __heddle_running.lastUpdateNear(at);
+  last.note(at);
   const auto update = [&]<class Word>(Word* word) {
     const std::uint64_t old = *word;
-    *word = static_cast<Word>(applyBasicAtomic(op, type, old, operand, second));
-    if ((target.flags & kResultUnused) == 0) __heddle_running.thread->observation = {at, *word, __heddle_running.stamp};
+    *word = static_cast<Word>(applyBasicAtomic(op, type, old, operand, second, target.shared == 0));
+    if ((target.flags & kResultUnused) == 0)
+      __heddle_running.thread->observation = {at, *word, __heddle_running.stamp, last.count};
     return old;
   };
   return target.size == 4 ? update(pointerTo<std::uint32_t>(at)) : update(pointerTo<std::uint64_t>(at));
@@ -118,6 +121,11 @@ Unset* __heddle::__heddle_fast_carried() { return __heddle_running.carried; }
 
 void __heddle::__heddle_fast_fill_origins(Origin* origins, Bits count, Origin origin) {
   std::fill_n(origins, count, origin);
+}
+
+void __heddle::__heddle_fast_require(const Site* site, bool holds, Rule rule, Bits value) {
+  if (!holds) [[unlikely]]
+    __heddle_sim_broken_rule(site, rule, value);
 }
 
 void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Decision decision) {

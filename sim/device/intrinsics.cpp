@@ -73,6 +73,12 @@ HEDDLE_REGISTER(lanemask_le, (2U << __heddle_register(Register::Lane)) - 1)
 HEDDLE_REGISTER(lanemask_ge, ~0U << __heddle_register(Register::Lane))
 HEDDLE_REGISTER(lanemask_gt, ~1U << __heddle_register(Register::Lane))
 HEDDLE_REGISTER(clock, __heddle_sim_clock())
+HEDDLE_REGISTER(clock_hi, __heddle_sim_clock() >> 32)
+HEDDLE_REGISTER(globaltimer_lo, __heddle_sim_clock())
+HEDDLE_REGISTER(globaltimer_hi, __heddle_sim_clock() >> 32)
+HEDDLE_REGISTER(total_smem_size, __heddle_sim_driver_register(kSharedSizeRegister))
+HEDDLE_REGISTER(aggr_smem_size, __heddle_sim_driver_register(kSharedSizeRegister) + 1024)
+Bits __heddle_nvvm_read_ptx_sreg_gridid() { return __heddle_sim_driver_register(kGridIdRegister); }
 Bits __heddle_nvvm_read_ptx_sreg_clock64() { return __heddle_sim_clock(); }
 Bits __heddle_nvvm_read_ptx_sreg_globaltimer() { return __heddle_sim_clock(); }
 

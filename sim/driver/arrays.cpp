@@ -104,7 +104,9 @@ HEDDLE_DRIVER(ArrayCreate, kContext, [](cudaArray_t* array, const CUDA_ARRAY_DES
   const CUDA_ARRAY3D_DESCRIPTOR shape{flat->Width, flat->Height, 0, flat->Format, flat->NumChannels};
   return createArray(array, &shape);
 })
-HEDDLE_DRIVER(ArrayDestroy, kContext, cudaFreeArray)
+HEDDLE_DRIVER(ArrayDestroy, kContext, [](cudaArray_t array) {
+  return array != nullptr ? cudaFreeArray(array) : cudaErrorInvalidResourceHandle;
+})
 HEDDLE_DRIVER(Array3DGetDescriptor, kContext, giveShape)
 HEDDLE_DRIVER(ArrayGetDescriptor, kContext, [](CUDA_ARRAY_DESCRIPTOR* flat, cudaArray_t array) {
   CUDA_ARRAY3D_DESCRIPTOR shape{};
@@ -120,7 +122,9 @@ HEDDLE_DRIVER(MipmappedArrayCreate, kContext,
                 });
               })
 HEDDLE_DRIVER(MipmappedArrayGetLevel, kContext, cudaGetMipmappedArrayLevel)
-HEDDLE_DRIVER(MipmappedArrayDestroy, kContext, cudaFreeMipmappedArray)
+HEDDLE_DRIVER(MipmappedArrayDestroy, kContext, [](cudaMipmappedArray_t mipmap) {
+  return mipmap != nullptr ? cudaFreeMipmappedArray(mipmap) : cudaErrorInvalidResourceHandle;
+})
 HEDDLE_DRIVER(TexObjectCreate, kContext, createTexture)
 HEDDLE_DRIVER(TexObjectDestroy, kContext, cudaDestroyTextureObject)
 HEDDLE_DRIVER(SurfObjectCreate, kContext, [](cudaSurfaceObject_t* surface, const CUDA_RESOURCE_DESC* resource) {

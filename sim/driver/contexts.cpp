@@ -7,10 +7,12 @@ namespace {
 
 constexpr Address kFirstCreated = 64;
 
-std::map<Address, Context>& contexts() {
-  static auto& all = *new std::map<Address, Context>;
-  return all;
-}
+struct Contexts {
+  std::map<Address, Context> byHandle;
+  Address next = kFirstCreated;
+};
+
+std::map<Address, Context>& contexts() { return programsDevice().state().part<Contexts>().byHandle; }
 
 bool isPrimary(CUcontext handle) { return addressOf(handle) < kFirstCreated; }
 
@@ -60,9 +62,9 @@ void clear(const Call& call, Context& context) {
 }
 
 cudaError_t create(CUcontext* handle, unsigned flags, int device) {
-  return withPrimary(device, [&](const Call&, const Context& primary) {
-    static Address next = kFirstCreated;
-    if (handle == nullptr || flags > CU_CTX_FLAGS_MASK) return cudaErrorInvalidValue;
+  return withPrimary(device, [&](const Call& call, const Context& primary) {
+    Address& next = call.device.state().part<Contexts>().next;
+    if (handle == nullptr || flags > CU_CTX_FLAGS_MASK || !isSchedule(flags)) return cudaErrorInvalidValue;
     contexts()[next] = {primary.device, flags, 1};
     hostThread().contexts.push_back(next);
     *handle = pointerTo<CUctx_st>(next++);
@@ -79,6 +81,9 @@ cudaError_t destroy(CUcontext handle) {
   if (isPrimary(handle)) return handle == nullptr ? cudaErrorInvalidValue : cudaErrorDeviceUninitialized;
   return withContext(handle, [&](const Call& call, Context& context) {
     clear(call, context);
+    DeviceState& state = call.device.state();
+    state.streams.removeIf([&](const Stream& stream) { return stream.context == addressOf(handle); });
+    state.events.removeIf([&](const Event& event) { return event.context == addressOf(handle); });
     contexts().erase(addressOf(handle));
     if (topOfStack() == handle) hostThread().contexts.pop_back();
     return followStack();
@@ -198,11 +203,13 @@ HEDDLE_DRIVER(CtxCreate_v4, kInit, [](CUcontext* handle, CUctxCreateParams* part
                     flags, device);
 })
 HEDDLE_DRIVER(CtxDestroy, kInit, destroy)
-HEDDLE_DRIVER(CtxAttach, kContext, [](CUcontext* handle) {
+HEDDLE_DRIVER(CtxAttach, kContext, [](CUcontext* handle, unsigned flags) {
+  if (flags != 0) return cudaErrorInvalidValue;
   return withContext(nullptr,
                      [&](const Call&, Context& context) { return ++context.references, give(handle, topOfStack()); });
 })
 HEDDLE_DRIVER(CtxDetach, kContext, [](CUcontext handle) {
+  if (handle == nullptr) return cudaErrorDeviceUninitialized;
   return withContext(handle, [&](const Call&, Context& context) {
     return context.references > 1 ? give(&context.references, context.references - 1) : destroy(handle);
   });
@@ -237,10 +244,12 @@ HEDDLE_DRIVER(CtxGetSharedMemConfig, kContext, cudaDeviceGetSharedMemConfig)
 HEDDLE_DRIVER(CtxSetSharedMemConfig, kContext, cudaDeviceSetSharedMemConfig)
 HEDDLE_DRIVER(CtxGetStreamPriorityRange, kContext, cudaDeviceGetStreamPriorityRange)
 HEDDLE_TWIN(CtxResetPersistingL2Cache)
-HEDDLE_DRIVER(CtxEnablePeerAccess, kContext,
-              [](CUcontext peer, unsigned flags) { return cudaDeviceEnablePeerAccess(deviceOf(peer), flags); })
-HEDDLE_DRIVER(CtxDisablePeerAccess, kContext,
-              [](CUcontext peer) { return cudaDeviceDisablePeerAccess(deviceOf(peer)); })
+HEDDLE_DRIVER(CtxEnablePeerAccess, kContext, [](CUcontext peer, unsigned flags) {
+  return deviceOf(peer) < 0 ? cudaErrorDeviceUninitialized : cudaDeviceEnablePeerAccess(deviceOf(peer), flags);
+})
+HEDDLE_DRIVER(CtxDisablePeerAccess, kContext, [](CUcontext peer) {
+  return deviceOf(peer) < 0 ? cudaErrorDeviceUninitialized : cudaDeviceDisablePeerAccess(deviceOf(peer));
+})
 HEDDLE_DRIVER(StreamGetCtx, kInit,
               [](cudaStream_t stream, CUcontext* handle) { return giveContextOfStream(stream, handle, nullptr); })
 HEDDLE_DRIVER(StreamGetCtx_v2, kInit, giveContextOfStream)

@@ -19,18 +19,6 @@ Context* currentContext();
 // The one that has this allocation, or else the device's primary one.
 CUcontext ownerOf(const Allocation& allocation);
 
-// Makes a device current for the runtime's functions, for as long as it lives.
-class OnDevice {
- public:
-  explicit OnDevice(std::uint32_t device) : before_(std::exchange(hostThread().device, device)) {}
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() { hostThread().device = before_; }
-
- private:
-  std::uint32_t before_;
-};
-
 // -1 if the handle is not a context's.
 int deviceOf(CUcontext handle);
 

@@ -36,7 +36,7 @@ template <bool Async, class Element>
 cudaError_t fillRows(void* first, std::size_t pitch, Element value, std::size_t width, std::size_t height,
                      cudaStream_t stream) {
   if (width == 0 || height == 0) return cudaSuccess;
-  if (addressOf(first) % sizeof value != 0) return cudaErrorInvalidValue;
+  if ((addressOf(first) | (height > 1 ? pitch : 0)) % sizeof value != 0) return cudaErrorInvalidValue;
   // The runtime's own is quicker, where all the bytes are alike.
   if (value == static_cast<Element>((value & 255) * 0x01010101U)) {
     width = sizeTimes(width, sizeof value);

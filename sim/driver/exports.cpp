@@ -41,7 +41,8 @@ Finder* finderOf(const std::string& name, int version) {
 // As on a GPU, a name that is unknown is no error here.
 cudaError_t lookUp(const char* name, void** function, int version, cuuint64_t flags,
                    CUdriverProcAddressQueryResult* status) {
-  if (name == nullptr || function == nullptr || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+  if (name == nullptr || function == nullptr || version > CUDART_VERSION + 999 ||
+      flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
     return cudaErrorInvalidValue;
   Finder* finder = finderOf(name, version);
   give(status, finder != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
@@ -63,14 +64,15 @@ HEDDLE_DRIVER(GetExportTable, kNothing, []() -> cudaError_t {
 })
 
 // The loader asks a resolver where each name leads. The forms for a per-thread default stream have two suffixes.
+using Resolved = void (*)();
 #define HEDDLE_NAMED(name, symbol, resolver) [[gnu::ifunc("resolve_" #resolver #name)]] void as##symbol() asm(#symbol);
 #define HEDDLE_FORMS(name, suffix)                       \
   HEDDLE_NAMED(name, cu##name##suffix, plain)            \
   HEDDLE_NAMED(name, cu##name##suffix##_ptds, perThread) \
   HEDDLE_NAMED(name, cu##name##suffix##_ptsz, perThread)
-#define HEDDLE_EXPORT(name, ...)                                          \
-  extern "C" void* resolve_plain##name() { return find##name(false); }    \
-  extern "C" void* resolve_perThread##name() { return find##name(true); } \
+#define HEDDLE_EXPORT(name, ...)                                                                         \
+  extern "C" Resolved resolve_plain##name() { return reinterpret_cast<Resolved>(find##name(false)); }    \
+  extern "C" Resolved resolve_perThread##name() { return reinterpret_cast<Resolved>(find##name(true)); } \
   HEDDLE_FORMS(name, )
 #define HEDDLE_EXPORT_TWICE(name, ...) HEDDLE_EXPORT(name) HEDDLE_FORMS(name, _v2)
 __HEDDLE_DRIVER_CALLS(HEDDLE_EXPORT, HEDDLE_EXPORT_TWICE)

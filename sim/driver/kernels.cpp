@@ -58,9 +58,9 @@ cudaError_t giveKernelAttribute(int* value, unsigned attribute, const void* kern
 cudaError_t suggestShape(int* blocks, int* threads, const void* kernel, CUoccupancyB2DSize sharedFor,
                          std::size_t shared, int limit) {
   int most = 0;
+  if (blocks == nullptr || threads == nullptr || limit < 0) return cudaErrorInvalidValue;
   if (const cudaError_t error = giveKernelAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel))
     return error;
-  if (blocks == nullptr || threads == nullptr || limit < 0) return cudaErrorInvalidValue;
   *blocks = *threads = 0;
   for (int size = limit != 0 ? std::min(limit, most) : most, resident = 0; size > 0; size = (size - 1) / 32 * 32) {
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, size,
@@ -70,6 +70,17 @@ cudaError_t suggestShape(int* blocks, int* threads, const void* kernel, CUoccupa
   }
   return cudaSuccess;
 }
+
+// These look at where their answer goes, before they look at the kernel.
+template <auto Twin>
+struct Answering;
+
+template <class Answer, class... Rest, cudaError_t (*Twin)(Answer*, Rest...)>
+struct Answering<Twin> {
+  static cudaError_t call(Answer* answer, Rest... rest) {
+    return answer != nullptr ? Twin(answer, rest...) : cudaErrorInvalidValue;
+  }
+};
 
 template <auto Twin>
 cudaError_t askOfClusters(int* answer, const void* kernel, const CUlaunchConfig* given) {
@@ -86,8 +97,8 @@ struct Staged {
 
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withStaged(const void* kernel, Body body) {
-  static auto& all = *new std::map<const void*, Staged>;
   return api([&](const Call& call) {
+    auto& all = call.device.state().part<std::map<const void*, Staged>>();
     return call.device.modules().kernelFor(kernel) != nullptr ? body(all[kernel]) : cudaErrorInvalidResourceHandle;
   });
 }
@@ -122,16 +133,17 @@ Arguments::Arguments(const void* kernel, void** each, void** extra) : each_(each
   }
   if (buffer == nullptr || error != cudaSuccess) return;
   error = api([&](const Call& call) {
+    static std::array<char, 1 << 15> zeros{};
     const Kernel* own = call.device.modules().kernelFor(kernel);
     for (const Parameter& parameter :
          own != nullptr ? std::span(own->parameters, own->parameterCount) : std::span<const Parameter>()) {
-      unpacked_.push_back(buffer + parameter.offsetOnGpu);
-      if (const std::size_t end = parameter.offsetOnGpu + parameter.size; end > size) {
-        return call.report(
-            cudaErrorLaunchOutOfResources, Kind::InvalidLaunch,
-            {.message = "the launch's buffer of " + countOf(size, "byte") + " is too short for the kernel's parameters",
-             .kernel = own->name});
-      }
+      const bool fits = parameter.offsetOnGpu + parameter.size <= size;
+      unpacked_.push_back(fits ? buffer + parameter.offsetOnGpu : zeros.data());
+      if (fits) continue;
+      call.report(cudaSuccess, Kind::InvalidLaunch,
+                  {.message = "the launch's buffer of " + countOf(size, "byte") +
+                              " is too short for the kernel's parameters, and a GPU runs it all the same",
+                   .kernel = own->name});
     }
     return cudaSuccess;
   });
@@ -144,29 +156,37 @@ HEDDLE_DRIVER(LaunchCooperativeKernel, kContext,
                 return cudaLaunchCooperativeKernel(kernel, {gridX, gridY, gridZ}, {x, y, z}, each, shared, stream);
               })
 
-HEDDLE_DRIVER(FuncGetAttribute, kContext, giveKernelAttribute)
+HEDDLE_DRIVER(FuncGetAttribute, kContext, Answering<giveKernelAttribute>::call)
 HEDDLE_TWIN(FuncSetAttribute)
 HEDDLE_TWIN(FuncSetCacheConfig)
 HEDDLE_TWIN(FuncSetSharedMemConfig)
-HEDDLE_TWIN(FuncGetName)
-HEDDLE_TWIN(FuncGetParamInfo)
+HEDDLE_DRIVER(FuncGetName, kContext, Answering<cudaFuncGetName>::call)
+HEDDLE_DRIVER(FuncGetParamInfo, kContext, Answering<cudaFuncGetParamInfo>::call)
 HEDDLE_DRIVER(FuncLoad, kContext,
               [](const void* kernel) { return cudaFuncSetCacheConfig(kernel, cudaFuncCachePreferNone); })
 HEDDLE_DRIVER(FuncIsLoaded, kContext, [](CUfunctionLoadingState* state, const void* kernel) {
-  return give(state, CU_FUNCTION_LOADING_STATE_LOADED), kBodyOfFuncLoad(kernel);
+  const cudaError_t error = give(state, CU_FUNCTION_LOADING_STATE_LOADED);
+  return error != cudaSuccess ? error : kBodyOfFuncLoad(kernel);
 })
 HEDDLE_DRIVER(KernelGetFunction, kContext, cudaGetFuncBySymbol)
-HEDDLE_DRIVER(KernelGetAttribute, kInit, giveKernelAttribute)
-HEDDLE_DRIVER(KernelSetAttribute, kInit, [](cudaFuncAttribute attribute, int value, const void* kernel) {
-  return cudaFuncSetAttribute(kernel, attribute, value);
+HEDDLE_DRIVER(KernelGetAttribute, kInit, [](int* value, unsigned attribute, const void* kernel, unsigned device) {
+  if (device >= programsDevice().run().machine.devices) return cudaErrorInvalidDevice;
+  const OnDevice own(device);
+  return giveKernelAttribute(value, attribute, kernel);
+})
+HEDDLE_DRIVER(KernelSetAttribute, kInit, [](cudaFuncAttribute attribute, int value, cudaKernel_t kernel, int device) {
+  return cudaKernelSetAttributeForDevice(kernel, attribute, value, device);
 })
 HEDDLE_DRIVER(KernelSetCacheConfig, kInit, cudaFuncSetCacheConfig)
-HEDDLE_DRIVER(KernelGetName, kInit, cudaFuncGetName)
-HEDDLE_DRIVER(KernelGetParamInfo, kInit, cudaFuncGetParamInfo)
+HEDDLE_DRIVER(KernelGetName, kInit, Answering<cudaFuncGetName>::call)
+HEDDLE_DRIVER(KernelGetParamInfo, kInit, Answering<cudaFuncGetParamInfo>::call)
 
-HEDDLE_TWIN(OccupancyMaxActiveBlocksPerMultiprocessor)
-HEDDLE_TWIN(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
-HEDDLE_TWIN(OccupancyAvailableDynamicSMemPerBlock)
+HEDDLE_DRIVER(OccupancyMaxActiveBlocksPerMultiprocessor, kContext,
+              Answering<cudaOccupancyMaxActiveBlocksPerMultiprocessor>::call)
+HEDDLE_DRIVER(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, kContext,
+              Answering<cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags>::call)
+HEDDLE_DRIVER(OccupancyAvailableDynamicSMemPerBlock, kContext,
+              Answering<cudaOccupancyAvailableDynamicSMemPerBlock>::call)
 HEDDLE_DRIVER(OccupancyMaxPotentialBlockSize, kContext, suggestShape)
 HEDDLE_DRIVER(OccupancyMaxPotentialBlockSizeWithFlags, kContext, suggestShape)
 HEDDLE_DRIVER(OccupancyMaxActiveClusters, kContext, askOfClusters<cudaOccupancyMaxActiveClusters>)

@@ -1,6 +1,8 @@
 // The driver's linker, and nvJitLink. A link only gathers its parts, which are compiled together.
 #include <nvJitLink.h>
 
+#include <regex>
+
 #include "driver/loading.h"
 #include "driver/modules.h"
 #include "driver/outputs.h"
@@ -43,12 +45,15 @@ cudaError_t addData(nvJitLink* link, int /*type*/, const char* bytes, std::size_
 }
 
 cudaError_t addFile(nvJitLink* link, int type, const char* path) {
+  if (link == nullptr) return cudaErrorInvalidResourceHandle;
   const std::optional<std::string> image = contentsOfFile(path);
   return image ? addData(link, type, image->data(), image->size()) : cudaErrorFileNotFound;
 }
 
 nvJitLinkResult linkerResult(cudaError_t error) {
-  return error == cudaSuccess ? NVJITLINK_SUCCESS : NVJITLINK_ERROR_INVALID_INPUT;
+  return error == cudaSuccess             ? NVJITLINK_SUCCESS
+         : error == cudaErrorFileNotFound ? NVJITLINK_ERROR_INVALID_INPUT
+                                          : NVJITLINK_ERROR_NULL_INPUT;
 }
 
 }  // namespace
@@ -78,8 +83,18 @@ HEDDLE_DRIVER(LinkDestroy, kInit, [](CUlinkState link) {
 nvJitLinkResult nvJitLinkVersion(unsigned* major, unsigned* minor) {
   return give(minor, 0), linkerResult(give(major, CUDART_VERSION / 1000));
 }
-nvJitLinkResult nvJitLinkCreate(nvJitLinkHandle* link, uint32_t /*optionCount*/, const char** /*options*/) {
-  return linkerResult(link != nullptr ? give(link, new nvJitLink) : cudaErrorInvalidValue);
+nvJitLinkResult nvJitLinkCreate(nvJitLinkHandle* link, uint32_t optionCount, const char** options) {
+  static const auto& known = *new std::regex(
+      "--?(arch|maxrregcount|time|verbose|lto|ptx|O[0-9]?|g|lineinfo|ftz|prec-div|prec-sqrt|fma|kernels-used|variables-"
+      "used|optimize-unused-variables|"
+      "Xptxas|Xnvvm|split-compile(-extended)?|jump-table-density|no-cache|device-stack-protector|r)(=[^]*)?");
+  if (link == nullptr || options == nullptr) return NVJITLINK_ERROR_NULL_INPUT;
+  bool hasArchitecture = false;
+  for (const char* option : std::span(options, optionCount)) {
+    if (!std::regex_match(option, known)) return NVJITLINK_ERROR_UNRECOGNIZED_OPTION;
+    hasArchitecture = hasArchitecture || std::strstr(option, "-arch") != nullptr;
+  }
+  return hasArchitecture ? linkerResult(give(link, new nvJitLink)) : NVJITLINK_ERROR_MISSING_ARCH;
 }
 nvJitLinkResult nvJitLinkDestroy(nvJitLinkHandle* link) {
   if (link != nullptr) delete std::exchange(*link, nullptr);
@@ -87,20 +102,21 @@ nvJitLinkResult nvJitLinkDestroy(nvJitLinkHandle* link) {
 }
 nvJitLinkResult nvJitLinkAddData(nvJitLinkHandle link, nvJitLinkInputType type, const void* bytes, size_t size,
                                  const char* /*name*/) {
+  if (link != nullptr && bytes == nullptr) return NVJITLINK_ERROR_INVALID_INPUT;
   return linkerResult(pass(addData, link, type, bytes, size));
 }
 nvJitLinkResult nvJitLinkAddFile(nvJitLinkHandle link, nvJitLinkInputType type, const char* path) {
   return linkerResult(addFile(link, type, path));
 }
 nvJitLinkResult nvJitLinkComplete(nvJitLinkHandle link) {
-  return link == nullptr    ? NVJITLINK_ERROR_INVALID_INPUT
+  return link == nullptr    ? NVJITLINK_ERROR_NULL_INPUT
          : link->complete() ? NVJITLINK_SUCCESS
                             : NVJITLINK_ERROR_PTX_COMPILE;
 }
 
-#define HEDDLE_LINKER_OUTPUT(kind, Byte, text)                                                                   \
-  HEDDLE_OUTPUT(nvJitLinkResult, nvJitLinkGet##kind, nvJitLinkHandle, Byte, text, NVJITLINK_ERROR_INVALID_INPUT, \
-                NVJITLINK_ERROR_INVALID_INPUT)
+#define HEDDLE_LINKER_OUTPUT(kind, Byte, text)                                                                \
+  HEDDLE_OUTPUT(nvJitLinkResult, nvJitLinkGet##kind, nvJitLinkHandle, Byte, text, NVJITLINK_ERROR_NULL_INPUT, \
+                NVJITLINK_ERROR_NULL_INPUT)
 HEDDLE_LINKER_OUTPUT(LinkedCubin, void, handle->image)
 HEDDLE_LINKER_OUTPUT(LinkedPtx, char, handle->image)
 HEDDLE_LINKER_OUTPUT(ErrorLog, char, handle->errors)

@@ -47,7 +47,7 @@ cudaError_t describe(const Allocation* allocation, void* value, CUpointer_attrib
     case CU_POINTER_ATTRIBUTE_BUFFER_ID: return wide(known.base);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: return word(!onHost && isHostVisible(pointer));
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-      return give(static_cast<int*>(value), allocation != nullptr ? known.device : CU_DEVICE_INVALID);
+      return give(static_cast<int*>(value), allocation != nullptr ? known.device : int{CU_DEVICE_INVALID});
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return wide(startOf(known));
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return wide(known.size);
     case CU_POINTER_ATTRIBUTE_MAPPED: return word(true);
@@ -59,7 +59,8 @@ cudaError_t describe(const Allocation* allocation, void* value, CUpointer_attrib
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       if (known.grants && known.kind != MemoryKind::Reserved) break;
       return wide(0);
-    default: break;
+    default:
+      if (attribute == 0 || attribute > 21) return cudaErrorInvalidValue;
   }
   refuse("cannot simulate the pointer attribute " + std::to_string(attribute) + ", which the program asks for");
 }

@@ -1,5 +1,6 @@
 #include "driver/modules.h"
 
+#include "abi/image.h"
 #include "base/programs.h"
 #include "driver/contexts.h"
 #include "driver/loading.h"
@@ -7,22 +8,26 @@
 namespace heddle::driver {
 namespace {
 
+// It is unloaded when the last state that holds it goes.
 struct Loaded {
-  Module& module;
-  std::string library;
+  Loaded(Device& device, std::string path) : device(device), library(std::move(path)), module(load(device, library)) {
+    for (const Kernel& kernel : kernels()) device.modules().bindKernel(kernel, &kernel);
+  }
+  Loaded(const Loaded&) = delete;
+  Loaded& operator=(const Loaded&) = delete;
+  ~Loaded() {
+    for (const Kernel& kernel : kernels()) device.modules().unbindKernel(&kernel);
+    retire(module, library);
+  }
 
   std::span<const Kernel> kernels() const { return {module.kernels, module.kernelCount}; }
+
+  Device& device;
+  const std::string library;
+  Module& module;
 };
 
-Handles<Loaded>& loaded() {
-  static auto& all = *new Handles<Loaded>;
-  return all;
-}
-
-std::map<const void*, CUmodule>& modulesOfKernels() {
-  static auto& all = *new std::map<const void*, CUmodule>;
-  return all;
-}
+Handles<Loaded>& loaded() { return programsDevice().state().part<Handles<Loaded>>(); }
 
 // A library belongs to no context.
 template <bool IsLibrary>
@@ -31,14 +36,13 @@ cudaError_t loadImage(CUmodule* handle, std::string_view image, const JitOptions
     if (handle == nullptr) return cudaErrorInvalidValue;
     const auto [library, errors] = compile(call.device, image);
     options.report(errors);
+    if (errors.find(kUnknownVersion) != std::string::npos) return cudaErrorUnsupportedPtxVersion;
     if (library.empty())
       return image.find(".version") != std::string::npos ? cudaErrorInvalidPtx : cudaErrorInvalidKernelImage;
-    const auto own = std::make_shared<Loaded>(Loaded{load(call.device, library), library});
+    const auto own = std::make_shared<Loaded>(call.device, library);
     *handle = loaded().add<CUmodule>(own);
-    for (const Kernel& kernel : own->kernels()) {
-      call.device.modules().bindKernel(kernel, &kernel);
-      modulesOfKernels()[&kernel] = *handle;
-    }
+    for (const Kernel& kernel : own->kernels())
+      call.device.state().loadedKernels[&kernel] = {addressOf(*handle), IsLibrary ? 0 : currentContextHandle()};
     if (!IsLibrary) currentContext()->modules.insert(*handle);
     return cudaSuccess;
   });
@@ -74,7 +78,7 @@ template <class Body>
 }
 
 cudaError_t unloadNow(CUmodule handle) {
-  return withModule(handle, [&](const Call& call, const Loaded&) { return unload(call, handle); });
+  return withModule(handle, [&](const Call& call, const Loaded&) { return call.drain(), unload(call, handle); });
 }
 
 cudaError_t giveKernel(const void** handle, CUmodule module, const char* name) {
@@ -86,14 +90,15 @@ cudaError_t giveKernel(const void** handle, CUmodule module, const char* name) {
 }
 
 cudaError_t giveKernelCount(unsigned* count, CUmodule module) {
+  if (count == nullptr) return refuseWith(cudaErrorInvalidValue);
   return withModule(module, [&](const Call&, const Loaded& own) { return give(count, own.kernels().size()); });
 }
 
 cudaError_t giveKernels(const void** handles, unsigned count, CUmodule module) {
+  if (handles == nullptr) return refuseWith(cudaErrorInvalidValue);
   return withModule(module, [&](const Call&, const Loaded& own) {
-    for (std::size_t i = 0; handles != nullptr && i < std::min<std::size_t>(count, own.kernels().size()); ++i)
-      handles[i] = &own.kernels()[i];
-    return require(handles != nullptr);
+    for (std::size_t i = 0; i < std::min<std::size_t>(count, own.kernels().size()); ++i) handles[i] = &own.kernels()[i];
+    return cudaSuccess;
   });
 }
 
@@ -101,15 +106,18 @@ cudaError_t giveVariable(Address* address, std::size_t* size, CUmodule module, c
   return withModule(module, [&](const Call&, const Loaded& own) {
     if (name == nullptr || (address == nullptr && size == nullptr)) return cudaErrorInvalidValue;
     const Variable* variable = variableNamed(own.module, name);
-    if (variable == nullptr) return cudaErrorSymbolNotFound;
+    if (variable == nullptr)
+      return std::ranges::count(own.kernels(), std::string_view(name), &Kernel::symbol) != 0 ? cudaErrorInvalidValue
+                                                                                             : cudaErrorSymbolNotFound;
     return give(address, variable->address), give(size, variable->size), cudaSuccess;
   });
 }
 
-cudaError_t giveOwner(CUmodule* module, const void* kernel) {
-  return query([&](const Call&) {
-    const auto known = modulesOfKernels().find(kernel);
-    return known != modulesOfKernels().end() ? give(module, known->second) : cudaErrorInvalidResourceHandle;
+cudaError_t giveOwner(Address* module, const Kernel* kernel) {
+  return query([&](const Call& call) {
+    const auto& all = call.device.state().loadedKernels;
+    if (module == nullptr) return cudaErrorInvalidValue;
+    return all.contains(kernel) ? give(module, all.at(kernel).module) : cudaErrorInvalidResourceHandle;
   });
 }
 
@@ -135,11 +143,9 @@ cudaError_t unload(const Call& call, CUmodule handle) {
   const std::shared_ptr<Loaded> own = loaded().find(handle);
   if (!own) return cudaErrorInvalidResourceHandle;
   for (const Kernel& kernel : own->kernels()) {
-    call.device.modules().unbindKernel(&kernel);
-    call.device.state().dynamicSharedLimits.erase(&kernel);
-    modulesOfKernels().erase(&kernel);
+    std::erase_if(call.device.state().kernelSettings, [&](const auto& entry) { return entry.first.first == &kernel; });
+    call.device.state().loadedKernels.erase(&kernel);
   }
-  retire(own->module, own->library);
   return require(loaded().remove(handle));
 }
 

@@ -6,8 +6,15 @@ namespace heddle::driver {
 HEDDLE_DRIVER(StreamCreate, kContext, cudaStreamCreateWithFlags)
 HEDDLE_TWIN(StreamCreateWithPriority)
 HEDDLE_ANYWHERE(StreamDestroy)
-HEDDLE_ANYWHERE(StreamQuery)
-HEDDLE_ANYWHERE(StreamSynchronize)
+// A default stream is the current context's.
+template <auto Twin>
+static cudaError_t askOfStream(cudaStream_t stream) {
+  const Entry entry(addressOf(stream) <= addressOf(cudaStreamPerThread) ? kContext : kInit);
+  return entry.lacks != cudaSuccess ? entry.lacks : Twin(stream);
+}
+
+HEDDLE_DRIVER(StreamQuery, kInit, askOfStream<cudaStreamQuery>)
+HEDDLE_DRIVER(StreamSynchronize, kInit, askOfStream<cudaStreamSynchronize>)
 HEDDLE_ANYWHERE(StreamWaitEvent)
 HEDDLE_ANYWHERE(StreamAddCallback)
 HEDDLE_ANYWHERE(LaunchHostFunc)

@@ -31,10 +31,7 @@ struct VirtualMemory {
   std::map<Address, std::vector<Range>> open;  // by reservation
 };
 
-VirtualMemory& virtualMemory() {
-  static auto& only = *new VirtualMemory;
-  return only;
-}
+VirtualMemory& virtualMemory() { return programsDevice().state().part<VirtualMemory>(); }
 
 bool isGranular(Address begin, Address size) { return size != 0 && (begin | size) % kGranularity == 0; }
 
@@ -105,9 +102,10 @@ template <class Body>
   });
 }
 
-cudaError_t reserveAddresses(Address* address, std::size_t size, std::size_t alignment) {
+cudaError_t reserveAddresses(Address* address, std::size_t size, std::size_t alignment, Address /*wish*/,
+                             unsigned long long flags) {
   return api([&](const Call& call) {
-    if (address == nullptr || size == 0 || size % kPage != 0 || std::popcount(alignment) > 1)
+    if (address == nullptr || flags != 0 || size == 0 || size % kPage != 0 || std::popcount(alignment) > 1)
       return cudaErrorInvalidValue;
     Allocation* made = alignment <= kGibibyte
                            ? call.device.allocations().allocate(size, MemoryKind::Reserved,
@@ -132,9 +130,10 @@ cudaError_t freeAddresses(Address address, std::size_t size) {
   });
 }
 
-cudaError_t createBlock(CUmemGenericAllocationHandle* handle, std::size_t size, const CUmemAllocationProp* properties) {
+cudaError_t createBlock(CUmemGenericAllocationHandle* handle, std::size_t size, const CUmemAllocationProp* properties,
+                        unsigned long long flags) {
   return api([&](const Call& call) {
-    if (handle == nullptr || properties == nullptr || !isGranular(0, size) ||
+    if (handle == nullptr || flags != 0 || properties == nullptr || !isGranular(0, size) ||
         properties->type != CU_MEM_ALLOCATION_TYPE_PINNED)
       return cudaErrorInvalidValue;
     if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
@@ -150,31 +149,31 @@ cudaError_t createBlock(CUmemGenericAllocationHandle* handle, std::size_t size, 
   });
 }
 
-cudaError_t map(Address address, std::size_t size, std::size_t offset, CUmemGenericAllocationHandle handle) {
+cudaError_t map(Address address, std::size_t size, std::size_t offset, CUmemGenericAllocationHandle handle,
+                unsigned long long flags) {
   return withPhysical(handle, [&](const Call& call, Physical& own) {
     const Range range{address, size};
-    if (!isGranular(address, size) || reservationOf(call, range) == nullptr || !mappingsIn(range).empty())
+    if (flags != 0 || !isGranular(address, size) || reservationOf(call, range) == nullptr || !mappingsIn(range).empty())
       return cudaErrorInvalidValue;
     if (offset != 0 || size != own.size) return cudaErrorNotSupported;
     if (std::exchange(own.isMapped, true))
       refuse("cannot simulate memory that is mapped at two addresses at once, as the program asks of cuMemMap()");
     virtualMemory().mappings[address] = {size, handle};
     if (own.contents.empty()) return cudaSuccess;
-    // The host is ordered after this, and after nothing else.
-    Stream aside{{}, call.device.streams().newId(), hostThread().device, false};
-    call.device.streams().enqueue(aside,
-                                  {"cuMemMap()", call.stack(),
-                                   [&device = call.device, address, bytes = std::exchange(own.contents, {})] {
-                                     Transfers(device).copy(address, addressOf(bytes.data()), bytes.size());
-                                   }},
-                                  call.device.threads().release());
-    return call.device.agents().await(Front(aside.front)), cudaSuccess;
+    runAtOnce(call, {"cuMemMap()", {}, [&device = call.device, address, bytes = std::exchange(own.contents, {})] {
+                       Transfers(device).copy(address, addressOf(bytes.data()), bytes.size());
+                     }});
+    return cudaSuccess;
   });
 }
 
 cudaError_t unmap(Address address, std::size_t size) {
   return withMappings({address, size}, [&](const Call& call) {
-    call.device.drain();
+    // It waits for nothing, and so races with whatever the host has not waited for.
+    runAtOnce(call, {"cuMemUnmap()",
+                     {},
+                     [&device = call.device, address, size] { Transfers(device).claimUnlessAlone(address, size); },
+                     cudaGraphNodeTypeMemFree});
     const auto own = mappingsIn({address, size});
     for (const auto& [begin, mapping] : own) {
       Physical& physical = *virtualMemory().physical.find(mapping.handle);
@@ -232,9 +231,10 @@ HEDDLE_DRIVER(MemRetainAllocationHandle, kInit, [](CUmemGenericAllocationHandle*
     return give(handle, mapping.handle);
   });
 })
-HEDDLE_DRIVER(MemGetAllocationGranularity, kInit, [](std::size_t* size, const CUmemAllocationProp* properties) {
-  return give(properties != nullptr ? size : nullptr, kGranularity);
-})
+HEDDLE_DRIVER(MemGetAllocationGranularity, kInit,
+              [](std::size_t* size, const CUmemAllocationProp* properties, unsigned option) {
+                return give(properties != nullptr && option <= 1 ? size : nullptr, kGranularity);
+              })
 HEDDLE_DRIVER(MemGetAllocationPropertiesFromHandle, kInit,
               [](CUmemAllocationProp* properties, CUmemGenericAllocationHandle handle) {
                 return withPhysical(handle,

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "abi/atomic_ops.h"
+#include "check/describe.h"
 
 namespace heddle {
 
@@ -13,7 +14,7 @@ void AsyncCopies::blockEnded(Block& block) {
 }
 
 Access AsyncCopies::readOf(const Copy& copy) const {
-  return {&sites_.derived(*copy.site, Action::Read, copy.size), &Launch::running(), copy.from, copy.valid};
+  return {&sites_.derived(*copy.site, Action::Read, copy.size, kGlobalOnly), &Launch::running(), copy.from, copy.valid};
 }
 
 Access AsyncCopies::writeOf(const Copy& copy) const {
@@ -23,10 +24,24 @@ Access AsyncCopies::writeOf(const Copy& copy) const {
 void AsyncCopies::issue(const Site& site, Address to, Address from, std::uint32_t size, std::uint32_t valid) {
   Queue& queue = threads_[&Launch::running()];
   Copy copy{&site, &Launch::running(), to, from, size, valid, queue.groups};
-  if (Access read = readOf(copy); valid != 0 && !launch_.loadStore().admit(read)) copy.valid = 0;
+  Access read = readOf(copy);
+  if (valid != 0 && !launch_.loadStore().admit(read)) copy.valid = 0;
+  std::copy_n(read.bytes, copy.valid, copy.asIssued.begin());
   Access write = writeOf(copy);
   write.pending = true;
   if (launch_.loadStore().admit(write)) queue.copies.push_back(copy);
+}
+
+// The race check knows only of a read when the copy is issued, and another when it lands.
+void AsyncCopies::reportChanged(const Site& read) {
+  const std::size_t known = log_.findings().size();
+  const std::uint32_t index = log_.add(keyAt(Kind::DataRace, &read), [&] {
+    Finding finding = findingAt(
+        launch_, read, "an asynchronous copy's source has changed between its start and the wait for it", "copied");
+    finding.help = "the copy may read its source at any time until it is waited for: wait before the source is written";
+    return finding;
+  });
+  if (index >= known) log_.holdFor(index, &read);
 }
 
 void AsyncCopies::complete(const Copy& copy) {
@@ -34,6 +49,7 @@ void AsyncCopies::complete(const Copy& copy) {
   std::array<unsigned char, 16> bytes{};
   Access read = readOf(copy);
   if (copy.valid != 0 && unit.admit(read)) std::memcpy(bytes.data(), read.bytes, copy.valid);
+  if (bytes != copy.asIssued && read.bytes != nullptr) reportChanged(*read.site);
   Access write = writeOf(copy);
   write.operands = bytes.data();
   write.written = read.read;
@@ -42,28 +58,49 @@ void AsyncCopies::complete(const Copy& copy) {
   if (unit.admit(write)) std::memcpy(write.bytes, bytes.data(), copy.size);
 }
 
+void AsyncCopies::finish(std::span<const Copy> copies) {
+  Thread& thread = Launch::running();
+  std::shared_ptr<Knowledge> own;
+  const Knowledge* learnt = nullptr;
+  for (const Copy& copy : copies) {
+    if (!copy.hasLanded()) {
+      complete(copy);
+      if (copy.landing) *copy.landing = own ? own : own = std::make_shared<Knowledge>();
+    } else if (std::exchange(learnt, copy.landing->get()) != copy.landing->get()) {
+      ordering_.learn(thread, *learnt);
+    }
+  }
+  if (own) *own = ordering_.snapshot(thread);
+}
+
 void AsyncCopies::wait(std::uint32_t groupsLeft) {
   Queue& queue = threads_[&Launch::running()];
   const auto rest =
       std::ranges::find_if(queue.copies, [&](const Copy& copy) { return copy.group + groupsLeft >= queue.groups; });
-  for (auto copy = queue.copies.begin(); copy != rest; ++copy) complete(*copy);
+  finish({queue.copies.begin(), rest});
   queue.copies.erase(queue.copies.begin(), rest);
 }
 
-void AsyncCopies::attach(Address barrierPointer) {
-  const Address barrier = launch_.loadStore().addressFor(barrierPointer);
-  if (!isShared(barrier)) return;
+void AsyncCopies::attach(Address barrier) {
+  // A thread that only ever waits at mbarriers would keep them all.
+  constexpr std::ptrdiff_t kMostLanded = 64;
   std::uint64_t word = 0;
   std::memcpy(&word, bytesAt(barrier), sizeof word);
-  std::ranges::copy(std::exchange(threads_[&Launch::running()].copies, {}),
-                    std::back_inserter(barriers_[{barrier, word >> kBarrierPhaseShift}]));
+  std::vector<Copy>& own = threads_[&Launch::running()].copies;
+  const auto landed = std::ranges::find_if_not(own, &Copy::hasLanded) - own.begin();
+  if (landed > 2 * kMostLanded) own.erase(own.begin(), own.begin() + landed - kMostLanded);
+  std::vector<Copy>& tracked = barriers_[{barrier, word >> kBarrierPhaseShift}];
+  for (Copy& copy : own) {
+    if (!copy.landing) copy.landing = std::make_shared<std::shared_ptr<const Knowledge>>();
+    if (!copy.hasLanded()) tracked.push_back(copy);
+  }
 }
 
 // The first waiter writes the bytes, and releases them to the others through the barrier.
 void AsyncCopies::land(Address barrier, std::uint32_t parity) {
   const auto entry = barriers_.extract({barrier, parity});
   if (!entry) return;
-  for (const Copy& copy : entry.mapped()) complete(copy);
+  finish(entry.mapped());
   ordering_.publish(Launch::running(), barrier, Order::Release, Scope::Block);
 }
 

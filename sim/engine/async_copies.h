@@ -2,14 +2,15 @@
 #pragma once
 #include <map>
 
+#include "base/log.h"
 #include "order/ordering.h"
 
 namespace heddle {
 
 class AsyncCopies : public Listener {
  public:
-  AsyncCopies(Launch& launch, Ordering& ordering, SiteTable& sites)
-      : launch_(launch), ordering_(ordering), sites_(sites) {}
+  AsyncCopies(Launch& launch, Ordering& ordering, SiteTable& sites, Log& log)
+      : launch_(launch), ordering_(ordering), sites_(sites), log_(log) {}
 
   void blockEnded(Block& block) override;
 
@@ -17,7 +18,7 @@ class AsyncCopies : public Listener {
   void issue(const Site& site, Address to, Address from, std::uint32_t size, std::uint32_t valid);
   void commit() { ++threads_[&Launch::running()].groups; }
   void wait(std::uint32_t groupsLeft);
-  void attach(Address barrierPointer);
+  void attach(Address barrier);
   // The phase of this parity is over.
   void land(Address barrier, std::uint32_t parity);
 
@@ -30,6 +31,11 @@ class AsyncCopies : public Listener {
     std::uint32_t size;
     std::uint32_t valid;
     std::uint64_t group;
+    std::array<unsigned char, 16> asIssued{};
+    // Once an mbarrier tracks it, several threads may wait for it. The first lands it, and the others follow that one.
+    std::shared_ptr<std::shared_ptr<const Knowledge>> landing;
+
+    bool hasLanded() const { return landing && *landing; }
   };
   struct Queue {
     std::vector<Copy> copies;
@@ -38,11 +44,14 @@ class AsyncCopies : public Listener {
 
   Access readOf(const Copy& copy) const;
   Access writeOf(const Copy& copy) const;
+  void reportChanged(const Site& read);
   void complete(const Copy& copy);
+  void finish(std::span<const Copy> copies);
 
   Launch& launch_;
   Ordering& ordering_;
   SiteTable& sites_;
+  Log& log_;
   std::map<const Thread*, Queue> threads_;
   std::map<std::pair<Address, std::uint32_t>, std::vector<Copy>> barriers_;  // by address and parity
 };

@@ -10,8 +10,6 @@ namespace {
 
 using Bytes = std::array<unsigned char, 16>;
 
-std::uint64_t flushed(std::uint64_t bits) { return (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits; }
-
 const char* nameOf(const BulkCopy& copy) { return copy.isProxied ? "bulk copy" : "asynchronous store"; }
 
 // What a piece brings. A tensor of tf32 is rounded on its way into shared memory.
@@ -27,13 +25,12 @@ Bytes bytesOf(const BulkCopy& copy, const void* from, std::uint32_t valid) {
 
 void reduce(const BulkCopy& copy, unsigned char* to, const Bytes& bytes, std::uint32_t size) {
   const Type type = copy.form.type == Type::TF32 ? Type::F32 : copy.form.type;
-  const auto trim = [&](std::uint64_t bits) { return copy.flushes ? flushed(bits) : bits; };
   for (unsigned at = 0; at < size; at += sizeOf(type)) {
     std::uint64_t old = 0;
     std::uint64_t operand = 0;
     std::memcpy(&old, to + at, sizeOf(type));
     std::memcpy(&operand, &bytes[at], sizeOf(type));
-    const std::uint64_t result = trim(applyAtomic(copy.form.op, type, trim(old), trim(operand), 0));
+    const std::uint64_t result = applyAtomic(copy.form.op, type, old, operand, 0, copy.flushes);
     std::memcpy(to + at, &result, sizeOf(type));
   }
 }

@@ -8,8 +8,9 @@ namespace heddle {
 namespace {
 
 cudaError_t errorFor(Fault fault) {
-  constexpr std::array kErrors{cudaErrorIllegalAddress, cudaErrorMisalignedAddress, cudaErrorInvalidPc,
-                               cudaErrorAssert,         cudaErrorLaunchFailure,     cudaErrorIllegalInstruction};
+  constexpr std::array kErrors{
+      cudaErrorIllegalAddress, cudaErrorMisalignedAddress,  cudaErrorInvalidPc,          cudaErrorAssert,
+      cudaErrorLaunchFailure,  cudaErrorIllegalInstruction, cudaErrorInvalidAddressSpace};
   return kErrors[static_cast<unsigned>(fault)];
 }
 
@@ -35,7 +36,7 @@ void Device::drain(std::optional<std::uint32_t> device) {
 void Device::print(std::string_view text) {
   output_ += text;
   // As on a GPU, the buffer is a ring, and the oldest output gives way.
-  const std::size_t capacity = state_.limits[cudaLimitPrintfFifoSize];
+  const std::size_t capacity = state_.limits[Launch::current()->spec().context].values[cudaLimitPrintfFifoSize];
   if (output_.size() <= 2 * capacity) return;
   output_.erase(0, output_.size() - capacity);
   run_->log.notice(

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <any>
+#include <typeindex>
 
 #include "engine/handles.h"
 #include "engine/streams.h"
@@ -82,15 +83,44 @@ struct NestedWork {
   Address awaits = 0;
 };
 
+// What a context has of its own.
+struct Limits {
+  std::array<std::size_t, 7> values{1024, 8650752, 8 << 20, 2, 2048, 64, 0};
+  std::uint32_t featuresUsed = 0;  // by the kernels that it has launched
+};
+
+// What a program has set for a kernel on one device.
+struct KernelSettings {
+  std::optional<std::size_t> dynamicShared;
+  std::optional<Dim> clusterShape;
+  bool allowsLargeClusters = false;
+};
+
+// A kernel that the program has loaded.
+struct LoadedKernel {
+  Address module;
+  Address context;  // 0 for a library's, which runs in any
+};
+
 struct DeviceState {
+  KernelSettings settingsOf(const Kernel& kernel, std::uint32_t device) const {
+    const auto known = kernelSettings.find({&kernel, device});
+    return known != kernelSettings.end() ? known->second : KernelSettings{};
+  }
+
+  // What a layer above keeps here, so that it too starts afresh with each run.
+  template <class Part>
+  Part& part() {
+    std::any& own = parts[typeid(Part)];
+    return own.has_value() ? std::any_cast<Part&>(own) : own.emplace<Part>();
+  }
+
   cudaError_t stickyError = cudaSuccess;
   unsigned flags = 0;
   std::uint32_t devicesOfRuntime = 0;  // a bit for each whose primary context the runtime has used
   cudaFuncCache cachePreference = cudaFuncCachePreferNone;
-  std::array<std::size_t, 7> limits{1024, 8650752, 8 << 20, 2, 2048, 64, 0};
-  std::map<const Kernel*, std::size_t> dynamicSharedLimits;
-  std::map<const Kernel*, Dim> clusterShapes;
-  std::map<const Kernel*, bool> allowsLargeClusters;
+  std::map<Address, Limits> limits;  // by context
+  std::map<std::pair<const Kernel*, std::uint32_t>, KernelSettings> kernelSettings;
   std::uint64_t nanoseconds = 0;
   Handles<UserObject> userObjects;
   Handles<Stream> streams;
@@ -105,11 +135,17 @@ struct DeviceState {
   std::map<Home, cudaMemPool_t> currentPools;
   std::shared_ptr<Pool> graphPool = std::make_shared<Pool>();
   std::map<Address, std::shared_ptr<Pool>> pooled;  // by allocation
+  std::map<Address, std::weak_ptr<GraphMemory>> graphMemory;
+  std::set<std::shared_ptr<GraphMemory>> liveGraphMemory;  // as of the calls made so far
   Handles<Mipmap> mipmaps;
   Handles<Array> arrays;
   Handles<Texture> textures;
   Handles<Surface> surfaces;
   Handles<std::any> libraryObjects;
+
+  // These two outlast a reset.
+  std::map<const Kernel*, LoadedKernel> loadedKernels;
+  std::map<std::type_index, std::any> parts;
 };
 
 }  // namespace heddle

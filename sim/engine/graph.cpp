@@ -19,6 +19,13 @@ void Graph::remove(NodeId id) {
   for (auto& [other, node] : nodes) node.after.erase(id);
 }
 
+bool Graph::has(cudaGraphNodeType type) const {
+  return std::ranges::any_of(nodes, [&](const auto& entry) {
+    const Work& work = entry.second.work;
+    return work.type == type || std::ranges::any_of(work.children, [&](const auto& child) { return child->has(type); });
+  });
+}
+
 Nodes Graph::ends() const {
   Nodes ends;
   for (const auto& [id, node] : nodes) ends.insert(id);
@@ -48,10 +55,14 @@ std::optional<std::vector<NodeId>> Graph::sorted() const {
 }
 
 std::shared_ptr<Graph> Graph::copy() const {
-  const auto twin = std::make_shared<Graph>(
-      Graph{.original = handle, .nodes = nodes, .lastId = lastId, .conditions = conditions, .references = references});
+  const auto twin = std::make_shared<Graph>(Graph{.original = handle,
+                                                  .nodes = nodes,
+                                                  .lastId = lastId,
+                                                  .hasMemoryNodes = hasMemoryNodes,
+                                                  .conditions = conditions,
+                                                  .references = references});
   for (auto& [id, node] : twin->nodes) {
-    for (std::shared_ptr<Graph>& child : node.work.children) child = child->copy();
+    for (std::shared_ptr<Graph>& child : node.work.children) (child = child->copy())->isChild = true;
   }
   return twin;
 }

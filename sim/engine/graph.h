@@ -34,6 +34,15 @@ struct KernelParameters : cudaKernelNodeParams {
   LaunchAttributes attributes;
 };
 
+// What a graph allocates. It has one address for all launches, and goes with the last node that names it.
+struct GraphMemory {
+  Address base;
+  const Graph* owner;
+  bool isFreedByOwner = false;
+  bool isFreedElsewhere = false;
+  bool isCounted = true;  // in the accounts of its pool
+};
+
 struct Work {
   const char* what = "empty node";
   HostStack issuedAt;
@@ -46,6 +55,7 @@ struct Work {
   std::vector<std::shared_ptr<Graph>> children;  // a child graph, or a conditional node's bodies
   std::shared_ptr<Event> event;                  // that it records or waits for
   bool isDependent = false;                      // a launch that may begin before the one that it follows has ended
+  std::shared_ptr<GraphMemory> memory;           // that it allocates or frees
 };
 
 using NodeId = std::uint32_t;
@@ -68,6 +78,10 @@ struct Graph {
 
   NodeId add(Work work, Nodes after);
   void remove(NodeId id);
+  // Whether it, or a graph within it, has a node of this type.
+  bool has(cudaGraphNodeType type) const;
+  // Such a graph can have no clone, and one instance at a time.
+  bool isUnique() const { return hasMemoryNodes || has(cudaGraphNodeTypeConditional); }
   // The nodes that none follows.
   Nodes ends() const;
   // Each comes after all that it follows. There is none if they form a cycle.
@@ -79,6 +93,8 @@ struct Graph {
   Address original = 0;  // the handle of the graph that it is a copy of
   std::map<NodeId, Node> nodes;
   NodeId lastId = 0;
+  bool isChild = false;
+  bool hasMemoryNodes = false;     // or one has been asked for, and refused
   std::optional<Capture> capture;  // while streams add to it
   std::vector<cudaGraphConditionalHandle> conditions;
   std::multimap<cudaUserObject_t, std::shared_ptr<void>> references;  // which its copies share

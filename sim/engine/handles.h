@@ -1,5 +1,6 @@
 // The objects behind the runtime's opaque handles. A handle is a small number, the same in every run.
 #pragma once
+#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -24,14 +25,26 @@ class Handles {
   bool remove(Handle handle) {
     return objects_.erase((Address)handle) != 0;
   }  // NOLINT
+  template <class Handle>
+  bool wasRemoved(Handle handle) const {
+    return (Address)handle - kFirst < next_ - kFirst && !find(handle);  // NOLINT
+  }
+
+  template <class Predicate>
+  bool any(Predicate holds) const {
+    return std::ranges::any_of(objects_, [&](const auto& entry) { return holds(*entry.second); });
+  }
+
   template <class Predicate>
   void removeIf(Predicate holds) {
     std::erase_if(objects_, [&](const auto& entry) { return holds(*entry.second); });
   }
 
  private:
+  static constexpr Address kFirst = 16;
+
   std::map<Address, std::shared_ptr<Object>> objects_;
-  Address next_ = 16;
+  Address next_ = kFirst;
 };
 
 }  // namespace heddle

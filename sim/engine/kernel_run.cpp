@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/findings.h"
+#include "base/refusal.h"
 #include "check/describe.h"
 #include "order/weak_ordering.h"
 
@@ -89,12 +90,25 @@ KernelRun::KernelRun(LaunchSpec spec, Device& device, BlockPool& pool)
   ordering_ = &ordering;
   SiteTable& sites = device.memory().sites;
   if (this->spec().has(kUsesAsyncCopies)) {
-    asyncCopies_ = &listen<AsyncCopies>(*this, ordering, sites);
+    asyncCopies_ = &listen<AsyncCopies>(*this, ordering, sites, run.log);
     mbarriers_ = &listen<Mbarriers>(*this, ordering, device.memory(), run.log);
     if (this->spec().sharesWidely()) bulkCopies_ = &listen<BulkCopies>(*this, ordering, *mbarriers_, sites);
   }
   if (this->spec().has(kUsesWarpgroups)) warpgroups_ = &listen<Warpgroups>(*this, ordering, sites, run.log);
   follow(run.scheduler->schedulerFor(*this), *run.scheduler);
+}
+
+KernelRun::~KernelRun() {
+  if (workspace_ != nullptr) device_.allocations().release(*workspace_);
+}
+
+Address KernelRun::gridWorkspace() {
+  constexpr std::uint64_t kSize = 64;
+  if (workspace_ != nullptr) return workspace_->base;
+  workspace_ = device_.allocations().allocate(kSize, MemoryKind::Heap, kSize, spec().device);
+  if (workspace_ == nullptr) refuse("there is no address space left for a cooperative launch's barrier");
+  device_.memory().shadow.paint(workspace_->base, kSize, kInitialised);
+  return workspace_->base;
 }
 
 Access KernelRun::accessFor(const Site& call, Action action, Address pointer, std::uint32_t size, std::uint8_t flags) {

@@ -13,6 +13,8 @@ class KernelRun : public Launch {
   // It is the device's running operation.
   KernelRun(LaunchSpec spec, Device& device, BlockPool& pool);
 
+  ~KernelRun();
+
   // For hooks.
   static KernelRun& current() { return *static_cast<KernelRun*>(Launch::current()); }
   Device& device() const { return device_; }
@@ -35,6 +37,8 @@ class KernelRun : public Launch {
     std::array<unsigned, 4> components{};
     Origin origin = 0;
   };
+  // Zeros that last as long as the launch.
+  Address gridWorkspace();
   Fetched& fetched() { return fetched_; }
   // Of the runtime calls in device code, by thread.
   std::map<std::uint64_t, cudaError_t>& lastErrors() { return lastErrors_; }
@@ -47,6 +51,7 @@ class KernelRun : public Launch {
   Mbarriers* mbarriers_ = nullptr;
   BulkCopies* bulkCopies_ = nullptr;
   Warpgroups* warpgroups_ = nullptr;
+  Allocation* workspace_ = nullptr;
   Fetched fetched_;
   std::map<std::uint64_t, cudaError_t> lastErrors_;
 };

@@ -25,6 +25,7 @@ std::string Mbarriers::nameOf(Address address) const {
 }
 
 void Mbarriers::update(Barrier& barrier, std::uint64_t before, std::uint64_t after) {
+  barrier.word = after;
   if ((before ^ after) >> kBarrierPhaseShift == 0) return;
   ++barrier.phases;
   barrier.previous = std::exchange(barrier.current, {});
@@ -33,15 +34,22 @@ void Mbarriers::update(Barrier& barrier, std::uint64_t before, std::uint64_t aft
 
 void Mbarriers::stored(const Access& access) {
   const Site& site = *access.site;
-  if (!access.isAtomic() || site.op < AtomicOp::BarrierInit || access.owner == nullptr) return;
+  if (!access.isAtomic() || site.op < AtomicOp::BarrierInit) return;
+  requireShared(site, access.address, site.initialisesBarrier());
   Thread& thread = *access.thread;
+  thread.company = {0};
   Barrier& barrier = barriers_[access.address];
-  if (site.op == AtomicOp::BarrierInit) {
-    barrier = {.block = access.owner, .init = thread.stamp | stampOf(site)};
+  const auto* operands = static_cast<const Bits*>(access.operands);
+  if (site.initialisesBarrier()) {
+    barrier = {.block = access.owner,
+               .init = thread.stamp | stampOf(site),
+               .word = applyAtomic(site.op, site.type, 0, operands[0], 0),
+               .isInvalidated = operands[0] == 0};
     return;
   }
+  barrier.isMisused = barrier.isMisused || access.read.origin != 0;
   checkInitialised(barrier, access.address, site);
-  const auto* operands = static_cast<const Bits*>(access.operands);
+  if (operands[0] != 0) checkArrival(barrier, access.address, site, operands[0]);
   if (const auto bytes = static_cast<std::int32_t>(operands[1]); bytes > 0) {
     barrier.current.expected += bytes;
     barrier.current.expectedAt = &site;
@@ -54,30 +62,102 @@ void Mbarriers::stored(const Access& access) {
   update(barrier, before, applyAtomic(site.op, site.type, before, operands[0], operands[1]));
 }
 
-// Atomics do not race with each other, but nothing may overtake this one.
-void Mbarriers::checkInitialised(const Barrier& barrier, Address address, const Site& site) {
+void Mbarriers::report(Kind kind, const Site& site, const std::string& message, const char* help) {
+  const std::size_t known = log_.findings().size();
+  const std::uint32_t index = log_.add(keyAt(kind, &site), [&] {
+    Finding finding = findingAt(launch_, site, message, "used");
+    finding.help = help;
+    return finding;
+  });
+  // A race with the init may explain it.
+  if (index >= known) log_.holdFor(index, &site);
+  if (Block& block = *Launch::running().block; !block.divergence && index != Log::kMuted) block.divergence = index;
+}
+
+void Mbarriers::requireShared(const Site& site, Address address, bool mustBeOwn) {
+  if (isShared(address) && (!mustBeOwn || address - Launch::running().block->sharedBase() < windows().slotSize)) return;
+  if (isShared(address)) {
+    report(Kind::InvalidPointer, site, nameOf(address) + " is another block's",
+           "another block's mbarrier can be arrived at, but not initialised or waited for");
+  } else {
+    report(Kind::InvalidPointer, site, "an mbarrier is not in shared memory", "declare it __shared__");
+  }
+  launch_.fault(Fault::AddressSpace);
+}
+
+// The race check sees to the order of an init, and takes one that has been executed for good enough.
+void Mbarriers::checkInitialised(Barrier& barrier, Address address, const Site& site) {
   const Thread& thread = Launch::running();
-  if (!launch_.spec().sharesWidely() || barrier.block == nullptr || ordering_.comesAfter(barrier.init, thread, false))
+  if (barrier.block == nullptr || barrier.isInvalidated || barrier.word != wordAt(address)) {
+    if (std::exchange(barrier.isMisused, true) || Shadow::unsetBytes(address, 8) != 0) return;
+    return report(Kind::ApiMisuse, site,
+                  nameOf(address) + (barrier.block == nullptr ? " has not been initialised"
+                                     : barrier.isInvalidated  ? " is used after its inval"
+                                                              : " has been overwritten by an ordinary store"),
+                  "use an mbarrier only between its init and its inval, and let nothing else write to it");
+  }
+  if (!launch_.spec().sharesWidely() || ordering_.comesAfter(barrier.init, thread, false) ||
+      !ordering_.comesAfter(barrier.init, thread))
     return;
-  const bool isExecuted = ordering_.comesAfter(barrier.init, thread);
   const Site& init = memory_.sites.of(barrier.init);
-  log_.add(keyAt(Kind::DataRace, &init, isExecuted ? Severity::Warning : Severity::Error), [&] {
+  log_.add(keyAt(Kind::DataRace, &init, Severity::Warning), [&] {
     Finding finding = findingAt(launch_, site, nameOf(address) + " is used, and nothing has released its init", "used");
     finding.locations.insert(finding.locations.begin(), locate(init.frame, "initialised"));
-    finding.help = isExecuted
-                       ? "the arrival between the two is relaxed: put a fence.mbarrier_init.release.cluster before it"
-                   : barrier.block == thread.block ? "put a __syncthreads() between the two"
-                                                   : "put a cluster.sync() between the two";
+    finding.help = "the arrival between the two is relaxed: put a fence.mbarrier_init.release.cluster before it";
     return finding;
   });
 }
 
-void Mbarriers::tested(Address address, bool isOver) {
-  const auto entry = barriers_.find(address);
-  if (entry == barriers_.end()) return;
-  Barrier& barrier = entry->second;
+void Mbarriers::checkArrival(Barrier& barrier, Address address, const Site& site, std::uint64_t count) {
+  if (barrier.isMisused) return;
+  if (const std::uint32_t pending = pendingArrivals(barrier.word); count > pending) {
+    barrier.isMisused = true;
+    return report(
+        Kind::ApiMisuse, site,
+        fmt::format("{} gets {}, and its phase lacks only {}", nameOf(address), countOf(count, "arrival"), pending),
+        "give the init the count of all that arrive in a phase, and wait for one phase before arriving in the next");
+  }
+  if (barrier.phases == 0) return;
+  const Thread& thread = Launch::running();
+  const auto& waits = barrier.previous.waits;
+  if ((barrier.block == thread.block && waits.contains(thread.rank)) ||
+      std::ranges::any_of(waits, [&](const auto& wait) { return ordering_.comesAfter(wait.second, thread); }))
+    return;
+  // It does no harm until something waits.
+  if (waits.empty()) return void(barrier.overtaken = &site);
+  reportOvertaking(barrier, address, site, barrier.lastWait);
+}
+
+void Mbarriers::reportOvertaking(Barrier& barrier, Address address, const Site& arrival, const Site* wait) {
+  barrier.isMisused = true;
+  const std::uint32_t index = log_.add(keyAt(Kind::ApiMisuse, &arrival), [&] {
+    return Finding{
+        .message =
+            fmt::format("{} may go on to a further phase before a wait has seen the last one end", nameOf(address)),
+        .kernel = launch_.spec().kernel->name,
+        .locations = {locate(arrival.frame, "arrives"), locate(wait->frame, "waits")},
+        .help =
+            "a wait knows a phase only by its parity, and could miss it: give the init the count of all that arrive "
+            "in a phase, or make the arrival wait for the waiter"};
+  });
+  if (Block& block = *Launch::running().block; !block.divergence && index != Log::kMuted) block.divergence = index;
+}
+
+void Mbarriers::use(const Site& site, Address address) {
+  requireShared(site, address, true);
+  checkInitialised(barriers_[address], address, site);
+}
+
+void Mbarriers::tested(const Site& site, Address address, bool isOver) {
+  use(site, address);
+  Barrier& barrier = barriers_[address];
+  const Thread& thread = Launch::running();
+  barrier.lastWait = &site;
+  if (barrier.overtaken != nullptr && !barrier.isMisused) reportOvertaking(barrier, address, *barrier.overtaken, &site);
   barrier.current.isAwaited = barrier.current.isAwaited || !isOver;
-  if (isOver && !barrier.completed.empty()) ordering_.learn(Launch::running(), barrier.completed);
+  if (!isOver) return;
+  barrier.previous.waits.try_emplace(thread.rank, thread.stamp);
+  if (!barrier.completed.empty()) ordering_.learn(thread, barrier.completed);
 }
 
 Transaction Mbarriers::begin(const Site& site, Address address, std::uint32_t bytes) {

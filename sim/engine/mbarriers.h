@@ -2,6 +2,7 @@
 // operations a wait for that phase has waited for.
 #pragma once
 #include <map>
+#include <unordered_map>
 
 #include "base/log.h"
 #include "order/ordering.h"
@@ -28,8 +29,10 @@ class Mbarriers : public Listener {
   void blockEnded(Block& block) override;
   void found(Finding& finding) override;
 
-  // These two are for the running thread.
-  void tested(Address address, bool isOver);
+  // These three are for the running thread.
+  void tested(const Site& site, Address address, bool isOver);
+  // For a use that leaves its word alone.
+  void use(const Site& site, Address address);
   Transaction begin(const Site& site, Address address, std::uint32_t bytes);
   // Its bytes have landed.
   void complete(const Transaction& transaction);
@@ -41,10 +44,16 @@ class Mbarriers : public Listener {
     const Site* expectedAt = nullptr;
     Time last = 0;  // of its transactions
     bool isAwaited = false;
+    std::unordered_map<std::uint32_t, Stamp> waits;  // that saw it over, by rank
   };
   struct Barrier {
     const Block* block = nullptr;  // null if nothing has initialised it
     Stamp init = 0;
+    std::uint64_t word = 0;  // as its last operation left it
+    bool isInvalidated = false;
+    bool isMisused = false;           // which has been reported
+    const Site* overtaken = nullptr;  // an arrival that followed a phase which no wait had seen
+    const Site* lastWait = nullptr;
     std::uint64_t phases = 0;  // that are over
     Phase current;
     Phase previous;
@@ -53,7 +62,12 @@ class Mbarriers : public Listener {
     Knowledge completed;  // what a successful wait gives, beyond the releases of the arrivals
   };
 
-  void checkInitialised(const Barrier& barrier, Address address, const Site& site);
+  void checkInitialised(Barrier& barrier, Address address, const Site& site);
+  void checkArrival(Barrier& barrier, Address address, const Site& site, std::uint64_t count);
+  void reportOvertaking(Barrier& barrier, Address address, const Site& arrival, const Site* wait);
+  // It stops the thread otherwise.
+  void requireShared(const Site& site, Address address, bool mustBeOwn);
+  void report(Kind kind, const Site& site, const std::string& message, const char* help);
   static void update(Barrier& barrier, std::uint64_t before, std::uint64_t after);
   std::string nameOf(Address address) const;
 

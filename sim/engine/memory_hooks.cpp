@@ -81,7 +81,16 @@ void __heddle::__heddle_sim_async_copy(const Site* site, void* to, const void* f
   KernelRun& launch = KernelRun::current();
   Launch::step();
   launch.mayPreempt(site, {0, size});
-  launch.asyncCopies().issue(*site, addressOf(to), addressOf(from), std::min(size, 16U), std::min({valid, size, 16U}));
+  if (valid > size) __heddle_sim_broken_rule(site, Rule::SourceSize, valid);
+  if (size != 4 && size != 8 && size != 16) {
+    launch.report(Kind::ApiMisuse, *site, "an asynchronous copy of " + countOf(size, "byte"), "it copies 4, 8 or 16");
+    launch.fault(Fault::Trap);
+  }
+  if (spaceOf(addressOf(to)) != Space::Shared) {
+    launch.report(Kind::InvalidPointer, *site, "an asynchronous copy's target is not in shared memory");
+    launch.fault(Fault::AddressSpace);
+  }
+  launch.asyncCopies().issue(*site, addressOf(to), addressOf(from), size, std::min(valid, size));
 }
 
 void __heddle::__heddle_sim_async_commit() { KernelRun::current().asyncCopies().commit(); }
@@ -93,15 +102,16 @@ void __heddle::__heddle_sim_async_wait(const Site* site, unsigned groupsLeft) {
   launch.asyncCopies().wait(groupsLeft);
 }
 
-void __heddle::__heddle_sim_async_attach(const Site* /*site*/, const void* barrier) {
-  KernelRun::current().asyncCopies().attach(addressOf(barrier));
+void __heddle::__heddle_sim_async_attach(const Site* site, const void* barrier) {
+  KernelRun& launch = KernelRun::current();
+  const Address address = launch.loadStore().addressFor(addressOf(barrier));
+  launch.mbarriers().use(*site, address);
+  launch.asyncCopies().attach(address);
 }
 
 int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
   const Address address = addressOf(pointer);
-  const Local* local = isLocal(address) ? Launch::running().localAt(address) : nullptr;
-  if (local != nullptr && (local->declaration->flags & kGridConstant) != 0)
-    return space == Space::GridConstant || space == Space::Global ? 1 : 0;
+  if (Launch::running().isGridConstant(address)) return space == Space::GridConstant || space == Space::Global ? 1 : 0;
   const bool isPeers =
       Launch::current()->spec().clusterSize() > 1 && address - __heddle_running.shared >= kSharedStride;
   if (kSharedPointers.holds(address) && (isPeers || space == Space::ClusterShared))
@@ -111,7 +121,7 @@ int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {
 
 void* __heddle::__heddle_sim_malloc(const Site* site, Bits size, Bits alignment) {
   Device& device = KernelRun::current().device();
-  const std::size_t limit = device.state().limits[cudaLimitMallocHeapSize];
+  const std::size_t limit = device.state().limits[KernelRun::current().spec().context].values[cudaLimitMallocHeapSize];
   const std::uint32_t own = KernelRun::current().spec().device;
   Allocation* allocation =
       size <= limit && device.allocations().bytesIn(MemoryKind::Heap, own) + size <= limit

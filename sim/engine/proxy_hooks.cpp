@@ -44,7 +44,11 @@ void requireGlobal(const Site& site, Address pointer, const char* what, const ch
 // A multicast goes to the same offsets in each of its blocks.
 void issue(BulkCopy copy, unsigned blocks) {
   KernelRun& launch = KernelRun::current();
-  if (!copy.form.multicasts) return launch.bulkCopies().issue(copy);
+  if (!copy.form.multicasts) {
+    if (copy.form.toBarrier && !copy.pieces.empty() && (copy.barrier ^ copy.pieces.front().to) >= kSharedStride)
+      stopAt(*copy.site, "its mbarrier is not in the block that it writes to");
+    return launch.bulkCopies().issue(copy);
+  }
   if (blocks >> launch.spec().clusterSize() != 0)
     stopAt(*copy.site, fmt::format("its mask is {:#x}, and the cluster has {}", blocks,
                                    countOf(launch.spec().clusterSize(), "block")));
@@ -82,7 +86,12 @@ void __heddle::__heddle_sim_bulk_copy(const Site* site, Bits form, void* to, con
   if (size > kSharedStride) stopAt(*site, fmt::format("its {} bytes are more than shared memory holds", size));
   BulkCopy copy{site, std::bit_cast<BulkForm>(form), addressOf(barrier)};
   if (!copy.form.toBarrier) requireGlobal(*site, addressOf(to), "target");
-  if (isLocal(addressOf(from))) requireGlobal(*site, addressOf(from), "source");
+  if (copy.form.fromGlobal || isLocal(addressOf(from))) requireGlobal(*site, addressOf(from), "source");
+  if (kSharedPointers.holds(addressOf(from)) && __heddle_sim_in_space(from, Space::Shared) == 0) {
+    KernelRun::current().report(Kind::InvalidPointer, *site, "a bulk copy's source is in another block's shared memory",
+                                "let the block that has the data send it");
+    KernelRun::current().fault(Fault::IllegalAddress);
+  }
   for (Address done = 0; done < size; done += 16)
     copy.pieces.push_back({addressOf(to) + done, addressOf(from) + done, 16, 16});
   issue(std::move(copy), blocks);
@@ -106,12 +115,14 @@ void __heddle::__heddle_sim_tensor_copy(const Site* site, Bits form, void* tile,
 
 void __heddle::__heddle_sim_async_store(const Site* site, Bits form, void* to, unsigned size, void* barrier, Bits low,
                                         Bits high) {
-  step(site).bulkCopies().issue({.site = site,
-                                 .form = std::bit_cast<BulkForm>(form),
-                                 .barrier = addressOf(barrier),
-                                 .pieces = {{addressOf(to), 0, size, 0}},
-                                 .fill = std::bit_cast<std::array<unsigned char, 16>>(std::array{low, high}),
-                                 .isProxied = false});
+  step(site);
+  issue({.site = site,
+         .form = std::bit_cast<BulkForm>(form),
+         .barrier = addressOf(barrier),
+         .pieces = {{addressOf(to), 0, size, 0}},
+         .fill = std::bit_cast<std::array<unsigned char, 16>>(std::array{low, high}),
+         .isProxied = false},
+        0);
 }
 
 void __heddle::__heddle_sim_bulk_commit() { KernelRun::current().bulkCopies().commit(); }
@@ -125,10 +136,11 @@ void __heddle::__heddle_sim_proxy_fence(bool shared, bool global) {
   if (launch.spec().sharesWidely()) launch.ordering().fenceProxy(Launch::running(), shared, global);
 }
 
-void __heddle::__heddle_sim_barrier_tested(const void* barrier, unsigned parity, bool isOver) {
+void __heddle::__heddle_sim_barrier_tested(const Site* site, const void* barrier, unsigned parity, bool isOver) {
   KernelRun& launch = KernelRun::current();
   const Address address = launch.loadStore().addressFor(addressOf(barrier));
-  launch.mbarriers().tested(address, isOver);
+  Launch::running().company = {0};
+  launch.mbarriers().tested(*site, address, isOver);
   if (isOver) return launch.asyncCopies().land(address, parity);
   if (launch.spec().sharesWidely()) launch.bulkCopies().hurry(address);
 }
@@ -142,6 +154,12 @@ unsigned __heddle::__heddle_sim_operand_get(unsigned index) {
   __heddle_running.carried[0] = {0xffffffff, origin};
   return bits;
 }
+
+void __heddle::__heddle_sim_operand_held(Bits variable) { KernelRun::current().warpgroups().hold(variable); }
+void __heddle::__heddle_sim_operand_changed(const Site* site, Bits variable) {
+  KernelRun::current().warpgroups().change(*site, variable);
+}
+void __heddle::__heddle_sim_operand_round() { KernelRun::current().warpgroups().goRound(); }
 
 void __heddle::__heddle_sim_wgmma(const Site* site, Bits form, unsigned options, Bits a, Bits b) {
   step(site).warpgroups().multiply({site, std::bit_cast<WgmmaForm>(form), options, a, b});

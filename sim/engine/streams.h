@@ -25,13 +25,21 @@ struct Stream : Marker {
   std::shared_ptr<Operation> last;          // if it has waited for nothing else since
   std::vector<cudaGraphNode_t> shownNodes;  // what cudaStreamGetCaptureInfo last pointed to
   std::vector<cudaGraphEdgeData> shownEdges;
-  Address context = 0;  // the driver's handle
+  Address context = 0;       // the driver's handle; 0 if it is whichever is current
+  Graph* nodeFor = nullptr;  // if it is none of the program's, and only makes a node for this graph
+
+  // While it captures.
+  Graph* builds() const { return nodeFor != nullptr ? nodeFor : graph.get(); }
 };
 
 struct Event : Marker {
   std::uint32_t device = 0;
   bool timed = true;
   std::shared_ptr<std::optional<std::uint64_t>> time;  // null until it is recorded, and empty until it is reached
+  Address context = 0;
+
+  // Its last record was in a capture that has ended, or has been spoilt.
+  bool isStale() const { return graph && (!captures() || graph->capture->invalid); }
 };
 
 // An operation that has not ended, or whose primary has not.

@@ -96,10 +96,15 @@ void __heddle::__heddle_sim_poll(const Site* site, Bits state) {
 }
 
 Bits __heddle::__heddle_sim_clock() {
+  const Bits now = __heddle_sim_idle_clock();
+  KernelRun::current().noteValue(now);
+  return now;
+}
+
+Bits __heddle::__heddle_sim_idle_clock() {
   KernelRun& launch = KernelRun::current();
   // Reading the clock takes time, so that a loop which waits on it ends soon.
   const std::uint64_t now = (launch.device().state().nanoseconds += 256) + launch.steps();
-  launch.noteValue(now);
   launch.tell(&Listener::beyondScheduling, "the kernel reads the clock");
   return now;
 }
@@ -110,3 +115,17 @@ void __heddle::__heddle_sim_sleep(const Site* /*site*/, unsigned nanoseconds) {
 
 void __heddle::__heddle_sim_await_primary(const Site* site) { KernelRun::current().dependency().awaitPrimary(*site); }
 void __heddle::__heddle_sim_admit_dependent() { KernelRun::current().dependency().admitDependent(); }
+
+// Only a cooperative launch has anything in %envreg: the address at which nvcc's code keeps the grid's barrier.
+unsigned __heddle::__heddle_sim_driver_register(unsigned number) {
+  KernelRun& launch = KernelRun::current();
+  if (number == kGridIdRegister) return launch.spec().serial + 1;
+  if (number == kSharedSizeRegister) {
+    std::uint64_t size = 0;
+    for (const Variable* variable : launch.sharedLayout().variables())
+      size += variable->storage == Storage::Shared ? variable->size : 0;
+    return roundUp(size + launch.spec().dynamicSharedSize, 128);
+  }
+  return launch.spec().cooperative && (number == 1 || number == 2) ? launch.gridWorkspace() >> (number == 1 ? 32 : 0)
+                                                                   : 0;
+}

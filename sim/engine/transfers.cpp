@@ -38,14 +38,29 @@ void reportUnborn(Log& log, const Allocation& allocation, Address address, const
   log.add({Kind::UseAfterFree, Severity::Error, {stack.digest()}}, [&] {
     Finding finding{.message = "use of", .locations = {locate(stack, "used here")}, .help = kLifetimeHelp};
     placeOf(allocation, address).appendTo(finding);
-    finding.message += ", which its stream has not allocated yet";
+    describeUnborn(finding, allocation);
     return finding;
   });
 }
 
 bool Transfers::exists(const Allocation* allocation, Address address) {
-  if (allocation == nullptr || !allocation->unborn) return true;
-  reportUnborn(device_.run().log, *allocation, address, device_.agents().running().issuedAt);
+  const HostStack& stack = device_.agents().running().issuedAt;
+  if (allocation != nullptr) {
+    if (allocation->unborn) reportUnborn(device_.run().log, *allocation, address, stack);
+    return !allocation->unborn;
+  }
+  if (!inWindow(address)) return true;
+  device_.run().log.add({Kind::UseAfterFree, Severity::Error, {stack.digest()}}, [&] {
+    Finding finding{.message = "use of", .locations = {locate(stack, "used here")}, .help = kLifetimeHelp};
+    if (const Allocation* freed = allocations_.nearest(address); freed != nullptr && freed->freed) {
+      placeOf(*freed, address).appendTo(finding);
+      finding.locations.push_back(whereFreed(*freed));
+    } else {
+      finding.message += " memory";
+    }
+    finding.message += ", which has been freed since the call was made";
+    return finding;
+  });
   return false;
 }
 
@@ -130,16 +145,9 @@ void Transfers::carryUnset(Address to, Address from, std::uint32_t size) {
 }
 
 void Transfers::copy(Address target, Address source, std::uint64_t size) {
-  // A range that only begins in registered memory is pageable.
-  const auto shadowed = [&](Address address) {
-    const Address alias = allocations_.shadowed(address);
-    return allocations_.shadowed(address + size - 1) == alias + size - 1 ? alias : address;
-  };
-  const Address to = shadowed(target);
-  const Address from = shadowed(source);
+  const Address to = allocations_.shadowed(target);
+  const Address from = allocations_.shadowed(source);
   const Allocation* read = allocations_.holding(from);
-  if ((inWindow(from) && read == nullptr) || (inWindow(to) && allocations_.holding(to) == nullptr))
-    return;  // freed since
   if (!exists(read, from) || !exists(allocations_.holding(to), to)) return;
   const bool toDevice = inWindow(target) && !isHostVisible(target);
   if (read != nullptr && !toDevice) {
@@ -182,7 +190,7 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
 }
 
 void Transfers::fill(Address to, int value, std::uint64_t size) {
-  if (inWindow(to) && allocations_.holding(to) == nullptr) return;
+  if (!exists(allocations_.holding(to), to)) return;
   markWritten(allocations_.shadowed(to), size, nullptr);
   device_.crew().share(device_.run().jobs, size, grainFor(size), [&](std::size_t begin, std::size_t end) {
     std::memset(contents(to) + begin, value, end - begin);

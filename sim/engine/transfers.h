@@ -28,12 +28,16 @@ class Transfers {
   std::optional<Address> read(Address source, void* bytes, std::uint64_t size);
   // Counts as a write, and changes no byte.
   void claim(Address to, std::uint64_t size) { markWritten(to, size, nullptr); }
+  // The same, only where something could race with it.
+  void claimUnlessAlone(Address to, std::uint64_t size) {
+    if (!isAlone()) claim(to, size);
+  }
 
  private:
   // Whether there is no access that the running operation could race with, now or later.
   bool isAlone();
   bool willSettle();
-  // It is a finding if its stream has yet to allocate it.
+  // It is a finding if its stream has yet to allocate it, or it has been freed.
   bool exists(const Allocation* allocation, Address address);
   void check(const Transfer& transfer) { device_.check(transfer); }
   Transfer byOperation(Action action, Address address, std::uint32_t size);

@@ -171,6 +171,11 @@ void Warpgroups::workOut(const Wgmma& product, std::span<Lane> lanes) {
     const unsigned index = holder.registers[kSparsityRegister].bits >> (part % unit * 16 + kept % (16 / unit) * 2) & 3;
     return (kept / 2 * 4 + index) * unit / size;
   };
+  for (unsigned at = 0; form.sparse && size <= 2 && at < rows_.size() * depth; at += 2) {
+    if (denseAt(at / depth, at % depth) == denseAt(at / depth, at % depth + 1))
+      misuse(*product.site, "a sparse matrix's metadata names one column twice",
+             "each four bits name two different columns");
+  }
   const TensorCore core(form.a, form.sum, form.a == Type::U32 ? Multiplying::AndBits : Multiplying::ByWarpgroup);
   const Origin mark = std::min(own().committed + 1, kFirstSource - 1) << 1 | kOnlyCopied;
   const bool isPacked = form.sum == Type::F16;
@@ -194,20 +199,68 @@ void Warpgroups::multiply(const Wgmma& product) {
   Thread& thread = Launch::running();
   checkRegisters(product);
   own().latest = product.site;
+  for (Held& held : own().held) held.reader = held.reader != nullptr ? held.reader : product.site;
   const std::uint64_t number = ++own().issued;
   thread.meeting = {.op = WarpOp::Sync, .mask = kAllLanes};
   launch_.warpOps().meet(product.site);
-  if (std::exchange(ownGroup().worked[thread.warp() % 4], number) != number)
+  Warpgroup& group = ownGroup();
+  if (std::uint64_t& worked = group.worked[thread.warp() % 4]; worked != number) {
+    if (std::ranges::max(group.worked) < number) group.latest = product;
+    worked = number;
     workOut(product, std::span(ownBlock().lanes).subspan(thread.rank - thread.lane(), kWarpSize));
+  }
+  if (launch_.spec().machine.meetsAtCommit) return;
+  if (product.a != group.latest.a || product.b != group.latest.b)
+    misuse(*product.site, "the threads of a warpgroup give different descriptors to one wgmma",
+           "all 128 name the whole of A and B, and each warp takes its rows of A");
+  meet(*product.site);
 }
 
-void Warpgroups::commit(const Site& site) {
+void Warpgroups::meet(const Site& site) {
   Thread& thread = Launch::running();
   thread.meeting = {.op = WarpOp::BarrierSync,
                     .mask = kAllLanes,
                     .value = kWarpgroupBarrier + thread.rank / kThreads,
                     .argument = kThreads};
   launch_.warpOps().meet(&site);
+}
+
+void Warpgroups::misuse(const Site& site, const char* message, const char* help) {
+  log_.add(keyAt(Kind::ApiMisuse, &site), [&] {
+    Finding finding = findingAt(launch_, site, message, "issued");
+    finding.help = help;
+    return finding;
+  });
+}
+
+void Warpgroups::hold(Bits variable) {
+  Lane& lane = own();
+  const auto held = std::ranges::find(lane.held, variable, &Held::variable);
+  if (held == lane.held.end()) return lane.held.push_back({variable, lane.committed, lane.round, nullptr, nullptr});
+  if (held->change != nullptr) {
+    log_.add(keyAt(Kind::DataRace, held->change), [&] {
+      Finding finding =
+          findingAt(launch_, *held->change, "a register is changed while a wgmma may still read it as A", "changed");
+      finding.locations.insert(finding.locations.begin(),
+                               locate(held->reader->frame, "read by this wgmma, in the loop's last pass"));
+      finding.help =
+          "put a wgmma.wait_group before the change, or let the passes take turns with two sets of registers";
+      return finding;
+    });
+  }
+  *held = {variable, lane.committed, lane.round, nullptr, nullptr};
+}
+
+// Within one pass, a compiler can give the new value another register.
+void Warpgroups::change(const Site& site, Bits variable) {
+  Lane& lane = own();
+  const auto held = std::ranges::find(lane.held, variable, &Held::variable);
+  if (held == lane.held.end() || held->reader == nullptr || lane.waited > held->group) return;
+  held->round == lane.round ? void(lane.held.erase(held)) : void(held->change = &site);
+}
+
+void Warpgroups::commit(const Site& site) {
+  if (launch_.spec().machine.meetsAtCommit) meet(site);
   ++own().committed;
 }
 

@@ -1,7 +1,7 @@
 // wgmma. Each warp works out its own 16 rows when its lanes have met, and the sums are in their registers at once.
 //
 // Until the wait, the operands in shared memory are being read, with the time of the warpgroup's channel, and the sums
-// carry a mark that makes any use of them an error. One warp's wait covers all four, which meet when they commit.
+// carry a mark that makes any use of them an error. One warp's wait covers all four, which meet at each product.
 #pragma once
 #include "abi/async_proxy.h"
 #include "base/log.h"
@@ -37,11 +37,23 @@ class Warpgroups : public Listener {
   Register& operand(unsigned index) { return own().registers[index]; }
   void fence() { own().isFenced = true; }
   void multiply(const Wgmma& product);
+  // A variable gives A's registers to the next product; it gets another value; its loop begins another pass.
+  void hold(Bits variable);
+  void change(const Site& site, Bits variable);
+  void goRound() { ++own().round; }
   void commit(const Site& site);
   void wait(std::uint32_t groupsLeft);
 
  private:
   static constexpr unsigned kThreads = 128;
+  struct Held {
+    Bits variable;
+    std::uint32_t group;
+    std::uint32_t round;
+    const Site* reader;
+    const Site* change;  // while it was being read
+  };
+
   struct Lane {
     std::array<Register, kSparsityRegister + 1> registers;
     const Site* latest;
@@ -49,10 +61,13 @@ class Warpgroups : public Listener {
     std::uint32_t committed;
     std::uint32_t waited;
     bool isFenced;  // since its last wait
+    std::uint32_t round;
+    std::vector<Held> held;
   };
   struct Warpgroup {
     Channel channel;
     std::vector<Time> times;                // by group
+    Wgmma latest{};                         // as its first warp gave it
     std::array<std::uint64_t, 4> worked{};  // how many products of each warp have been worked out
   };
   struct OfBlock {
@@ -70,6 +85,8 @@ class Warpgroups : public Listener {
   Lane& own() { return ownBlock().lanes[Launch::running().rank]; }
   Warpgroup& ownGroup() { return ownBlock().warpgroups[Launch::running().rank / kThreads]; }
   Time timeOfGroup(std::uint32_t group);
+  void meet(const Site& site);
+  void misuse(const Site& site, const char* message, const char* help);
   void checkRegisters(const Wgmma& product);
   void fetch(const Wgmma& product, bool isB, std::span<Line> lines);
   void workOut(const Wgmma& product, std::span<Lane> lanes);

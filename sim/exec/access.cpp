@@ -28,8 +28,9 @@ Footprint foresee(const Site& site, const Intent& intent, bool weak) {
     if (commutes && !weak && (site.flags & kResultUnused) != 0) {
       access.effect = Effect::Commutes;
     } else {
-      access.idle = known && (!weak || (site.flags & kPolled) != 0) &&
-                    applyAtomic(site.op, site.type, old, intent.operand, intent.second) == old;
+      access.idle =
+          known && (!weak || (site.flags & kPolled) != 0) &&
+          applyAtomic(site.op, site.type, old, intent.operand, intent.second, !isShared(intent.address)) == old;
     }
     if (site.op != AtomicOp::Store) access.value = old;
   }

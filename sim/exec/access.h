@@ -26,6 +26,7 @@ struct Access {
   unsigned char* bytes = nullptr;  // as they are before it
   Origin* localOrigins = nullptr;  // of a local variable, one for each byte
   UnsetBytes read;
+  bool acquiresLate = false;        // once it has been checked
   Block* owner = nullptr;           // of shared memory
   unsigned char* newest = nullptr;  // where the bytes really are, if it has done so
 
@@ -53,6 +54,7 @@ enum class Violation : std::uint8_t {
   OutsideShared,
   OutsideLocal,
   NotDeviceMemory,
+  NotGlobal,  // its instruction names that space
   WritesConstant,
   ForeignShared,  // of a block outside the cluster
   DeadShared,     // of one inside it that has ended

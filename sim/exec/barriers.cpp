@@ -1,6 +1,7 @@
 #include "exec/barriers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "exec/launch.h"
 
@@ -44,6 +45,7 @@ void Barriers::review(Block& block) {
 }
 
 void Barriers::release(Block& block) {
+  if (std::exchange(block.usedBarrierZero, false)) launch_.tell(&Listener::barrierZeroComing, block);
   if (block.diverged) launch_.tell(&Listener::barrierDiverged, block);
   launch_.tell(&Listener::barrierReleased, block);
   launch_.tellWaited(std::array{&block}, kAllLanes, kAllLanes);
@@ -87,6 +89,8 @@ void Barriers::releaseGrid() {
 // The hardware counts whole warps, so the lanes have met by now, and a short warp counts in full.
 void Barriers::arriveAtNamed(Block& block, unsigned warp, std::uint32_t lanes) {
   const Meeting meeting = block.lane(warp, std::countr_zero(lanes)).meeting;
+  launch_.tell(&Listener::namedBarrierComing, block, warp, lanes);
+  block.usedBarrierZero = block.usedBarrierZero || meeting.value == 0;
   auto barrier = std::ranges::find(block.namedBarriers, meeting.value, &NamedBarrier::number);
   if (barrier == block.namedBarriers.end()) barrier = block.namedBarriers.insert(barrier, {.number = meeting.value});
   launch_.tell(&Listener::namedBarrierReached, block, warp, meeting.value);
@@ -94,7 +98,7 @@ void Barriers::arriveAtNamed(Block& block, unsigned warp, std::uint32_t lanes) {
   barrier->arrived += kWarpSize;
   barrier->arrivedWarps |= 1U << warp;
   barrier->voters += std::popcount(lanes);
-  forEachBit(lanes, [&](unsigned lane) { barrier->votes += block.lane(warp, lane).meeting.argument >> 32; });
+  forEachBit(lanes, [&](unsigned lane) { barrier->votes += block.lane(warp, lane).meeting.argument >> 32 & 1; });
   if (meeting.op == WarpOp::BarrierSync) {
     barrier->waitingWarps |= 1U << warp;
     forEachBit(lanes, [&](unsigned lane) { block.lane(warp, lane).state = ThreadState::AtNamedBarrier; });

@@ -16,6 +16,8 @@ struct Warp {
   std::uint32_t waiting = 0;     // at a warp operation
   std::uint32_t converging = 0;  // those of them at __activemask()
   std::uint32_t wantingAll = 0;  // those of them whose mask names every live lane
+  std::uint32_t aligned = 0;     // those whose next operation the warp must execute as one
+  bool needsAllLanes = false;    // for that
   bool queued = false;           // under lockstep: its first lane stands for it in the queue, or it is stepping
   std::array<std::pair<std::uint64_t, Unset>, 8> mailbox{};
   std::unique_ptr<Tiles> tiles;
@@ -23,8 +25,10 @@ struct Warp {
 
 struct Cluster;
 
-// From this number up, a named barrier is where the warps of a warpgroup meet to commit. It orders no write.
-inline constexpr std::uint64_t kWarpgroupBarrier = std::uint64_t{1} << 32;
+// From these numbers up, a named barrier is that of a tile of cooperative groups, or where the warps of a warpgroup
+// meet at a wgmma.
+inline constexpr std::uint64_t kTileBarrier = __HEDDLE_TILE_BARRIER;
+inline constexpr std::uint64_t kWarpgroupBarrier = 2 * kTileBarrier;
 
 struct NamedBarrier {
   std::uint64_t number = 0;
@@ -82,6 +86,7 @@ struct Block : BlockRegisters {
   std::uint64_t barrierPath = 0;
   const Site* lastBarrier = nullptr;
   bool diverged = false;
+  bool usedBarrierZero = false;             // as a named one
   std::optional<std::uint32_t> divergence;  // the finding of its first
   std::uint32_t votes = 0;
   std::uint32_t lastVotes = 0;

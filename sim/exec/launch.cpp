@@ -4,6 +4,8 @@
 #include <cassert>
 #include <utility>
 
+#include "abi/atomic_ops.h"
+
 namespace heddle {
 
 Launch::Launch(LaunchSpec spec, Memory& memory, BlockPool& pool)
@@ -43,7 +45,8 @@ void Launch::takeRegisters() {
   running.multiprocessors = spec_.machine.multiprocessors;
   running.dynamicSharedSize = spec_.dynamicSharedSize;
   running.cooperative = spec_.cooperative;
-  running.plainAtomics = !spec_.has(kOrdersAnything | kPolls) && !spec_.machine.weak;
+  running.plainAtomics =
+      !spec_.has(kOrdersAnything | kPolls) && !spec_.machine.weak && !mixesAtomicSizes(spec_.features);
   layout_.install();
 }
 

@@ -24,7 +24,15 @@ enum class Progress : std::uint8_t {
 };
 
 // What stops a kernel on a GPU.
-enum class Fault : std::uint8_t { IllegalAddress, MisalignedAddress, InvalidCall, Assert, Trap, IllegalInstruction };
+enum class Fault : std::uint8_t {
+  IllegalAddress,
+  MisalignedAddress,
+  InvalidCall,
+  Assert,
+  Trap,
+  IllegalInstruction,
+  AddressSpace
+};
 
 class Launch : public LaunchRegisters {
  public:

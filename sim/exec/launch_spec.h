@@ -35,6 +35,7 @@ struct LaunchSpec {
   std::uint32_t peers = 0;  // a bit for each other device whose memory it may use
   Dim cluster{1, 1, 1};
   bool clusterIsGiven = false;
+  Address context = 0;
   std::uint64_t moment = 0;  // how many operations were issued before it
 
   bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }

@@ -41,8 +41,13 @@ class Listener {
   virtual void clusterPassed(Thread&) {}
   // The lanes include those that the mask names and that have exited.
   virtual void lanesSynchronised(Block&, unsigned /*warp*/, std::uint32_t /*lanes*/) {}
+  // These two come before any order is made. The second is for the whole block's, once a part of it has used number 0.
+  virtual void namedBarrierComing(Block&, unsigned /*warp*/, std::uint32_t /*lanes*/) {}
+  virtual void barrierZeroComing(Block&) {}
   virtual void namedBarrierReached(Block&, unsigned /*warp*/, std::uint64_t /*number*/) {}
   virtual void namedBarrierReleased(Block&, std::uint32_t /*warps*/, std::uint64_t /*number*/) {}
+  // These lanes have met at an operation that a warp must execute as one.
+  virtual void alignedLanesMet(Block&, unsigned /*warp*/, std::uint32_t /*lanes*/, bool /*needsAll*/) {}
   virtual void callerNotInMask(const Thread&) {}
   virtual void hung(Hang) {}
   // The thread has come into a function that was not inlined.
@@ -58,9 +63,10 @@ class Listener {
   // A finding has been made in this launch.
   virtual void found(Finding&) {}
 
-  // Access events, for the valid accesses that the inlined check has not decided. Every listener hears the first
-  // before any hears the second.
+  // Access events, for the valid accesses that the inlined check has not decided. Every listener hears one
+  // before any hears the next.
   virtual void accessing(Access&) {}
+  virtual void checked(const Access&) {}  // only if it acquires late
   virtual void stored(const Access&) {}
   virtual void fenced(Thread&, Order, Scope) {}
   // The asynchronous copy that this thread began at this site is about to land.

@@ -20,6 +20,7 @@ bool isAllMemory(Address address, std::uint32_t size) {
 std::optional<Fault> faultFor(Violation violation) {
   using enum Violation;
   if (violation == Misaligned) return Fault::MisalignedAddress;
+  if (violation == NotGlobal) return Fault::AddressSpace;
   if (violation == NotDeviceMemory || violation == ForeignShared || violation == ForeignLocal ||
       violation == ForeignDevice)
     return Fault::IllegalAddress;
@@ -116,6 +117,9 @@ Violation LoadStoreUnit::resolveGlobal(Access& access) {
 
 Violation LoadStoreUnit::resolve(Access& access) {
   const bool shared = access.site->variable != nullptr || kSharedPointers.holds(access.pointer);
+  if ((access.site->flags & kGlobalOnly) != 0 && (shared || isLocal(access.pointer)) &&
+      !access.thread->isGridConstant(access.pointer))
+    return Violation::NotGlobal;
   const Violation violation = shared                    ? resolveShared(access)
                               : isLocal(access.pointer) ? resolveLocal(access)
                                                         : resolveGlobal(access);
@@ -130,6 +134,7 @@ bool LoadStoreUnit::admit(Access& access) {
     return false;
   }
   launch_.tellOfAccess(&Listener::accessing, access);
+  if (access.acquiresLate) launch_.tellOfAccess(&Listener::checked, access);
   if (launch_.spec().has(kOrdersAnything) && access.stores()) launch_.tellOfAccess(&Listener::stored, access);
   if (launch_.observesAccesses()) trace(access);
   return true;
@@ -187,8 +192,11 @@ Bits LoadStoreUnit::atomic(const Site& site, Address pointer, Bits operand, Bits
   if (!admit(access)) return 0;
   std::uint64_t old = 0;
   std::memcpy(&old, access.bytes, site.size);
-  const std::uint64_t result = applyAtomic(site.op, site.type, old, operand, second);
-  if ((site.flags & kResultUnused) == 0) thread.observation = {dataAddress(access.address), result, thread.stamp};
+  const std::uint64_t result = applyAtomic(site.op, site.type, old, operand, second, !isShared(access.address));
+  const Address data = dataAddress(access.address);
+  LastUpdate& last = __heddle_running.lastUpdateNear(data);
+  if (site.op != AtomicOp::Load) last.note(data);
+  if ((site.flags & kResultUnused) == 0) thread.observation = {data, result, thread.stamp, last.count};
   if (result != old) {
     std::memcpy(access.bytes, &result, site.size);
     launch_.parking().noteChange(access.bytes, site.size);

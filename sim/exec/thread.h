@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "abi/address_space.h"
 #include "abi/running.h"
 #include "base/ids.h"
 
@@ -74,6 +75,13 @@ struct Cycle {
   const Site* loop = nullptr;
 };
 
+// The lanes that a thread has met since it last used an mbarrier, and the earliest of their times at the first meeting.
+// That use has been carried out before whatever they do next.
+struct Company {
+  std::uint32_t lanes = ~0U;
+  Time since = 0;
+};
+
 struct alignas(64) Thread : ThreadRegisters {
   Block* block = nullptr;
   std::uint32_t rank = 0;
@@ -86,8 +94,10 @@ struct alignas(64) Thread : ThreadRegisters {
   Meeting meeting;
   Polling polling;
   Cycle cycle;
-  std::vector<Local> locals;       // in the order of their indices
-  std::array<char, 88> padding{};  // see the assertion below
+  std::uint64_t commonOperand = 0;  // what all lanes must give to its next warp operation
+  std::vector<Local> locals;        // in the order of their indices
+  Company company;
+  std::array<char, 72 - sizeof(Company)> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }
   unsigned warp() const { return rank / kWarpSize; }
@@ -97,6 +107,10 @@ struct alignas(64) Thread : ThreadRegisters {
   std::uint64_t callPath() const { return calls != nullptr ? calls->path : 0; }
   // Null if the pointer's function has returned.
   const Local* localAt(Address pointer) const;
+  bool isGridConstant(Address pointer) const {
+    const Local* local = isLocal(pointer) ? localAt(pointer) : nullptr;
+    return local != nullptr && (local->declaration->flags & kGridConstant) != 0;
+  }
   bool canRun() const { return state <= ThreadState::Ready; }
 };
 

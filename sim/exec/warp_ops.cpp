@@ -61,6 +61,8 @@ void WarpOps::complete(Block& block, unsigned warp, std::uint32_t lanes) {
   const WarpOp op = party.first().op;
   computeCollective(party, origins_);
   Warp& state = block.warps[warp];
+  if ((state.aligned & lanes) != 0) launch_.tell(&Listener::alignedLanesMet, block, warp, lanes, state.needsAllLanes);
+  state.aligned &= ~lanes;
   state.waiting &= ~lanes;
   state.converging &= ~lanes;
   state.wantingAll &= ~lanes;
@@ -70,9 +72,18 @@ void WarpOps::complete(Block& block, unsigned warp, std::uint32_t lanes) {
     return launch_.barriers().arriveAtNamed(block, warp, lanes);
   if (op == WarpOp::Sync)
     launch_.tell(&Listener::lanesSynchronised, block, warp, party.first().mask & block.lanesOf(warp));
+  std::optional<Time> earliest;
   for (std::uint32_t left = lanes; left != 0;) {
     const unsigned lane = std::bit_width(left) - 1;
     left ^= 1U << lane;
+    Company& company = block.lane(warp, lane).company;
+    if (company.lanes == 0) {
+      forEachBit(earliest ? 0 : lanes, [&](unsigned other) {
+        earliest = std::min(earliest.value_or(kLastTime), block.lane(warp, other).time());
+      });
+      company.since = earliest.value_or(0);
+    }
+    company.lanes |= lanes;
     launch_.wake(block.lane(warp, lane), true);
   }
 }

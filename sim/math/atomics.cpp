@@ -24,8 +24,9 @@ std::uint64_t applyToBarrier(AtomicOp op, std::uint64_t old, std::uint64_t arriv
 
 }  // namespace
 
-std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64_t operand, std::uint64_t second) {
-  if (isBasicAtomic(op, type)) return applyBasicAtomic(op, type, old, operand, second);
+std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64_t operand, std::uint64_t second,
+                          bool flushes) {
+  if (isBasicAtomic(op, type)) return applyBasicAtomic(op, type, old, operand, second, flushes);
   if (op >= AtomicOp::BarrierInit) return applyToBarrier(op, old, operand, second);
   if (type == Type::F16x2 || type == Type::BF16x2) {
     const Type half = type == Type::F16x2 ? Type::F16 : Type::BF16;

@@ -4,6 +4,7 @@
 
 namespace heddle {
 
-std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64_t operand, std::uint64_t second);
+std::uint64_t applyAtomic(AtomicOp op, Type type, std::uint64_t old, std::uint64_t operand, std::uint64_t second,
+                          bool flushes = false);
 
 }  // namespace heddle

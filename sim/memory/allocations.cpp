@@ -67,7 +67,7 @@ Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint
   return &allocation;
 }
 
-void Allocations::release(Allocation& allocation) {
+void Allocations::wipe(Allocation& allocation) {
   const Address offset = windowOffset(allocation.base);
   if (allocation.size <= kSmall || allocation.kind == MemoryKind::Heap) {
     std::memset(bytesAt(allocation.base), 0, allocation.size);
@@ -80,12 +80,18 @@ void Allocations::release(Allocation& allocation) {
     const Address end = roundUp(offset + allocation.size, systemPage());
     allocation.size >= kHugePage ? mappings_.renew(begin, end) : mappings_.discard(begin, end);
   }
+  allocation.pages = decltype(allocation.pages)();
+  allocation.filled = false;
+}
+
+void Allocations::release(Allocation& allocation) {
+  const Address offset = windowOffset(allocation.base);
+  wipe(allocation);
   spent_.push_back(offset);
   used_[{allocation.kind, allocation.device}] -= allocation.size;
   if (registered_.erase(allocation.registered) != 0) publishRegisteredRange();
   allocation.freed = true;
   withPools_ -= std::exchange(allocation.pieces, nullptr) ? 1 : 0;
-  allocation.pages = decltype(allocation.pages)();
   lastHit_ = nullptr;
   freed_.insert(live_.extract(offset));
   freedOrder_.push_back(offset);

@@ -22,7 +22,7 @@ struct Allocation {
   bool freed = false;
   bool scoped = false;
   bool filled = false;  // one copy has set all of it, and no copy has brought unset bytes since
-  bool unborn = false;  // a stream is to allocate it, and has not come that far
+  bool unborn = false;  // a stream is to allocate it, and has not come that far; or a graph has freed it
   Stamp birth = 0;      // of the operation that did so
   std::uint32_t device = 0;
   std::shared_ptr<std::uint32_t> grants;  // if it is a pool's: a bit for each other device that may use it
@@ -68,6 +68,8 @@ class Allocations {
   // The bytes start as zeros. Returns null when the address space is used up.
   Allocation* allocate(std::uint64_t size, MemoryKind kind, std::uint64_t alignment = 512, std::uint32_t device = 0);
   void release(Allocation& allocation);
+  // Makes it as it was when it was new.
+  void wipe(Allocation& allocation);
   std::uint64_t bytesIn(MemoryKind kind, std::uint32_t device) { return used_[{kind, device}]; }
 
   // The live allocation that holds this byte.
@@ -76,6 +78,10 @@ class Allocations {
   // The allocation, live or lately freed, that a stray address most likely belongs to.
   const Allocation* nearest(Address address) const;
   const Allocation* registeredAround(Address hostAddress) const;
+  bool meetsRegistered(Range host) const {
+    const auto next = registered_.lower_bound(host.begin);
+    return registeredAround(host.begin) != nullptr || (next != registered_.end() && host.holds(next->first));
+  }
   // Where the cells of this address are: for registered memory, at its alias in the window.
   Address shadowed(Address address) const {
     const Allocation* registered = inWindow(address) ? nullptr : registeredAround(address);

@@ -11,6 +11,9 @@ struct SideOrders {
   // These have been carried out, though what they wrote may not be visible. A relaxed arrival at a barrier tells so
   // much.
   Clock executed;
+  // A GPU holds a warpgroup's warps together at a wgmma, though the manual does not promise it. Pipelines rely on that
+  // when one thread frees a stage for the next copy, so these reads precede an asynchronous write, and nothing else.
+  Clock heldAtWgmma;
   // A proxy fence has shown these to the async proxy.
   Clock proxiedShared;
   Clock proxiedGlobal;
@@ -62,7 +65,8 @@ struct Knowledge {
       side = other;
       return;
     }
-    for (const auto clock : {&SideOrders::executed, &SideOrders::proxiedShared, &SideOrders::proxiedGlobal})
+    for (const auto clock :
+         {&SideOrders::executed, &SideOrders::heldAtWgmma, &SideOrders::proxiedShared, &SideOrders::proxiedGlobal})
       (ownSide().*clock).join((*other).*clock);
   }
   bool isAllAcquired() const { return acquired.sharesAllWith(released); }

@@ -93,8 +93,9 @@ void Ordering::blockEnded(Block& block) {
   closeTimes(order, operations_.now());
   order.cluster.reset();
   if (!order.usesClocks) return;
-  order.usesClocks = order.learnt = false;
+  order.usesClocks = order.learnt = order.hasFenced = false;
   order.known = {};
+  order.fencing = {};
   order.seenStreams = {};
   order.threads.clear();
   order.releases.clear();
@@ -106,6 +107,13 @@ Ordering::ThreadOrder& Ordering::orderOf(const Thread& thread) {
   order.usesClocks = true;
   if (order.threads.size() <= thread.rank) order.threads.resize(thread.rank + 1);
   return order.threads[thread.rank];
+}
+
+const Released* Ordering::fencedFor(const Thread& thread) const {
+  const BlockOrder& block = blocks_[thread.block->seat];
+  const Released* own =
+      thread.rank < block.threads.size() ? block.threads[thread.rank].fencing.released.get() : nullptr;
+  return own != nullptr ? own : block.fencing.released.get();
 }
 
 // The block's next time.
@@ -130,6 +138,9 @@ void Ordering::barrierReleased(Block& block) {
   BlockOrder& order = blocks_[block.seat];
   order.exposedUpTo = block.epoch = after(block, order.latest);
   closeTimes(order, block.epoch);
+  if (std::exchange(order.hasFenced, false) || order.learnt) {
+    for (ThreadOrder& thread : order.threads) order.fencing.join(std::exchange(thread.fencing, {}));
+  }
   if (!order.learnt) return;
   setLearnt(block, false);
   for (ThreadOrder& thread : order.threads) order.known.join(std::exchange(thread.known, {}));
@@ -182,25 +193,41 @@ void Ordering::lanesSynchronised(Block& block, unsigned warp, std::uint32_t lane
     forEachBit(lanes, [&](unsigned lane) { own.lanes[lane] = known; });
     own.lastPartial = std::max(own.lastPartial, time);
   }
-  if (!order.learnt) return;
-  Knowledge pooled;
-  forEachBit(lanes, [&](unsigned lane) { pooled.join(orderOf(block.lane(warp, lane)).known); });
-  forEachBit(lanes, [&](unsigned lane) { orderOf(block.lane(warp, lane)).known = pooled; });
+  if (!order.learnt && !order.hasFenced) return;
+  Gathered pooled;
+  forEachBit(lanes, [&](unsigned lane) {
+    const ThreadOrder& one = orderOf(block.lane(warp, lane));
+    pooled.known.join(one.known);
+    pooled.fencing.join(one.fencing);
+  });
+  forEachBit(lanes, [&](unsigned lane) {
+    ThreadOrder& one = orderOf(block.lane(warp, lane));
+    one.known = pooled.known;
+    one.fencing = pooled.fencing;
+  });
 }
 
 void Ordering::namedBarrierReached(Block& block, unsigned warp, std::uint64_t number) {
   const std::uint32_t lanes = block.lanesOf(warp);
   lanesSynchronised(block, warp, lanes);
-  const Knowledge released = snapshot(block.lane(warp, std::countr_zero(lanes)), false);
-  blocks_[block.seat].namedBarriers[number].join(number >= kWarpgroupBarrier ? released.asExecuted() : released);
+  Thread& first = block.lane(warp, std::countr_zero(lanes));
+  const Knowledge released = snapshot(first, false);
+  Gathered& gathered = blocks_[block.seat].namedBarriers[number];
+  if (number >= kWarpgroupBarrier) return gathered.known.ownSide().heldAtWgmma.join(released.released);
+  gathered.known.join(released);
+  gathered.fencing.join(orderOf(first).fencing);
 }
 
 void Ordering::namedBarrierReleased(Block& block, std::uint32_t warps, std::uint64_t number) {
   BlockOrder& order = blocks_[block.seat];
-  const Knowledge released = std::move(order.namedBarriers.extract(number).mapped());
+  const Gathered gathered = std::move(order.namedBarriers.extract(number).mapped());
   setLearnt(block, true);
   forEachBit(warps, [&](unsigned warp) {
-    forEachBit(block.warps[warp].live, [&](unsigned lane) { orderOf(block.lane(warp, lane)).known.join(released); });
+    forEachBit(block.warps[warp].live, [&](unsigned lane) {
+      ThreadOrder& one = orderOf(block.lane(warp, lane));
+      one.known.join(gathered.known);
+      if (number < kWarpgroupBarrier) one.fencing = gathered.fencing;
+    });
   });
 }
 
@@ -238,20 +265,24 @@ Knowledge Ordering::snapshot(Thread& thread, bool withOwnTime) {
 
 void Ordering::fenced(Thread& thread, Order order, Scope scope) {
   ThreadOrder& own = orderOf(thread);
-  if (acquires(order) && own.seen) {
+  BlockOrder& block = blocks_[thread.block->seat];
+  if (acquires(order) && (own.fencing.seen || block.fencing.seen)) {
     for (const Scope from : {Scope::Block, Scope::Cluster, Scope::Device, Scope::System}) {
-      if (Knowledge& seen = own.seen->within(from); from <= scope && !seen.empty())
-        own.known.join(std::exchange(seen, {}));
+      for (Released* seen : {own.fencing.seen.get(), block.fencing.seen.get()}) {
+        if (from <= scope && seen != nullptr && !seen->within(from).empty()) own.known.join(seen->within(from));
+      }
     }
     setLearnt(*thread.block, true);
-    if (own.seen->toCluster.empty() && own.seen->toDevice.empty() && own.seen->toSystem.empty()) own.seen.reset();
+    if (own.fencing.seen && scope >= Scope::Device && own.fencing.seen->toSystem.empty()) own.fencing.seen.reset();
   }
   if (!releases(order)) return;
-  if (!own.released) own.released = std::make_unique<Released>();
-  own.released->toBlock = snapshot(thread, true);
-  if (scope != Scope::Block && hasPeers_) own.released->toCluster = own.released->toBlock;
-  if (scope >= Scope::Device) own.released->toDevice = own.released->toBlock;
-  if (scope == Scope::System) own.released->toSystem = own.released->toBlock;
+  block.hasFenced = true;
+  if (!own.fencing.released) own.fencing.released = block.fencing.released;
+  Released& released = Fencing::own(own.fencing.released);
+  released.toBlock = snapshot(thread, true);
+  if (scope != Scope::Block && hasPeers_) released.toCluster = released.toBlock;
+  if (scope >= Scope::Device) released.toDevice = released.toBlock;
+  if (scope == Scope::System) released.toSystem = released.toBlock;
 }
 
 void Ordering::learn(const Thread& thread, const Knowledge& known) {
@@ -265,8 +296,7 @@ void Ordering::take(const Access& access, const Knowledge& released, Scope scope
   if (acquires(access.site->order) && access.site->scope >= scope) return learn(thread, released);
   ThreadOrder& own = orderOf(thread);
   setLearnt(*thread.block, true);
-  if (!own.seen) own.seen = std::make_unique<Released>();
-  own.seen->within(scope).join(released);
+  Fencing::own(own.fencing.seen).within(scope).join(released);
   own.known.released.join(released.released);
   blocks_[thread.block->seat].seenStreams.join(released.streams);
 }
@@ -283,10 +313,17 @@ void Ordering::hear(const Access& access, const Operation& setter) {
 
 void Ordering::accessing(Access& access) {
   if (!access.canAcquire()) return;
-  const Address address = dataAddress(access.address);
-  const auto found = releases_.words.find(address);
+  const auto found = releases_.words.find(dataAddress(access.address));
   if (found == releases_.words.end()) return;
-  const Releases::Word& word = found->second;
+  // What an mbarrier itself passes on cannot show that it was initialised in time.
+  access.acquiresLate = found->second.init != 0 && !comesAfter(found->second.init, *access.thread);
+  if (!access.acquiresLate) acquire(access, found->second);
+}
+
+void Ordering::checked(const Access& access) { acquire(access, releases_.words.at(dataAddress(access.address))); }
+
+void Ordering::acquire(const Access& access, const Releases::Word& word) {
+  const Address address = dataAddress(access.address);
   const bool isOwn = word.launch == operation_.serial;
   if (operation_.device < word.toDevices.size()) {
     take(access, word.toDevices[operation_.device].knowledge, Scope::Device);
@@ -316,14 +353,16 @@ Released Ordering::releasedAt(const Thread& thread, Address address) const {
 void Ordering::stored(const Access& access) {
   if (isLocal(access.address)) return;
   if (!access.updates() && !releases_.words.empty()) releases_.words.erase(dataAddress(access.address));
-  if (access.isStrong()) publish(*access.thread, access.address, access.site->order, access.site->scope);
+  const Site& site = *access.site;
+  if (site.initialisesBarrier()) return void(releases_.words[dataAddress(access.address)].init = access.thread->stamp);
+  if (access.isAtomic() && site.op >= AtomicOp::BarrierInit)
+    return publish(*access.thread, access.address, site.order, site.scope);
+  if (access.isStrong()) carryRelease(access);
 }
 
 Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {
-  const BlockOrder& block = blocks_[thread.block->seat];
-  Released released;
-  if (thread.rank < block.threads.size() && block.threads[thread.rank].released)
-    released = *block.threads[thread.rank].released;
+  const Released* fenced = fencedFor(thread);
+  Released released = fenced != nullptr ? *fenced : Released{};
   if (releases(order)) {
     released.toBlock = released.toDevice = snapshot(thread, true);
     if (hasPeers_) released.toCluster = released.toBlock;
@@ -336,14 +375,32 @@ Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {
 }
 
 void Ordering::publish(Thread& thread, Address address, Order order, Scope scope) {
-  const BlockOrder& block = blocks_[thread.block->seat];
-  const Released* fenced = thread.rank < block.threads.size() ? block.threads[thread.rank].released.get() : nullptr;
+  const Released* fenced = fencedFor(thread);
   scope = reachAt(address, scope);
   if (releases(order) || (fenced != nullptr && scope < Scope::Device)) {
     add(thread, address, releaseOf(thread, order, scope));
   } else if (fenced != nullptr) {
     add(thread, address, *fenced);
   }
+}
+
+void Ordering::carryRelease(const Access& access) {
+  constexpr std::size_t kMostWords = 8;
+  Thread& thread = *access.thread;
+  const Site& site = *access.site;
+  const Address data = dataAddress(access.address);
+  const Scope scope = reachAt(access.address, site.scope);
+  if (!releases(site.order) && thread.rank >= blocks_[thread.block->seat].threads.size())
+    return publish(thread, access.address, site.order, scope);
+  auto& last = orderOf(thread).lastReleases;
+  const auto own = std::ranges::find(last, data, &std::pair<Address, Released>::first);
+  if (releases(site.order)) {
+    if (own != last.end() || last.size() == kMostWords) last.erase(own != last.end() ? own : last.begin());
+    return add(thread, access.address, last.emplace_back(data, releaseOf(thread, site.order, scope)).second);
+  }
+  if (own != last.end())
+    add(thread, access.address, scope >= Scope::Device ? own->second : Released{own->second.toBlock});
+  publish(thread, access.address, site.order, scope);
 }
 
 void Ordering::add(const Thread& thread, Address address, const Released& released) {
@@ -404,11 +461,14 @@ Relation Ordering::relation(Stamp earlier, const Thread& thread) const {
 
 // That is why the last block to draw a ticket may reset the counter with a plain store.
 bool Ordering::hasObserved(const Access& access) const {
+  const Address data = dataAddress(access.address);
+  const LastUpdate& last = __heddle_running.lastUpdateNear(data);
+  // The value cannot tell of an update that has left it as it was, and a store would race with that one.
   return std::ranges::any_of(access.thread->block->threads, [&](const Thread& thread) {
     const Observation& seen = thread.observation;
-    const Time time = timeOf(seen.stamp);
-    return seen.address == dataAddress(access.address) && time >= operations_.floor() &&
-           access.size <= sizeof seen.value && std::memcmp(access.bytes, &seen.value, access.size) == 0 &&
+    return seen.address == data && timeOf(seen.stamp) >= operations_.floor() &&
+           !(access.stores() && last.isKnownToFollow(seen)) && access.size <= sizeof seen.value &&
+           std::memcmp(access.bytes, &seen.value, access.size) == 0 &&
            relation(seen.stamp, *access.thread) == Relation::Ordered;
   });
 }

@@ -47,6 +47,7 @@ class Ordering : public Listener {
   void namedBarrierReached(Block& block, unsigned warp, std::uint64_t number) override;
   void namedBarrierReleased(Block& block, std::uint32_t warps, std::uint64_t number) override;
   void accessing(Access& access) override;
+  void checked(const Access& access) override;
   void stored(const Access& access) override;
   void fenced(Thread& thread, Order order, Scope scope) override;
 
@@ -68,8 +69,9 @@ class Ordering : public Listener {
   // The rest is for launches that share widely, and is in wide_ordering.cpp.
   Channels& channels() { return channels_; }
   void fenceProxy(Thread& thread, bool shared, bool global);
-  // These two take what `relation` takes. The second is true of all but this launch's own threads' accesses.
+  // These three take what `relation` takes. The last is true of all but this launch's own threads' accesses.
   bool hasExecuted(Stamp earlier, const Thread& thread) const;
+  bool isHeldAtWgmma(Stamp earlier, const Thread& thread) const;
   bool isProxied(Stamp earlier, const Thread& thread, bool shared) const;
   // By a release, acquired or not, or by execution. The access may be settled.
   bool comesAfter(Stamp earlier, const Thread& thread, bool executedWillDo = true) const;
@@ -78,9 +80,15 @@ class Ordering : public Listener {
  protected:
   struct ThreadOrder {
     Knowledge known;
-    std::unique_ptr<Released> released;  // as of its last fence
-    std::unique_ptr<Released> seen;      // through relaxed reads, for its next fence of each scope to acquire
+    Fencing fencing;
+    std::vector<std::pair<Address, Released>>
+        lastReleases;  // its own later store to such a word carries the release on
   };
+  struct Gathered {
+    Knowledge known;
+    Fencing fencing;
+  };
+
   struct WarpOrder {
     Time floor = 0;  // of the last synchronisation of all its lanes
     Time lastPartial = 0;
@@ -96,17 +104,21 @@ class Ordering : public Listener {
     Time latest = 0;
     Time exposedUpTo = 0;
     bool usesClocks = false;
-    bool learnt = false;  // some thread knows more than the block
+    bool learnt = false;     // some thread knows more than the block
+    bool hasFenced = false;  // some thread, since the last barrier
     Knowledge known;
+    Fencing fencing;    // of all its threads, before that barrier
     Clock seenStreams;  // by any of its threads, acquired or not
     std::vector<ThreadOrder> threads;
     std::vector<WarpOrder> warps;
     std::unordered_map<Address, ReleaseSequence> releases;
-    std::unordered_map<std::uint64_t, Knowledge> namedBarriers;
+    std::unordered_map<std::uint64_t, Gathered> namedBarriers;
     std::shared_ptr<ClusterOrder> cluster;  // if the launch has clusters
   };
 
   ThreadOrder& orderOf(const Thread& thread);
+  // What fences have made ready for the thread's next strong store to release. It may be null.
+  const Released* fencedFor(const Thread& thread) const;
   Time after(const Block& block, Time time);
   void closeTimes(BlockOrder& order, Time bound);
   void setLearnt(Block& block, bool learnt);
@@ -123,9 +135,12 @@ class Ordering : public Listener {
   }
   // What a strong store of this order and scope would release.
   Released releaseOf(Thread& thread, Order order, Scope scope);
+  // Publishes a strong store, with what its thread has released through the same word before.
+  void carryRelease(const Access& access);
   void add(const Thread& thread, Address address, const Released& released);
   // What the word's newest store gives to this thread.
   Released releasedAt(const Thread& thread, Address address) const;
+  void acquire(const Access& access, const Releases::Word& word);
   // The access reads what was released to those within this scope.
   void take(const Access& access, const Knowledge& released, Scope scope);
   Time knownOfLane(const Thread& thread, unsigned lane) const;

@@ -40,9 +40,31 @@ struct Released {
   }
 };
 
+// The halves of release and acquire patterns that a thread has begun. A barrier hands them on, so that one thread may
+// fence and another set the flag, or one read the flag and another fence.
+struct Fencing {
+  using Part = std::shared_ptr<Released>;  // its holders share it until one changes it
+
+  Part released;  // as of the last fence
+  Part seen;      // through relaxed reads, for the next fence of each scope to acquire
+
+  static Released& own(Part& part) {
+    if (part.use_count() != 1) part = std::make_shared<Released>(part ? *part : Released{});
+    return *part;
+  }
+
+  void join(const Fencing& other) {
+    for (const auto part : {&Fencing::released, &Fencing::seen}) {
+      if (!(this->*part)) this->*part = other.*part;
+      if (other.*part && other.*part != this->*part) own(this->*part).join(*(other.*part));
+    }
+  }
+};
+
 struct Releases {
   struct Word {
     std::uint32_t launch = 0;  // the serial of the one operation that has released here, or 0 for several
+    Stamp init = 0;            // of an mbarrier
     ReleaseSequence toSystem;
     std::vector<ReleaseSequence> toDevices;
   };

@@ -27,6 +27,7 @@ constexpr bool isBlockScoped(Use use) { return use >= Use::BlockRead; }
 // Volatile matters only where a loop may poll it. Every scope includes the whole block, so in shared memory all are
 // alike.
 constexpr Use useOf(const Site& site, bool launchPolls, bool shared) {
+  if (site.initialisesBarrier()) return Use::Write;
   if (site.action == Action::Atomic) {
     const bool narrow = site.scope < Scope::Device && !shared;
     if (site.op == AtomicOp::Load) return narrow ? Use::BlockRead : Use::AtomicRead;

@@ -21,7 +21,8 @@ std::uint64_t valueAt(const void* bytes, std::uint32_t size) {
 std::uint64_t valueStored(const Access& access, std::uint64_t old) {
   if (!access.isAtomic()) return valueAt(access.operands, access.size);
   const auto* operands = static_cast<const Bits*>(access.operands);
-  const std::uint64_t result = applyAtomic(access.site->op, access.site->type, old, operands[0], operands[1]);
+  const std::uint64_t result =
+      applyAtomic(access.site->op, access.site->type, old, operands[0], operands[1], !isShared(access.address));
   return valueAt(&result, access.size);
 }
 
@@ -237,7 +238,7 @@ void WeakOrdering::fenced(Thread& thread, Order order, Scope scope) {
     fencedStreams_.join(earlier->streams);
   }
   Ordering::fenced(thread, order, scope);
-  const Knowledge& own = orderOf(thread).released->toBlock;
+  const Knowledge& own = fencedFor(thread)->toBlock;
   for (FenceOrder* later : within) {
     later->threads.join(own.acquired);
     later->threads.join(own.fenced);

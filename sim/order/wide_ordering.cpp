@@ -9,7 +9,7 @@ void Ordering::clusterReached(Thread& thread, bool releases, bool isLast) {
     cluster.arrivals.add(snapshot(thread));
   } else {
     Knowledge known = snapshot(thread).asExecuted();
-    if (const auto& fenced = orderOf(thread).released) known.join(hasPeers_ ? fenced->toCluster : fenced->toBlock);
+    if (const Released* fenced = fencedFor(thread)) known.join(hasPeers_ ? fenced->toCluster : fenced->toBlock);
     cluster.arrivals.add(known);
   }
   if (isLast) cluster.passed = cluster.arrivals.knowledge;
@@ -35,6 +35,10 @@ bool Ordering::sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread
 
 bool Ordering::hasExecuted(Stamp earlier, const Thread& thread) const {
   return sideCovers(&SideOrders::executed, earlier, thread);
+}
+
+bool Ordering::isHeldAtWgmma(Stamp earlier, const Thread& thread) const {
+  return sideCovers(&SideOrders::heldAtWgmma, earlier, thread);
 }
 
 bool Ordering::isProxied(Stamp earlier, const Thread& thread, bool shared) const {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +37,12 @@ Descendants::~Descendants() {
 void Descendants::join() {
   moveOutOfTheWay(std::exchange(ends_[1], -1));
   close(std::exchange(ends_[0], -1));
+}
+
+bool Descendants::haveEnded() {
+  if (ends_[1] >= 0) close(std::exchange(ends_[1], -1));
+  pollfd end{ends_[0], POLLIN, 0};
+  return poll(&end, 1, 0) > 0;
 }
 
 bool Descendants::await() {

@@ -27,6 +27,7 @@ class Descendants {
   void join();
   // In the parent. False if a signal came first.
   bool await();
+  bool haveEnded();
 
  private:
   std::array<int, 2> ends_{-1, -1};

@@ -4,8 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "base/command.h"
 #include "base/descriptors.h"
+#include "process/relatives.h"
 #include "report/formats.h"
 #include "search/wire.h"
 
@@ -18,6 +21,22 @@ std::string identityOfStderr() {
   return fmt::format("{} {}", status.st_dev, status.st_ino);
 }
 
+constexpr const char* kBriefingName = "heddle-briefing";
+
+// A process with an environment of its own is still one of the command's.
+std::string briefingOfAncestor() {
+  for (const pid_t ancestor : ancestors()) {
+    const std::filesystem::path folder = fmt::format("/proc/{}", ancestor);
+    std::string name;
+    if (!(std::ifstream(folder / "comm") >> name) || name != kLauncher) continue;
+    std::error_code ignored;
+    for (const auto& file : std::filesystem::directory_iterator(folder / "fd", ignored)) {
+      if (read_symlink(file.path(), ignored).string().find(kBriefingName) != std::string::npos) return file.path();
+    }
+  }
+  return {};
+}
+
 void putFirst(const char* variable, const std::string& folder) {
   const char* others = std::getenv(variable);
   setenv(variable, (others != nullptr && *others != 0 ? folder + ':' + others : folder).c_str(), 1);
@@ -26,8 +45,9 @@ void putFirst(const char* variable, const std::string& folder) {
 }  // namespace
 
 std::optional<Briefing> Briefing::find() {
-  const char* path = std::getenv(kBriefingVariable);
-  if (path == nullptr || access(path, R_OK) != 0) return std::nullopt;
+  const char* named = std::getenv(kBriefingVariable);
+  const std::string path = named != nullptr ? named : briefingOfAncestor();
+  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
   const auto parts = unpack<Words>(readFile(path));
   return Briefing{parts.at(0), {parts.begin() + 5, parts.end()}, parts.at(1), parts.at(2),
                   parts.at(3), unpack<Request>(parts.at(4))};
@@ -37,7 +57,7 @@ bool Briefing::sharesStderr() const { return errors == identityOfStderr(); }
 
 int runCommand(const std::string& options, const Words& command, const Journal& journal, const Request& request) {
   // A command may close the descriptors that it inherits, so it opens these by their paths.
-  const int file = scratchFile();
+  const int file = scratchFile(kBriefingName);
   const Words parts{options, std::filesystem::current_path(), journal.path(), identityOfStderr(), pack(request)};
   checked(writeAll(file, pack(parts + command)) ? 0 : -1, "brief the command");
   setenv(kBriefingVariable, pathOf(file).c_str(), 1);
@@ -45,7 +65,11 @@ int runCommand(const std::string& options, const Words& command, const Journal& 
   putFirst("PYTHONPATH", fmt::format("{0}/heddle/_site:{0}", privateFile("python").string()));
   // So that sets, and with them the order of launches, are the same in every run.
   setenv("PYTHONHASHSEED", "0", 0);
-  return runInForeground(command);
+  adoptOrphans();
+  const int status = runInForeground(command);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_DFL);
+  awaitBackground();
+  return status;
 }
 
 void passOutwards(const Report& report) {

@@ -20,7 +20,8 @@ struct Briefing {
   Request request;
 };
 
-// Starts the command with heddle's libraries and its Python package first, and returns its status.
+// Starts the command with heddle's libraries and its Python package first, and returns its status once what it has
+// left in the background has ended too.
 int runCommand(const std::string& options, const Words& command, const Journal& journal, const Request& request);
 
 // A run that has a report of its own, within a command, adds it to the command's.

@@ -109,7 +109,7 @@ Request serveRuns(int socket, const Holdings& atStart) {
     while (!descendants.await()) {
     }
     forksOwed = inPlace ? std::uint64_t{1} << std::min<std::uint64_t>(2 * failures++, 32) : forksOwed - 1;
-    if (child < 0 || !sendMessage(socket, inPlace ? kAskAgain : std::to_string(endingOf(status)))) break;
+    if (child < 0 || !sendMessage(socket, inPlace ? kAskAgain : std::to_string(endingOf(status)) + kWasForked)) break;
   }
   leave(0);
 }

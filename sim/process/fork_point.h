@@ -18,6 +18,8 @@ struct Holdings {
 
 // The answer for a run that was given up. What it has written is void.
 inline constexpr const char* kAskAgain = "again";
+// It follows the Ending of a run that had a process of its own.
+inline constexpr const char* kWasForked = " forked";
 
 // It says an empty message when it is ready, and then answers each request with an Ending. Returns only in a run.
 Request serveRuns(int socket, const Holdings& atStart);

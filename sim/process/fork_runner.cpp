@@ -11,9 +11,11 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "base/digest.h"
 #include "base/programs.h"
 #include "process/fork_point.h"
 #include "process/host_addresses.h"
+#include "process/relatives.h"
 #include "process/signals.h"
 #include "search/wire.h"
 
@@ -36,6 +38,12 @@ struct Ticks {
     setitimer(ITIMER_REAL, &timer, nullptr);
   }
 };
+
+std::uint64_t digestOf(const RunResult& result) {
+  std::uint64_t digest = mixText(result.exit, result.output);
+  for (const Finding& finding : result.findings) digest = mix(digest, static_cast<unsigned>(finding.kind));
+  return digest;
+}
 
 bool isTooLong(int output) {
   struct stat status{};
@@ -106,7 +114,7 @@ std::optional<Ending> ForkRunner::runChild(int output) {
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) checked(-1, "wait for a run");
     stopped = stopped || mustStop(output);
-    if (stopped) kill(child, SIGKILL);
+    if (stopped) endFamily(child);
   }
   // A signal to the whole group ends the child too, and that is no failure of the program's.
   stopped = stopped || (interrupted != 0 && WIFSIGNALED(status));
@@ -215,11 +223,13 @@ std::optional<RunResult> ForkRunner::runFromForkPoint() {
     return soFar;
   }
   RunResult result = resultOf(*point.journal, point.output, std::stoi(*answer), began);
+  const std::uint64_t outcome = answer->ends_with(kWasForked) ? digestOf(result) : result.exit;
   point.rewind();
-  // A run may have used up what the set-up left outside the process, such as a file.
-  if (++point.runs != 2 && !point.confirmedExits.insert(result.exit).second) return result;
+  // A run may have used or changed what the set-up left outside the process, such as a file, so each new outcome is
+  // tried from the start. One that was rewound in place has opened nothing.
+  if (++point.runs != 2 && !point.confirmed.insert(outcome).second) return result;
   RunResult whole = runFromStart();
-  if (whole.exit != result.exit || whole.steps != result.steps) endForkPoint();
+  if (digestOf(whole) != digestOf(result) || whole.steps != result.steps) endForkPoint();
   return whole;
 }
 

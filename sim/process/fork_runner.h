@@ -48,7 +48,7 @@ class ForkRunner : public Runner {
     off_t outputMark = 0;
     Journal::Mark journalMark;
     unsigned runs = 0;
-    std::set<int> confirmedExits{0};
+    std::set<std::uint64_t> confirmed{0};
   };
 
   RunResult runFromStart();

@@ -30,9 +30,13 @@ std::function<void(const Report&)>& observer() {
   return only;
 }
 
+// As `observer` is, it is set before main().
+std::uint64_t (*seedOfProperty)() = nullptr;
+
 Identity testIdentity() {
   return {test.isForeign ? 0 : session().invocation().identity.program,
-          static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput)};
+          static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput),
+          seedOfProperty != nullptr ? seedOfProperty() : 0};
 }
 
 bool isStrict() { return session().invocation().options.strict; }
@@ -195,14 +199,19 @@ std::optional<Report> followToken(const Body& body) {
 
 Report run(const Schedule& schedule, const Body& body) {
   if (!schedule.replay.empty()) return observed(replay(tokenForThisTest(schedule.replay), body));
-  // A property tries other inputs too, for which the token promises nothing.
-  if (std::optional<Report> replayed = followToken(body))
-    return replayed->refusal.clear(), observed(std::move(*replayed));
   Machine machine = machineFor(schedule);
   machine.engine = static_cast<std::uint32_t>(schedule.engine);
   if (machine.engine != kScalar && (schedule.seed || machine.needsScalarEngine()))
     throw BadInput("the wide engine cannot go with a seed, lockstep warps or weak memory");
-  return observed(runOnce(schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine}, body));
+  const Plan plan = schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine};
+  // With its seed, a property must come to its input by the same runs. It tries others too, for which a token promises
+  // nothing.
+  const Token* token = tokenOfProgram();
+  if (token != nullptr && (token->identity.seed == 0 || token->plan == plan || token->plan.strategy == kScript)) {
+    Report replayed = followToken(body).value();
+    return replayed.refusal.clear(), observed(std::move(replayed));
+  }
+  return observed(runOnce(plan, body));
 }
 
 Report explore(const Search& search, const Body& body) {
@@ -306,6 +315,12 @@ void record(const Report& report) {
 }
 
 void observe(std::function<void(const Report&)> observer) { heddle::observer() = std::move(observer); }
+
+std::uint64_t shareSeeds(std::uint64_t (*current)()) {
+  seedOfProperty = current;
+  const std::optional<Token>& token = session().invocation().testToken;
+  return token ? token->identity.seed : 0;
+}
 
 void suspect(const Report& report) {
   if (fails(report, isStrict())) test.suspect = report;

@@ -57,6 +57,7 @@ void Session::start(int count, char** arguments) {
     refuseTo(std::atoi(words[1].c_str()));  // NOLINT(cert-err34-c)
   }
   installSignalHandlers();
+  if (options.timeLimit > 0) answerLastCall();
   pthread_atfork(nullptr, nullptr, [] { session().forked(); });
 }
 
@@ -90,6 +91,7 @@ void Session::beginRun(const Request& request) {
 }
 
 int Session::runCommand(const Words& command) try {
+  if (invocation_.options.timeLimit > 0) setenv("PYTHONUNBUFFERED", "1", 0);
   const int status = heddle::runCommand(invocation_.given, command, *orders_.journal, orders_.request);
   const Journal::Contents soFar = orders_.journal->read();
   const std::string idle = "'" + command.front() + "' launched no kernel, so nothing was checked";

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <iostream>
+
 #include "api/api.h"
 #include "engine/host_access.h"
+#include "process/relatives.h"
 #include "process/session.h"
 
 namespace heddle {
@@ -54,6 +57,18 @@ void onSignal(int signal, siginfo_t* details, void* context) {
 }
 
 }  // namespace
+
+void answerLastCall() {
+  struct sigaction action{};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int /*signal*/) {
+    programsDevice().flushOutput();
+    std::cout.flush();
+    std::fflush(nullptr);
+    std::raise(SIGSTOP);
+  };
+  __sigaction(lastCallSignal(), &action, nullptr);
+}
 
 void installSignalHandlers() {
   static std::array<char, 1 << 18> stack;

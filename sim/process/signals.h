@@ -11,6 +11,8 @@ extern "C" int __sigaction(int signal, const struct sigaction* action, struct si
 namespace heddle {
 
 void installSignalHandlers();
+// For a run that has a time limit.
+void answerLastCall();
 
 // Holds a signal off for as long as it lives, and then drops it if it has come.
 class BlockedSignal {

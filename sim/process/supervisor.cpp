@@ -13,6 +13,7 @@
 #include "base/descriptors.h"
 #include "base/refusal.h"
 #include "process/progress.h"
+#include "process/relatives.h"
 #include "process/signals.h"
 #include "process/worker_pool.h"
 #include "search/search.h"
@@ -53,22 +54,23 @@ unsigned columnsOfTerminal() {
 }
 
 // Shows the run's progress until it ends. Returns how it did, and whether that was for the time limit.
-std::pair<Ending, bool> watch(pid_t child, Gauge& gauge, double timeLimit) {
+std::pair<Ending, bool> watch(pid_t child, Descendants& forks, Gauge& gauge, double timeLimit) {
   constexpr timespec kTick{0, 100'000'000};
   const BlockedSignal ended(SIGCHLD);
   const auto began = std::chrono::steady_clock::now();
   ProgressLine progress(gauge, columnsOfTerminal());
   bool isLate = false;
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  for (bool isOver = false; !isLate;) {
+    isOver = isOver || waitpid(child, &status, WNOHANG) != 0;
+    if (isOver && (timeLimit <= 0 || WIFSIGNALED(status) || forks.haveEnded())) break;
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     printToStderr(progress.at(seconds));
     isLate = timeLimit > 0 && seconds > timeLimit;
-    if (isLate) kill(child, SIGKILL);
-    ended.await(kTick);
+    isLate ? endFamily(getpid()) : void(ended.await(kTick));
   }
   gauge.rest();
-  return {endingOf(status), isLate && endingOf(status) == -SIGKILL};
+  return {isLate ? -SIGKILL : endingOf(status), isLate};
 }
 
 }  // namespace
@@ -115,6 +117,7 @@ void superviseRun(Invocation& invocation, const Journal& journal) {
   sigemptyset(&passed);
   for (const int signal : kPassedOn) sigaddset(&passed, signal);
   sigprocmask(SIG_BLOCK, &passed, &before);
+  if (invocation.options.timeLimit > 0) adoptOrphans();
   const auto ownChildren = std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = checked(fork(), "start the program");
   supervised = child;
@@ -132,7 +135,7 @@ void superviseRun(Invocation& invocation, const Journal& journal) {
   std::signal(SIGPIPE, SIG_IGN);
   sigprocmask(SIG_SETMASK, &before, nullptr);
 
-  const auto [ending, isLate] = watch(child, journal.gauge(), invocation.options.timeLimit);
+  const auto [ending, isLate] = watch(child, descendants, journal.gauge(), invocation.options.timeLimit);
   supervised = 0;
   if (ending >= 0) descendants.await();
   if (const std::optional<int> verdict = reportRun(invocation, journal, ending, isLate)) leave(*verdict);

@@ -58,8 +58,9 @@ unsigned takeVersion(std::string_view& text) {
   const std::size_t dash = text.find_first_not_of("0123456789", 1);
   if (!text.starts_with('h') || dash < 2 || dash == std::string_view::npos || text[dash] != '-') damaged();
   const std::string_view version = text.substr(1, dash - 1);
-  if (version != "1" && version != "2" && version != "3")
-    throw BadInput(fmt::format("the replay token has version {}, and this heddle reads only versions 1 to 3", version));
+  if (version != "1" && version != "3" && version != "4")
+    throw BadInput(
+        fmt::format("the replay token has version {}, and this heddle reads only versions 1, 3 and 4", version));
   text.remove_prefix(dash + 1);
   return version[0] - '0';
 }
@@ -75,9 +76,12 @@ std::string encode(const Token& token) {
     unusual |= bit;
     if constexpr (!std::is_same_v<T, bool>) values.push_back(value);
   });
-  const Numbers head{token.identity.program, token.identity.input,
-                     token.goal ? static_cast<unsigned>(*token.goal) + 1 : 0, unusual,
-                     static_cast<std::uint64_t>(token.plan.strategy)};
+  const Numbers head{token.identity.program,
+                     token.identity.input,
+                     token.goal ? static_cast<unsigned>(*token.goal) + 1 : 0,
+                     unusual,
+                     static_cast<std::uint64_t>(token.plan.strategy),
+                     token.identity.seed};
   std::string body;
   for (const Numbers* numbers : {&head, &std::as_const(values), &token.plan.numbers}) {
     for (const std::uint64_t number : *numbers) write(body, number);
@@ -97,6 +101,7 @@ Token decodeToken(std::string_view text) {
   if (goal != 0) token.goal = static_cast<Kind>(goal - 1);
   auto unusual = read<std::uint64_t>(body);
   token.plan.strategy = StrategyId{read<std::uint8_t>(body)};
+  if (token.version >= 4) token.identity.seed = read<std::uint64_t>(body);
   forEachOption(token.plan.machine, [&]<class T>(T& value, T usual, std::uint64_t bit) {
     if ((std::exchange(unusual, unusual & ~bit) & bit) == 0) return;
     if constexpr (std::is_same_v<T, bool>) {
@@ -105,7 +110,8 @@ Token decodeToken(std::string_view text) {
       value = read<T>(body);
     }
   });
-  if (token.version < 3) token.plan.machine.overlap = kOverlapIfStalled;
+  if (token.version == 1) token.plan.machine.overlap = kOverlapIfStalled;
+  if (token.version < 4) token.plan.machine.meetsAtCommit = true;
   while (!body.empty()) token.plan.numbers.push_back(read<std::uint64_t>(body));
   if (goal > kKindCount || unusual != 0 || !token.plan.machine.isValid() || !makeScheduler(token.plan))
     throw BadInput("the replay token names a schedule that this heddle does not know; it may be from a later one");

@@ -13,12 +13,13 @@ struct Identity {
   std::uint32_t program = 0;
   std::uint16_t input = 0;  // the arguments, or the name of the test
 
+  std::uint64_t seed = 0;  // from which a property draws its inputs
   friend bool operator==(const Identity&, const Identity&) = default;
 };
 
 // Inputs from here up name tests, and those below are arguments.
 inline constexpr std::uint16_t kFirstTestInput = 1 << 15;
-inline constexpr unsigned kTokenVersion = 3;
+inline constexpr unsigned kTokenVersion = 4;
 
 struct Token {
   Plan plan;

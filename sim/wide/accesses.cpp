@@ -84,8 +84,8 @@ void fillLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, Address frame)
 // The bytes land at once, with tags that no access follows until the copy has been waited for.
 void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size) {
   const std::uint32_t empty = lanes & where(load(me.operands[4]) == 0);
-  if ((lanes & ~empty & where(load(me.operands[4]) < static_cast<std::uint32_t>(size))) != 0 || size > 16 ||
-      !std::has_single_bit(size))
+  if ((lanes & ~empty & where(load(me.operands[4]) != static_cast<std::uint32_t>(size))) != 0 || size > 16 ||
+      size < 4 || !std::has_single_bit(size))
     me.worker->leave(Reason::Feature);
   const std::array to{me.operands[0], me.operands[1]};
   word.alignmentLog = std::countr_zero(size);

@@ -228,8 +228,10 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {
     apply([&](std::uint32_t old, unsigned lane) { return old == me.operands[0][lane] ? me.operands[2][lane] : old; });
   } else {
+    const bool isGlobal = portOf(me, word).region->allocation != nullptr;
     apply([&](std::uint64_t old, unsigned lane) {
-      return applyAtomic(site.op, site.type, old, joined(&me.operands[0], lane), joined(&me.operands[2], lane));
+      return applyAtomic(site.op, site.type, old, joined(&me.operands[0], lane), joined(&me.operands[2], lane),
+                         isGlobal);
     });
   }
   if (changes != 0) me.polls = 0;

@@ -68,6 +68,11 @@ void Attempt::markForeign(Sheet& sheet, Arena& arena) const {
   }
 }
 
+bool Attempt::agreesOnAtomics(Address start, unsigned size) {
+  const std::lock_guard guard(lock_);
+  return atomicSizes_.try_emplace(start, size).first->second == size;
+}
+
 bool Attempt::open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena) {
   std::unique_lock locked(lock_);
   OpenPage*& open = region.opened[number];

@@ -56,6 +56,8 @@ class Attempt {
   bool overlaps() const { return isShared() && stride_ == 1 && !care.inTurn; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address, Arena& arena);
+  // Whether all atomics on the variable or the allocation that starts here have had this size.
+  bool agreesOnAtomics(Address start, unsigned size);
   // False if the page cannot leave its cells.
   bool open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena);
   static void save(Sheet& sheet, Arena& arena);
@@ -87,6 +89,7 @@ class Attempt {
   alignas(64) SpinLock lock_;
   std::vector<OpenPage*> pages_;
   std::map<Address, OpenPage**> opened_;  // by region
+  std::map<Address, unsigned> atomicSizes_;
 };
 
 }  // namespace heddle::wide

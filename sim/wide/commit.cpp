@@ -39,11 +39,12 @@ std::vector<Trace> merged(const OpenPage& open) {
   for (const Sheet* sheet = open.sheets; sheet != nullptr; sheet = sheet->sibling) {
     for (const Trace& trace : sheet->traces) all.emplace(timeOf(trace.stamp), trace);
   }
-  std::map<Action, PageBits> seen;
+  std::map<std::pair<Action, Stamp>, PageBits> seen;
   std::vector<Trace> first;
   for (const auto& [block, trace] : all) {
-    addUnmarked(first, trace, seen[trace.action]);
-    seen[trace.action].set(trace.offset, trace.length());
+    PageBits& alike = seen[{trace.action, trace.stamp & kAtomic}];
+    addUnmarked(first, trace, alike);
+    alike.set(trace.offset, trace.length());
   }
   return first;
 }

@@ -15,6 +15,7 @@ enum class Class : std::uint8_t {
   Fixed,  // a read that no write of its launch is ordered with
   FlagRead,
   FlagWrite,
+  AtomicRead,
   // At lines where the user accepts a race with others of these two.
   AcceptedRead,
   AcceptedWrite,
@@ -22,7 +23,7 @@ enum class Class : std::uint8_t {
   ForeignRead,
   ForeignWrite,
 };
-inline constexpr unsigned kClasses = 10;
+inline constexpr unsigned kClasses = 11;
 inline constexpr auto kWrites = static_cast<unsigned>(Class::Write);
 using Classes = std::uint16_t;
 
@@ -41,7 +42,8 @@ constexpr Classes rivalsOf(Class own) {
                                                   (kWriters | kPlainReaders) & ~classes(Atomic),
                                                   kWriters,
                                                   classes(Write, AcceptedWrite, ForeignWrite),
-                                                  kWriters | kPlainReaders,
+                                                  kWriters | kPlainReaders | classes(AtomicRead),
+                                                  kWriters & ~classes(Atomic),
                                                   kWriters,
                                                   kEvery};
   return kRivals[static_cast<unsigned>(own)];

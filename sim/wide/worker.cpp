@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "abi/atomic_ops.h"
 #include "base/refusal.h"
 #include "exec/pointers.h"
 #include "order/use.h"
@@ -26,7 +27,7 @@ Class classOf(const Site& site, bool launchPolls, bool shared) {
     case Use::Read: return (site.flags & kReadOnly) != 0 && !shared ? Class::Fixed : Class::Read;
     case Use::VolatileRead: return polled ? Class::FlagRead : Class::Read;
     case Use::VolatileWrite: return Class::FlagWrite;
-    case Use::AtomicRead: return polled ? Class::FlagRead : Class::Atomic;
+    case Use::AtomicRead: return polled ? Class::FlagRead : shared ? Class::Atomic : Class::AtomicRead;
     case Use::AtomicWrite: return Class::Atomic;
     default: return Class::Write;
   }
@@ -266,6 +267,7 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   port.last = {};
   const bool shared = site.variable != nullptr || !inWindow(address);
   if (shared) {
+    if ((site.flags & kGlobalOnly) != 0) leave(Reason::Stray);
     port.region = &sharedAt(site, address);
   } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
     port.region = &known->second;
@@ -281,6 +283,10 @@ void Worker::aim(Port& port, Address address, Class plain, bool copies) {
   port.isStrong = !shared && (site.action == Action::Atomic || port.own >= Class::FlagRead);
   // An atomic of block scope has no class of its own, and an mbarrier has checks of its own.
   if (site.action == Action::Atomic && (port.own == Class::Write || site.op >= AtomicOp::BarrierInit))
+    leave(Reason::Feature);
+  if (site.action == Action::Atomic && mixesAtomicSizes(attempt->job.spec.features) &&
+      !attempt->agreesOnAtomics(shared ? port.region->variable->address : port.region->base,
+                                sizeOfAtomicElement(site.type)))
     leave(Reason::Feature);
   if (!copies && port.own <= Class::Write && tolerates(site))
     port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;

@@ -16,16 +16,16 @@ class Graph {
   Graph(const Program& program, const Memory& memory, bool shared)
       : program_(program), memory_(memory), shared_(shared), size_(program.rows * kActors), after_(size_) {
     for (int a = 0; a < size_; ++a) {
+      for (int b = 0; b < size_; ++b) after_[a][b] = (actor(a) == actor(b) && a < b) || meet(a, b);
+    }
+    close();
+    inBlock_ = after_;
+    for (int a = 0; a < size_; ++a) {
       for (int b = 0; b < size_; ++b) {
-        if ((actor(a) == actor(b) && a < b) || meet(a, b)) after_[a][b] = true;
         if (observes(b, a)) synchronise(a, b);
       }
     }
-    for (int via = 0; via < size_; ++via) {
-      for (auto& reached : after_) {
-        if (reached[via]) reached |= after_[via];
-      }
-    }
+    close();
   }
 
   // The lines of each pair of accesses that race.
@@ -64,6 +64,14 @@ class Graph {
     return among(event, {AddInBlock, FenceInBlock, DrawInBlock, PostInBlock, LookInBlock});
   }
 
+  void close() {
+    for (int via = 0; via < size_; ++via) {
+      for (auto& reached : after_) {
+        if (reached[via]) reached |= after_[via];
+      }
+    }
+  }
+
   bool meet(int a, int b) const {
     if (a / kActors != b / kActors || !sameBlock(a, b)) return false;
     const auto takesPart = [&](int event) {
@@ -80,16 +88,17 @@ class Graph {
   }
 
   // From the write if it releases, or a fence before it, to the read if it acquires, or a fence after it. The scope of
-  // each must hold both threads.
+  // each must hold both threads. A fence may be another thread's, across a barrier.
   void synchronise(int write, int read) {
     const auto reaches = [&](int event) { return !isNarrow(event) || sameBlock(write, read); };
-    for (int from = write; from >= 0 && reaches(write) && reaches(read); from -= kActors) {
+    const auto isFence = [&](int event) { return among(event, {Fence, FenceInBlock}); };
+    for (int from = 0; from < size_ && reaches(write) && reaches(read); ++from) {
       if (!reaches(from) ||
-          !(from == write ? among(from, {DrawBothWays, Post, PostInBlock}) : among(from, {Fence, FenceInBlock})))
+          !(from == write ? among(from, {DrawBothWays, Post, PostInBlock}) : isFence(from) && inBlock_[from][write]))
         continue;
-      for (int to = read; to < size_; to += kActors) {
+      for (int to = 0; to < size_; ++to) {
         if (reaches(to) &&
-            (to == read ? among(to, {DrawBothWays, Look, LookInBlock}) : among(to, {Fence, FenceInBlock})))
+            (to == read ? among(to, {DrawBothWays, Look, LookInBlock}) : isFence(to) && inBlock_[read][to]))
           after_[from][to] = true;
       }
     }
@@ -111,6 +120,7 @@ class Graph {
   bool shared_;
   int size_;
   std::vector<std::bitset<kEvents>> after_;
+  std::vector<std::bitset<kEvents>> inBlock_;  // by program order and barriers alone
 };
 
 }  // namespace generated

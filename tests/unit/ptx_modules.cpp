@@ -52,7 +52,7 @@ std::string fatbinOf(const std::string& text, std::uint64_t flags, std::uint32_t
 
 TEST(PtxModule, HoldsWhatWasWritten) {
   const ModuleText module = readModule(sample());
-  EXPECT_EQ(module.architecture, 90U);
+  EXPECT_EQ(module.target.architecture, 90U);
   EXPECT_EQ(module.files.at(1), "a.cu");
   EXPECT_EQ(module.strings.at("name"), "f");
   EXPECT_EQ(module.variables.at(0).size(), 16U);

@@ -12,7 +12,11 @@ endif()
 list(PREPEND CMAKE_LIBRARY_PATH "${HEDDLE_ROOT_DIRECTORY}/lib/heddle/toolkit/lib64")
 set(heddle_DIR "${CMAKE_CURRENT_LIST_DIR}")
 set(CMAKE_CUDA_COMPILER "${HEDDLE_ROOT_DIRECTORY}/bin/heddle-cc" CACHE FILEPATH "The CUDA compiler" FORCE)
-# A program that the host's compiler links may name a vendor library's functions too.
+# The host's files are checked too, and a program that the host's compiler links may name a vendor library's functions.
+get_property(heddle_is_trial GLOBAL PROPERTY IN_TRY_COMPILE)
 foreach(language C CXX)
+  if(NOT heddle_is_trial AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.21 AND NOT CMAKE_${language}_COMPILER_LAUNCHER MATCHES "--compile-with")
+    list(PREPEND CMAKE_${language}_COMPILER_LAUNCHER "${CMAKE_CUDA_COMPILER}" --compile-with)
+  endif()
   set(CMAKE_${language}_LINKER_LAUNCHER "${CMAKE_CUDA_COMPILER}" --link-with)
 endforeach()

@@ -48,6 +48,7 @@ constexpr std::array kPasses{Pass{"retarget", retarget},
                              Pass{"unset-locals", markUnsetLocals},
                              Pass{"builtins", resolveBuiltins},
                              Pass{"flatten", flatten},
+                             Pass{"operands", watchWgmmaOperands},
                              Pass{"atomics", expandAtomics},
                              Pass{"arithmetic", expandArithmetic},
                              Pass{"instrument", instrument},
@@ -93,6 +94,7 @@ int main(int count, char** arguments) {
   cl::opt<std::string> output("o");
   cl::opt<std::string> library("heddle-library", cl::Required);
   cl::opt<unsigned> architecture("heddle-architecture", cl::init(90));
+  cl::opt<bool> portable("heddle-portable", cl::desc("The architecture was named without its a"));
   cl::opt<bool> relocatable("heddle-relocatable");
   cl::opt<bool> unfused("heddle-unfused");
   cl::opt<bool> flush("heddle-flush");
@@ -114,6 +116,7 @@ int main(int count, char** arguments) {
                     flush,
                     layouts.empty() ? "" : heddle::readFile(layouts.getValue())};
   settings.standsAlone = standsAlone;
+  settings.isSpecific = !portable;
   chooseProcessor(processor);
   if (loads) return load(input.getValue(), settings, output, last);
 

@@ -34,10 +34,12 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb != "cc")
     throw BadInput(
         fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
-  // These two are for the CMake toolchain.
+  // These three are for the CMake toolchain.
   if (words == Words{"--print-cccl"}) return fmt::print("{}", findCccl().string()), 0;
   if (words.size() > 1 && words.front() == "--link-with")
-    return linkWithStubs({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
+    return linkChecked({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
+  if (words.size() > 1 && words.front() == "--compile-with")
+    return compileChecked({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
   const Build build = parseNvccFlags(words);
   if (!compile(build)) return kExitRefused;
   if (build.run && !build.dryRun)

@@ -37,6 +37,7 @@ outputs:
         - libboost-devel
         - lz4-c
         - nlohmann_json
+        - xxhash
         - zlib
         - zstd
       run:

@@ -39,13 +39,13 @@
   X(RotEx, rotEx, S, J, __HEDDLE_OUT, J, __HEDDLE_OUT, J, const void*, __HEDDLE_IN, cudaDataType)
 
 // Levels 2 and 3.
-#define __HEDDLE_SHAPE(J) cublasOperation_t, cublasOperation_t, J, J, J
+#define __HEDDLE_PRODUCT_SHAPE(J) cublasOperation_t, cublasOperation_t, J, J, J
 #define __HEDDLE_TRIANGLE(J) cublasFillMode_t, cublasOperation_t, cublasDiagType_t, J
 #define __HEDDLE_TIMES_VECTOR(J, T) const T*, J, const T*, T*, J
 #define __HEDDLE_GEMMS(X, J, L, name, T) \
-  X(name, gemm, L, __HEDDLE_SHAPE(J), const T*, const T*, J, const T*, J, const T*, T*, J) \
-  X(name##Batched, gemmBatched, L, __HEDDLE_SHAPE(J), const T*, const T* const*, J, const T* const*, J, const T*, T* const*, J, J) \
-  X(name##StridedBatched, gemmStrided, L, __HEDDLE_SHAPE(J), const T*, const T*, J, long long, const T*, J, long long, const T*, T*, J, long long, J)
+  X(name, gemm, L, __HEDDLE_PRODUCT_SHAPE(J), const T*, const T*, J, const T*, J, const T*, T*, J) \
+  X(name##Batched, gemmBatched, L, __HEDDLE_PRODUCT_SHAPE(J), const T*, const T* const*, J, const T* const*, J, const T*, T* const*, J, J) \
+  X(name##StridedBatched, gemmStrided, L, __HEDDLE_PRODUCT_SHAPE(J), const T*, const T*, J, long long, const T*, J, long long, const T*, T*, J, long long, J)
 #define __HEDDLE_GEMVS(X, J, L, T, Scale, Y) \
   X(L##gemvBatched, gemvBatched, L, cublasOperation_t, J, J, const Scale*, const T* const*, J, const T* const*, J, const Scale*, Y* const*, J, J) \
   X(L##gemvStridedBatched, gemvStrided, L, cublasOperation_t, J, J, const Scale*, const T*, J, long long, const T*, J, long long, const Scale*, Y*, J, long long, J)
@@ -86,16 +86,16 @@
 #define __HEDDLE_COMPLEX_MATRICES(X, J, L, l, N, T, R) \
   X(L##geru, ger<false>, L, J, J, const T*, const T*, J, const T*, J, T*, J) X(L##gerc, ger<true>, L, J, J, const T*, const T*, J, const T*, J, T*, J) \
   __HEDDLE_MIRRORED(X, J, L, T, R, he, kHermitian) __HEDDLE_COMPACT(X, J, L, T, R, h, kHermitian) __HEDDLE_GEMMS(X, J, L, L##gemm3m, T)
-#define __HEDDLE_MIXED(X, J, L, name, T) X(name, gemmMixed, L, __HEDDLE_SHAPE(J), const T*, __HEDDLE_IN, J, __HEDDLE_IN, J, const T*, __HEDDLE_OUT, J)
+#define __HEDDLE_MIXED(X, J, L, name, T) X(name, gemmMixed, L, __HEDDLE_PRODUCT_SHAPE(J), const T*, __HEDDLE_IN, J, __HEDDLE_IN, J, const T*, __HEDDLE_OUT, J)
 #define __HEDDLE_INS const void* const*, cudaDataType
 #define __HEDDLE_BLAS_MATRICES(X, J) \
   __HEDDLE_FORMS(__HEDDLE_ANY_MATRICES, X, J) __HEDDLE_REAL_FORMS(__HEDDLE_REAL_MATRICES, X, J) \
   __HEDDLE_COMPLEX_FORMS(__HEDDLE_COMPLEX_MATRICES, X, J) \
   __HEDDLE_MIXED(X, J, S, SgemmEx, float) __HEDDLE_MIXED(X, J, C, CgemmEx, cuComplex) __HEDDLE_MIXED(X, J, C, Cgemm3mEx, cuComplex) \
-  X(GemmEx, gemmEx, S, __HEDDLE_SHAPE(J), const void*, __HEDDLE_IN, J, __HEDDLE_IN, J, const void*, __HEDDLE_OUT, J, cublasComputeType_t, cublasGemmAlgo_t) \
-  X(GemmBatchedEx, gemmBatchedEx, S, __HEDDLE_SHAPE(J), const void*, __HEDDLE_INS, J, __HEDDLE_INS, J, const void*, void* const*, cudaDataType, J, J, \
+  X(GemmEx, gemmEx, S, __HEDDLE_PRODUCT_SHAPE(J), const void*, __HEDDLE_IN, J, __HEDDLE_IN, J, const void*, __HEDDLE_OUT, J, cublasComputeType_t, cublasGemmAlgo_t) \
+  X(GemmBatchedEx, gemmBatchedEx, S, __HEDDLE_PRODUCT_SHAPE(J), const void*, __HEDDLE_INS, J, __HEDDLE_INS, J, const void*, void* const*, cudaDataType, J, J, \
     cublasComputeType_t, cublasGemmAlgo_t) \
-  X(GemmStridedBatchedEx, gemmStridedEx, S, __HEDDLE_SHAPE(J), const void*, __HEDDLE_IN, J, long long, __HEDDLE_IN, J, long long, const void*, \
+  X(GemmStridedBatchedEx, gemmStridedEx, S, __HEDDLE_PRODUCT_SHAPE(J), const void*, __HEDDLE_IN, J, long long, __HEDDLE_IN, J, long long, const void*, \
     __HEDDLE_OUT, J, long long, J, cublasComputeType_t, cublasGemmAlgo_t) \
   X(GemmGroupedBatchedEx, gemmGroupedEx<J>, S, __HEDDLE_GROUPS(J), const void*, __HEDDLE_INS, const J*, __HEDDLE_INS, const J*, const void*, \
     void* const*, cudaDataType, const J*, J, const J*, cublasComputeType_t)

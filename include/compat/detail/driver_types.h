@@ -146,6 +146,8 @@ __HEDDLE_CHOICE(CUmemcpySrcAccessOrder, CU_MEMCPY_SRC_ACCESS_ORDER_INVALID, CU_M
                 CU_MEMCPY_SRC_ACCESS_ORDER_ANY);
 __HEDDLE_TAGGED(CUmemLocation, CUmemLocationType type; int id;);
 __HEDDLE_TAGGED(CUmemAccessDesc, CUmemLocation location; CUmemAccess_flags flags;);
+__HEDDLE_CHOICE(CUmulticastGranularity_flags, CU_MULTICAST_GRANULARITY_MINIMUM, CU_MULTICAST_GRANULARITY_RECOMMENDED);
+__HEDDLE_TAGGED(CUmulticastObjectProp, unsigned numDevices; size_t size; unsigned long long handleTypes, flags;);
 __HEDDLE_TAGGED(CUmemAllocationProp, CUmemAllocationType type; CUmemAllocationHandleType requestedHandleTypes; CUmemLocation location; void* win32HandleMetaData;
                 struct { unsigned char compressionType, gpuDirectRDMACapable; unsigned short usage; unsigned char reserved[4]; } allocFlags;);
 __HEDDLE_TAGGED(CUmemPoolProps, CUmemAllocationType allocType; CUmemAllocationHandleType handleTypes; CUmemLocation location; void* win32SecurityAttributes;

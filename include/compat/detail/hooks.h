@@ -32,6 +32,9 @@
   X(unset, unsigned char, (unsigned __name), kQuiet) \
   /* Keeps a local variable from being promoted to a register. */ \
   X(pin, void, (void*), kQuiet) \
+  /* A product that ptxas may fuse, with its factors. A sum a + b of the same kind then asks for x, y and z in x * y + z. */ \
+  X(product, Bits, (Bits __result, Bits, Bits, unsigned __kind), kPure) \
+  X(term, Bits, (unsigned __which, Bits __a, Bits __b, Bits __one, Bits __signOfB, unsigned __kind), kPure) \
   \
   X(fast_read, void*, (const Site*, Address, const Route*, Unset*), kInlined | kChecks) \
   X(fast_write, void*, (const Site*, Address, const Route*, Bits __low, Bits __high, Bits __unsetLow, Bits __unsetHigh, Origin), kInlined | kChecks) \
@@ -48,6 +51,8 @@
   X(fast_carried, Unset*, (), kInlined) \
   X(fast_fill_origins, void, (Origin*, Bits __count, Origin), kInlined) \
   X(fast_unset_decides, void, (const Site*, Origin, Decision), kInlined) \
+  /* It is a finding unless the rule holds. The value is for its message. */ \
+  X(fast_require, void, (const Site*, bool __holds, Rule, Bits __value), kInlined | kQuiet) \
   \
   /* The caller of these has taken the step from the budget. The first two return where to carry out the access. */ \
   X(sim_read, void*, (const Site*, Address), 0) \
@@ -70,7 +75,7 @@
   /* An unset value has chosen between two values. Returns the origin of the one chosen. */ \
   X(sim_unset_chooses, Origin, (const Site*, Origin), 0) \
   X(sim_division_by_zero, void, (const Site*), 0) \
-  X(sim_printf, int, (const Site*, Address __format, const void* __arguments, Bits __size), 0) \
+  X(sim_printf, int, (const Site*, Address __format, const void* __arguments, Bits __size), kPrints) \
   \
   /* Exchanges 16 bytes, if they equal the last two operands or it need not compare. Their old halves come from the next. */ \
   X(sim_wide_atomic, void, (const Site*, Address, Scope, bool __compares, Bits, Bits, Bits, Bits), kOrdersAnything | kHasBlockAtomics) \
@@ -87,6 +92,9 @@
   /* and the argument its count of threads, with a vote in the high half. The result is then the number of votes, with */ \
   /* the number of voters in the high half. */ \
   X(sim_warp, Bits, (const Site*, WarpOp, unsigned __mask, Bits __value, Bits __argument), kUsesWarpOps | carrying(3) | kReturnsUnset) \
+  X(sim_broken_rule, void, (const Site*, Rule, Bits __value), kQuiet) \
+  /* The lanes at this one's next warp operation must all stand at one place, with one value. They may have to be all 32. */ \
+  X(sim_converge, void, (bool __whole, Bits __value), kQuiet) \
   X(sim_tile_put, void, (Tile, unsigned __row, unsigned __column, double), carrying(3)) \
   X(sim_tile_get, double, (unsigned __row, unsigned __column), kReturnsUnset) \
   /* A place for each warp to leave 8 words for the other warps of its block. */ \
@@ -98,8 +106,8 @@
   X(sim_async_commit, void, (), kUsesAsyncCopies) \
   X(sim_async_wait, void, (const Site*, unsigned __groupsLeft), kUsesAsyncCopies) \
   /* Hands this thread's copies to an mbarrier, so that they land when a wait on it succeeds. */ \
-  X(sim_async_attach, void, (const Site*, const void* __barrier), kUsesAsyncCopies) \
-  X(sim_barrier_tested, void, (const void* __barrier, unsigned __parity, bool __isOver), kUsesAsyncCopies) \
+  X(sim_async_attach, void, (const Site*, const void* __barrier), kUsesAsyncCopies | kOrdersAnything) \
+  X(sim_barrier_tested, void, (const Site*, const void* __barrier, unsigned __parity, bool __isOver), kUsesAsyncCopies) \
   \
   /* The async proxy. abi/async_proxy.h has the forms. The blocks are a multicast's, a bit for each rank. */ \
   X(sim_bulk_copy, void, (const Site*, Bits __form, void* __to, const void* __from, unsigned __size, void* __barrier, unsigned __blocks), kUsesBulkCopies) \
@@ -113,6 +121,10 @@
   /* A lane leaves its operands of a wgmma in numbered registers, and finds its sums there. */ \
   X(sim_operand_put, void, (unsigned __index, unsigned __value), carrying(1)) \
   X(sim_operand_get, unsigned, (unsigned __index), kReturnsUnset) \
+  /* A variable, or these bytes of it, is an A operand of the next wgmma; it is given a value; its loop goes round. */ \
+  X(sim_operand_held, void, (Bits __variable), kQuiet) \
+  X(sim_operand_changed, void, (const Site*, Bits __variable), kQuiet) \
+  X(sim_operand_round, void, (), kQuiet) \
   X(sim_wgmma, void, (const Site*, Bits __form, unsigned __options, Bits __a, Bits __b), kUsesWgmma) \
   X(sim_wgmma_fence, void, (), kUsesWgmma) \
   X(sim_wgmma_commit, void, (const Site*), kUsesWgmma) \
@@ -132,7 +144,13 @@
   X(sim_device, int, (), kQuiet) \
   X(sim_device_count, int, (), kQuiet) \
   X(sim_clock, Bits, (), 0) \
+  /* The same, in a wait whose end does not depend on it. */ \
+  X(sim_idle_clock, Bits, (), 0) \
   X(sim_sleep, void, (const Site*, unsigned __nanoseconds), kQuiet) \
+  /* One of PTX's %envreg. */ \
+  X(sim_driver_register, unsigned, (unsigned __number), kQuiet) \
+  /* The pointer for a local or a constant address, which may have been cut to 32 bits. */ \
+  X(sim_pointer_in, void*, (const Site*, Address, Space), kQuiet) \
   X(sim_in_space, int, (const void*, Space), kPure) \
   /* A launch from device code. The parameters are a local variable, with each at a multiple of 16 bytes. */ \
   X(sim_launch, void, (const Site*, const void* __kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Bits __shared, Address __stream, const void* __parameters), 0) \
@@ -145,8 +163,8 @@
   X(sim_device_fact, long, (int __which, bool __isLimit), 0) \
   X(sim_set_condition, void, (const Site*, Bits __handle, unsigned __value), 0) \
   X(sim_last_error, int, (bool __clears), 0) \
-  X(sim_malloc, void*, (const Site*, Bits __size, Bits __alignment), 0) \
-  X(sim_free, void, (const Site*, void*), 0)
+  X(sim_malloc, void*, (const Site*, Bits __size, Bits __alignment), kUsesHeap) \
+  X(sim_free, void, (const Site*, void*), kUsesHeap)
 
 // These do not return.
 #define __HEDDLE_FINAL_HOOKS(X) \

@@ -129,29 +129,21 @@ struct Same {
 
 // The loads that bypass a multiprocessor's cache see other blocks' stores, as volatile ones do. Other cache hints
 // change no result.
-template <class T>
-__HEDDLE_DEVICE T __ldg(const T* address) {
-  typedef const T __attribute__((address_space(__HEDDLE_READ_ONLY_SPACE))) * Path;
-  alignas(T) unsigned char bytes[sizeof(T)];
-  __builtin_memcpy(bytes, (Path)address, sizeof(T));
-  return *(const T*)bytes;
-}
-template <class T>
-__HEDDLE_DEVICE T __ldca(const T* address) {
-  return *address;
-}
-template <class T>
-__HEDDLE_DEVICE T __ldcs(const T* address) {
-  return *address;
-}
-template <class T>
-__HEDDLE_DEVICE T __ldlu(const T* address) {
-  return *address;
-}
+#define __HEDDLE_HINTED_LOAD(name, space)                                                        \
+  template <class T>                                                                             \
+  __HEDDLE_DEVICE T name(const T* address) {                                                     \
+    alignas(T) unsigned char bytes[sizeof(T)];                                                   \
+    __builtin_memcpy(bytes, (const T __attribute__((address_space(space)))*)address, sizeof(T)); \
+    return *(const T*)bytes;                                                                     \
+  }
+__HEDDLE_HINTED_LOAD(__ldg, __HEDDLE_READ_ONLY_SPACE)
+__HEDDLE_HINTED_LOAD(__ldca, __HEDDLE_GLOBAL_SPACE)
+__HEDDLE_HINTED_LOAD(__ldcs, __HEDDLE_GLOBAL_SPACE)
+__HEDDLE_HINTED_LOAD(__ldlu, __HEDDLE_GLOBAL_SPACE)
 template <class T>
 __HEDDLE_DEVICE T __ldcv(const T* address) {
   typedef unsigned char Bytes __attribute__((vector_size(sizeof(T)), aligned(alignof(T))));
-  const Bytes bytes = *(const volatile Bytes*)address;
+  const Bytes bytes = *(const volatile Bytes __attribute__((address_space(__HEDDLE_GLOBAL_SPACE)))*)address;
   T value;
   __builtin_memcpy((void*)&value, &bytes, sizeof value);
   return value;
@@ -165,9 +157,9 @@ __HEDDLE_DEVICE T __ldcg(const T* address) {
   __HEDDLE_DEVICE void name(T* address, typename __heddle::Same<T>::Type value) {           \
     __builtin_memcpy((T __attribute__((address_space(space)))*)address, &value, sizeof(T)); \
   }
-__HEDDLE_HINTED_STORE(__stwb, 1)
+__HEDDLE_HINTED_STORE(__stwb, __HEDDLE_GLOBAL_SPACE)
 __HEDDLE_HINTED_STORE(__stcg, __HEDDLE_WRITE_THROUGH_SPACE)
-__HEDDLE_HINTED_STORE(__stcs, 1)
+__HEDDLE_HINTED_STORE(__stcs, __HEDDLE_GLOBAL_SPACE)
 __HEDDLE_HINTED_STORE(__stwt, __HEDDLE_WRITE_THROUGH_SPACE)
 
 #if __HEDDLE_FROM(700)
@@ -202,13 +194,13 @@ __HEDDLE_DEVICE unsigned __isClusterShared(const void* address) {
 }
 __HEDDLE_DEVICE size_t __cvta_generic_to_shared(const void* address) { return __heddle_shared_address(address); }
 __HEDDLE_DEVICE void* __cvta_shared_to_generic(size_t address) { return __heddle_shared_pointer(address); }
-#define __HEDDLE_FLAT_SPACE(space)                                                                  \
+#define __HEDDLE_FLAT_SPACE(space, pointer)                                                         \
   __HEDDLE_DEVICE size_t __cvta_generic_to_##space(const void* address) { return (size_t)address; } \
-  __HEDDLE_DEVICE void* __cvta_##space##_to_generic(size_t address) { return (void*)address; }
-__HEDDLE_FLAT_SPACE(global)
-__HEDDLE_FLAT_SPACE(constant)
-__HEDDLE_FLAT_SPACE(local)
-__HEDDLE_FLAT_SPACE(grid_constant)
+  __HEDDLE_DEVICE void* __cvta_##space##_to_generic(size_t address) { return pointer; }
+__HEDDLE_FLAT_SPACE(global, (void*)address)
+__HEDDLE_FLAT_SPACE(constant, __heddle_sim_pointer_in(__heddle_site(), address, __heddle::Space::Constant))
+__HEDDLE_FLAT_SPACE(local, __heddle_sim_pointer_in(__heddle_site(), address, __heddle::Space::Local))
+__HEDDLE_FLAT_SPACE(grid_constant, (void*)address)
 __HEDDLE_DEVICE void* __nv_associate_access_property(const void* address, unsigned long long) { return (void*)address; }
 __HEDDLE_DEVICE void* __nv_aligned_device_malloc(size_t size, size_t alignment) {
   return __heddle_sim_malloc(__heddle_site(), size, alignment);

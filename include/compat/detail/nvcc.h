@@ -1,5 +1,8 @@
 // The start of every CUDA file: it makes the compiler answer as nvcc.
 #pragma once
+#ifdef __HEDDLE_FIRST
+#include __HEDDLE_FIRST
+#endif
 #include "../cuda_runtime.h"
 
 // CCCL asks these two headers, once, which compiler it has. It must hear of clang, whose builtins it can use.

@@ -14,6 +14,11 @@ struct Route;
 struct Site;
 struct Unset;
 
+// Pointers to local variables lie from here up.
+#define __HEDDLE_FIRST_LOCAL (1UL << 62)
+#define __HEDDLE_TILE_BARRIER (1UL << 32)
+// An access through a pointer in this address space, or in the next two, must be to global memory.
+#define __HEDDLE_GLOBAL_SPACE 1
 // A load through a pointer in this address space takes the read-only path.
 #define __HEDDLE_READ_ONLY_SPACE 105
 // A store through a pointer in this one bypasses the multiprocessor's cache, so other blocks may poll it.
@@ -21,6 +26,28 @@ struct Unset;
 
 // What an unset value may not decide.
 enum class Decision : unsigned char { Branch, Address, Atomic, Store, Output, Operation };
+
+// What an instruction asks of its operands. sim/engine/rule_hooks.cpp says what each finding is.
+enum class Rule : unsigned char {
+  ArrivalCount,
+  AtomicSpace,
+  BitBase,
+  BranchIndex,
+  ByteCount,
+  DistinctResults,
+  FragmentAlignment,
+  FragmentInMemory,
+  MapInMemory,
+  NoComplete,
+  PolicyRange,
+  PrefetchAlignment,
+  RowAlignment,
+  RowInShared,
+  ShuffleWidth,
+  SourceSize,
+  SparseIndices,
+  VectorAlignment
+};
 
 enum class Scope : unsigned char { Block, Cluster, Device, System };
 
@@ -124,6 +151,9 @@ enum class Register : unsigned char {
   DynamicSharedSize,
   Cooperative
 };
+
+// These follow the 32 of %envreg.
+enum : unsigned { kSharedSizeRegister = 32, kGridIdRegister };
 
 enum class Space : unsigned char { Global, Shared, Constant, Local, ClusterShared, GridConstant };
 

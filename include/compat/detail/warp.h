@@ -25,6 +25,8 @@ struct Words<Offset, Size, true> {
 
 template <class T>
 __HEDDLE_DEVICE T shuffle(WarpOp op, unsigned mask, T value, unsigned lane, int width) {
+  __heddle_fast_require(__heddle_site(), (unsigned)width - 1 < 32 & (width & (width - 1)) == 0, Rule::ShuffleWidth,
+                        (unsigned)width);
   const Bits control = (32 - width) << 8 | (op == WarpOp::ShuffleUp ? 0 : 31);
   Words<0, sizeof(T)>::shuffle((char*)&value, op, mask, control << 32 | lane);
   return value;

@@ -9,13 +9,6 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-bool leadsToTrap(const BasicBlock* block) {
-  constexpr unsigned kFarthest = 8;
-  for (unsigned i = 0; i < kFarthest && block->getSingleSuccessor() != nullptr; ++i)
-    block = block->getSingleSuccessor();
-  return isa<UnreachableInst>(block->getTerminator());
-}
-
 // Whether threads may get different results from the same operands.
 bool differsByThread(const Instruction& instruction) {
   if (!isa<CallInst>(instruction)) return instruction.isVolatile();
@@ -30,16 +23,28 @@ bool grow(std::uint64_t& set, std::uint64_t more) { return std::exchange(set, se
 
 }  // namespace
 
+bool leadsToTrap(const BasicBlock* block) {
+  constexpr unsigned kFarthest = 8;
+  for (unsigned i = 0; i < kFarthest && block->getSingleSuccessor() != nullptr; ++i)
+    block = block->getSingleSuccessor();
+  return isa<UnreachableInst>(block->getTerminator());
+}
+
 void Influence::findDeciders(Function& function) {
-  std::vector<PostDominatorTree::UpdateType> cuts;
+  // For this while, each edge to a trap leads where another of its block's does.
+  std::vector<std::tuple<Instruction*, unsigned, BasicBlock*>> cuts;
   for (BasicBlock& block : function) {
-    if (all_of(successors(&block), leadsToTrap)) continue;
-    for (BasicBlock* next : SmallSetVector<BasicBlock*, 2>(succ_begin(&block), succ_end(&block))) {
-      if (leadsToTrap(next)) cuts.emplace_back(PostDominatorTree::Delete, &block, next);
+    const auto goesOn = find_if_not(successors(&block), leadsToTrap);
+    if (goesOn == succ_end(&block)) continue;
+    Instruction* end = block.getTerminator();
+    for (unsigned i = 0; i < end->getNumSuccessors(); ++i) {
+      if (!leadsToTrap(end->getSuccessor(i))) continue;
+      cuts.emplace_back(end, i, end->getSuccessor(i));
+      end->setSuccessor(i, *goesOn);
     }
   }
-  PostDominatorTree after(function);
-  after.applyUpdates({}, cuts);
+  const PostDominatorTree after(function);
+  for (const auto& [end, i, trap] : cuts) end->setSuccessor(i, trap);
   for (const BasicBlock& block : function) {
     const DomTreeNode* own = after.getNode(&block);
     for (const BasicBlock* next : successors(&block)) {

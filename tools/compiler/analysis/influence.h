@@ -6,6 +6,8 @@
 
 namespace heddle::lower {
 
+bool leadsToTrap(const llvm::BasicBlock* block);
+
 class Influence {
  public:
   Influence(llvm::Function& function, const Positions& positions, const Escapes& escapes, bool isKernel);

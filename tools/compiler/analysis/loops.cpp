@@ -3,6 +3,8 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "analysis/influence.h"
+
 using namespace llvm;
 
 namespace heddle::lower {
@@ -51,8 +53,9 @@ bool Loops::findPolling(const Loop& loop, bool stateless) {
   const bool hasBarrier = anyIn(loop, isBarrier);
   const bool stores = anyIn(loop, [](Instruction& other) { return isa<StoreInst>(other); });
   bool polls = false;
-  for (Instruction* source :
-       slice(loop, [&](Instruction& end) { return end.isTerminator() && loop.isLoopExiting(end.getParent()); })) {
+  const SetVector<Instruction*> deciders =
+      slice(loop, [&](Instruction& end) { return end.isTerminator() && loop.isLoopExiting(end.getParent()); });
+  for (Instruction* source : deciders) {
     Value* address = isa<LoadInst>(source) || isAtomicCall(source) ? addressOperand(*source) : nullptr;
     if (address == nullptr || escapes_.privateOf(address) != nullptr || escapes_.isParameter(address)) continue;
     const auto setsIt = [&](Instruction& other) {
@@ -70,8 +73,17 @@ bool Loops::findPolling(const Loop& loop, bool stateless) {
     polls = true;
   }
   if (!polls) return false;
-
+  const auto isClock = [](const Instruction* other) { return hookOf(other) == Hook::sim_clock_; };
+  // A branch on the time may lead to an exit that depends on nothing else.
+  const auto leaves = [&](const BasicBlock* block) {
+    return any_of(successors(block),
+                  [&](const BasicBlock* next) { return !loop.contains(next) && !leadsToTrap(next); });
+  };
+  const bool mayTimeOut =
+      count_if(loop.blocks(), leaves) != 1 ||
+      any_of(slice(loop, [&](Instruction& end) { return end.isTerminator() && leaves(end.getParent()); }), isClock);
   anyIn(loop, [&](Instruction& other) {
+    if (isClock(&other) && !stores && !mayTimeOut) idleClocks_.insert(&other);
     if ((isa<StoreInst>(other) && !other.isVolatile() && escapes_.privateOf(addressOperand(other)) == nullptr) ||
         isBarrier(other))
       changes_.insert(&other);

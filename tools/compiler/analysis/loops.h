@@ -30,6 +30,9 @@ class Loops {
   // Whether a pass of a polling loop that comes here has done something.
   bool isChange(const llvm::Instruction& instruction) const { return changes_.contains(&instruction); }
 
+  // Whether it reads the clock in a wait that only chooses by that how long to sleep.
+  bool isIdleClock(const llvm::Instruction& instruction) const { return idleClocks_.contains(&instruction); }
+
  private:
   LoopShape shapeOf(const llvm::Loop* loop, llvm::BasicBlock* header, llvm::BasicBlock* from);
   bool findPolling(const llvm::Loop& loop, bool stateless);
@@ -39,6 +42,7 @@ class Loops {
   std::set<const llvm::Instruction*> polled_;
   std::set<const llvm::Instruction*> awaited_;
   std::set<const llvm::Instruction*> changes_;
+  std::set<const llvm::Instruction*> idleClocks_;
 };
 
 }  // namespace heddle::lower

@@ -19,6 +19,7 @@ namespace {
 // A GPU's limits for one kernel.
 constexpr std::uint64_t kMostParameterBytes = 32764;
 constexpr std::uint64_t kMostStaticSharedBytes = 48 << 10;
+constexpr std::uint64_t kMostLoadedSharedBytes = 227 << 10;  // the driver is less strict than nvcc
 
 void exceeds(Unit& unit, const KernelInfo& kernel, StringRef what, std::uint64_t size, std::uint64_t most) {
   unit.refuse(nullptr, demangle(kernel.symbol) + " has " + Twine(size) + " bytes of " + what + ", and a GPU allows " +
@@ -228,8 +229,8 @@ void publish(Unit& unit) {
       if (known->hasInitializer())
         sharedSize += cast<ConstantInt>(known->getInitializer()->getOperand(1))->getZExtValue();
     }
-    if (sharedSize > kMostStaticSharedBytes)
-      exceeds(unit, kernel, "static shared memory", sharedSize, kMostStaticSharedBytes);
+    const std::uint64_t most = unit.settings.isLoaded ? kMostLoadedSharedBytes : kMostStaticSharedBytes;
+    if (sharedSize > most) exceeds(unit, kernel, "static shared memory", sharedSize, most);
     std::vector<Constant*> parameters;
     std::vector<std::uint64_t> offsets;
     Function* entry = makeEntry(unit, kernel, parameters, offsets);
@@ -241,7 +242,8 @@ void publish(Unit& unit) {
          tables.number(32, summary.features), tables.number(32, kernel.maxThreads),
          tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters),
          excerpt(unit, kernel, offsets), layouts.ofParameters(kernel.symbol, offsets),
-         tables.frame(startOf(*kernel.function))}));
+         tables.frame(startOf(*kernel.function)),
+         ConstantDataArray::get(unit.module.getContext(), kernel.requiredBlock)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(

@@ -2,16 +2,60 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "expand/expand.h"
+#include "ir/hooks.h"
 
 using namespace llvm;
 
 namespace heddle::lower {
 namespace {
 
+// PTX's registers pass a value through other types, which keep its bits.
+Value* beforeMoves(Value* value) {
+  while (isa<BitCastInst, ZExtInst>(value) ||
+         (isa<TruncInst>(value) && hookOf(cast<User>(value)->getOperand(0)) == Hook::product_))
+    value = cast<User>(value)->getOperand(0);
+  return value;
+}
+
+// What the hook `term` stands for. Without a product to fuse, the first factor is a, and the second is one.
+Value* termOf(Builder& builder, const CallInst& term, bool fuses) {
+  Value* a = term.getArgOperand(1);
+  Value* b = term.getArgOperand(2);
+  Value* sign = term.getArgOperand(4);
+  const auto productIn = [&](Value* value) {
+    const auto* product = dyn_cast<CallInst>(beforeMoves(value));
+    return fuses && product != nullptr && hookOf(product) == Hook::product_ &&
+                   product->getArgOperand(3) == term.getArgOperand(5)
+               ? product
+               : nullptr;
+  };
+  const unsigned which = constantOperand<unsigned>(term, 0).value_or(0);
+  if (const CallInst* first = productIn(a); first != nullptr || productIn(b) == nullptr)
+    return which == 2         ? builder.CreateXor(b, sign)
+           : first != nullptr ? first->getArgOperand(1 + which)
+           : which == 0       ? a
+                              : term.getArgOperand(3);
+  const CallInst* second = productIn(b);
+  return which == 2 ? a : which == 0 ? builder.CreateXor(second->getArgOperand(1), sign) : second->getArgOperand(2);
+}
+
+void fuseNarrow(Function& function, bool fuses) {
+  for (const Hook hook : {Hook::term_, Hook::product_}) {
+    for (CallInst* site : instructionsOf<CallInst>(function)) {
+      if (hookOf(site) != hook) continue;
+      Builder builder(site);
+      site->replaceAllUsesWith(hook == Hook::term_ ? termOf(builder, *site, fuses) : site->getArgOperand(0));
+      site->eraseFromParent();
+    }
+  }
+}
+
 // The library's own arithmetic, as in __fmul_rn, is a call and so is never fused.
 BinaryOperator* asProduct(Value* value) {
-  auto* product = dyn_cast<BinaryOperator>(value);
-  return product != nullptr && product->getOpcode() == Instruction::FMul ? product : nullptr;
+  auto* product = dyn_cast<BinaryOperator>(beforeMoves(value));
+  return product != nullptr && product->getOpcode() == Instruction::FMul && product->getType() == value->getType()
+             ? product
+             : nullptr;
 }
 
 Value* fuse(Builder& builder, Instruction& sum) {
@@ -97,6 +141,7 @@ void expand(Instruction& instruction, bool fuses) {
 
 void expandArithmetic(Unit& unit) {
   for (Function* function : unit.functions) {
+    fuseNarrow(*function, unit.settings.fuse);
     for (Instruction* instruction : instructionsOf(*function)) expand(*instruction, unit.settings.fuse);
     if (unit.settings.flush) flushSubnormals(*function);
   }

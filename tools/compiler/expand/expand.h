@@ -12,6 +12,8 @@ void markUnsetLocals(Unit& unit);
 void resolveBuiltins(Unit& unit);
 // Inlines calls, puts locals in registers, and takes copies apart.
 void flatten(Unit& unit);
+// Tells the simulator when a variable that a wgmma takes its A from is given a new value.
+void watchWgmmaOperands(Unit& unit);
 // Turns LLVM's own atomic instructions, and the reads that stand for them, into calls of the atomic hook.
 void expandAtomics(Unit& unit);
 // Makes arithmetic the GPU's where a processor, or LLVM, would differ.

@@ -3,6 +3,7 @@
 // pinned for a round.
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "expand/expand.h"
 #include "ir/native.h"
@@ -134,6 +135,35 @@ void prepare(llvm::Module& module, std::vector<CallInst*>& pins) {
   for (Function& function : module) prepare(function, pins);
 }
 
+// SROA fills a word piece by piece, as `word & ~mask | piece`. This gives the same `kept` bits of it, but without the
+// word that it began with, if all of those bits have been replaced. Null if they have not.
+Value* withoutFirstWord(Builder& builder, Value* word, const APInt& kept, unsigned depth) {
+  using namespace PatternMatch;
+  Value* earlier = nullptr;
+  Value* piece = nullptr;
+  const APInt* mask = nullptr;
+  if (depth == 0 || !match(word, m_Or(m_And(m_Value(earlier), m_APInt(mask)), m_Value(piece)))) return nullptr;
+  if (!kept.intersects(*mask)) return piece;
+  Value* rest = withoutFirstWord(builder, earlier, kept & *mask, depth - 1);
+  return rest != nullptr ? builder.CreateOr(builder.CreateAnd(rest, *mask), piece) : nullptr;
+}
+
+// A value has one origin. That of an unset word would otherwise be taken for that of the pieces which replace it.
+void dropReplacedWords(Function& function) {
+  constexpr unsigned kMostPieces = 16;
+  for (BinaryOperator* masked : instructionsOf<BinaryOperator>(function)) {
+    const auto* kept = dyn_cast<ConstantInt>(masked->getOperand(1));
+    if (masked->getOpcode() != Instruction::And || kept == nullptr) continue;
+    Builder builder(masked);
+    if (Value* word = withoutFirstWord(builder, masked->getOperand(0), kept->getValue(), kMostPieces))
+      masked->setOperand(0, word);
+  }
+}
+
+void dropReplacedWords(llvm::Module& module) {
+  for (Function& function : module) dropReplacedWords(function);
+}
+
 template <class Part>
 void promoteIn(Part& part) {
   for (bool again = true; again;) {
@@ -146,6 +176,7 @@ void promoteIn(Part& part) {
       held->eraseFromParent();
     }
   }
+  dropReplacedWords(part);
 }
 
 }  // namespace

@@ -212,6 +212,7 @@ class Driver {
                 "-heddle-library=" + (libraries_ / "heddle").string(),
                 "-heddle-layouts=" + layouts,
                 fmt::format("-heddle-architecture={}", build_.architecture)};
+    if (build_.isPortable) lower.emplace_back("-heddle-portable");
     if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
     if (build_.goal == Image) lower.emplace_back("-heddle-pack");
     if (build_.unfused) lower.emplace_back("-heddle-unfused");

@@ -17,6 +17,10 @@ std::string explain(const std::string& messages);
 // Runs any compiler's link command. A vendor library's function that it misses is supplied, as a refusal.
 bool linkWithStubs(Words command);
 
+// Each takes a whole command for the host's compiler.
+bool compileChecked(const Words& command);
+bool linkChecked(Words command);
+
 // Clang rejects some spellings that nvcc takes. The user's files stay as they are, and clang is given mended copies,
 // in which each line keeps its number.
 class MendedSources {

@@ -42,19 +42,19 @@ std::vector<std::vector<Diagnostic>> errorsOf(const std::string& messages) {
   return errors;
 }
 
-std::vector<SourcePlace> placesFor(const Remedy& remedy, const std::vector<Diagnostic>& error,
+std::vector<SourcePlace> placesFor(const Respelling& remedy, const std::vector<Diagnostic>& error,
                                    const Diagnostic& complainer) {
-  if (remedy.place == Remedy::File || remedy.place == Remedy::Error) return error.front().places;
-  const Diagnostic& about = remedy.place == Remedy::Name         ? error.front()
-                            : remedy.place == Remedy::Complainer ? complainer
-                                                                 : error[error.size() > 1 ? 1 : 0];
+  if (remedy.place == Respelling::File || remedy.place == Respelling::Error) return error.front().places;
+  const Diagnostic& about = remedy.place == Respelling::Name         ? error.front()
+                            : remedy.place == Respelling::Complainer ? complainer
+                                                                     : error[error.size() > 1 ? 1 : 0];
   return about.places.empty() ? about.places : std::vector{about.places.back()};
 }
 
 struct Edit {
   unsigned line;  // 0 for the whole file
   unsigned column;
-  const Remedy* remedy;
+  const Respelling* remedy;
 
   // The end of a file comes first, so that no edit moves the place of another.
   bool operator<(const Edit& other) const {
@@ -78,16 +78,16 @@ bool MendedSources::mend(const std::string& messages) {
   std::map<std::string, std::set<Edit>> edits;  // by file
   for (const std::vector<Diagnostic>& error : errorsOf(messages)) {
     for (const Diagnostic& complainer : error) {
-      for (const Remedy& remedy : remedies()) {
+      for (const Respelling& remedy : remedies()) {
         if (complainer.text.find(remedy.complaint) == std::string::npos) continue;
-        if (remedy.place == Remedy::Flag) {
+        if (remedy.place == Respelling::Flag) {
           std::string flag;
           remedy.apply(flag, 0);
           mended |= flags_.insert(flag).second;
           continue;
         }
         for (const auto& [file, line, column] : placesFor(remedy, error, complainer))
-          edits[file].insert(remedy.place == Remedy::File ? Edit{0, 1, &remedy} : Edit{line, column, &remedy});
+          edits[file].insert(remedy.place == Respelling::File ? Edit{0, 1, &remedy} : Edit{line, column, &remedy});
       }
     }
   }

@@ -6,7 +6,7 @@
 
 namespace heddle {
 
-struct Remedy {
+struct Respelling {
   // What the edit is given.
   enum Place : std::uint8_t {
     File,        // each file that the error comes from, through macros too
@@ -22,6 +22,6 @@ struct Remedy {
   Place place = File;
 };
 
-std::span<const Remedy> remedies();
+std::span<const Respelling> remedies();
 
 }  // namespace heddle

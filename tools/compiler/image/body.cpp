@@ -15,17 +15,16 @@ namespace {
 // Whether PTX has it, though heddle's tables may not.
 bool isOpcode(StringRef opcode) {
   constexpr StringLiteral kOthers =
-      " alloca applypriority brkpt clusterlaunchcontrol discard istypep multimem pmevent prefetchu stackrestore "
-      "stacksave "
-      "suld suq sured sust tcgen05 tld4 txq wmma ";
+      " applypriority brkpt clusterlaunchcontrol discard istypep multimem pmevent prefetchu suld suq sured sust tld4 "
+      "txq ";
   const auto has = [&](const Table* table) { return table->contains(opcode.str()); };
   return opcode.starts_with('v') || kOthers.contains((" " + opcode + " ").str()) || any_of(allTables(), has);
 }
 
 class BodyWriter {
  public:
-  BodyWriter(Function& function, const Routine& routine, const Symbols& symbols, Lines& lines, unsigned architecture)
-      : function_(function), routine_(routine), symbols_(symbols), lines_(lines), architecture_(architecture) {}
+  BodyWriter(Function& function, const Routine& routine, const Symbols& symbols, Lines& lines, const Target& target)
+      : function_(function), routine_(routine), symbols_(symbols), lines_(lines), target_(target) {}
 
   void write(const std::vector<Item>& items) {
     lines_.enter(function_, routine_);
@@ -93,8 +92,9 @@ class BodyWriter {
   // Returns where it is kept, which is null for a range of registers.
   Value* add(const Declaration& declared) {
     llvm::Type* type = typeOf(b_.getContext(), declared);
-    if (declared.range != 0) return names_.addRange(declared.name, declared.range, type), nullptr;
-    if (declared.space == StateSpace::Register) return names_.addRegister(declared.name, type);
+    const RegisterType declaredAs = RegisterType::named(declared.type);
+    if (declared.range != 0) return names_.addRange(declared.name, declared.range, declaredAs), nullptr;
+    if (declared.space == StateSpace::Register) return names_.addRegister(declared.name, declaredAs);
     Value* place = nullptr;
     if (declared.space <= StateSpace::Local) {
       // Only a variable with a name starts unset, and no parameter does.
@@ -189,12 +189,13 @@ class BodyWriter {
   void branchByIndex(Instruction& i) {
     const auto* targets = std::get_if<BranchTargets>(&label(i[1].word).next->what);
     if (targets == nullptr) throw Invalid("the branch has no list of targets");
+    i.require(b_.CreateICmpULT(i.in(0, 32), b_.getInt32(targets->labels.size())), Rule::BranchIndex, i.in(0, 32));
     SwitchInst* choice = b_.CreateSwitch(i.in(0, 32), label(targets->labels.back()).block);
     for (const auto [index, name] : enumerate(targets->labels)) choice->addCase(b_.getInt32(index), label(name).block);
     b_.SetInsertPoint(newBlock());
   }
 
-  void execute(Instruction& i, bool isCompiled) {
+  void execute(Instruction& i) {
     if (i.opcode == "ret") return leave();
     if (i.opcode == "call") return translateCall(i);
     if (i.opcode == "brx") return branchByIndex(i);
@@ -203,10 +204,9 @@ class BodyWriter {
       return b_.SetInsertPoint(newBlock());
     }
     // This is what a compiler makes of __syncthreads(). By hand, warps may meet at different ones.
-    if (isCompiled && i.name() == "bar.sync" && i.count() == 1 && i[0].word == "0")
+    if (i.isCompiled && i.name() == "bar.sync" && i.count() == 1 && i[0].word == "0")
       return void(call(b_, Hook::barrier_));
     if (!isOpcode(i.opcode)) throw Invalid("PTX has no instruction " + i.opcode);
-    requireArchitecture(b_, i.name(), architecture_);
     dispatch(i);
   }
 
@@ -215,13 +215,15 @@ class BodyWriter {
     if (statement.name == "}") return names_.close(), void(scope_ = scopes_[scope_].outer);
     if (StringRef name = statement.name; name.consume_back(":"))
       return b_.SetInsertPoint(b_.CreateBr(label(name).block)->getSuccessor(0));
+    if (const std::string why = whyIllegal(statement, target_, names_.types()); !why.empty()) throw Invalid(why);
     Instruction instruction(b_, statement, names_);
+    instruction.isCompiled = isCompiled;
     BasicBlock* next = statement.guard.empty() ? nullptr : newBlock();
     if (next != nullptr)
       b_.SetInsertPoint(
           b_.CreateCondBr(instruction.read(statement.guard.front(), 1), newBlock(), next)->getSuccessor(0));
     try {
-      execute(instruction, isCompiled);
+      execute(instruction);
     } catch (const Invalid&) {
       throw;
     } catch (const Unsupported& feature) {
@@ -234,7 +236,7 @@ class BodyWriter {
   const Routine& routine_;
   const Symbols& symbols_;
   Lines& lines_;
-  const unsigned architecture_;
+  const Target target_;
   Builder b_{function_.getContext()};
   Names names_{function_, &symbols_};
   std::vector<Value*> results_;
@@ -246,8 +248,8 @@ class BodyWriter {
 }  // namespace
 
 void translateBody(Function& function, const Routine& routine, const Symbols& symbols, Lines& lines,
-                   unsigned architecture) {
-  if (routine.body) BodyWriter(function, routine, symbols, lines, architecture).write(*routine.body);
+                   const Target& target) {
+  if (routine.body) BodyWriter(function, routine, symbols, lines, target).write(*routine.body);
 }
 
 }  // namespace heddle::ptx

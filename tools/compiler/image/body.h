@@ -7,6 +7,6 @@ namespace heddle::ptx {
 
 // Throws Invalid.
 void translateBody(llvm::Function& function, const Routine& routine, const Symbols& symbols, Lines& lines,
-                   unsigned architecture);
+                   const Target& target);
 
 }  // namespace heddle::ptx

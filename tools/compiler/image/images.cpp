@@ -94,6 +94,7 @@ void takeSettings(llvm::Module& module, Settings& settings) {
   if (fields.getInteger("abi") != kAbiVersion)
     throw Unsupported("a module that another version of heddle compiled; build it again");
   settings.architecture = fields.getInteger("architecture").value_or(0);
+  settings.isSpecific = fields.getBoolean("specific") == true;
   settings.fuse = fields.getBoolean("fuse") == true;
   settings.flush = fields.getBoolean("flush") == true;
   settings.debug = fields.getBoolean("debug") == true;
@@ -133,8 +134,7 @@ struct Part {
       if (auto* own = dyn_cast<GlobalVariable>(symbols[variable.name])) initialise(*own, variable, symbols);
     }
     ptx::Lines lines(module, text, file, folder);
-    for (const auto& [routine, function] : definitions)
-      translateBody(*function, *routine, symbols, lines, text.architecture);
+    for (const auto& [routine, function] : definitions) translateBody(*function, *routine, symbols, lines, text.target);
   }
 };
 
@@ -143,9 +143,13 @@ struct Part {
 std::string pack(llvm::Module& module, const Settings& settings) {
   const std::string names = takeNames(module);
   keepSources(module);
-  const json::Value fields = json::Object{{"abi", kAbiVersion},      {"architecture", settings.architecture},
-                                          {"fuse", settings.fuse},   {"flush", settings.flush},
-                                          {"debug", settings.debug}, {"layouts", json::fixUTF8(settings.layouts)}};
+  const json::Value fields = json::Object{{"abi", kAbiVersion},
+                                          {"architecture", settings.architecture},
+                                          {"specific", settings.isSpecific},
+                                          {"fuse", settings.fuse},
+                                          {"flush", settings.flush},
+                                          {"debug", settings.debug},
+                                          {"layouts", json::fixUTF8(settings.layouts)}};
   module.getOrInsertNamedMetadata(kSettingsKey)
       ->addOperand(MDNode::get(module.getContext(), MDString::get(module.getContext(), formatv("{0}", fields).str())));
   std::string bitcode;
@@ -162,7 +166,7 @@ void unpack(std::string_view image, const std::string& folder, llvm::Module& mod
     if (!text.starts_with(kPackedMark)) {
       const std::string file = parts.empty() ? "module.ptx" : formatv("module{0}.ptx", parts.size() + 1).str();
       replaceFile(folder + "/" + file, text);
-      settings.architecture = parts.emplace_back(Part{ptx::readModule(text), file}).text.architecture;
+      settings.architecture = parts.emplace_back(Part{ptx::readModule(text), file}).text.target.architecture;
       if (settings.architecture > 90)
         throw Unsupported(formatv("PTX for sm_{0}, because the device is an sm_90", settings.architecture));
       continue;

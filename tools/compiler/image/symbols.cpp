@@ -48,6 +48,8 @@ void describeKernel(Function& function, const Routine& routine) {
   for (const auto& [name, numbers] : routine.directives) {
     const std::string product = std::to_string(std::reduce(numbers.begin(), numbers.end(), 1U, std::multiplies()));
     if (name == "maxntid" || name == "reqntid") function.addFnAttr("nvvm.maxntid", product);
+    for (unsigned axis = 0; axis < 3 && name == "reqntid"; ++axis)
+      function.addFnAttr(lower::kBlockExtents[axis], std::to_string(axis < numbers.size() ? numbers[axis] : 1));
     if (name == "maxclusterrank") function.addFnAttr("nvvm.maxclusterrank", product);
     if (name == "explicitcluster" || name == "reqnctapercluster") function.addFnAttr(lower::kNeedsClusters);
     for (unsigned axis = 0; axis < 3 && name == "reqnctapercluster"; ++axis)

@@ -47,6 +47,14 @@ bool isPartOfVector(Instruction& access) {
   return false;
 }
 
+// A hook takes generic pointers, so an atomic's own kind lies behind a cast.
+bool isGlobalOnly(Instruction& access) {
+  const Value* pointer = addressOperand(access);
+  if (isAtomicCall(&access) && isa<AddrSpaceCastOperator>(pointer)) pointer = cast<User>(pointer)->getOperand(0);
+  return is_contained({__HEDDLE_GLOBAL_SPACE, __HEDDLE_READ_ONLY_SPACE, __HEDDLE_WRITE_THROUGH_SPACE},
+                      pointer->getType()->getPointerAddressSpace());
+}
+
 std::array<Value*, 2> halvesOf(Builder& builder, Value* value) {
   Value* bits = integerOf(builder, value);
   const unsigned width = bits->getType()->getIntegerBitWidth();
@@ -94,7 +102,8 @@ std::uint16_t Accesses::flagsOf(Instruction& access, bool shared) {
   // A library's volatile accesses are its atomics, from before CUDA had any with a scope.
   const bool polled = body_.loops.isPolled(access) ||
                       (access.isVolatile() && inLibrary(access.getDebugLoc()) && body_.loops.anyPolls());
-  return (access.isVolatile() ? kVolatile : 0) | (sealed_.contains(&access) ? kSealed : 0) | (polled ? kPolled : 0) |
+  return (isGlobalOnly(access) ? kGlobalOnly : 0) | (access.isVolatile() ? kVolatile : 0) |
+         (sealed_.contains(&access) ? kSealed : 0) | (polled ? kPolled : 0) |
          (unusedResults_.contains(&access) ? kResultUnused : 0) | (readOnly ? kReadOnly : 0) |
          (laterParts_.contains(&access) ? kContinues : 0) | (body_.loops.isAwaited(access) ? kAwaited : 0) |
          (isa<StoreInst>(access) && space == __HEDDLE_WRITE_THROUGH_SPACE ? kWriteThrough : 0);
@@ -138,6 +147,9 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
   fields.flags = flagsOf(access, shared);
   if (fields.action == Action::Atomic && !shared)
     body_.features() |= kHasGlobalAtomics | (fields.scope < Scope::Device ? kHasBlockAtomics : 0U);
+  if (fields.action == Action::Atomic)
+    body_.features() |=
+        fields.op < AtomicOp::BarrierInit ? featureOfAtomic(fields.type) : kUsesAsyncCopies | kOrdersAnything;
   if (fields.action != Action::Atomic) {
     const std::uint64_t claimed = getLoadStoreAlignment(&access).value();
     fields.alignment = std::min<std::uint64_t>(claimed, vectorParts_.contains(&access) ? 16 : bit_floor(size));
@@ -145,7 +157,7 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
     fields.scope = Scope::System;
   }
   const bool inlined =
-      isPowerOf2_32(size) && (fields.flags & kPolled) == 0 &&
+      isPowerOf2_32(size) && (fields.flags & (shared ? kPolled | kGlobalOnly : kPolled)) == 0 &&
       (fields.action != Action::Atomic || (size >= 4 && isBasicAtomic(fields.op, fields.type) &&
                                            fields.op != AtomicOp::Load && (fields.scope >= Scope::Device || shared)));
   Constant* zero = builder.getInt64(0);

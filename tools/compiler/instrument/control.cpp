@@ -26,6 +26,7 @@ Value* digest(Builder& builder, ArrayRef<Value*> values) {
 }
 
 Value* lowerPrintf(Body& body, Builder& builder, CallInst& site) {
+  body.features() |= kPrints;
   const AllocaInst* buffer = body.escapes.privateOf(site.getArgOperand(1));
   return call(builder, Hook::sim_printf_,
               {body.siteAt(site), bitsOf(builder, site.getArgOperand(0)), site.getArgOperand(1),
@@ -55,6 +56,11 @@ void instrumentLoops(Body& body) {
   }
   for (Instruction* instruction : body.positions.order()) {
     Builder builder(instruction);
+    if (body.loops.isIdleClock(*instruction)) {
+      CallInst* idle = call(builder, Hook::sim_idle_clock_);
+      cast<CallInst>(instruction)->setCalledFunction(idle->getCalledFunction());
+      idle->eraseFromParent();
+    }
     if (body.loops.isChange(*instruction)) call(builder, Hook::fast_changed_);
   }
 }

@@ -62,6 +62,8 @@ void findKernels(Unit& unit) {
     kernel.maxThreads = function.getFnAttributeAsParsedInteger("nvvm.maxntid");
     kernel.clusters.mostBlocks = function.getFnAttributeAsParsedInteger("nvvm.maxclusterrank");
     kernel.clusters.needsShape = function.hasFnAttribute(kNeedsClusters) ? 1 : 0;
+    for (const auto [axis, key] : enumerate(kBlockExtents))
+      kernel.requiredBlock[axis] = function.getFnAttributeAsParsedInteger(key);
     for (const auto [axis, key] : enumerate(kClusterExtents))
       kernel.clusters.shape[axis] = function.getFnAttributeAsParsedInteger(key);
   }

@@ -1,5 +1,7 @@
 #include "ir/unit.h"
 
+#include <llvm/Demangle/Demangle.h>
+
 #include "base/source.h"
 
 using namespace llvm;
@@ -12,6 +14,8 @@ void Unit::refuse(const Instruction* at, const Twine& message) {
     location = location->getInlinedAt();
   if (location != nullptr)
     errs() << location->getFilename() << ':' << location->getLine() << ':' << location->getColumn() << ": ";
+  else if (at != nullptr)
+    errs() << demangle(at->getFunction()->getName()) << ": ";
   errs() << "error: " << message << '\n';
   failed = true;
 }

@@ -19,6 +19,7 @@ inline constexpr const char* kGridConstantMark = "heddle.grid_constant";
 
 // Attributes of a kernel that comes from PTX.
 inline constexpr const char* kNeedsClusters = "heddle.clusters";
+inline constexpr std::array kBlockExtents{"heddle.block.x", "heddle.block.y", "heddle.block.z"};
 inline constexpr std::array kClusterExtents{"heddle.clusters.x", "heddle.clusters.y", "heddle.clusters.z"};
 
 struct Settings {
@@ -30,6 +31,7 @@ struct Settings {
   bool flush = false;        // single-precision subnormals become zero
   std::string layouts;       // as the front end has listed them, if it has
   bool isLoaded = false;     // it becomes a shared library, which libheddle registers
+  bool isSpecific = true;    // it may use what only sm_90a has
   bool standsAlone = false;  // as a shared library, it finds libheddle's symbols among the program's
 };
 
@@ -40,6 +42,7 @@ struct KernelInfo {
   std::vector<llvm::Type*> byValue;     // for each parameter, its type if it is passed by address
   std::vector<llvm::Align> alignments;  // of the parameters
   ClusterRules clusters{};
+  std::array<std::uint32_t, 3> requiredBlock{};
 };
 
 // What instrumenting has learnt of a function, apart from its callees.

@@ -7,6 +7,7 @@
 #include <functional>
 #include <sstream>
 
+#include "base/installation.h"
 #include "base/refusal.h"
 #include "base/words.h"
 
@@ -147,6 +148,11 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
          build.preprocessor += {"-include", "detail/nvrtc.h", "-iquote",    folder,    "-iquote",
                                 ".",        "-Xclang",        "-idirafter", "-Xclang", folder};
        }},
+      {"nvrtc-folder", true,
+       [&](const std::string& folder) {
+         build.preprocessor += {"-fplugin=" + privateFile("dialect.so").string(), "-fplugin-arg-dialect-" + folder};
+       }},
+      {"nvrtc-all-device", false, pass(build.preprocessor, "-fplugin-arg-dialect-all-device")},
       {"w disable-warnings", false, pass(build.preprocessor, "-w")},
       {"L library-path", true, passEach(build.linker, "-L")},
       {"l library", true,
@@ -272,6 +278,7 @@ Build parseNvccFlags(Words words) {
       throw BadInput(fmt::format("heddle cc has no option '{}'", word));
     }
   }
+  build.isPortable = build.architecture != 0 && !build.isSpecific;
   if (build.architecture == 0) build.architecture = 90;
   return build;
 }

@@ -30,6 +30,7 @@ struct Build {
   std::string standard = "c++17";
   std::string archiver = "ar";
   unsigned architecture = 0;
+  bool isPortable = false;  // each architecture that is named lacks what only sm_90a has
   bool isSpecific = false;  // sm_90a
   Words includes;           // the folders of -I
   Words preprocessor;       // for both passes

@@ -16,7 +16,8 @@ BulkForm formOf(Instruction& i) {
           .rank = static_cast<std::uint8_t>(i.has("tensor") ? 1 + i.oneOf("1d 2d 3d 4d 5d") : 0),
           .byColumns = i.oneOf("im2col im2col_no_offs") >= 0,
           .toBarrier = i.has("mbarrier::complete_tx::bytes"),
-          .multicasts = i.has("multicast::cluster")};
+          .multicasts = i.has("multicast::cluster"),
+          .fromGlobal = i.space(1) == Space::Global};
 }
 
 void copyTensor(Instruction& i, const BulkForm& form, Value* barrier, Value* blocks) {
@@ -65,13 +66,16 @@ void replaceInMap(Instruction& i) {
     Value* digits = i.b.CreateLShr(i.b.getInt64(0xfedcb98a76543210), i.b.CreateShl(i.in(1, 64), 2));
     value = i.b.CreateTrunc(i.b.CreateAnd(digits, 15), type);
   }
-  Value* first = i.b.CreateConstGEP1_64(i.b.getInt8Ty(), i.address(0, i.space()), field->offset);
+  Value* map = i.place(0);
+  i.require(i.b.CreateNot(i.isLocal(map)), Rule::MapInMemory, i.b.getInt32(0));
+  Value* first = i.b.CreateConstGEP1_64(i.b.getInt8Ty(), map, field->offset);
   i.b.CreateStore(value, i.count() > 2 ? i.b.CreateGEP(type, first, i.in(1, 32)) : first);
 }
 
 void publishMap(Instruction& i) {
   for (const char* modifier : {"tensormap::generic", "sync", "aligned"}) i.has(modifier);
   Value* to = i.address(0, i.space(0));
+  i.requireConverged();
   call(i.b, "__heddle_publish_map", i.b.getVoidTy(), {to, i.address(1, i.space(1))});
   call(i.b, Hook::sim_fence_, {i.site(), i.tag(i.order(Order::Release)), i.tag(i.scope())});
 }
@@ -85,7 +89,11 @@ void copyInBulk(Instruction& i) {
   const BulkForm form = formOf(i);
   const Space to = i.space(0);
   const Space from = i.space(1);
-  if (i.has("prefetch") && i.has("L2")) return;
+  if (i.has("prefetch") && i.has("L2")) {
+    if (form.rank != 0) return;
+    i.requireMultiple(i.address(0, Space::Global), 16, Rule::PrefetchAlignment);
+    return i.requireMultiple(i.in(1, 32), 16, Rule::PrefetchAlignment);
+  }
   if (form.toBarrier == i.has("bulk_group") || form.toBarrier == (to == Space::Global)) i.refuse();
   Value* barrier = form.toBarrier ? i.address(form.rank != 0 ? 2 : 3, to) : Constant::getNullValue(i.b.getPtrTy());
   Value* blocks = form.multicasts ? i.b.CreateZExt(i.in(i.count() - 1, 16), i.b.getInt32Ty()) : i.b.getInt32(0);
@@ -95,7 +103,9 @@ void copyInBulk(Instruction& i) {
     return;
   }
   call(i.b, Hook::sim_bulk_copy_,
-       {i.site(), constantOf(i, form), i.address(0, to), i.address(1, from), i.in(2, 32), barrier, blocks});
+       {i.site(), constantOf(i, form), i.address(0, to),
+        i.address(1, form.toBarrier && from == Space::Shared ? Space::ClusterShared : from), i.in(2, 32), barrier,
+        blocks});
 }
 
 void storeAsync(Instruction& i) {

@@ -36,6 +36,12 @@ void reduce(Instruction& i) {
                        i.in(2), i.in(1))));
 }
 
+// Without .aligned, the lanes of a warp may come to a barrier at different places.
+Value* meetAtNamed(Instruction& i, WarpOp op, Value* number, Value* argument) {
+  if (i.opcode == "bar" || i.has("aligned")) i.requireConverged(false);
+  return i.warp(op, nullptr, number, argument);
+}
+
 void voteAtBarrier(Instruction& i) {
   const int kind = i.oneOf("popc and or");
   if (kind < 0) i.refuse();
@@ -43,7 +49,8 @@ void voteAtBarrier(Instruction& i) {
   if (i.count() == 3 && i[1].word == "0")
     return i.out(call(i.b, Hook::sim_barrier_vote_, {i.site(), i.tag(1 + kind), word(i, vote)}));
   Value* threads = i.count() > 3 ? i.b.CreateZExt(i.in(2, 32), vote->getType()) : i.b.getInt64(0);
-  Value* tally = i.warp(WarpOp::BarrierSync, nullptr, i.in(1, 32), i.b.CreateOr(i.b.CreateShl(vote, 32), threads));
+  Value* tally = meetAtNamed(i, WarpOp::BarrierSync, i.in(1, 32),
+                             i.b.CreateOr(i.b.CreateOr(i.b.CreateShl(vote, 32), threads), kBarrierVotes));
   Value* votes = word(i, tally);
   i.out(kind == 0   ? votes
         : kind == 1 ? i.b.CreateICmpEQ(votes, word(i, i.b.CreateLShr(tally, 32)))
@@ -67,7 +74,7 @@ void barrier(Instruction& i) {
   const int kind = i.oneOf("sync arrive");
   if (kind < 0) i.refuse();
   if (i.count() == 1) return static_cast<void>(call(i.b, "__heddle_nvvm_barrier_sync", i.b.getVoidTy(), i.in(0, 32)));
-  i.warp(kind == 0 ? WarpOp::BarrierSync : WarpOp::BarrierArrive, nullptr, i.in(0, 32), i.in(1, 32));
+  meetAtNamed(i, kind == 0 ? WarpOp::BarrierSync : WarpOp::BarrierArrive, i.in(0, 32), i.in(1, 32));
 }
 
 }  // namespace

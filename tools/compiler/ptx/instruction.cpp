@@ -1,5 +1,7 @@
 #include "ptx/instruction.h"
 
+#include "abi/address_space.h"
+
 using namespace llvm;
 
 namespace heddle::ptx {
@@ -31,6 +33,9 @@ Instruction::Instruction(Builder& builder, const Statement& statement, Names& na
   for (const StringRef part : drop_begin(split(statement.name, '.'))) {
     if (types.contains(part)) {
       types_.push_back(types.at(part));
+    } else if (part == "b128") {
+      types_.push_back(Type::U64);
+      isWide_ = true;
     } else if (part == "pred") {
       predicate_ = true;
     } else if (part == "L2::cache_hint") {
@@ -136,6 +141,8 @@ Value* Instruction::read(const Operand& operand, unsigned bits) {
           b.CreateShl(b.CreateZExt(read(operand.parts[i], each), packed->getType()), std::uint64_t{i} * each), packed);
     return packed;
   }
+  if (operand.kind == Operand::Kind::Sum)
+    return b.CreateAdd(read(operand.parts[0], bits), read(operand.parts[1], bits));
   std::string word = operand.word;
   Value* value = nullptr;
   if (word.empty()) refuse();
@@ -148,10 +155,12 @@ Value* Instruction::read(const Operand& operand, unsigned bits) {
                                                                                : lower::bitsOf(b, pointer);
   } else if (word == "WARP_SZ" || isDigit(word[0])) {
     value = literal(word == "WARP_SZ" ? "32" : word, bits);
+  } else if (unsigned number = 0; word.starts_with("%envreg") && to_integer(word.substr(7), number)) {
+    value = call(b, Hook::sim_driver_register_, b.getInt32(number));
   } else if (isSpecial(word)) {
     std::ranges::replace(word, '.', '_');
     value = call(b, "__heddle_nvvm_read_ptx_sreg_" + word.substr(1),
-                 b.getIntNTy(word == "%clock64" || word == "%globaltimer" ? 64 : 32), {});
+                 b.getIntNTy(word == "%clock64" || word == "%globaltimer" || word == "%gridid" ? 64 : 32), {});
   } else {
     undeclared(word);
   }
@@ -193,6 +202,41 @@ Value* Instruction::address(const std::vector<Operand>& parts, Space space) {
   return b.CreateGEP(b.getInt8Ty(),
                      typed ? b.CreateLoad(b.getPtrTy(), base) : b.CreateIntToPtr(read(parts.front(), 64), b.getPtrTy()),
                      offset);
+}
+
+Value* Instruction::place(unsigned index) {
+  const bool isGlobal = has("global");
+  Value* pointer = address(index, space());
+  if (isGlobal) return isCompiled ? pointer : b.CreateAddrSpaceCast(pointer, b.getPtrTy(__HEDDLE_GLOBAL_SPACE));
+  const int own = oneOf("local const");
+  const AllocaInst* base = names_.registerOf(elements(index).front().word);
+  if (own < 0 || base == nullptr || (isCompiled && !base->getAllocatedType()->isIntegerTy(32))) return pointer;
+  return call(b, Hook::sim_pointer_in_,
+              {site(), lower::bitsOf(b, pointer), tag(own == 0 ? Space::Local : Space::Constant)});
+}
+
+Value* Instruction::isShared(Value* pointer) {
+  return b.CreateICmpULT(b.CreateSub(lower::bitsOf(b, pointer), b.getInt64(kSharedPointers.begin)),
+                         b.getInt64(kSharedPointers.size));
+}
+
+Value* Instruction::isLocal(Value* pointer) {
+  return b.CreateICmpUGE(lower::bitsOf(b, pointer), b.getInt64(__HEDDLE_FIRST_LOCAL));
+}
+
+void Instruction::require(Value* holds, Rule rule, Value* value) {
+  if (const auto* known = dyn_cast<ConstantInt>(holds); known != nullptr && known->isOne()) return;
+  call(b, Hook::fast_require_, {site(), holds, tag(rule), b.CreateZExt(lower::bitsOf(b, value), b.getInt64Ty())});
+}
+
+void Instruction::requireMultiple(Value* value, unsigned multiple, Rule rule) {
+  Value* rest = b.CreateAnd(lower::bitsOf(b, value), multiple - 1);
+  require(b.CreateIsNull(rest), rule, rest);
+}
+
+void Instruction::requireConverged(bool whole, Value* value) {
+  call(b, Hook::sim_converge_,
+       {b.getInt1(whole), value != nullptr ? b.CreateZExt(lower::bitsOf(b, value), b.getInt64Ty()) : b.getInt64(0)});
 }
 
 Value* Instruction::atomic(Value* pointer, AtomicOp op, Type type, Order order, Scope scope, Value* operand,

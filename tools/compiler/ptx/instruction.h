@@ -32,13 +32,14 @@ class Instruction {
   Type type(unsigned index = 0) const;
   unsigned typeCount() const { return types_.size(); }
   bool isPredicate() const { return predicate_; }
-  unsigned width() const { return predicate_ ? 1 : 8 * sizeOf(type()); }
+  unsigned width() const { return predicate_ ? 1 : isWide_ ? 128 : 8 * sizeOf(type()); }
   Rounding rounding();
   Order order(Order otherwise);
   Scope scope(Scope otherwise = Scope::Device);
 
   // A cache policy, which changes no result, is not counted.
   unsigned count() const { return statement_.operands.size() - (hasPolicy_ && !statement_.operands.empty() ? 1 : 0); }
+  bool isRegister(unsigned index) const { return names_.registerOf((*this)[index].word) != nullptr; }
   bool isOneBit(unsigned index) const;  // whether the operand is a predicate register
   const Operand& operator[](unsigned index) const;
   std::vector<Operand> elements(unsigned index) const;  // of a vector or a pair, or the one operand
@@ -51,8 +52,18 @@ class Instruction {
   Value* address(const std::vector<Operand>& parts, Space space);
   // That of the state spaces that it names which has this index. Global stands for all that generic pointers reach.
   Space space(unsigned index = 0);
+  // An address in the one state space that it names, which is held to that space.
+  Value* place(unsigned index);
   // The reduction that it names, or else a store.
   AtomicOp reduction();
+
+  // The thread stops with a finding unless this holds. The value is for its message.
+  llvm::Value* isShared(llvm::Value* pointer);
+  llvm::Value* isLocal(llvm::Value* pointer);
+  void require(Value* holds, Rule rule, Value* value);
+  void requireMultiple(Value* value, unsigned multiple, Rule rule);
+  // All lanes, or those that are left, must come to the next warp operation at one place, and with this value.
+  void requireConverged(bool whole = true, Value* value = nullptr);
 
   Value* site() { return call(b, Hook::site_); }
   Value* lane() { return call(b, "__heddle_nvvm_read_ptx_sreg_laneid", b.getInt32Ty(), {}); }
@@ -69,6 +80,7 @@ class Instruction {
 
   Builder& b;
   std::string opcode;
+  bool isCompiled = false;  // a compiler wrote it, and so knew the state spaces of its addresses
 
  private:
   Value* literal(const std::string& word, unsigned bits);
@@ -79,6 +91,7 @@ class Instruction {
   std::set<std::string> understood_;
   std::vector<Type> types_;
   bool predicate_ = false;
+  bool isWide_ = false;  // its type is b128
   bool hasPolicy_ = false;
 };
 
@@ -100,18 +113,16 @@ const Table& floatInstructions();  // for the same opcodes, where the type is a 
 const Table& memoryInstructions();
 const Table& collectiveInstructions();
 const Table& matrixInstructions();
+const Table& fragmentInstructions();
 const Table& warpgroupInstructions();
 const Table& tensorMapInstructions();
 const Table& comparisonInstructions();
 const Table& textureInstructions();
 
-std::array<const Table*, 9> allTables();
+std::array<const Table*, 10> allTables();
 
 // Translates any instruction of those tables. Throws Unsupported.
 void dispatch(Instruction& instruction);
-// Makes it a compile error if the instruction is newer than the architecture.
-void requireArchitecture(Builder& builder, const std::string& name, unsigned architecture);
-
 // The forms of cp, st and red that the copy engine carries out.
 void copyInBulk(Instruction& i);
 void storeAsync(Instruction& i);

@@ -64,15 +64,33 @@ auto binary(Binary ifUnsigned, Binary ifSigned) {
   };
 }
 
+// If the instruction is for pairs of 16 bits, carries it out on each half, and returns true.
+bool inPairs(Instruction& i, const std::function<Value*(Value*, Value*, bool)>& compute) {
+  const int type = i.oneOf("u16x2 s16x2");
+  if (type < 0) return false;
+  const auto half = [&](unsigned shift) {
+    const auto part = [&](unsigned operand) {
+      return i.b.CreateTrunc(i.b.CreateLShr(i.in(operand, 32), shift), i.b.getInt16Ty());
+    };
+    return i.b.CreateShl(i.b.CreateZExt(compute(part(1), part(2), type == 1), i.b.getInt32Ty()), shift);
+  };
+  return i.out(i.b.CreateOr(half(0), half(16))), true;
+}
+
 auto extreme(Intrinsic::ID ifUnsigned, Intrinsic::ID ifSigned) {
   return [=](Instruction& i) {
-    Value* chosen = i.b.CreateBinaryIntrinsic(isSigned(i.type()) ? ifSigned : ifUnsigned, i.in(1), i.in(2));
-    i.out(i.has("relu") ? i.b.CreateBinaryIntrinsic(Intrinsic::smax, chosen, i.constant(0)) : chosen);
+    const auto choose = [&](Value* a, Value* b, bool isSigned) {
+      Value* chosen = i.b.CreateBinaryIntrinsic(isSigned ? ifSigned : ifUnsigned, a, b);
+      return i.has("relu") ? i.b.CreateBinaryIntrinsic(Intrinsic::smax, chosen, Constant::getNullValue(a->getType()))
+                           : chosen;
+    };
+    if (!inPairs(i, choose)) i.out(choose(i.in(1), i.in(2), isSigned(i.type())));
   };
 }
 
+// The 32-bit forms take a position's or a length's lowest byte, and the 64-bit forms take all of it.
 Value* fieldOperand(Instruction& i, unsigned operand) {
-  return i.b.CreateZExt(atMost(i, i.in(operand, 8), i.width()), i.b.getInt128Ty());
+  return i.b.CreateZExt(atMost(i, i.in(operand, i.width() == 64 ? 32 : 8), i.width()), i.b.getInt128Ty());
 }
 Value* fieldMask(Instruction& i, unsigned operand) {
   return i.b.CreateSub(i.b.CreateShl(i.constant(1, 128), fieldOperand(i, operand)), i.constant(1, 128));
@@ -186,7 +204,10 @@ void bitMask(Instruction& i) {
 }  // namespace
 
 const Table& integerInstructions() {
-  const auto add = [](Instruction& i) { sum(i, i.in(1), i.in(2), Binary::Add); };
+  const auto add = [](Instruction& i) {
+    if (!inPairs(i, [&](Value* a, Value* b, bool) { return i.b.CreateAdd(a, b); }))
+      sum(i, i.in(1), i.in(2), Binary::Add);
+  };
   const auto subtract = [](Instruction& i) { sum(i, i.in(1), i.in(2), Binary::Sub); };
   static const Table table{
       {"add", add},
@@ -223,7 +244,10 @@ const Table& integerInstructions() {
       {"sad", [](Instruction& i) { i.out(i.b.CreateAdd(distance(i, i.in(1), i.in(2), isSigned(i.type())), i.in(3))); }},
       {"cnot", [](Instruction& i) { i.out(i.b.CreateZExt(i.b.CreateIsNull(i.in(1)), i.b.getIntNTy(i.width()))); }},
       {"fns",
-       [](Instruction& i) { i.out(call(i.b, "__heddle_nvvm_fns", i.b.getInt32Ty(), {i.in(1), i.in(2), i.in(3)})); }},
+       [](Instruction& i) {
+         i.require(i.b.CreateICmpULT(i.in(2), i.constant(32)), Rule::BitBase, i.in(2));
+         i.out(call(i.b, "__heddle_nvvm_fns", i.b.getInt32Ty(), {i.in(1), i.in(2), i.in(3)}));
+       }},
       {"szext", extendField},
       {"vabsdiff4", sumByteDistances},
       {"dp2a", dotProduct},

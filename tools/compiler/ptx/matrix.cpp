@@ -1,4 +1,6 @@
 // PTX's instructions for the matrices that a warp holds between its lanes.
+#include "abi/address_space.h"
+#include "abi/async_proxy.h"
 #include "ptx/instruction.h"
 
 using namespace llvm;
@@ -36,6 +38,7 @@ Value* transposed(Instruction& i, Value* pair) {
 
 void requireWholeWarp(Instruction& i) {
   if (!i.has("m8n8") || !i.has("sync") || !i.has("aligned")) i.refuse();
+  i.requireConverged();
 }
 
 // Each lane gives the address of one row.
@@ -44,10 +47,16 @@ void transferMatrices(Instruction& i) {
   i.oneOf("x1 x2 x4");
   const bool loads = i.opcode == "ldmatrix";
   const Place place{i};
-  Value* own = i.b.CreatePtrToInt(i.address(loads ? 1 : 0, i.space()), i.b.getInt32Ty());
+  Value* given = i.address(loads ? 1 : 0, i.space());
+  Value* own = i.b.CreatePtrToInt(given, i.b.getInt32Ty());
+  if (i.space() == Space::Global) {
+    Value* isIgnored = i.b.CreateICmpUGE(place.lane, i.b.getInt32(8 * i.elements(loads ? 0 : 1).size()));
+    i.require(i.b.CreateOr(isIgnored, i.isShared(given)), Rule::RowInShared, own);
+  }
   unsigned firstRow = 0;
   for (const Operand& pair : i.elements(loads ? 0 : 1)) {
     Value* row = fromLane(i, own, place.group(std::exchange(firstRow, firstRow + 8)));
+    i.requireMultiple(row, 16, Rule::RowAlignment);
     Value* address = call(i.b, Hook::shared_pointer_, i.b.CreateAdd(row, place.member(4, 0)));
     Value* value = loads ? i.b.CreateLoad(i.b.getInt32Ty(), address) : i.read(pair, 32);
     if (i.has("trans")) value = transposed(i, value);
@@ -92,6 +101,7 @@ class Product {
     const int counting = i.has("popc") ? i.oneOf("and xor") : -1;
     if (counting >= 0) depth_ /= 32;
     sparse_ = i.oneOf("sp sp::ordered_metadata") >= 0;
+    i.has("rn");
     inQuads_ = rows_ == 8 && depth_ == 4 && elements_[1].type == Type::F16;
     how_ = counting == 0   ? Multiplying::AndBits
            : counting == 1 ? Multiplying::XorBits
@@ -118,6 +128,7 @@ class Product {
                                         elements_[2].type,
                                         i.type(),
                                         how_};
+    i.requireConverged();
     i.warp(WarpOp::MultiplyTiles, nullptr, nullptr, b.getInt64(std::bit_cast<std::uint64_t>(product)));
     unsigned n = 0;
     for (const Operand& target : i.elements(0)) {
@@ -200,6 +211,11 @@ class Product {
         const auto [row, column] = positionOf(Tile::A, element, r * per + part);
         Value* kept = times(column, element.bits, unit);
         Value* index = b.CreateAnd(b.CreateLShr(word, b.CreateShl(b.CreateAnd(kept, 128 / unit - 1), 1)), 3);
+        Value* both = b.CreateAnd(b.CreateLShr(word, b.CreateShl(b.CreateAnd(kept, 128 / unit - 2), 1)), 15);
+        const unsigned allowed = element.bits == 32 ? kSparsePairsOfWords
+                                 : i.has("sp")      ? kSparsePairs
+                                                    : kOrderedSparsePairs;
+        i.require(b.CreateTrunc(b.CreateLShr(b.getInt32(allowed), both), b.getInt1Ty()), Rule::SparseIndices, both);
         Value* dense = times(b.CreateOr(b.CreateShl(b.CreateLShr(kept, 1), 2), index), unit, element.bits);
         dense = b.CreateAdd(dense, b.getInt32(element.bits == 4 ? part % 2 : 0));
         call(b, Hook::sim_tile_put_, {i.tag(Tile::Index), row, column, b.CreateUIToFP(dense, b.getDoubleTy())});

@@ -4,12 +4,23 @@ using namespace llvm;
 
 namespace heddle::ptx {
 
-AllocaInst* Names::make(llvm::Type* type) {
-  BasicBlock& entry = function_.getEntryBlock();
-  return all_.emplace_back(lower::Builder(&entry.front()).CreateAlloca(type, nullptr, "register"));
+AllocaInst* Names::make(RegisterType declared, llvm::Type* type) {
+  lower::Builder entry(&function_.getEntryBlock().front());
+  AllocaInst* made = entry.CreateAlloca(type != nullptr ? type : entry.getIntNTy(declared.bits), nullptr, "register");
+  declared_[made] = declared;
+  return all_.emplace_back(made);
 }
 
-AllocaInst* Names::addRegister(StringRef name, llvm::Type* type) { return scopes_.back().registers[name] = make(type); }
+AllocaInst* Names::addRegister(StringRef name, RegisterType declared, llvm::Type* type) {
+  return scopes_.back().registers[name] = make(declared, type);
+}
+
+RegisterTypes Names::types() {
+  return [this](const std::string& name) -> std::optional<RegisterType> {
+    const RegisterType declared = declared_.lookup(registerOf(name));
+    return declared.bits != 0 ? std::optional(declared) : std::nullopt;
+  };
+}
 
 AllocaInst* Names::registerOf(StringRef name) {
   for (Scope& scope : reverse(scopes_)) {

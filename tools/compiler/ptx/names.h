@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include "ir/unit.h"
+#include "syntax/forms.h"
 
 namespace heddle::ptx {
 
@@ -17,9 +18,10 @@ class Names {
   // The outermost scope stays.
   void close() { scopes_.resize(std::max<std::size_t>(1, scopes_.size() - 1)); }
 
-  llvm::AllocaInst* addRegister(llvm::StringRef name, llvm::Type* type);
+  // It holds an integer, unless another type is given.
+  llvm::AllocaInst* addRegister(llvm::StringRef name, RegisterType declared, llvm::Type* type = nullptr);
   // Each register of a range is made when it is first named.
-  void addRange(llvm::StringRef stem, std::uint64_t count, llvm::Type* type) {
+  void addRange(llvm::StringRef stem, std::uint64_t count, RegisterType type) {
     scopes_.back().ranges[stem] = {count, type};
   }
   void addSymbol(llvm::StringRef name, llvm::Value* address) { scopes_.back().symbols[name] = address; }
@@ -28,21 +30,23 @@ class Names {
   llvm::AllocaInst* registerOf(llvm::StringRef name);
   llvm::Value* symbolOf(llvm::StringRef name) const;
 
+  RegisterTypes types();
   const std::vector<llvm::AllocaInst*>& registers() const { return all_; }
 
  private:
   struct Scope {
     llvm::StringMap<llvm::AllocaInst*> registers;
-    llvm::StringMap<std::pair<std::uint64_t, llvm::Type*>> ranges;
+    llvm::StringMap<std::pair<std::uint64_t, RegisterType>> ranges;
     Symbols symbols;
   };
 
-  llvm::AllocaInst* make(llvm::Type* type);
+  llvm::AllocaInst* make(RegisterType declared, llvm::Type* type = nullptr);
 
   llvm::Function& function_;
   const Symbols* ofModule_;
   std::vector<Scope> scopes_{1};
   std::vector<llvm::AllocaInst*> all_;
+  llvm::DenseMap<const llvm::AllocaInst*, RegisterType> declared_;
 };
 
 }  // namespace heddle::ptx

@@ -27,10 +27,45 @@ bool isWrapper(Function& function) {
   return wraps && lines.size() <= kMostCalls;
 }
 
+// A compile error, unless its statement turns out to be dead code.
+struct Illegal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// By an operand's constraint. One that must be a constant has none.
+RegisterType typeOfOperand(const InlineAsm::ConstraintInfo& constraint) {
+  static const StringMap<unsigned> bits{{"h", 16}, {"r", 32}, {"f", 32}, {"l", 64}, {"d", 64}, {"q", 128}};
+  return {bits.lookup(constraint.Codes[0])};
+}
+
+// The statement's text, with the value of each constant in its place.
+std::string withConstants(const CallInst& site) {
+  const auto& assembly = *cast<InlineAsm>(site.getCalledOperand());
+  std::vector<const ConstantInt*> constants;
+  unsigned argument = 0;
+  for (const InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
+    const Value* input = constraint.hasArg() ? site.getArgOperand(argument++) : nullptr;
+    constants.push_back(constraint.Codes[0] == "n" ? dyn_cast_or_null<ConstantInt>(input) : nullptr);
+  }
+  std::string text;
+  for (StringRef rest = assembly.getAsmString(); !rest.empty();) {
+    StringRef after = rest;
+    if (unsigned number = 0; after.consume_front("$") && !after.consumeInteger(10, number) &&
+                             number < constants.size() && constants[number] != nullptr) {
+      text += toString(constants[number]->getValue(), 10, constants[number]->getBitWidth() > 1);
+    } else {
+      after = rest.drop_front(rest.starts_with("$$") ? 2 : 1);
+      text += rest.drop_back(after.size());
+    }
+    rest = after;
+  }
+  return text;
+}
+
 class Translator {
  public:
-  Translator(Function& function, unsigned architecture)
-      : function_(function), architecture_(architecture), builder_(function.getContext()) {}
+  Translator(Function& function, const Target& target)
+      : function_(function), target_(target), builder_(function.getContext()) {}
 
   void translate(CallInst& site) {
     const auto& assembly = *cast<InlineAsm>(site.getCalledOperand());
@@ -42,11 +77,14 @@ class Translator {
     BasicBlock* first = newBlock();
     builder_.SetInsertPoint(first);
     try {
-      for (const Statement& statement : Parser(assembly.getAsmString()).parse()) translate(statement);
+      for (const Statement& statement : Parser(withConstants(site)).parse()) translate(statement);
       for (const auto& [label, block] : labels_) {
         if (block->empty() && block != builder_.GetInsertBlock())
           throw Unsupported("a PTX branch to " + label + ", which is outside its statement");
       }
+    } catch (const Illegal& problem) {
+      builder_.SetInsertPoint(first = newBlock());
+      lower::insertRefusal(builder_, problem.what())->addFnAttr(Attribute::get(builder_.getContext(), lower::kIllegal));
     } catch (const Unsupported& feature) {
       builder_.SetInsertPoint(first = newBlock());
       lower::insertRefusal(builder_, feature.what());
@@ -77,14 +115,14 @@ class Translator {
     for (const InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
       const std::string name = "$" + std::to_string(number);
       if (constraint.Type == InlineAsm::isOutput && !constraint.isIndirect) {
-        outputs.push_back(names_.addRegister(name, site.getType()->isStructTy()
-                                                       ? site.getType()->getStructElementType(outputs.size())
-                                                       : site.getType()));
+        outputs.push_back(names_.addRegister(
+            name, typeOfOperand(constraint),
+            site.getType()->isStructTy() ? site.getType()->getStructElementType(outputs.size()) : site.getType()));
       } else if (constraint.hasArg()) {
         Value* input = site.getArgOperand(number - outputs.size());
         const bool isTied = isDigit(constraint.Codes[0][0]);
-        AllocaInst* own =
-            isTied ? outputs[std::stoul(constraint.Codes[0])] : names_.addRegister(name, input->getType());
+        AllocaInst* own = isTied ? outputs[std::stoul(constraint.Codes[0])]
+                                 : names_.addRegister(name, typeOfOperand(constraint), input->getType());
         if (!isTied && isa<ConstantInt>(input) && constraint.Codes[0] != "n") {
           constants_.emplace_back(input, own);
           if (overwritten_.contains(input)) input = builder_.CreateLoad(input->getType(), overwritten_[input]);
@@ -111,9 +149,9 @@ class Translator {
   }
 
   void declareAll(const Statement& statement) {
-    if (StringRef(statement.name).contains("128") || StringRef(statement.name).contains(".v"))
+    const RegisterType type = RegisterType::named(StringRef(statement.name).rsplit('.').second);
+    if (type.bits == 0 || StringRef(statement.name).contains(".v"))
       throw Unsupported("the PTX declaration " + statement.name);
-    llvm::Type* type = builder_.getIntNTy(StringRef(statement.name).ends_with(".pred") ? 1 : 64);
     for (const Operand& operand : statement.operands) {
       const auto [stem, range] = StringRef(operand.word).split('<');
       unsigned count = 0;
@@ -133,7 +171,7 @@ class Translator {
       builder_.CreateBr(target);
       return builder_.SetInsertPoint(target);
     }
-    requireArchitecture(builder_, statement.name, architecture_);
+    if (const std::string why = whyIllegal(statement, target_, names_.types()); !why.empty()) throw Illegal(why);
     Instruction instruction(builder_, statement, names_);
     BasicBlock* next = !statement.guard.empty() || instruction.opcode == "bra" ? newBlock() : nullptr;
     if (!statement.guard.empty()) {
@@ -148,7 +186,7 @@ class Translator {
   }
 
   Function& function_;
-  const unsigned architecture_;
+  const Target target_;
   Builder builder_;
   Names names_{function_};  // a declaration may outlive its statement
   std::map<std::string, BasicBlock*> labels_;
@@ -161,7 +199,7 @@ class Translator {
 
 void heddle::lower::translatePtx(Unit& unit) {
   for (Function* function : to_vector(make_pointer_range(unit.module))) {
-    ptx::Translator translator(*function, unit.settings.architecture);
+    ptx::Translator translator(*function, {unit.settings.architecture, unit.settings.isSpecific});
     if (unit.kernelOf(*function) == nullptr && ptx::isWrapper(*function)) unit.tables.addWrapper(*function);
     bool any = false;
     for (CallInst* site : instructionsOf<CallInst>(*function)) {

@@ -61,6 +61,7 @@ void multiplyAsync(Instruction& i) {
   if (family->transposes && !form.aInRegisters) take(kTransposesA, 0);
   if (family->transposes) take(kTransposesB, 0);
   if (next != i.count()) i.refuse();
+  i.requireConverged();
   call(i.b, Hook::sim_wgmma_,
        {i.site(), i.b.getInt64(std::bit_cast<std::uint64_t>(form)), options,
         form.aInRegisters ? i.b.getInt64(0) : i.in(1, 64), i.in(2, 64)});

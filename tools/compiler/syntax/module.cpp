@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "abi/image.h"
+
 namespace heddle::ptx {
 namespace {
 
@@ -59,9 +61,16 @@ class Reader : Parser {
 
   ModuleText read() {
     if (!acceptDirective("version")) invalid("a module must start with .version");
-    token();
+    const std::string version = token();
+    if (const double number = std::strtod(version.c_str(), nullptr); number < 1 || number > 9)
+      invalid(fmt::format("{} {}, and the newest is 9.0", kUnknownVersion, version));
+    module_.target.version = 10 * (version[0] - '0') + version.back() - '0';
     while (peek() != 0) readTopLevel();
-    if (module_.architecture == 0) invalid("the module has no .target");
+    if (module_.target.architecture == 0) invalid("the module has no .target");
+    if (const std::string why = whyIllegal(module_.target); !why.empty()) invalid(why);
+    std::uint64_t constants = 0;
+    for (const Declaration& one : module_.variables) constants += one.space == StateSpace::Constant ? one.size() : 0;
+    if (constants > 64 << 10) invalid("the module has more than 64 KiB of constants");
     return std::move(module_);
   }
 
@@ -134,7 +143,8 @@ class Reader : Parser {
       do {
         const std::string target = token();
         if (target.starts_with("sm_") || target.starts_with("compute_"))
-          module_.architecture = std::strtoul(&target[target.find('_') + 1], nullptr, 10);
+          module_.target = {static_cast<unsigned>(std::strtoul(&target[target.find('_') + 1], nullptr, 10)),
+                            target.ends_with('a'), module_.target.version};
       } while (accept(','));
     } else if (acceptDirective("address_size")) {
       if (number() != 64) throw Unsupported("a PTX module with 32-bit addresses");
@@ -317,6 +327,8 @@ class Reader : Parser {
       const std::string name(takeDirective());
       name == "pragma" ? skipPragma() : void(made.directives[name] = numbers());
     }
+    if (made.directives.contains("maxntid") && made.directives.contains("reqntid"))
+      invalid("a kernel cannot have both .maxntid and .reqntid");
     if (!accept(';')) made.body = body();
     module_.routines.push_back(std::move(made));
   }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <variant>
 
+#include "syntax/forms.h"
 #include "syntax/parse.h"
 
 namespace heddle::ptx {
@@ -80,7 +81,7 @@ struct Routine : Signature {
 };
 
 struct ModuleText {
-  unsigned architecture = 0;
+  Target target;
   std::vector<Declaration> variables;
   std::vector<Routine> routines;
   std::map<unsigned, std::string> files;

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "syntax/constants.h"
+
 namespace heddle::ptx {
 
 // The message names what cannot be simulated.
@@ -22,7 +24,7 @@ class Invalid : public Unsupported {
 };
 
 struct Operand {
-  enum class Kind : unsigned char { Word, Vector, Pair, Address, Arguments };
+  enum class Kind : unsigned char { Word, Vector, Pair, Address, Arguments, Sum };
   Kind kind = Kind::Word;
   std::string word;            // a name or a number
   char prefix = 0;             // '!' or '-'
@@ -87,6 +89,8 @@ class Parser {
   }
 
   Operand simple() {
+    if (const std::optional<std::int64_t> value = (peek(), takeConstant(rest_)))
+      return {Operand::Kind::Word, std::to_string(static_cast<std::uint64_t>(*value)), 0, {}};
     const char prefix = accept('!') ? '!' : accept('-') ? '-' : '\0';
     return {Operand::Kind::Word, word(), prefix, {}};
   }
@@ -99,11 +103,13 @@ class Parser {
     if (!accept(closer)) fail();
     return whole;
   }
-  Operand operand() {
+  Operand operand(bool ofCall) {
     if (accept('{')) return list(Operand::Kind::Vector, ',', '}');
     if (accept('[')) return list(Operand::Kind::Address, '+', ']');
-    if (accept('(')) return accept(')') ? Operand{Operand::Kind::Arguments} : list(Operand::Kind::Arguments, ',', ')');
+    if (ofCall && accept('('))
+      return accept(')') ? Operand{Operand::Kind::Arguments} : list(Operand::Kind::Arguments, ',', ')');
     const Operand first = simple();
+    if (accept('+')) return {Operand::Kind::Sum, {}, 0, {first, simple()}};
     return accept('|') ? Operand{Operand::Kind::Pair, {}, 0, {first, simple()}} : first;
   }
 
@@ -117,7 +123,7 @@ class Parser {
     while (peek() == '.') made.name += word();
     try {
       while (peek() != ';' && peek() != 0 && peek() != '}' && (made.operands.empty() || accept(',')))
-        made.operands.push_back(operand());
+        made.operands.push_back(operand(made.name.starts_with("call")));
       if (!accept(';') && peek() != 0) fail();
     } catch (const Unsupported&) {
       throw Unsupported("the PTX instruction " + made.name + " with these operands");

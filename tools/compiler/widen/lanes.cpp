@@ -198,6 +198,17 @@ class LaneLowering {
     return fromWords(builder_, {made.result(builder_, 0), inRange}, builder_.getInt64Ty());
   }
 
+  void requireConverged(Value* value) {
+    Value* lanes = pinnedCall(builder_, kActiveLanes, builder_.getInt32Ty(), {});
+    LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(builder_.CreateNot(lanes)), Reason::Rule);
+    if (isa<Constant>(value)) return;
+    SmallVector<Value*> rows{lanes};
+    append_range(rows, wordsOf(builder_, value));
+    Value* alike =
+        LaneCall::make(builder_, Routine::Collective, {}, tag(builder_, WarpOp::MatchAll), rows, 1).result(builder_, 0);
+    LaneCall::leaveIf(builder_, builder_.CreateIsNull(alike), Reason::Rule);
+  }
+
   // Null for a named barrier.
   Value* warpOp(CallInst& site) {
     using enum WarpOp;
@@ -296,6 +307,8 @@ class LaneLowering {
       case Hook::sim_sleep_:
       case Hook::sim_await_primary_:
       case Hook::sim_admit_dependent_: return true;
+      case Hook::fast_require_: return LaneCall::leaveIf(builder_, builder_.CreateNot(operand(1)), Reason::Rule), true;
+      case Hook::sim_converge_: return requireConverged(operand(1)), true;
       case Hook::sim_poll_: return calls(Routine::Poll, {}, nullptr);
       case Hook::fast_barrier_:
       case Hook::sim_barrier_anywhere_: return calls(Routine::Barrier, portOf(site), nullptr);

@@ -18,7 +18,8 @@ def _build(torch: ModuleType) -> Path:
     """PyTorch has no stable C++ interface, so each installation of it needs a library of its own."""
     home = Path(str(torch.__file__)).parent
     sources = sorted(_SOURCES.glob("*.cpp"))
-    parts = [torch.__version__, home, ROOT, (ROOT / "bin/heddle").stat().st_mtime, *(s.read_text() for s in sources)]
+    inputs = [ROOT / "bin/heddle", *sorted((ROOT / "include/heddle-cuda").rglob("*.h")), *sources]
+    parts = [torch.__version__, home, ROOT, *(hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs)]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heddle"
     built = cache / f"torch-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.so"
     cache.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,106 @@
+// A plugin for clang's front end, which refuses in a program's own file what NVRTC would: host code, and the host's
+// headers. Its arguments are the folders in which NVRTC would find a header, and `all-device` for -default-device.
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendPluginRegistry.h>
+#include <clang/Lex/Preprocessor.h>
+
+using namespace clang;
+
+namespace {
+
+// The main file only includes the program's.
+bool isInProgram(const SourceManager& sources, SourceLocation place) {
+  place = sources.getExpansionLoc(place);
+  const SourceLocation include = sources.getIncludeLoc(sources.getFileID(place));
+  return include.isValid() && sources.isWrittenInMainFile(include) && !sources.isInSystemHeader(place);
+}
+
+template <unsigned Size>
+DiagnosticBuilder complain(CompilerInstance& compiler, SourceLocation place, const char (&message)[Size]) {
+  DiagnosticsEngine& engine = compiler.getDiagnostics();
+  return engine.Report(place, engine.getCustomDiagID(DiagnosticsEngine::Error, message));
+}
+
+class HostCode : public ASTConsumer {
+ public:
+  explicit HostCode(CompilerInstance& compiler) : compiler_(compiler) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (const Decl* declaration : group) inspect(*declaration);
+    return true;
+  }
+
+ private:
+  static bool isOnDevice(const Decl& declaration) {
+    return llvm::any_of(declaration.attrs(), [](const Attr* mark) {
+      return !mark->isImplicit() &&
+             isa<CUDADeviceAttr, CUDAGlobalAttr, CUDASharedAttr, CUDAConstantAttr, HIPManagedAttr>(mark);
+    });
+  }
+
+  void inspect(const Decl& declaration) {
+    if (declaration.isImplicit() || !isInProgram(compiler_.getSourceManager(), declaration.getLocation())) return;
+    if (const auto* pattern = dyn_cast<TemplateDecl>(&declaration)) {
+      if (pattern->getTemplatedDecl() != nullptr && !isa<VarTemplateDecl>(pattern))
+        inspect(*pattern->getTemplatedDecl());
+    } else if (const auto* function = dyn_cast<FunctionDecl>(&declaration)) {
+      if (!isOnDevice(*function) && !function->isDefaulted() && !function->isDeleted() &&
+          !function->isTemplateInstantiation() && !isa<CXXDeductionGuideDecl>(function))
+        complain(compiler_, function->getLocation(),
+                 "NVRTC takes no host function: mark it __device__, or pass -default-device");
+    } else if (const auto* variable = dyn_cast<VarDecl>(&declaration)) {
+      if (!isOnDevice(*variable) && !variable->getType().isConstQualified() && !variable->isStaticDataMember() &&
+          !variable->getType()->isArrayType())
+        complain(compiler_, variable->getLocation(),
+                 "NVRTC takes no host variable: mark it __device__, or pass -default-device");
+    } else if (const auto* scope = dyn_cast<DeclContext>(&declaration)) {
+      for (const Decl* inner : scope->decls()) inspect(*inner);
+    }
+  }
+
+  CompilerInstance& compiler_;
+};
+
+class HostHeaders : public PPCallbacks {
+ public:
+  HostHeaders(CompilerInstance& compiler, std::vector<std::string> folders)
+      : compiler_(compiler), folders_(std::move(folders)) {}
+
+  void InclusionDirective(SourceLocation place, const Token& /*directive*/, StringRef name, bool /*isAngled*/,
+                          CharSourceRange /*range*/, OptionalFileEntryRef file, StringRef folder,
+                          StringRef /*relative*/, const Module* /*module*/, bool /*isImported*/,
+                          SrcMgr::CharacteristicKind kind) override {
+    const auto has = [&](const Twine& parent, StringRef own) { return llvm::sys::fs::exists(parent + "/" + own); };
+    // heddle's own headers, and CCCL's, stand for a toolkit's.
+    if (!file || !SrcMgr::isSystem(kind) || !isInProgram(compiler_.getSourceManager(), place) ||
+        has(folder, "cuda_runtime.h") || has(folder, "cuda/std") ||
+        llvm::any_of(folders_, [&](const std::string& given) { return has(given, name); }))
+      return;
+    complain(compiler_, place, "NVRTC cannot open '%0', which is the host's header") << name;
+  }
+
+ private:
+  CompilerInstance& compiler_;
+  std::vector<std::string> folders_;
+};
+
+class Dialect : public PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<HostHeaders>(compiler, arguments_));
+    if (llvm::is_contained(arguments_, "all-device")) return std::make_unique<ASTConsumer>();
+    return std::make_unique<HostCode>(compiler);
+  }
+  bool ParseArgs(const CompilerInstance& /*compiler*/, const std::vector<std::string>& arguments) override {
+    return arguments_ = arguments, true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  std::vector<std::string> arguments_;
+};
+
+const FrontendPluginRegistry::Add<Dialect> kRegistration("dialect", "refuses what NVRTC does");
+
+}  // namespace

@@ -1,0 +1,50 @@
+// The commands that a build system has made for the host's compiler, with heddle's checks put in.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <regex>
+
+#include "base/installation.h"
+#include "base/text.h"
+#include "front/compile.h"
+
+namespace heddle {
+
+bool compileChecked(const Words& command) {
+  // These need the runtimes or the file formats of the compiler that was asked for.
+  static const std::regex own(
+      R"(-f(openmp|openacc|sanitize=.*|profile-.*|test-coverage|modules.*)|--coverage|-Winvalid-pch)");
+  const auto flags = std::ranges::find_if(command, [](const std::string& word) { return word.starts_with('-'); });
+  const auto special =
+      std::find_if(flags, command.end(), [](const std::string& word) { return std::regex_match(word, own); });
+  Words checked{toolOfLlvm("clang")};
+  checked.insert(checked.end(), flags, command.end());
+  checked += {"-w",
+              "-Wno-everything",
+              "-Qunused-arguments",
+              "-fno-lto",
+              "-fPIC",
+              "-fno-omit-frame-pointer",
+              "-Xclang",
+              "-fexperimental-assignment-tracking=disabled",
+              "-fpass-plugin=" + privateFile("host-pass.so").string(),
+              "-gdwarf-4"};
+  Scratch scratch;
+  const std::string errors = scratch.file(".txt");
+  if (special == command.end() && await(spawn(checked, errors)) == 0) return true;
+  if (await(spawn(command)) != 0) return false;
+  const std::string why = special != command.end() ? "it is built with " + *special + "\n"
+                                                   : "clang cannot compile it:\n" + readFile(errors);
+  printToStderr(fmt::format("heddle: warning: the accesses of '{}' are not checked, because {}", command.back(), why));
+  return true;
+}
+
+bool linkChecked(Words command) {
+  const std::filesystem::path libraries = installation() / "lib";
+  if (std::ranges::count(command, "-static") == 0)
+    command += {"-Wl,--as-needed", (libraries / "libheddle.so").string(), "-Xlinker", "-rpath", "-Xlinker",
+                libraries.string()};
+  return linkWithStubs(std::move(command));
+}
+
+}  // namespace heddle
