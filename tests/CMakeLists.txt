@@ -25,7 +25,8 @@ foreach(source IN LISTS passes)
            $<TARGET_FILE:heddle-lower> "${source}" "${HEDDLE_PRIVATE_DIRECTORY}" "${FILECHECK}")
 endforeach()
 
-# The library's tests are CUDA, so heddle itself compiles them.
+# The library's tests are CUDA, so heddle itself compiles them. The checked build is slow, and tries a tenth as many cases.
+set(tens $<IF:$<BOOL:${HEDDLE_CHECKED}>,,0>)
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cu)
 foreach(source IN LISTS library_tests)
   cmake_path(GET source STEM name)
@@ -35,18 +36,30 @@ foreach(source IN LISTS library_tests)
             -lrapidcheck -lgmock -lgtest -lgtest_main -o "library_${name}")
   list(APPEND library_programs "library_${name}")
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")
-  set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,10000,300>")
+  set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,1000,30>${tens}")
 endforeach()
-set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=5000;HEDDLE_OPTIONS=--show-engines")
+set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=500${tens};HEDDLE_OPTIONS=--show-engines")
 add_test(NAME library.wide_jobs COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_wide")
 set_tests_properties(library.wide_jobs PROPERTIES ENVIRONMENT
-                     "RC_PARAMS=seed=2 max_success=2000;HEDDLE_OPTIONS=--show-engines --jobs 3;HEDDLE_PROCESSOR=x86-64")
+                     "RC_PARAMS=seed=2 max_success=200${tens};HEDDLE_OPTIONS=--show-engines --jobs 3;HEDDLE_PROCESSOR=x86-64")
 add_custom_target(library_tests ALL DEPENDS ${library_programs})
 
 file(GLOB cases CONFIGURE_DEPENDS corpus/*/*.cu)
 foreach(source IN LISTS cases)
   cmake_path(GET source STEM name)
   add_test(NAME "corpus.${name}" COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/corpus/check.py" "${heddle}" "${source}")
+endforeach()
+
+file(GLOB tables CONFIGURE_DEPENDS rules/*.rules)
+foreach(table IN LISTS tables)
+  cmake_path(GET table STEM name)
+  add_test(NAME "rules.${name}" COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/rules/check.py" "${heddle}" "${name}")
+endforeach()
+add_test(NAME rules.complete COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/rules/complete.py" "${heddle}")
+
+foreach(kind calls instructions)
+  add_test(NAME "judge.${kind}" COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/judge/judge.py" ${kind}
+           "${CMAKE_CURRENT_SOURCE_DIR}/judge/${kind}.gz" --heddle "${heddle}")
 endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS command/test_*.py)

@@ -241,8 +241,8 @@ class Compiler(Case):
         opcodes = set(re.findall(r'\{"(\w+)",', "".join(re.findall(r"Table table\{(.*?)\};\n  return", tables, re.S))))
         self.assertGreater(len(opcodes), 80)
         cases = "".join(path.read_text() for path in (ROOT / "tests/corpus/conformance").glob("*.cu")
-                        if re.search("ptx|hopper", path.name))
-        self.assertEqual(opcodes - set(re.findall(r'[" ](\w+)[. ;]', cases)), {"trap", "tcgen05"})
+                        if re.search("ptx|hopper", path.name)) + (ROOT / "tests/rules/ptx.rules").read_text()
+        self.assertEqual(opcodes - set(re.findall(r'[" ](\w+)[. ;]', cases)), {"tcgen05"})
         trap = self.build('__global__ void k() { asm("trap;"); }\nint main() { k<<<1, 1>>>(); }')
         self.assertEqual(kinds(self.report("run", trap, status=66)), {"assert"})
 

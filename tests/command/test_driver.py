@@ -99,6 +99,24 @@ class Modules(Case):
             os.truncate(path, path.stat().st_size // 2)
         self.assertEqual(self.load("a.cu").stdout, "5\n")
 
+    def test_the_cache_sees_a_header_that_comes_to_hide_another(self):
+        (self.folder / "mine").mkdir(), (self.folder / "base").mkdir()
+        self.write("load.py", LOADER.replace("0, None) ==", "2, (c.c_char_p * 2)(b'-Imine', b'-Ibase')) =="))
+        self.write("a.cu", "#include <value.h>\n" + FILL % "data[threadIdx.x] = VALUE")
+        for folder, value in [("base", "4"), ("mine", "5")]:
+            self.write(f"{folder}/value.h", f"#define VALUE {value}")
+            self.assertEqual(self.heddle("run", sys.executable, "load.py", "a.cu").stdout, value + "\n")
+
+    def test_the_cache_goes_by_contents_and_not_by_times(self):
+        self.write("a.cu", '#include "value.h"\n' + FILL % "data[threadIdx.x] = VALUE")
+        for value in ("4", "5"):
+            os.utime(self.folder / self.write("value.h", f"#define VALUE {value}"), (1, 1))
+            self.assertEqual(self.load("a.cu").stdout, value + "\n")
+        before = {path: path.stat().st_ino for path in self.folder.glob("cache/**/*") if path.is_file()}
+        os.utime(self.folder / "value.h", (2, 2))
+        self.load("a.cu")
+        self.assertEqual(before, {path: path.stat().st_ino for path in before})
+
     def test_a_damaged_module_is_compiled_or_refused(self):
         case = (ROOT / "tests/corpus/conformance/driver_modules_and_graphs.cu").read_text()
         parts = re.findall(r"\.?[\w$%]+|\s+|\S", re.search(r'R"\((.*?)\)"', case, re.S)[1])

@@ -38,18 +38,25 @@ class Structure(Case):
         lower = BUILD / "lib/heddle/heddle-lower"
         for seed in range(int(os.environ.get("HEDDLE_PTX_ROUNDS", 10))):
             pick = random.Random(seed)
-            module = ""
+            module = {}
             for index in range(200):
                 parts = re.findall(r"\.?[\w$%]+|\S| ", pick.choice(statements))
                 for _ in range(pick.randrange(3)):
                     at = pick.randrange(len(parts) + 1)
                     parts[at:at + pick.randrange(2)] = [pick.choice(pieces)] * pick.randrange(2)
-                module += (f"define {{i32, i64}} @f{index}(i32 %a, ptr %p, float %x, i16 %h) {{\n"
-                           f'  %r = call {{i32, i64}} asm sideeffect "{"".join(parts)}", "=r,=l,r,l,f,h"'
-                           "(i32 %a, ptr %p, float %x, i16 %h)\n  ret {i32, i64} %r\n}\n")
-            # Without lines it counts as a library's, so what is refused is left for when it is reached.
-            self.shell(lower, self.write(f"{seed}.ll", module), "-o", "ptx.o", f"-heddle-library={lower.parent}",
-                       "-heddle-relocatable", "-heddle-debug")
+                kinds = pick.choice(["=r,=l,r,l,f,h", "=r,=r,r,r,r,r", "=r,=r,r,r,r,r"])
+                result, given = ("{i32, i64}", "(i32 %a, ptr %p, float %x, i16 %h)") if "l" in kinds else \
+                    ("{i32, i32}", "(i32 %a, i32 %b, i32 %c, i32 %d)")
+                module[f"f{index}"] = (f"define {result} @f{index}{given} {{\n"
+                                       f'  %r = call {result} asm sideeffect "{"".join(parts)}", "{kinds}"{given}\n'
+                                       f"  ret {result} %r\n}}\n")
+            # What ptxas rejects is an error. What heddle cannot simulate is left for when it is reached.
+            for status in (1, 0):
+                done = self.shell(lower, self.write(f"{seed}.ll", "".join(module.values())), "-o", "ptx.o",
+                                  f"-heddle-library={lower.parent}", "-heddle-relocatable", "-heddle-debug",
+                                  status=status)
+                for name in re.findall(r"^(f\d+): error: ", done.stderr, re.M):
+                    module.pop(name, None)
             self.assertGreater((self.folder / "ptx.o").stat().st_size, 10_000)
 
 

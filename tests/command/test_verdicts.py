@@ -101,7 +101,7 @@ class Verdicts(Case):
         self.assertIn("only the device can reach", done.stderr)
 
     def test_no_old_pass_survives_bad_input(self):
-        for words in ([self.write("bad.cu", "not CUDA")], ["--replay", "h2-00", self.program], ["--sms", 0, "absent"],
+        for words in ([self.write("bad.cu", "not CUDA")], ["--replay", "h4-00", self.program], ["--sms", 0, "absent"],
                       ["--suppress", "absent", self.program]):
             self.faulty("run", "clean", "nothing", status=0)
             self.assertTrue(self.report("run", "--junit", "junit.xml", *words, status=125)["refusal"])

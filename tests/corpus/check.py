@@ -69,7 +69,8 @@ class Case:
 
     def clean(self, program: str, expected: str, *flags: str) -> None:
         output, report = self.run_once(program, *flags)
-        require(all(f["kind"] == self.says.get("allow") for f in errors(report)), f"false alarm with {flags}")
+        allowed = self.says.get("allow", "").split("|")
+        require(all(f["kind"] in allowed for f in errors(report)), f"false alarm with {flags}")
         require(all(f["kind"] != self.says.get("warns") for f in report["findings"]), f"false warning with {flags}")
         require(output == expected, f"with {flags} it prints\n{output}and not\n{expected}")
 
