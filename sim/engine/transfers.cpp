@@ -39,6 +39,7 @@ void reportUnborn(Log& log, const Allocation& allocation, Address address, const
     Finding finding{.message = "use of", .locations = {locate(stack, "used here")}, .help = kLifetimeHelp};
     placeOf(allocation, address).appendTo(finding);
     describeUnborn(finding, allocation);
+    finding.remedies = {{"cudaDeviceSynchronize();", locate(stack, "")}};
     return finding;
   });
 }
@@ -55,6 +56,7 @@ bool Transfers::exists(const Allocation* allocation, Address address) {
     if (const Allocation* freed = allocations_.nearest(address); freed != nullptr && freed->freed) {
       placeOf(*freed, address).appendTo(finding);
       finding.locations.push_back(whereFreed(*freed));
+      finding.remedies = {{"cudaDeviceSynchronize();", locate(freed->freedAt, "")}};
     } else {
       finding.message += " memory";
     }

@@ -78,6 +78,19 @@ class Fix(Case):
             int main() { int* total; cudaMalloc(&total, 4); cudaMemset(total, 0, 4); k<<<2, 2>>>(total); }
             """), ["  atomicAdd(total, 1);"])
 
+    def test_a_free_waits_for_another_streams_fill(self):
+        self.assertEqual([line.strip() for line in self.changes("""\
+            int main() {
+              int* data;
+              cudaStream_t owner, user;
+              cudaStreamCreate(&owner), cudaStreamCreate(&user);
+              cudaMallocAsync(&data, 4, owner), cudaStreamSynchronize(owner);
+              cudaMemsetAsync(data, 0, 4, user);
+              cudaFreeAsync(data, owner);
+              cudaStreamSynchronize(owner), cudaStreamSynchronize(user);
+            }
+            """)], ["cudaDeviceSynchronize();"])
+
     def test_a_stream_waits_for_the_event_that_is_there(self):
         self.assertEqual(self.changes("""\
             __global__ void k(int* data) { ++*data; }
