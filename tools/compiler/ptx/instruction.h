@@ -57,9 +57,9 @@ class Instruction {
   // The reduction that it names, or else a store.
   AtomicOp reduction();
 
-  // The thread stops with a finding unless this holds. The value is for its message.
   llvm::Value* isShared(llvm::Value* pointer);
   llvm::Value* isLocal(llvm::Value* pointer);
+  // The thread stops with a finding unless this holds. The value is for its message.
   void require(Value* holds, Rule rule, Value* value);
   void requireMultiple(Value* value, unsigned multiple, Rule rule);
   // All lanes, or those that are left, must come to the next warp operation at one place, and with this value.
