@@ -28,7 +28,7 @@ TEST(Journal, KeepsWhatAnOpenSectionFound) {
 }
 
 TEST(HostAddresses, AreMaskedAndNoOtherNumberIs) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef HEDDLE_CHECKED
   GTEST_SKIP() << "AddressSanitizer has a heap of its own";
 #endif
   const auto heap = std::make_unique<int>();
