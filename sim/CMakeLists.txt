@@ -79,6 +79,8 @@ cmake_path(GET libgcc PARENT_PATH gcc_directory)
 find_library(backtrace libbacktrace.a REQUIRED HINTS "${gcc_directory}" NO_CACHE)
 set_source_files_properties(report/host_lines.cpp PROPERTIES COMPILE_OPTIONS "-idirafter${gcc_directory}/include")
 target_link_libraries(heddle_report PRIVATE nlohmann_json::nlohmann_json "${backtrace}")
+set(one_object_at_a_time LINKER:--wrap=dl_iterate_phdr)  # see host_lines.cpp
+target_link_options(heddle_report INTERFACE ${one_object_at_a_time})
 
 # The session starts in a constructor, which must come after all others.
 add_library(heddle_startup OBJECT process/startup.cpp)
@@ -88,7 +90,7 @@ add_library(heddle SHARED ${objects} $<TARGET_OBJECTS:heddle_startup>)
 add_library(heddle::heddle ALIAS heddle)
 target_link_libraries(heddle PRIVATE heddle_headers "${backtrace}")
 target_link_options(heddle PRIVATE LINKER:-Bsymbolic,-z,now,-z,nodelete,--disable-new-dtags
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--no-undefined)
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--no-undefined ${one_object_at_a_time})
 set_target_properties(heddle PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_include_directories(heddle INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/heddle-cuda>")

@@ -29,7 +29,7 @@ struct Search {
   std::uint32_t devices = 1;
 };
 
-// Whether a warp runs as one, which only the fast schedule can. The wide engine leaves small launches to the scalar
+// Whether a warp runs as one. The wide engine leaves small launches to the scalar
 // one.
 enum class Engine : std::uint8_t { Scalar, Wide, AlwaysWide };
 

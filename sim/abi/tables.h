@@ -112,7 +112,19 @@ struct __heddle::Site {
   const heddle::Outline* outline;  // of its function; may be null
 
   // Or ends its life.
-  constexpr bool initialisesBarrier() const { return action == heddle::Action::Atomic && op == AtomicOp::BarrierInit; }
+  constexpr bool initialisesBarrier() const { return isAtomic() && op == AtomicOp::BarrierInit; }
+  constexpr bool isAtomic() const { return action == heddle::Action::Atomic; }
+  constexpr bool reads() const { return action == heddle::Action::Read || (isAtomic() && op != AtomicOp::Store); }
+  // A read-modify-write, which continues a release sequence.
+  constexpr bool updates() const {
+    return isAtomic() && op != AtomicOp::Load && op != AtomicOp::Store && op != AtomicOp::BarrierInit;
+  }
+  // Whether it can carry synchronisation.
+  constexpr bool isStrong() const { return isAtomic() || (flags & (heddle::kVolatile | heddle::kWriteThrough)) != 0; }
+  // A thread that drops an atomic's result cannot know whose release came before it.
+  constexpr bool canAcquire() const {
+    return isStrong() && reads() && ((flags & heddle::kResultUnused) == 0 || order != Order::Relaxed);
+  }
 };
 
 namespace heddle {
@@ -171,7 +183,7 @@ struct Kernel {
   std::uint32_t maxThreads;    // from __launch_bounds__; 0 if there is none
   std::uint32_t architecture;  // 90 for sm_90
   ClusterRules clusters;
-  const WideSource* wide;         // null if only the scalar engine can run it
+  const WideSource* wide;         // may be null
   const Layout* parameterLayout;  // a struct; may be null
   const Frame* definition;
   std::array<std::uint32_t, 3> requiredBlock;  // from .reqntid; zeros if there is none

@@ -5,14 +5,66 @@
 
 namespace heddle {
 
+// Why a block, or a whole launch, runs a thread at a time. The text follows "it".
+// clang-format off
+#define HEDDLE_REASONS_OF_A_BLOCK(X) \
+  X(Race, "makes an access that may race") \
+  X(Unset, "uses an unset value") \
+  X(Stray, "makes an access that may be out of bounds") \
+  X(RareMemory, "uses the device's heap, registered memory or a marked pool") \
+  X(Divergence, "comes to a barrier or a warp operation with only some of its threads") \
+  X(Rule, "may break a rule of an instruction") \
+  X(Fails, "fails an assertion, traps, or divides by zero") \
+  X(Printf, "calls printf") \
+  X(Runtime, "calls the runtime API") \
+  X(Call, "calls a function of another file, recurses deeply, or has a barrier in a function that is not inlined") \
+  X(Feature, "uses an instruction that cannot run for a whole warp at once")
+#define HEDDLE_REASONS_OF_A_LAUNCH(X) \
+  X(UnsetRead, "reads memory that nothing has written") \
+  X(Waiting, "waits for a later block or for the host, or runs very long") \
+  X(Flags, "signals through global memory, while other work or some of its own blocks are not ordered with it") \
+  X(Cells, "uses memory that a slow kernel or the host has used, and that some stream or host thread has not yet waited for") \
+  X(MixedAtomics, "has atomics of several sizes in one buffer") \
+  X(Schedule, "may give another result under another schedule") \
+  X(Clusters, "has clusters") \
+  X(AsyncProxy, "uses bulk copies or wgmma") \
+  X(Grid, "synchronises its grid") \
+  X(Dependent, "is a programmatic dependent launch") \
+  X(Surface, "uses a surface") \
+  X(Debug, "was built with -G") \
+  X(Size, "is too large or too tangled to compile for whole warps") \
+  X(Cold, "is too small to be worth compiling for whole warps")
+// clang-format on
+#define HEDDLE_REASONS(X) HEDDLE_REASONS_OF_A_BLOCK(X) HEDDLE_REASONS_OF_A_LAUNCH(X)
+#define HEDDLE_ENUMERATOR(name, text) name,
+enum class Reason : std::uint8_t { HEDDLE_REASONS(HEDDLE_ENUMERATOR) };
+#undef HEDDLE_ENUMERATOR
+constexpr bool isOfOneBlock(Reason reason) { return reason < Reason::UnsetRead; }
+
 // One instrumented kernel as LLVM bitcode, from which heddle-lower makes wide code once that is worth its while.
 struct WideSource {
-  const char* bitcode;
-  const void* const* imports;  // the sites and the variables that it names by number
+  const char* bitcode;         // null if it has no wide form
+  const void* const* imports;  // the sites, counters, variables and functions that it names by number; 0 is none
   std::uint64_t digest;
   std::uint32_t size;
   std::uint32_t importCount;
   std::uint32_t passes;  // a guess at how often a thread runs each instruction
+  Reason obstacle;       // if it has no wide form
+  bool callsOrFetches;   // it has calls, local variables that escape, or textures
+  bool seesSchedule;     // through __activemask(), the clock or the number of its multiprocessor
+  const Site* obstacleAt;
+};
+
+// Which wide code to make of a source.
+struct WideVariant {
+  static constexpr std::uint32_t kEverySite = ~0U;
+
+  Dim block;
+  bool counts = false;           // its lines, for --coverage
+  std::uint32_t readsUnset = 0;  // the import whose reads may give unset values; at any other that is a doubt
+
+  bool mayReadUnset(std::uint32_t site) const { return readsUnset == kEverySite || (readsUnset == site && site != 0); }
+  friend auto operator<=>(const WideVariant&, const WideVariant&) = default;
 };
 
 inline constexpr int kAccessSizes = 5;
@@ -36,6 +88,19 @@ enum class Routine : std::uint8_t {
   ReadLocal,    // offset; the argument is the frame, and the port's index the size
   WriteLocal,   // offset, and the words
   FillLocal,    // offset, length, byte
+  MeetNamed,  // members, two words of the number, the count, the vote; the argument is a WarpOp. Gives as Barrier does
+  TestBarrier,  // two words of an mbarrier's address, and whether the phase is over
+  Fence,        // the argument is an Order, with a Scope in its second byte
+  Clock,        // the argument says whether nothing depends on it. Gives two words
+  CountLine,    // whether it counts; the port names the counters, and the argument one of them
+  InSpace,      // two words of a pointer; the argument is a Space
+  Fetch,        // two words each of a texture, three coordinates and a level; the argument is a Fetch. Gives four words
+  TakeUnset,    // gives a bit for each unset byte of the last read
+  MarkUnset,    // two words of an address, and a bit for each byte that the last write has left unset
+  Call,         // the argument is the function's number, and in wide code its address
+  PushLocal,    // the argument is the size of a variable that escapes. Gives two words of a pointer
+  SetAlive,     // two words of that, and whether it is
+  UnsetLocal,   // two words of a pointer into it, a length, and whether those bytes are unset
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the port names the routine to go on with
   ReadSame,
@@ -51,22 +116,6 @@ constexpr Routine sized(Routine first, unsigned size) {
 constexpr unsigned sizeOf(Routine access) {
   return 1U << (static_cast<int>(access) - static_cast<int>(Routine::ReadSame)) % kAccessSizes;
 }
-
-// Why the wide engine leaves a launch to the scalar one.
-// clang-format off
-#define HEDDLE_REASONS(X) \
-  X(Race, "two accesses may race") \
-  X(Unset, "it uses an unset value") \
-  X(Stray, "an access is out of bounds, or to memory of a rare kind") \
-  X(Divergence, "threads reach a barrier or a warp operation apart") \
-  X(Rule, "an instruction may break a rule for its operands") \
-  X(Waiting, "a thread waits, or runs very long") \
-  X(Feature, "it uses what only the scalar engine has") \
-  X(Cells, "its memory holds what only cells can")
-// clang-format on
-#define HEDDLE_ENUMERATOR(name, text) name,
-enum class Reason : std::uint8_t { HEDDLE_REASONS(HEDDLE_ENUMERATOR) };
-#undef HEDDLE_ENUMERATOR
 
 // A routine's constant operand.
 struct PortWord {
@@ -86,14 +135,16 @@ using WideEntry = void(WideWarp&);
 inline constexpr const char* kWideEntry = "__heddle_wide_entry";
 
 struct alignas(64) WideWarp {
-  std::array<Row, 5> operands;
+  std::array<Row, 10> operands;
   std::array<Row, 4> results;
   Row offsets;
+  std::array<Row, 64> passed;  // the words of arguments and results, as a frame
   std::array<std::uint64_t, kWarpSize> farOffsets;
   // Those that are the same for all lanes.
   std::array<std::uint32_t, static_cast<unsigned>(__heddle::Register::Cooperative) + 1> registers;
   std::uint32_t live;
-  std::int64_t budget;  // of steps
+  std::uint32_t called;  // the lanes with which a function starts
+  std::int64_t budget;   // of steps
   Address shared;
   const void* parameters;
   const void* const* imports;

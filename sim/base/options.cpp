@@ -137,10 +137,7 @@ void requireConsistent(const Options& options) {
   if (options.has("--replay") && options.replay.empty()) throw BadInput("the replay token is empty");
   if (!options.replay.empty() && options.seed)
     throw BadInput("--replay fixes the schedule, so it cannot go with --seed");
-  if (options.machine.engine != kScalar &&
-      (options.seed || options.advise || !options.outputs.lcov.empty() || options.machine.needsScalarEngine()))
-    throw BadInput(
-        "the wide engine cannot go with --seed, --advise, --coverage, --warps lockstep or --memory-model weak");
+  if (options.machine.engine != kScalar && options.advise) throw BadInput("the wide engine cannot go with --advise");
   if (options.gdb && options.timeLimit > 0) throw BadInput("--time-limit cannot go with --gdb");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");

@@ -21,7 +21,7 @@ enum Overlap : std::uint8_t {
   kOverlapIfStalled,  // never: an operation runs until it ends or stalls. Tokens of version 1 mean this.
 };
 
-// Which launches run a warp as one. Only an unseeded run has a choice.
+// Which launches run a warp as one.
 enum EngineKind : std::uint8_t {
   kScalar,
   kWide,  // those that are large enough to be worth compiling again
@@ -46,8 +46,9 @@ struct Shard {
   X(bool, weak, false, "--memory-model", kRun | kExplore | kFix, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
   X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
   X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \
-  X(std::uint32_t, engine, kScalar, "--engine", kRun, "Whether a warp runs as one (wide, unless there is a seed)", OneOf{{"scalar", "wide", "always-wide"}}) \
-  X(bool, meetsAtCommit, false, "", 0, "A warpgroup meets when it commits, as tokens before version 4 mean", Number{0, 1})
+  X(std::uint32_t, engine, kScalar, "--engine", kRun | kExplore | kFix, "Whether a warp runs as one (wide)", OneOf{{"scalar", "wide", "always-wide"}}) \
+  X(bool, runsAsVersion3, false, "", 0, "As older tokens mean: a warpgroup meets when it commits, and fewer launches run wide", Number{0, 1}) \
+  X(bool, variesSchedule, false, "", 0, "A launch runs wide only if no schedule could change what it does", Number{0, 1})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \
@@ -70,7 +71,7 @@ struct Shard {
   X(std::string, strategy, "random", "--strategy", kExplore, "How to choose them (random)", Text{"NAME"}) \
   X(std::uint32_t, depth, 3, "--depth", kExplore, "For pct: the most orderings that a bug may need (3)", Number{1, 100}) \
   X(std::optional<std::uint32_t>, preemptions, , "--preemptions", kExplore, "For exhaustive: the most in one schedule (no bound)", Number{0, 1'000'000}) \
-  X(unsigned, jobs, 1, "--jobs", kRun | kExplore | kFix, "Run this many blocks, or schedules, at once (1)", Number{1, 1024}) \
+  X(unsigned, jobs, 1, "--jobs", kRun | kExplore | kFix, "Run this many blocks (all cores), or schedules (1), at once", Number{1, 1024}) \
   X(Shard, shard, , "--shard", kExplore, "Run one of N shares; count I from 0 or from 1", Fraction{}) \
   X(bool, failFast, false, "--fail-fast", kExplore, "Stop at the first schedule that fails", Switch{}) \
   X(double, timeLimit, 0, "--time-limit", kRun | kExplore, "Stop after this long, and write the report", Seconds{}) \
@@ -87,7 +88,6 @@ struct Machine {
   friend bool operator==(const Machine&, const Machine&) = default;
   // Whether each field is one that its option accepts.
   bool isValid() const;
-  bool needsScalarEngine() const { return lockstep || weak; }
 };
 
 // Where a report goes, besides stderr.

@@ -29,7 +29,8 @@ class Lifetimes : public Listener {
     if (isRemote) inspect(access);
     // An owner that polls a flag has seen the store, in no order that clocks could show.
     const bool onBarrier = access.isAtomic() && site.op >= AtomicOp::BarrierInit;
-    if (access.time == 0 && access.isStrong() && access.stores() && !onBarrier && launch_.spec().has(kPolls)) return;
+    if (access.time == 0 && access.site->isStrong() && access.stores() && !onBarrier && launch_.spec().has(kPolls))
+      return;
     const std::uint64_t visitor = std::uint64_t{checking_.operations.blockAt(timeOf(stamp))} << 10 | threadOf(stamp);
     visits_[access.owner][visitor] = {stamp, &site, access.address, launch_.idOf(thread)};
   }

@@ -46,7 +46,7 @@ class NamedBarriers : public Listener {
   }
 
   void namedBarrierReleased(Block& block, std::uint32_t /*warps*/, std::uint64_t number) override {
-    if (number >= kBarriers) return;
+    if (number >= kNamedBarriers) return;
     Barrier& barrier = blocks_[&block][number];
     barrier.last = std::exchange(barrier.current, {});
   }
@@ -59,7 +59,6 @@ class NamedBarriers : public Listener {
   }
 
  private:
-  static constexpr unsigned kBarriers = 16;
   static constexpr std::uint64_t kVote = std::uint64_t{1} << 32;
   static constexpr const char* kReuseHelp =
       "a barrier counts any warp that comes: give each group of warps a number of its own, and leave 0 to "
@@ -86,7 +85,7 @@ class NamedBarriers : public Listener {
     const auto misuse = [&](const std::string& message, const char* help) {
       return report(first, nullptr, message, help, Kind::ApiMisuse), false;
     };
-    if (meeting.value >= kBarriers)
+    if (meeting.value >= kNamedBarriers)
       return misuse(fmt::format("there is no barrier {}", meeting.value),
                     "a block's barriers have the numbers from 0 to 15");
     if (count % kWarpSize != 0 || (count == 0 && meeting.op == WarpOp::BarrierArrive))
@@ -134,11 +133,11 @@ class NamedBarriers : public Listener {
   Log& log_;
   const Launch& launch_;
   const Ordering& ordering_;
-  std::unordered_map<const Block*, std::array<Barrier, kBarriers>> blocks_;
+  std::unordered_map<const Block*, std::array<Barrier, kNamedBarriers>> blocks_;
 };
 
-constexpr CheckerKind kNamedBarriers{"named barriers", Stage::Inspects, listenerWithOrder<NamedBarriers>};
-HEDDLE_REGISTER_IN(checkerKinds, kNamedBarriers);
+constexpr CheckerKind kNamedBarrierChecks{"named barriers", Stage::Inspects, listenerWithOrder<NamedBarriers>};
+HEDDLE_REGISTER_IN(checkerKinds, kNamedBarrierChecks);
 
 }  // namespace
 }  // namespace heddle

@@ -120,7 +120,7 @@ class Races : public Checker {
     // A strong access may read another operation's flag, or meet an atomic of another device.
     void meetOthers(const Attempt& attempt) {
       const Access& access = *attempt.access;
-      const bool hears = access.canAcquire() && launch_.spec().has(kPolls | kOrdersAnything);
+      const bool hears = access.site->canAcquire() && launch_.spec().has(kPolls | kOrdersAnything);
       const bool mayClash = attempt.use == Use::AtomicWrite && launch_.spec().machine.devices > 1;
       if (!hears && !mayClash) return;
       const Accessor own(attempt);
@@ -158,8 +158,18 @@ class Races : public Checker {
       if (!isPlain(use) && !isPlain(later.use) && !(isAtomic(use) && isAtomic(later.use))) {
         defer(report, later, false);
       } else {
-        races_.report(report, later.site);
+        races_.report(report, later.site, 1 + countInWideBlocks(report, later));
       }
+    }
+
+    // How often the race has come about in the blocks that have run wide, beyond what has been counted.
+    std::uint64_t countInWideBlocks(const RaceReport& race, const Attempt& later) {
+      const Remainder& remainder = launch_.spec().remainder;
+      if (remainder.blocks.empty()) return 0;
+      if (later.shared()) return remainder.blocks.at(later.access->thread->block->id);
+      const auto stores = repeatedStores_.find(&later.site);
+      const bool isRepeat = &race.earlierSite() == &later.site && race.key().severity == Severity::Warning;
+      return stores != repeatedStores_.end() && isRepeat ? std::exchange(stores->second, 0) : 0;
     }
 
     void defer(const RaceReport& race, const Attempt& later, bool ifPolled) {
@@ -172,6 +182,7 @@ class Races : public Checker {
     Ordering& ordering_;
     const Operation& operation_ = ordering_.operation();
     PolledWords polled_{races_.polled_};
+    std::map<const Site*, std::uint64_t> repeatedStores_ = launch_.spec().remainder.repeatedStores;
   };
 
   Accessor accessorOf(Stamp stamp) const { return {stamp, checking_.memory.sites, checking_.operations}; }
@@ -188,12 +199,12 @@ class Races : public Checker {
 
   Finding describe(const RaceReport& race) const { return race.describe(callers_, checking_.options.timelines); }
 
-  void report(const RaceReport& race, const Site& later) {
+  void report(const RaceReport& race, const Site& later, std::uint64_t count = 1) {
     const FindingKey key = race.key();
     const std::size_t known = checking_.log.findings().size();
     // The pair that is farthest apart says what it takes to order them all.
     const std::uint32_t index =
-        checking_.log.add(key, [&] { return describe(race); }, 1, static_cast<unsigned>(race.distance()));
+        checking_.log.add(key, [&] { return describe(race); }, count, static_cast<unsigned>(race.distance()));
     if (key.severity != Severity::Error) return;
     checking_.log.blame(&race.earlierSite(), index);
     checking_.log.blame(&later, index);

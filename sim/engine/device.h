@@ -65,8 +65,8 @@ class Device {
   RunContext& run() const { return *run_; }
 
  private:
-  // False if it is left to the scalar engine.
-  bool executeWide(const LaunchSpec& spec);
+  // False if any block is left to run a thread at a time. The launch then says which.
+  bool executeWide(LaunchSpec& spec);
   void countSteps(std::uint64_t steps);
   void afterRunning();
   void restartTimes();

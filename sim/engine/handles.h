@@ -21,6 +21,11 @@ class Handles {
     const auto entry = objects_.find((Address)handle);  // NOLINT
     return entry != objects_.end() ? entry->second : nullptr;
   }
+  // For threads that only read, while nothing is added or removed.
+  const Object* peek(Address handle) const {
+    const auto entry = objects_.find(handle);
+    return entry != objects_.end() ? entry->second.get() : nullptr;
+  }
   template <class Handle>
   bool remove(Handle handle) {
     return objects_.erase((Address)handle) != 0;

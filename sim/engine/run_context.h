@@ -16,6 +16,7 @@ struct RunContext {
   bool acceptsByLine = false;  // a suppression names a file or a line
   bool keepsOutput = false;    // device printf goes to `output`
   bool showsEngines = false;
+  bool counts = false;  // for --coverage
   unsigned jobs = 1;
   std::vector<std::string> kernels;  // patterns for those to check; all, if there are none
   Gauge ownGauge;
@@ -33,6 +34,7 @@ struct RunContext {
   std::uint32_t launches = 0;
   std::uint64_t blocks = 0;
   std::uint64_t steps = 0;
+  std::uint64_t wideSteps = 0;  // of those, which no scheduler has counted
   std::uint64_t longestStall = 0;
 
   bool checks(const Kernel& kernel) const {

@@ -209,7 +209,7 @@ void Warpgroups::multiply(const Wgmma& product) {
     worked = number;
     workOut(product, std::span(ownBlock().lanes).subspan(thread.rank - thread.lane(), kWarpSize));
   }
-  if (launch_.spec().machine.meetsAtCommit) return;
+  if (launch_.spec().machine.runsAsVersion3) return;
   if (product.a != group.latest.a || product.b != group.latest.b)
     misuse(*product.site, "the threads of a warpgroup give different descriptors to one wgmma",
            "all 128 name the whole of A and B, and each warp takes its rows of A");
@@ -260,7 +260,7 @@ void Warpgroups::change(const Site& site, Bits variable) {
 }
 
 void Warpgroups::commit(const Site& site) {
-  if (launch_.spec().machine.meetsAtCommit) meet(site);
+  if (launch_.spec().machine.runsAsVersion3) meet(site);
   ++own().committed;
 }
 

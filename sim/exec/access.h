@@ -30,20 +30,10 @@ struct Access {
   Block* owner = nullptr;           // of shared memory
   unsigned char* newest = nullptr;  // where the bytes really are, if it has done so
 
-  bool isAtomic() const { return site->action == Action::Atomic; }
-  bool reads() const { return site->action == Action::Read || (isAtomic() && site->op != AtomicOp::Store); }
+  bool isAtomic() const { return site->isAtomic(); }
+  bool reads() const { return site->reads(); }
   // For a compare-and-swap, whether it succeeds.
   bool stores() const;
-  // A read-modify-write, which continues a release sequence.
-  bool updates() const {
-    return isAtomic() && site->op != AtomicOp::Load && site->op != AtomicOp::Store && site->op != AtomicOp::BarrierInit;
-  }
-  // A thread that drops an atomic's result cannot know whose release came before it.
-  bool canAcquire() const {
-    return isStrong() && reads() && ((site->flags & kResultUnused) == 0 || site->order != Order::Relaxed);
-  }
-  // Whether it can carry synchronisation.
-  bool isStrong() const { return isAtomic() || (site->flags & (kVolatile | kWriteThrough)) != 0; }
 };
 
 // Why an access is not carried out.

@@ -29,6 +29,7 @@ struct Cluster;
 // meet at a wgmma.
 inline constexpr std::uint64_t kTileBarrier = __HEDDLE_TILE_BARRIER;
 inline constexpr std::uint64_t kWarpgroupBarrier = 2 * kTileBarrier;
+inline constexpr unsigned kNamedBarriers = 16;  // that a program may use
 
 struct NamedBarrier {
   std::uint64_t number = 0;

@@ -1,5 +1,6 @@
 // All that fixes a launch.
 #pragma once
+#include <map>
 #include <vector>
 
 #include "abi/tables.h"
@@ -11,6 +12,14 @@ namespace heddle {
 // What every thread's stack must keep free for the simulator's own calls.
 inline constexpr std::size_t kStackReserve = 64 << 10;
 inline constexpr std::uint64_t kMostLocalMemory = 512 << 10;  // a GPU's, for each thread
+
+// What is left of a launch whose other blocks have run wide.
+struct Remainder {
+  // Each with the number of those others that have raced in shared memory just as it does.
+  std::map<std::uint32_t, std::uint32_t> blocks;
+  // How often those have stored, in global memory, the value that an unordered store at this site had left.
+  std::map<const Site*, std::uint64_t> repeatedStores;
+};
 
 struct LaunchSpec {
   const Kernel* kernel = nullptr;
@@ -37,6 +46,7 @@ struct LaunchSpec {
   bool clusterIsGiven = false;
   Address context = 0;
   std::uint64_t moment = 0;  // how many operations were issued before it
+  Remainder remainder;       // with no blocks, all are to run
 
   bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }
   std::uint32_t blockCount() const { return static_cast<std::uint32_t>(volume(grid)); }

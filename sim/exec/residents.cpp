@@ -7,6 +7,12 @@
 
 namespace heddle {
 
+Residents::Residents(const LaunchSpec& spec, BlockPool& pool) : spec_(spec), pool_(pool) {
+  if (left().empty()) return;
+  admitted_ = spec.blockCount() - left().size();
+  firstUnadmitted_ = left().begin()->first;
+}
+
 Residents::~Residents() {
   for (const auto* blocks : {&resident_, &idle_}) {
     for (Block* block : *blocks) pool_.give(*block);
@@ -54,7 +60,11 @@ Block& Residents::seat(std::uint32_t id) {
   idle_.pop_back();
   ++admitted_;
   if (id == firstUnadmitted_) {
-    do ++firstUnadmitted_;
+    const auto after = [&](std::uint32_t block) {
+      const auto next = left().upper_bound(block);
+      return left().empty() ? block + 1 : next != left().end() ? next->first : spec_.blockCount();
+    };
+    do firstUnadmitted_ = after(firstUnadmitted_);
     while (!admittedEarly_.empty() && admittedEarly_.erase(firstUnadmitted_) != 0);
   } else {
     admittedEarly_.insert(id);

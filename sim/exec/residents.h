@@ -10,7 +10,7 @@ namespace heddle {
 
 class Residents {
  public:
-  Residents(const LaunchSpec& spec, BlockPool& pool) : spec_(spec), pool_(pool) {}
+  Residents(const LaunchSpec& spec, BlockPool& pool);
   Residents(const Residents&) = delete;
   Residents& operator=(const Residents&) = delete;
   ~Residents();
@@ -24,7 +24,10 @@ class Residents {
   bool hasRoom() const {
     return admitted_ < spec_.blockCount() && resident_.size() + spec_.clusterSize() <= spec_.residency;
   }
-  bool wasAdmitted(std::uint32_t id) const { return id < firstUnadmitted_ || admittedEarly_.contains(id); }
+  // A block that has run wide counts as one that has come and gone.
+  bool wasAdmitted(std::uint32_t id) const {
+    return id < firstUnadmitted_ || admittedEarly_.contains(id) || (!left().empty() && !left().contains(id));
+  }
   std::uint32_t admittedCount() const { return admitted_; }
   std::uint32_t firstUnadmitted() const { return firstUnadmitted_; }
   std::uint64_t exits() const;
@@ -35,6 +38,7 @@ class Residents {
   void remove(Block& block);
 
  private:
+  const std::map<std::uint32_t, std::uint32_t>& left() const { return spec_.remainder.blocks; }
   Block& seat(std::uint32_t id);
 
   const LaunchSpec& spec_;

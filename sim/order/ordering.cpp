@@ -312,7 +312,7 @@ void Ordering::hear(const Access& access, const Operation& setter) {
 }
 
 void Ordering::accessing(Access& access) {
-  if (!access.canAcquire()) return;
+  if (!access.site->canAcquire()) return;
   const auto found = releases_.words.find(dataAddress(access.address));
   if (found == releases_.words.end()) return;
   // What an mbarrier itself passes on cannot show that it was initialised in time.
@@ -352,12 +352,12 @@ Released Ordering::releasedAt(const Thread& thread, Address address) const {
 
 void Ordering::stored(const Access& access) {
   if (isLocal(access.address)) return;
-  if (!access.updates() && !releases_.words.empty()) releases_.words.erase(dataAddress(access.address));
+  if (!access.site->updates() && !releases_.words.empty()) releases_.words.erase(dataAddress(access.address));
   const Site& site = *access.site;
   if (site.initialisesBarrier()) return void(releases_.words[dataAddress(access.address)].init = access.thread->stamp);
   if (access.isAtomic() && site.op >= AtomicOp::BarrierInit)
     return publish(*access.thread, access.address, site.order, site.scope);
-  if (access.isStrong()) carryRelease(access);
+  if (access.site->isStrong()) carryRelease(access);
 }
 
 Released Ordering::releaseOf(Thread& thread, Order order, Scope scope) {

@@ -9,11 +9,9 @@
 #include "exec/launch.h"
 #include "order/channels.h"
 #include "order/releases.h"
+#include "order/use.h"
 
 namespace heddle {
-
-constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
-constexpr bool releases(Order order) { return order >= Order::Release; }
 
 enum class Relation : std::uint8_t {
   Ordered,

@@ -1,4 +1,4 @@
-// The kinds of access, and which of them conflict.
+// The kinds of access, and the one table of those that conflict. Cells, histories and tags all derive theirs from it.
 #pragma once
 #include <array>
 
@@ -6,7 +6,7 @@
 
 namespace heddle {
 
-// Odd values write. The last two are atomics of block or cluster scope.
+// The last two are atomics of block or cluster scope.
 enum class Use : std::uint8_t {
   Read,
   Write,
@@ -18,11 +18,24 @@ enum class Use : std::uint8_t {
   BlockWrite
 };
 
-constexpr std::uint8_t bitOf(Use use) { return 1 << static_cast<unsigned>(use); }
-constexpr bool writes(Use use) { return (static_cast<unsigned>(use) & 1) != 0; }
-constexpr bool isPlain(Use use) { return use <= Use::Write; }
-constexpr bool isAtomic(Use use) { return use >= Use::AtomicRead; }
-constexpr bool isBlockScoped(Use use) { return use >= Use::BlockRead; }
+using Uses = std::uint8_t;
+
+constexpr Uses bitOf(Use use) { return 1 << static_cast<unsigned>(use); }
+inline constexpr Uses kPlainUses = bitOf(Use::Read) | bitOf(Use::Write);
+inline constexpr Uses kVolatileUses = bitOf(Use::VolatileRead) | bitOf(Use::VolatileWrite);
+inline constexpr Uses kDeviceAtomics = bitOf(Use::AtomicRead) | bitOf(Use::AtomicWrite);
+inline constexpr Uses kBlockAtomics = bitOf(Use::BlockRead) | bitOf(Use::BlockWrite);
+inline constexpr Uses kEveryUse = kPlainUses | kVolatileUses | kDeviceAtomics | kBlockAtomics;
+inline constexpr Uses kWritingUses =
+    bitOf(Use::Write) | bitOf(Use::VolatileWrite) | bitOf(Use::AtomicWrite) | bitOf(Use::BlockWrite);
+
+constexpr bool writes(Use use) { return (bitOf(use) & kWritingUses) != 0; }
+constexpr bool isPlain(Use use) { return (bitOf(use) & kPlainUses) != 0; }
+constexpr bool isAtomic(Use use) { return (bitOf(use) & (kDeviceAtomics | kBlockAtomics)) != 0; }
+constexpr bool isBlockScoped(Use use) { return (bitOf(use) & kBlockAtomics) != 0; }
+
+constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
+constexpr bool releases(Order order) { return order >= Order::Release; }
 
 // Volatile matters only where a loop may poll it. Every scope includes the whole block, so in shared memory all are
 // alike.
@@ -39,16 +52,10 @@ constexpr Use useOf(const Site& site, bool launchPolls, bool shared) {
 }
 
 // The uses that may race with this one. At a flag that a loop polls, volatile is as good as atomic.
-constexpr std::uint8_t rivalsOf(Use use, bool polledFlag) {
-  constexpr std::uint8_t kWriters = 0xaa;
-  constexpr std::uint8_t kPlain = 0x03;
-  constexpr std::uint8_t kVolatiles = 0x0c;
-  constexpr std::uint8_t kBlockScoped = 0xc0;
-  std::uint8_t rivals = 0xff;
-  if (!isPlain(use) && !isBlockScoped(use) && (isAtomic(use) || polledFlag)) {
-    rivals = kPlain | kBlockScoped | (polledFlag ? 0 : kVolatiles);
-  }
-  return writes(use) ? rivals : rivals & kWriters;
+constexpr Uses rivalsOf(Use use, bool polledFlag) {
+  const Uses friends = kDeviceAtomics | (polledFlag ? kVolatileUses : 0);
+  const Uses rivals = (bitOf(use) & friends) != 0 ? kEveryUse & ~friends : kEveryUse;
+  return writes(use) ? rivals : rivals & kWritingUses;
 }
 
 }  // namespace heddle

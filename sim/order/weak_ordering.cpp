@@ -48,10 +48,10 @@ WordHistory* WeakOrdering::historyFor(const Access& access) {
   // An mbarrier, and a vector that moves in one piece, are always seen as they are now.
   const bool isFollowed = access.mayLag && access.size <= 8 && (site.flags & kContinues) == 0 &&
                           !(access.isAtomic() && site.op >= AtomicOp::BarrierInit) &&
-                          (access.isStrong() || !launch_.spec().machine.mildlyWeak);
-  const bool onlyReads = access.reads() && !access.updates();
+                          (access.site->isStrong() || !launch_.spec().machine.mildlyWeak);
+  const bool onlyReads = access.reads() && !access.site->updates();
   if ((!isFollowed || onlyReads) && !words.contains(address / 16)) return nullptr;
-  if (!isFollowed && onlyReads && !access.isStrong()) return nullptr;
+  if (!isFollowed && onlyReads && !access.site->isStrong()) return nullptr;
 
   std::vector<WordHistory>& near = words[address / 16];
   std::erase_if(near, [&](const WordHistory& other) {
@@ -114,7 +114,7 @@ std::size_t WeakOrdering::oldestFor(const WordHistory& history, const Access& ac
 
 std::size_t WeakOrdering::choosePlace(const WordHistory& history, const Access& access) {
   const std::vector<Store>& stores = history.stores;
-  const bool writes = !access.reads() || access.updates();
+  const bool writes = !access.reads() || access.site->updates();
   const auto isOpen = [&](const Store& next) { return !writes || !next.updates; };
   if (!launch_.scheduled() || std::none_of(stores.begin() + 1, stores.end(), isOpen)) return stores.size() - 1;
   std::vector<std::size_t> places{stores.size() - 1};
@@ -152,7 +152,7 @@ void WeakOrdering::read(WordHistory& history, std::size_t place, const Access& a
   const auto isMine = [&](Stamp stamp) { return isOwn(stamp, thread); };
   std::vector<Stamp>& readers = history.stores[place].readers;
   if (readers.size() < kMostReaders && std::ranges::find(readers, mine) == readers.end()) readers.push_back(mine);
-  if (!access.canAcquire()) return;
+  if (!access.site->canAcquire()) return;
   acquireFrom(history, place, access);
   // An acquire also completes the pattern that an earlier read of the same word began.
   for (std::size_t earlier = 0; acquires(access.site->order) && earlier < place; ++earlier) {
@@ -177,8 +177,8 @@ void WeakOrdering::accessing(Access& access) {
   if (access.reads()) read(*history, place, access);
 
   // A poll that changes nothing would soon crowd out the stores that do.
-  const bool idles = access.updates() && (access.site->flags & kPolled) != 0 && valueStored(access, old) == old;
-  if (idles || (access.reads() && !access.updates())) {
+  const bool idles = access.site->updates() && (access.site->flags & kPolled) != 0 && valueStored(access, old) == old;
+  if (idles || (access.reads() && !access.site->updates())) {
     storing_ = nullptr;
     return;
   }
@@ -189,8 +189,8 @@ void WeakOrdering::accessing(Access& access) {
                  .site = access.site,
                  .writer = launch_.idOf(*access.thread),
                  .device = operation_.device,
-                 .updates = access.updates(),
-                 .released = access.updates() ? stores[place].released : nullptr});
+                 .updates = access.site->updates(),
+                 .released = access.site->updates() ? stores[place].released : nullptr});
   // What the sequence has released within another block is not this one's.
   Store& made = stores[place_];
   if (const Store& before = stores[place];
@@ -207,7 +207,7 @@ void WeakOrdering::accessing(Access& access) {
 }
 
 void WeakOrdering::stored(const Access& access) {
-  if (storing_ == nullptr || !access.isStrong()) {
+  if (storing_ == nullptr || !access.site->isStrong()) {
     if (access.newest == nullptr) Ordering::stored(access);
     return;
   }
@@ -220,7 +220,7 @@ void WeakOrdering::stored(const Access& access) {
   for (const Store& earlier : std::span(storing_->stores).first(place_)) {
     if (earlier.own && earlier.writer == store.writer) released.join(*earlier.own);
   }
-  if (access.newest == nullptr && !access.updates()) releases_.words.erase(dataAddress(access.address));
+  if (access.newest == nullptr && !access.site->updates()) releases_.words.erase(dataAddress(access.address));
   if (released.toBlock.empty()) return;
   if (access.newest == nullptr) add(thread, access.address, released);
   if (store.released) released.join(*store.released);

@@ -122,10 +122,11 @@ Request Invocation::request() const {
   Plan plan = token          ? token->plan
               : options.seed ? Plan{options.machine, kRandom, {*options.seed}}
                              : Plan{options.machine};
-  const bool needsThreads = options.advise || options.gdb || !options.outputs.lcov.empty() || options.stress != 0 ||
-                            plan.machine.needsScalarEngine();
-  if (options.verb == kRun && !token && !options.seed && !options.has("--engine") && !needsThreads)
-    plan.machine.engine = kWide;
+  if (options.verb == kRun && !token) {
+    const bool needsThreads = options.advise || options.gdb || options.stress != 0;
+    if (!options.has("--engine") && !needsThreads) plan.machine.engine = kWide;
+    plan.machine.variesSchedule = options.seed && plan.machine.engine != kScalar;
+  }
   const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);
   return {.plan = plan,
           .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()},

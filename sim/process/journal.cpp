@@ -32,7 +32,8 @@ void takeScheduleOfCommand(RunResult& result, std::map<Journal::Section, Part>& 
     result.launches += std::max<std::uint64_t>(own.launches, 1);
     result.sawStale = result.sawStale || own.sawStale;
     if (own.steps < result.steps) continue;
-    std::tie(result.steps, result.longestStall, result.path) = std::tie(own.steps, own.longestStall, own.path);
+    std::tie(result.steps, result.wideSteps, result.longestStall, result.path) =
+        std::tie(own.steps, own.wideSteps, own.longestStall, own.path);
     if (result.shrunk.empty()) std::tie(result.deviations, result.story) = std::tie(own.deviations, own.story);
   }
   if (launchers.size() > 1 && result.path.concluded)

@@ -141,7 +141,7 @@ void Session::watchOver(Run& run) {
   run.jobs = invocation_.options.jobs;
   run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
-  if (orders_.request.counts) run.machine.engine = kScalar;
+  run.counts = orders_.request.counts;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <set>
 #include <utility>
 
 #include "base/addresses.h"
@@ -56,22 +55,27 @@ bool isInRuntime(std::uintptr_t address) {
 
 void ignore(void* /*data*/, const char* /*message*/, int /*error*/) {}
 
-// A state knows only the libraries that were loaded when it was first used.
-backtrace_state* stateFor(std::uintptr_t address) {
-  static backtrace_state* state = nullptr;
-  static auto& known = *new std::set<Address>;
+// libbacktrace reads the debugging information of every object that dl_iterate_phdr shows it, which can take seconds.
+// So each object has a state of its own, and is the only one shown to that.
+thread_local const link_map* onlyObject = nullptr;
+
+void addLinesAt(std::uintptr_t address, std::vector<SourceLine>& lines) {
+  static auto& states = *new std::map<Address, backtrace_state*>;
   Dl_info place{};
   link_map* object = nullptr;
   dladdr1(pointerTo(address), &place, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  if (state != nullptr && (object == nullptr || known.contains(object->l_addr))) return state;
-  dl_iterate_phdr([](dl_phdr_info* one, std::size_t, void*) { return known.insert(one->dlpi_addr), 0; }, nullptr);
-  return state = backtrace_create_state(nullptr, 0, ignore, nullptr);
+  if (object == nullptr) return;
+  backtrace_state*& state = states[object->l_addr];
+  if (state == nullptr) state = backtrace_create_state(nullptr, 0, ignore, nullptr);
+  onlyObject = object;
+  backtrace_pcinfo(state, address - 1, addLine, ignore, &lines);
+  onlyObject = nullptr;
 }
 
 const std::vector<SourceLine>& linesAt(std::uintptr_t address) {
   static auto& cache = *new std::map<std::uintptr_t, std::vector<SourceLine>>;
   const auto [entry, isNew] = cache.try_emplace(address);
-  if (isNew && !isInRuntime(address)) backtrace_pcinfo(stateFor(address), address - 1, addLine, ignore, &entry->second);
+  if (isNew && !isInRuntime(address)) addLinesAt(address, entry->second);
   return entry->second;
 }
 
@@ -106,6 +110,20 @@ std::vector<Remedy> atEachCall(std::vector<Remedy> waits) {
 }
 
 }  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's --wrap chooses the names
+using ObjectVisitor = int (*)(dl_phdr_info*, std::size_t, void*);
+extern "C" int __real_dl_iterate_phdr(ObjectVisitor visit, void* data);
+extern "C" int __wrap_dl_iterate_phdr(ObjectVisitor visit, void* data) {
+  if (onlyObject == nullptr) return __real_dl_iterate_phdr(visit, data);
+  std::pair call{visit, data};
+  const auto filter = [](dl_phdr_info* object, std::size_t size, void* own) {
+    const auto [inner, its] = *static_cast<decltype(call)*>(own);
+    return object->dlpi_addr == onlyObject->l_addr ? inner(object, size, its) : 0;
+  };
+  return __real_dl_iterate_phdr(filter, &call);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 void resolveHostLines(Finding& finding) {
   if (!finding.remedies.empty() && !finding.remedies.front().place.hostStack.empty())

@@ -10,9 +10,9 @@ namespace heddle {
 
 Run::Run(const Request& request, Device& device) {
   machine = request.plan.machine;
-  // These follow single threads.
-  if (request.plan.strategy != kFast || request.path.searching || request.record || request.storyOf ||
-      request.checks.advise || request.counts)
+  // These follow single threads, and so does a schedule wherever that can make a difference.
+  const bool followsThreads = request.plan.strategy != kFast || request.record || request.storyOf;
+  if (request.path.searching || request.checks.advise || (followsThreads && !machine.variesSchedule))
     machine.engine = kScalar;
   if (request.path.searching) {
     scheduler.reset(path_ = new PathRun(request.path));
@@ -53,6 +53,7 @@ RunResult Run::conclude() {
                    .notices = log.notices(),
                    .sawStale = sawStale,
                    .steps = steps,
+                   .wideSteps = wideSteps,
                    .longestStall = longestStall,
                    .launches = launches};
   if (path_ != nullptr) {

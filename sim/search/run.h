@@ -27,6 +27,7 @@ struct RunResult {
   bool interrupted = false;  // by whoever searches; the findings are those so far
   double seconds = 0;
   std::uint64_t steps = 0;
+  std::uint64_t wideSteps = 0;  // of those
   std::uint64_t longestStall = 0;
   PathResult path;
   Deviations deviations;

@@ -7,8 +7,8 @@ namespace heddle {
 Sampler::Sampler(const Exploration& exploration, std::string_view strategy, const RunResult& first)
     : options_(exploration.options),
       strategy_(samplingStrategy(strategy)),
-      machine_(exploration.machineAfter(first)),
-      steps_(first.steps),
+      machine_(exploration.withEngine(exploration.machineAfter(first))),
+      steps_(first.steps - first.wideSteps),
       // Once a race is known, what is left to find is what can come of it.
       turnaboutEvery_(hasRace(first) ? 2 : 8) {}
 
@@ -35,7 +35,7 @@ void sample(Exploration& exploration) {
   const std::uint64_t share = (total + shards - 1 - shard) / shards;
 
   // Schedule 0 is the fast one. Every shard runs it, to learn the program's size, and only the first counts it.
-  const Plan fast{options.machine};
+  const Plan fast{exploration.withEngine(options.machine)};
   RunResult first = exploration.runner.run(exploration.request(fast));
   const Sampler sampler(exploration, options.strategy, first);
   if ((shard == 0 || first.interrupted) && !exploration.count(std::move(first), fast, 0, share)) return;

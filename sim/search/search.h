@@ -29,6 +29,12 @@ struct Exploration {
     own.overlap = kOverlapAlways;
     return own;
   }
+  // For sampling, which need not follow the threads of a launch whose schedule can change nothing.
+  Machine withEngine(Machine own) const {
+    if (!options.has("--engine") && options.stress == 0) own.engine = kWide;
+    own.variesSchedule = own.engine != kScalar;
+    return own;
+  }
   // Later runs get a limit on steps in proportion to the first, so that a hang costs each of them little.
   Machine machineAfter(const RunResult& first) const;
   void cutShort(const std::string& why) const;

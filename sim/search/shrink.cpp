@@ -26,7 +26,7 @@ class Shrinker {
 
   Kind aim(const Token& token) {
     machine_ = token.plan.machine;
-    machine_.engine = kScalar;
+    if (!machine_.variesSchedule) machine_.engine = kScalar;
     RunResult result = runner_.run({.plan = token.plan});
     if (result.interrupted) throw BadInput("shrinking was interrupted before it began");
     if (!result.refusal.empty()) throw BadInput(result.refusal);
@@ -39,7 +39,7 @@ class Shrinker {
     }
     if (target == nullptr) throw BadInput("the run that this token names does not fail, so there is nothing to shrink");
     target_ = *target;
-    stepsOfRun_ = result.steps;
+    stepsOfRun_ = result.steps - (machine_.variesSchedule ? result.wideSteps : 0);
     return target_.kind;
   }
 

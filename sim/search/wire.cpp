@@ -37,8 +37,8 @@ auto fields(Deviations& x) { return std::tie(x.script, x.preemptions, x.whole); 
 auto fields(Suppression& x) { return std::tie(x.file, x.line, x.text, x.used); }
 auto fields(RunResult& x) {
   return std::tie(x.findings, x.notices, x.suppressions, x.refusal, x.unfinished, x.output, x.exit, x.sawStale,
-                  x.interrupted, x.seconds, x.steps, x.longestStall, x.path, x.deviations, x.story, x.shrunk, x.ofTests,
-                  x.unlaunched, x.counts, x.launches);
+                  x.interrupted, x.seconds, x.steps, x.wideSteps, x.longestStall, x.path, x.deviations, x.story,
+                  x.shrunk, x.ofTests, x.unlaunched, x.counts, x.launches);
 }
 template <class A, class B>
 auto fields(std::pair<A, B>& x) {

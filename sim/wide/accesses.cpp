@@ -13,25 +13,50 @@ void goFar(Fiber& me, std::uint32_t lanes, PortWord word, Routine routine, const
   me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
 }
 
-}  // namespace
-
-void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+// Makes the access for the first lane, and for those of the others that lie in its region. Returns them.
+std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
   const unsigned size = sizeOf(static_cast<Routine>(word.routine));
   const Class plain = word.routine < static_cast<unsigned>(Routine::Write) ? Class::Read : Class::Write;
   Port& port = portOf(me, word);
+  me.worker->aim(port, base + me.farOffsets[std::countr_zero(lanes)], plain, me.behalf);
+  const Region& region = *port.region;
+  std::uint32_t group = 0;
+  forEachBit(lanes, [&](unsigned lane) {
+    const Address offset = base + me.farOffsets[lane] - region.base;
+    if (offset >= region.size) return;
+    if (offset + size > region.size || offset % (1U << word.alignmentLog) != 0)
+      me.worker->leave(Reason::Stray, port.site);
+    me.offsets[lane] = offset;
+    group |= 1U << lane;
+  });
+  me.routines[word.routine](me, group, word, region.base);
+  return group;
+}
+
+}  // namespace
+
+void rewrite(Fiber& me, std::uint32_t lanes, PortWord word, unsigned char* bytes) {
+  const unsigned size = sizeOf(static_cast<Routine>(word.routine));
+  const std::uint32_t racing = std::exchange(me.rewriting, 0);
+  std::uint32_t changing = 0;
+  forEachBit(lanes, [&](unsigned lane) {
+    for (unsigned part = 0; part * 4 < size; ++part) {
+      unsigned char* place = bytes + me.offsets[lane] + std::size_t{part} * 4;
+      const std::uint32_t* value = &me.operands[part][lane];
+      if (size >= 4 ? std::memcmp(place, value, 4) == 0 : std::memcmp(place, value, size) == 0) continue;
+      std::memcpy(place, value, std::min(size, 4U));
+      changing |= 1U << lane;
+    }
+  });
+  me.worker->rewrite(portOf(me, word), racing, racing & changing);
+}
+
+void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
   std::array<Row, 4> results;
   for (std::uint32_t left = lanes; left != 0;) {
-    me.worker->aim(port, base + me.farOffsets[std::countr_zero(left)], plain, me.copies);
-    const Region& region = *port.region;
-    std::uint32_t group = 0;
-    forEachBit(left, [&](unsigned lane) {
-      const Address offset = base + me.farOffsets[lane] - region.base;
-      if (offset >= region.size) return;
-      if (offset + size > region.size || offset % (1U << word.alignmentLog) != 0) me.worker->leave(Reason::Stray);
-      me.offsets[lane] = offset;
-      group |= 1U << lane;
-    });
-    me.routines[word.routine](me, group, word, region.base);
+    const Address address = base + me.farOffsets[std::countr_zero(left)];
+    const std::uint32_t group =
+        isLocal(address) ? accessLocals(me, left, word, base) : accessRegion(me, left, word, base);
     if (group == lanes) return;
     for (unsigned part = 0; part < results.size(); ++part)
       forEachBit(group, [&](unsigned lane) { results[part][lane] = me.results[part][lane]; });
@@ -69,7 +94,7 @@ void writeLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
 }
 
 void fillLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, Address frame) {
-  const auto& [offsets, lengths, bytes, unused, spare] = me.operands;
+  const auto& [offsets, lengths, bytes] = firstRows<3>(me);
   const auto isSame = [&](const Row& row) { return where(load(row) == row[0]) == kAllLanes; };
   if (lanes == me.live && isSame(offsets) && isSame(lengths) && isSame(bytes) && (offsets[0] | lengths[0]) % 4 == 0) {
     std::memset(inFrame(frame, offsets[0], 0), static_cast<int>(bytes[0]), std::size_t{lengths[0]} * kWarpSize);
@@ -86,17 +111,17 @@ void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size
   const std::uint32_t empty = lanes & where(load(me.operands[4]) == 0);
   if ((lanes & ~empty & where(load(me.operands[4]) != static_cast<std::uint32_t>(size))) != 0 || size > 16 ||
       size < 4 || !std::has_single_bit(size))
-    me.worker->leave(Reason::Feature);
+    me.worker->leave(Reason::Feature, me.worker->siteOf(word));
   const std::array to{me.operands[0], me.operands[1]};
   word.alignmentLog = std::countr_zero(size);
-  me.copies = true;
+  me.behalf = Behalf::Copy;
   if (lanes != empty) goFar(me, lanes & ~empty, word, sized(Routine::Read, size), &me.operands[2]);
   for (unsigned part = 0; part * std::uint64_t{4} < size; ++part) {
     me.operands[part] = me.results[part];
     forEachBit(empty, [&](unsigned lane) { me.operands[part][lane] = 0; });
   }
   goFar(me, lanes, word, sized(Routine::Write, size), to.data());
-  me.copies = false;
+  me.behalf = Behalf::Thread;
 }
 
 void commitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {

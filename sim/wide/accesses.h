@@ -10,30 +10,33 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base)
 // The same, from `offsets`.
 void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
 
+// Carries out a store that some lanes make in a race with another.
+void rewrite(Fiber& me, std::uint32_t lanes, PortWord word, unsigned char* bytes);
+
 HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
-  return me.worker->port(word, me.copies && word.routine >= static_cast<unsigned>(Routine::Write));
+  return me.worker->port(word, me.behalf == Behalf::Copy && word.routine >= static_cast<unsigned>(Routine::Write));
 }
 
 // Whether others of its class have been there, and were loose.
 HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const Port& port, const Reach& reach) {
   const Region& region = *port.region;
   if (region.allocation == nullptr) {
-    return port.looseIn == me.worker->epoch && region.epoch == port.looseIn && region.unsetBytes == 0 &&
-           (region.stripsOf(reach.least, reach.most) & ~region.loose[static_cast<unsigned>(port.own)]) == 0;
+    return port.looseIn == me.worker->epoch && region.epoch == port.looseIn && region.unsetBytes == 0 && !port.orders &&
+           (region.stripsOf(reach.least, reach.most) &
+            (~region.loose[static_cast<unsigned>(port.own)] | region.contested)) == 0;
   }
-  return !port.isStrong && reach.most / kPage - reach.least / kPage < 2 &&
+  return !port.takesTurns && !port.orders && reach.most / kPage - reach.least / kPage < 2 &&
          (classes(port.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
-  Port& port = portOf(me, word);
+HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, Port& port) {
   const Reach reach = me.reach;
   if (port.region->allocation == nullptr) {
     if (me.worker->checks) Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
     return;
   }
-  if (port.isStrong) me.worker->awaitTurn(*port.region, me.offsets);
+  if (port.takesTurns) me.worker->awaitTurn(*port.region, me.offsets);
   const Classes* free = port.region->free;
   const Classes own = classes(port.own);
   Classes everywhere = own & free[reach.least / kPage];
@@ -41,7 +44,7 @@ HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint6
     for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
   }
   if (everywhere != 0) return;
-  if (reach.isStraight || reach.least == reach.most) {
+  if ((reach.isStraight || reach.least == reach.most) && !port.mayReadUnset) {
     const Repeat now{me.tag, lanes, reach.least, reach.most};
     if (std::exchange(port.last, now) == now) return;
   }
@@ -52,6 +55,22 @@ HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint6
     if ((free[number] & own) == 0) Check<Size>(me, port, group, reach.isStraight).inPage(number);
     left &= ~group;
   }
+}
+
+template <unsigned Size>
+HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+  Port& port = portOf(me, word);
+  checkRegion<Size>(me, lanes, port);
+  if (me.worker->keepsClocks && (port.orders || sets(port.own))) me.worker->order(me, port, lanes, Size);
+}
+
+HEDDLE_WIDE void sign(const Fiber& me, std::uint32_t lanes, PortWord word, const Reach& reach) {
+  Worker& worker = *me.worker;
+  worker.sign(std::uint64_t{me.tag - worker.blockStart} << 32 | lanes);
+  worker.sign(std::uint64_t{word.index} << 32 | (worker.port(word).region->variable->address + reach.least));
+  if (reach.isStraight || reach.least == reach.most) return worker.sign(reach.most);
+  for (const std::uint64_t pair : std::bit_cast<std::array<std::uint64_t, kWarpSize / 2>>(me.offsets))
+    worker.sign(pair);
 }
 
 // Returns the region's bytes, and leaves the lanes' places in them in `offsets`. Null if the access has been made.
@@ -82,11 +101,13 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, 
   store(me.offsets, at);
   reach.least = least;
   reach.most = most;
+  if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
+    sign(me, lanes, word, reach);
   if (needsNoCheck(me, port, reach)) return region.bytes;
   if (me.worker->leavesTraces && port.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
       region.allocation != nullptr && Check<Size>(me, port, lanes, true).readsOn(reach))
     return region.bytes;
-  if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks) {
+  if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && !me.worker->keepsClocks) {
     Check<Size>(me, port, lanes, true).inShared(reach);
   } else {
     me.reach = reach;
@@ -157,6 +178,8 @@ HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address
   const auto place = static_cast<std::uint32_t>(at);
   if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 &&
       needsNoCheck(me, port, {place, place})) {
+    if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
+      sign(me, lanes, word, {place, place});
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
     return;
   }
@@ -172,6 +195,8 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address ba
   Reach reach;
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
+  if (me.rewriting != 0) [[unlikely]]
+    return rewrite(me, lanes, word, bytes);
   // In global memory, the bytes between may be another worker's.
   if (Size == 4 && reach.isStraight && lanes != kAllLanes && portOf(me, word).region->allocation == nullptr) {
     unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
@@ -201,6 +226,8 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
   const Site& site = *me.worker->port(word).site;
+  if (Size == 8 && site.op >= AtomicOp::BarrierInit)
+    return me.worker->barriers.update(me, lanes, site, bytes, me.worker->port(word).region->base);
   const bool stores = site.op != AtomicOp::Load;
   std::uint64_t changes = 0;
   const auto apply = [&](auto compute) __attribute__((always_inline)) {
@@ -223,6 +250,8 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
       const std::uint32_t sum = wordAt<4>(place, 0) + me.operands[0][lane];
       std::memcpy(place, &sum, sizeof sum);
     }
+  } else if (!stores) {
+    apply([](std::uint64_t old, unsigned /*lane*/) { return old; });
   } else if (counts) {
     apply([&](std::uint32_t old, unsigned lane) { return old + me.operands[0][lane]; });
   } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {

@@ -1,5 +1,6 @@
 #include "wide/attempt.h"
 
+#include <cassert>
 #include <cstring>
 
 #include "wide/commit.h"
@@ -15,8 +16,19 @@ constexpr PageBits kEveryByte = [] {
 
 }  // namespace
 
-Attempt::Attempt(const Job& job, Care& care, Crew& crew, unsigned workers)
-    : job(job), care(care), turns(workers), nextCare_(care), crew_(crew), workers_(workers) {
+Attempt::Attempt(const Job& job, Care& care, Crew& crew, unsigned workers, std::optional<Division> given)
+    : job(job),
+      care(care),
+      turns(workers),
+      division(std::move(given)),
+      nextCare_(care),
+      crew_(crew),
+      workers_(workers) {
+  assert(!division || workers == 1);
+  if (division) {
+    for (auto& [block, alike] : division->remainder.blocks) alike = 0;
+    for (auto& [site, stores] : division->remainder.repeatedStores) stores = 0;
+  }
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
     stride_ = std::clamp(job.spec.blockCount() / (32 * workers), 1U, 64U);
@@ -37,7 +49,7 @@ Region Attempt::regionAt(Address address, Arena& arena) {
   if (allocation == nullptr || allocation->unborn || allocation->pieces ||
       !allocation->isOpenTo(job.spec.device, job.spec.peers) || allocation->kind == MemoryKind::Heap ||
       allocation->kind == MemoryKind::Registered)
-    return {};
+    return {.allocation = allocation != nullptr && !allocation->unborn ? allocation : nullptr};
   const std::uint64_t skipped = roundDown(allocation->offsetOf(address), Region::kLargest);
   const Address base = allocation->base + skipped;
   const auto size = static_cast<std::uint32_t>(std::min<std::uint64_t>(Region::kLargest, allocation->size - skipped));
@@ -68,9 +80,9 @@ void Attempt::markForeign(Sheet& sheet, Arena& arena) const {
   }
 }
 
-bool Attempt::agreesOnAtomics(Address start, unsigned size) {
-  const std::lock_guard guard(lock_);
-  return atomicSizes_.try_emplace(start, size).first->second == size;
+bool Attempt::agreesOnAtomics(Address start, unsigned kind) {
+  const std::scoped_lock locked(lock_);
+  return atomicKinds_.try_emplace(start, kind).first->second == kind;
 }
 
 bool Attempt::open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena) {
@@ -108,12 +120,43 @@ void Attempt::save(Sheet& sheet, Arena& arena) {
   if (!open.saved.exchange(true)) open.copy = copy;
 }
 
-void Attempt::fail(std::optional<Reason> reason, const Care& more) {
+const Site& Attempt::derivedRead(const Site& call, std::uint16_t flags) {
   const std::scoped_lock locked(lock_);
-  if (!failed_.exchange(true)) reason_ = reason;
+  return job.memory.sites.derived(call, Action::Read, 1, flags);
+}
+
+void Attempt::fail(End end) {
+  if (!failed_.exchange(true)) end_ = end;
+}
+
+void Attempt::doubt(const Doubt& doubt) {
+  const std::scoped_lock locked(lock_);
+  if (!doubt_ || !isOfOneBlock(doubt.reason)) doubt_ = doubt;
+  division&& isOfOneBlock(doubt.reason) ? setAside(doubt.block, doubt.block) : fail(End::Doubted);
+}
+
+void Attempt::startAgain(const Care& more) {
+  const std::scoped_lock locked(lock_);
+  fail(End::NeedsCare);
   nextCare_.inTurn |= more.inTurn;
+  nextCare_.clocks |= more.clocks;
   nextCare_.ports.insert(more.ports.begin(), more.ports.end());
   nextCare_.regions.insert(more.regions.begin(), more.regions.end());
+}
+
+void Attempt::setAside(std::uint32_t block, std::uint32_t running) {
+  if (!division) return;
+  division->remainder.blocks.try_emplace(block);
+  if (!firstAside_) firstAside_ = running;
+  if (division->isHopeless(running)) fail(End::Doubted);
+}
+
+// An attempt that has set a block aside will be undone. It goes on as far again to find more, so that all such attempts
+// together take at most twice as long as the last.
+bool Attempt::admits(std::uint32_t block) {
+  constexpr std::uint64_t kAtLeast = 16;
+  if (firstAside_ && block > std::uint64_t{2} * *firstAside_ + kAtLeast) fail(End::LeavesMore);
+  return !hasFailed() && !(division && division->remainder.blocks.contains(block));
 }
 
 void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
@@ -125,7 +168,7 @@ void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
 
 void Attempt::compareWorkers() {
   forEachPage([&](const OpenPage& open) {
-    if (workersConflict(open)) fail(Reason::Race);
+    if (workersConflict(open)) doubt({Reason::Race});
   });
 }
 
@@ -138,13 +181,13 @@ void Attempt::undo() {
 
 void Attempt::commit() {
   const Time first = job.operations.now();
-  for (std::uint32_t block = 0; job.leavesTraces && block < job.spec.blockCount(); ++block) {
+  for (std::uint32_t block = 0; leavesTraces && block < job.spec.blockCount(); ++block) {
     const Time chunk = job.operations.takeChunk(job.operation, block);
     job.operations.close(chunk, chunk + Operations::kChunk);
   }
   forEachPage([&](const OpenPage& open) {
     markWrittenAsSet(open);
-    if (job.leavesTraces) leaveTraces(open, first, job.operation, job.operations);
+    if (leavesTraces) leaveTraces(open, first, job.operation, job.operations);
   });
 }
 

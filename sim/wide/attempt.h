@@ -12,7 +12,9 @@
 #include "memory/memory.h"
 #include "order/operations.h"
 #include "wide/arena.h"
+#include "wide/division.h"
 #include "wide/regions.h"
+#include "wide/textures.h"
 
 namespace heddle::wide {
 
@@ -21,6 +23,7 @@ struct Care {
   std::set<std::uint32_t> ports;
   std::set<Address> regions;
   bool inTurn = false;  // a block's atomics wait until all earlier blocks have ended
+  bool clocks = false;  // tags alone have not shown that it is free of races
 };
 
 // The later access of a race whose lines the user accepts.
@@ -41,12 +44,19 @@ struct Job {
   bool leavesTraces;  // not all later work will follow it
   bool checks;
   std::function<bool(const Site&, const Site&)> accepts;  // a race between these
+  const Textures& textures;
+  std::uint64_t clock;  // in nanoseconds, at its start
+  WideVariant variant;
   WideEntry* entry = nullptr;
+
+  // Other schedules are being tried, so it may run wide only if none of them could change what it does.
+  bool mustNotVary() const { return spec.machine.variesSchedule || spec.machine.weak; }
 };
 
 class Attempt {
  public:
-  Attempt(const Job& job, Care& care, Crew& crew, unsigned workers);
+  // With a division, it has one worker and goes on after a doubt that concerns one block.
+  Attempt(const Job& job, Care& care, Crew& crew, unsigned workers, std::optional<Division> given);
 
   // For workers, which may call these at the same time.
   // The next blocks to run. There are none once the attempt has failed.
@@ -56,26 +66,36 @@ class Attempt {
   bool overlaps() const { return isShared() && stride_ == 1 && !care.inTurn; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address, Arena& arena);
-  // Whether all atomics on the variable or the allocation that starts here have had this size.
-  bool agreesOnAtomics(Address start, unsigned size);
+  // Whether all atomics on the variable or the allocation that starts here have been of this kind.
+  bool agreesOnAtomics(Address start, unsigned kind);
   // False if the page cannot leave its cells.
   bool open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena);
   static void save(Sheet& sheet, Arena& arena);
-  // Without a reason, it is to start again with more care.
-  void fail(std::optional<Reason> reason, const Care& more = {});
+  const Site& derivedRead(const Site& call, std::uint16_t flags);
+  void doubt(const Doubt& doubt);
+  void startAgain(const Care& more);
+  // Leaves a block out of the next attempt.
+  void setAside(std::uint32_t block, std::uint32_t running);
+  // False if the block is not to run wide.
+  bool admits(std::uint32_t block);
   bool hasFailed() const { return failed_.load(std::memory_order_relaxed); }
 
   // Once they have all stopped.
   void compareWorkers();
-  std::optional<Reason> reason() const { return reason_; }
+  enum class End : std::uint8_t { Clean, Doubted, NeedsCare, LeavesMore };
+  End end() const { return hasFailed() ? end_ : firstAside_ ? End::LeavesMore : End::Clean; }
+  const std::optional<Doubt>& firstDoubt() const { return doubt_; }
   void undo();
   void commit();
 
   const Job& job;
   const Care care;
   Turns turns;
+  std::optional<Division> division;
+  const bool leavesTraces = job.leavesTraces || division;
 
  private:
+  void fail(End end);
   void markForeign(Sheet& sheet, Arena& arena) const;
   void forEachPage(const std::function<void(const OpenPage&)>& visit);
 
@@ -84,12 +104,14 @@ class Attempt {
   const unsigned workers_;
   std::uint32_t stride_ = 1;  // how many blocks a worker takes at once
   std::atomic<bool> failed_ = false;
-  std::optional<Reason> reason_;
+  End end_ = End::Clean;
+  std::optional<Doubt> doubt_;
+  std::optional<std::uint32_t> firstAside_;  // the block that was running
   alignas(64) std::atomic<std::uint64_t> nextBlock_ = 0;
   alignas(64) SpinLock lock_;
   std::vector<OpenPage*> pages_;
   std::map<Address, OpenPage**> opened_;  // by region
-  std::map<Address, unsigned> atomicSizes_;
+  std::map<Address, unsigned> atomicKinds_;
 };
 
 }  // namespace heddle::wide

@@ -1,5 +1,7 @@
 // The checks of a warp's access, in one step where its lanes take consecutive units, and otherwise lane by lane.
 #pragma once
+#include <cassert>
+
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -15,12 +17,14 @@ class Check {
     const Class own = port_.own;
     const auto index = static_cast<unsigned>(own);
     if (region_.epoch != worker_.epoch) worker_.refresh(region_);
+    if (region_.hasHoles) [[unlikely]]
+      meetHoles();
     const std::uint64_t strips = region_.stripsOf(reach.least, reach.most);
-    if (isAccepted(own)) [[unlikely]]
-      return acceptedInShared(strips);
-    const bool meetsAccepted = (region_.accepted & strips) != 0;
-    if (meetsAccepted) [[unlikely]]
-      meetAccepted();
+    if (isAmong(own, kRareInShared)) [[unlikely]]
+      return rareInShared(strips);
+    const bool meetsRare = (region_.rare & strips) != 0;
+    if (meetsRare) [[unlikely]]
+      meetRare();
     // Here each class is the rival of both others.
     const unsigned second = index == 0 ? 1 : 0;
     const unsigned third = index == 2 ? 1 : 2;
@@ -28,14 +32,17 @@ class Check {
     if (own != Class::Write && region_.unsetBytes != 0) requireWritten();
     const bool meetsSecond = (region_.marked[second] & strips) != 0;
     const bool meetsThird = (region_.marked[third] & strips) != 0;
-    if (own != Class::Write && !meetsSecond && !meetsThird && !meetsAccepted && !port_.careful) {
+    const unsigned rivals = (meetsSecond ? 1U << second : 0) | (meetsThird ? 1U << third : 0);
+    forEachLane(rivals, [&](unsigned rival) {
+      if (const std::uint32_t racing = unordered(region_.tracks[rival], 0)) race(static_cast<Class>(rival), racing);
+    });
+    // Where a rival has come before, another is likely. With clocks, the first is mostly a producer, and the last.
+    if (own != Class::Write && (rivals == 0 || worker_.keepsClocks) && !meetsRare && !port_.careful) {
       region_.loose[index] |= strips;
       port_.looseIn = worker_.epoch;
+      region_.contested |= rivals != 0 ? strips : 0;
       return;
     }
-    forEachLane((meetsSecond ? 1U << second : 0) | (meetsThird ? 1U << third : 0), [&](unsigned rival) {
-      if (unordered(region_.tracks[rival], 0) != 0) worker_.leave(Reason::Race);
-    });
     const Track& track = readied(region_.of(own));
     region_.marked[index] |= strips;
     own == Class::Write ? markWritten(track, strips) : mark(track, 0, lanes_);
@@ -62,27 +69,33 @@ class Check {
   // All the lanes are in this page.
   HEDDLE_WIDE void inPage(std::uint32_t number) {
     const Class own = port_.own;
-    Sheet& sheet = region_.sheets[number] != nullptr ? *region_.sheets[number] : worker_.open(region_, number);
+    sheet_ = region_.sheets[number];
+    Sheet& sheet = *(sheet_ = sheet_ != nullptr ? sheet_ : &worker_.open(region_, number, port_.site));
     within_ = kPage - 1;
-    if (!sheet.saved && (sets(own) || own == Class::Atomic)) worker_.save(sheet);
+    if (!sheet.saved && changes(own)) worker_.save(sheet);
     const Classes allRivals = worker_.checks ? rivalsOf(own) : 0;
     if ((allRivals & sheet.loose) != 0) worker_.startAgain(region_);
     const bool mayBeUnset = !sets(own) && sheet.unset != nullptr && worker_.checks;
     if (mayBeUnset) requireSet(sheet);
     const Classes rivals = allRivals & sheet.marked & ~classes(own);
-    if (!sets(own) && rivals == 0 && !region_.careful && !worker_.leavesTraces) {
+    if (mayBeLoose() && rivals == 0 && !worker_.leavesTraces) {
       sheet.loose |= classes(own);
       if (!mayBeUnset) region_.free[number] |= classes(own);
       return;
     }
+    if (own == Class::Write && sheet.writer != port_.site)
+      sheet.hasOneWriter = std::exchange(sheet.writer, port_.site) == nullptr;
     forEachLane(rivals, [&](unsigned rival) {
       const Sheet::Marks& marks = sheet.marks[rival];
       const std::uint32_t met = lanesIn(*marks.bits);
-      if (met == 0) return;
-      const bool mayFollow = marks.block == worker_.blockStart && own != Class::Fixed;
-      if (const std::uint32_t racing = mayFollow ? met & unordered(marks, worker_.blockStart) : met)
+      if (const std::uint32_t racing = met != 0 ? met & unordered(marks, static_cast<Class>(rival), met) : 0)
         race(static_cast<Class>(rival), racing);
     });
+    // Tags tell the rest of a class that is its own rival.
+    if (worker_.keepsClocks && isAmong(own, allRivals & sheet.marked)) {
+      const std::uint32_t met = lanesIn(*sheet.of(own).bits);
+      if (met != 0 && !followsEarlierBlocks(sheet.of(own), met)) race(own, met);
+    }
     markPage(sheet);
   }
 
@@ -100,10 +113,17 @@ class Check {
   HEDDLE_WIDE bool fitsVector(const Track& track) const { return isStraight_ && track.shift == kShift; }
   HEDDLE_WIDE Tag* vectorIn(const Track& track) const { return track.tags + (at(first()) >> kShift) - first(); }
   HEDDLE_WIDE Lanes ownTags() const { return me_.tag + kLaneNumbers; }
+  HEDDLE_WIDE bool mayBeLoose() const { return !isAmong(port_.own, rivalsOf(port_.own)) && !region_.careful; }
+  // Where the bytes of these lanes begin and end, within the page.
+  HEDDLE_WIDE std::pair<unsigned, unsigned> extentOf(std::uint32_t lanes) const {
+    const Lanes places = (among(lanes) ? load(me_.offsets) : all(me_.offsets[std::countr_zero(lanes)])) & within_;
+    const Extremes extremes = extremesOf(places, places, places);
+    return {extremes.least, extremes.most + Size};
+  }
 
   // The usual case, for tags that fit a vector: each lane's is its own, or from before the barrier.
   HEDDLE_WIDE bool plainlyFollows(Lanes old) const {
-    return !any(old >= worker_.epoch && among(lanes_) ? old ^ ownTags() : Lanes{});
+    return !any(old >= me_.horizon.block && among(lanes_) ? old ^ ownTags() : Lanes{});
   }
 
   // Visits each tag of each of these lanes.
@@ -122,49 +142,106 @@ class Check {
     }
   }
 
-  // The lanes that do not follow what the track holds. A tag below `since` is another block's.
-  HEDDLE_WIDE std::uint32_t unordered(const Track& track, Tag since) const {
-    const Tag epoch = worker_.epoch;
-    if (fitsVector(track)) {
-      const Lanes old = load(vectorIn(track));
-      if (since == 0 && plainlyFollows(old)) return 0;
-      return lanes_ & ~where(old >= since && precedes(old, ownTags(), epoch));
-    }
-    const Tag mine = me_.tag;
+  // Those of these lanes that no clock shows to follow what the track holds.
+  [[gnu::noinline]] std::uint32_t unorderedByClocks(const Track& track, std::uint32_t lanes) const {
     std::uint32_t found = 0;
-    forEachTag(track, lanes_, [&](Tag old, unsigned lane) {
-      if (old < since || !precedes(old, mine + lane, epoch)) [[unlikely]]
-        found |= 1U << lane;
+    Tag passed = 0;  // by all the lanes
+    forEachTag(track, lanes, [&](Tag old, unsigned lane) {
+      if (old == passed || precedes(old, me_.tag + lane, me_.horizon)) return;
+      if (worker_.clocks.follow(me_, lanes, old)) return void(passed = old);
+      if (!worker_.clocks.follow(me_, 1U << lane, old)) found |= 1U << lane;
     });
     return found;
   }
 
+  // The lanes that do not follow what the track holds. A tag below `since` is another block's.
+  HEDDLE_WIDE std::uint32_t unordered(const Track& track, Tag since) const {
+    const Horizon horizon = me_.horizon;
+    std::uint32_t found = 0;
+    if (fitsVector(track)) {
+      const Lanes old = load(vectorIn(track));
+      if (since == 0 && plainlyFollows(old)) return 0;
+      found = lanes_ & ~where(old >= since && precedes(old, ownTags(), horizon));
+    } else {
+      const Tag mine = me_.tag;
+      forEachTag(track, lanes_, [&](Tag old, unsigned lane) {
+        if (old < since || !precedes(old, mine + lane, horizon)) [[unlikely]]
+          found |= 1U << lane;
+      });
+    }
+    return found != 0 && worker_.keepsClocks ? Check(*this).unorderedByClocks(track, found) : found;
+  }
+
+  // The same in a page, for lanes that have met the rival's bits. With clocks, tags tell only of the running block.
+  HEDDLE_WIDE std::uint32_t unordered(const Sheet::Marks& marks, Class rival, std::uint32_t met) const {
+    const bool isOwn = marks.block == worker_.blockStart;
+    if (isAmong(rival, kNeverOrdered) || port_.own == Class::Fixed) return met;
+    if (!worker_.keepsClocks) return isOwn ? unordered(marks, worker_.blockStart) : met;
+    if (rival == Class::Atomic && hasObserved(met)) return 0;
+    return !followsEarlierBlocks(marks, met) ? met : isOwn ? unordered(marks, 0) : 0;
+  }
+
+  HEDDLE_WIDE bool hasObserved(std::uint32_t lanes) const {
+    const auto& [word, tag] = worker_.clocks.observation;
+    const std::uint32_t offset = word.begin - region_.base;
+    return isPlain(port_.own) && word.begin - region_.base < region_.size && Size <= word.size &&
+           (lanes & where(load(me_.offsets) != offset)) == 0 && worker_.clocks.follow(me_, lanes, tag);
+  }
+
+  HEDDLE_WIDE bool followsEarlierBlocks(const Sheet::Marks& marks, std::uint32_t lanes) const {
+    assert(marks.visits != nullptr);
+    const auto [begin, end] = extentOf(lanes);
+    const bool replaces = port_.own == Class::Write && isStraight_ && end - begin == std::popcount(lanes) * Size;
+    return worker_.clocks.follow(me_, lanes, *marks.visits, begin, end, replaces);
+  }
+
   HEDDLE_WIDE void race(Class rival, std::uint32_t lanes) const {
-    if (!isAccepted(rival) || !isAccepted(port_.own)) worker_.leave(Reason::Race);
+    if (!isAccepted(rival) || !isAccepted(port_.own)) return worker_.race(me_, port_, rival, lanes, sheet_);
     const unsigned lane = std::countr_zero(lanes);
     if (!std::exchange(port_.hasRaced, true))
       worker_.noteAccepted(*port_.site, region_, me_.offsets[lane], me_.tag % kTick + lane);
   }
 
+  // Adds the access to each tag that it does not follow, and puts it in place of each other. Returns the lanes of the
+  // first kind.
+  [[gnu::noinline]] std::uint32_t markByClocks(const Track& track, std::uint32_t lanes, bool excludes) const {
+    std::uint32_t apart = 0;
+    forEachTag(track, lanes, [&](Tag& tag, unsigned lane) {
+      const Tag mine = me_.tag + lane;
+      const bool follows = precedes(tag, mine, me_.horizon) ||
+                           ((excludes || tag < me_.time()) && worker_.clocks.follow(me_, 1U << lane, tag));
+      if (!follows) apart |= 1U << lane;
+      tag = follows ? mine : closelyTogether(tag, mine);
+    });
+    return apart;
+  }
+
   // Adds the access to tags that say who came before it.
   HEDDLE_WIDE void mark(const Track& track, Tag since, std::uint32_t lanes) const {
-    const Tag epoch = worker_.epoch;
+    const Horizon horizon = me_.horizon;
     const bool excludes = sets(port_.own);
-    if (fitsVector(track)) {
+    const bool fits = fitsVector(track);
+    std::uint32_t apart = 0;
+    if (fits && since == 0 && plainlyFollows(load(vectorIn(track))))
+      return store(vectorIn(track), among(lanes) ? ownTags() : load(vectorIn(track)));
+    if (worker_.keepsClocks) {
+      apart = Check(*this).markByClocks(track, lanes, excludes);
+    } else if (fits) {
       const Lanes kept = load(vectorIn(track));
-      if (since == 0 && plainlyFollows(kept)) return store(vectorIn(track), among(lanes) ? ownTags() : kept);
       const Lanes old = kept < since ? all(kOrderedWithNothing) : kept;
-      const Truths follows = precedes(old, ownTags(), epoch);
-      if (const std::uint32_t racing = excludes ? lanes & ~where(follows) : 0) race(port_.own, racing);
-      return store(vectorIn(track), among(lanes) ? (follows ? ownTags() : together(old, ownTags())) : kept);
+      const Truths follows = precedes(old, ownTags(), horizon);
+      if (excludes) apart = lanes & ~where(follows);
+      store(vectorIn(track), among(lanes) ? (follows ? ownTags() : together(old, ownTags())) : kept);
+    } else {
+      const Tag base = me_.tag;
+      forEachTag(track, lanes, [&](Tag& tag, unsigned lane) {
+        const Tag old = tag < since ? kOrderedWithNothing : tag;
+        const bool follows = precedes(old, base + lane, horizon);
+        if (!follows) apart |= 1U << lane;
+        tag = follows ? base + lane : together(old, base + lane);
+      });
     }
-    const Tag base = me_.tag;
-    forEachTag(track, lanes, [&](Tag& tag, unsigned lane) {
-      const Tag old = tag < since ? kOrderedWithNothing : tag;
-      const bool follows = precedes(old, base + lane, epoch);
-      if (excludes && !follows) race(port_.own, 1U << lane);
-      tag = follows ? base + lane : together(old, base + lane);
-    });
+    if (excludes && apart != 0) race(port_.own, apart);
   }
 
   HEDDLE_WIDE const Track& readied(Track& track) const {
@@ -174,26 +251,26 @@ class Check {
     return track;
   }
 
-  HEDDLE_WIDE void meetAccepted() const {
-    for (const Class rival : {Class::AcceptedRead, Class::AcceptedWrite}) {
-      const Track& track = region_.ofAccepted(rival);
-      if (track.tags == nullptr || (rivalsOf(port_.own) & classes(rival)) == 0) continue;
-      if (const std::uint32_t racing = unordered(track, 0)) race(rival, racing);
-    }
+  HEDDLE_WIDE void meetRare() const {
+    forEachLane(rivalsOf(port_.own) & kRareInShared, [&](unsigned rival) {
+      const Track& track = region_.tracks[rival];
+      if (const std::uint32_t racing = track.tags != nullptr ? unordered(track, 0) : 0)
+        race(static_cast<Class>(rival), racing);
+    });
   }
 
-  HEDDLE_WIDE void acceptedInShared(std::uint64_t strips) const {
+  HEDDLE_WIDE void rareInShared(std::uint64_t strips) const {
     const Class own = port_.own;
     forEachLane(rivalsOf(own) & classes(Class::Read, Class::Write, Class::Atomic), [&](unsigned rival) {
       if ((region_.loose[rival] & strips) != 0) worker_.startAgain(region_);
-      if ((region_.marked[rival] & strips) != 0 && unordered(region_.tracks[rival], 0) != 0)
-        worker_.leave(Reason::Race);
+      if (const std::uint32_t racing = (region_.marked[rival] & strips) != 0 ? unordered(region_.tracks[rival], 0) : 0)
+        race(static_cast<Class>(rival), racing);
     });
-    if (own == Class::AcceptedRead && region_.unsetBytes != 0) requireWritten();
-    meetAccepted();
-    region_.accepted |= strips;
-    mark(readied(region_.ofAccepted(own)), 0, lanes_);
-    if (own == Class::AcceptedRead || region_.unsetBytes == 0) return;
+    if (!sets(own) && region_.unsetBytes != 0) requireWritten();
+    meetRare();
+    region_.rare |= strips;
+    mark(readied(region_.of(own)), 0, lanes_);
+    if (!sets(own) || region_.unsetBytes == 0) return;
     // The block's start precedes all its accesses, so as a writer's tag it says only that the bytes are set.
     const Track& writes = readied(region_.of(Class::Write));
     forEachTag(writes, lanes_, [&](Tag& tag, unsigned /*lane*/) {
@@ -212,29 +289,59 @@ class Check {
     } else if (oldest != 0) {
       forEachTag(track, lanes_, [&](Tag tag, unsigned /*lane*/) { oldest = std::min(oldest, tag); });
     }
-    if (oldest < start) worker_.leave(Reason::Unset);
+    if (oldest < start) Check(*this).readUnwritten();
+  }
+
+  [[gnu::noinline]] void readUnwritten() const {
+    const Track& track = region_.of(Class::Write);
+    forEachLane(lanes_, [&](unsigned lane) {
+      std::uint32_t bytes = 0;
+      for (unsigned byte = 0; byte < Size; ++byte) {
+        if (track.tags == nullptr || track.tags[(at(lane) + byte) >> track.shift] < worker_.blockStart)
+          bytes |= 1U << byte;
+      }
+      if (bytes != 0) worker_.readUnset(me_, port_, lane, bytes);
+    });
+  }
+
+  HEDDLE_WIDE void meetHoles() const {
+    forEachLane(lanes_, [&](unsigned lane) {
+      bool* holes = region_.holes + at(lane);
+      if (sets(port_.own)) return void(std::fill_n(holes, Size, false));
+      std::uint32_t bytes = 0;
+      for (unsigned byte = 0; byte < Size; ++byte) bytes |= holes[byte] ? 1U << byte : 0;
+      if (bytes != 0) worker_.readUnset(me_, port_, lane, bytes);
+    });
   }
 
   HEDDLE_WIDE void markWritten(const Track& track, std::uint64_t strips) const {
     const Tag start = worker_.blockStart;
-    const Tag epoch = worker_.epoch;
-    const Tag pending = me_.copies ? kOrderedWithNothing : 0;
+    const Horizon horizon = me_.horizon;
+    const Tag pending = me_.behalf == Behalf::Copy ? kOrderedWithNothing : 0;
     std::uint32_t fresh = 0;
-    if (fitsVector(track)) {
-      const Lanes old = load(vectorIn(track));
-      if (!plainlyFollows(old) && (lanes_ & ~where(precedes(old, ownTags(), epoch))) != 0) worker_.leave(Reason::Race);
+    std::uint32_t racing = 0;
+    // A store that races keeps its rivals in its tag, so that the next is seen to race too.
+    const auto overwrite = [&](Tag& tag, unsigned lane) __attribute__((always_inline)) {
+      const Tag mine = me_.tag + lane;
+      fresh += tag < start ? 1 : 0;
+      if (precedes(tag, mine, horizon) || (worker_.keepsClocks && worker_.clocks.follow(me_, 1U << lane, tag)))
+          [[likely]] {
+        tag = mine | pending;
+      } else {
+        tag = together(tag, mine);
+        racing |= 1U << lane;
+      }
+    };
+    const Lanes old = fitsVector(track) ? load(vectorIn(track)) : Lanes{};
+    if (fitsVector(track) && (plainlyFollows(old) || (lanes_ & ~where(precedes(old, ownTags(), horizon))) == 0)) {
       if (region_.unsetBytes != 0) fresh = std::popcount(lanes_ & where(old < start));
       store(vectorIn(track), among(lanes_) ? ownTags() | pending : old);
     } else {
-      const Tag base = me_.tag;
-      forEachTag(track, lanes_, [&](Tag& tag, unsigned lane) {
-        if (!precedes(tag, base + lane, epoch)) worker_.leave(Reason::Race);
-        fresh += tag < start ? 1 : 0;
-        tag = (base + lane) | pending;
-      });
+      forEachTag(track, lanes_, overwrite);
     }
     region_.unsetBytes -= fresh << track.shift;
-    if (me_.copies) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, strips});
+    if (racing != 0) race(Class::Write, racing);
+    if (pending != 0) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, strips});
   }
 
   // Those of the lanes that have any of their bits, or with `flip` all ones, that lack any.
@@ -262,12 +369,12 @@ class Check {
       for (const Class writer : kSetters) {
         if (const PageBits* written = sheet.of(writer).bits) unset &= ~bitsOf(*written, lane);
       }
-      if (unset != 0) worker_.leave(Reason::Unset);
+      if (unset != 0) worker_.readUnset(me_, port_, lane, unset);
     });
   }
 
   HEDDLE_WIDE void leaveTrace(Sheet& sheet, unsigned lane, unsigned threads) const {
-    const Site& site = *port_.site;
+    const Site& site = *port_.traced;
     const Stamp stamp = Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
                         (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
     worker_.trace(
@@ -289,11 +396,11 @@ class Check {
     sheet.marked |= classes(port_.own);
     // A fixed read is ordered with no rival, so it does not matter who made it. Another that is marked only for the
     // sake of its trace is loose as well.
-    const bool isLoose = !sets(port_.own) && !region_.careful && (rivalsOf(port_.own) & sheet.marked) == 0;
+    const bool isLoose = mayBeLoose() && (rivalsOf(port_.own) & sheet.marked) == 0;
     if (isLoose) sheet.loose |= classes(port_.own);
     const bool needsTags = worker_.checks && port_.own != Class::Fixed && !isLoose;
     if (needsTags && marks.block != worker_.blockStart)
-      marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart};
+      marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart, marks.visits};
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
     PageBits& bits = *marks.bits;
     std::uint32_t fresh = 0;    // the lanes none of whose bytes had been marked
@@ -320,12 +427,16 @@ class Check {
         bits.allIn(0, sheet.open->length))
       region_.free[me_.offsets[first()] / kPage] |= classes(port_.own);
     if (!needsTags) return;
+    if (worker_.keepsClocks) {
+      const auto [begin, end] = isRun() ? std::pair(at(first()), at(first()) + length()) : extentOf(lanes_);
+      worker_.clocks.visit(marks.visits, tagOf(me_.tag, lanes_), worker_.epoch, begin, end);
+    }
     if (fitsVector(marks)) {
       store(vectorIn(marks), fresh == kAllLanes ? ownTags() : among(fresh) ? ownTags() : load(vectorIn(marks)));
     } else {
       forEachTag(marks, fresh, [&](Tag& tag, unsigned lane) { tag = me_.tag + lane; });
     }
-    if (fresh != lanes_) mark(marks, worker_.blockStart, lanes_ & ~fresh);
+    if (fresh != lanes_) mark(marks, worker_.keepsClocks ? 0 : worker_.blockStart, lanes_ & ~fresh);
   }
 
   Fiber& me_;
@@ -335,6 +446,7 @@ class Check {
   const std::uint32_t lanes_;
   const bool isStraight_;
   std::uint32_t within_ = ~0U;
+  Sheet* sheet_ = nullptr;
 };
 
 }  // namespace heddle::wide

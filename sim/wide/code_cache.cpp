@@ -11,9 +11,10 @@
 
 namespace heddle::wide {
 
-Code codeFor(const WideSource& source, const Dim& block) try {
+Code codeFor(const WideSource& source, const WideVariant& variant) try {
   namespace fs = std::filesystem;
-  const std::string shape = fmt::format("{}", fmt::join(block, ","));
+  const std::string shape =
+      fmt::format("{},{:d},{}", fmt::join(variant.block, ","), variant.counts, variant.readsUnset);
   // A program's last kernel can run after its libraries' destructors. To load what needs them would then start them
   // anew.
   const bool standsAlone = dlsym(dlopen(nullptr, RTLD_LAZY), "__heddle_windows") != nullptr;

@@ -11,6 +11,6 @@ struct Code {
   std::string trouble;         // set if that is for want of something on this machine
 };
 
-Code codeFor(const WideSource& source, const Dim& block);
+Code codeFor(const WideSource& source, const WideVariant& variant);
 
 }  // namespace heddle::wide

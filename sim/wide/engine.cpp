@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <ranges>
+
 #include "memory/shared_layout.h"
 
 namespace heddle::wide {
@@ -15,18 +17,39 @@ constexpr std::uint64_t kLargeKernel = 1 << 16;
 // With fewer threads than this for each, another worker costs more than it saves.
 constexpr std::uint64_t kWorthAWorker = 1 << 11;
 
-#define HEDDLE_TEXT(name, text) text,
-const char* describe(Reason reason) {
-  return std::to_array<const char*>({ HEDDLE_REASONS(HEDDLE_TEXT) })[static_cast<unsigned>(reason)];
+// Beyond so many, the blocks that a launch leaves are not looked for.
+constexpr unsigned kMostDivisions = 24;
+
+// A launch that is free of races, and has none of these, gives the same bytes under every schedule. Its atomics are
+// looked at as they come.
+bool mayDependOnSchedule(const Job& job) {
+  return job.leavesTraces || !job.spec.followsAll || job.spec.kernel->wide->seesSchedule || job.spec.has(kPolls);
 }
 
-bool isPossible(const Job& job) {
+std::optional<Doubt> obstacleTo(const Job& job) {
   const LaunchSpec& spec = job.spec;
-  // A trace names one site, and tells nothing of what was released.
-  constexpr std::uint32_t kNeedsCells =
-      kOrdersAnything | kPolls | kUsesAsyncCopies | kHasAcceptedSites | kLoadsReadOnly;
-  return spec.kernel->wide != nullptr && spec.clusterSize() == 1 && job.operation.prerequisitesMet &&
-         job.operation.prerequisites.empty() && !(job.leavesTraces && (spec.has(kNeedsCells) || !job.checks));
+  const WideSource* source = spec.kernel->wide;
+  if (source == nullptr) return Doubt{Reason::Debug};
+  if (source->bitcode == nullptr) return Doubt{source->obstacle, source->obstacleAt};
+  if (spec.clusterSize() > 1) return Doubt{Reason::Clusters};
+  if (!job.operation.prerequisitesMet || !job.operation.prerequisites.empty()) return Doubt{Reason::Dependent};
+  const Machine& machine = spec.machine;
+  if (job.mustNotVary() && mayDependOnSchedule(job)) return Doubt{Reason::Schedule};
+  // There a warp can starve its own lanes, and that depends on which of them the hardware runs first.
+  if (machine.lockstep && (spec.has(kPolls) || source->seesSchedule)) return Doubt{Reason::Schedule};
+  // A trace names one site.
+  if (job.leavesTraces && (spec.has(kHasAcceptedSites) || !job.checks)) return Doubt{Reason::Cells};
+  if (machine.runsAsVersion3 &&
+      (source->callsOrFetches ||
+       (job.leavesTraces && spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies | kLoadsReadOnly))))
+    return Doubt{Reason::Feature};
+  return std::nullopt;
+}
+
+// A schedule that is to vary needs all the blocks, and traces do not serve accepted lines.
+bool mayDivide(const Job& job) {
+  return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && !job.mustNotVary() &&
+         !job.spec.machine.runsAsVersion3;
 }
 
 }  // namespace
@@ -44,67 +67,114 @@ void Engine::getReady(unsigned jobs) {
 
 Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log) {
   const LaunchSpec& spec = job.spec;
-  if (!isPossible(job)) return {.whyNot = describe(Reason::Feature)};
-  Record& record = records_[{spec.kernel, spec.block}];
+  if (const std::optional<Doubt> obstacle = obstacleTo(job)) return {.doubt = obstacle};
   Experience& experience = experiences[{spec.kernel, spec.block}];
   const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
   const std::uint64_t hot = kHot * (1 + spec.kernel->wide->size / kLargeKernel);
   experience.heat = std::min(hot, experience.heat + work);
-  if (experience.heat < hot && !isEager) return {.whyNot = "it is too small to be worth compiling"};
-  if (experience.toSkip != 0 && !isEager) return --experience.toSkip, Outcome{.whyNot = experience.whyNot};
-  if (!record.code) record.code = codeFor(*spec.kernel->wide, spec.block);
-  if (!record.code->trouble.empty()) {
-    log.notice(
-        fmt::format("A kernel ran in the scalar engine, because its wide code could not be made: {}. Its atomics may "
-                    "have come in another order than elsewhere.",
-                    record.code->trouble));
-  }
-  job.entry = record.code->entry;
-  if (job.entry == nullptr) return {.whyNot = "it has no wide form"};
+  if (experience.heat < hot && !isEager) return {.doubt = Doubt{Reason::Cold}};
+  if (experience.toSkip != 0 && !isEager) return --experience.toSkip, Outcome{.doubt = experience.doubt};
 
+  Record& record = records_[{spec.kernel, spec.block}];
   SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
   // What a race that is let pass gives would depend on the number of workers.
   const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || record.takesTurns;
   const std::uint64_t useful = isSerial ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
   const auto workers =
       std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, std::min(jobs, Crew::kMostMembers));
-  for (;;) {
-    auto [steps, reason] = attempt(job, record, workers);
-    // Only one worker's verdict is the same in every run.
-    if (reason && workers > 1) {
-      record.care.inTurn |= reason == Reason::Waiting;
-      std::tie(steps, reason) = attempt(job, record, 1);
-    }
-    if (steps) return experience.failures = 0, Outcome{steps, "", workers_.front().accepted};
-    if (!reason) continue;
-    experience.whyNot = describe(*reason);
+  Outcome outcome = runBlocks(job, record, experience, workers, log);
+  if (outcome.steps) {
+    experience.failures = 0;
+  } else if (outcome.doubt) {
+    experience.doubt = *outcome.doubt;
     experience.toSkip = (1U << std::min(experience.failures++, 16U)) - 1;
-    return {.whyNot = experience.whyNot};
   }
+  return outcome;
 }
 
-std::pair<std::optional<std::uint64_t>, std::optional<Reason>> Engine::attempt(const Job& job, Record& record,
-                                                                               unsigned workers) {
-  while (workers_.size() < workers) workers_.emplace_back(workers_.size());
-  const auto began = Stopwatch::now();
-  Attempt attempt(job, record.care, crew_, workers);
-  for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
-  crew_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
-  if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
-  if (attempt.hasFailed()) {
-    attempt.undo();
-    job.gauge.done = 0;
-    return {std::nullopt, attempt.reason()};
+WideEntry* Engine::entryFor(const Job& job, Record& record, Log& log) {
+  const auto [entry, isNew] = record.codes.try_emplace(job.variant);
+  Code& code = entry->second;
+  if (isNew) code = codeFor(*job.spec.kernel->wide, job.variant);
+  if (!code.trouble.empty()) {
+    log.notice(
+        fmt::format("A kernel ran in the scalar engine, because its wide code could not be made: {}. Its atomics may "
+                    "have come in another order than elsewhere.",
+                    code.trouble));
   }
-  Stopwatch::duration busy{};
-  for (unsigned i = 0; i < workers; ++i) busy += workers_[i].busy();
-  if (workers > 1)
-    record.takesTurns = job.spec.has(kHasGlobalAtomics | kPolls) && 4 * busy < 5 * (Stopwatch::now() - began);
-  attempt.commit();
-  std::uint64_t steps = 0;
-  for (unsigned i = 0; i < workers; ++i) steps += workers_[i].steps();
-  return {steps, std::nullopt};
+  return code.entry;
+}
+
+Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experience, unsigned workers, Log& log) {
+  Outcome outcome;
+  std::optional<Division> division;
+  for (unsigned divisions = 0;;) {
+    job.variant.readsUnset = experience.readsUnset;
+    job.entry = entryFor(job, record, log);
+    if (job.entry == nullptr) return {.doubt = Doubt{Reason::Size}};
+    Result result = attempt(job, record, division ? 1 : workers, division);
+    // Only one worker's verdict is the same in every run.
+    if (result.end != Attempt::End::Clean && used_ > 1) {
+      const bool waited = result.doubt && result.doubt->reason == Reason::Waiting;
+      record.care.inTurn |= waited;
+      result = attempt(job, record, workers = 1, division);
+      record.takesTurns = result.end == Attempt::End::Clean && !waited;
+    }
+    if (result.end == Attempt::End::Clean) {
+      if (result.division) outcome.remainder = std::move(result.division->remainder);
+      break;
+    }
+    const Doubt doubt = result.doubt.value();
+    if (doubt.reason == Reason::UnsetRead && !job.spec.machine.runsAsVersion3) {
+      const bool isFirst = experience.readsUnset == 0 && job.spec.machine.engine != kAlwaysWide;
+      experience.readsUnset = isFirst ? doubt.import : WideVariant::kEverySite;
+      continue;
+    }
+    if (!outcome.doubt) outcome.doubt = doubt;
+    const bool wasDivided = division.has_value();
+    if (!mayDivide(job) || !isOfOneBlock(doubt.reason) || (wasDivided && result.end == Attempt::End::Doubted) ||
+        ++divisions > kMostDivisions)
+      return outcome;
+    division = result.division.value_or(Division{});
+    // Only traces tell which other block has a part in it.
+    if (!wasDivided && !doubt.hasPartner) division->remainder.blocks.try_emplace(doubt.block);
+    if (division->remainder.blocks.size() == job.spec.blockCount()) return outcome;
+  }
+  if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
+  outcome.steps = 0;
+  for (const Worker& worker : workers_ | std::views::take(used_)) {
+    *outcome.steps += worker.steps();
+    outcome.clock = std::max(outcome.clock, worker.latestClock());
+    worker.addCounts();
+  }
+  outcome.accepted = workers_.front().accepted;
+  return outcome;
+}
+
+Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
+                               const std::optional<Division>& division) {
+  while (workers_.size() < workers) workers_.emplace_back(workers_.size());
+  used_ = workers;
+  for (;;) {
+    const auto began = Stopwatch::now();
+    Attempt attempt(job, record.care, crew_, workers, division);
+    for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
+    crew_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
+    if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
+    if (attempt.end() == Attempt::End::Clean) {
+      Stopwatch::duration busy{};
+      for (unsigned i = 0; i < workers; ++i) busy += workers_[i].busy();
+      if (workers > 1)
+        record.takesTurns = job.spec.has(kHasGlobalAtomics | kPolls) && 4 * busy < 5 * (Stopwatch::now() - began);
+      attempt.commit();
+    } else {
+      attempt.undo();
+      job.gauge.done = 0;
+    }
+    if (attempt.end() != Attempt::End::NeedsCare)
+      return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
+  }
 }
 
 }  // namespace heddle::wide

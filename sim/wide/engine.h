@@ -1,5 +1,5 @@
-// The wide engine runs a warp as one, and only proves a launch clean. At the first doubt it puts back all that the
-// launch has written, and the scalar engine runs it from the start. So every finding is the scalar engine's.
+// Runs as much of a launch as it can a warp at a time, and proves that much clean. It makes no finding: a block that it
+// doubts is left to run a thread at a time, under the checkers. An attempt that has met a doubt is undone.
 #pragma once
 #include <functional>
 
@@ -13,8 +13,10 @@ namespace heddle::wide {
 class Engine {
  public:
   struct Outcome {
-    std::optional<std::uint64_t> steps;  // if it has run the launch
-    const char* whyNot = "";
+    std::optional<std::uint64_t> steps;  // if it has run any blocks
+    std::optional<Doubt> doubt;          // if it has not run them all
+    Remainder remainder;
+    std::uint64_t clock = 0;  // the latest that a thread has read
     std::vector<AcceptedRace> accepted;
   };
   explicit Engine(Crew& crew) : crew_(crew) {}
@@ -26,18 +28,25 @@ class Engine {
  private:
   // It outlives a run, and changes no result.
   struct Record {
-    std::optional<Code> code;
+    std::map<WideVariant, Code> codes;
     Care care;
-    bool takesTurns = false;  // its blocks mostly wait for each other's atomics
+    bool takesTurns = false;  // its blocks mostly wait for each other's atomics, or hand each other data
+  };
+  struct Result {
+    Attempt::End end;
+    std::optional<Doubt> doubt;
+    std::optional<Division> division;
   };
 
-  // Without a reason or steps, it is to start again.
-  std::pair<std::optional<std::uint64_t>, std::optional<Reason>> attempt(const Job& job, Record& record,
-                                                                         unsigned workers);
+  static WideEntry* entryFor(const Job& job, Record& record, Log& log);
+  Outcome runBlocks(Job& job, Record& record, Experience& experience, unsigned workers, Log& log);
+  // Starts again for as long as it only needs more care.
+  Result attempt(const Job& job, Record& record, unsigned workers, const std::optional<Division>& division);
 
   Crew& crew_;
   ByKernel<Record> records_;
   std::deque<Worker> workers_;
+  unsigned used_ = 0;  // by the last attempt
 };
 
 }  // namespace heddle::wide

@@ -3,8 +3,7 @@
 #pragma once
 #include <map>
 
-#include "abi/tables.h"
-#include "base/ids.h"
+#include "wide/division.h"
 
 namespace heddle::wide {
 
@@ -12,7 +11,8 @@ struct Experience {
   std::uint64_t heat = 0;
   unsigned failures = 0;  // in a row
   unsigned toSkip = 0;
-  const char* whyNot = "";
+  Doubt doubt{};                 // of the last
+  std::uint32_t readsUnset = 0;  // as in a WideVariant
 };
 
 // By kernel and shape of block.

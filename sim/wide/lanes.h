@@ -2,6 +2,7 @@
 #pragma once
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "abi/wide.h"
 
@@ -52,6 +53,17 @@ HEDDLE_WIDE void forEachLane(std::uint32_t lanes, Visit visit) {
   }
 }
 
+// Visits each value that these lanes have in the row, with the lanes that have it.
+template <class Visit>
+HEDDLE_WIDE void forEachGroup(const Row& row, std::uint32_t lanes, Visit visit) {
+  while (lanes != 0) {
+    const std::uint32_t value = row[std::countr_zero(lanes)];
+    const std::uint32_t group = lanes & where(load(row) == value);
+    HEDDLE_INLINED visit(value, group);
+    lanes &= ~group;
+  }
+}
+
 // As `where(...) != 0`, and quicker.
 template <class Vector>
 HEDDLE_WIDE bool any(Vector vector) {
@@ -89,6 +101,13 @@ HEDDLE_WIDE Extremes extremesOf(Words least, Words most, Words bits) {
     const auto c = __builtin_bit_cast(Halves, bits);
     return extremesOf<Half>(a.low < a.high ? a.low : a.high, b.low > b.high ? b.low : b.high, c.low | c.high);
   }
+}
+
+template <std::size_t Count>
+HEDDLE_WIDE auto firstRows(const WideWarp& warp) {
+  return [&]<std::size_t... Each>(std::index_sequence<Each...>) {
+    return std::tie(warp.operands[Each]...);
+  }(std::make_index_sequence<Count>());
 }
 
 // A lane's value that takes two rows.

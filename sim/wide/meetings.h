@@ -7,18 +7,19 @@ namespace heddle::wide {
 
 // Visits each set of lanes that name each other.
 template <class Visit>
-HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, Visit visit) {
+HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, PortWord word, Visit visit) {
   const Lanes members = load(me.operands[0]) & me.live;
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t party = me.operands[0][std::countr_zero(left)] & me.live;
-    if ((left & where(members == party)) != party) me.worker->leave(Reason::Divergence);
+    if ((left & where(members == party)) != party || party == 0)
+      me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
     HEDDLE_INLINED visit(party);
     left &= ~party;
   }
 }
 
 HEDDLE_WIDE void meetBlock(Fiber& me, std::uint32_t lanes, PortWord word, std::uint32_t votes) {
-  if (lanes != me.live) me.worker->leave(Reason::Divergence);
+  if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
   std::tie(me.results[0][0], me.results[1][0]) = me.worker->arrive(me, word.index, votes);
 }
 HEDDLE_WIDE void barrier(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
@@ -28,16 +29,40 @@ HEDDLE_WIDE void vote(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64
   meetBlock(me, lanes, word, std::popcount(lanes & where(load(me.operands[0]) != 0)));
 }
 
-// Nothing else runs while a warp goes round, so a loop that changes nothing may never end.
-HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+// A warp that has gone round twice and changed nothing waits for another, which may never come.
+HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t /*unused*/) {
   constexpr std::uint32_t kMostPolls = 1 << 16;
-  if (++me.polls > kMostPolls) me.worker->leave(Reason::Waiting);
+  if (++me.polls > kMostPolls) me.worker->leave(Reason::Waiting, me.worker->siteOf(word));
+  if (me.polls > 1 && !me.worker->attempt->job.spec.machine.runsAsVersion3) me.worker->yield(me);
 }
 
-// Only one that names the whole warp orders anything.
-HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
-  forEachParty(me, lanes, [](std::uint32_t /*party*/) {});
-  if ((lanes & where((load(me.operands[0]) & me.lanes) != me.lanes)) == 0) me.tag = me.worker->tick() | me.tag % kTick;
+// It orders the lanes that it names and that have exited, too.
+HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+  const Lanes named = load(me.operands[0]) & me.lanes;
+  forEachParty(me, lanes, word, [&](std::uint32_t party) {
+    const std::uint32_t first = named[std::countr_zero(party)];
+    me.worker->synchronise(me, (party & where(named != first)) == 0 ? first : party);
+  });
+}
+
+inline void meetNamed(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t op) {
+  me.worker->barriers.meetNamed(me, lanes, me.worker->siteOf(word), static_cast<WarpOp>(op));
+}
+
+HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+  const std::uint32_t over = where(load(me.operands[2]) != 0);
+  // The load before this has shown the addresses to be in the block's shared memory, so their low words tell them
+  // apart.
+  forEachGroup(me.operands[0], lanes, [&](std::uint32_t /*low*/, std::uint32_t group) {
+    me.worker->barriers.test(me, group, me.worker->siteOf(word), joined(&me.operands[0], std::countr_zero(group)),
+                             group & over);
+  });
+}
+
+inline void fence(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t argument) {
+  if (!me.worker->keepsClocks) return;
+  me.worker->advance(me);
+  me.worker->clocks.fence(me, lanes, static_cast<Order>(argument & 255), static_cast<Scope>(argument >> 8));
 }
 
 // Where the first lane takes no part, its result is that of one that does.
@@ -45,20 +70,21 @@ HEDDLE_WIDE void give(Fiber& me, std::uint32_t party, std::uint32_t lanes, std::
   store(me.results[0], party == lanes ? all(result) : among(party) ? all(result) : load(me.results[0]));
 }
 
-HEDDLE_WIDE void ballot(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void ballot(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
   const std::uint32_t yes = where(load(me.operands[1]) != 0);
-  forEachParty(me, lanes, [&](std::uint32_t party) { give(me, party, lanes, yes & party); });
+  forEachParty(me, lanes, word, [&](std::uint32_t party) { give(me, party, lanes, yes & party); });
 }
 
-HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t op) {
-  const auto& [members, values, b, c, unused] = me.operands;
-  forEachParty(me, lanes, [](std::uint32_t /*party*/) {});
+HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t op) {
+  const auto& [members, values, b, c] = firstRows<4>(me);
+  forEachParty(me, lanes, word, [](std::uint32_t /*party*/) {});
   Row sources;
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
     sources[lane] = shuffleSource(static_cast<WarpOp>(op), static_cast<int>(lane), b[lane], c[lane]);
   const Truths inRange = load(sources) < kWarpSize;
   const Lanes from = inRange ? load(sources) : kLaneNumbers;
-  if ((lanes & where(((load(members) & me.live) >> from & 1) == 0)) != 0) me.worker->leave(Reason::Unset);
+  if ((lanes & where(((load(members) & me.live) >> from & 1) == 0)) != 0)
+    me.worker->leave(Reason::Unset, me.worker->siteOf(word));
   store(sources, from);
   store(me.results[1], inRange ? all(1) : all(0));
   Lanes taken;
@@ -67,13 +93,13 @@ HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std:
   store(me.results[0], taken);
 }
 
-HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t argument) {
+HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t argument) {
   const auto op = static_cast<WarpOp>(argument);
-  const auto& [members, low, high, unused, spare] = me.operands;
+  const auto& [members, low, high] = firstRows<3>(me);
   const auto matching = [&](unsigned lane) __attribute__((always_inline)) {
     return where(load(low) == low[lane] && load(high) == high[lane]);
   };
-  forEachParty(me, lanes, [&](std::uint32_t party) {
+  forEachParty(me, lanes, word, [&](std::uint32_t party) {
     const unsigned first = std::countr_zero(party);
     if (op == WarpOp::MatchAny) {
       forEachLane(party, [&](unsigned lane) { me.results[0][lane] = party & matching(lane); });
@@ -90,7 +116,7 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord /*word*/, s
 
 // A worker has one set of tiles, because no other warp runs between their filling and their reading.
 HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t tile) {
-  const auto& [rows, columns, low, high, unused] = me.operands;
+  const auto& [rows, columns, low, high] = firstRows<4>(me);
   Row places;
   std::array<std::uint64_t, kWarpSize> values;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {

@@ -5,7 +5,7 @@
 // careful there.
 #pragma once
 #include "memory/allocations.h"
-#include "wide/tags.h"
+#include "wide/clocks.h"
 #include "wide/turns.h"
 
 namespace heddle::wide {
@@ -27,7 +27,8 @@ struct OpenPage {
 struct Sheet {
   struct Marks : Track {
     PageBits* bits = nullptr;
-    Tag block = 0;  // that has the tags
+    Tag block = 0;             // that has the tags
+    Visits* visits = nullptr;  // where there are clocks
   };
 
   OpenPage* open;
@@ -37,6 +38,8 @@ struct Sheet {
   Classes loose;
   Classes marked;
   bool saved;
+  const Site* writer;  // of its plain stores, if `hasOneWriter`
+  bool hasOneWriter;
   // In a launch that leaves traces: if it is not empty, exactly these bytes are marked as read.
   struct Run {
     std::uint16_t begin;
@@ -62,21 +65,23 @@ struct Region {
   Classes* free = nullptr;  // those that need no further check
   bool careful = false;
 
-  // Shared memory. A byte is set exactly if its writer's tag is of this block.
+  // Shared memory. A byte is set exactly if its writer's tag is of this block, and it is no hole.
   const Variable* variable = nullptr;
-  std::array<Track, 5> tracks;  // the last two are for accepted reads and writes
-  std::uint32_t unsetBytes = 0;
+  std::array<Track, kClasses> tracks;
+  std::uint32_t unsetBytes = 0;  // never 0 once it has holes
+  bool hasHoles = false;
+  bool* holes = nullptr;         // the bytes to which an unset value has been copied
   std::uint32_t stripShift = 0;  // it is cut into at most 64 strips
-  Tag epoch = 0;                 // of the next three, which have a bit for each strip
+  Tag epoch = 0;                 // of the next four, which have a bit for each strip
   std::array<std::uint64_t, 3> loose{};
   std::array<std::uint64_t, 3> marked{};
-  std::uint64_t accepted = 0;
+  std::uint64_t rare = 0;       // marked by any other class
+  std::uint64_t contested = 0;  // loose, though a rival is marked there, so each access must still be checked
 
   std::uint64_t stripsOf(std::uint32_t first, std::uint32_t last) const {
     return (std::uint64_t{2} << (last >> stripShift)) - (std::uint64_t{1} << (first >> stripShift));
   }
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
-  Track& ofAccepted(Class own) { return tracks[own == Class::AcceptedRead ? 3 : 4]; }
 };
 
 // An access to global memory whose places follow from its extremes. To repeat it needs no check, because whatever would
@@ -94,8 +99,11 @@ struct Repeat {
 struct Port {
   Region* region;  // the last that it met
   const Site* site;
-  Class own;  // in that region
-  bool isStrong;
+  const Site* traced;  // what its traces name: for a copy or a fetch, the access that the simulator makes for it
+  Class own;           // in that region
+  bool takesTurns;     // blocks that run side by side must come to it in their order
+  bool orders;         // the clocks must hear of it
+  bool mayReadUnset;
   bool hasRaced;
   bool careful;  // in shared memory
   Tag looseIn;   // the last such epoch

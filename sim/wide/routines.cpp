@@ -9,8 +9,31 @@
 namespace heddle::wide {
 namespace {
 
-void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t reason) {
-  me.worker->leave(static_cast<Reason>(reason));
+void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t reason) {
+  me.worker->leave(static_cast<Reason>(reason), me.worker->siteOf(word));
+}
+
+HEDDLE_WIDE void readClock(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t isIdle) {
+  const std::uint64_t now = me.worker->readClock(me.worker->siteOf(word), isIdle != 0);
+  store(me.results[0], all(now));
+  store(me.results[1], all(now >> 32));
+}
+
+HEDDLE_WIDE void countLine(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t index) {
+  me.worker->countLine(word, index, std::popcount(lanes & where(load(me.operands[0]) != 0)));
+}
+
+// Only the scalar engine knows whether a local variable is a __grid_constant__ parameter.
+void inSpace(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t space) {
+  forEachBit(lanes, [&](unsigned lane) {
+    const Address pointer = joined(&me.operands[0], lane);
+    if (isLocal(pointer)) me.worker->leave(Reason::Feature);
+    me.results[0][lane] = spaceOf(pointer) == static_cast<Space>(space) ? 1 : 0;
+  });
+}
+
+HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+  me.results[0] = std::exchange(me.unset, {});
 }
 
 // Each level has a copy of every routine, with all that it calls inlined.
@@ -38,9 +61,10 @@ constexpr std::array<WideRoutine*, sizeof...(Bodies)> kCopiesOf{Level::template 
 template <class Level>
 constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRoutines =
     kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
-              copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, accessFar, HEDDLE_SIZES(readSame),
-              HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave,
-              HEDDLE_SIZES(check)>;
+              copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
+              readClock, countLine, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal, setLocalAlive,
+              unsetLocal, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>,
+              update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
 
 struct Level {
   std::string_view name;

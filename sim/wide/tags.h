@@ -1,9 +1,17 @@
-// How the wide engine proves a launch free of races. It needs no names, because it never reports one.
+// How wide code proves a block free of races. It needs no names, because it never reports one.
 //
-// A tag stands for the latest accesses of one class to one unit of memory:  | time 20 | warps 1 | lanes 1 | thread 10 |
-// A worker runs one block at a time, and its time rises at each block, barrier and __syncwarp(), so no tag is ever
-// cleared. Those three are all the order that it knows. What only a fence orders counts as a race.
+// A tag stands for the latest accesses of one class to one unit of memory:
+//
+//   one thread     | time 20 | 0 | 0 | warp 5   | lane 5  |
+//   several lanes  | time 20 | 0 | 1 | warp 5   | group 5 |   2^k lanes from a multiple of that: the first, plus k-1
+//   ones several warps  | time 20 | 1 | 0 | lowest 5 | highest 5 |
+//
+// A worker runs one block at a time, and its time rises at each block and each synchronisation, so no tag is ever
+// cleared. A tag may name more threads or a later time than the accesses had. It is then ordered with less than they
+// are, which can only raise a doubt. The tests below know the block's barriers and __syncwarp() of a whole warp;
+// clocks.h is asked about whatever they leave.
 #pragma once
+#include "order/use.h"
 #include "wide/lanes.h"
 
 namespace heddle::wide {
@@ -16,6 +24,7 @@ enum class Class : std::uint8_t {
   FlagRead,
   FlagWrite,
   AtomicRead,
+  BlockAtomic,
   // At lines where the user accepts a race with others of these two.
   AcceptedRead,
   AcceptedWrite,
@@ -23,7 +32,7 @@ enum class Class : std::uint8_t {
   ForeignRead,
   ForeignWrite,
 };
-inline constexpr unsigned kClasses = 11;
+inline constexpr unsigned kClasses = static_cast<unsigned>(Class::ForeignWrite) + 1;
 inline constexpr auto kWrites = static_cast<unsigned>(Class::Write);
 using Classes = std::uint16_t;
 
@@ -31,47 +40,102 @@ template <class... Each>
 constexpr Classes classes(Each... each) {
   return ((1 << static_cast<unsigned>(each)) | ...);
 }
+constexpr bool isAmong(Class own, Classes set) { return (classes(own) & set) != 0; }
 
-constexpr Classes rivalsOf(Class own) {
-  using enum Class;
-  constexpr Classes kWriters = classes(Write, Atomic, FlagWrite, AcceptedWrite, ForeignWrite);
-  constexpr Classes kPlainReaders = classes(Read, Fixed, AcceptedRead, ForeignRead);
-  constexpr Classes kEvery = (1 << kClasses) - 1;
-  constexpr std::array<Classes, kClasses> kRivals{kWriters,
-                                                  kEvery,
-                                                  (kWriters | kPlainReaders) & ~classes(Atomic),
-                                                  kWriters,
-                                                  classes(Write, AcceptedWrite, ForeignWrite),
-                                                  kWriters | kPlainReaders | classes(AtomicRead),
-                                                  kWriters & ~classes(Atomic),
-                                                  kWriters,
-                                                  kEvery};
-  return kRivals[static_cast<unsigned>(own)];
+// Where a class has several uses, this is the one with the most rivals.
+constexpr Use useOf(Class own) {
+  switch (own) {
+    case Class::Write:
+    case Class::AcceptedWrite:
+    case Class::ForeignWrite: return Use::Write;
+    case Class::Atomic: return Use::AtomicWrite;
+    case Class::FlagRead: return Use::VolatileRead;
+    case Class::FlagWrite: return Use::VolatileWrite;
+    case Class::AtomicRead: return Use::AtomicRead;
+    case Class::BlockAtomic: return Use::BlockWrite;
+    default: return Use::Read;
+  }
 }
+
+// A word counts as a polled flag only for the pairs that show it to be one.
+inline constexpr auto kRivals = [] {
+  std::array<Classes, kClasses> table{};
+  for (unsigned one = 0; one < kClasses; ++one) {
+    for (unsigned other = 0; other < kClasses; ++other) {
+      const auto [a, b] = std::pair(static_cast<Class>(one), static_cast<Class>(other));
+      const Uses rivals = heddle::rivalsOf(useOf(a), a == Class::FlagRead || b == Class::FlagRead);
+      if ((rivals & bitOf(useOf(b))) != 0) table[one] |= classes(b);
+    }
+  }
+  return table;
+}();
+constexpr Classes rivalsOf(Class own) { return kRivals[static_cast<unsigned>(own)]; }
+
 // These give bytes a value, whatever they held. No two threads may do that together.
 inline constexpr std::array kSetters{Class::Write, Class::FlagWrite, Class::AcceptedWrite};
-constexpr bool sets(Class own) { return own == kSetters[0] || own == kSetters[1] || own == kSetters[2]; }
-constexpr bool isAccepted(Class own) { return own == Class::AcceptedRead || own == Class::AcceptedWrite; }
+constexpr bool sets(Class own) { return isAmong(own, classes(kSetters[0], kSetters[1], kSetters[2])); }
+constexpr bool changes(Class own) { return sets(own) || isAmong(own, classes(Class::Atomic, Class::BlockAtomic)); }
+constexpr bool isAccepted(Class own) { return isAmong(own, classes(Class::AcceptedRead, Class::AcceptedWrite)); }
+constexpr bool isPlain(Class own) { return isAmong(own, classes(Class::Read, Class::Write)); }
+// Shared memory has quick checks for the first three classes, and a general one for these.
+inline constexpr Classes kRareInShared =
+    classes(Class::FlagRead, Class::FlagWrite, Class::AcceptedRead, Class::AcceptedWrite);
+// Nothing in the launch orders these with their rivals.
+inline constexpr Classes kNeverOrdered = classes(Class::Fixed, Class::ForeignRead, Class::ForeignWrite);
 
 using Tag = std::uint32_t;
+inline constexpr Tag kLaneField = kWarpSize - 1;
+inline constexpr Tag kWarpField = kLaneField * kWarpSize;
 inline constexpr Tag kSeveralLanes = 1 << 10;
 inline constexpr Tag kSeveralWarps = 1 << 11;
 inline constexpr Tag kTick = 1 << 12;
 inline constexpr Tag kOrderedWithNothing = ~Tag{0};
 
-// These take one lane's tags, or every lane's. `mine` has the time of its warp's latest synchronisation.
+// What all the lanes of a warp follow.
+struct Horizon {
+  Tag block;  // every access of their block before this time
+  Tag warp;   // and of their warp before this one
+};
+
+// These take one lane's tags, or every lane's.
 template <class Tags>
 HEDDLE_WIDE auto inSameWarp(Tags old, Tags mine) {
-  return ((old ^ mine) & (kTick - kWarpSize - kSeveralLanes)) == 0;
+  return ((old ^ mine) & (kSeveralWarps | kWarpField)) == 0;
 }
 template <class Tags>
-HEDDLE_WIDE auto precedes(Tags old, Tags mine, Tag epoch) {
-  return old < epoch || old == mine || (inSameWarp(old, mine) && old < (mine & -kTick));
+HEDDLE_WIDE auto precedes(Tags old, Tags mine, Horizon horizon) {
+  return old < horizon.block || (old ^ mine) % kTick == 0 || (inSameWarp(old, mine) && old < horizon.warp);
 }
-// The tag for both, where neither precedes the other.
+// The tag for both, where neither precedes the other. It names the whole warp or the whole block.
 template <class Tags>
 HEDDLE_WIDE Tags together(Tags old, Tags mine) {
-  return old == kOrderedWithNothing ? old : inSameWarp(old, mine) ? mine | kSeveralLanes : mine | kSeveralWarps;
+  const Tags wholeWarp = (mine & ~kLaneField) | kSeveralLanes | kLaneField / 2;
+  const Tags wholeBlock = (mine & -kTick) | kSeveralWarps | kLaneField;
+  return old == kOrderedWithNothing ? old : inSameWarp(old, mine) ? wholeWarp : wholeBlock;
+}
+
+// The threads that a tag names are these lanes of each of these warps.
+constexpr unsigned lowestWarpOf(Tag tag) { return (tag & kWarpField) / kWarpSize; }
+constexpr unsigned highestWarpOf(Tag tag) { return (tag & kSeveralWarps) != 0 ? tag & kLaneField : lowestWarpOf(tag); }
+constexpr std::uint32_t lanesOf(Tag tag) {
+  const unsigned lane = tag & kLaneField;
+  const unsigned spread = (tag & kSeveralLanes) != 0 ? lane ^ (lane + 1) : 0;
+  return (tag & kSeveralWarps) != 0 ? kAllLanes : kAllLanes >> (kLaneField - spread) << (lane & ~spread);
+}
+// The smallest tag for these lanes of a warp.
+constexpr Tag tagOf(Tag ofWarp, std::uint32_t lanes) {
+  const unsigned first = std::countr_zero(lanes);
+  const unsigned spread = std::bit_ceil((first ^ (std::bit_width(lanes) - 1U)) + 1) - 1;
+  return (ofWarp & ~(kSeveralLanes | kLaneField)) | (spread != 0 ? kSeveralLanes : 0) | (first & ~spread) | spread / 2;
+}
+// As `together`, with as few threads as a tag can name. Clocks need that, and it takes longer.
+constexpr Tag closelyTogether(Tag old, Tag mine) {
+  if (old == kOrderedWithNothing) return old;
+  const Tag later = std::max(old, mine);
+  if (((old | mine) & kSeveralWarps) == 0 && lowestWarpOf(old) == lowestWarpOf(mine))
+    return tagOf(later, lanesOf(old) | lanesOf(mine));
+  return (later & -kTick) | kSeveralWarps | std::min(lowestWarpOf(old), lowestWarpOf(mine)) * kWarpSize |
+         std::max(highestWarpOf(old), highestWarpOf(mine));
 }
 
 // The tags of one class in a page or in a shared variable.

@@ -2,10 +2,8 @@
 
 #include <sys/mman.h>
 
-#include "abi/atomic_ops.h"
 #include "base/refusal.h"
 #include "exec/pointers.h"
-#include "order/use.h"
 #include "wide/routines.h"
 
 namespace heddle::wide {
@@ -19,19 +17,9 @@ constexpr std::size_t kWarpStack = (16 << 20) + 4096 + 640;
 // limit.
 constexpr std::uint64_t kStepsInReserve = 16;
 
-thread_local Worker* working = nullptr;
+constexpr std::uint64_t kNanosecondsOfBlock = 1024;
 
-Class classOf(const Site& site, bool launchPolls, bool shared) {
-  const bool polled = (site.flags & kPolled) != 0 && !shared;
-  switch (useOf(site, launchPolls && !shared, shared)) {
-    case Use::Read: return (site.flags & kReadOnly) != 0 && !shared ? Class::Fixed : Class::Read;
-    case Use::VolatileRead: return polled ? Class::FlagRead : Class::Read;
-    case Use::VolatileWrite: return Class::FlagWrite;
-    case Use::AtomicRead: return polled ? Class::FlagRead : shared ? Class::Atomic : Class::AtomicRead;
-    case Use::AtomicWrite: return Class::Atomic;
-    default: return Class::Write;
-  }
-}
+thread_local Worker* working = nullptr;
 
 }  // namespace
 
@@ -49,7 +37,15 @@ void Worker::prepare() {
   const WideSource& source = *spec.kernel->wide;
   arena.reset();
   checks = attempt->job.checks;
-  leavesTraces = attempt->job.leavesTraces;
+  leavesTraces = attempt->leavesTraces;
+  keepsClocks = attempt->care.clocks;
+  signs = attempt->division && !spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies);
+  // The scalar engine must be the one to judge a call that comes near the end of its stack.
+  constexpr std::size_t kBesideFrame = 1024;
+  deepestCall = (spec.stackSize - std::min(spec.stackSize, kStackReserve + spec.kernel->frameSize)) /
+                (spec.largestFrame + kBesideFrame);
+  clocks.beginAttempt(volume(spec.block), !attempt->isShared());
+  counts_.assign(attempt->job.variant.counts ? source.importCount : 0, {});
   steps_ = now_ = 0;
   turn_ = Turn::Alone;
   accepted.clear();
@@ -66,13 +62,17 @@ void Worker::prepare() {
     shared_.push_back({.size = size, .bytes = bytes, .variable = variable, .stripShift = shift});
   }
   ports_.clear();
-  for (std::uint32_t i = 0; i < 2 * source.importCount; ++i)
+  for (std::uint32_t i = 0; i < 2 * source.importCount; ++i) {
+    const auto* site = static_cast<const Site*>(source.imports[i / 2]);
     ports_.push_back({.region = &nowhere_,
-                      .site = static_cast<const Site*>(source.imports[i / 2]),
+                      .site = site,
+                      .traced = site,
+                      .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2),
                       .careful = attempt->care.ports.contains(i)});
+  }
 
   const auto threads = static_cast<unsigned>(volume(spec.block));
-  fibers_.assign(roundUp(threads, kWarpSize) / kWarpSize, {});
+  fibers_.resize(roundUp(threads, kWarpSize) / kWarpSize);
   allowance_ = static_cast<std::int64_t>(spec.machine.maxSteps / kStepsInReserve / fibers_.size());
   for (unsigned warp = 0; warp < fibers_.size(); ++warp) {
     using enum __heddle::Register;
@@ -89,6 +89,7 @@ void Worker::prepare() {
     fiber.imports = source.imports;
     fiber.routines = routines();
     fiber.worker = this;
+    fiber.number = warp;
     fiber.lanes = kAllLanes >> (kWarpSize - std::min(kWarpSize, threads - warp * kWarpSize));
   }
 }
@@ -103,7 +104,9 @@ void Worker::run(Attempt& own) {
   while (number_ == 0 || waited_ <= 4 * busy_) {
     const auto [first, end] = own.takeBlocks(number_);
     if (first == end) break;
-    for (std::uint32_t id = first; id < end && !own.hasFailed(); ++id) runBlock(id);
+    for (std::uint32_t id = first; id < end; ++id) {
+      if (own.admits(id)) runBlock(id);
+    }
     if (own.isShared()) busy_ = Stopwatch::now() - began - waited_;
   }
   own.turns.retire(number_);
@@ -133,8 +136,7 @@ void Worker::takeTurn(Region& region, const Row& offsets) {
   for (const std::uint32_t offset : offsets) {
     const Sheet* sheet = region.sheets[offset / kPage];
     if ((sheet != nullptr ? *sheet : open(region, offset / kPage)).open->claims->claim(offset, mine)) continue;
-    attempt->fail(std::nullopt, {.inTurn = true});
-    abandonContext(caller_);
+    startAgain(Care{.inTurn = true});
   }
 }
 
@@ -162,10 +164,17 @@ void Worker::runBlock(std::uint32_t id) {
   epoch = tick();
   usedTags_ = 0;
   meeting_ = {};
+  signature_ = clockReads_ = 0;
+  racedAt_ = nullptr;
+  hasSplitWarp_ = false;
+  clock_ = attempt->job.clock + std::uint64_t{id} * kNanosecondsOfBlock;
+  barriers.beginBlock();
+  if (keepsClocks) clocks.beginBlock(id);
   const Address pointer = sharedPointerOf(spec.blocksBefore + id);
   for (Region& region : shared_) {
     region.base = pointer + region.variable->address;
     region.unsetBytes = region.size;
+    region.hasHoles = false;
     if (!checks) std::memset(region.bytes, 0, region.size);
   }
   const Dim index = coordinates(id, spec.grid);
@@ -176,17 +185,23 @@ void Worker::runBlock(std::uint32_t id) {
     fiber.live = fiber.lanes;
     fiber.budget = allowance_;
     fiber.tag = std::exchange(tag, tag + kWarpSize);
+    fiber.horizon = {epoch, epoch};
     fiber.isFresh = true;
-    fiber.polls = 0;
+    fiber.behalf = Behalf::Thread;
+    fiber.polls = fiber.rewriting = fiber.depth = fiber.calls = 0;
+    fiber.pending.clear();
+    if (fiber.locals.count() != 0) fiber.locals.keepOnly(0);
+    if (attempt->job.variant.readsUnset != 0) fiber.unset = {};
   }
-  liveWarps_ = kAllLanes >> (kMostWarps - fibers_.size());
+  liveWarps_ = allWarps();
+  sleeping_ = 0;
   switchContext(caller_, contextOf(fibers_.front()));
+  if (!attempt->hasFailed()) endBlock();
 }
 
 Context& Worker::contextOf(Fiber& fiber) {
   running_ = &fiber;
-  if (fiber.isFresh)
-    prepareContext(fiber.context, stacks_ + (&fiber - fibers_.data() + 1) * kWarpStack, kWarpStack, runFibers);
+  if (fiber.isFresh) prepareContext(fiber.context, stacks_ + (fiber.number + 1) * kWarpStack, kWarpStack, runFibers);
   return fiber.context;
 }
 
@@ -196,134 +211,92 @@ void Worker::runFibers() {
   Fiber* me = self.running_;
   while (me != nullptr && std::exchange(me->isFresh, false)) {
     self.attempt->job.entry(*me);
-    if (!me->pending.empty()) self.leave(Reason::Feature);
+    if (!me->pending.empty()) self.leave(Reason::Rule);
     self.steps_ += self.allowance_ - me->budget;
-    self.liveWarps_ &= ~(1U << (me - self.fibers_.data()));
+    self.liveWarps_ &= ~(1U << me->number);
     me = self.after(*me);
   }
   abandonContext(me != nullptr ? me->context : self.caller_);
 }
 
 Fiber* Worker::after(const Fiber& me) {
-  if (const std::uint32_t later = liveWarps_ & ~1U << (&me - fibers_.data())) return &fibers_[std::countr_zero(later)];
   if (liveWarps_ == 0) return nullptr;
+  if (liveWarps_ != sleeping_) {
+    const std::uint32_t ready = liveWarps_ & ~sleeping_;
+    const std::uint32_t later = ready & ~1U << me.number;
+    return &fibers_[std::countr_zero(later != 0 ? later : ready)];
+  }
   if (attempt->hasFailed()) abandonContext(caller_);
-  epoch = tick();
-  enterPhase(phase_ + 1);
+  if (meeting_.warps != liveWarps_)
+    leave(Reason::Divergence, fibers_[std::countr_zero(liveWarps_ & ~meeting_.warps)].sleepsAt);
+  if (keepsClocks) forEachBit(liveWarps_, [&](unsigned warp) { barriers.requireZeroOver(fibers_[warp]); });
   lastMeeting_ = std::exchange(meeting_, {});
+  beginEpoch();
   return &fibers_[std::countr_zero(liveWarps_)];
 }
 
-std::pair<std::uint32_t, std::uint32_t> Worker::arrive(Fiber& me, std::uint32_t site, std::uint32_t votes) {
-  if (meeting_.threads != 0 && meeting_.site != site) leave(Reason::Divergence);
-  meeting_ = {site, meeting_.votes + votes, meeting_.threads + std::popcount(me.live)};
+void Worker::beginEpoch() {
+  epoch = tick();
+  enterPhase(phase_ + 1);
+  if (keepsClocks) clocks.beginEpoch();
+  for (Fiber& fiber : fibers_) {
+    fiber.tag = epoch | fiber.tag % kTick;
+    fiber.horizon = {epoch, epoch};
+  }
+  sleeping_ = 0;
+}
+
+void Worker::yield(Fiber& me) {
   if (Fiber* next = after(me); next != &me) switchContext(me.context, contextOf(*next));
-  me.tag = epoch | me.tag % kTick;
+}
+
+void Worker::sleep(Fiber& me, const Site* site) {
+  me.sleepsAt = site;
+  sleeping_ |= 1U << me.number;
+  yield(me);
+}
+
+std::pair<std::uint32_t, std::uint32_t> Worker::arrive(Fiber& me, std::uint32_t site, std::uint32_t votes) {
+  if (meeting_.warps != 0 && meeting_.site != site) leave(Reason::Divergence, siteOf({site}));
+  meeting_ = {site, meeting_.warps | 1U << me.number, meeting_.votes + votes,
+              meeting_.threads + std::popcount(me.live)};
+  sleep(me, nullptr);
   return {lastMeeting_.votes, lastMeeting_.threads};
 }
 
-void Worker::leave(Reason reason) {
-  attempt->fail(reason);
-  abandonContext(caller_);
+void Worker::synchronise(Fiber& me, std::uint32_t party) {
+  const bool whole = party == me.lanes;
+  hasSplitWarp_ = hasSplitWarp_ || !whole;
+  if (!whole && !keepsClocks) return;
+  advance(me);
+  if (whole) me.horizon.warp = me.time();
+  if (keepsClocks) clocks.synchronise(me, party);
 }
 
-void Worker::startAgain(const Region& careful) {
-  {
-    Care more;
-    if (careful.allocation != nullptr) more.regions.insert(careful.base);
-    // A port may have gone on to another variable since.
-    for (const bool anywhere : {false, true}) {
-      if (careful.allocation != nullptr || !more.ports.empty()) break;
-      for (std::uint32_t i = 0; i < ports_.size(); ++i) {
-        if (ports_[i].looseIn == epoch && (anywhere || ports_[i].region == &careful)) more.ports.insert(i);
-      }
-    }
-    attempt->fail(std::nullopt, more);
+bool Worker::hasStackLeft() const {
+  constexpr std::size_t kLargestFrame = 2 * kLargestWideFrame * kWarpSize;
+  return (addressOf(__builtin_frame_address(0)) - addressOf(stacks_)) % kWarpStack > kLargestFrame;
+}
+
+// Each block has a clock of its own, so that the number of workers changes nothing. It runs faster the more it is read,
+// so that a loop which only waits for it ends soon. Not so where a loop polls, which could then give up too early.
+std::uint64_t Worker::readClock(const Site* site, bool isIdle) {
+  constexpr std::uint64_t kNanosecondsToRead = 256;
+  needTodaysForms(site);
+  if (isIdle) return clock_;
+  if (!attempt->job.spec.has(kPolls)) ++clockReads_;
+  clock_ += kNanosecondsToRead * (1 + clockReads_ / fibers_.size());
+  std::uint64_t now = clock_;
+  for (const Fiber& fiber : fibers_) now += allowance_ - fiber.budget;
+  latestClock_ = std::max(latestClock_, now);
+  return now;
+}
+
+void Worker::addCounts() const {
+  for (std::size_t import = 0; import < counts_.size(); ++import) {
+    auto* counters = static_cast<Bits*>(const_cast<void*>(static_cast<const void*>(ports_[2 * import].site)));
+    for (const Bits count : counts_[import]) *counters++ += count;
   }
-  abandonContext(caller_);
-}
-
-Region& Worker::sharedAt(const Site& site, Address address) {
-  // Every extern array names the same bytes, which the first stands for.
-  const auto region = std::ranges::find_if(shared_, [&](const Region& own) { return address - own.base < own.size; });
-  if (region == shared_.end() || (site.variable != nullptr && site.variable->address != region->variable->address))
-    leave(Reason::Stray);
-  return *region;
-}
-
-bool Worker::tolerates(const Site& site) {
-  const Job& job = attempt->job;
-  // With fences, what looks like a race may be none.
-  if (!job.spec.has(kHasAcceptedSites) || job.spec.has(kOrdersAnything | kPolls)) return false;
-  const auto [entry, isNew] = tolerated_.try_emplace(&site, true);
-  if (isNew)
-    entry->second = std::ranges::all_of(
-        tolerated_, [&](const auto& other) { return !other.second || job.accepts(site, *other.first); });
-  return entry->second;
-}
-
-void Worker::aim(Port& port, Address address, Class plain, bool copies) {
-  const Site& site = *port.site;
-  port.last = {};
-  const bool shared = site.variable != nullptr || !inWindow(address);
-  if (shared) {
-    if ((site.flags & kGlobalOnly) != 0) leave(Reason::Stray);
-    port.region = &sharedAt(site, address);
-  } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
-    port.region = &known->second;
-  } else {
-    const Region region = attempt->regionAt(address, arena);
-    if (address - region.base >= region.size) leave(Reason::Stray);
-    port.region = &(global_[region.base + region.size] = region);
-  }
-  if (copies && shared != (plain == Class::Write)) leave(Reason::Feature);
-  if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray);
-  // A cp.async reads when it is issued, and that is right only if nothing changes its source.
-  port.own = !copies ? classOf(site, attempt->job.spec.has(kPolls), shared) : shared ? Class::Write : Class::Fixed;
-  port.isStrong = !shared && (site.action == Action::Atomic || port.own >= Class::FlagRead);
-  // An atomic of block scope has no class of its own, and an mbarrier has checks of its own.
-  if (site.action == Action::Atomic && (port.own == Class::Write || site.op >= AtomicOp::BarrierInit))
-    leave(Reason::Feature);
-  if (site.action == Action::Atomic && mixesAtomicSizes(attempt->job.spec.features) &&
-      !attempt->agreesOnAtomics(shared ? port.region->variable->address : port.region->base,
-                                sizeOfAtomicElement(site.type)))
-    leave(Reason::Feature);
-  if (!copies && port.own <= Class::Write && tolerates(site))
-    port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
-}
-
-void Worker::refresh(Region& region) {
-  region.epoch = epoch;
-  region.loose = region.marked = {};
-  region.accepted = 0;
-  if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
-  for (const Fiber& fiber : fibers_) {
-    for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.strips : 0;
-  }
-}
-
-Sheet& Worker::open(Region& region, std::uint32_t number) {
-  Sheet& sheet = *(region.sheets[number] = arena.make<Sheet>());
-  if (!attempt->open(sheet, region, number, arena)) leave(Reason::Cells);
-  return sheet;
-}
-
-Tag* Worker::takeTags() {
-  if (usedTags_ == spareTags_.size())
-    spareTags_.push_back(arena.make<Tag>(kPage + 2 * Track::kMargin) + Track::kMargin);
-  return spareTags_[usedTags_++];
-}
-
-void Worker::trace(Sheet& sheet, Trace trace) {
-  trace.stamp |= stampAt(block_);
-  const std::size_t count = sheet.traces.size();
-  if (count != 0 && sheet.traces.back().absorb(trace)) return;
-  // There is room for the next power of four, from 4 on.
-  Trace* room = sheet.traces.data();
-  if (count == 0 || (count > 1 && std::has_single_bit(count) && std::countr_zero(count) % 2 == 0))
-    std::ranges::copy(sheet.traces, room = arena.take<Trace>(4 * std::max<std::size_t>(count, 1)));
-  sheet.traces = {room, count + 1};
-  sheet.traces.back() = trace;
 }
 
 Tiles& Worker::tiles() {

@@ -1,11 +1,14 @@
-// Runs the blocks of an attempt, one at a time. Each warp is a fiber, and runs until its next barrier.
+// Runs the blocks of an attempt, one at a time. Each warp is a fiber, and runs until it has to wait.
 #pragma once
 #include <chrono>
 #include <map>
 
 #include "base/context.h"
+#include "base/digest.h"
 #include "math/tiles.h"
 #include "wide/attempt.h"
+#include "wide/barriers.h"
+#include "wide/locals.h"
 
 namespace heddle::wide {
 
@@ -30,17 +33,31 @@ struct Reach {
   bool isStraight;  // each lane is as far from the first as their numbers say
 };
 
+// For whom the access at hand is made.
+enum class Behalf : std::uint8_t { Thread, Copy, Fetch };
+
 struct Fiber : WideWarp {
+  Tag time() const { return tag & -kTick; }
+
   Worker* worker;
   Context context;
   Reach reach;  // of the access at hand
   Tag tag;      // of its first lane
+  Horizon horizon;
+  std::uint32_t number;
   std::uint32_t lanes;
+  std::uint32_t rewriting;  // the lanes whose store at hand races with another, so that its value matters
+  Behalf behalf;
   bool isFresh;
-  bool copies;  // the access at hand is a cp.async's
+  bool hasAcquired;  // its last atomic did
   std::uint32_t groups;
   std::uint32_t polls;  // since it last changed memory
+  std::uint32_t depth;  // of its calls
+  std::uint32_t calls;
+  const Site* sleepsAt;
+  Row unset;  // a bit for each such byte of the last read
   std::vector<PendingCopy> pending;
+  Locals locals;
 };
 
 class Worker {
@@ -51,17 +68,51 @@ class Worker {
   ~Worker();
 
   // For one that may be left out of the next attempt.
-  void rest() { steps_ = 0, busy_ = {}; }
+  void rest() { steps_ = latestClock_ = 0, busy_ = {}, counts_.clear(); }
   void run(Attempt& attempt);
   std::uint64_t steps() const { return steps_; }
   // How long it has run blocks, and not waited for its turn.
   Stopwatch::duration busy() const { return busy_; }
 
-  // The rest is for routines. These two give the attempt up.
-  [[noreturn]] void leave(Reason reason);
+  // The latest time that a thread has read.
+  std::uint64_t latestClock() const { return latestClock_; }
+  void addCounts() const;
+
+  // The rest is for routines. The first two give up the block.
+  [[noreturn]] void leave(Reason reason, const Site* site = nullptr) { leave({reason, site}); }
   [[noreturn]] void startAgain(const Region& careful);
+  // For what a token from before version 4 leaves to the scalar engine.
+  void needTodaysForms(const Site* site);
+  void needClocks(const Site* site);
+  // Tags and clocks do not show these lanes to follow a rival. It returns if another block can stand for this one.
+  void race(Fiber& me, Port& port, Class rival, std::uint32_t lanes, Sheet* sheet);
+  // Those lanes have stored, and some of them have changed what was there.
+  void rewrite(const Port& port, std::uint32_t lanes, std::uint32_t changing);
+  void readUnset(Fiber& me, const Port& port, unsigned lane, std::uint32_t bytes);
+  void leaveUnset(const Site& site, Address shared, std::uint32_t bytes);
+  // Gives the clocks an access that has been checked. The fiber's offsets are within the port's region.
+  void order(Fiber& me, const Port& port, std::uint32_t lanes, unsigned size);
+  void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
+
   // Returns when all the block's threads have come, with the number of their votes and of the threads.
   std::pair<std::uint32_t, std::uint32_t> arrive(Fiber& me, std::uint32_t site, std::uint32_t votes);
+  void beginEpoch();
+  void synchronise(Fiber& me, std::uint32_t party);
+  void advance(Fiber& me) { me.tag = tick() | me.tag % kTick; }
+  void yield(Fiber& me);
+  void sleep(Fiber& me, const Site* site);
+  void wake(std::uint32_t warps) { sleeping_ &= ~warps; }
+  Fiber& warp(unsigned number) { return fibers_[number]; }
+  std::uint32_t allWarps() const { return kAllLanes >> (kWarpSize - fibers_.size()); }
+  std::uint32_t liveWarps() const { return liveWarps_; }
+  bool hasStackLeft() const;
+  std::uint64_t readClock(const Site* site, bool isIdle);
+  void countLine(PortWord word, std::uint64_t index, unsigned lanes) {
+    std::vector<Bits>& counters = counts_[word.index];
+    if (counters.size() <= index) counters.resize(index + 1);
+    counters[index] += lanes;
+  }
+  const Site* siteOf(PortWord word) { return port(word).site; }
   Tag tick() {
     if (now_ >= kOrderedWithNothing - 2 * kTick) leave(Reason::Waiting);
     return now_ += kTick;
@@ -69,10 +120,10 @@ class Worker {
   // A cp.async's site has a second port, for its destination.
   Port& port(PortWord word, bool second = false) { return ports_[2 * word.index + (second ? 1 : 0)]; }
   // Points the port at the region that holds this address.
-  void aim(Port& port, Address address, Class plain, bool copies);
+  void aim(Port& port, Address address, Class plain, Behalf behalf);
   // Brings a shared variable to this epoch.
   void refresh(Region& region);
-  Sheet& open(Region& region, std::uint32_t number);
+  Sheet& open(Region& region, std::uint32_t number, const Site* site = nullptr);
   void save(Sheet& sheet) { Attempt::save(sheet, arena); }
   // Before an atomic or volatile access to global memory.
   void awaitTurn(Region& region, const Row& offsets) {
@@ -90,13 +141,22 @@ class Worker {
   Arena arena;
   bool checks = true;
   bool leavesTraces = false;
+  bool signs = false;  // the running block's accesses to shared memory go into its signature
+  bool keepsClocks = false;
+  std::uint32_t deepestCall = 0;
+  Clocks clocks;
+  Barriers barriers;
   Tag blockStart = 0;
   Tag epoch = 0;
   std::vector<AcceptedRace> accepted;  // the first of each site
 
  private:
   static void runFibers();
+  [[noreturn]] void leave(Doubt doubt);
+  [[noreturn]] void startAgain(const Care& more);
   void prepare();
+  void endBlock();
+  void setPartnersAside(const Fiber& me, const Sheet& sheet, std::uint32_t lanes, Class own);
   void takeTurn(Region& region, const Row& offsets);
   void enterPhase(std::uint32_t phase);
   void forgetTags();
@@ -126,12 +186,21 @@ class Worker {
   Tag now_ = 0;
   std::uint32_t block_ = 0;
   std::uint32_t liveWarps_ = 0;
+  std::uint32_t sleeping_ = 0;
   std::uint32_t phase_ = 0;
+  std::uint64_t signature_ = 0;
+  const Site* racedAt_ = nullptr;  // in shared memory, in the running block
+  bool hasSplitWarp_ = false;      // likewise: some lanes of a warp have synchronised without the others
+  std::uint64_t clock_ = 0;
+  std::uint64_t clockReads_ = 0;
+  std::uint64_t latestClock_ = 0;
+  std::vector<std::vector<Bits>> counts_;  // by import
   enum class Turn : std::uint8_t { Awaited, Claiming, Alone } turn_ = Turn::Alone;
   Stopwatch::duration waited_{};
   Stopwatch::duration busy_{};
   struct Meeting {
     std::uint32_t site = 0;
+    std::uint32_t warps = 0;
     std::uint32_t votes = 0;
     std::uint32_t threads = 0;
   } meeting_, lastMeeting_;

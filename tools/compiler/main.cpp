@@ -101,8 +101,8 @@ int main(int count, char** arguments) {
   cl::opt<bool> debug("heddle-debug");
   cl::opt<std::string> layouts("heddle-layouts");
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
-  cl::list<unsigned> block("heddle-widen", cl::CommaSeparated,
-                           cl::desc("The input is an excerpt, for blocks of this shape"));
+  cl::list<unsigned> variant("heddle-widen", cl::CommaSeparated,
+                             cl::desc("The input is an excerpt, and these are the five numbers of a WideVariant"));
   cl::opt<std::string> processor("heddle-processor");
   cl::opt<bool> packs("heddle-pack", cl::desc("Write the text that stands in for PTX"));
   cl::opt<bool> loads("heddle-load", cl::desc("The input is a module's image, and the output a shared library"));
@@ -129,8 +129,8 @@ int main(int count, char** arguments) {
   }
   if (packs) return std::ofstream(output) << pack(*module, settings) << std::flush ? 0 : 1;
   Unit unit(*module, settings);
-  if (block.size() == 3) {
-    const bool hasWideForm = widen(unit, {block[0], block[1], block[2]}, last);
+  if (variant.size() == 5) {
+    const bool hasWideForm = widen(unit, {{variant[0], variant[1], variant[2]}, variant[3] != 0, variant[4]}, last);
     if (!last.empty()) {
       module->print(llvm::outs(), nullptr);
     } else if (hasWideForm) {

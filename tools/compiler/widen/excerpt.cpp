@@ -2,7 +2,7 @@
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
-#include "widen/passes.h"
+#include "widen/calls.h"
 #include "widen/widen.h"
 
 using namespace llvm;
@@ -10,18 +10,77 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
+using __heddle::Register;
+
 constexpr unsigned kLargestExcerpt = 60000;  // instructions
 
+struct Obstacle {
+  Reason reason;
+  Constant* site = nullptr;
+};
+
 // What is surely reached, if it is there at all. Rarer things are left until they are.
-bool hasWideForm(Function& function, std::uint32_t features) {
-  constexpr std::array kScalarOnly{Hook::sim_push_local_,  Hook::sim_alloca_,       Hook::sim_texture_,
-                                   Hook::sim_surface_,     Hook::sim_async_attach_, Hook::sim_library_copy_,
-                                   Hook::sim_mailbox_put_, Hook::sim_grid_barrier_};
-  return (features & (kCalls | kUsesClusters | kUsesAsyncProxy | kUsesWarpgroups)) == 0 &&
-         function.getInstructionCount() <= kLargestExcerpt &&
-         none_of(instructionsOf<CallInst>(function),
-                 [&](CallInst* site) { return is_contained(kScalarOnly, hookOf(site)); });
+std::optional<Reason> obstacleIn(const CallInst& site) {
+  const std::uint32_t features = featuresOfCall(site);
+  if ((features & kUsesClusters) != 0) return Reason::Clusters;
+  if ((features & (kUsesAsyncProxy | kUsesWarpgroups)) != 0) return Reason::AsyncProxy;
+  switch (hookOf(&site)) {
+    case Hook::sim_library_copy_: return Reason::AsyncProxy;
+    case Hook::sim_grid_barrier_: return Reason::Grid;
+    case Hook::sim_surface_: return Reason::Surface;
+    case Hook::sim_alloca_:
+    case Hook::sim_async_attach_:
+    case Hook::sim_mailbox_put_: return Reason::Feature;
+    default: return std::nullopt;
+  }
 }
+
+// The site that a hook takes first, or null.
+GlobalVariable* siteOf(const CallInst& site) {
+  return site.arg_empty() || hookOf(&site) == Hook::fast_count_ ? nullptr
+                                                                : dyn_cast<GlobalVariable>(site.getArgOperand(0));
+}
+
+// The functions of this module that a call may reach.
+SmallVector<Function*> calleesOf(const Unit& unit, const CallInst& site) {
+  SmallVector<Function*> callees;
+  for (Function* function :
+       site.getCalledFunction() != nullptr ? std::vector{site.getCalledFunction()} : unit.addressTaken) {
+    if (!function->isDeclaration() && function->getFunctionType() == site.getFunctionType() &&
+        unit.kernelOf(*function) == nullptr && canBePassed(*function))
+      callees.push_back(function);
+  }
+  return callees;
+}
+
+// A kernel, and all that it may call.
+struct Survey {
+  Survey(const Unit& unit, Function& kernel) {
+    functions.insert(&kernel);
+    std::uint64_t size = 0;
+    for (unsigned i = 0; i < functions.size() && !obstacle; ++i) {
+      size += functions[i]->getInstructionCount();
+      if (size > kLargestExcerpt) obstacle = {Reason::Size};
+      for (const CallInst* site : instructionsOf<CallInst>(*functions[i])) look(unit, *site);
+    }
+  }
+
+  void look(const Unit& unit, const CallInst& site) {
+    const Hook hook = hookOf(&site);
+    if (const std::optional<Reason> reason = obstacleIn(site); reason && (!obstacle || obstacle->site == nullptr))
+      obstacle = {*reason, siteOf(site)};
+    if (callsProgram(site)) functions.set_union(calleesOf(unit, site));
+    callsOrFetches |= hook == Hook::sim_call_ || hook == Hook::sim_push_local_ || hook == Hook::sim_texture_;
+    seesSchedule |= hook == Hook::sim_clock_ ||
+                    (hook == Hook::sim_warp_ && constantOperand<WarpOp>(site, 1) == WarpOp::ActiveMask) ||
+                    (hook == Hook::register_ && constantOperand<Register>(site, 0) == Register::Multiprocessor);
+  }
+
+  SetVector<Function*> functions;
+  std::optional<Obstacle> obstacle;
+  bool callsOrFetches = false;
+  bool seesSchedule = false;
+};
 
 // A short loop may be unrolled, and then costs as much to compile as to run.
 std::uint32_t passesOf(Function& function) {
@@ -47,24 +106,30 @@ std::uint32_t passesOf(Function& function) {
 // Stands in for the globals that the kernel names.
 class Imports : public ValueMaterializer {
  public:
-  explicit Imports(llvm::Module& module) : module_(module) {}
+  Imports(llvm::Module& module, Constant* none) : list{none}, module_(module) {}
   virtual ~Imports() = default;
 
   Value* materialize(Value* value) override {
-    if (const auto* function = dyn_cast<Function>(value))
+    const auto* function = dyn_cast<Function>(value);
+    if (function != nullptr && function->isDeclaration() && isBuiltIn(function->getName()))
       return module_.getOrInsertFunction(function->getName(), function->getFunctionType(), function->getAttributes())
           .getCallee();
-    auto* global = dyn_cast<GlobalVariable>(value);
+    auto* global = dyn_cast<GlobalValue>(value);
     if (global == nullptr) return nullptr;
-    const StringRef prefix = global->getName().starts_with("__heddle_variable.") ? kVariablePrefix : kSitePrefix;
-    list.push_back(global);
-    return module_.getOrInsertGlobal((prefix + Twine(list.size() - 1)).str(), global->getValueType());
+    const bool isVariable = function != nullptr || global->getName().starts_with("__heddle_variable.");
+    const auto [entry, isNew] = numbers_.try_emplace(global, list.size());
+    if (isNew) list.push_back(global);
+    return module_.getOrInsertGlobal(((isVariable ? kVariablePrefix : kSitePrefix) + Twine(entry->second)).str(),
+                                     function != nullptr ? global->getType() : global->getValueType());
   }
+
+  PortWord portOf(GlobalVariable* site) { return materialize(site), PortWord{numbers_[site]}; }
 
   std::vector<Constant*> list;
 
  private:
   llvm::Module& module_;
+  DenseMap<const GlobalValue*, std::uint32_t> numbers_;
 };
 
 // Puts an AccessShape in place of each access's route.
@@ -94,59 +159,119 @@ class Shapes {
   std::uint8_t kin_ = 0;
 };
 
-void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets, llvm::Module& module, Imports& imports) {
-  Builder builder(module.getContext());
-  Function* copy =
-      Function::Create(FunctionType::get(builder.getVoidTy(), {builder.getPtrTy(), builder.getPtrTy()}, false),
-                       GlobalValue::ExternalLinkage, "kernel", module);
-  copy->addFnAttr(Attribute::NullPointerIsValid);
-  copy->addParamAttr(1, Attribute::NoAlias);
-  BasicBlock* start = BasicBlock::Create(module.getContext(), "", copy);
-  builder.SetInsertPoint(start);
-  ValueToValueMapTy copies;
-  for (const Argument& argument : kernel.function->args()) {
-    Value* address = fieldOf(builder, copy->getArg(1), offsets[argument.getArgNo()]);
-    copies[&argument] = kernel.byValue[argument.getArgNo()] != nullptr
-                            ? address
-                            : builder.CreateAlignedLoad(argument.getType(), address, Align(1));
+class Copier {
+ public:
+  Copier(const Unit& unit, const Survey& survey, llvm::Module& module, Imports& imports)
+      : unit_(unit), survey_(survey), module_(module), imports_(imports), builder_(module.getContext()) {}
+
+  void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets) {
+    Function* copy = begin("kernel");
+    SmallVector<Value*> arguments;
+    for (const Argument& argument : kernel.function->args()) {
+      Value* address = fieldOf(builder_, copy->getArg(1), offsets[argument.getArgNo()]);
+      arguments.push_back(kernel.byValue[argument.getArgNo()] != nullptr
+                              ? address
+                              : builder_.CreateAlignedLoad(argument.getType(), address, Align(1)));
+    }
+    copyBody(*kernel.function, *copy, arguments);
   }
-  std::vector<Instruction*> made;
-  Shapes shapes;
-  for (const BasicBlock& block : *kernel.function) {
-    BasicBlock* own = block.isEntryBlock() ? start : BasicBlock::Create(module.getContext(), "", copy);
-    copies[&block] = own;
-    for (const Instruction& original : block) {
-      if (hookOf(&original) == Hook::fast_count_) continue;
-      Instruction* instruction = made.emplace_back(original.clone());
-      instruction->setDebugLoc({});
-      instruction->dropUnknownNonDebugMetadata();
-      instruction->insertInto(own, own->end());
-      if (auto* site = dyn_cast<CallInst>(instruction)) shapes.describe(*site);
-      copies[&original] = instruction;
+
+  void copyCallee(Function& callee) {
+    Function* copy = begin("callee");
+    copyBody(callee, *copy, receive(builder_, callee.getFunctionType()->params()));
+    for (ReturnInst* end : instructionsOf<ReturnInst>(*copy)) {
+      builder_.SetInsertPoint(end);
+      if (end->getReturnValue() != nullptr) pass(builder_, end->getReturnValue(), {});
+      builder_.CreateRetVoid();
+      end->eraseFromParent();
     }
   }
-  ValueMapper mapper(copies, RF_None, nullptr, &imports);
-  for (Instruction* instruction : made) mapper.remapInstruction(*instruction);
-}
+
+ private:
+  Function* begin(StringRef name) {
+    Function* copy =
+        Function::Create(FunctionType::get(builder_.getVoidTy(), {builder_.getPtrTy(), builder_.getPtrTy()}, false),
+                         GlobalValue::ExternalLinkage, name, module_);
+    copy->addFnAttr(Attribute::NullPointerIsValid);
+    copy->addParamAttr(1, Attribute::NoAlias);
+    builder_.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", copy));
+    return copy;
+  }
+
+  void copyBody(Function& function, Function& copy, ArrayRef<Value*> arguments) {
+    struct Call {
+      const CallInst* original;
+      CallInst* copy;
+      GlobalVariable* site;
+    };
+    ValueToValueMapTy copies;
+    for (auto [argument, value] : zip(function.args(), arguments)) copies[&argument] = value;
+    std::vector<Instruction*> made;
+    std::vector<Call> calls;
+    GlobalVariable* announced = nullptr;
+    for (const BasicBlock& block : function) {
+      BasicBlock* own =
+          block.isEntryBlock() ? &copy.getEntryBlock() : BasicBlock::Create(module_.getContext(), "", &copy);
+      copies[&block] = own;
+      for (const Instruction& original : block) {
+        Instruction* instruction = made.emplace_back(original.clone());
+        instruction->setDebugLoc({});
+        instruction->dropUnknownNonDebugMetadata();
+        instruction->insertInto(own, isa<AllocaInst>(original) && block.isEntryBlock() ? own->begin() : own->end());
+        copies[&original] = instruction;
+        auto* site = dyn_cast<CallInst>(instruction);
+        if (site == nullptr) continue;
+        shapes_.describe(*site);
+        if (hookOf(site) == Hook::sim_call_) announced = siteOf(*site);
+        if (callsProgram(original)) calls.push_back({cast<CallInst>(&original), site, announced});
+      }
+    }
+    ValueMapper mapper(copies, RF_None, nullptr, &imports_);
+    for (Instruction* instruction : made) mapper.remapInstruction(*instruction);
+    for (const auto& [original, own, site] : calls) {
+      SmallVector<Callee> callees;
+      for (Function* callee : calleesOf(unit_, *original)) {
+        callees.push_back({static_cast<std::uint32_t>(find(survey_.functions, callee) - survey_.functions.begin()),
+                           original->getCalledFunction() == nullptr ? imports_.materialize(callee) : nullptr});
+      }
+      lowerCall(*own, callees, imports_.portOf(site));
+    }
+  }
+
+  const Unit& unit_;
+  const Survey& survey_;
+  llvm::Module& module_;
+  Imports& imports_;
+  Builder builder_;
+  Shapes shapes_;
+};
 
 }  // namespace
 
 Constant* excerpt(Unit& unit, const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets) {
   Tables& tables = unit.tables;
-  if (unit.failed || unit.settings.debug || !hasWideForm(*kernel.function, unit.facts[kernel.function].features))
-    return tables.null();
+  if (unit.failed || unit.settings.debug) return tables.null();
+  Survey survey(unit, *kernel.function);
   llvm::Module module("", unit.module.getContext());
   module.setTargetTriple(unit.module.getTargetTriple());
   module.setDataLayout(unit.module.getDataLayout());
-  Imports imports(module);
-  copyKernel(kernel, offsets, module, imports);
-  if (imports.list.size() > UINT16_MAX) return tables.null();
+  Imports imports(module, tables.null());
   std::string bitcode;
-  raw_string_ostream stream(bitcode);
-  WriteBitcodeToFile(module, stream);
-  return tables.record({tables.text(bitcode), tables.record(imports.list), tables.number(64, xxh3_64bits(bitcode)),
-                        tables.number(32, bitcode.size()), tables.number(32, imports.list.size()),
-                        tables.number(32, passesOf(*kernel.function))});
+  if (!survey.obstacle) {
+    Copier copier(unit, survey, module, imports);
+    copier.copyKernel(kernel, offsets);
+    for (Function* callee : drop_begin(survey.functions)) copier.copyCallee(*callee);
+    raw_string_ostream stream(bitcode);
+    WriteBitcodeToFile(module, stream);
+  }
+  if (imports.list.size() > UINT16_MAX) survey.obstacle = {Reason::Size};
+  const Obstacle obstacle = survey.obstacle.value_or(Obstacle{});
+  return tables.record(
+      {survey.obstacle ? tables.null() : tables.text(bitcode), tables.record(imports.list),
+       tables.number(64, xxh3_64bits(bitcode)), tables.number(32, bitcode.size()),
+       tables.number(32, imports.list.size()), tables.number(32, survey.obstacle ? 0 : passesOf(*kernel.function)),
+       tables.number(8, static_cast<unsigned>(obstacle.reason)), tables.number(8, survey.callsOrFetches ? 1 : 0),
+       tables.number(8, survey.seesSchedule ? 1 : 0), obstacle.site != nullptr ? obstacle.site : tables.null()});
 }
 
 }  // namespace heddle::lower

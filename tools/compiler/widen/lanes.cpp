@@ -1,5 +1,6 @@
-// All memory that wide code reads is set, or the engine gives up. So only local variables can be unset, and most of
+// All memory that wide code reads is set, or the engine gives up, but at the sites that its variant names. So most of
 // what follows unset values folds away.
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -25,11 +26,46 @@ AccessShape shapeOf(const CallInst& access) {
       constantOperand<std::uint32_t>(*cast<User>(access.getArgOperand(2)), 0).value_or(0));
 }
 
+// Names the site that the hook takes first, if it takes one.
+PortWord portOf(const CallInst& site) {
+  const Value* first = site.arg_empty() ? nullptr : dyn_cast<GlobalVariable>(site.getArgOperand(0));
+  return {first != nullptr && first->getName().starts_with(kSitePrefix) ? importNumber(first) : 0};
+}
+
+// For a hook that wide code lacks.
+Reason reasonFor(Hook hook) {
+  switch (hook) {
+    case Hook::fast_unset_decides_: return Reason::Unset;
+    case Hook::sim_outside_local_: return Reason::Stray;
+    case Hook::sim_broken_rule_: return Reason::Rule;
+    case Hook::sim_printf_: return Reason::Printf;
+    case Hook::sim_malloc_:
+    case Hook::sim_free_: return Reason::RareMemory;
+    case Hook::sim_trap_:
+    case Hook::sim_assert_:
+    case Hook::sim_unreachable_:
+    case Hook::sim_division_by_zero_: return Reason::Fails;
+    case Hook::sim_launch_:
+    case Hook::sim_nested_copy_:
+    case Hook::sim_nested_fill_:
+    case Hook::sim_nested_event_:
+    case Hook::sim_new_stream_:
+    case Hook::sim_device_fact_:
+    case Hook::sim_set_condition_:
+    case Hook::sim_last_error_: return Reason::Runtime;
+    default: return Reason::Feature;
+  }
+}
+
 class LaneLowering {
  public:
-  LaneLowering(Function& function, const Dim& block)
-      : function_(function), block_(block), builder_(function.getContext()) {
-    carried_ = newVariable(function, ArrayType::get(builder_.getInt8Ty(), sizeof(Unset)));
+  LaneLowering(Function& function, const WideVariant& variant, bool isKernel)
+      : function_(function), variant_(variant), isKernel_(isKernel), builder_(function.getContext()) {
+    const std::uint64_t size = kCarriedPieces * sizeof(Unset);
+    carried_ = newVariable(function, ArrayType::get(builder_.getInt8Ty(), size));
+    texel_ = newVariable(function, ArrayType::get(builder_.getInt32Ty(), 4));
+    builder_.SetInsertPoint(firstStatement(function));
+    clear(carried_, kCarriedPieces);
   }
 
   void run() {
@@ -38,34 +74,41 @@ class LaneLowering {
     for (CallInst* site : instructionsOf<CallInst>(function_)) {
       builder_.SetInsertPoint(site);
       Function& callee = *site->getCalledFunction();
-      if (lower(*site)) {
+      if (LaneCall::of(site)) continue;
+      if (!isKernel_ && needsKernel(*site)) {
+        doubts.emplace_back(site, Reason::Call);
+      } else if (lower(*site)) {
         site->eraseFromParent();
       } else if (!callee.isIntrinsic() && (isMathCall(site) || hasTrait(site, kPure))) {
         callee.setDoesNotAccessMemory();
         callee.setWillReturn();
       } else if (!callee.isIntrinsic()) {
-        const Hook hook = hookOf(site);
-        doubts.emplace_back(site, hook == Hook::fast_unset_decides_  ? Reason::Unset
-                                  : hook == Hook::sim_outside_local_ ? Reason::Stray
-                                                                     : Reason::Feature);
+        doubts.emplace_back(site, reasonFor(hookOf(site)));
       }
     }
     for (const auto& [site, reason] : doubts) {
       if (site == nullptr) continue;
       BasicBlock* block = cast<Instruction>(site)->getParent();
-      const bool exits = hookOf(site) == Hook::sim_exit_;
+      const bool exits = isKernel_ && hookOf(site) == Hook::sim_exit_;
+      const PortWord port = portOf(*cast<CallInst>(site));
       changeToUnreachable(cast<Instruction>(site));
       builder_.SetInsertPoint(block->getTerminator());
       if (exits) {
         builder_.CreateRetVoid();
         block->back().eraseFromParent();
       } else {
-        LaneCall::leaveIf(builder_, builder_.getTrue(), reason);
+        LaneCall::leaveIf(builder_, builder_.getTrue(), reason, port);
       }
     }
   }
 
  private:
+  // Threads are at the same barrier only if they have come by the same calls, which wide code does not follow.
+  static bool needsKernel(const CallInst& site) {
+    return hasTrait(&site, kBarrier) ||
+           (hookOf(&site) == Hook::sim_warp_ && constantOperand<WarpOp>(site, 1) >= WarpOp::BarrierSync);
+  }
+
   Value* fixed(llvm::Type* type, Value* address) {
     LoadInst* load = builder_.CreateLoad(type, address);
     load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder_.getContext(), {}));
@@ -80,8 +123,9 @@ class LaneLowering {
     builder_.CreateMemSet(unset, builder_.getInt8(0), count * sizeof(Unset), Align(1));
   }
   Value* carriedOrigin() { return builder_.CreateLoad(builder_.getInt32Ty(), carried(offsetof(Unset, origin))); }
-  void requireSet(Value* origin) { LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(origin), Reason::Unset); }
-  static PortWord portOf(const CallInst& site) { return {importNumber(site.getArgOperand(0))}; }
+  void requireSet(Value* origin, const CallInst& site) {
+    LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(origin), Reason::Unset, portOf(site));
+  }
 
   // Any number will do for a site's, because no origin is ever looked up.
   void resolveImports() {
@@ -90,8 +134,12 @@ class LaneLowering {
       builder_.SetInsertPoint(firstStatement(function_));
       if (global.getName().starts_with(kVariablePrefix)) {
         Value* imports = field(builder_.getPtrTy(), offsetof(WideWarp, imports));
-        global.replaceAllUsesWith(
-            fixed(builder_.getPtrTy(), fieldOf(builder_, imports, importNumber(&global) * sizeof(void*))));
+        global.replaceUsesWithIf(
+            fixed(builder_.getPtrTy(), fieldOf(builder_, imports, importNumber(&global) * sizeof(void*))),
+            [&](const Use& use) {
+              const auto* user = dyn_cast<Instruction>(use.getUser());
+              return user != nullptr && user->getFunction() == &function_;
+            });
         continue;
       }
       for (User* user : to_vector(global.users())) {
@@ -139,6 +187,7 @@ class LaneLowering {
     const unsigned piece = shapeOf(site).piece();
     const unsigned rows = divideCeil(piece, 4);
     SmallVector<Value*> results;
+    SmallVector<Value*> unset;
     for (unsigned done = 0; done < size; done += piece) {
       SmallVector<Value*> operands{builder_.getInt32(0)};
       if (first != Routine::Read)
@@ -150,8 +199,45 @@ class LaneLowering {
                                            builder_.CreateAdd(site.getArgOperand(1), builder_.getInt64(done)), operands,
                                            first != Routine::Write ? rows : 0);
       for (unsigned i = 0; first != Routine::Write && i < rows; ++i) results.push_back(made.result(builder_, i));
+      if (first == Routine::Read && variant_.mayReadUnset(port.index))
+        unset.push_back(LaneCall::make(builder_, Routine::TakeUnset, {}, nullptr, {}, 1).result(builder_, 0));
     }
+    if (!unset.empty()) takeUnset(site, unset);
     return results;
+  }
+
+  // Fills in the Unsets of the read that has just been made.
+  void takeUnset(const CallInst& site, ArrayRef<Value*> pieces) {
+    const unsigned size = shapeOf(site).size;
+    Value* bytes = builder_.getInt32(0);
+    for (const auto [index, piece] : enumerate(pieces))
+      bytes = builder_.CreateOr(bytes, builder_.CreateShl(piece, index * shapeOf(site).piece()));
+    for (unsigned half = 0; half * 8 < size; ++half) {
+      Value* bits = builder_.getInt64(0);
+      for (unsigned byte = 0; byte < 8 && half * 8 + byte < size; ++byte) {
+        Value* isUnset = builder_.CreateIsNotNull(builder_.CreateAnd(bytes, 1U << (half * 8 + byte)));
+        bits = builder_.CreateOr(
+            bits, builder_.CreateSelect(isUnset, builder_.getInt64(Bits{255} << 8 * byte), builder_.getInt64(0)));
+      }
+      Value* origin = builder_.CreateSelect(builder_.CreateIsNull(builder_.CreateAnd(bytes, 255U << 8 * half)),
+                                            builder_.getInt32(0), builder_.getInt32(kFirstSource << 1 | kOnlyCopied));
+      builder_.CreateStore(bits, fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset)));
+      builder_.CreateStore(origin,
+                           fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset) + offsetof(Unset, origin)));
+    }
+  }
+
+  // After the write.
+  void markUnset(const CallInst& site) {
+    Value* bytes = builder_.getInt32(0);
+    for (unsigned byte = 0; byte < shapeOf(site).size; ++byte) {
+      Value* bits = builder_.CreateAnd(site.getArgOperand(5 + byte / 8), Bits{255} << 8 * (byte % 8));
+      bytes = builder_.CreateOr(
+          bytes, builder_.CreateShl(builder_.CreateZExt(builder_.CreateIsNotNull(bits), bytes->getType()), byte));
+    }
+    SmallVector<Value*> rows = rowsOf(site, 1);
+    rows.push_back(builder_.CreateSelect(builder_.CreateIsNull(site.getArgOperand(7)), builder_.getInt32(0), bytes));
+    LaneCall::make(builder_, Routine::MarkUnset, portOf(site), nullptr, rows);
   }
 
   void loadOrStore(CallInst& site) {
@@ -164,9 +250,10 @@ class LaneLowering {
       if (user == nullptr) return;
       user->replaceAllUsesWith(fromWords(builder_, words, user->getType(), bytes));
     } else {
-      requireSet(site.getArgOperand(7));
+      if (variant_.readsUnset == 0) requireSet(site.getArgOperand(7), site);
       builder_.SetInsertPoint(user);
       access(site, Routine::Write, wordsOf(builder_, user->getOperand(0), bytes));
+      if (variant_.readsUnset != 0) markUnset(site);
     }
     user->eraseFromParent();
   }
@@ -177,16 +264,16 @@ class LaneLowering {
     return fromWords(builder_, access(site, Routine::Atomic, words), builder_.getInt64Ty());
   }
 
-  Value* ballot(Value* members, Value* vote) {
-    return LaneCall::make(builder_, Routine::Ballot, {}, nullptr,
+  Value* ballot(PortWord port, Value* members, Value* vote) {
+    return LaneCall::make(builder_, Routine::Ballot, port, nullptr,
                           {members, builder_.CreateZExt(vote, builder_.getInt32Ty())}, 1)
         .result(builder_, 0);
   }
 
-  Value* shuffle(WarpOp op, Value* members, Value* value, Value* argument) {
+  Value* shuffle(PortWord port, WarpOp op, Value* members, Value* value, Value* argument) {
     SmallVector<Value*> rows{members, builder_.CreateTrunc(value, builder_.getInt32Ty())};
     append_range(rows, wordsOf(builder_, argument));
-    const LaneCall made = LaneCall::make(builder_, Routine::Shuffle, {}, tag(builder_, op), rows, 2);
+    const LaneCall made = LaneCall::make(builder_, Routine::Shuffle, port, tag(builder_, op), rows, 2);
     rows[1] = carriedOrigin();
     rows.push_back(tag(builder_, op));
     Value* origin = pinnedCall(builder_, kShuffledOrigin, builder_.getInt32Ty(), rows);
@@ -198,9 +285,10 @@ class LaneLowering {
     return fromWords(builder_, {made.result(builder_, 0), inRange}, builder_.getInt64Ty());
   }
 
-  void requireConverged(Value* value) {
+  void requireConverged(Value* whole, Value* value) {
     Value* lanes = pinnedCall(builder_, kActiveLanes, builder_.getInt32Ty(), {});
-    LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(builder_.CreateNot(lanes)), Reason::Rule);
+    LaneCall::leaveIf(builder_, builder_.CreateAnd(whole, builder_.CreateIsNotNull(builder_.CreateNot(lanes))),
+                      Reason::Rule);
     if (isa<Constant>(value)) return;
     SmallVector<Value*> rows{lanes};
     append_range(rows, wordsOf(builder_, value));
@@ -209,26 +297,37 @@ class LaneLowering {
     LaneCall::leaveIf(builder_, builder_.CreateIsNull(alike), Reason::Rule);
   }
 
-  // Null for a named barrier.
+  Value* wideResult(const LaneCall& made, llvm::Type* type) {
+    return fromWords(builder_, {made.result(builder_, 0), made.result(builder_, 1)}, type);
+  }
+
+  // Null if the operation is no constant.
   Value* warpOp(CallInst& site) {
     using enum WarpOp;
-    const WarpOp op = constantOperand<WarpOp>(site, 1).value_or(BarrierSync);
+    const std::optional<WarpOp> given = constantOperand<WarpOp>(site, 1);
+    if (!given) return nullptr;
+    const WarpOp op = *given;
+    const PortWord port = portOf(site);
     Value* members = site.getArgOperand(2);
     Value* value = site.getArgOperand(3);
-    if (op >= BarrierSync) return nullptr;
-    if (op >= ShuffleIndex && op <= ShuffleXor) return shuffle(op, members, value, site.getArgOperand(4));
-    requireSet(carriedOrigin());
+    if (op >= ShuffleIndex && op <= ShuffleXor) return shuffle(port, op, members, value, site.getArgOperand(4));
+    requireSet(carriedOrigin(), site);
     clear(carried_, 1);
     Value* yes = builder_.CreateIsNotNull(value);
-    const auto nobody = [&](Value* vote) { return builder_.CreateIsNull(ballot(members, vote)); };
+    const auto nobody = [&](Value* vote) { return builder_.CreateIsNull(ballot(port, members, vote)); };
     switch (op) {
-      case Sync: LaneCall::make(builder_, Routine::SyncWarp, {}, nullptr, members); return builder_.getInt64(0);
+      case Sync: LaneCall::make(builder_, Routine::SyncWarp, port, nullptr, members); return builder_.getInt64(0);
       case MultiplyTiles:
         LaneCall::make(builder_, Routine::Multiply, {}, site.getArgOperand(4));
         return builder_.getInt64(0);
+      case BarrierSync:
+      case BarrierArrive:
+        return wideResult(
+            LaneCall::make(builder_, Routine::MeetNamed, port, tag(builder_, op), rowsOf(site, {2, 3, 4}), 2),
+            site.getType());
       case ActiveMask: return pinnedCall(builder_, kActiveLanes, builder_.getInt32Ty(), {});
-      case Meet: return ballot(members, builder_.getFalse());
-      case Ballot: return ballot(members, yes);
+      case Meet: return ballot(port, members, builder_.getFalse());
+      case Ballot: return ballot(port, members, yes);
       case All: return nobody(builder_.CreateNot(yes));
       case Any: return builder_.CreateNot(nobody(yes));
       case Uniform: {
@@ -238,7 +337,7 @@ class LaneLowering {
       default: {
         SmallVector<Value*> rows{members};
         append_range(rows, wordsOf(builder_, value));
-        return LaneCall::make(builder_, Routine::Collective, {}, tag(builder_, op), rows, 1).result(builder_, 0);
+        return LaneCall::make(builder_, Routine::Collective, port, tag(builder_, op), rows, 1).result(builder_, 0);
       }
     }
   }
@@ -256,6 +355,41 @@ class LaneLowering {
     SmallVector<Value*> rows;
     for (const unsigned operand : operands) append_range(rows, wordsOf(builder_, site.getArgOperand(operand)));
     return rows;
+  }
+
+  Value* inSpace(CallInst& site) {
+    const std::optional<Space> space = constantOperand<Space>(site, 1);
+    if (!space) return nullptr;
+    if (space != Space::Shared && space != Space::ClusterShared)
+      return LaneCall::make(builder_, Routine::InSpace, {}, tag(builder_, *space), rowsOf(site, 0), 1)
+          .result(builder_, 0);
+    Value* offset =
+        builder_.CreateSub(bitsOf(builder_, site.getArgOperand(0)), builder_.getInt64(kSharedPointers.begin));
+    return builder_.CreateICmpULT(offset, builder_.getInt64(kSharedPointers.size));
+  }
+
+  void fillOrigins(CallInst& site) {
+    std::int64_t offset = 0;
+    Value* origins = site.getArgOperand(0);
+    Value* isUnset = builder_.CreateIsNotNull(site.getArgOperand(2));
+    if (Value* pointer = pushed_.lookup(GetPointerBaseWithConstantOffset(origins, offset, function_.getDataLayout()))) {
+      SmallVector<Value*> rows =
+          wordsOf(builder_, builder_.CreateAdd(pointer, builder_.getInt64(offset / sizeof(Origin))));
+      rows.push_back(builder_.CreateTrunc(site.getArgOperand(1), builder_.getInt32Ty()));
+      rows.push_back(builder_.CreateZExt(isUnset, builder_.getInt32Ty()));
+      LaneCall::make(builder_, Routine::UnsetLocal, {}, nullptr, rows);
+      return;
+    }
+    builder_.CreateMemSet(origins, builder_.CreateSExt(isUnset, builder_.getInt8Ty()),
+                          builder_.CreateMul(site.getArgOperand(1), builder_.getInt64(sizeof(Origin))),
+                          Align(sizeof(Origin)));
+  }
+
+  void fetch(CallInst& site) {
+    const LaneCall made =
+        LaneCall::make(builder_, Routine::Fetch, portOf(site), site.getArgOperand(2), rowsOf(site, {1, 3, 4, 5, 6}), 4);
+    for (unsigned i = 0; i < 4; ++i)
+      builder_.CreateStore(made.result(builder_, i), builder_.CreateConstGEP1_32(builder_.getInt32Ty(), texel_, i));
   }
 
   // False if it is no hook that wide code has.
@@ -294,32 +428,54 @@ class LaneLowering {
       case Hook::fast_carried_: return gives(carried_);
       case Hook::fast_step_: return gives(builder_.getFalse());
       case Hook::sim_unset_chooses_: return gives(builder_.CreateAnd(operand(1), ~kOnlyCopied));
-      case Hook::fast_fill_origins_:
-        builder_.CreateMemSet(operand(0),
-                              builder_.CreateSExt(builder_.CreateIsNotNull(operand(2)), builder_.getInt8Ty()),
-                              builder_.CreateMul(operand(1), builder_.getInt64(sizeof(Origin))), Align(sizeof(Origin)));
-        return true;
-      // The wide engine takes no order from a fence, and runs no launch that has a primary.
+      case Hook::fast_fill_origins_: return fillOrigins(site), true;
+      case Hook::fast_count_:
+        return !variant_.counts || calls(Routine::CountLine, portOf(site), operand(1), rowsOf(site, 2));
+      case Hook::sim_push_local_:
+        return gives(pushed_[operand(2)] = wideResult(
+                         LaneCall::make(builder_, Routine::PushLocal, {}, operand(3), {}, 2), site.getType()));
+      case Hook::sim_set_local_alive_: return calls(Routine::SetAlive, {}, nullptr, rowsOf(site, {0, 1}));
+      case Hook::sim_in_space_: return gives(inSpace(site));
+      case Hook::sim_texture_: return fetch(site), true;
+      case Hook::sim_texel_:
+        clear(carried_, 1);
+        return gives(builder_.CreateLoad(
+            site.getType(), builder_.CreateGEP(site.getType(), texel_, builder_.CreateAnd(operand(0), 3))));
+      case Hook::sim_clock_:
+      case Hook::sim_idle_clock_:
+        return gives(wideResult(LaneCall::make(builder_, Routine::Clock, {},
+                                               builder_.getInt1(hookOf(&site) == Hook::sim_idle_clock_), {}, 2),
+                                site.getType()));
+      case Hook::sim_fence_:
+        return calls(Routine::Fence, {},
+                     builder_.CreateOr(builder_.CreateZExt(operand(1), builder_.getInt64Ty()),
+                                       builder_.CreateShl(builder_.CreateZExt(operand(2), builder_.getInt64Ty()), 8)));
+      case Hook::sim_barrier_tested_: return calls(Routine::TestBarrier, portOf(site), nullptr, rowsOf(site, {1, 3}));
+      // A call ends its function's variables, and no launch with a primary or with the async proxy runs wide.
+      case Hook::sim_call_:
+      case Hook::sim_enter_:
+      case Hook::sim_return_:
+      case Hook::sim_pop_locals_:
       case Hook::fast_loop_:
       case Hook::fast_changed_:
-      case Hook::sim_fence_:
       case Hook::sim_proxy_fence_:
       case Hook::sim_sleep_:
       case Hook::sim_await_primary_:
       case Hook::sim_admit_dependent_: return true;
-      case Hook::fast_require_: return LaneCall::leaveIf(builder_, builder_.CreateNot(operand(1)), Reason::Rule), true;
-      case Hook::sim_converge_: return requireConverged(operand(1)), true;
-      case Hook::sim_poll_: return calls(Routine::Poll, {}, nullptr);
+      case Hook::fast_require_:
+        return LaneCall::leaveIf(builder_, builder_.CreateNot(operand(1)), Reason::Rule, portOf(site)), true;
+      case Hook::sim_converge_: return requireConverged(operand(0), operand(1)), true;
+      case Hook::sim_poll_: return calls(Routine::Poll, portOf(site), nullptr);
       case Hook::fast_barrier_:
       case Hook::sim_barrier_anywhere_: return calls(Routine::Barrier, portOf(site), nullptr);
       case Hook::sim_barrier_vote_: return gives(barrierVote(site));
       case Hook::sim_warp_: return gives(warpOp(site));
       case Hook::sim_tile_put_:
-        return requireSet(carriedOrigin()), calls(Routine::PutTile, {}, operand(0), rowsOf(site, {1, 2, 3}));
+        return requireSet(carriedOrigin(), site), calls(Routine::PutTile, {}, operand(0), rowsOf(site, {1, 2, 3}));
       case Hook::sim_tile_get_: {
         const LaneCall made = LaneCall::make(builder_, Routine::GetTile, {}, nullptr, rowsOf(site, {0, 1}), 2);
         clear(carried_, 1);
-        return gives(fromWords(builder_, {made.result(builder_, 0), made.result(builder_, 1)}, site.getType()));
+        return gives(wideResult(made, site.getType()));
       }
       case Hook::sim_async_copy_: return calls(Routine::CopyAsync, portOf(site), operand(3), rowsOf(site, {1, 2, 4}));
       case Hook::sim_async_commit_: return calls(Routine::CommitAsync, {}, nullptr);
@@ -329,13 +485,18 @@ class LaneLowering {
   }
 
   Function& function_;
-  const Dim block_;
+  const WideVariant& variant_;
+  const Dim& block_ = variant_.block;
+  const bool isKernel_;
   Builder builder_;
   AllocaInst* carried_;
+  AllocaInst* texel_;
+  DenseMap<const Value*, Value*> pushed_;  // the pointer to each variable that escapes, by its origins
 };
 
-void inlineMath(Unit& unit, Function& function) {
-  const std::vector<CallInst*> calls = instructionsOf<CallInst>(function);
+void inlineMath(Unit& unit, ArrayRef<Function*> functions) {
+  std::vector<CallInst*> calls;
+  for (Function* function : functions) append_range(calls, instructionsOf<CallInst>(*function));
   const auto standIn = [](const CallInst* site) { return ("__wide" + calleeName(site)).str(); };
   for (const CallInst* site : calls) {
     if (site->doesNotAccessMemory() && !isa<IntrinsicInst>(site))
@@ -353,9 +514,9 @@ void inlineMath(Unit& unit, Function& function) {
 
 }  // namespace
 
-void lowerToLanes(Unit& unit, Function& function, const Dim& block) {
-  LaneLowering(function, block).run();
-  inlineMath(unit, function);
+void lowerToLanes(Unit& unit, ArrayRef<Function*> functions, const WideVariant& variant) {
+  for (Function* function : functions) LaneLowering(*function, variant, function == functions.front()).run();
+  inlineMath(unit, functions);
 }
 
 }  // namespace heddle::lower

@@ -27,8 +27,8 @@ LaneCall LaneCall::make(Builder& builder, Routine routine, PortWord port, Value*
   return {pinnedCall(builder, "lane.call." + std::to_string(results), result, arguments)};
 }
 
-void LaneCall::leaveIf(Builder& builder, Value* condition, Reason reason) {
-  make(builder, Routine::Leave, {}, tag(builder, reason), condition);
+void LaneCall::leaveIf(Builder& builder, Value* condition, Reason reason, PortWord port) {
+  make(builder, Routine::Leave, port, tag(builder, reason), condition);
 }
 
 std::optional<LaneCall> LaneCall::of(const Value* value) {
@@ -75,14 +75,17 @@ Value* fromWords(Builder& builder, ArrayRef<Value*> words, llvm::Type* type, uns
   return builder.CreateBitOrPointerCast(whole, type);
 }
 
-bool widen(Unit& unit, const Dim& block, StringRef last) {
-  Function& function = *find_if(unit.module, [](const Function& own) { return !own.isDeclaration(); });
-  lowerToLanes(unit, function, block);
+bool widen(Unit& unit, const WideVariant& variant, StringRef last) {
+  SmallVector<Function*> functions;
+  for (Function& function : unit.module) {
+    if (!function.isDeclaration()) functions.push_back(&function);
+  }
+  lowerToLanes(unit, functions, variant);
   if (last == "lanes") return true;
-  if (!simplifyLanes(function)) return false;
+  if (!all_of(functions, [](Function* function) { return simplifyLanes(*function); })) return false;
   if (last == "simplify") return true;
-  if (!vectorise(function)) return false;
-  function.eraseFromParent();
+  if (!vectorise(functions)) return false;
+  for (Function* function : functions) function->eraseFromParent();
   runPasses(unit.module, "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce");
   return true;
 }

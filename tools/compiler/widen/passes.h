@@ -12,7 +12,8 @@
 
 namespace heddle::lower {
 
-// An excerpt's one function takes a WideWarp, and the parameters. Its globals are named by their kind and number.
+// An excerpt has the kernel, and then the functions that it may call. Each takes a WideWarp, and the kernel's
+// parameters. Its globals are named by their kind and number.
 inline constexpr llvm::StringLiteral kSitePrefix = "site.";
 inline constexpr llvm::StringLiteral kVariablePrefix = "variable.";
 inline constexpr llvm::StringLiteral kLaneNumber = "lane.number";
@@ -39,7 +40,7 @@ struct LaneCall {
   static LaneCall make(Builder& builder, Routine routine, PortWord port, llvm::Value* argument,
                        llvm::ArrayRef<llvm::Value*> rows = {}, unsigned results = 0);
   // The wide engine gives up if the condition holds in any lane.
-  static void leaveIf(Builder& builder, llvm::Value* condition, Reason reason);
+  static void leaveIf(Builder& builder, llvm::Value* condition, Reason reason, PortWord port = {});
   static std::optional<LaneCall> of(const llvm::Value* value);
 
   Routine routine() const { return constantOperand<Routine>(*site, kRoutine).value_or(Routine::Leave); }
@@ -84,7 +85,7 @@ class Divergence {
 };
 
 // Turns hooks into lane calls.
-void lowerToLanes(Unit& unit, llvm::Function& function, const Dim& block);
+void lowerToLanes(Unit& unit, llvm::ArrayRef<llvm::Function*> functions, const WideVariant& variant);
 // Makes one access of the parts of a vector, which the scalar engine has taken apart.
 void joinAccesses(llvm::Function& function);
 // Parts each address into what the lanes share and what they do not.
@@ -93,7 +94,7 @@ void partAddresses(llvm::Function& function);
 bool makeFrame(llvm::Function& function);
 // Optimises, and does those three.
 bool simplifyLanes(llvm::Function& function);
-// Adds the entry of the wide code to the module.
-bool vectorise(llvm::Function& function);
+// Adds the wide code of each function to the module. The kernel's is its entry.
+bool vectorise(llvm::ArrayRef<llvm::Function*> functions);
 
 }  // namespace heddle::lower

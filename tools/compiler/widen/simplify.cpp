@@ -74,7 +74,7 @@ void straightenDoubts(Function& function) {
       if (!isa<UnreachableInst>(doomed->getTerminator()) || !leave || leave->routine() != Routine::Leave) continue;
       Builder builder(branch);
       LaneCall::leaveIf(builder, side == 0 ? branch->getCondition() : builder.CreateNot(branch->getCondition()),
-                        constantOperand<Reason>(*last, LaneCall::kArgument).value_or(Reason::Feature));
+                        constantOperand<Reason>(*last, LaneCall::kArgument).value_or(Reason::Feature), leave->port());
       branch->setCondition(builder.getInt1(side != 0));
       break;
     }
@@ -84,8 +84,8 @@ void straightenDoubts(Function& function) {
 void dropIdleDoubts(Function& function) {
   for (CallInst* site : instructionsOf<CallInst>(function)) {
     const std::optional<LaneCall> call = LaneCall::of(site);
-    if (call && call->routine() == Routine::Leave && constantOperand<bool>(*site, LaneCall::kFirstRow) == false)
-      site->eraseFromParent();
+    const bool asks = call && (call->routine() == Routine::Leave || call->routine() == Routine::MarkUnset);
+    if (asks && constantOperand<std::uint32_t>(*site, site->arg_size() - 1) == 0U) site->eraseFromParent();
   }
 }
 

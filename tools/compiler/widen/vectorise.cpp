@@ -14,25 +14,25 @@ namespace {
 
 class Vectoriser {
  public:
-  explicit Vectoriser(Function& function) : function_(function), divergence_(function), loops_(function) {}
+  Vectoriser(Function& function, ArrayRef<Function*> entries, Function* entry)
+      : function_(function), divergence_(function), loops_(function), entries_(entries), entry_(entry) {}
 
   bool run() {
-    entry_ = Function::Create(FunctionType::get(builder_.getVoidTy(), builder_.getPtrTy(), false),
-                              GlobalValue::ExternalLinkage, kWideEntry, function_.getParent());
-    entry_->setDoesNotThrow();
     builder_.SetInsertPoint(newBlock());
     values_.define(function_.getArg(0), {bitsOf(builder_, entry_->getArg(0))});
     values_.define(function_.getArg(1),
                    {builder_.CreateLoad(builder_.getInt64Ty(), field(offsetof(WideWarp, parameters)))});
     routines_ = builder_.CreateLoad(builder_.getPtrTy(), field(offsetof(WideWarp, routines)));
     for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function_)) prepare(*block);
-    builder_.CreateStore(live(), waiting_[&function_.getEntryBlock()]);
+    Value* called = builder_.CreateLoad(builder_.getInt32Ty(), field(offsetof(WideWarp, called)));
+    builder_.CreateStore(isKernel() ? live() : called, waiting_[&function_.getEntryBlock()]);
     emit(function_.getEntryBlock());
     builder_.CreateRetVoid();
     return !values_.failed;
   }
 
  private:
+  bool isKernel() const { return entry_ == entries_.front(); }
   BasicBlock* newBlock() { return BasicBlock::Create(builder_.getContext(), "", entry_); }
   Value* field(std::size_t offset) { return fieldOf(builder_, entry_->getArg(0), offset); }
   Value* live() { return builder_.CreateLoad(builder_.getInt32Ty(), field(offsetof(WideWarp, live))); }
@@ -110,6 +110,7 @@ class Vectoriser {
   }
 
   void exit(Value* lanes) {
+    if (!isKernel()) return;
     builder_.CreateStore(builder_.CreateAnd(live(), builder_.CreateNot(lanes)), field(offsetof(WideWarp, live)));
   }
 
@@ -157,9 +158,9 @@ class Vectoriser {
         {entry_->getArg(0), values_.lanes, builder_.getInt32(std::bit_cast<std::uint32_t>(port)), argument});
   }
 
-  void giveUpIf(Value* condition, Reason reason) {
+  void giveUpIf(Value* condition, Reason reason, PortWord port = {}) {
     when(condition, [&] {
-      callRoutine(Routine::Leave, {}, builder_.getInt64(static_cast<unsigned>(reason)))->setDoesNotReturn();
+      callRoutine(Routine::Leave, port, builder_.getInt64(static_cast<unsigned>(reason)))->setDoesNotReturn();
     });
   }
 
@@ -171,7 +172,7 @@ class Vectoriser {
   std::optional<Leaves> inlined(Routine routine, PortWord port, Value* argument, const Leaves& rows) {
     if (rows.empty() || LeafWriter::varies(rows[0])) return std::nullopt;
     if (routine == Routine::Ballot) {
-      giveUpIf(builder_.CreateICmpNE(builder_.CreateAnd(rows[0], live()), values_.lanes), Reason::Divergence);
+      giveUpIf(builder_.CreateICmpNE(builder_.CreateAnd(rows[0], live()), values_.lanes), Reason::Divergence, port);
       return Leaves{values_.where(builder_.CreateIsNotNull(rows[1]))};
     }
     if ((routine != Routine::ReadLocal && routine != Routine::WriteLocal) || port.index != 4) return std::nullopt;
@@ -224,8 +225,12 @@ class Vectoriser {
     }
     if (routine == Routine::Leave) {
       giveUpIf(builder_.CreateIsNotNull(values_.where(rows[0])),
-               constantOperand<Reason>(site, LaneCall::kArgument).value_or(Reason::Feature));
+               constantOperand<Reason>(site, LaneCall::kArgument).value_or(Reason::Feature), port);
       return {};
+    }
+    if (routine == Routine::Call) {
+      const auto number = constantOperand<std::uint32_t>(site, LaneCall::kArgument).value_or(0);
+      argument = bitsOf(builder_, entries_[number]);
     }
     if (std::optional<Leaves> results = inlined(routine, port, argument, rows)) return *results;
     for (const auto [index, row] : enumerate(rows)) put(offsetof(WideWarp, operands) + index * sizeof(Row), row);
@@ -257,9 +262,10 @@ class Vectoriser {
   Function& function_;
   const Divergence divergence_;
   Nesting loops_;
+  const ArrayRef<Function*> entries_;
+  Function* const entry_;
   Builder builder_{function_.getContext()};
   LeafWriter values_{builder_};
-  Function* entry_ = nullptr;
   Value* routines_ = nullptr;
   DenseMap<const BasicBlock*, AllocaInst*> waiting_;
   DenseMap<const PHINode*, SmallVector<AllocaInst*, 1>> places_;  // of its leaves
@@ -269,6 +275,17 @@ class Vectoriser {
 
 }  // namespace
 
-bool vectorise(Function& function) { return Vectoriser(function).run(); }
+bool vectorise(ArrayRef<Function*> functions) {
+  Builder builder(functions.front()->getContext());
+  SmallVector<Function*> entries;
+  for (Function* function : functions) {
+    const auto linkage = entries.empty() ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage;
+    entries.push_back(Function::Create(FunctionType::get(builder.getVoidTy(), builder.getPtrTy(), false), linkage,
+                                       kWideEntry, function->getParent()));
+    entries.back()->setDoesNotThrow();
+  }
+  return all_of(zip(functions, entries),
+                [&](const auto& both) { return Vectoriser(*std::get<0>(both), entries, std::get<1>(both)).run(); });
+}
 
 }  // namespace heddle::lower

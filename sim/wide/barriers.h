@@ -1,0 +1,60 @@
+// A block's named barriers and mbarriers, for whole warps. Whatever check/named_barriers.cpp or the mbarriers' unit
+// might report is a doubt here.
+#pragma once
+#include "wide/clocks.h"
+
+namespace heddle::wide {
+
+class Barriers {
+ public:
+  void beginBlock() { namedCount_ = mbarrierCount_ = 0; }
+
+  void meetNamed(Fiber& me, std::uint32_t lanes, const Site* site, WarpOp op);
+  // __syncthreads() is barrier 0, so each warp that is at one must follow the last meeting there.
+  void requireZeroOver(Fiber& me);
+
+  // Carries out an init or an arrival. The fiber's offsets are within these bytes, which have this address.
+  void update(Fiber& me, std::uint32_t lanes, const Site& site, unsigned char* bytes, Address base);
+  // The lanes have loaded the word, and found its phase over or not.
+  void test(Fiber& me, std::uint32_t lanes, const Site* site, Address address, std::uint32_t over);
+
+ private:
+  struct Named {
+    std::uint64_t number;
+    std::uint64_t form;  // its count, and whether it votes
+    struct Meeting {
+      std::uint32_t warps;
+      std::uint32_t waiting;
+      std::uint32_t votes;
+      std::uint32_t voters;
+      Row arrivals;  // each warp's tag
+    } current, last;
+    WarpClock gathered;
+  };
+  struct Mbarrier {
+    Address address;
+    const unsigned char* bytes;
+    std::uint64_t word;  // 0 after its inval
+    bool hasCompleted;
+    bool isOvertaken;  // it has had an arrival that follows no wait for the phase before
+    Row waited;        // the lanes of each warp that have seen the last phase end
+    Row firstWaits;    // a tag of each warp's first
+    WarpClock gathered;
+    WarpClock completed;
+  };
+
+  Named& named(std::uint64_t number);
+  static void requireOver(Fiber& me, const Named& barrier, const Site* site);
+  static void release(Fiber& me, Named& barrier);
+  Mbarrier* find(Address address);
+  Mbarrier& initialised(Fiber& me, const Site* site, Address address);
+  static void arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier& barrier);
+
+  // The places beyond the counts only keep their memory.
+  std::vector<Named> named_;
+  std::vector<Mbarrier> mbarriers_;
+  std::size_t namedCount_ = 0;
+  std::size_t mbarrierCount_ = 0;
+};
+
+}  // namespace heddle::wide

@@ -1,0 +1,260 @@
+#include "wide/clocks.h"
+
+#include <cassert>
+
+#include "wide/worker.h"
+
+namespace heddle::wide {
+namespace {
+
+std::uint32_t lanesAmong(unsigned threads, unsigned warp) {
+  return warp * kWarpSize < threads ? kAllLanes >> (kWarpSize - std::min(kWarpSize, threads - warp * kWarpSize)) : 0;
+}
+
+bool holdsAll(std::uint32_t set, std::uint32_t lanes) { return (lanes & ~set) == 0; }
+
+}  // namespace
+
+void WarpClock::add(unsigned warp, std::uint32_t lanes, bool whole, Tag time) {
+  if (whole) warps_[warp] = std::max(warps_[warp], time);
+  if (time <= warps_[warp]) return;
+  const auto same =
+      std::ranges::find_if(parts_, [&](const Part& part) { return part.warp == warp && part.lanes == lanes; });
+  same != parts_.end() ? void(same->time = std::max(same->time, time)) : parts_.push_back({warp, lanes, time});
+}
+
+void WarpClock::add(Heard heard) {
+  const auto same = std::ranges::find(heard_, heard.sequence, &Heard::sequence);
+  same != heard_.end() ? void(same->count = std::max(same->count, heard.count)) : heard_.push_back(heard);
+}
+
+void WarpClock::joinOwnBlock(const WarpClock& other) {
+  for (unsigned warp = 0; warp < kWarpSize; ++warp) warps_[warp] = std::max(warps_[warp], other.warps_[warp]);
+  for (const Part& part : other.parts_) add(part.warp, part.lanes, false, part.time);
+}
+
+void WarpClock::joinOtherBlocks(const WarpClock& other) {
+  for (const Heard& heard : other.heard_) add(heard);
+}
+
+bool WarpClock::covers(Tag tag, unsigned threads) const {
+  if (tag == kOrderedWithNothing) return false;
+  for (unsigned warp = lowestWarpOf(tag); warp <= highestWarpOf(tag); ++warp) {
+    if (tag < warps_[warp]) continue;
+    std::uint32_t left = lanesOf(tag) & lanesAmong(threads, warp);
+    for (const Part& part : parts_) left &= part.warp == warp && tag < part.time ? ~part.lanes : kAllLanes;
+    if (left != 0) return false;
+  }
+  return true;
+}
+
+bool WarpClock::covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) const {
+  WarpClock all;
+  for (const auto& [sequence, count] : heard_) {
+    for (const Release& release :
+         std::ranges::equal_range(std::span(*sequence).first(count), earlierBlock, {}, &Release::block)) {
+      if (tag < release.floor || release.clock.covers(tag, threads)) return true;
+      all.joinOwnBlock(release.clock);
+    }
+  }
+  return all.covers(tag, threads);
+}
+
+void Clocks::beginAttempt(unsigned threads, bool isAlone) {
+  threads_ = threads;
+  isAlone_ = isAlone;
+  words_.clear();
+  sequences_.clear();
+  visits_.clear();
+}
+
+void Clocks::beginBlock(std::uint32_t block) {
+  beginEpoch();
+  block_ = block;
+  for (WarpClock* clock : {&known_, &seen_, &fenced_.clock}) clock->clear();
+  fenced_.floor = 0;
+  observation = {};
+  if (hasReleases()) overwrite(kSharedPointers);
+}
+
+void Clocks::beginEpoch() {
+  forEachBit(std::exchange(busyWarps_, 0), [&](unsigned warp) {
+    OfWarp& own = warps_[warp];
+    for (const Knower& knower : own.knowers()) known_.joinOtherBlocks(knower.known), seen_.joinOtherBlocks(knower.seen);
+    if (own.fence.scope >= Scope::Device) addFence(fenced_, warp, own.fence.lanes);
+    own.count = own.fence.lanes = own.fence.speakers = 0;
+  });
+}
+
+std::uint32_t Clocks::lanesOfWarp(unsigned warp) const { return lanesAmong(threads_, warp); }
+
+Clocks::Knower& Clocks::knower(const Fiber& me, std::uint32_t lanes) {
+  OfWarp& own = warps_[me.number];
+  busyWarps_ |= 1U << me.number;
+  if (const auto found = std::ranges::find(own.knowers(), lanes, &Knower::lanes); found != own.knowers().end())
+    return *found;
+  if (own.count == own.places.size()) own.places.emplace_back();
+  Knower& fresh = own.places[own.count++];
+  fresh.lanes = lanes;
+  fresh.known.clear();
+  fresh.seen.clear();
+  return fresh;
+}
+
+void Clocks::raiseHorizon(Fiber& me, const Knower& knower) const {
+  if (!holdsAll(knower.lanes, me.live)) return;
+  me.horizon.warp = std::max(me.horizon.warp, knower.known.ofWarp(me.number));
+  Tag least = me.horizon.warp;
+  for (unsigned warp = 0; warp * kWarpSize < threads_; ++warp)
+    least = warp != me.number ? std::min(least, knower.known.ofWarp(warp)) : least;
+  me.horizon.block = std::max(me.horizon.block, least);
+}
+
+void Clocks::synchronise(Fiber& me, std::uint32_t party) {
+  OfWarp& own = warps_[me.number];
+  const bool whole = party == me.lanes;
+  if ((party & own.fence.speakers) != 0 || holdsAll(party, own.fence.lanes)) own.fence.speakers |= party;
+  if (whole && own.count == 0) return;
+  Knower& pooled = knower(me, party);
+  for (const Knower& other : own.knowers()) {
+    if (&other == &pooled || (other.lanes & party) == 0) continue;
+    pooled.known.join(other.known);
+    pooled.seen.join(other.seen);
+  }
+  pooled.known.add(me.number, party, whole, me.time());
+  raiseHorizon(me, pooled);
+  if (!whole) return;
+  std::swap(pooled, own.places.front());
+  own.count = 1;
+}
+
+void Clocks::release(const Fiber& me, std::uint32_t lanes, WarpClock& into) const {
+  for (const Knower& knower : warps_[me.number].knowers()) {
+    if ((knower.lanes & lanes) != 0) into.join(knower.known);
+  }
+  into.add(me.number, me.lanes, true, me.horizon.warp);
+  into.add(me.number, lanes, lanes == me.lanes, me.time());
+}
+
+void Clocks::learn(Fiber& me, std::uint32_t lanes, const WarpClock& clock, Scope scope) {
+  Knower& own = knower(me, lanes);
+  own.known.joinOwnBlock(clock);
+  if (scope >= Scope::Device) own.known.joinOtherBlocks(clock);
+  raiseHorizon(me, own);
+}
+
+void Clocks::fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope) {
+  OfWarp& own = warps_[me.number];
+  if (acquires(order)) {
+    learn(me, lanes, seen_, scope);
+    for (std::size_t i = 0, count = own.count; i < count; ++i) {
+      const std::uint32_t both = own.places[i].lanes & lanes;
+      if (both == 0) continue;
+      knower(me, both);  // which may move the others
+      learn(me, both, own.places[i].seen, scope);
+    }
+  }
+  if (!releases(order)) return;
+  busyWarps_ |= 1U << me.number;
+  Fence& fence = own.fence;
+  std::tie(fence.lanes, fence.speakers, fence.time, fence.scope) = std::tuple(lanes, 0, me.time(), scope);
+  fence.before.floor = me.horizon.block;
+  fence.before.clock.clear();
+  fence.before.clock.add(me.number, me.lanes, true, me.horizon.warp);
+  for (const Knower& knower : own.knowers()) {
+    if (holdsAll(knower.lanes, lanes)) fence.before.clock.join(knower.known);
+  }
+}
+
+// What the last fence of these lanes has made ready.
+void Clocks::addFence(Release& release, unsigned warp, std::uint32_t lanes) const {
+  const Fence& fence = warps_[warp].fence;
+  const std::uint32_t released = (lanes & fence.speakers) != 0 ? fence.lanes : lanes & fence.lanes;
+  if (released == 0) return;
+  release.floor = std::max(release.floor, fence.before.floor);
+  release.clock.join(fence.before.clock);
+  release.clock.add(warp, released, released == lanesOfWarp(warp), fence.time);
+}
+
+void Clocks::acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word) {
+  const auto found = words_.find(word);
+  if (found == words_.end()) return;
+  Knower& own = knower(me, lanes);
+  const bool isDirect = acquires(site.order);
+  WarpClock& far = isDirect && site.scope >= Scope::Device ? own.known : own.seen;
+  if (const Word& released = found->second; released.block == block_) {
+    (isDirect ? own.known : own.seen).joinOwnBlock(released.toBlock);
+    far.joinOtherBlocks(released.toBlock);
+  }
+  if (const ReleaseSequence* sequence = found->second.toDevice; sequence != nullptr && isAlone_)
+    far.add({sequence, sequence->size()});
+  raiseHorizon(me, own);
+}
+
+bool Clocks::mayRelease(const Fiber& me, const Site& site) const {
+  return releases(site.order) || warps_[me.number].fence.lanes != 0 || fenced_.floor != 0;
+}
+
+void Clocks::releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, Address word, Scope scope) {
+  Release near = fenced_;
+  Release far = fenced_;
+  addFence(near, me.number, lanes);
+  if (warps_[me.number].fence.scope >= Scope::Device) addFence(far, me.number, lanes);
+  if (releases(site.order)) {
+    near.floor = me.horizon.block;
+    release(me, lanes, near.clock);
+    far = near;
+  }
+  if (near.floor == 0) return;
+  Word& own = words_[word];
+  if (std::exchange(own.block, block_) != block_) own.toBlock.clear();
+  own.toBlock.join(near.clock);
+  if (scope < Scope::Device || far.floor == 0) return;
+  if (own.toDevice == nullptr) own.toDevice = &sequences_.emplace_back();
+  assert(own.toDevice->empty() || own.toDevice->back().block <= block_);
+  far.block = block_;
+  own.toDevice->push_back(std::move(far));
+}
+
+bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Tag old) const {
+  if (old < me.horizon.block || (inSameWarp(old, me.tag) && old < me.horizon.warp)) return true;
+  if (std::has_single_bit(lanes) && (old ^ (me.tag + std::countr_zero(lanes))) % kTick == 0) return true;
+  return std::ranges::any_of(warps_[me.number].knowers(), [&](const Knower& knower) {
+    return holdsAll(knower.lanes, lanes) && knower.known.covers(old, threads_);
+  });
+}
+
+bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsigned begin, unsigned end,
+                    bool replace) const {
+  const auto isKnown = [&](const Visit& visit) {
+    return known_.covers(visit.block, visit.tag, threads_) ||
+           std::ranges::any_of(warps_[me.number].knowers(), [&](const Knower& knower) {
+             return holdsAll(knower.lanes, lanes) && knower.known.covers(visit.block, visit.tag, threads_);
+           });
+  };
+  for (auto visit = visits.rbegin(); visit != visits.rend() && visit->farthest > begin; ++visit) {
+    if (visit->block != block_ && visit->begin < end && begin < visit->end && !isKnown(*visit)) return false;
+  }
+  // Whoever follows this write follows those too.
+  const std::size_t own = !visits.empty() && visits.back().block == block_ ? 1 : 0;
+  while (replace && visits.size() > own) {
+    const auto last = visits.end() - 1 - static_cast<std::ptrdiff_t>(own);
+    if (last->begin < begin || last->end > end) break;
+    visits.erase(last);
+  }
+  return true;
+}
+
+void Clocks::visit(Visits*& visits, Tag tag, Tag epoch, unsigned begin, unsigned end) {
+  if (visits == nullptr) visits = &visits_.emplace_back();
+  if (visits->empty() || visits->back().block != block_)
+    visits->push_back({block_, 0, kPage, 0, visits->empty() ? std::uint16_t{0} : visits->back().farthest});
+  Visit& own = visits->back();
+  // A release that has the later of two epochs has the earlier one too.
+  own.tag = own.tag < epoch ? tag : closelyTogether(own.tag, tag);
+  own.begin = std::min<unsigned>(own.begin, begin);
+  own.end = std::max<unsigned>(own.end, end);
+  own.farthest = std::max(own.farthest, own.end);
+}
+
+}  // namespace heddle::wide

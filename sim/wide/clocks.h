@@ -1,0 +1,148 @@
+// The order that tags cannot tell by themselves: __syncwarp() of some lanes, named barriers, mbarriers, fences and
+// flags.
+//
+// This is order/ordering.h for lanes that act together, and it is sound because it only ever knows less. Each step is
+// one of Ordering's, taken for a set of lanes at once, and it leaves out whatever not all of them would learn. So
+// what lanes release to other blocks is not handed on by those blocks, and a fence does not pass a named barrier.
+#pragma once
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "wide/tags.h"
+
+namespace heddle::wide {
+
+struct Fiber;
+struct Release;
+using ReleaseSequence = std::vector<Release>;  // in the order of their blocks
+
+// The accesses that are known to be over.
+class WarpClock {
+ public:
+  struct Heard {
+    const ReleaseSequence* sequence;
+    std::size_t count;
+  };
+
+  void clear() { warps_ = {}, parts_.clear(), heard_.clear(); }
+  // What these lanes did before the time. `whole` says that the warp has no others.
+  void add(unsigned warp, std::uint32_t lanes, bool whole, Tag time);
+  void add(Heard heard);
+  void join(const WarpClock& other) { joinOwnBlock(other), joinOtherBlocks(other); }
+  void joinOwnBlock(const WarpClock& other);
+  void joinOtherBlocks(const WarpClock& other);
+
+  Tag ofWarp(unsigned warp) const { return warps_[warp]; }
+  bool covers(Tag tag, unsigned threads) const;
+  bool covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) const;
+
+ private:
+  struct Part {
+    unsigned warp;
+    std::uint32_t lanes;
+    Tag time;
+  };
+
+  Row warps_{};
+  std::vector<Part> parts_;
+  std::vector<Heard> heard_;
+};
+
+struct Release {
+  std::uint32_t block = 0;
+  Tag floor = 0;  // it has all that the block did before this time
+  WarpClock clock;
+};
+
+// One block's accesses of one class to a page.
+struct Visit {
+  std::uint32_t block;
+  Tag tag;
+  std::uint16_t begin;
+  std::uint16_t end;
+  std::uint16_t farthest;  // of the ends up to this one
+};
+using Visits = std::vector<Visit>;
+
+class Clocks {
+ public:
+  // With other workers, a word's releases are not all here, so nothing of other blocks is known.
+  void beginAttempt(unsigned threads, bool isAlone);
+  void beginBlock(std::uint32_t block);
+  // The block has passed a barrier.
+  void beginEpoch();
+
+  // Each of these has moved the warp's time on already.
+  void synchronise(Fiber& me, std::uint32_t party);
+  void release(const Fiber& me, std::uint32_t lanes, WarpClock& into) const;
+  void fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope);
+  // An atomic or volatile access of these lanes to one word, or to each its own. It has been checked.
+  void acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word);
+  bool mayRelease(const Fiber& me, const Site& site) const;
+  void releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, Address word, Scope scope);
+  bool hasReleases() const { return !words_.empty(); }
+  // A store that is no read-modify-write ends a release sequence.
+  void overwrite(Range range) { words_.erase(words_.lower_bound(range.begin), words_.lower_bound(range.end())); }
+  void learn(Fiber& me, std::uint32_t lanes, const WarpClock& clock, Scope scope = Scope::Device);
+
+  // Whether all these lanes follow the accesses of the running block that the tag stands for.
+  bool follow(const Fiber& me, std::uint32_t lanes, Tag old) const;
+  // Likewise for earlier blocks' visits to these bytes. If the lanes write them all, they take those visits' place.
+  bool follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsigned begin, unsigned end, bool replace) const;
+  void visit(Visits*& visits, Tag tag, Tag epoch, unsigned begin, unsigned end);
+
+  // The latest atomic of all, if its thread has looked at the result. Whoever follows that follows the word's updates.
+  struct Observation {
+    Range word{};
+    Tag tag = 0;
+  } observation;
+
+ private:
+  // What each of some lanes knows.
+  struct Knower {
+    std::uint32_t lanes;
+    WarpClock known;
+    WarpClock seen;  // through relaxed reads, for a fence to acquire
+  };
+  struct Fence {
+    std::uint32_t lanes = 0;
+    std::uint32_t speakers = 0;  // the lanes that have met all of those since, and release it for them
+    Tag time = 0;
+    Scope scope = Scope::Block;
+    Release before;  // what all of them followed
+  };
+  struct OfWarp {
+    std::span<Knower> knowers() { return {places.data(), count}; }
+    std::span<const Knower> knowers() const { return {places.data(), count}; }
+
+    std::vector<Knower> places;
+    std::size_t count = 0;
+    Fence fence;
+  };
+  struct Word {
+    ReleaseSequence* toDevice = nullptr;
+    std::uint32_t block = 0;
+    WarpClock toBlock;
+  };
+
+  Knower& knower(const Fiber& me, std::uint32_t lanes);
+  void raiseHorizon(Fiber& me, const Knower& knower) const;
+  void addFence(Release& release, unsigned warp, std::uint32_t lanes) const;
+  std::uint32_t lanesOfWarp(unsigned warp) const;
+
+  unsigned threads_ = 0;
+  bool isAlone_ = false;
+  std::uint32_t block_ = 0;
+  std::array<OfWarp, kWarpSize> warps_;
+  std::uint32_t busyWarps_ = 0;  // those with a knower or a fence
+  // What the block's barriers have handed to all its threads.
+  WarpClock known_;
+  WarpClock seen_;
+  Release fenced_;
+  std::map<Address, Word> words_;
+  std::deque<ReleaseSequence> sequences_;
+  std::deque<Visits> visits_;
+};
+
+}  // namespace heddle::wide

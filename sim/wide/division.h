@@ -1,0 +1,37 @@
+// The blocks of a launch that wide code leaves to run a thread at a time, once it has run all the others.
+//
+// CUDA promises no order of blocks, so that is a schedule like any other. The others leave traces, which become cells
+// when a block that was left comes to their pages, so a race between the two kinds is found as any race is.
+//
+// Two blocks whose threads make the same accesses to shared memory between the same barriers race in the same ways,
+// unless something else orders them. So of the blocks that race there, only the first with each signature is left.
+// Likewise, where one line alone writes a page and its stores of one value race, only the first such block is left.
+#pragma once
+#include <map>
+
+#include "abi/wide.h"
+#include "exec/launch_spec.h"
+
+namespace heddle::wide {
+
+// What has kept a block or a launch from running wide.
+struct Doubt {
+  Reason reason;
+  const Site* site = nullptr;
+  std::uint32_t block = 0;
+  std::uint32_t import = 0;  // the site's number
+  bool hasPartner = false;   // it may race with another block
+};
+
+struct Division {
+  // Whether it would be quicker to run the whole launch a thread at a time, now that wide code has come so far.
+  bool isHopeless(std::uint32_t block) const {
+    constexpr std::uint32_t kFew = 8;
+    return remainder.blocks.size() > kFew + block / 4;
+  }
+
+  Remainder remainder;
+  std::map<std::uint64_t, std::uint32_t> bySignature;  // the block that was left
+};
+
+}  // namespace heddle::wide

@@ -1,0 +1,168 @@
+// The part of Worker that finds the memory behind an address, and says what kind of access a site makes there.
+#include "abi/atomic_ops.h"
+#include "wide/worker.h"
+
+namespace heddle::wide {
+namespace {
+
+Class classOf(const Site& site, const LaunchSpec& spec, bool shared) {
+  const bool polled = (site.flags & kPolled) != 0;
+  switch (heddle::useOf(site, spec.has(kPolls) && !(shared && spec.machine.runsAsVersion3), shared)) {
+    case Use::Read: return (site.flags & kReadOnly) != 0 && !shared ? Class::Fixed : Class::Read;
+    case Use::VolatileRead: return polled ? Class::FlagRead : Class::Read;
+    case Use::VolatileWrite: return Class::FlagWrite;
+    case Use::AtomicRead: return shared ? Class::Atomic : polled ? Class::FlagRead : Class::AtomicRead;
+    case Use::AtomicWrite: return Class::Atomic;
+    case Use::BlockRead:
+    case Use::BlockWrite: return Class::BlockAtomic;
+    default: return Class::Write;
+  }
+}
+
+// Integer updates of one kind leave the same value in any order, and tell a thread that drops their result nothing.
+bool commutes(const Site& site) {
+  return site.op >= AtomicOp::Add && site.op <= AtomicOp::Xor && !isFloat(site.type) && !site.canAcquire();
+}
+
+}  // namespace
+
+Region& Worker::sharedAt(const Site& site, Address address) {
+  // Every extern array names the same bytes, which the first stands for.
+  const auto region = std::ranges::find_if(shared_, [&](const Region& own) { return address - own.base < own.size; });
+  if (region == shared_.end() || (site.variable != nullptr && site.variable->address != region->variable->address))
+    leave(Reason::Stray, &site);
+  return *region;
+}
+
+bool Worker::tolerates(const Site& site) {
+  const Job& job = attempt->job;
+  // With fences, what looks like a race may be none.
+  if (!job.spec.has(kHasAcceptedSites) || job.spec.has(kOrdersAnything | kPolls)) return false;
+  const auto [entry, isNew] = tolerated_.try_emplace(&site, true);
+  if (isNew)
+    entry->second = std::ranges::all_of(
+        tolerated_, [&](const auto& other) { return !other.second || job.accepts(site, *other.first); });
+  return entry->second;
+}
+
+void Worker::aim(Port& port, Address address, Class plain, Behalf behalf) {
+  const Site& site = *port.site;
+  const LaunchSpec& spec = attempt->job.spec;
+  port.last = {};
+  const bool shared = site.variable != nullptr || !inWindow(address);
+  if (shared) {
+    if ((site.flags & kGlobalOnly) != 0) leave(Reason::Stray, &site);
+    port.region = &sharedAt(site, address);
+  } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
+    port.region = &known->second;
+  } else {
+    const Region region = attempt->regionAt(address, arena);
+    if (address - region.base >= region.size)
+      leave(region.size == 0 && region.allocation != nullptr ? Reason::RareMemory : Reason::Stray, &site);
+    port.region = &(global_[region.base + region.size] = region);
+  }
+  if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray, &site);
+  if (behalf != Behalf::Thread) {
+    if (shared != (plain == Class::Write)) leave(Reason::Stray, &site);
+    // A cp.async reads when it is issued, and that is right only if nothing changes its source.
+    port.own = shared ? Class::Write : Class::Fixed;
+    if (!shared && leavesTraces && port.traced == &site)
+      port.traced = &attempt->derivedRead(site, behalf == Behalf::Copy ? kGlobalOnly : kReadOnly);
+    return;
+  }
+  port.own = classOf(site, spec, shared);
+  port.takesTurns =
+      !shared && isAmong(port.own, classes(Class::Atomic, Class::AtomicRead, Class::FlagRead, Class::FlagWrite));
+  const bool isMbarrier = site.isAtomic() && site.op >= AtomicOp::BarrierInit;
+  if (isMbarrier && !shared) leave(Reason::Stray, &site);
+  if (isMbarrier || port.own == Class::BlockAtomic) needClocks(&site);
+  port.orders = keepsClocks && site.isStrong() && !isMbarrier;
+  // A trace tells nothing of what was released, and counts as a read unless it is a write or an atomic for the device.
+  if (leavesTraces && !shared && site.isStrong() &&
+      (spec.has(kOrdersAnything | kPolls) || port.own == Class::BlockAtomic))
+    leave(Reason::Flags, &site);
+  const Address start = shared ? port.region->variable->address : port.region->base;
+  if (site.isAtomic() && attempt->job.mustNotVary()) {
+    const unsigned kind = static_cast<unsigned>(site.op) << 8 | static_cast<unsigned>(site.type);
+    if (!commutes(site) || !attempt->agreesOnAtomics(start, kind)) leave(Reason::Schedule, &site);
+  } else if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) &&
+             !attempt->agreesOnAtomics(start, sizeOfAtomicElement(site.type))) {
+    leave(Reason::MixedAtomics, &site);
+  }
+  if (isPlain(port.own) && !isMbarrier && tolerates(site))
+    port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
+}
+
+void Worker::refresh(Region& region) {
+  region.epoch = epoch;
+  region.loose = region.marked = {};
+  region.rare = region.contested = 0;
+  if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
+  for (const Fiber& fiber : fibers_) {
+    for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.strips : 0;
+  }
+}
+
+Sheet& Worker::open(Region& region, std::uint32_t number, const Site* site) {
+  Sheet& sheet = *(region.sheets[number] = arena.make<Sheet>());
+  if (!attempt->open(sheet, region, number, arena)) leave(Reason::Cells, site);
+  return sheet;
+}
+
+Tag* Worker::takeTags() {
+  if (usedTags_ == spareTags_.size())
+    spareTags_.push_back(arena.make<Tag>(kPage + 2 * Track::kMargin) + Track::kMargin);
+  return spareTags_[usedTags_++];
+}
+
+void Worker::trace(Sheet& sheet, Trace trace) {
+  trace.stamp |= stampAt(block_);
+  const std::size_t count = sheet.traces.size();
+  if (count != 0 && sheet.traces.back().absorb(trace)) return;
+  // There is room for the next power of four, from 4 on.
+  Trace* room = sheet.traces.data();
+  if (count == 0 || (count > 1 && std::has_single_bit(count) && std::countr_zero(count) % 2 == 0))
+    std::ranges::copy(sheet.traces, room = arena.take<Trace>(4 * std::max<std::size_t>(count, 1)));
+  sheet.traces = {room, count + 1};
+  sheet.traces.back() = trace;
+}
+
+void Worker::leaveUnset(const Site& site, Address shared, std::uint32_t bytes) {
+  Region& region = sharedAt(site, shared);
+  if (region.holes == nullptr) region.holes = arena.take<bool>(region.size);
+  if (!std::exchange(region.hasHoles, true)) std::fill_n(region.holes, region.size, false), ++region.unsetBytes;
+  forEachBit(bytes, [&](unsigned byte) { region.holes[shared - region.base + byte] = true; });
+}
+
+void Worker::order(Fiber& me, const Port& port, std::uint32_t lanes, unsigned size) {
+  const Site& site = *port.site;
+  const Region& region = *port.region;
+  const auto forEachWord = [&](auto visit) {
+    forEachGroup(me.offsets, lanes,
+                 [&](std::uint32_t offset, std::uint32_t group) { visit(region.base + offset, group); });
+  };
+  if (site.isAtomic()) {
+    const unsigned last = std::bit_width(lanes) - 1;
+    const bool looks = (site.flags & kResultUnused) == 0 && site.reads() && !attempt->isShared();
+    clocks.observation = {looks ? Range{region.base + me.offsets[last], size} : Range{}, me.tag + last};
+    me.hasAcquired = acquires(site.order);
+  }
+  if (site.canAcquire() && clocks.hasReleases())
+    forEachWord([&](Address word, std::uint32_t group) { clocks.acquireFrom(me, group, site, word); });
+  if (site.action == Action::Read || (site.isAtomic() && site.op == AtomicOp::Load)) return;
+  if (!site.updates() && clocks.hasReleases())
+    clocks.overwrite({region.base + me.reach.least, me.reach.most - me.reach.least + size});
+  if (!port.orders || !clocks.mayRelease(me, site)) return;
+  if (releases(site.order)) advance(me);
+  const Scope scope = region.allocation != nullptr ? site.scope : Scope::Block;
+  forEachWord([&](Address word, std::uint32_t group) {
+    // Each store that is no update starts a sequence of its own. Of several compare-and-swaps the first may succeed.
+    const unsigned first = std::countr_zero(group);
+    const bool swaps = site.isAtomic() && site.op == AtomicOp::CompareExchange;
+    const std::uint64_t expected = joined(&me.operands[0], first);
+    if (swaps && std::memcmp(region.bytes + me.offsets[first], &expected, size) != 0) return;
+    clocks.releaseTo(me, swaps ? 1U << first : site.updates() ? group : std::bit_floor(group), site, word, scope);
+  });
+}
+
+}  // namespace heddle::wide

@@ -1,0 +1,311 @@
+// Generated programs of accesses and of all that orders them, and the kernel that carries one out.
+//
+// A program's verdict must not depend on the schedule, because the engines have different ones. So each flag has one
+// step that signals it, and whoever reads it waits for all of that step's threads.
+#pragma once
+#include <cuda_pipeline.h>
+#include <rapidcheck.h>
+
+#include <bit>
+#include <cstring>
+#include <ostream>
+
+namespace generated {
+
+enum Action {
+  kRead,
+  kWrite,
+  kAdd,
+  kLoadAtomically,
+  kAddInBlock,
+  kReadVolatile,
+  kWriteVolatile,
+  kMove,  // copies a word of shared memory, which may be unset, and does not look at it
+  kBarrier,
+  kSyncWarp,
+  kSyncGroups,
+  kLeave,  // does what only the scalar engine can
+  // Only in a kernel that Copies.
+  kReadOnly,
+  kCopy,
+  kWait,
+  // Only in one that Orders.
+  kFence,
+  kSignal,
+  kAwait,
+  kTicket,
+  kMeetAll,
+  kMeetPair,
+  kHandOver,
+  kMbarrier,
+};
+// What a kernel may do changes how it is checked, even if it does not do it.
+enum Kind { kPlain, kCopies, kOrders };
+
+constexpr unsigned kShared = 4096;
+constexpr unsigned kGlobal = 3 * 4096 + 48;
+constexpr unsigned kSteps = 9;
+constexpr unsigned kThreads = 80;
+constexpr unsigned kBlocks = 3;
+constexpr unsigned kFlags = kSteps * (kBlocks + 1);
+
+// The threads whose numbers have `wanted` among the bits of `mask` access element start + (thread ^ flip) * stride.
+// `form` has a bit for each of the choices below. For a wait, `start` is the step that signals and `stride` its count.
+struct Step {
+  int action, shared, size, start, blockStart, flip, stride, mask, wanted, blocks, form;
+};
+enum Form { kIsOrdered = 1, kIsOfBlock = 2, kIsStore = 4, kIsVolatile = 8, kIsConstant = 16, kOfEarlierBlock = 32 };
+using Fields = std::array<int, sizeof(Step) / sizeof(int)>;
+
+struct Program {
+  Step steps[kSteps];
+  int clearsShared;
+  Kind kind;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Program& program) {
+  for (const Step& step : program.steps) {
+    for (const int field : std::bit_cast<Fields>(step)) out << field << ' ';
+    out << '\n';
+  }
+  return out << "clears " << program.clearsShared << ", kind " << program.kind << '\n';
+}
+
+template <class T>
+__device__ unsigned access(int action, char* at, unsigned value) {
+  T held{};
+  if (action == kWrite) {
+    memset(&held, value, sizeof held);
+    *reinterpret_cast<T*>(at) = held;
+    return 0;
+  }
+  held = *reinterpret_cast<T*>(at);
+  unsigned char last = 0;
+  memcpy(&last, reinterpret_cast<char*>(&held) + sizeof held - 1, 1);
+  return last;
+}
+
+#define GENERATED_BY_FORM(form, ordered, operation, ...)                         \
+  switch ((form) & (kIsOrdered | kIsOfBlock)) {                                  \
+    case 0: asm volatile(operation("relaxed.gpu") __VA_ARGS__); break;           \
+    case kIsOfBlock: asm volatile(operation("relaxed.cta") __VA_ARGS__); break;  \
+    case kIsOrdered: asm volatile(operation(ordered ".gpu") __VA_ARGS__); break; \
+    default: asm volatile(operation(ordered ".cta") __VA_ARGS__);                \
+  }
+#define GENERATED_STORE(how) "st." how ".u32 [%0], 1;"
+#define GENERATED_ADD(how) "red." how ".add.u32 [%0], 1;"
+#define GENERATED_LOAD(how) "ld." how ".u32 %0, [%1];"
+
+inline __device__ void signal(int form, unsigned* flag) {
+  if ((form & kIsStore) == 0) {
+    GENERATED_BY_FORM(form, "release", GENERATED_ADD, ::"l"(flag) : "memory")
+  } else if ((form & kIsVolatile) == 0) {
+    GENERATED_BY_FORM(form, "release", GENERATED_STORE, ::"l"(flag) : "memory")
+  } else {
+    *static_cast<volatile unsigned*>(flag) = 1;
+  }
+}
+
+inline __device__ void await(int form, unsigned* flag, unsigned count) {
+  for (unsigned seen = 0; seen != count;) {
+    if ((form & kIsVolatile) != 0) {
+      seen = *static_cast<volatile unsigned*>(flag);
+    } else {
+      GENERATED_BY_FORM(form, "acquire", GENERATED_LOAD, : "=r"(seen) : "l"(flag) : "memory")
+    }
+  }
+}
+
+inline __device__ void meetAtMbarrier(unsigned long* barrier, bool arrives, bool waits) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(barrier));
+  if (arrives) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address) : "memory");
+  for (unsigned isOver = 0; waits && isOver == 0;) {
+    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
+                 : "=r"(isOver)
+                 : "r"(address)
+                 : "memory");
+  }
+}
+
+struct Signals {
+  unsigned flags[kSteps];
+  unsigned long barriers[kSteps];
+};
+
+inline __device__ void order(const Step& step, unsigned number, bool acts, Signals& own, unsigned* flags) {
+  const unsigned warp = threadIdx.x / 32;
+  const unsigned id = 1 + step.start % 3;
+  if (step.action == kFence && acts) (step.form & kIsOfBlock) != 0 ? __threadfence_block() : __threadfence();
+  if (step.action == kSignal && acts)
+    signal(step.form, step.shared != 0 ? &own.flags[number] : &flags[blockIdx.x * kSteps + number]);
+  if (const unsigned back = (step.form & kOfEarlierBlock) != 0 ? 1 : 0;
+      step.action == kAwait && acts && blockIdx.x >= back)
+    await(step.form, step.shared != 0 ? &own.flags[step.start] : &flags[(blockIdx.x - back) * kSteps + step.start],
+          step.stride);
+  if (unsigned* ticket = &flags[kBlocks * kSteps + number]; step.action == kTicket && threadIdx.x == 0) {
+    if (atomicAdd(ticket, 1) == kBlocks - 1 && (step.form & kIsStore) != 0) *ticket = 0;
+  }
+  if (step.action == kMeetAll) asm volatile("bar.sync %0, 96;" ::"r"(id + 3) : "memory");
+  if ((step.action == kMeetPair && warp < 2) || (step.action == kHandOver && warp == (step.flip & 1)))
+    asm volatile("bar.sync %0, 64;" ::"r"(id) : "memory");
+  if (step.action == kHandOver && warp == (~step.flip & 1)) asm volatile("bar.arrive %0, 64;" ::"r"(id) : "memory");
+  if (step.action == kMbarrier)
+    meetAtMbarrier(&own.barriers[number], (threadIdx.x & step.mask) == step.wanted, (threadIdx.x & step.flip) == 0);
+}
+
+template <Kind kKind>
+__global__ void interpret(Program program, char* global, unsigned* seen, unsigned* flags) {
+  __shared__ __align__(16) char shared[kShared];
+  __shared__ Signals own;
+  for (unsigned i = threadIdx.x; i < kShared / 16 * program.clearsShared; i += kThreads)
+    reinterpret_cast<int4*>(shared)[i] = {};
+  if (const unsigned number = threadIdx.x; kKind == kOrders && number < kSteps) {
+    own.flags[number] = 0;
+    if (const Step step = program.steps[number]; step.action == kMbarrier)
+      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(
+                       static_cast<unsigned>(__cvta_generic_to_shared(&own.barriers[number]))),
+                   "r"(step.stride)
+                   : "memory");
+  }
+  __syncthreads();
+  unsigned total = threadIdx.x;
+  for (unsigned number = 0; number < kSteps; ++number) {
+    const Step step = program.steps[number];
+    if (step.action == kBarrier) __syncthreads();
+    if (step.action == kSyncWarp) __syncwarp();
+    if (const unsigned width = step.size; step.action == kSyncGroups)
+      __syncwarp(((1U << width) - 1) << threadIdx.x % 32 / width * width);
+    const bool acts = (threadIdx.x & step.mask) == step.wanted && (step.blocks >> blockIdx.x & 1) != 0;
+    const unsigned element = step.start + (threadIdx.x ^ step.flip) * step.stride;
+    char* inShared = shared + (element + (step.blockStart == 79 ? blockIdx.x : 0)) * step.size;
+    char* inGlobal = global + (element + blockIdx.x * step.blockStart) * step.size;
+    if constexpr (kKind == kCopies) {
+      if (step.action == kWait) __pipeline_wait_prior(0);
+      if (step.action == kCopy && acts) __pipeline_memcpy_async(inShared, inGlobal, 4);
+      if (step.action == kCopy) __pipeline_commit();
+      if (step.action == kReadOnly && acts) total += __ldg(reinterpret_cast<unsigned*>(inGlobal));
+    }
+    if constexpr (kKind == kOrders) order(step, number, acts, own, flags);
+    char* at = step.shared ? inShared : inGlobal;
+    auto* word = reinterpret_cast<unsigned*>(at);
+    const unsigned value = (step.form & kIsConstant) != 0 ? 7 : total;
+    if (!acts) continue;
+    if (step.action == kLeave) printf("%s", "");
+    if (step.action == kAdd) atomicAdd(word, number + 1);
+    if (step.action == kAddInBlock) atomicAdd_block(word, number + 1);
+    if (unsigned unused = 0; step.action == kLoadAtomically)
+      asm volatile(GENERATED_LOAD("relaxed.gpu") : "=r"(unused) : "l"(word) : "memory");
+    if (step.action == kReadVolatile) total += *static_cast<volatile unsigned*>(word);
+    if (step.action == kWriteVolatile) *static_cast<volatile unsigned*>(word) = value;
+    if (step.action == kMove)
+      *reinterpret_cast<unsigned*>(inShared) = reinterpret_cast<unsigned*>(inShared)[step.flip + 90];
+    if (step.action > kWrite) continue;
+    total += step.size == 1   ? access<char>(step.action, at, value)
+             : step.size == 2 ? access<short>(step.action, at, value)
+             : step.size == 4 ? access<int>(step.action, at, value)
+             : step.size == 8 ? access<long>(step.action, at, value)
+                              : access<__int128>(step.action, at, value);
+  }
+  if constexpr (kKind == kCopies) __pipeline_wait_prior(0);
+  seen[blockIdx.x * kThreads + threadIdx.x] = total;
+}
+
+inline int among(std::vector<int> choices) { return *rc::gen::resize(100, rc::gen::elementOf(std::move(choices))); }
+
+inline int threadsOf(const Step& step) {
+  int count = 0;
+  for (unsigned thread = 0; thread < kThreads; ++thread) count += (thread & step.mask) == step.wanted ? 1 : 0;
+  return count;
+}
+
+// Steps mostly resemble the one before, so that their accesses meet.
+inline Step pickStep(int action, Step& last) {
+  const Step fresh{
+      action,
+      among({0, 1}),
+      among({1, 2, 4, 4, 4, 8, 16}),
+      among({0, 0, 0, 1, 3, 32, 90, 170}),
+      among({256, 256, 128, 80, 79, 0}),
+      among({0, 0, 0, 1, 16, 32}),
+      among({1, 1, 1, 1, 2, 0}),
+      among({0, 0, 1, 16, 96, 127}),
+      among({0, 0, 127, 32}),
+      among({7, 7, 1, 2, 4}),
+      *rc::gen::resize(100, rc::gen::inRange(0, 64)) & among({63, ~kIsOfBlock, kIsOrdered | kOfEarlierBlock})};
+  auto fields = std::bit_cast<Fields>(fresh);
+  for (std::size_t i = 1; i + 1 < fields.size() && last.size != 0; ++i) {
+    if (among({0, 0, 0, 1}) == 0) fields[i] = std::bit_cast<Fields>(last)[i];
+  }
+  Step step = last = std::bit_cast<Step>(fields);
+  step.wanted &= step.mask;
+  if (threadsOf(step) == 0) step.wanted = 0;
+  if (action > kWrite && action != kSyncGroups) step.size = 4;
+  return step;
+}
+
+// Makes every wait end, whatever the schedule.
+inline void settle(Program& program) {
+  int signal = -1;
+  for (int number = 0; number < static_cast<int>(kSteps); ++number) {
+    Step& step = program.steps[number];
+    if (step.action == kMbarrier) step.stride = threadsOf(step);
+    if (step.action == kSignal) {
+      signal = number;
+      step.blocks = 7;
+      if (threadsOf(step) != 1) step.form &= ~kIsStore;
+    }
+    if (step.action == kAwait && signal < 0) step.action = kFence;
+    if (step.action != kAwait) continue;
+    const Step& source = program.steps[signal];
+    std::tie(step.start, step.stride, step.shared) = std::tuple(signal, threadsOf(source), source.shared);
+    if (step.shared != 0) step.form &= ~kOfEarlierBlock;
+  }
+}
+
+// Each of these hands data on, if it is made in the right forms and by the right threads.
+inline const std::vector<std::vector<int>> kHandovers{{kSignal, kAwait},
+                                                      {kFence, kSignal, kAwait, kFence},
+                                                      {kFence, kBarrier, kSignal, kAwait, kFence, kBarrier},
+                                                      {kBarrier, kFence, kSignal, kAwait, kBarrier, kFence},
+                                                      {kFence, kSyncWarp, kSignal, kAwait, kSyncWarp, kFence},
+                                                      {kSyncGroups, kSignal, kAwait, kSyncGroups},
+                                                      {kFence, kTicket, kFence},
+                                                      {kFence, kBarrier, kTicket, kFence, kBarrier},
+                                                      {kHandOver},
+                                                      {kMeetPair, kHandOver},
+                                                      {kMbarrier},
+                                                      {kSyncWarp, kMbarrier, kSyncGroups}};
+
+inline Program pickProgram() {
+  Program program{.clearsShared = among({1, 1, 1, 0}),
+                  .kind = static_cast<Kind>(among({kPlain, kCopies, kOrders, kOrders}))};
+  std::vector<int> usual{kRead,           kRead,       kRead,         kRead,          kWrite,    kWrite,
+                         kWrite,          kAdd,        kBarrier,      kBarrier,       kSyncWarp, kSyncGroups,
+                         kLoadAtomically, kAddInBlock, kReadVolatile, kWriteVolatile, kMove,     kLeave};
+  if (program.kind == kCopies) usual.insert(usual.end(), {kReadOnly, kCopy, kCopy, kWait, kWait});
+  if (program.kind == kOrders)
+    usual.insert(usual.end(), {kFence, kSignal, kAwait, kTicket, kMeetAll, kMeetPair, kHandOver, kMbarrier});
+  std::vector<int> actions;
+  const bool handsOver = program.kind == kOrders && among({0, 1, 1}) != 0;
+  if (handsOver) {
+    actions = *rc::gen::resize(100, rc::gen::elementOf(kHandovers));
+    actions.insert(actions.begin(), among({kWrite, kWrite, kRead, kAdd}));
+    actions.push_back(among({kRead, kRead, kWrite, kAdd}));
+  }
+  // The more steps there are, the likelier it is that one race hides whether another is seen.
+  for (const std::size_t count = handsOver ? among({0, 0, 9}) : among({3, 5, 9}); actions.size() < count;)
+    actions.push_back(among(usual));
+  Step last{};
+  for (std::size_t number = 0; number < kSteps; ++number) {
+    Step& step = program.steps[number] = number < actions.size() ? pickStep(actions[number], last) : Step{.size = 4};
+    // Blocks mostly take over their neighbour's data, and it is mostly the same threads that order and access.
+    if (handsOver && step.action <= kAdd && number != 0 && step.shared == 0 && step.blockStart <= 128 &&
+        among({0, 1}) != 0)
+      program.steps[0].start = step.start + step.blockStart;
+    if (handsOver && step.action > kAdd && among({0, 1, 1}) != 0) step.blocks = 7;
+  }
+  settle(program);
+  return program;
+}
+
+}  // namespace generated
