@@ -1,6 +1,6 @@
 // What a kernel that has been compiled for whole warps, and the wide engine that runs it, both know.
 #pragma once
-#include "abi/tables.h"
+#include "abi/running.h"
 #include "base/ids.h"
 
 namespace heddle {
@@ -11,7 +11,7 @@ namespace heddle {
   X(Race, "makes an access that may race") \
   X(Unset, "uses an unset value") \
   X(Stray, "makes an access that may be out of bounds") \
-  X(RareMemory, "uses the device's heap, registered memory or a marked pool") \
+  X(RareMemory, "uses the device's heap or registered memory") \
   X(Divergence, "comes to a barrier or a warp operation with only some of its threads") \
   X(Rule, "may break a rule of an instruction") \
   X(Fails, "fails an assertion, traps, or divides by zero") \
@@ -20,14 +20,15 @@ namespace heddle {
   X(Call, "calls a function of another file, recurses deeply, or has a barrier in a function that is not inlined") \
   X(Feature, "uses an instruction that cannot run for a whole warp at once")
 #define HEDDLE_REASONS_OF_A_LAUNCH(X) \
-  X(UnsetRead, "reads memory that nothing has written") \
+  X(CopiesUnset, "reads or stores an unset value") \
   X(Waiting, "waits for a later block or for the host, or runs very long") \
   X(Flags, "signals through global memory, while other work or some of its own blocks are not ordered with it") \
-  X(Cells, "uses memory that a slow kernel or the host has used, and that some stream or host thread has not yet waited for") \
+  X(Cells, "shares memory with earlier work that some stream or host thread has not waited for, and that raced or signalled there") \
   X(MixedAtomics, "has atomics of several sizes in one buffer") \
   X(Schedule, "may give another result under another schedule") \
-  X(Clusters, "has clusters") \
-  X(AsyncProxy, "uses bulk copies or wgmma") \
+  X(Clusters, "works between its arrival at a cluster's barrier and its wait, or uses another block's mbarrier") \
+  X(AsyncProxy, "has a bulk copy that multicasts, reduces or rounds, or that other work is not ordered with") \
+  X(Wgmma, "uses wgmma") \
   X(Grid, "synchronises its grid") \
   X(Dependent, "is a programmatic dependent launch") \
   X(Surface, "uses a surface") \
@@ -39,7 +40,7 @@ namespace heddle {
 #define HEDDLE_ENUMERATOR(name, text) name,
 enum class Reason : std::uint8_t { HEDDLE_REASONS(HEDDLE_ENUMERATOR) };
 #undef HEDDLE_ENUMERATOR
-constexpr bool isOfOneBlock(Reason reason) { return reason < Reason::UnsetRead; }
+constexpr bool isOfOneBlock(Reason reason) { return reason < Reason::CopiesUnset; }
 
 // One instrumented kernel as LLVM bitcode, from which heddle-lower makes wide code once that is worth its while.
 struct WideSource {
@@ -50,10 +51,13 @@ struct WideSource {
   std::uint32_t importCount;
   std::uint32_t passes;  // a guess at how often a thread runs each instruction
   Reason obstacle;       // if it has no wide form
-  bool callsOrFetches;   // it has calls, local variables that escape, or textures
+  bool wasScalar;        // before version 4 of tokens, whatever it reached
   bool seesSchedule;     // through __activemask(), the clock or the number of its multiprocessor
   const Site* obstacleAt;
 };
+
+// In wide code, the origin of what a site declares, or reads where nothing has written.
+constexpr Origin originOfImport(std::uint32_t import) { return (kFirstSource + import) << 1 | kOnlyCopied; }
 
 // Which wide code to make of a source.
 struct WideVariant {
@@ -61,7 +65,7 @@ struct WideVariant {
 
   Dim block;
   bool counts = false;           // its lines, for --coverage
-  std::uint32_t readsUnset = 0;  // the import whose reads may give unset values; at any other that is a doubt
+  std::uint32_t readsUnset = 0;  // the import whose reads may give unset values; unless it is 0, any store may take one
 
   bool mayReadUnset(std::uint32_t site) const { return readsUnset == kEverySite || (readsUnset == site && site != 0); }
   friend auto operator<=>(const WideVariant&, const WideVariant&) = default;
@@ -95,12 +99,19 @@ enum class Routine : std::uint8_t {
   CountLine,    // whether it counts; the port names the counters, and the argument one of them
   InSpace,      // two words of a pointer; the argument is a Space
   Fetch,        // two words each of a texture, three coordinates and a level; the argument is a Fetch. Gives four words
-  TakeUnset,    // gives a bit for each unset byte of the last read
-  MarkUnset,    // two words of an address, and a bit for each byte that the last write has left unset
+  TakeUnset,    // gives a bit for each unset byte of the last read, and their origin
+  MarkUnset,    // two words of an address, an origin, and a bit for each byte that the last write has left unset
   Call,         // the argument is the function's number, and in wide code its address
   PushLocal,    // the argument is the size of a variable that escapes. Gives two words of a pointer
   SetAlive,     // two words of that, and whether it is
-  UnsetLocal,   // two words of a pointer into it, a length, and whether those bytes are unset
+  UnsetLocal,   // two words of a pointer into it, a length, and those bytes' origin
+  ArriveInCluster,  // the argument says whether it releases
+  MeetCluster,      // the argument says whether such an arrival stood right before it, and has been taken out
+  CopyBulk,         // two words of each address, the size, two words of the mbarrier; the argument is a BulkForm
+  CopyTensor,  // two words each of the tile, the map and the mbarrier, five coordinates, two words of offsets; likewise
+  CommitBulk,
+  WaitBulk,    // the argument is how many groups may be left
+  FenceProxy,  // of shared memory
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the port names the routine to go on with
   ReadSame,
@@ -135,7 +146,7 @@ using WideEntry = void(WideWarp&);
 inline constexpr const char* kWideEntry = "__heddle_wide_entry";
 
 struct alignas(64) WideWarp {
-  std::array<Row, 10> operands;
+  std::array<Row, 14> operands;
   std::array<Row, 4> results;
   Row offsets;
   std::array<Row, 64> passed;  // the words of arguments and results, as a frame
@@ -146,6 +157,7 @@ struct alignas(64) WideWarp {
   std::uint32_t called;  // the lanes with which a function starts
   std::int64_t budget;   // of steps
   Address shared;
+  std::uint32_t sharedAddressMask;
   const void* parameters;
   const void* const* imports;
   WideRoutine* const* routines;

@@ -31,7 +31,10 @@ HostThread& hostThread() {
   return own;
 }
 
-void recover(Device& device) { device.state().stickyError = hostThread().lastError = cudaSuccess; }
+void recover(Device& device, std::optional<std::uint32_t> number) {
+  number ? void(device.state().stickyErrors[*number] = cudaSuccess) : device.state().stickyErrors.fill(cudaSuccess);
+  hostThread().lastError = cudaSuccess;
+}
 
 Stream* Call::stream(cudaStream_t handle) const {
   HostThread& thread = hostThread();

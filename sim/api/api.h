@@ -43,8 +43,8 @@ class OnDevice {
   std::uint32_t before_;
 };
 
-// Lets the host go on after a hang or a fault.
-void recover(Device& device);
+// Lets the host go on after a hang or a fault, on one device or on all.
+void recover(Device& device, std::optional<std::uint32_t> number = std::nullopt);
 
 struct Call {
   Device& device;
@@ -100,7 +100,7 @@ template <class Body>
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t api(Body body) {
   return query([&](const Call& call) {
-    const cudaError_t& sticky = call.device.state().stickyError;
+    const cudaError_t& sticky = call.device.state().stickyErrors[hostThread().device];
     bindContext(call);
     const cudaError_t error = sticky != cudaSuccess ? sticky : body(call);
     return sticky != cudaSuccess ? sticky : error;

@@ -63,7 +63,7 @@ std::function<void()> heddle::conditionalRun(Device& device, const Work& work) {
       if (chosen < bodies.size()) runBody(family, *bodies[chosen], after);
       return;
     }
-    for (unsigned round = 0; condition->value != 0 && device.state().stickyError == cudaSuccess; ++round) {
+    for (unsigned round = 0; condition->value != 0 && device.stickyError() == cudaSuccess; ++round) {
       if (round == kMostRounds) refuse("cannot simulate more than 100,000 rounds of a graph's while node");
       after = runBody(family, *bodies[0], after);
     }

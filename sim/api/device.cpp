@@ -170,7 +170,7 @@ cudaError_t cudaDeviceReset() {
     for (auto& [device, peers] : state.peers) peers &= ~(1U << own);
     state.streams.removeIf([&](const Stream& stream) { return stream.device == own; });
     state.events.removeIf([&](const Event& event) { return event.device == own; });
-    recover(call.device);
+    recover(call.device, own);
     return cudaSuccess;
   });
 }

@@ -14,8 +14,10 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void*
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
-  const auto run = [=] { callback(stream, programsDevice().state().stickyError, data); };
   return api([&](const Call& call) {
+    const Stream* target = call.stream(stream);
+    if (target == nullptr) return cudaErrorInvalidResourceHandle;
+    const auto run = [=, own = target->device] { callback(stream, programsDevice().state().stickyErrors[own], data); };
     if (const cudaError_t error = call.mayNotBeCaptured(stream)) return error;
     return callback != nullptr && flags == 0 ? call.enqueue(stream, {"host function", {}, run, cudaGraphNodeTypeHost})
                                              : cudaErrorInvalidValue;

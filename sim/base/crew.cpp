@@ -7,6 +7,8 @@
 #include <csignal>
 #include <thread>
 
+#include "base/cores.h"
+
 namespace heddle {
 
 // Only the caller makes an offer, and only the helper takes one or goes to sleep.
@@ -43,11 +45,27 @@ void Crew::doAside(std::function<void()> task) const {
   sigfillset(&blocked);
   for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  std::thread([onThread = onThread_, task = std::move(task)] {
-    onThread();
-    task();
-  }).detach();
+  try {
+    std::thread([onThread = onThread_, task = std::move(task)] {
+      onThread();
+      task();
+    }).detach();
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the caller can do all the work
+  }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+unsigned Crew::spareMembers() {
+  constexpr unsigned kMostUnasked = 32;
+  constexpr auto kFresh = std::chrono::milliseconds(5);
+  if (allowed_ == 0) allowed_ = std::min(allowedCores(), kMostUnasked);
+  if (const auto now = std::chrono::steady_clock::now(); allowed_ > 1 && now - countedAt_ > kFresh) {
+    const auto awake =
+        std::ranges::count(helpers_, Helper::Idle, [](const auto& helper) { return helper->state.load(); });
+    spare_ = std::min<unsigned>(allowed_, idleCores() + awake);
+    countedAt_ = now;
+  }
+  return spare_;
 }
 
 void Crew::run(unsigned members, const std::function<void(unsigned)>& task) {

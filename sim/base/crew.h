@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -21,7 +22,10 @@ class Crew {
   // Visits 0 to `count` in ranges of at most `grain`.
   void share(unsigned members, std::size_t count, std::size_t grain,
              const std::function<void(std::size_t begin, std::size_t end)>& visit);
-  // Runs it on a thread of its own, which nothing waits for.
+  // The members to use where the user has named no number: as many as have a core to themselves. Tests that run side
+  // by side then take one each.
+  unsigned spareMembers();
+  // Runs it on a thread of its own, which nothing waits for. Where no thread can be had, it is left undone.
   void doAside(std::function<void()> task) const;
 
   static constexpr unsigned kMostMembers = 128;
@@ -31,7 +35,10 @@ class Crew {
 
   std::function<void()> onThread_;
   std::vector<std::shared_ptr<Helper>> helpers_;  // each thread holds its own too
-  pid_t process_ = 0;                             // that has those threads
+  unsigned allowed_ = 0;
+  unsigned spare_ = 1;
+  std::chrono::steady_clock::time_point countedAt_;
+  pid_t process_ = 0;  // that has those threads
 };
 
 // Waits for another member, which is expected to be running.

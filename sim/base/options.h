@@ -28,6 +28,8 @@ enum EngineKind : std::uint8_t {
   kAlwaysWide,
 };
 
+inline constexpr unsigned kMostDevices = 32;
+
 // One of `count` parts of a search, counted from 0.
 struct Shard {
   std::uint64_t index = 0;
@@ -42,7 +44,7 @@ struct Shard {
   X(std::uint32_t, multiprocessors, 8, "--sms", kRun | kExplore | kFix, "The device's multiprocessors (8)", Number{1, 128}) \
   X(std::uint64_t, maxSteps, 4'000'000'000, "--max-steps", kRun | kExplore | kFix, "Steps without a thread exiting that count as a livelock (4000000000)", Number{1, std::uint64_t{1} << 60}) \
   X(std::uint64_t, memory, 8192, "--memory", kRun | kExplore | kFix, "The device's memory in MiB (8192)", Number{1, 1 << 18}) \
-  X(std::uint32_t, devices, 1, "--devices", kRun | kExplore | kFix, "How many devices there are (1)", Number{1, 32}) \
+  X(std::uint32_t, devices, 1, "--devices", kRun | kExplore | kFix, "How many devices there are (1)", Number{1, kMostDevices}) \
   X(bool, weak, false, "--memory-model", kRun | kExplore | kFix, "Whether a load may return an older store (sc; both when sampling)", OneOf{{"sc", "weak"}}) \
   X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
   X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \

@@ -58,7 +58,7 @@ void clear(const Call& call, Context& context) {
     }
   }
   for (CUmodule module : std::exchange(context.modules, {})) unload(call, module);
-  recover(call.device);
+  recover(call.device, context.device);
 }
 
 cudaError_t create(CUcontext* handle, unsigned flags, int device) {

@@ -5,30 +5,10 @@
 #pragma once
 #include <deque>
 
-#include "abi/async_proxy.h"
 #include "engine/mbarriers.h"
+#include "math/tensor_boxes.h"
 
 namespace heddle {
-
-struct BulkCopy {
-  // Up to 16 bytes. Those past the valid ones come from `fill`.
-  struct Piece {
-    Address to;
-    Address from;
-    std::uint32_t size;
-    std::uint32_t valid;
-
-    friend bool operator==(const Piece&, const Piece&) = default;
-  };
-
-  const Site* site;
-  BulkForm form;
-  Address barrier = 0;  // a pointer, as the pieces' are
-  std::vector<Piece> pieces;
-  std::array<unsigned char, 16> fill{};
-  bool flushes = false;  // subnormal floats
-  bool isProxied = true;
-};
 
 class BulkCopies : public Listener {
  public:

@@ -94,7 +94,8 @@ void Device::countSteps(std::uint64_t steps) {
 }
 
 void Device::execute(LaunchSpec spec) {
-  if (state_.stickyError != cudaSuccess) return;
+  const std::uint32_t own = spec.device;
+  if (state_.stickyErrors[own] != cudaSuccess) return;
   RunContext& run = *run_;
   // It may put another in its own place.
   if (const std::function<void()> announce = run.beforeLaunch) announce();
@@ -120,16 +121,16 @@ void Device::execute(LaunchSpec spec) {
   if ((stress_ & kFullCheck) != 0) launch.checkInFull();
   const bool ended = agents_.drive(launch);
   // After another kernel's fault, this one may only be waiting for that.
-  const bool hangs = !ended && agents_.task().fate == Task::Fate::Hangs && state_.stickyError == cudaSuccess;
+  const bool hangs = !ended && agents_.task().fate == Task::Fate::Hangs && !state_.anyHasFailed();
   if (!ended) launch.giveUp(hangs);
   run.gauge->end();
   countSteps(launch.steps());
   run.longestStall = std::max(run.longestStall, launch.longestStall());
   if (const std::optional<Fault> fault = launch.firstFault()) {
-    state_.stickyError = errorFor(*fault);
+    state_.stickyErrors[own] = errorFor(*fault);
     run.stopped = true;
   } else if (hangs) {
-    state_.stickyError = cudaErrorLaunchTimeout;
+    state_.stickyErrors[own] = cudaErrorLaunchTimeout;
     run.reachDeadEnd();
   }
 }

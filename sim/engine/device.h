@@ -27,8 +27,8 @@ class Device {
   }
   // A set of Stress bits.
   void setStress(unsigned stress);
-  // Lets spare cores prepare for wide launches while the host sets up.
-  void expectJobs(unsigned jobs);
+  // For a large copy or fill. It also lets spare cores prepare for the wide launches that are likely to follow.
+  void shareOut(std::uint64_t size, const std::function<void(std::size_t begin, std::size_t end)>& visit);
 
   // Runs a launch, as the running operation.
   void execute(LaunchSpec spec);
@@ -46,9 +46,11 @@ class Device {
   std::uint64_t memorySize() const { return run_->machine.memory << 20; }
   std::uint64_t memoryUsed(std::uint32_t device);
 
+  // Of the device whose work is running.
+  cudaError_t& stickyError() { return state_.stickyErrors[agents_.running().device]; }
+
   bool isInitialised = false;  // by the runtime, or by cuInit
 
-  Crew& crew() { return crew_; }
   Memory& memory() { return memory_; }
   Allocations& allocations() { return memory_.allocations; }
   Histories& histories() { return histories_; }
@@ -67,6 +69,7 @@ class Device {
  private:
   // False if any block is left to run a thread at a time. The launch then says which.
   bool executeWide(LaunchSpec& spec);
+  unsigned jobs();
   void countSteps(std::uint64_t steps);
   void afterRunning();
   void restartTimes();

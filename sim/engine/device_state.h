@@ -8,36 +8,13 @@
 #include "engine/handles.h"
 #include "engine/streams.h"
 #include "exec/launch_spec.h"
+#include "math/textures.h"
 #include "memory/allocations.h"
 
 namespace heddle {
 
-inline std::size_t bytesPerTexel(const cudaChannelFormatDesc& format) {
-  return (format.x + format.y + format.z + format.w) / 8;
-}
-
-struct Array {
-  Address base;
-  cudaChannelFormatDesc format;
-  cudaExtent extent;  // none of them 0
-  std::size_t pitch;
-  cudaExtent asked{};
-  unsigned flags = 0;
-};
-
 struct Mipmap {
   std::vector<cudaArray_t> levels;
-};
-
-struct Texture {
-  Array texels;
-  cudaTextureDesc description;
-  cudaResourceDesc resource{};
-  std::vector<Array> levels;  // of a mipmap, the largest first
-
-  bool yieldsFloats() const {
-    return texels.format.f == cudaChannelFormatKindFloat || description.readMode == cudaReadModeNormalizedFloat;
-  }
 };
 
 struct Surface : Array {
@@ -108,6 +85,8 @@ struct DeviceState {
     return known != kernelSettings.end() ? known->second : KernelSettings{};
   }
 
+  bool anyHasFailed() const { return stickyErrors != decltype(stickyErrors){}; }
+
   // What a layer above keeps here, so that it too starts afresh with each run.
   template <class Part>
   Part& part() {
@@ -115,7 +94,7 @@ struct DeviceState {
     return own.has_value() ? std::any_cast<Part&>(own) : own.emplace<Part>();
   }
 
-  cudaError_t stickyError = cudaSuccess;
+  std::array<cudaError_t, kMostDevices> stickyErrors{};
   unsigned flags = 0;
   std::uint32_t devicesOfRuntime = 0;  // a bit for each whose primary context the runtime has used
   cudaFuncCache cachePreference = cudaFuncCachePreferNone;

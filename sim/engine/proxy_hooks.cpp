@@ -6,7 +6,7 @@
 #include "abi/hooks.h"
 #include "check/describe.h"
 #include "engine/kernel_run.h"
-#include "engine/tensor_boxes.h"
+#include "math/tensor_boxes.h"
 
 using namespace heddle;
 

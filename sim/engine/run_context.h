@@ -16,8 +16,8 @@ struct RunContext {
   bool acceptsByLine = false;  // a suppression names a file or a line
   bool keepsOutput = false;    // device printf goes to `output`
   bool showsEngines = false;
-  bool counts = false;  // for --coverage
-  unsigned jobs = 1;
+  bool counts = false;               // for --coverage
+  std::optional<unsigned> jobs = 1;  // with none, as many as there are cores to spare
   std::vector<std::string> kernels;  // patterns for those to check; all, if there are none
   Gauge ownGauge;
   Gauge* gauge = &ownGauge;

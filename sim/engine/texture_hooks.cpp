@@ -5,7 +5,7 @@
 
 #include "abi/hooks.h"
 #include "engine/kernel_run.h"
-#include "engine/textures.h"
+#include "math/textures.h"
 
 using namespace heddle;
 

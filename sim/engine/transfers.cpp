@@ -29,9 +29,6 @@ bool isPlainlySet(const Allocation* allocation, Address address, std::uint64_t s
   return set;
 }
 
-// Two threads that first touch the same huge page both clear one. Below 512 KiB, memcpy can be ten times as slow.
-std::size_t grainFor(std::uint64_t size) { return size >= 8 * kHugePage ? kHugePage : 1 << 19; }
-
 }  // namespace
 
 void reportUnborn(Log& log, const Allocation& allocation, Address address, const HostStack& stack) {
@@ -112,8 +109,8 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
 void Transfers::moveBytes(unsigned char* to, const unsigned char* from, std::uint64_t size) {
   const bool overlap = addressOf(to) - addressOf(from) < size || addressOf(from) - addressOf(to) < size;
   if (overlap) return void(std::memmove(to, from, size));
-  device_.crew().share(device_.run().jobs, size, grainFor(size),
-                       [&](std::size_t begin, std::size_t end) { std::memcpy(to + begin, from + begin, end - begin); });
+  device_.shareOut(size,
+                   [&](std::size_t begin, std::size_t end) { std::memcpy(to + begin, from + begin, end - begin); });
 }
 
 void Transfers::writeCells(Address to, std::uint64_t size, const unsigned char* bytes) {
@@ -194,9 +191,8 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
 void Transfers::fill(Address to, int value, std::uint64_t size) {
   if (!exists(allocations_.holding(to), to)) return;
   markWritten(allocations_.shadowed(to), size, nullptr);
-  device_.crew().share(device_.run().jobs, size, grainFor(size), [&](std::size_t begin, std::size_t end) {
-    std::memset(contents(to) + begin, value, end - begin);
-  });
+  device_.shareOut(size,
+                   [&](std::size_t begin, std::size_t end) { std::memset(contents(to) + begin, value, end - begin); });
   device_.state().nanoseconds += 1000 + size / 256;
 }
 

@@ -4,7 +4,6 @@
 #include "check/describe.h"
 #include "check/places.h"
 #include "engine/device.h"
-#include "engine/textures.h"
 #include "wide/engine.h"
 
 namespace heddle {
@@ -28,32 +27,6 @@ Finding describeAccepted(const wide::AcceptedRace& race, const LaunchSpec& spec,
   return finding;
 }
 
-class DeviceTextures : public wide::Textures {
- public:
-  explicit DeviceTextures(const Handles<Texture>& textures) : textures_(textures) {}
-
-  std::optional<Words> wordsOf(Bits handle) const override {
-    const Texture* texture = textures_.peek(handle);
-    if (texture == nullptr || !texture->levels.empty()) return std::nullopt;
-    const Array& texels = texture->texels;
-    const auto size = static_cast<std::uint32_t>(bytesPerTexel(texels.format));
-    const bool isConverted =
-        texels.format.x != 32 || (texture->yieldsFloats() && texels.format.f != cudaChannelFormatKindFloat);
-    if (isConverted || !std::has_single_bit(size) || texels.extent.width > INT32_MAX) return std::nullopt;
-    return Words{texels.base, texels.extent.width, size};
-  }
-
-  std::optional<Components> fetch(Bits handle, __heddle::Fetch kind, const std::array<double, 4>& at,
-                                  const Reader& read) const override {
-    const Texture* texture = textures_.peek(handle);
-    if (texture == nullptr) return std::nullopt;
-    return fetchTexel(*texture, kind, {at[0], at[1], at[2]}, at[3], read);
-  }
-
- private:
-  const Handles<Texture>& textures_;
-};
-
 #define HEDDLE_TEXT(name, text) text,
 std::string describeEngine(const LaunchSpec& spec, const wide::Engine::Outcome& outcome) {
   if (!outcome.doubt) return fmt::format("{} ran wide.", spec.kernel->name);
@@ -71,7 +44,17 @@ std::string describeEngine(const LaunchSpec& spec, const wide::Engine::Outcome& 
 Device::Device() : wide_(std::make_unique<wide::Engine>(crew_)) {}
 Device::~Device() = default;
 
-void Device::expectJobs(unsigned jobs) { wide_->getReady(jobs); }
+// Each worker reserves address space, so under a limit on that there are only those that the user asks for.
+unsigned Device::jobs() { return run_->jobs ? *run_->jobs : windows().isCompact() ? 1 : crew_.spareMembers(); }
+
+void Device::shareOut(std::uint64_t size, const std::function<void(std::size_t, std::size_t)>& visit) {
+  // Two threads that first touch the same huge page both clear one. Below 512 KiB, memcpy can be ten times as slow.
+  const std::size_t grain = size >= 8 * kHugePage ? kHugePage : 1 << 19;
+  if (size < 2 * grain) return visit(0, size);
+  const unsigned members = jobs();
+  crew_.share(members, size, grain, visit);
+  if (run_->machine.engine != kScalar) wide_->getReady(members);
+}
 
 bool Device::executeWide(LaunchSpec& spec) {
   Operation& operation = agents_.running();
@@ -79,7 +62,6 @@ bool Device::executeWide(LaunchSpec& spec) {
   const auto accepts = [&](const Site& one, const Site& other) {
     return run_->wouldAccept && run_->wouldAccept(raceAt(*spec.kernel, {&one, &other}));
   };
-  const DeviceTextures textures(state_.textures);
   const wide::Job job{.spec = spec,
                       .memory = memory_,
                       .operations = operations_,
@@ -88,10 +70,10 @@ bool Device::executeWide(LaunchSpec& spec) {
                       .leavesTraces = !agents_.willSettle(),
                       .checks = spec.isChecked,
                       .accepts = accepts,
-                      .textures = textures,
+                      .texture = [this](Bits handle) { return state_.textures.peek(handle); },
                       .clock = state_.nanoseconds,
                       .variant = {spec.block, run_->counts}};
-  wide::Engine::Outcome outcome = wide_->run(job, run_->experience, run_->jobs, run_->log);
+  wide::Engine::Outcome outcome = wide_->run(job, run_->experience, [this] { return jobs(); }, run_->log);
   if (run_->showsEngines) run_->log.notice(describeEngine(spec, outcome));
   if (!outcome.steps) return false;
   for (const wide::AcceptedRace& race : outcome.accepted)

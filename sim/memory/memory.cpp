@@ -1,5 +1,7 @@
 #include "memory/memory.h"
 
+#include <cassert>
+
 namespace heddle {
 namespace {
 
@@ -39,6 +41,56 @@ void replay(Shadow& shadow, Address page, const Trace& trace) {
   }
 }
 
+// Gathers the traces from which `replay` would make the same histories again.
+class Tracing {
+ public:
+  Tracing(const SiteTable& sites, Time floor) : sites_(sites), floor_(floor) {}
+
+  bool add(const Cell& word, unsigned offset) {
+    if (word.first != kSplit) return addLeaf(word, offset, 4);
+    bool fits = true;
+    for (unsigned byte = 0; byte < 4; ++byte)
+      fits = fits && addLeaf(Shadow::splitOf(word).bytes[byte], offset + byte, 1);
+    return fits;
+  }
+
+  std::vector<Trace> traces() const {
+    std::vector<Trace> all;
+    for (const std::vector<Trace>& row : rows_) all.insert(all.end(), row.begin(), row.end());
+    return all;
+  }
+
+ private:
+  bool addLeaf(const Cell& leaf, unsigned offset, unsigned size) {
+    const std::array pair{leaf.first & ~(kRoleMask | kUnset), leaf.second};
+    const History* history = leaf.first == Shadow::kHistory ? &Shadow::historyOf(leaf) : nullptr;
+    const std::span<const Stamp> stamps = history != nullptr ? std::span<const Stamp>(history->stamps) : pair;
+    const std::size_t writes = history != nullptr ? history->writes : (leaf.first & kRoleMask) == 0 ? 1 : 0;
+    std::size_t row = 1;
+    for (std::size_t i = 0; i < stamps.size(); ++i) {
+      if (timeOf(stamps[i]) < floor_) continue;
+      const Action action = i < writes ? Action::Write : sites_.of(stamps[i]).action;
+      const bool isWitness = action == Action::Read || (stamps[i] & kAtomic) != 0;
+      if (timeOf(stamps[i]) >= kLastTime - 1 || (i < writes ? i != 0 : !isWitness || row == rows_.size())) return false;
+      append(rows_[i < writes ? 0 : row++],
+             {stamps[i], static_cast<std::uint16_t>(offset), static_cast<std::uint16_t>(size), 1, action});
+    }
+    return true;
+  }
+
+  static void append(std::vector<Trace>& row, const Trace& next) {
+    if (!row.empty() && row.back().absorb(next)) return;
+    if (row.empty() || row.back().stamp != next.stamp || row.back().threads != 1 ||
+        row.back().offset + row.back().size != next.offset)
+      return row.push_back(next);
+    row.back().size += next.size;
+  }
+
+  const SiteTable& sites_;
+  const Time floor_;
+  std::array<std::vector<Trace>, 5> rows_;  // the writes, each leaf's first witness, its second, and so on
+};
+
 }  // namespace
 
 void Memory::paintUnset(Address address, std::uint64_t size) {
@@ -61,10 +113,11 @@ void Memory::materialise(const Allocation& allocation, Address address, std::uin
   inPages(allocation, address, size, [&](const PagePart& part) {
     Page& page = part.page;
     if (page.inCells) return;
+    assert(cellAt(part.address)->first == 0);
     const Address begin = part.address - part.begin;
     const unsigned length = part.lengthOfPage;
     shadow.paint(begin, length, page.unwritten ? kNeverWritten : kInitialised);
-    if (!page.isSet(0, length)) origins.erase(begin, length);
+    if (!page.isSet(0, length) && !page.hasOrigins) origins.erase(begin, length);
     for (unsigned at = 0; page.unset && at < length; at += 4) {
       const unsigned unset = page.unset->words[at / 64] >> at % 64 & 15;
       const auto unwrite = [](Cell& leaf) { leaf.first = kNeverWritten; };
@@ -78,21 +131,40 @@ void Memory::materialise(const Allocation& allocation, Address address, std::uin
   });
 }
 
-bool Memory::compact(const Allocation& allocation, std::uint32_t number, Time floor) const {
+bool Memory::compact(const Allocation& allocation, std::uint32_t number, Time floor, bool onlyPlain) {
   if (allocation.kind == MemoryKind::Heap) return false;
   const Address begin = allocation.base + number * kPage;
   const unsigned length = allocation.lengthOfPage(number);
   PageBits unset;
+  Tracing tracing(sites, floor);
+  bool hasOrigins = false;
   for (unsigned at = 0; at < length; at += 4) {
     const Cell& word = *cellAt(begin + at);
     if (Floor::at(floor).settledAndSet(word.first) && timeOf(word.second) < floor) continue;
     const std::uint64_t bytes = Shadow::unsetBytes(word);
-    if (!Shadow::isSettled(word, floor) || (bytes != 0 && origins.at(begin + at) != 0)) return false;
+    hasOrigins = hasOrigins || (bytes != 0 && origins.at(begin + at) != 0);
     unset.words[at / 64] |= bytes << at % 64;
+    if (!Shadow::isSettled(word, floor) && (onlyPlain || !tracing.add(shadow.wordAt(begin + at, floor), at)))
+      return false;
   }
+  std::vector<Trace> traces = tracing.traces();
+  if ((hasOrigins && onlyPlain) || traces.size() > Page::kMostTraces) return false;
   Shadow::erase(begin, length);
-  pageOf(allocation, number) = {.unset = unset.meets(unset) ? std::make_unique<PageBits>(unset) : nullptr};
+  pageOf(allocation, number) = {.hasOrigins = hasOrigins,
+                                .unset = unset.meets(unset) ? std::make_unique<PageBits>(unset) : nullptr,
+                                .traces = std::move(traces)};
   return true;
+}
+
+void Memory::leaveUnset(Page& page, Range range, const PageBits& bytes,
+                        const std::function<Origin(unsigned)>& originOf) {
+  assert(!page.inCells && !page.unwritten);
+  if (!std::exchange(page.hasOrigins, true)) origins.erase(range.begin, range.size);
+  if (!page.unset) page.unset = std::make_unique<PageBits>();
+  page.unset->add(bytes);
+  for (unsigned at = 0; at < range.size; at += 4) {
+    if (bytes.anyIn(at, 4)) origins.store(range.begin + at, originOf(at / 4));
+  }
 }
 
 }  // namespace heddle

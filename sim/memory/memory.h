@@ -20,9 +20,11 @@ struct Memory {
   void paintUnset(Address address, std::uint64_t size);
   // Gives cells to the pages of an allocation that a range meets.
   void materialise(const Allocation& allocation, Address address, std::uint64_t size);
-  // Turns a page's cells back into its compact form. False if they hold more than that can: a time from the floor up,
-  // or where an unset value came from.
-  bool compact(const Allocation& allocation, std::uint32_t number, Time floor) const;
+  // Turns a page's cells back into its compact form. False if they hold what traces cannot: a race, a pending copy, a
+  // flag or an atomic of block scope. With `onlyPlain`, also if they hold any time from the floor up, or an origin.
+  bool compact(const Allocation& allocation, std::uint32_t number, Time floor, bool onlyPlain);
+  // Makes these bytes of a compact page unset. Each word's origin is that of its number.
+  void leaveUnset(Page& page, Range range, const PageBits& bytes, const std::function<Origin(unsigned)>& originOf);
   // The heap's allocations share their pages, which are always in cells.
   static Page& pageOf(const Allocation& allocation, std::uint32_t number);
   template <class Visit>

@@ -1,7 +1,7 @@
-// The compact form of a page's shadow, for as long as only copies and whole warps have touched it.
+// The compact form of a page's shadow, for copies, the host and whole warps.
 //
 // It says which bytes are unset, and lists the accesses that may not be settled yet. Whoever needs cells has
-// Memory::materialise paint them from that.
+// Memory::materialise paint them from that, and Memory::compact goes back.
 #pragma once
 #include <algorithm>
 #include <memory>
@@ -79,6 +79,7 @@ struct Page {
 
   bool inCells = false;
   bool unwritten = false;           // all of it is unset
+  bool hasOrigins = false;          // Origins says where its unset values came from
   std::unique_ptr<PageBits> unset;  // some of it is
   std::vector<Trace> traces;
 

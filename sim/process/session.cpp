@@ -71,7 +71,6 @@ void Session::beginRun(const Request& request) {
   });
   run->log.onNotice = [this](const std::string& text) { orders_.journal->noteNotice(section(), text); };
   watchOver(*run);
-  if (invocation_.options.verb == kRun) programsDevice().expectJobs(run->jobs);
   run->beforeLaunch = [this] { section(); };
   run->afterWork = [this] { showNewFindings(); };
   run->onDeadEnd = [this] {
@@ -138,7 +137,8 @@ void Session::watchOver(Run& run) {
   run.acceptsByLine = invocation_.suppressions.namesLines();
   run.wouldAccept = [this](const Finding& finding) { return invocation_.suppressions.wouldAccept(finding); };
   run.showsEngines = invocation_.options.showEngines;
-  run.jobs = invocation_.options.jobs;
+  if (const Options& options = invocation_.options; options.verb == kRun)
+    run.jobs = options.has("--jobs") ? std::optional(options.jobs) : std::nullopt;
   run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
   run.counts = orders_.request.counts;

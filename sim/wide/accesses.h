@@ -14,18 +14,23 @@ void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address b
 void rewrite(Fiber& me, std::uint32_t lanes, PortWord word, unsigned char* bytes);
 
 HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
-  return me.worker->port(word, me.behalf == Behalf::Copy && word.routine >= static_cast<unsigned>(Routine::Write));
+  return me.worker->port(word, me.behalf != Behalf::Thread && word.routine >= static_cast<unsigned>(Routine::Write));
+}
+
+HEDDLE_WIDE bool isPlain(const Port& port, const Reach& reach, unsigned size) {
+  return reach.least >= port.plainBegin && reach.most + size <= port.plainEnd;
 }
 
 // Whether others of its class have been there, and were loose.
-HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const Port& port, const Reach& reach) {
+HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const Port& port, const Reach& reach, unsigned size) {
   const Region& region = *port.region;
   if (region.allocation == nullptr) {
-    return port.looseIn == me.worker->epoch && region.epoch == port.looseIn && region.unsetBytes == 0 && !port.orders &&
+    return port.looseIn == me.worker->epoch && region.epoch == port.looseIn && region.unsetBytes == 0 &&
+           port.plainEnd != 0 &&
            (region.stripsOf(reach.least, reach.most) &
             (~region.loose[static_cast<unsigned>(port.own)] | region.contested)) == 0;
   }
-  return !port.takesTurns && !port.orders && reach.most / kPage - reach.least / kPage < 2 &&
+  return isPlain(port, reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
          (classes(port.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
 }
 
@@ -34,8 +39,10 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, Port& port) {
   const Reach reach = me.reach;
   if (port.region->allocation == nullptr) {
     if (me.worker->checks) Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
+    if (port.region->exposure != nullptr) me.worker->meetPeers(me, port, lanes, Size);
     return;
   }
+  if (port.region->allocation->pieces && !isPlain(port, reach, Size)) me.worker->requirePieces(me, port, lanes, Size);
   if (port.takesTurns) me.worker->awaitTurn(*port.region, me.offsets);
   const Classes* free = port.region->free;
   const Classes own = classes(port.own);
@@ -44,7 +51,7 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, Port& port) {
     for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
   }
   if (everywhere != 0) return;
-  if ((reach.isStraight || reach.least == reach.most) && !port.mayReadUnset) {
+  if ((reach.isStraight || reach.least == reach.most) && !me.worker->copiesUnset) {
     const Repeat now{me.tag, lanes, reach.least, reach.most};
     if (std::exchange(port.last, now) == now) return;
   }
@@ -103,9 +110,9 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, 
   reach.most = most;
   if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
     sign(me, lanes, word, reach);
-  if (needsNoCheck(me, port, reach)) return region.bytes;
+  if (needsNoCheck(me, port, reach, Size)) return region.bytes;
   if (me.worker->leavesTraces && port.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
-      region.allocation != nullptr && Check<Size>(me, port, lanes, true).readsOn(reach))
+      region.allocation != nullptr && isPlain(port, reach, Size) && Check<Size>(me, port, lanes, true).readsOn(reach))
     return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && !me.worker->keepsClocks) {
     Check<Size>(me, port, lanes, true).inShared(reach);
@@ -177,7 +184,7 @@ HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address
   const Address at = address - region.base;
   const auto place = static_cast<std::uint32_t>(at);
   if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 &&
-      needsNoCheck(me, port, {place, place})) {
+      needsNoCheck(me, port, {place, place}, Size)) {
     if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
       sign(me, lanes, word, {place, place});
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
@@ -227,7 +234,7 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   if (bytes == nullptr) return;
   const Site& site = *me.worker->port(word).site;
   if (Size == 8 && site.op >= AtomicOp::BarrierInit)
-    return me.worker->barriers.update(me, lanes, site, bytes, me.worker->port(word).region->base);
+    return me.worker->barriers().update(me, lanes, site, bytes, me.worker->port(word).region->base);
   const bool stores = site.op != AtomicOp::Load;
   std::uint64_t changes = 0;
   const auto apply = [&](auto compute) __attribute__((always_inline)) {

@@ -31,22 +31,22 @@ Attempt::Attempt(const Job& job, Care& care, Crew& crew, unsigned workers, std::
   }
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
-    stride_ = std::clamp(job.spec.blockCount() / (32 * workers), 1U, 64U);
+    stride_ = std::clamp(job.spec.blockCount() / job.spec.clusterSize() / (32 * workers), 1U, 64U);
 }
 
 std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
-  const std::uint64_t count = job.spec.blockCount();
+  const std::uint64_t count = job.spec.blockCount() / job.spec.clusterSize();
   turns.moveTo(worker, {});
   const std::uint64_t first = hasFailed() ? count : std::min(count, nextBlock_.fetch_add(stride_));
   turns.moveTo(worker, {static_cast<std::uint32_t>(first), 0});
-  if (worker == 0) job.gauge.done.store(first, std::memory_order_relaxed);
+  if (worker == 0) job.gauge.done.store(first * job.spec.clusterSize(), std::memory_order_relaxed);
   return {first, std::min(count, first + stride_)};
 }
 
 Region Attempt::regionAt(Address address, Arena& arena) {
   const std::scoped_lock locked(lock_);
   const Allocation* allocation = job.memory.allocations.holding(address);
-  if (allocation == nullptr || allocation->unborn || allocation->pieces ||
+  if (allocation == nullptr || allocation->unborn || (allocation->pieces && job.spec.machine.runsAsVersion3) ||
       !allocation->isOpenTo(job.spec.device, job.spec.peers) || allocation->kind == MemoryKind::Heap ||
       allocation->kind == MemoryKind::Registered)
     return {.allocation = allocation != nullptr && !allocation->unborn ? allocation : nullptr};
@@ -92,12 +92,14 @@ bool Attempt::open(Sheet& sheet, const Region& region, std::uint32_t number, Are
     const Allocation& allocation = *region.allocation;
     const std::uint32_t inAllocation = number + allocation.offsetOf(region.base) / kPage;
     Page& page = Memory::pageOf(allocation, inAllocation);
-    if (page.inCells && !job.memory.compact(allocation, inAllocation, job.operations.floor())) return false;
+    if (page.inCells &&
+        !job.memory.compact(allocation, inAllocation, job.operations.floor(), job.spec.machine.runsAsVersion3))
+      return false;
     page.forgetBefore(job.operations.floor());
     if (job.leavesTraces && page.traces.size() > Page::kMostTraces) return false;
     open = new (arena.take<OpenPage>(1))
-        OpenPage{&page, region.bytes + number * kPage, allocation.lengthOfPage(inAllocation),
-                 overlaps() ? arena.make<Claims>() : nullptr};
+        OpenPage{&page, region.base + number * kPage, region.bytes + number * kPage,
+                 allocation.lengthOfPage(inAllocation), overlaps() ? arena.make<Claims>() : nullptr};
     pages_.push_back(open);
   }
   sheet.open = open;
@@ -140,6 +142,7 @@ void Attempt::startAgain(const Care& more) {
   fail(End::NeedsCare);
   nextCare_.inTurn |= more.inTurn;
   nextCare_.clocks |= more.clocks;
+  nextCare_.exposed.insert(more.exposed.begin(), more.exposed.end());
   nextCare_.ports.insert(more.ports.begin(), more.ports.end());
   nextCare_.regions.insert(more.regions.begin(), more.regions.end());
 }
@@ -189,6 +192,7 @@ void Attempt::commit() {
     markWrittenAsSet(open);
     if (leavesTraces) leaveTraces(open, first, job.operation, job.operations);
   });
+  if (job.variant.readsUnset != 0) unsetSources.commit(pages_, job.memory);
 }
 
 }  // namespace heddle::wide

@@ -9,12 +9,13 @@
 #include "base/crew.h"
 #include "base/gauge.h"
 #include "exec/launch_spec.h"
+#include "math/textures.h"
 #include "memory/memory.h"
 #include "order/operations.h"
 #include "wide/arena.h"
 #include "wide/division.h"
 #include "wide/regions.h"
-#include "wide/textures.h"
+#include "wide/unset.h"
 
 namespace heddle::wide {
 
@@ -22,8 +23,9 @@ namespace heddle::wide {
 struct Care {
   std::set<std::uint32_t> ports;
   std::set<Address> regions;
-  bool inTurn = false;  // a block's atomics wait until all earlier blocks have ended
-  bool clocks = false;  // tags alone have not shown that it is free of races
+  std::set<const Variable*> exposed;  // to other blocks of a cluster
+  bool inTurn = false;                // a block's atomics wait until all earlier blocks have ended
+  bool clocks = false;                // tags alone have not shown that it is free of races
 };
 
 // The later access of a race whose lines the user accepts.
@@ -44,7 +46,7 @@ struct Job {
   bool leavesTraces;  // not all later work will follow it
   bool checks;
   std::function<bool(const Site&, const Site&)> accepts;  // a race between these
-  const Textures& textures;
+  std::function<const Texture*(Bits handle)> texture;
   std::uint64_t clock;  // in nanoseconds, at its start
   WideVariant variant;
   WideEntry* entry = nullptr;
@@ -59,7 +61,7 @@ class Attempt {
   Attempt(const Job& job, Care& care, Crew& crew, unsigned workers, std::optional<Division> given);
 
   // For workers, which may call these at the same time.
-  // The next blocks to run. There are none once the attempt has failed.
+  // The next blocks to run, or clusters of them. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
   bool isShared() const { return workers_ > 1; }
   // Whether a block's atomics may come before earlier blocks have ended.
@@ -91,6 +93,7 @@ class Attempt {
   const Job& job;
   const Care care;
   Turns turns;
+  UnsetSources unsetSources;
   std::optional<Division> division;
   const bool leavesTraces = job.leavesTraces || division;
 

@@ -100,31 +100,81 @@ Barriers::Mbarrier& Barriers::initialised(Fiber& me, const Site* site, Address a
   return *barrier;
 }
 
+void Barriers::initialise(Fiber& me, unsigned lane, const Site& site, unsigned char* bytes, Address address) {
+  Mbarrier* barrier = find(address);
+  if (barrier == nullptr) {
+    if (mbarrierCount_ == kSeveralLanes - 1) me.worker->leave(Reason::Feature, &site);
+    if (mbarrierCount_ == mbarriers_.size()) mbarriers_.emplace_back();
+    barrier = &mbarriers_[mbarrierCount_++];
+  } else if (!barrier->inPhase.empty() || !barrier->landed.empty() ||
+             !me.worker->clocks.follow(me, 1U << lane, barrier->copies)) {
+    me.worker->leave(Reason::Race, &site);
+  }
+  barrier->address = address;
+  barrier->bytes = bytes;
+  barrier->word = applyAtomic(site.op, site.type, 0, joined(&me.operands[0], lane), 0);
+  barrier->init = me.tag + lane;
+  barrier->copies = 0;
+  barrier->hasCompleted = barrier->isOvertaken = barrier->lastPhaseHadCopies = false;
+  barrier->gathered.clear();
+  barrier->completed.clear();
+  barrier->inPhase.clear();
+  barrier->landed.clear();
+  std::memcpy(bytes, &barrier->word, sizeof barrier->word);
+}
+
 void Barriers::update(Fiber& me, std::uint32_t lanes, const Site& site, unsigned char* bytes, Address base) {
   forEachGroup(me.offsets, lanes, [&](std::uint32_t offset, std::uint32_t group) {
-    Mbarrier* barrier = site.initialisesBarrier() ? find(base + offset) : &initialised(me, &site, base + offset);
-    if (barrier == nullptr) {
-      if (mbarrierCount_ == mbarriers_.size()) mbarriers_.emplace_back();
-      barrier = &mbarriers_[mbarrierCount_++];
-    }
-    if (site.initialisesBarrier()) {
-      barrier->address = base + offset;
-      barrier->bytes = bytes + offset;
-      barrier->word = applyAtomic(site.op, site.type, 0, joined(&me.operands[0], std::countr_zero(group)), 0);
-      barrier->hasCompleted = barrier->isOvertaken = false;
-      barrier->gathered.clear();
-      barrier->completed.clear();
-    } else {
-      arrive(me, group, site, *barrier);
-    }
-    std::memcpy(bytes + offset, &barrier->word, sizeof barrier->word);
+    if (site.initialisesBarrier()) return initialise(me, std::countr_zero(group), site, bytes + offset, base + offset);
+    arrive(me, group, site, initialised(me, &site, base + offset));
   });
   me.polls = 0;
 }
 
+void Barriers::endPhase(Mbarrier& barrier) {
+  barrier.hasCompleted = true;
+  barrier.waited = barrier.firstWaits = {};
+  barrier.completed = barrier.gathered;
+  barrier.lastPhaseHadCopies = !barrier.inPhase.empty();
+  barrier.landed.insert(barrier.landed.end(), barrier.inPhase.begin(), barrier.inPhase.end());
+  barrier.inPhase.clear();
+}
+
+void Barriers::deliver(Fiber& me, unsigned lane, const Site* site, Address address, std::span<const SharedSpan> spans) {
+  Mbarrier& barrier = initialised(me, site, address);
+  const auto follows = [&](Tag tag) { return me.worker->clocks.follow(me, 1U << lane, tag); };
+  // Otherwise the copy might have counted in the phase before.
+  if (!follows(barrier.init) || (barrier.lastPhaseHadCopies && !(barrier.landed.empty() && follows(barrier.copies))))
+    me.worker->leave(Reason::Race, site);
+  Bits size = 0;
+  for (const SharedSpan& span : spans) size += span.end - span.begin;
+  barrier.inPhase.insert(barrier.inPhase.end(), spans.begin(), spans.end());
+  const std::uint64_t before = barrier.word;
+  barrier.word = applyAtomic(AtomicOp::BarrierArrive, Type::U64, before, 0, -size);
+  std::memcpy(barrier.bytes, &barrier.word, sizeof barrier.word);
+  if ((before ^ barrier.word) >> kBarrierPhaseShift != 0) endPhase(barrier);
+}
+
+bool Barriers::hasCopies() const {
+  return std::ranges::any_of(std::span(mbarriers_.data(), mbarrierCount_), [](const Mbarrier& barrier) {
+    return !barrier.inPhase.empty() || !barrier.landed.empty();
+  });
+}
+
+std::uint64_t Barriers::stripsPending(const Region& region) const {
+  std::uint64_t strips = 0;
+  for (const Mbarrier& barrier : std::span(mbarriers_.data(), mbarrierCount_)) {
+    for (const auto* spans : {&barrier.inPhase, &barrier.landed}) {
+      for (const SharedSpan& span : *spans) strips |= span.region == &region ? span.strips() : 0;
+    }
+  }
+  return strips;
+}
+
 void Barriers::arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier& barrier) {
   Worker& worker = *me.worker;
-  if (const std::uint32_t ahead = barrier.hasCompleted ? lanes & ~barrier.waited[me.number] : 0) {
+  const std::uint32_t arriving = lanes & where(load(me.operands[0]) != 0);
+  if (const std::uint32_t ahead = barrier.hasCompleted ? arriving & ~barrier.waited[me.number] : 0) {
     const auto isFollowed = [&](Tag wait) { return wait != 0 && worker.clocks.follow(me, ahead, wait); };
     if (std::ranges::none_of(barrier.firstWaits, isFollowed)) {
       if (barrier.firstWaits != Row{}) worker.leave(Reason::Rule, &site);
@@ -139,16 +189,15 @@ void Barriers::arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier
   const auto hasEnded = [&] { return (before ^ barrier.word) >> kBarrierPhaseShift != 0; };
   forEachBit(lanes, [&](unsigned lane) {
     const std::uint64_t count = joined(&me.operands[0], lane);
-    if (joined(&me.operands[2], lane) != 0) worker.leave(Reason::AsyncProxy, &site);
-    if (count == 0 || count > pendingArrivals(barrier.word) || hasEnded()) worker.leave(Reason::Rule, &site);
+    const std::uint64_t bytes = joined(&me.operands[2], lane);
+    if (bytes > kMostAtBarrier) worker.leave(Reason::Feature, &site);
+    if (count > pendingArrivals(barrier.word) || hasEnded()) worker.leave(Reason::Rule, &site);
     me.results[0][lane] = barrier.word;
     me.results[1][lane] = barrier.word >> 32;
-    barrier.word = applyAtomic(site.op, site.type, barrier.word, count, 0);
+    barrier.word = applyAtomic(site.op, site.type, barrier.word, count, bytes);
   });
-  if (!hasEnded()) return;
-  barrier.hasCompleted = true;
-  barrier.waited = barrier.firstWaits = {};
-  barrier.completed = barrier.gathered;
+  std::memcpy(barrier.bytes, &barrier.word, sizeof barrier.word);
+  if (hasEnded()) endPhase(barrier);
 }
 
 void Barriers::test(Fiber& me, std::uint32_t lanes, const Site* site, Address address, std::uint32_t over) {
@@ -157,6 +206,17 @@ void Barriers::test(Fiber& me, std::uint32_t lanes, const Site* site, Address ad
   // The others must run before it is worth asking again.
   if (lanes != over) ++me.polls;
   if (over == 0 || !barrier.hasCompleted) return;
+  if (!barrier.landed.empty()) {
+    barrier.copies = me.worker->tick() | kOfMbarrier | static_cast<Tag>(&barrier - mbarriers_.data());
+    for (const SharedSpan& span : barrier.landed) {
+      // It is a write of this epoch.
+      if (span.region->epoch != me.worker->epoch) me.worker->refresh(*span.region);
+      std::ranges::fill(span.tagsOf(span.region->of(Class::Write)), barrier.copies);
+    }
+    barrier.landed.clear();
+    barrier.gathered.addCopies(barrier.copies);
+    barrier.completed.addCopies(barrier.copies);
+  }
   if (barrier.waited[me.number] == 0) barrier.firstWaits[me.number] = me.tag + std::countr_zero(over);
   barrier.waited[me.number] |= over;
   if (me.hasAcquired) me.worker->clocks.learn(me, over, barrier.completed);

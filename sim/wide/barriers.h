@@ -1,7 +1,7 @@
 // A block's named barriers and mbarriers, for whole warps. Whatever check/named_barriers.cpp or the mbarriers' unit
 // might report is a doubt here.
 #pragma once
-#include "wide/clocks.h"
+#include "wide/regions.h"
 
 namespace heddle::wide {
 
@@ -18,6 +18,11 @@ class Barriers {
   // The lanes have loaded the word, and found its phase over or not.
   void test(Fiber& me, std::uint32_t lanes, const Site* site, Address address, std::uint32_t over);
 
+  // A lane has issued a copy into these spans, whose tags are ordered with nothing until a wait here has seen it land.
+  void deliver(Fiber& me, unsigned lane, const Site* site, Address address, std::span<const SharedSpan> spans);
+  bool hasCopies() const;
+  std::uint64_t stripsPending(const Region& region) const;
+
  private:
   struct Named {
     std::uint64_t number;
@@ -33,7 +38,7 @@ class Barriers {
   };
   struct Mbarrier {
     Address address;
-    const unsigned char* bytes;
+    unsigned char* bytes;
     std::uint64_t word;  // 0 after its inval
     bool hasCompleted;
     bool isOvertaken;  // it has had an arrival that follows no wait for the phase before
@@ -41,6 +46,11 @@ class Barriers {
     Row firstWaits;    // a tag of each warp's first
     WarpClock gathered;
     WarpClock completed;
+    Tag init;
+    Tag copies;  // the tag of the latest that a wait has seen land, or 0
+    bool lastPhaseHadCopies;
+    std::vector<SharedSpan> inPhase;
+    std::vector<SharedSpan> landed;  // in earlier phases, and no wait has seen it
   };
 
   Named& named(std::uint64_t number);
@@ -48,6 +58,8 @@ class Barriers {
   static void release(Fiber& me, Named& barrier);
   Mbarrier* find(Address address);
   Mbarrier& initialised(Fiber& me, const Site* site, Address address);
+  void initialise(Fiber& me, unsigned lane, const Site& site, unsigned char* bytes, Address address);
+  static void endPhase(Mbarrier& barrier);
   static void arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier& barrier);
 
   // The places beyond the counts only keep their memory.

@@ -77,6 +77,8 @@ class Check {
     if ((allRivals & sheet.loose) != 0) worker_.startAgain(region_);
     const bool mayBeUnset = !sets(own) && sheet.unset != nullptr && worker_.checks;
     if (mayBeUnset) requireSet(sheet);
+    if (sheet.holes != nullptr) [[unlikely]]
+      meetHoles(*sheet.holes);
     const Classes rivals = allRivals & sheet.marked & ~classes(own);
     if (mayBeLoose() && rivals == 0 && !worker_.leavesTraces) {
       sheet.loose |= classes(own);
@@ -94,7 +96,7 @@ class Check {
     // Tags tell the rest of a class that is its own rival.
     if (worker_.keepsClocks && isAmong(own, allRivals & sheet.marked)) {
       const std::uint32_t met = lanesIn(*sheet.of(own).bits);
-      if (met != 0 && !followsEarlierBlocks(sheet.of(own), met)) race(own, met);
+      if (met != 0 && (own == Class::BulkWrite || !followsEarlierBlocks(sheet.of(own), met))) race(own, met);
     }
     markPage(sheet);
   }
@@ -175,7 +177,7 @@ class Check {
   // The same in a page, for lanes that have met the rival's bits. With clocks, tags tell only of the running block.
   HEDDLE_WIDE std::uint32_t unordered(const Sheet::Marks& marks, Class rival, std::uint32_t met) const {
     const bool isOwn = marks.block == worker_.blockStart;
-    if (isAmong(rival, kNeverOrdered) || port_.own == Class::Fixed) return met;
+    if (isAmong(rival, kNeverOrdered) || isAmong(port_.own, kNeverOrdered)) return met;
     if (!worker_.keepsClocks) return isOwn ? unordered(marks, worker_.blockStart) : met;
     if (rival == Class::Atomic && hasObserved(met)) return 0;
     return !followsEarlierBlocks(marks, met) ? met : isOwn ? unordered(marks, 0) : 0;
@@ -244,12 +246,7 @@ class Check {
     if (excludes && apart != 0) race(port_.own, apart);
   }
 
-  HEDDLE_WIDE const Track& readied(Track& track) const {
-    if (track.tags == nullptr)
-      track = {worker_.arena.make<Tag>(region_.size + 2 * Track::kMargin) + Track::kMargin, kShift};
-    if (track.shift > kShift) track.refine(kShift, region_.size);
-    return track;
-  }
+  HEDDLE_WIDE const Track& readied(Track& track) const { return region_.readied(track, kShift, worker_.arena); }
 
   HEDDLE_WIDE void meetRare() const {
     forEachLane(rivalsOf(port_.own) & kRareInShared, [&](unsigned rival) {
@@ -306,11 +303,19 @@ class Check {
 
   HEDDLE_WIDE void meetHoles() const {
     forEachLane(lanes_, [&](unsigned lane) {
-      bool* holes = region_.holes + at(lane);
-      if (sets(port_.own)) return void(std::fill_n(holes, Size, false));
-      std::uint32_t bytes = 0;
-      for (unsigned byte = 0; byte < Size; ++byte) bytes |= holes[byte] ? 1U << byte : 0;
-      if (bytes != 0) worker_.readUnset(me_, port_, lane, bytes);
+      Origin* holes = region_.holes + at(lane);
+      if (sets(port_.own)) return void(std::fill_n(holes, Size, 0));
+      for (unsigned byte = 0; byte < Size; ++byte) {
+        if (holes[byte] != 0) worker_.readUnset(me_, port_, lane, 1U << byte, holes[byte]);
+      }
+    });
+  }
+
+  HEDDLE_WIDE void meetHoles(Sheet::Holes& holes) const {
+    forEachLane(lanesIn(holes.bytes), [&](unsigned lane) {
+      if (sets(port_.own)) return holes.bytes.clear(at(lane), Size);
+      const std::uint32_t bytes = bitsOf(holes.bytes, lane);
+      worker_.readUnset(me_, port_, lane, bytes, holes.origins[(at(lane) + std::countr_zero(bytes)) / 4]);
     });
   }
 
@@ -369,7 +374,10 @@ class Check {
       for (const Class writer : kSetters) {
         if (const PageBits* written = sheet.of(writer).bits) unset &= ~bitsOf(*written, lane);
       }
-      if (unset != 0) worker_.readUnset(me_, port_, lane, unset);
+      if (unset == 0) return;
+      const Address first = sheet.open->address + at(lane) + std::countr_zero(unset);
+      const Origin earlier = sheet.open->page->hasOrigins ? worker_.attempt->job.memory.origins.at(first) : 0;
+      worker_.readUnset(me_, port_, lane, unset, earlier != 0 ? earlier | kEarlierOrigin : 0);
     });
   }
 
@@ -398,7 +406,7 @@ class Check {
     // sake of its trace is loose as well.
     const bool isLoose = mayBeLoose() && (rivalsOf(port_.own) & sheet.marked) == 0;
     if (isLoose) sheet.loose |= classes(port_.own);
-    const bool needsTags = worker_.checks && port_.own != Class::Fixed && !isLoose;
+    const bool needsTags = worker_.checks && !isAmong(port_.own, kNeverOrdered) && !isLoose;
     if (needsTags && marks.block != worker_.blockStart)
       marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart, marks.visits};
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);

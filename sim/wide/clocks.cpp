@@ -17,10 +17,14 @@ bool holdsAll(std::uint32_t set, std::uint32_t lanes) { return (lanes & ~set) ==
 
 void WarpClock::add(unsigned warp, std::uint32_t lanes, bool whole, Tag time) {
   if (whole) warps_[warp] = std::max(warps_[warp], time);
-  if (time <= warps_[warp]) return;
+  addPart({warp, lanes, time});
+}
+
+void WarpClock::addPart(const Part& part) {
+  if (part.warp < kWarpSize && part.time <= warps_[part.warp]) return;
   const auto same =
-      std::ranges::find_if(parts_, [&](const Part& part) { return part.warp == warp && part.lanes == lanes; });
-  same != parts_.end() ? void(same->time = std::max(same->time, time)) : parts_.push_back({warp, lanes, time});
+      std::ranges::find_if(parts_, [&](const Part& own) { return own.warp == part.warp && own.lanes == part.lanes; });
+  same != parts_.end() ? void(same->time = std::max(same->time, part.time)) : parts_.push_back(part);
 }
 
 void WarpClock::add(Heard heard) {
@@ -30,7 +34,7 @@ void WarpClock::add(Heard heard) {
 
 void WarpClock::joinOwnBlock(const WarpClock& other) {
   for (unsigned warp = 0; warp < kWarpSize; ++warp) warps_[warp] = std::max(warps_[warp], other.warps_[warp]);
-  for (const Part& part : other.parts_) add(part.warp, part.lanes, false, part.time);
+  for (const Part& part : other.parts_) addPart(part);
 }
 
 void WarpClock::joinOtherBlocks(const WarpClock& other) {
@@ -39,6 +43,9 @@ void WarpClock::joinOtherBlocks(const WarpClock& other) {
 
 bool WarpClock::covers(Tag tag, unsigned threads) const {
   if (tag == kOrderedWithNothing) return false;
+  if (isOfMbarrier(tag))
+    return std::ranges::any_of(
+        parts_, [&](const Part& part) { return part.warp == kWarpSize + tag % kSeveralLanes && tag < part.time; });
   for (unsigned warp = lowestWarpOf(tag); warp <= highestWarpOf(tag); ++warp) {
     if (tag < warps_[warp]) continue;
     std::uint32_t left = lanesOf(tag) & lanesAmong(threads, warp);
@@ -63,14 +70,15 @@ bool WarpClock::covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) co
 void Clocks::beginAttempt(unsigned threads, bool isAlone) {
   threads_ = threads;
   isAlone_ = isAlone;
+  block_ = 0;
   words_.clear();
   sequences_.clear();
   visits_.clear();
 }
 
-void Clocks::beginBlock(std::uint32_t block) {
+void Clocks::beginBlock() {
   beginEpoch();
-  block_ = block;
+  ++block_;
   for (WarpClock* clock : {&known_, &seen_, &fenced_.clock}) clock->clear();
   fenced_.floor = 0;
   observation = {};
@@ -227,7 +235,8 @@ bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Tag old) const {
 bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsigned begin, unsigned end,
                     bool replace) const {
   const auto isKnown = [&](const Visit& visit) {
-    return known_.covers(visit.block, visit.tag, threads_) ||
+    return (visit.block >= firstOfCluster_ && visit.block < firstOfPhase_) ||
+           known_.covers(visit.block, visit.tag, threads_) ||
            std::ranges::any_of(warps_[me.number].knowers(), [&](const Knower& knower) {
              return holdsAll(knower.lanes, lanes) && knower.known.covers(visit.block, visit.tag, threads_);
            });

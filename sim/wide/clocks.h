@@ -29,6 +29,8 @@ class WarpClock {
   // What these lanes did before the time. `whole` says that the warp has no others.
   void add(unsigned warp, std::uint32_t lanes, bool whole, Tag time);
   void add(Heard heard);
+  // The copies that this tag of an mbarrier stands for, and its earlier ones.
+  void addCopies(Tag tag) { addPart({kWarpSize + tag % kSeveralLanes, 0, tag + 1}); }
   void join(const WarpClock& other) { joinOwnBlock(other), joinOtherBlocks(other); }
   void joinOwnBlock(const WarpClock& other);
   void joinOtherBlocks(const WarpClock& other);
@@ -39,10 +41,12 @@ class WarpClock {
 
  private:
   struct Part {
-    unsigned warp;
+    unsigned warp;  // or, from 32 up, an mbarrier
     std::uint32_t lanes;
     Tag time;
   };
+
+  void addPart(const Part& part);
 
   Row warps_{};
   std::vector<Part> parts_;
@@ -69,7 +73,11 @@ class Clocks {
  public:
   // With other workers, a word's releases are not all here, so nothing of other blocks is known.
   void beginAttempt(unsigned threads, bool isAlone);
-  void beginBlock(std::uint32_t block);
+  // Each block that begins has the next number, and so has one that goes on after its cluster's barrier.
+  void beginBlock();
+  void beginCluster() { firstOfCluster_ = firstOfPhase_ = block_ + 1; }
+  // All that begin from now on follow those of the cluster that have so far.
+  void passClusterBarrier() { firstOfPhase_ = block_ + 1; }
   // The block has passed a barrier.
   void beginEpoch();
 
@@ -134,6 +142,8 @@ class Clocks {
   unsigned threads_ = 0;
   bool isAlone_ = false;
   std::uint32_t block_ = 0;
+  std::uint32_t firstOfCluster_ = 0;
+  std::uint32_t firstOfPhase_ = 0;
   std::array<OfWarp, kWarpSize> warps_;
   std::uint32_t busyWarps_ = 0;  // those with a knower or a fence
   // What the block's barriers have handed to all its threads.

@@ -4,9 +4,9 @@
 namespace heddle::wide {
 
 void Worker::leave(Doubt doubt) {
-  doubt.block = block_;
+  doubt.block = member_->id;
   attempt->doubt(doubt);
-  racedAt_ = nullptr;
+  hasLeft_ = true;
   abandonContext(caller_);
 }
 
@@ -40,19 +40,12 @@ void Worker::needClocks(const Site* site) {
   if (!keepsClocks) startAgain(Care{.clocks = true});
 }
 
-void Worker::readUnset(Fiber& me, const Port& port, unsigned lane, std::uint32_t bytes) {
-  if (port.site->action != Action::Read) leave(Reason::Unset, port.site);
-  if (!port.mayReadUnset)
-    leave({Reason::UnsetRead, port.site, 0, static_cast<std::uint32_t>(&port - ports_.data()) / 2});
-  me.unset[lane] |= bytes;
-}
-
 // So that both accesses are made a thread at a time, and the finding is the one that the whole launch would give.
 void Worker::setPartnersAside(const Fiber& me, const Sheet& sheet, std::uint32_t lanes, Class own) {
   const unsigned offset = me.offsets[std::countr_zero(lanes)] % kPage;
   for (const Trace& trace : sheet.traces) {
     if (trace.overlaps(offset, 1) && (changes(own) || trace.action != Action::Read))
-      attempt->setAside(timeOf(trace.stamp), block_);
+      attempt->setAside(timeOf(trace.stamp), member_->id);
   }
 }
 
@@ -86,10 +79,10 @@ void Worker::endBlock() {
   Division& division = attempt->division.value();
   // The signature does not say which lanes have met.
   if (!hasSplitWarp_) {
-    const auto [first, isNew] = division.bySignature.try_emplace(signature_, block_);
+    const auto [first, isNew] = division.bySignature.try_emplace(signature_, member_->id);
     if (!isNew) return void(++division.remainder.blocks[first->second]);
   }
-  attempt->doubt({Reason::Race, racedAt_, block_});
+  attempt->doubt({Reason::Race, racedAt_, member_->id});
 }
 
 }  // namespace heddle::wide

@@ -31,7 +31,6 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   const WideSource* source = spec.kernel->wide;
   if (source == nullptr) return Doubt{Reason::Debug};
   if (source->bitcode == nullptr) return Doubt{source->obstacle, source->obstacleAt};
-  if (spec.clusterSize() > 1) return Doubt{Reason::Clusters};
   if (!job.operation.prerequisitesMet || !job.operation.prerequisites.empty()) return Doubt{Reason::Dependent};
   const Machine& machine = spec.machine;
   if (job.mustNotVary() && mayDependOnSchedule(job)) return Doubt{Reason::Schedule};
@@ -40,16 +39,16 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   // A trace names one site.
   if (job.leavesTraces && (spec.has(kHasAcceptedSites) || !job.checks)) return Doubt{Reason::Cells};
   if (machine.runsAsVersion3 &&
-      (source->callsOrFetches ||
+      (source->wasScalar || spec.clusterSize() > 1 ||
        (job.leavesTraces && spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies | kLoadsReadOnly))))
     return Doubt{Reason::Feature};
   return std::nullopt;
 }
 
-// A schedule that is to vary needs all the blocks, and traces do not serve accepted lines.
+// A schedule that is to vary needs all the blocks, a cluster needs its own, and traces do not serve accepted lines.
 bool mayDivide(const Job& job) {
-  return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && !job.mustNotVary() &&
-         !job.spec.machine.runsAsVersion3;
+  return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.spec.clusterSize() == 1 &&
+         !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
 }
 
 }  // namespace
@@ -65,7 +64,8 @@ void Engine::getReady(unsigned jobs) {
   });
 }
 
-Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log) {
+Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const std::function<unsigned()>& jobs,
+                            Log& log) {
   const LaunchSpec& spec = job.spec;
   if (const std::optional<Doubt> obstacle = obstacleTo(job)) return {.doubt = obstacle};
   Experience& experience = experiences[{spec.kernel, spec.block}];
@@ -79,11 +79,27 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, unsigned
   Record& record = records_[{spec.kernel, spec.block}];
   SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
   // What a race that is let pass gives would depend on the number of workers.
-  const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || record.takesTurns;
-  const std::uint64_t useful = isSerial ? 1 : isEager ? spec.blockCount() : work / kWorthAWorker;
-  const auto workers =
-      std::clamp<unsigned>(std::min<std::uint64_t>(useful, spec.blockCount()), 1, std::min(jobs, Crew::kMostMembers));
+  // Nor do the blocks of a cluster leave their traces in the order of their numbers.
+  const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || (job.leavesTraces && spec.clusterSize() > 1);
+  const std::uint64_t useful = std::min<std::uint64_t>(isSerial  ? 1
+                                                       : isEager ? ~0U
+                                                                 : work / kWorthAWorker,
+                                                       spec.blockCount());
+  const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), Crew::kMostMembers}) : 1;
+  // A test of the workers must have them.
+  const unsigned workers = isEager ? offered : record.pace.workers(offered);
+  // The time to load the code is not the launch's.
+  job.variant.readsUnset = experience.readsUnset;
+  entryFor(job, record, log);
+  const std::size_t variants = record.codes.size();
+  const auto began = Stopwatch::now();
   Outcome outcome = runBlocks(job, record, experience, workers, log);
+  if (outcome.steps && record.codes.size() == variants) {
+    std::chrono::duration<double> busy{};
+    for (const Worker& worker : workers_ | std::views::take(used_)) busy += worker.busy();
+    record.pace.note(workers, *outcome.steps, std::chrono::duration<double>(Stopwatch::now() - began).count(),
+                     busy.count());
+  }
   if (outcome.steps) {
     experience.failures = 0;
   } else if (outcome.doubt) {
@@ -116,17 +132,15 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
     Result result = attempt(job, record, division ? 1 : workers, division);
     // Only one worker's verdict is the same in every run.
     if (result.end != Attempt::End::Clean && used_ > 1) {
-      const bool waited = result.doubt && result.doubt->reason == Reason::Waiting;
-      record.care.inTurn |= waited;
+      record.care.inTurn |= result.doubt && result.doubt->reason == Reason::Waiting;
       result = attempt(job, record, workers = 1, division);
-      record.takesTurns = result.end == Attempt::End::Clean && !waited;
     }
     if (result.end == Attempt::End::Clean) {
       if (result.division) outcome.remainder = std::move(result.division->remainder);
       break;
     }
     const Doubt doubt = result.doubt.value();
-    if (doubt.reason == Reason::UnsetRead && !job.spec.machine.runsAsVersion3) {
+    if (doubt.reason == Reason::CopiesUnset && !job.spec.machine.runsAsVersion3) {
       const bool isFirst = experience.readsUnset == 0 && job.spec.machine.engine != kAlwaysWide;
       experience.readsUnset = isFirst ? doubt.import : WideVariant::kEverySite;
       continue;
@@ -157,16 +171,11 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
   while (workers_.size() < workers) workers_.emplace_back(workers_.size());
   used_ = workers;
   for (;;) {
-    const auto began = Stopwatch::now();
     Attempt attempt(job, record.care, crew_, workers, division);
     for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
     crew_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
     if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
     if (attempt.end() == Attempt::End::Clean) {
-      Stopwatch::duration busy{};
-      for (unsigned i = 0; i < workers; ++i) busy += workers_[i].busy();
-      if (workers > 1)
-        record.takesTurns = job.spec.has(kHasGlobalAtomics | kPolls) && 4 * busy < 5 * (Stopwatch::now() - began);
       attempt.commit();
     } else {
       attempt.undo();

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "wide/code_cache.h"
 #include "wide/experience.h"
+#include "wide/pace.h"
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -23,14 +24,14 @@ class Engine {
 
   // Has a spare core fault in the first page of each worker, which would take as long as a small launch does.
   void getReady(unsigned jobs);
-  Outcome run(Job job, ByKernel<Experience>& experiences, unsigned jobs, Log& log);
+  Outcome run(Job job, ByKernel<Experience>& experiences, const std::function<unsigned()>& jobs, Log& log);
 
  private:
   // It outlives a run, and changes no result.
   struct Record {
     std::map<WideVariant, Code> codes;
     Care care;
-    bool takesTurns = false;  // its blocks mostly wait for each other's atomics, or hand each other data
+    Pace pace;
   };
   struct Result {
     Attempt::End end;

@@ -10,23 +10,33 @@ constexpr Address kNextLane = Address{1} << LocalPointer::kOwnerShift;
 
 }  // namespace
 
+void Locals::Unset::add(Fiber& me, std::uint32_t more, Origin given) {
+  if (lanes != 0 && origin != given) me.worker->leave(Reason::Unset);
+  *this = {lanes | more, given};
+}
+
 void Locals::keepOnly(std::size_t count) {
   if (count < variables_.size()) used_ = variables_[count].start;
   variables_.resize(count);
   if (count == 0) pushes_ = 0;
 }
 
-void Locals::push(Fiber& me, std::uint32_t lanes, std::uint32_t size) {
+void Locals::push(Fiber& me, std::uint32_t lanes, std::uint32_t size, const Site& declaration) {
   if (variables_.size() == LocalPointer::kMostLocals || size > kLargestWideFrame) me.worker->leave(Reason::Size);
   const Address pointer =
       LocalPointer::to(LocalPointer::ownerOf(me.shared, me.number * kWarpSize), me.calls + pushes_++, count()).bits;
-  variables_.push_back({pointer, size, lanes, used_});
+  variables_.push_back({pointer, size, lanes, (declaration.flags & kGridConstant) != 0, used_});
   if (unset_.size() < used_ + size) unset_.resize(used_ + size), bytes_.resize(unset_.size() * kWarpSize);
-  std::fill_n(unset_.data() + used_, size, 0);
+  std::fill_n(unset_.data() + used_, size, Unset{});
   std::fill_n(bytes_.data() + used_ * kWarpSize, size * kWarpSize, 0);
   used_ += size;
   store(me.results[0], all(pointer));
   store(me.results[1], all(pointer >> 32) + kLaneNumbers * static_cast<std::uint32_t>(kNextLane >> 32));
+}
+
+bool Locals::isGridConstant(Address pointer) const {
+  const std::size_t index = LocalPointer{pointer}.index();
+  return index < variables_.size() && variables_[index].isGridConstant;
 }
 
 void Locals::setAlive(Fiber& me, std::uint32_t lanes, bool alive) {
@@ -34,7 +44,7 @@ void Locals::setAlive(Fiber& me, std::uint32_t lanes, bool alive) {
   own = alive ? own | lanes : own & ~lanes;
 }
 
-HEDDLE_WIDE Locals::Place Locals::at(Fiber& me, unsigned lane, Address pointer, std::uint32_t size, const Site* site) {
+Locals::Place Locals::at(Fiber& me, unsigned lane, Address pointer, std::uint32_t size, const Site* site) {
   const std::size_t index = LocalPointer{pointer}.index();
   if (index >= variables_.size()) me.worker->leave(Reason::Stray, site);
   const Variable& variable = variables_[index];
@@ -56,44 +66,30 @@ void callFunction(Fiber& me, std::uint32_t lanes, PortWord word, Address functio
   --me.depth;
 }
 
-void pushLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t size) {
-  me.locals.push(me, lanes, size);
+void pushLocal(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size) {
+  me.locals.push(me, lanes, size, *me.worker->siteOf(word));
 }
 
 void setLocalAlive(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
   me.locals.setAlive(me, lanes, me.operands[2][std::countr_zero(lanes)] != 0);
 }
 
-// The compiler has made the pointer and the length from constants, so they are alike in all the lanes.
+// The compiler has made the pointer, the length and the origin from constants, so they are alike in all the lanes.
 void unsetLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
   const unsigned first = std::countr_zero(lanes);
   const std::uint32_t length = me.operands[2][first];
   if (length == 0) return;
-  const std::uint32_t unset = lanes & where(load(me.operands[3]) != 0);
   const Locals::Place place = me.locals.at(me, first, joined(&me.operands[0], first), length, nullptr);
-  for (std::uint32_t& byte : std::span(place.unset, length)) byte = (byte & ~lanes) | unset;
-}
-
-void markUnset(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
-  Worker& worker = *me.worker;
-  const Site* site = worker.siteOf(word);
-  forEachBit(lanes & where(load(me.operands[2]) != 0), [&](unsigned lane) {
-    const Address address = joined(&me.operands[0], lane);
-    const std::uint32_t bytes = me.operands[2][lane];
-    if (isLocal(address)) {
-      std::uint32_t* unset = me.locals.at(me, lane, address, std::bit_width(bytes), site).unset;
-      return forEachBit(bytes, [&](unsigned byte) { unset[byte] |= 1U << lane; });
-    }
-    // A later kernel may use it, and its finding must then say where the value came from.
-    if (inWindow(address)) worker.leave(Reason::Unset, site);
-    worker.leaveUnset(*site, address, bytes);
-  });
+  for (Locals::Unset& byte : std::span(place.unset, length)) {
+    byte.lanes &= ~lanes;
+    if (const Origin origin = me.operands[3][first]) byte.add(me, lanes, origin);
+  }
 }
 
 namespace {
 
 template <unsigned Size>
-void accessLocals(Fiber& me, std::uint32_t lanes, const Port& port, Address base, bool writes) {
+void accessLocals(Fiber& me, std::uint32_t lanes, Port& port, Address base, bool writes) {
   forEachLane(lanes, [&](unsigned lane) {
     const auto [bytes, unset] = me.locals.at(me, lane, base + me.farOffsets[lane], Size, port.site);
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
@@ -102,10 +98,10 @@ void accessLocals(Fiber& me, std::uint32_t lanes, const Port& port, Address base
              : void(me.results[part][lane] = wordAt<Size>(bytes, part));
     }
     std::uint32_t any = 0;
-    for (unsigned byte = 0; byte < Size; ++byte) any |= unset[byte];
+    for (unsigned byte = 0; byte < Size; ++byte) any |= unset[byte].lanes;
     for (unsigned byte = 0; (any >> lane & 1) != 0 && byte < Size; ++byte) {
-      if (writes) unset[byte] &= ~(1U << lane);
-      if ((unset[byte] >> lane & 1) != 0) me.worker->readUnset(me, port, lane, 1U << byte);
+      if (writes) unset[byte].lanes &= ~(1U << lane);
+      if ((unset[byte].lanes >> lane & 1) != 0) me.worker->readUnset(me, port, lane, 1U << byte, unset[byte].origin);
     }
   });
 }
@@ -113,7 +109,7 @@ void accessLocals(Fiber& me, std::uint32_t lanes, const Port& port, Address base
 }  // namespace
 
 std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
-  const Port& port = portOf(me, word);
+  Port& port = portOf(me, word);
   std::uint32_t own = 0;
   Address every = 0;
   forEachLane(lanes, [&](unsigned lane) {

@@ -14,13 +14,21 @@ class Locals {
   std::size_t count() const { return variables_.size(); }
   void keepOnly(std::size_t count);
 
-  void push(Fiber& me, std::uint32_t lanes, std::uint32_t size);
+  void push(Fiber& me, std::uint32_t lanes, std::uint32_t size, const Site& declaration);
+  bool isGridConstant(Address pointer) const;
   void setAlive(Fiber& me, std::uint32_t lanes, bool alive);
-  // Gives these bytes of a lane's variable, or leaves. `unset` has for each byte the lanes in which it is unset.
+  // The lanes in which a byte is unset. They share one origin.
+  struct Unset {
+    void add(Fiber& me, std::uint32_t more, Origin given);
+
+    std::uint32_t lanes = 0;
+    Origin origin = 0;
+  };
   struct Place {
     unsigned char* bytes;
-    std::uint32_t* unset;
+    Unset* unset;
   };
+  // Gives these bytes of a lane's variable, or leaves.
   Place at(Fiber& me, unsigned lane, Address pointer, std::uint32_t size, const Site* site);
 
  private:
@@ -28,12 +36,13 @@ class Locals {
     Address pointer;  // the first lane's
     std::uint32_t size;
     std::uint32_t alive;
+    bool isGridConstant;
     std::size_t start;  // of its bytes, among one lane's
   };
 
   std::vector<Variable> variables_;
   std::vector<unsigned char> bytes_;
-  std::vector<std::uint32_t> unset_;
+  std::vector<Unset> unset_;
   std::size_t used_ = 0;
   std::uint32_t pushes_ = 0;
 };
@@ -42,8 +51,6 @@ void callFunction(Fiber& me, std::uint32_t lanes, PortWord word, Address functio
 void pushLocal(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size);
 void setLocalAlive(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
 void unsetLocal(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
-// For local and shared memory.
-void markUnset(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
 // Carries out the access for those of the lanes whose `farOffsets` lead to local variables, and returns them.
 std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
 

@@ -46,7 +46,7 @@ HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, PortWord word, std::ui
 }
 
 inline void meetNamed(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t op) {
-  me.worker->barriers.meetNamed(me, lanes, me.worker->siteOf(word), static_cast<WarpOp>(op));
+  me.worker->barriers().meetNamed(me, lanes, me.worker->siteOf(word), static_cast<WarpOp>(op));
 }
 
 HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
@@ -54,8 +54,8 @@ HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, PortWord word, std:
   // The load before this has shown the addresses to be in the block's shared memory, so their low words tell them
   // apart.
   forEachGroup(me.operands[0], lanes, [&](std::uint32_t /*low*/, std::uint32_t group) {
-    me.worker->barriers.test(me, group, me.worker->siteOf(word), joined(&me.operands[0], std::countr_zero(group)),
-                             group & over);
+    me.worker->barriers().test(me, group, me.worker->siteOf(word), joined(&me.operands[0], std::countr_zero(group)),
+                               group & over);
   });
 }
 

@@ -26,10 +26,14 @@ bool commutes(const Site& site) {
 
 }  // namespace
 
-Region& Worker::sharedAt(const Site& site, Address address) {
+Region& Worker::sharedAt(const Site& site, Address address, bool mayBePeers) {
   // Every extern array names the same bytes, which the first stands for.
-  const auto region = std::ranges::find_if(shared_, [&](const Region& own) { return address - own.base < own.size; });
-  if (region == shared_.end() || (site.variable != nullptr && site.variable->address != region->variable->address))
+  const auto region =
+      std::ranges::find_if(member_->shared, [&](const Region& own) { return address - own.base < own.size; });
+  if (region == member_->shared.end() && mayBePeers && site.variable == nullptr && attempt->job.spec.clusterSize() > 1)
+    return peerAt(site, address);
+  if (region == member_->shared.end() ||
+      (site.variable != nullptr && site.variable->address != region->variable->address))
     leave(Reason::Stray, &site);
   return *region;
 }
@@ -52,7 +56,8 @@ void Worker::aim(Port& port, Address address, Class plain, Behalf behalf) {
   const bool shared = site.variable != nullptr || !inWindow(address);
   if (shared) {
     if ((site.flags & kGlobalOnly) != 0) leave(Reason::Stray, &site);
-    port.region = &sharedAt(site, address);
+    port.region = &sharedAt(site, address, behalf == Behalf::Thread);
+    if (port.region->exposure != nullptr) needClocks(&site);
   } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
     port.region = &known->second;
   } else {
@@ -61,11 +66,14 @@ void Worker::aim(Port& port, Address address, Class plain, Behalf behalf) {
       leave(region.size == 0 && region.allocation != nullptr ? Reason::RareMemory : Reason::Stray, &site);
     port.region = &(global_[region.base + region.size] = region);
   }
+  port.plainBegin = 0;
+  port.plainEnd =
+      (shared ? port.region->exposure != nullptr : port.region->allocation->pieces != nullptr) ? 0 : port.region->size;
   if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray, &site);
   if (behalf != Behalf::Thread) {
-    if (shared != (plain == Class::Write)) leave(Reason::Stray, &site);
+    if (shared != (plain == Class::Write && behalf == Behalf::Copy)) leave(Reason::Stray, &site);
     // A cp.async reads when it is issued, and that is right only if nothing changes its source.
-    port.own = shared ? Class::Write : Class::Fixed;
+    port.own = shared ? Class::Write : plain == Class::Write ? Class::BulkWrite : Class::Fixed;
     if (!shared && leavesTraces && port.traced == &site)
       port.traced = &attempt->derivedRead(site, behalf == Behalf::Copy ? kGlobalOnly : kReadOnly);
     return;
@@ -77,6 +85,7 @@ void Worker::aim(Port& port, Address address, Class plain, Behalf behalf) {
   if (isMbarrier && !shared) leave(Reason::Stray, &site);
   if (isMbarrier || port.own == Class::BlockAtomic) needClocks(&site);
   port.orders = keepsClocks && site.isStrong() && !isMbarrier;
+  if (port.takesTurns || port.orders) port.plainEnd = 0;
   // A trace tells nothing of what was released, and counts as a read unless it is a write or an atomic for the device.
   if (leavesTraces && !shared && site.isStrong() &&
       (spec.has(kOrdersAnything | kPolls) || port.own == Class::BlockAtomic))
@@ -93,14 +102,32 @@ void Worker::aim(Port& port, Address address, Class plain, Behalf behalf) {
     port.own = port.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
 }
 
+void Worker::requirePieces(const Fiber& me, Port& port, std::uint32_t lanes, unsigned size) {
+  const Region& region = *port.region;
+  const std::uint64_t moment = attempt->job.spec.moment;
+  const Address base = windowOffset(region.base);
+  const Piece* last = nullptr;
+  forEachBit(lanes, [&](unsigned lane) {
+    const Range bytes{base + me.offsets[lane], size};
+    if (last != nullptr && last->holds(bytes)) return;
+    if (!region.allocation->pieces->allows(bytes, moment)) leave(Reason::Stray, port.site);
+    last = region.allocation->pieces->meeting(bytes, moment);
+  });
+  if (last == nullptr || port.takesTurns || port.orders) return;
+  port.plainBegin = std::max(last->begin, base) - base;
+  port.plainEnd = std::min<Address>(last->end() - base, region.size);
+}
+
 void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.loose = region.marked = {};
   region.rare = region.contested = 0;
   if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
-  for (const Fiber& fiber : fibers_) {
+  for (const Fiber& fiber : member_->fibers) {
     for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.strips : 0;
   }
+  region.marked[kWrites] |= barriers().stripsPending(region);
+  region.rare |= bulkCopies().stripsPending(region);
 }
 
 Sheet& Worker::open(Region& region, std::uint32_t number, const Site* site) {
@@ -116,7 +143,7 @@ Tag* Worker::takeTags() {
 }
 
 void Worker::trace(Sheet& sheet, Trace trace) {
-  trace.stamp |= stampAt(block_);
+  trace.stamp |= stampAt(member_->id);
   const std::size_t count = sheet.traces.size();
   if (count != 0 && sheet.traces.back().absorb(trace)) return;
   // There is room for the next power of four, from 4 on.
@@ -127,16 +154,9 @@ void Worker::trace(Sheet& sheet, Trace trace) {
   sheet.traces.back() = trace;
 }
 
-void Worker::leaveUnset(const Site& site, Address shared, std::uint32_t bytes) {
-  Region& region = sharedAt(site, shared);
-  if (region.holes == nullptr) region.holes = arena.take<bool>(region.size);
-  if (!std::exchange(region.hasHoles, true)) std::fill_n(region.holes, region.size, false), ++region.unsetBytes;
-  forEachBit(bytes, [&](unsigned byte) { region.holes[shared - region.base + byte] = true; });
-}
-
 void Worker::order(Fiber& me, const Port& port, std::uint32_t lanes, unsigned size) {
   const Site& site = *port.site;
-  const Region& region = *port.region;
+  Region& region = *port.region;
   const auto forEachWord = [&](auto visit) {
     forEachGroup(me.offsets, lanes,
                  [&](std::uint32_t offset, std::uint32_t group) { visit(region.base + offset, group); });
@@ -146,6 +166,7 @@ void Worker::order(Fiber& me, const Port& port, std::uint32_t lanes, unsigned si
     const bool looks = (site.flags & kResultUnused) == 0 && site.reads() && !attempt->isShared();
     clocks.observation = {looks ? Range{region.base + me.offsets[last], size} : Range{}, me.tag + last};
     me.hasAcquired = acquires(site.order);
+    if (site.op != AtomicOp::Load && port.orders) region.updatedAt = std::max(region.updatedAt, me.time());
   }
   if (site.canAcquire() && clocks.hasReleases())
     forEachWord([&](Address word, std::uint32_t group) { clocks.acquireFrom(me, group, site, word); });

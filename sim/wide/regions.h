@@ -5,16 +5,19 @@
 // careful there.
 #pragma once
 #include "memory/allocations.h"
+#include "wide/arena.h"
 #include "wide/clocks.h"
 #include "wide/turns.h"
 
 namespace heddle::wide {
 
+struct Exposure;
 struct Sheet;
 
 // What all workers share of a page of global memory.
 struct OpenPage {
   Page* page;
+  Address address;
   unsigned char* bytes;
   unsigned length;
   Claims* claims;  // null unless blocks overlap
@@ -31,7 +34,14 @@ struct Sheet {
     Visits* visits = nullptr;  // where there are clocks
   };
 
+  // The bytes to which an unset value has been copied.
+  struct Holes {
+    PageBits bytes;
+    std::array<Origin, kPage / 4> origins;
+  };
+
   OpenPage* open;
+  Holes* holes;
   Sheet* sibling;           // another worker's
   const PageBits* unset;    // as the launch found it; null if no byte was
   std::span<Trace> traces;  // their times are their blocks' numbers
@@ -70,7 +80,9 @@ struct Region {
   std::array<Track, kClasses> tracks;
   std::uint32_t unsetBytes = 0;  // never 0 once it has holes
   bool hasHoles = false;
-  bool* holes = nullptr;         // the bytes to which an unset value has been copied
+  Origin* holes = nullptr;       // for each byte to which an unset value has been copied
+  Tag updatedAt = 0;             // the latest time of an atomic that changes it, where there are clocks
+  Exposure* exposure = nullptr;  // if other blocks of the cluster use it
   std::uint32_t stripShift = 0;  // it is cut into at most 64 strips
   Tag epoch = 0;                 // of the next four, which have a bit for each strip
   std::array<std::uint64_t, 3> loose{};
@@ -81,7 +93,25 @@ struct Region {
   std::uint64_t stripsOf(std::uint32_t first, std::uint32_t last) const {
     return (std::uint64_t{2} << (last >> stripShift)) - (std::uint64_t{1} << (first >> stripShift));
   }
+  // It then has tags, each for at most 2 to this power of bytes.
+  HEDDLE_WIDE Track& readied(Track& track, unsigned shift, Arena& arena) const {
+    if (track.tags == nullptr) track = {arena.make<Tag>(size + 2 * Track::kMargin) + Track::kMargin, shift};
+    if (track.shift > shift) track.refine(shift, size);
+    return track;
+  }
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
+};
+
+// Bytes of a shared variable, in whole pieces of 16.
+struct SharedSpan {
+  std::uint64_t strips() const { return region->stripsOf(begin, end - 1); }
+  std::span<Tag> tagsOf(const Track& track) const {
+    return {track.tags + (begin >> track.shift), (end - begin) >> track.shift};
+  }
+
+  Region* region;
+  std::uint32_t begin;
+  std::uint32_t end;
 };
 
 // An access to global memory whose places follow from its extremes. To repeat it needs no check, because whatever would
@@ -104,6 +134,11 @@ struct Port {
   bool takesTurns;     // blocks that run side by side must come to it in their order
   bool orders;         // the clocks must hear of it
   bool mayReadUnset;
+  bool isSource;  // of an unset value that the attempt has heard of
+  // Within its region, what needs no look but at its marks: nothing of a flag or of a variable that other blocks use,
+  // and one piece of a pool.
+  std::uint32_t plainBegin;
+  std::uint32_t plainEnd;
   bool hasRaced;
   bool careful;  // in shared memory
   Tag looseIn;   // the last such epoch

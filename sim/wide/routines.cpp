@@ -5,12 +5,13 @@
 #include "base/refusal.h"
 #include "wide/accesses.h"
 #include "wide/meetings.h"
+#include "wide/textures.h"
 
 namespace heddle::wide {
 namespace {
 
 void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t reason) {
-  me.worker->leave(static_cast<Reason>(reason), me.worker->siteOf(word));
+  me.worker->leave({static_cast<Reason>(reason), me.worker->siteOf(word), 0, word.index});
 }
 
 HEDDLE_WIDE void readClock(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t isIdle) {
@@ -23,17 +24,44 @@ HEDDLE_WIDE void countLine(Fiber& me, std::uint32_t lanes, PortWord word, std::u
   me.worker->countLine(word, index, std::popcount(lanes & where(load(me.operands[0]) != 0)));
 }
 
-// Only the scalar engine knows whether a local variable is a __grid_constant__ parameter.
 void inSpace(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t space) {
   forEachBit(lanes, [&](unsigned lane) {
     const Address pointer = joined(&me.operands[0], lane);
-    if (isLocal(pointer)) me.worker->leave(Reason::Feature);
-    me.results[0][lane] = spaceOf(pointer) == static_cast<Space>(space) ? 1 : 0;
+    const auto asked = static_cast<Space>(space);
+    const bool isParameter = isLocal(pointer) && me.locals.isGridConstant(pointer);
+    me.results[0][lane] =
+        (isParameter ? asked == Space::GridConstant || asked == Space::Global : spaceOf(pointer) == asked) ? 1 : 0;
   });
 }
 
 HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+  store(me.results[1], load(me.unset) != 0 ? load(me.origins) : Lanes{});
   me.results[0] = std::exchange(me.unset, {});
+}
+
+void arriveInCluster(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t /*releases*/) {
+  me.worker->leave(Reason::Clusters, me.worker->siteOf(word));
+}
+void meetCluster(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t hasArrived) {
+  if (hasArrived == 0 || lanes != me.live)
+    me.worker->leave(hasArrived == 0 ? Reason::Clusters : Reason::Divergence, me.worker->siteOf(word));
+  me.worker->meetCluster(me, me.worker->siteOf(word));
+}
+
+void copyBulk(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t form) {
+  me.worker->bulkCopies().copyBytes(me, lanes, word, std::bit_cast<BulkForm>(form));
+}
+void copyTensor(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t form) {
+  me.worker->bulkCopies().copyTensor(me, lanes, word, std::bit_cast<BulkForm>(form));
+}
+void commitBulk(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+  forEachBit(lanes, [&](unsigned lane) { ++me.bulkGroups[lane]; });
+}
+void waitBulk(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t groupsLeft) {
+  me.worker->bulkCopies().wait(me, lanes, groupsLeft);
+}
+void fenceProxy(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+  me.worker->bulkCopies().fenceProxy(me, lanes);
 }
 
 // Each level has a copy of every routine, with all that it calls inlined.
@@ -63,8 +91,9 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
     kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
               readClock, countLine, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal, setLocalAlive,
-              unsetLocal, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>,
-              update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
+              unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk, fenceProxy,
+              accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>,
+              update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
 
 struct Level {
   std::string_view name;

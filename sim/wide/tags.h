@@ -5,6 +5,7 @@
 //   one thread     | time 20 | 0 | 0 | warp 5   | lane 5  |
 //   several lanes  | time 20 | 0 | 1 | warp 5   | group 5 |   2^k lanes from a multiple of that: the first, plus k-1
 //   ones several warps  | time 20 | 1 | 0 | lowest 5 | highest 5 |
+//   bulk copies    | time 20 | 1 | 1 | mbarrier 10        |   of the time at which a wait first saw them land
 //
 // A worker runs one block at a time, and its time rises at each block and each synchronisation, so no tag is ever
 // cleared. A tag may name more threads or a later time than the accesses had. It is then ordered with less than they
@@ -25,6 +26,7 @@ enum class Class : std::uint8_t {
   FlagWrite,
   AtomicRead,
   BlockAtomic,
+  BulkWrite,  // a write that nothing in its launch is ordered with
   // At lines where the user accepts a race with others of these two.
   AcceptedRead,
   AcceptedWrite,
@@ -46,6 +48,7 @@ constexpr bool isAmong(Class own, Classes set) { return (classes(own) & set) != 
 constexpr Use useOf(Class own) {
   switch (own) {
     case Class::Write:
+    case Class::BulkWrite:
     case Class::AcceptedWrite:
     case Class::ForeignWrite: return Use::Write;
     case Class::Atomic: return Use::AtomicWrite;
@@ -72,22 +75,27 @@ inline constexpr auto kRivals = [] {
 constexpr Classes rivalsOf(Class own) { return kRivals[static_cast<unsigned>(own)]; }
 
 // These give bytes a value, whatever they held. No two threads may do that together.
-inline constexpr std::array kSetters{Class::Write, Class::FlagWrite, Class::AcceptedWrite};
-constexpr bool sets(Class own) { return isAmong(own, classes(kSetters[0], kSetters[1], kSetters[2])); }
+inline constexpr std::array kSetters{Class::Write, Class::FlagWrite, Class::BulkWrite, Class::AcceptedWrite};
+constexpr bool sets(Class own) {
+  return isAmong(own, std::apply([](auto... each) { return classes(each...); }, kSetters));
+}
 constexpr bool changes(Class own) { return sets(own) || isAmong(own, classes(Class::Atomic, Class::BlockAtomic)); }
 constexpr bool isAccepted(Class own) { return isAmong(own, classes(Class::AcceptedRead, Class::AcceptedWrite)); }
 constexpr bool isPlain(Class own) { return isAmong(own, classes(Class::Read, Class::Write)); }
-// Shared memory has quick checks for the first three classes, and a general one for these.
+// Shared memory has quick checks for the first three classes, and a general one for these. There a fixed read is a
+// bulk copy's.
 inline constexpr Classes kRareInShared =
-    classes(Class::FlagRead, Class::FlagWrite, Class::AcceptedRead, Class::AcceptedWrite);
+    classes(Class::Fixed, Class::FlagRead, Class::FlagWrite, Class::AcceptedRead, Class::AcceptedWrite);
 // Nothing in the launch orders these with their rivals.
-inline constexpr Classes kNeverOrdered = classes(Class::Fixed, Class::ForeignRead, Class::ForeignWrite);
+inline constexpr Classes kNeverOrdered =
+    classes(Class::Fixed, Class::BulkWrite, Class::ForeignRead, Class::ForeignWrite);
 
 using Tag = std::uint32_t;
 inline constexpr Tag kLaneField = kWarpSize - 1;
 inline constexpr Tag kWarpField = kLaneField * kWarpSize;
 inline constexpr Tag kSeveralLanes = 1 << 10;
 inline constexpr Tag kSeveralWarps = 1 << 11;
+inline constexpr Tag kOfMbarrier = kSeveralLanes | kSeveralWarps;
 inline constexpr Tag kTick = 1 << 12;
 inline constexpr Tag kOrderedWithNothing = ~Tag{0};
 
@@ -114,7 +122,8 @@ HEDDLE_WIDE Tags together(Tags old, Tags mine) {
   return old == kOrderedWithNothing ? old : inSameWarp(old, mine) ? wholeWarp : wholeBlock;
 }
 
-// The threads that a tag names are these lanes of each of these warps.
+constexpr bool isOfMbarrier(Tag tag) { return (tag & kOfMbarrier) == kOfMbarrier; }
+// The threads that any other tag names are these lanes of each of these warps.
 constexpr unsigned lowestWarpOf(Tag tag) { return (tag & kWarpField) / kWarpSize; }
 constexpr unsigned highestWarpOf(Tag tag) { return (tag & kSeveralWarps) != 0 ? tag & kLaneField : lowestWarpOf(tag); }
 constexpr std::uint32_t lanesOf(Tag tag) {

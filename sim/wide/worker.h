@@ -1,71 +1,23 @@
-// Runs the blocks of an attempt, one at a time. Each warp is a fiber, and runs until it has to wait.
+// Runs the blocks of an attempt, one at a time, or one cluster at a time. Each warp is a fiber, and runs until it has
+// to wait.
 #pragma once
 #include <chrono>
 #include <map>
+#include <ranges>
 
-#include "base/context.h"
 #include "base/digest.h"
 #include "math/tiles.h"
 #include "wide/attempt.h"
-#include "wide/barriers.h"
-#include "wide/locals.h"
+#include "wide/member.h"
 
 namespace heddle::wide {
 
-class Worker;
 // It decides only how many workers there are.
 using Stopwatch = std::chrono::steady_clock;
 
-// A cp.async of some lanes that has not been waited for.
-struct PendingCopy {
-  Region* region;
-  Row offsets;
-  std::uint32_t lanes;
-  std::uint32_t size;
-  std::uint32_t group;
-  std::uint64_t strips;
-};
-
-// Where a warp's access lies in its region.
-struct Reach {
-  std::uint32_t least;
-  std::uint32_t most;
-  bool isStraight;  // each lane is as far from the first as their numbers say
-};
-
-// For whom the access at hand is made.
-enum class Behalf : std::uint8_t { Thread, Copy, Fetch };
-
-struct Fiber : WideWarp {
-  Tag time() const { return tag & -kTick; }
-
-  Worker* worker;
-  Context context;
-  Reach reach;  // of the access at hand
-  Tag tag;      // of its first lane
-  Horizon horizon;
-  std::uint32_t number;
-  std::uint32_t lanes;
-  std::uint32_t rewriting;  // the lanes whose store at hand races with another, so that its value matters
-  Behalf behalf;
-  bool isFresh;
-  bool hasAcquired;  // its last atomic did
-  std::uint32_t groups;
-  std::uint32_t polls;  // since it last changed memory
-  std::uint32_t depth;  // of its calls
-  std::uint32_t calls;
-  const Site* sleepsAt;
-  Row unset;  // a bit for each such byte of the last read
-  std::vector<PendingCopy> pending;
-  Locals locals;
-};
-
 class Worker {
  public:
-  explicit Worker(unsigned number);
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker();
+  explicit Worker(unsigned number) : number_(number) {}
 
   // For one that may be left out of the next attempt.
   void rest() { steps_ = latestClock_ = 0, busy_ = {}, counts_.clear(); }
@@ -78,7 +30,8 @@ class Worker {
   std::uint64_t latestClock() const { return latestClock_; }
   void addCounts() const;
 
-  // The rest is for routines. The first two give up the block.
+  // The rest is for routines. The first three give up the block.
+  [[noreturn]] void leave(Doubt doubt);
   [[noreturn]] void leave(Reason reason, const Site* site = nullptr) { leave({reason, site}); }
   [[noreturn]] void startAgain(const Region& careful);
   // For what a token from before version 4 leaves to the scalar engine.
@@ -88,23 +41,27 @@ class Worker {
   void race(Fiber& me, Port& port, Class rival, std::uint32_t lanes, Sheet* sheet);
   // Those lanes have stored, and some of them have changed what was there.
   void rewrite(const Port& port, std::uint32_t lanes, std::uint32_t changing);
-  void readUnset(Fiber& me, const Port& port, unsigned lane, std::uint32_t bytes);
-  void leaveUnset(const Site& site, Address shared, std::uint32_t bytes);
+  // With no origin, nothing has written the bytes.
+  void readUnset(Fiber& me, Port& port, unsigned lane, std::uint32_t bytes, Origin origin = 0);
+  void leaveUnset(const Site& site, Address address, std::uint32_t bytes, Origin origin);
   // Gives the clocks an access that has been checked. The fiber's offsets are within the port's region.
   void order(Fiber& me, const Port& port, std::uint32_t lanes, unsigned size);
   void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
 
   // Returns when all the block's threads have come, with the number of their votes and of the threads.
   std::pair<std::uint32_t, std::uint32_t> arrive(Fiber& me, std::uint32_t site, std::uint32_t votes);
+  void meetCluster(Fiber& me, const Site* site);
   void beginEpoch();
   void synchronise(Fiber& me, std::uint32_t party);
   void advance(Fiber& me) { me.tag = tick() | me.tag % kTick; }
   void yield(Fiber& me);
   void sleep(Fiber& me, const Site* site);
-  void wake(std::uint32_t warps) { sleeping_ &= ~warps; }
-  Fiber& warp(unsigned number) { return fibers_[number]; }
-  std::uint32_t allWarps() const { return kAllLanes >> (kWarpSize - fibers_.size()); }
-  std::uint32_t liveWarps() const { return liveWarps_; }
+  void wake(std::uint32_t warps) { member_->sleeping &= ~warps; }
+  Fiber& warp(unsigned number) { return member_->fibers[number]; }
+  std::uint32_t allWarps() const { return kAllLanes >> (kWarpSize - member_->fibers.size()); }
+  std::uint32_t liveWarps() const { return member_->live; }
+  Barriers& barriers() { return member_->barriers; }
+  BulkCopies& bulkCopies() { return member_->bulkCopies; }
   bool hasStackLeft() const;
   std::uint64_t readClock(const Site* site, bool isIdle);
   void countLine(PortWord word, std::uint64_t index, unsigned lanes) {
@@ -113,14 +70,17 @@ class Worker {
     counters[index] += lanes;
   }
   const Site* siteOf(PortWord word) { return port(word).site; }
-  Tag tick() {
-    if (now_ >= kOrderedWithNothing - 2 * kTick) leave(Reason::Waiting);
-    return now_ += kTick;
-  }
-  // A cp.async's site has a second port, for its destination.
+  Tag tick() { return requireTime(), now_ += kTick; }
+  // A copy's site has a second port, for its destination.
   Port& port(PortWord word, bool second = false) { return ports_[2 * word.index + (second ? 1 : 0)]; }
   // Points the port at the region that holds this address.
   void aim(Port& port, Address address, Class plain, Behalf behalf);
+  // Of the running block, or else of another in its cluster.
+  Region& sharedAt(const Site& site, Address address, bool mayBePeers = false);
+  // For an access to a variable that several blocks of the cluster use.
+  void meetPeers(const Fiber& me, const Port& port, std::uint32_t lanes, unsigned size);
+  // Each lane of an access to a marked pool must lie in a live piece.
+  void requirePieces(const Fiber& me, Port& port, std::uint32_t lanes, unsigned size);
   // Brings a shared variable to this epoch.
   void refresh(Region& region);
   Sheet& open(Region& region, std::uint32_t number, const Site* site = nullptr);
@@ -134,7 +94,8 @@ class Worker {
   void trace(Sheet& sheet, Trace trace);
   Tiles& tiles();
   void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {
-    accepted.push_back({&site, region.variable, offset + (region.variable != nullptr ? 0 : region.base), block_, rank});
+    accepted.push_back(
+        {&site, region.variable, offset + (region.variable != nullptr ? 0 : region.base), member_->id, rank});
   }
 
   Attempt* attempt = nullptr;
@@ -143,40 +104,50 @@ class Worker {
   bool leavesTraces = false;
   bool signs = false;  // the running block's accesses to shared memory go into its signature
   bool keepsClocks = false;
+  bool copiesUnset = false;
   std::uint32_t deepestCall = 0;
   Clocks clocks;
-  Barriers barriers;
   Tag blockStart = 0;
   Tag epoch = 0;
   std::vector<AcceptedRace> accepted;  // the first of each site
 
  private:
   static void runFibers();
-  [[noreturn]] void leave(Doubt doubt);
   [[noreturn]] void startAgain(const Care& more);
   void prepare();
   void endBlock();
   void setPartnersAside(const Fiber& me, const Sheet& sheet, std::uint32_t lanes, Class own);
   void takeTurn(Region& region, const Row& offsets);
   void enterPhase(std::uint32_t phase);
+  // There is then enough for an epoch of each block of a cluster.
+  void requireTime() {
+    if (now_ >= kOrderedWithNothing - 64 * kTick) leave(Reason::Waiting);
+  }
+  void moveToEpoch();
   void forgetTags();
-  void runBlock(std::uint32_t id);
-  // The warp to run after this one, which has stopped. Null if the block has ended.
+  void prepare(Member& member, unsigned rank);
+  void runCluster(std::uint32_t index);
+  void startBlock(Member& member, std::uint32_t id, std::uint64_t place);
+  // Runs it until it has ended, or has come to its cluster's barrier.
+  void resume(Member& member);
+  void endClusterPhase();
+  auto cluster() { return members_ | std::views::take(attempt->job.spec.clusterSize()); }
+  // The warp to run after this one, which has stopped. Null if the block has ended, or has come to its cluster's
+  // barrier.
   Fiber* after(const Fiber& me);
   Context& contextOf(Fiber& fiber);
   // Whether its races with itself, and with all that have passed this test, are accepted.
   bool tolerates(const Site& site);
-  Region& sharedAt(const Site& site, Address address);
+  Region& peerAt(const Site& site, Address address);
 
   const unsigned number_;
-  char* stacks_;
   Context caller_{};
-  std::vector<Fiber> fibers_;
+  std::deque<Member> members_;
+  Member* member_ = nullptr;  // the running one
   Fiber* running_ = nullptr;
   std::vector<Port> ports_;
   std::map<const Site*, bool> tolerated_;
   Region nowhere_;
-  std::vector<Region> shared_;
   std::map<Address, Region> global_;  // by where each ends
   std::vector<Tag*> spareTags_;
   std::size_t usedTags_ = 0;
@@ -184,10 +155,10 @@ class Worker {
   std::int64_t allowance_ = 0;  // of steps, for each warp
   std::uint64_t steps_ = 0;
   Tag now_ = 0;
-  std::uint32_t block_ = 0;
-  std::uint32_t liveWarps_ = 0;
-  std::uint32_t sleeping_ = 0;
+  std::uint32_t cluster_ = 0;
   std::uint32_t phase_ = 0;
+  bool hasLeft_ = false;           // a doubt has ended the running block
+  bool hasPassedCluster_ = false;  // its barrier
   std::uint64_t signature_ = 0;
   const Site* racedAt_ = nullptr;  // in shared memory, in the running block
   bool hasSplitWarp_ = false;      // likewise: some lanes of a warp have synchronised without the others

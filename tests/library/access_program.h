@@ -3,6 +3,7 @@
 // A program's verdict must not depend on the schedule, because the engines have different ones. So each flag has one
 // step that signals it, and whoever reads it waits for all of that step's threads.
 #pragma once
+#include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 #include <rapidcheck.h>
 
@@ -20,7 +21,7 @@ enum Action {
   kAddInBlock,
   kReadVolatile,
   kWriteVolatile,
-  kMove,  // copies a word of shared memory, which may be unset, and does not look at it
+  kMove,  // copies a word, which may be unset, and does not look at it
   kBarrier,
   kSyncWarp,
   kSyncGroups,
@@ -29,7 +30,9 @@ enum Action {
   kReadOnly,
   kCopy,
   kWait,
-  // Only in one that Orders.
+  // Only in one that has Clusters.
+  kMeetCluster,
+  // Only in one that Orders, or has Bulk copies.
   kFence,
   kSignal,
   kAwait,
@@ -38,9 +41,15 @@ enum Action {
   kMeetPair,
   kHandOver,
   kMbarrier,
+  // Only in the last.
+  kBulkLoad,
+  kBulkAwait,
+  kBulkStore,
+  kBulkWait,
+  kProxyFence,
 };
 // What a kernel may do changes how it is checked, even if it does not do it.
-enum Kind { kPlain, kCopies, kOrders };
+enum Kind { kPlain, kCopies, kClusters, kOrders, kBulk };
 
 constexpr unsigned kShared = 4096;
 constexpr unsigned kGlobal = 3 * 4096 + 48;
@@ -54,7 +63,15 @@ constexpr unsigned kFlags = kSteps * (kBlocks + 1);
 struct Step {
   int action, shared, size, start, blockStart, flip, stride, mask, wanted, blocks, form;
 };
-enum Form { kIsOrdered = 1, kIsOfBlock = 2, kIsStore = 4, kIsVolatile = 8, kIsConstant = 16, kOfEarlierBlock = 32 };
+enum Form {
+  kIsOrdered = 1,
+  kIsOfBlock = 2,
+  kIsStore = 4,
+  kIsVolatile = 8,
+  kIsConstant = 16,
+  kOfEarlierBlock = 32,
+  kOfPeer = 64
+};
 using Fields = std::array<int, sizeof(Step) / sizeof(int)>;
 
 struct Program {
@@ -116,8 +133,12 @@ inline __device__ void await(int form, unsigned* flag, unsigned count) {
   }
 }
 
+inline __device__ unsigned inShared(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
 inline __device__ void meetAtMbarrier(unsigned long* barrier, bool arrives, bool waits) {
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(barrier));
+  const unsigned address = inShared(barrier);
   if (arrives) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address) : "memory");
   for (unsigned isOver = 0; waits && isOver == 0;) {
     asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
@@ -153,19 +174,57 @@ inline __device__ void order(const Step& step, unsigned number, bool acts, Signa
     meetAtMbarrier(&own.barriers[number], (threadIdx.x & step.mask) == step.wanted, (threadIdx.x & step.flip) == 0);
 }
 
+// The thread `wanted` issues a copy of `stride` pieces, and `start` is the first of them on both sides.
+inline __device__ void copyInBulk(const Step& step, unsigned number, bool acts, Signals& own, char* shared,
+                                  char* global) {
+  const unsigned near = inShared(shared + step.start * 16);
+  char* far = global + (step.start + blockIdx.x * step.blockStart / 4) * 16;
+  const unsigned size = step.stride * 16;
+  const bool issues = static_cast<int>(threadIdx.x) == step.wanted;
+  if (const unsigned barrier = inShared(&own.barriers[number]); step.action == kBulkLoad && issues) {
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "r"(size) : "memory");
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(near),
+                 "l"(far), "r"(size), "r"(barrier)
+                 : "memory");
+  }
+  if (step.action == kBulkAwait) meetAtMbarrier(&own.barriers[step.start], false, acts);
+  if (step.action == kBulkStore && issues) {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(far), "r"(near), "r"(size)
+                 : "memory");
+    asm volatile("cp.async.bulk.commit_group;");
+  }
+  if (step.action == kBulkWait && acts) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+  if (step.action == kProxyFence && acts) asm volatile("fence.proxy.async;" ::: "memory");
+}
+
+// What a block leaves to its end, unless the first step says not to.
+template <Kind kKind>
+__device__ void finish(const Program& program, Signals& own) {
+  if constexpr (kKind == kCopies) __pipeline_wait_prior(0);
+  if ((program.steps[0].form & 15) == 15) return;
+  if constexpr (kKind == kClusters) cooperative_groups::this_cluster().sync();
+  if constexpr (kKind == kBulk) {
+    asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
+    for (unsigned number = 0; number < kSteps; ++number)
+      meetAtMbarrier(&own.barriers[number], false, program.steps[number].action == kBulkLoad);
+  }
+}
+
 template <Kind kKind>
 __global__ void interpret(Program program, char* global, unsigned* seen, unsigned* flags) {
   __shared__ __align__(16) char shared[kShared];
   __shared__ Signals own;
   for (unsigned i = threadIdx.x; i < kShared / 16 * program.clearsShared; i += kThreads)
     reinterpret_cast<int4*>(shared)[i] = {};
-  if (const unsigned number = threadIdx.x; kKind == kOrders && number < kSteps) {
+  if (const unsigned number = threadIdx.x; kKind >= kOrders && number < kSteps) {
     own.flags[number] = 0;
-    if (const Step step = program.steps[number]; step.action == kMbarrier)
-      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(
-                       static_cast<unsigned>(__cvta_generic_to_shared(&own.barriers[number]))),
-                   "r"(step.stride)
+    if (const Step step = program.steps[number]; step.action == kMbarrier || step.action == kBulkLoad)
+      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(inShared(&own.barriers[number])),
+                   "r"(step.action == kMbarrier ? step.stride : 1)
                    : "memory");
+  }
+  if constexpr (kKind == kBulk) {
+    if ((program.steps[0].form & 7) != 7) asm volatile("fence.proxy.async;" ::: "memory");
   }
   __syncthreads();
   unsigned total = threadIdx.x;
@@ -177,16 +236,23 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
       __syncwarp(((1U << width) - 1) << threadIdx.x % 32 / width * width);
     const bool acts = (threadIdx.x & step.mask) == step.wanted && (step.blocks >> blockIdx.x & 1) != 0;
     const unsigned element = step.start + (threadIdx.x ^ step.flip) * step.stride;
-    char* inShared = shared + (element + (step.blockStart == 79 ? blockIdx.x : 0)) * step.size;
-    char* inGlobal = global + (element + blockIdx.x * step.blockStart) * step.size;
+    char* near = shared + (element + (step.blockStart == 79 ? blockIdx.x : 0)) * step.size;
+    char* far = global + (element + blockIdx.x * step.blockStart) * step.size;
     if constexpr (kKind == kCopies) {
       if (step.action == kWait) __pipeline_wait_prior(0);
-      if (step.action == kCopy && acts) __pipeline_memcpy_async(inShared, inGlobal, 4);
+      if (step.action == kCopy && acts) __pipeline_memcpy_async(near, far, 4);
       if (step.action == kCopy) __pipeline_commit();
-      if (step.action == kReadOnly && acts) total += __ldg(reinterpret_cast<unsigned*>(inGlobal));
+      if (step.action == kReadOnly && acts) total += __ldg(reinterpret_cast<unsigned*>(far));
     }
-    if constexpr (kKind == kOrders) order(step, number, acts, own, flags);
-    char* at = step.shared ? inShared : inGlobal;
+    if constexpr (kKind == kClusters) {
+      const auto cluster = cooperative_groups::this_cluster();
+      if (step.action == kMeetCluster) cluster.sync();
+      if ((step.form & kOfPeer) != 0)
+        near = cluster.map_shared_rank(near, (step.form & kIsStore) != 0 ? 0 : (blockIdx.x + 1) % kBlocks);
+    }
+    if constexpr (kKind >= kOrders) order(step, number, acts, own, flags);
+    if constexpr (kKind == kBulk) copyInBulk(step, number, acts, own, shared, global);
+    char* at = step.shared ? near : far;
     auto* word = reinterpret_cast<unsigned*>(at);
     const unsigned value = (step.form & kIsConstant) != 0 ? 7 : total;
     if (!acts) continue;
@@ -197,8 +263,7 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
       asm volatile(GENERATED_LOAD("relaxed.gpu") : "=r"(unused) : "l"(word) : "memory");
     if (step.action == kReadVolatile) total += *static_cast<volatile unsigned*>(word);
     if (step.action == kWriteVolatile) *static_cast<volatile unsigned*>(word) = value;
-    if (step.action == kMove)
-      *reinterpret_cast<unsigned*>(inShared) = reinterpret_cast<unsigned*>(inShared)[step.flip + 90];
+    if (step.action == kMove) *word = reinterpret_cast<unsigned*>(step.blocks == 7 ? near : far)[step.flip + 90];
     if (step.action > kWrite) continue;
     total += step.size == 1   ? access<char>(step.action, at, value)
              : step.size == 2 ? access<short>(step.action, at, value)
@@ -206,7 +271,7 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
              : step.size == 8 ? access<long>(step.action, at, value)
                               : access<__int128>(step.action, at, value);
   }
-  if constexpr (kKind == kCopies) __pipeline_wait_prior(0);
+  finish<kKind>(program, own);
   seen[blockIdx.x * kThreads + threadIdx.x] = total;
 }
 
@@ -220,18 +285,18 @@ inline int threadsOf(const Step& step) {
 
 // Steps mostly resemble the one before, so that their accesses meet.
 inline Step pickStep(int action, Step& last) {
-  const Step fresh{
-      action,
-      among({0, 1}),
-      among({1, 2, 4, 4, 4, 8, 16}),
-      among({0, 0, 0, 1, 3, 32, 90, 170}),
-      among({256, 256, 128, 80, 79, 0}),
-      among({0, 0, 0, 1, 16, 32}),
-      among({1, 1, 1, 1, 2, 0}),
-      among({0, 0, 1, 16, 96, 127}),
-      among({0, 0, 127, 32}),
-      among({7, 7, 1, 2, 4}),
-      *rc::gen::resize(100, rc::gen::inRange(0, 64)) & among({63, ~kIsOfBlock, kIsOrdered | kOfEarlierBlock})};
+  const Step fresh{action,
+                   among({0, 1}),
+                   among({1, 2, 4, 4, 4, 8, 16}),
+                   among({0, 0, 0, 1, 3, 32, 90, 170}),
+                   among({256, 256, 128, 80, 79, 0}),
+                   among({0, 0, 0, 1, 16, 32}),
+                   among({1, 1, 1, 1, 2, 0}),
+                   among({0, 0, 1, 16, 96, 127}),
+                   among({0, 0, 127, 32}),
+                   among({7, 7, 1, 2, 4}),
+                   *rc::gen::resize(100, rc::gen::inRange(0, 128)) &
+                       among({127, ~kIsOfBlock, kIsOrdered | kOfEarlierBlock | kOfPeer})};
   auto fields = std::bit_cast<Fields>(fresh);
   for (std::size_t i = 1; i + 1 < fields.size() && last.size != 0; ++i) {
     if (among({0, 0, 0, 1}) == 0) fields[i] = std::bit_cast<Fields>(last)[i];
@@ -246,9 +311,14 @@ inline Step pickStep(int action, Step& last) {
 // Makes every wait end, whatever the schedule.
 inline void settle(Program& program) {
   int signal = -1;
+  int load = -1;
   for (int number = 0; number < static_cast<int>(kSteps); ++number) {
     Step& step = program.steps[number];
     if (step.action == kMbarrier) step.stride = threadsOf(step);
+    if (step.action == kBulkLoad || step.action == kBulkStore)
+      std::tie(step.start, step.stride) = std::pair(step.start % 32, 1 + step.stride * 19);
+    if (step.action == kBulkLoad) load = number;
+    if (step.action == kBulkAwait) load < 0 ? step.action = kProxyFence : step.start = load;
     if (step.action == kSignal) {
       signal = number;
       step.blocks = 7;
@@ -275,29 +345,39 @@ inline const std::vector<std::vector<int>> kHandovers{{kSignal, kAwait},
                                                       {kMeetPair, kHandOver},
                                                       {kMbarrier},
                                                       {kSyncWarp, kMbarrier, kSyncGroups}};
+inline const std::vector<std::vector<int>> kBulkHandovers{{kProxyFence, kBarrier, kBulkLoad, kBulkAwait},
+                                                          {kBarrier, kProxyFence, kBulkLoad, kBulkAwait, kBarrier},
+                                                          {kProxyFence, kMbarrier, kBulkLoad, kBulkAwait, kSyncWarp},
+                                                          {kProxyFence, kBarrier, kBulkStore, kBulkWait, kBarrier},
+                                                          {kBulkLoad, kBulkAwait, kBarrier, kBulkLoad, kBulkAwait},
+                                                          {kProxyFence, kMeetPair, kBulkStore, kBulkWait, kHandOver}};
 
 inline Program pickProgram() {
   Program program{.clearsShared = among({1, 1, 1, 0}),
-                  .kind = static_cast<Kind>(among({kPlain, kCopies, kOrders, kOrders}))};
+                  .kind = static_cast<Kind>(among({kPlain, kCopies, kClusters, kOrders, kOrders, kBulk}))};
   std::vector<int> usual{kRead,           kRead,       kRead,         kRead,          kWrite,    kWrite,
                          kWrite,          kAdd,        kBarrier,      kBarrier,       kSyncWarp, kSyncGroups,
                          kLoadAtomically, kAddInBlock, kReadVolatile, kWriteVolatile, kMove,     kLeave};
   if (program.kind == kCopies) usual.insert(usual.end(), {kReadOnly, kCopy, kCopy, kWait, kWait});
-  if (program.kind == kOrders)
+  if (program.kind == kClusters) usual.insert(usual.end(), 6, kMeetCluster);
+  if (program.kind == kBulk) usual.insert(usual.end(), {kBulkLoad, kBulkAwait, kBulkStore, kBulkWait, kProxyFence});
+  if (program.kind >= kOrders)
     usual.insert(usual.end(), {kFence, kSignal, kAwait, kTicket, kMeetAll, kMeetPair, kHandOver, kMbarrier});
   std::vector<int> actions;
-  const bool handsOver = program.kind == kOrders && among({0, 1, 1}) != 0;
+  const bool handsOver = program.kind >= kOrders && among({0, 1, 1}) != 0;
   if (handsOver) {
-    actions = *rc::gen::resize(100, rc::gen::elementOf(kHandovers));
+    actions = *rc::gen::resize(100, rc::gen::elementOf(program.kind == kBulk ? kBulkHandovers : kHandovers));
     actions.insert(actions.begin(), among({kWrite, kWrite, kRead, kAdd}));
     actions.push_back(among({kRead, kRead, kWrite, kAdd}));
   }
+  if (program.kind == kClusters && among({0, 1, 1, 1}) != 0) actions.push_back(kMeetCluster);
   // The more steps there are, the likelier it is that one race hides whether another is seen.
   for (const std::size_t count = handsOver ? among({0, 0, 9}) : among({3, 5, 9}); actions.size() < count;)
     actions.push_back(among(usual));
   Step last{};
   for (std::size_t number = 0; number < kSteps; ++number) {
     Step& step = program.steps[number] = number < actions.size() ? pickStep(actions[number], last) : Step{.size = 4};
+    if (handsOver && program.kind == kBulk && among({0, 1, 1, 1}) != 0) step.shared = 1;
     // Blocks mostly take over their neighbour's data, and it is mostly the same threads that order and access.
     if (handsOver && step.action <= kAdd && number != 0 && step.shared == 0 && step.blockStart <= 128 &&
         among({0, 1}) != 0)

@@ -34,8 +34,12 @@ struct Result {
 };
 
 void launch(const Program& program, cudaStream_t stream, char* global, unsigned* seen, unsigned* flags) {
-  constexpr std::array kKernels{interpret<kPlain>, interpret<kCopies>, interpret<kOrders>};
-  kKernels[program.kind]<<<kBlocks, kThreads, 0, stream>>>(program, global, seen, flags);
+  constexpr std::array kKernels{interpret<kPlain>, interpret<kCopies>, interpret<kClusters>, interpret<kOrders>,
+                                interpret<kBulk>};
+  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
+  cluster.val.clusterDim = {kBlocks, 1, 1};
+  const cudaLaunchConfig_t shape{kBlocks, kThreads, 0, stream, &cluster, program.kind == kClusters ? 1U : 0U};
+  cudaLaunchKernelEx(&shape, kKernels[program.kind], program, global, seen, flags);
 }
 
 void play(const Case& given, Result& result) {

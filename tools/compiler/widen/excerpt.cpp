@@ -21,11 +21,8 @@ struct Obstacle {
 
 // What is surely reached, if it is there at all. Rarer things are left until they are.
 std::optional<Reason> obstacleIn(const CallInst& site) {
-  const std::uint32_t features = featuresOfCall(site);
-  if ((features & kUsesClusters) != 0) return Reason::Clusters;
-  if ((features & (kUsesAsyncProxy | kUsesWarpgroups)) != 0) return Reason::AsyncProxy;
+  if ((featuresOfCall(site) & kUsesWarpgroups) != 0) return Reason::Wgmma;
   switch (hookOf(&site)) {
-    case Hook::sim_library_copy_: return Reason::AsyncProxy;
     case Hook::sim_grid_barrier_: return Reason::Grid;
     case Hook::sim_surface_: return Reason::Surface;
     case Hook::sim_alloca_:
@@ -70,7 +67,8 @@ struct Survey {
     if (const std::optional<Reason> reason = obstacleIn(site); reason && (!obstacle || obstacle->site == nullptr))
       obstacle = {*reason, siteOf(site)};
     if (callsProgram(site)) functions.set_union(calleesOf(unit, site));
-    callsOrFetches |= hook == Hook::sim_call_ || hook == Hook::sim_push_local_ || hook == Hook::sim_texture_;
+    wasScalar |= hook == Hook::sim_call_ || hook == Hook::sim_push_local_ || hook == Hook::sim_texture_ ||
+                 hook == Hook::sim_library_copy_ || (featuresOfCall(site) & (kUsesClusters | kUsesAsyncProxy)) != 0;
     seesSchedule |= hook == Hook::sim_clock_ ||
                     (hook == Hook::sim_warp_ && constantOperand<WarpOp>(site, 1) == WarpOp::ActiveMask) ||
                     (hook == Hook::register_ && constantOperand<Register>(site, 0) == Register::Multiprocessor);
@@ -78,7 +76,7 @@ struct Survey {
 
   SetVector<Function*> functions;
   std::optional<Obstacle> obstacle;
-  bool callsOrFetches = false;
+  bool wasScalar = false;
   bool seesSchedule = false;
 };
 
@@ -270,7 +268,7 @@ Constant* excerpt(Unit& unit, const KernelInfo& kernel, ArrayRef<std::uint64_t> 
       {survey.obstacle ? tables.null() : tables.text(bitcode), tables.record(imports.list),
        tables.number(64, xxh3_64bits(bitcode)), tables.number(32, bitcode.size()),
        tables.number(32, imports.list.size()), tables.number(32, survey.obstacle ? 0 : passesOf(*kernel.function)),
-       tables.number(8, static_cast<unsigned>(obstacle.reason)), tables.number(8, survey.callsOrFetches ? 1 : 0),
+       tables.number(8, static_cast<unsigned>(obstacle.reason)), tables.number(8, survey.wasScalar ? 1 : 0),
        tables.number(8, survey.seesSchedule ? 1 : 0), obstacle.site != nullptr ? obstacle.site : tables.null()});
 }
 

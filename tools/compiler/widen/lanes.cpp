@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "abi/async_proxy.h"
 #include "ir/native.h"
 #include "widen/passes.h"
 
@@ -118,6 +119,10 @@ class LaneLowering {
     return fixed(type, fieldOf(builder_, function_.getArg(0), offset));
   }
   Value* sharedBase() { return field(builder_.getInt64Ty(), offsetof(WideWarp, shared)); }
+  Value* firstOfCluster() {
+    Value* rank = builder_.CreateZExt(stored(Register::ClusterRank), builder_.getInt64Ty());
+    return builder_.CreateSub(sharedBase(), builder_.CreateShl(rank, kRankShift));
+  }
   Value* carried(std::size_t offset) { return fieldOf(builder_, carried_, offset); }
   void clear(Value* unset, unsigned count) {
     builder_.CreateMemSet(unset, builder_.getInt8(0), count * sizeof(Unset), Align(1));
@@ -127,7 +132,7 @@ class LaneLowering {
     LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(origin), Reason::Unset, portOf(site));
   }
 
-  // Any number will do for a site's, because no origin is ever looked up.
+  // A site's number, of which origins are made, becomes that of its import.
   void resolveImports() {
     for (GlobalVariable& global : function_.getParent()->globals()) {
       convertUsersOfConstantsToInstructions({&global});
@@ -143,7 +148,7 @@ class LaneLowering {
         continue;
       }
       for (User* user : to_vector(global.users())) {
-        if (isa<LoadInst>(user)) user->replaceAllUsesWith(Constant::getNullValue(user->getType()));
+        if (isa<LoadInst>(user)) user->replaceAllUsesWith(ConstantInt::get(user->getType(), importNumber(&global)));
       }
     }
     for (LoadInst* load : instructionsOf<LoadInst>(function_)) {
@@ -187,7 +192,7 @@ class LaneLowering {
     const unsigned piece = shapeOf(site).piece();
     const unsigned rows = divideCeil(piece, 4);
     SmallVector<Value*> results;
-    SmallVector<Value*> unset;
+    SmallVector<LaneCall> unset;
     for (unsigned done = 0; done < size; done += piece) {
       SmallVector<Value*> operands{builder_.getInt32(0)};
       if (first != Routine::Read)
@@ -200,18 +205,21 @@ class LaneLowering {
                                            first != Routine::Write ? rows : 0);
       for (unsigned i = 0; first != Routine::Write && i < rows; ++i) results.push_back(made.result(builder_, i));
       if (first == Routine::Read && variant_.mayReadUnset(port.index))
-        unset.push_back(LaneCall::make(builder_, Routine::TakeUnset, {}, nullptr, {}, 1).result(builder_, 0));
+        unset.push_back(LaneCall::make(builder_, Routine::TakeUnset, {}, nullptr, {}, 2));
     }
     if (!unset.empty()) takeUnset(site, unset);
     return results;
   }
 
   // Fills in the Unsets of the read that has just been made.
-  void takeUnset(const CallInst& site, ArrayRef<Value*> pieces) {
+  void takeUnset(const CallInst& site, ArrayRef<LaneCall> pieces) {
     const unsigned size = shapeOf(site).size;
     Value* bytes = builder_.getInt32(0);
-    for (const auto [index, piece] : enumerate(pieces))
-      bytes = builder_.CreateOr(bytes, builder_.CreateShl(piece, index * shapeOf(site).piece()));
+    Value* first = builder_.getInt32(0);
+    for (const auto [index, piece] : enumerate(pieces)) {
+      bytes = builder_.CreateOr(bytes, builder_.CreateShl(piece.result(builder_, 0), index * shapeOf(site).piece()));
+      first = builder_.CreateSelect(builder_.CreateIsNull(first), piece.result(builder_, 1), first);
+    }
     for (unsigned half = 0; half * 8 < size; ++half) {
       Value* bits = builder_.getInt64(0);
       for (unsigned byte = 0; byte < 8 && half * 8 + byte < size; ++byte) {
@@ -220,7 +228,7 @@ class LaneLowering {
             bits, builder_.CreateSelect(isUnset, builder_.getInt64(Bits{255} << 8 * byte), builder_.getInt64(0)));
       }
       Value* origin = builder_.CreateSelect(builder_.CreateIsNull(builder_.CreateAnd(bytes, 255U << 8 * half)),
-                                            builder_.getInt32(0), builder_.getInt32(kFirstSource << 1 | kOnlyCopied));
+                                            builder_.getInt32(0), first);
       builder_.CreateStore(bits, fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset)));
       builder_.CreateStore(origin,
                            fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset) + offsetof(Unset, origin)));
@@ -235,7 +243,7 @@ class LaneLowering {
       bytes = builder_.CreateOr(
           bytes, builder_.CreateShl(builder_.CreateZExt(builder_.CreateIsNotNull(bits), bytes->getType()), byte));
     }
-    SmallVector<Value*> rows = rowsOf(site, 1);
+    SmallVector<Value*> rows = rowsOf(site, {1, 7});
     rows.push_back(builder_.CreateSelect(builder_.CreateIsNull(site.getArgOperand(7)), builder_.getInt32(0), bytes));
     LaneCall::make(builder_, Routine::MarkUnset, portOf(site), nullptr, rows);
   }
@@ -250,7 +258,8 @@ class LaneLowering {
       if (user == nullptr) return;
       user->replaceAllUsesWith(fromWords(builder_, words, user->getType(), bytes));
     } else {
-      if (variant_.readsUnset == 0) requireSet(site.getArgOperand(7), site);
+      if (variant_.readsUnset == 0)
+        LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(site.getArgOperand(7)), Reason::CopiesUnset, portOf(site));
       builder_.SetInsertPoint(user);
       access(site, Routine::Write, wordsOf(builder_, user->getOperand(0), bytes));
       if (variant_.readsUnset != 0) markUnset(site);
@@ -376,11 +385,12 @@ class LaneLowering {
       SmallVector<Value*> rows =
           wordsOf(builder_, builder_.CreateAdd(pointer, builder_.getInt64(offset / sizeof(Origin))));
       rows.push_back(builder_.CreateTrunc(site.getArgOperand(1), builder_.getInt32Ty()));
-      rows.push_back(builder_.CreateZExt(isUnset, builder_.getInt32Ty()));
+      rows.push_back(site.getArgOperand(2));
       LaneCall::make(builder_, Routine::UnsetLocal, {}, nullptr, rows);
       return;
     }
-    builder_.CreateMemSet(origins, builder_.CreateSExt(isUnset, builder_.getInt8Ty()),
+    // A fill has only one byte, so the origin is lost. It counts as computed, and so never reaches global memory.
+    builder_.CreateMemSet(origins, builder_.CreateSelect(isUnset, builder_.getInt8(0xfe), builder_.getInt8(0)),
                           builder_.CreateMul(site.getArgOperand(1), builder_.getInt64(sizeof(Origin))),
                           Align(sizeof(Origin)));
   }
@@ -419,12 +429,27 @@ class LaneLowering {
         return gives(builder_.CreateAdd(
             sharedBase(),
             builder_.CreateZExt(builder_.CreateAnd(operand(0), kSharedStride - 1), builder_.getInt64Ty())));
-      case Hook::cluster_pointer_:
-        return gives(builder_.CreateAdd(sharedBase(), builder_.CreateZExt(operand(0), builder_.getInt64Ty())));
+      case Hook::cluster_pointer_: {
+        Value* sum = builder_.CreateAdd(firstOfCluster(), builder_.CreateZExt(operand(0), builder_.getInt64Ty()));
+        return gives(builder_.CreateAdd(builder_.CreateAnd(sum, kSharedPointers.size - 1),
+                                        builder_.getInt64(kSharedPointers.begin)));
+      }
       case Hook::shared_address_:
-        return gives(builder_.CreateTrunc(
-            builder_.CreateAnd(builder_.CreateSub(bitsOf(builder_, operand(0)), sharedBase()), kSharedStride - 1),
-            site.getType()));
+        return gives(builder_.CreateAnd(
+            builder_.CreateTrunc(builder_.CreateSub(bitsOf(builder_, operand(0)), firstOfCluster()), site.getType()),
+            field(site.getType(), offsetof(WideWarp, sharedAddressMask))));
+      case Hook::sim_cluster_arrive_: return calls(Routine::ArriveInCluster, portOf(site), operand(1));
+      case Hook::sim_cluster_wait_: return calls(Routine::MeetCluster, portOf(site), nullptr);
+      case Hook::sim_bulk_copy_: return calls(Routine::CopyBulk, portOf(site), operand(1), rowsOf(site, {2, 3, 4, 5}));
+      case Hook::sim_library_copy_:
+        return calls(Routine::CopyBulk, portOf(site),
+                     builder_.getInt64(std::bit_cast<Bits>(BulkForm{.toBarrier = true})), rowsOf(site, {1, 2, 3, 4}));
+      case Hook::sim_tensor_copy_:
+        return calls(Routine::CopyTensor, portOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11}));
+      case Hook::sim_bulk_commit_: return calls(Routine::CommitBulk, {}, nullptr);
+      case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, portOf(site), operand(1));
+      case Hook::sim_proxy_fence_:
+        return constantOperand<bool>(site, 0) != true || calls(Routine::FenceProxy, {}, nullptr);
       case Hook::fast_carried_: return gives(carried_);
       case Hook::fast_step_: return gives(builder_.getFalse());
       case Hook::sim_unset_chooses_: return gives(builder_.CreateAnd(operand(1), ~kOnlyCopied));
@@ -432,8 +457,9 @@ class LaneLowering {
       case Hook::fast_count_:
         return !variant_.counts || calls(Routine::CountLine, portOf(site), operand(1), rowsOf(site, 2));
       case Hook::sim_push_local_:
-        return gives(pushed_[operand(2)] = wideResult(
-                         LaneCall::make(builder_, Routine::PushLocal, {}, operand(3), {}, 2), site.getType()));
+        return gives(pushed_[operand(2)] =
+                         wideResult(LaneCall::make(builder_, Routine::PushLocal, portOf(site), operand(3), {}, 2),
+                                    site.getType()));
       case Hook::sim_set_local_alive_: return calls(Routine::SetAlive, {}, nullptr, rowsOf(site, {0, 1}));
       case Hook::sim_in_space_: return gives(inSpace(site));
       case Hook::sim_texture_: return fetch(site), true;
@@ -451,14 +477,13 @@ class LaneLowering {
                      builder_.CreateOr(builder_.CreateZExt(operand(1), builder_.getInt64Ty()),
                                        builder_.CreateShl(builder_.CreateZExt(operand(2), builder_.getInt64Ty()), 8)));
       case Hook::sim_barrier_tested_: return calls(Routine::TestBarrier, portOf(site), nullptr, rowsOf(site, {1, 3}));
-      // A call ends its function's variables, and no launch with a primary or with the async proxy runs wide.
+      // A call ends its function's variables, and no launch with a primary runs wide.
       case Hook::sim_call_:
       case Hook::sim_enter_:
       case Hook::sim_return_:
       case Hook::sim_pop_locals_:
       case Hook::fast_loop_:
       case Hook::fast_changed_:
-      case Hook::sim_proxy_fence_:
       case Hook::sim_sleep_:
       case Hook::sim_await_primary_:
       case Hook::sim_admit_dependent_: return true;

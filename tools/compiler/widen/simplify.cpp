@@ -89,6 +89,22 @@ void dropIdleDoubts(Function& function) {
   }
 }
 
+// Wide code has only the whole of a cluster's barrier: an arrival that releases, and at once the wait.
+void joinClusterBarriers(Function& function) {
+  std::optional<LaneCall> arrival;
+  for (CallInst* site : instructionsOf<CallInst>(function)) {
+    const std::optional<LaneCall> call = LaneCall::of(site);
+    if (!call ||
+        is_contained({Routine::Leave, Routine::CountLine, Routine::Ballot, Routine::Collective}, call->routine()))
+      continue;
+    const std::optional<LaneCall> before =
+        std::exchange(arrival, call->routine() == Routine::ArriveInCluster ? call : std::nullopt);
+    if (call->routine() != Routine::MeetCluster || !before || before->site->getParent() != site->getParent()) continue;
+    site->setArgOperand(LaneCall::kArgument, before->site->getArgOperand(LaneCall::kArgument));
+    before->site->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 bool simplifyLanes(Function& function) {
@@ -110,6 +126,7 @@ bool simplifyLanes(Function& function) {
   if (function.getInstructionCount() > kLargest ||
       containsIrreducibleCFG<const BasicBlock*>(order, Nesting(function).info))
     return false;
+  joinClusterBarriers(function);
   joinAccesses(function);
   partAddresses(function);
   runPasses(function, std::string(kTidy) + ",loop-mssa(licm)," + kCanonical);

@@ -1,4 +1,4 @@
-#include "engine/tensor_boxes.h"
+#include "math/tensor_boxes.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "engine/textures.h"
+#include "math/textures.h"
 
 #include <algorithm>
 #include <cmath>

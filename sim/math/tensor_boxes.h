@@ -1,10 +1,32 @@
 // Which bytes a tensor copy moves. Where the manual is silent, this does as an H100 does.
 #pragma once
 #include <optional>
+#include <string>
+#include <vector>
 
-#include "engine/bulk_copies.h"
+#include "abi/async_proxy.h"
 
 namespace heddle {
+
+struct BulkCopy {
+  // Up to 16 bytes. Those past the valid ones come from `fill`.
+  struct Piece {
+    Address to;
+    Address from;
+    std::uint32_t size;
+    std::uint32_t valid;
+
+    friend bool operator==(const Piece&, const Piece&) = default;
+  };
+
+  const Site* site;
+  BulkForm form;
+  Address barrier = 0;  // a pointer, as the pieces' are
+  std::vector<Piece> pieces;
+  std::array<unsigned char, 16> fill{};
+  bool flushes = false;  // subnormal floats
+  bool isProxied = true;
+};
 
 struct TensorBox {
   TensorMap map;

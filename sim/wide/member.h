@@ -1,0 +1,80 @@
+// The warps of one block of the cluster that a worker is running, and all that belongs to that block alone.
+#pragma once
+#include "base/context.h"
+#include "wide/barriers.h"
+#include "wide/bulk_copies.h"
+#include "wide/locals.h"
+
+namespace heddle::wide {
+
+class Worker;
+
+// A cp.async of some lanes that has not been waited for.
+struct PendingCopy {
+  Region* region;
+  Row offsets;
+  std::uint32_t lanes;
+  std::uint32_t size;
+  std::uint32_t group;
+  std::uint64_t strips;
+};
+
+// Where a warp's access lies in its region.
+struct Reach {
+  std::uint32_t least;
+  std::uint32_t most;
+  bool isStraight;  // each lane is as far from the first as their numbers say
+};
+
+// For whom the access at hand is made.
+enum class Behalf : std::uint8_t { Thread, Copy, Fetch, Bulk };
+
+struct Fiber : WideWarp {
+  Tag time() const { return tag & -kTick; }
+
+  Worker* worker;
+  Context context;
+  Reach reach;  // of the access at hand
+  Tag tag;      // of its first lane
+  Horizon horizon;
+  std::uint32_t number;
+  std::uint32_t lanes;
+  std::uint32_t rewriting;  // the lanes whose store at hand races with another, so that its value matters
+  Behalf behalf;
+  bool isFresh;
+  bool hasAcquired;  // its last atomic did
+  std::uint32_t groups;
+  std::uint32_t polls;  // since it last changed memory
+  std::uint32_t depth;  // of its calls
+  std::uint32_t calls;
+  const Site* sleepsAt;
+  Row unset;  // a bit for each such byte of the last read
+  Row origins;
+  Row bulkGroups;  // how many each lane has committed
+  std::vector<PendingCopy> pending;
+  Locals locals;
+};
+
+class Member {
+ public:
+  // The odd part keeps the stacks' tops in different sets of the cache.
+  static constexpr std::size_t kWarpStack = (16 << 20) + 4096 + 640;
+
+  Member();
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
+  ~Member();
+
+  char* const stacks;
+  std::uint32_t id = 0;
+  std::vector<Fiber> fibers;
+  std::vector<Region> shared;
+  Barriers barriers;
+  BulkCopies bulkCopies;
+  // A bit for each warp.
+  std::uint32_t live = 0;
+  std::uint32_t sleeping = 0;
+  std::uint32_t atCluster = 0;
+};
+
+}  // namespace heddle::wide

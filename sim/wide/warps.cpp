@@ -1,0 +1,135 @@
+// The part of Worker that runs the warps of a block in turn, and has them meet.
+#include <sys/mman.h>
+
+#include "base/refusal.h"
+#include "wide/clusters.h"
+#include "wide/worker.h"
+
+namespace heddle::wide {
+namespace {
+
+constexpr std::size_t kAllStacks = kWarpSize * Member::kWarpStack;
+
+thread_local Worker* working = nullptr;
+
+}  // namespace
+
+Member::Member()
+    : stacks(static_cast<char*>(mmap(nullptr, kAllStacks, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0))) {
+  if (stacks == MAP_FAILED) refuse("there is no address space left for the stacks of a block's warps");
+}
+
+Member::~Member() { munmap(stacks, kAllStacks); }
+
+void Worker::resume(Member& member) {
+  // What a port has found out holds for the block that aimed it.
+  if (attempt->job.spec.clusterSize() > 1) {
+    for (Port& port : ports_) port.region = port.region->variable != nullptr ? &nowhere_ : port.region;
+  }
+  working = this;
+  member_ = &member;
+  member.atCluster = 0;
+  meeting_ = {};
+  if (keepsClocks) clocks.beginBlock();
+  if (hasPassedCluster_) enterPhase(phase_ + 1);
+  moveToEpoch();
+  switchContext(caller_, contextOf(member.fibers[std::countr_zero(member.live)]));
+  if (member.live == 0 && !hasLeft_ && (member.barriers.hasCopies() || member.bulkCopies.hasStores()))
+    attempt->doubt({Reason::Rule, nullptr, member.id});
+  if (attempt->job.spec.clusterSize() == 1) return;
+  for (Member& other : cluster()) {
+    for (const Region& region : other.shared) {
+      if (region.exposure != nullptr) region.exposure->endTurn();
+    }
+  }
+}
+
+Context& Worker::contextOf(Fiber& fiber) {
+  running_ = &fiber;
+  if (fiber.isFresh)
+    prepareContext(fiber.context, member_->stacks + (fiber.number + 1) * Member::kWarpStack, Member::kWarpStack,
+                   runFibers);
+  return fiber.context;
+}
+
+// A fresh warp runs on the stack of one that has ended, with no switch.
+void Worker::runFibers() {
+  Worker& self = *working;
+  Fiber* me = self.running_;
+  while (me != nullptr && std::exchange(me->isFresh, false)) {
+    self.attempt->job.entry(*me);
+    if (!me->pending.empty()) self.leave(Reason::Rule);
+    self.steps_ += self.allowance_ - me->budget;
+    self.member_->live &= ~(1U << me->number);
+    me = self.after(*me);
+  }
+  abandonContext(me != nullptr ? me->context : self.caller_);
+}
+
+Fiber* Worker::after(const Fiber& me) {
+  if (member_->live == 0) return nullptr;
+  if (member_->live != member_->sleeping) {
+    const std::uint32_t ready = member_->live & ~member_->sleeping;
+    const std::uint32_t later = ready & ~1U << me.number;
+    return &member_->fibers[std::countr_zero(later != 0 ? later : ready)];
+  }
+  if (attempt->hasFailed()) abandonContext(caller_);
+  if (member_->atCluster == member_->live) return nullptr;
+  if (meeting_.warps != member_->live)
+    leave(Reason::Divergence, member_->fibers[std::countr_zero(member_->live & ~meeting_.warps)].sleepsAt);
+  if (keepsClocks) forEachBit(member_->live, [&](unsigned warp) { barriers().requireZeroOver(member_->fibers[warp]); });
+  lastMeeting_ = std::exchange(meeting_, {});
+  beginEpoch();
+  return &member_->fibers[std::countr_zero(member_->live)];
+}
+
+void Worker::beginEpoch() {
+  requireTime();
+  enterPhase(phase_ + 1);
+  if (keepsClocks) clocks.beginEpoch();
+  moveToEpoch();
+}
+
+void Worker::moveToEpoch() {
+  Tag tag = epoch = now_ += kTick;
+  for (Fiber& fiber : member_->fibers) {
+    fiber.tag = std::exchange(tag, tag + kWarpSize);
+    fiber.horizon = {epoch, epoch};
+  }
+  member_->sleeping = 0;
+}
+
+void Worker::yield(Fiber& me) {
+  if (Fiber* next = after(me); next != &me) switchContext(me.context, next != nullptr ? contextOf(*next) : caller_);
+}
+
+void Worker::sleep(Fiber& me, const Site* site) {
+  me.sleepsAt = site;
+  member_->sleeping |= 1U << me.number;
+  yield(me);
+}
+
+std::pair<std::uint32_t, std::uint32_t> Worker::arrive(Fiber& me, std::uint32_t site, std::uint32_t votes) {
+  if (meeting_.warps != 0 && meeting_.site != site) leave(Reason::Divergence, siteOf({site}));
+  meeting_ = {site, meeting_.warps | 1U << me.number, meeting_.votes + votes,
+              meeting_.threads + std::popcount(me.live)};
+  sleep(me, nullptr);
+  return {lastMeeting_.votes, lastMeeting_.threads};
+}
+
+void Worker::synchronise(Fiber& me, std::uint32_t party) {
+  const bool whole = party == me.lanes;
+  hasSplitWarp_ = hasSplitWarp_ || !whole;
+  if (!whole && !keepsClocks) return;
+  advance(me);
+  if (whole) me.horizon.warp = me.time();
+  if (keepsClocks) clocks.synchronise(me, party);
+}
+
+bool Worker::hasStackLeft() const {
+  constexpr std::size_t kLargestFrame = 2 * kLargestWideFrame * kWarpSize;
+  return (addressOf(__builtin_frame_address(0)) - addressOf(member_->stacks)) % Member::kWarpStack > kLargestFrame;
+}
+
+}  // namespace heddle::wide
