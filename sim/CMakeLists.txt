@@ -5,8 +5,7 @@ target_link_libraries(heddle_headers INTERFACE fmt::fmt)
 if(HEDDLE_CHECKED)
   # UBSan traps, and needs no runtime. AddressSanitizer's comes with libheddle, too late to watch the heap.
   add_compile_options(-O1 -fsanitize=undefined,address -fsanitize-undefined-trap-on-error -fsanitize-address-use-after-scope
-                      --param=asan-globals=0 --param=asan-use-after-return=0 -D_GLIBCXX_ASSERTIONS -DHEDDLE_CHECKED
-                      -Wno-array-bounds)  # which GCC 12 wrongly gives of a sum of strings
+                      --param=asan-globals=0 --param=asan-use-after-return=0 -D_GLIBCXX_ASSERTIONS -DHEDDLE_CHECKED)
   target_link_options(heddle_headers INTERFACE -fsanitize=address)
 endif()
 
@@ -28,16 +27,21 @@ heddle_layer(order USES heddle_exec)
 heddle_layer(check USES heddle_order)
 heddle_layer(schedule USES heddle_exec)
 heddle_layer(wide USES heddle_order)
-heddle_layer(engine USES heddle_check heddle_schedule heddle_wide)
-heddle_layer(api USES heddle_engine)
+heddle_layer(units USES heddle_check)
+heddle_layer(agents USES heddle_check heddle_schedule heddle_wide)
+heddle_layer(devices USES heddle_agents heddle_units)
+heddle_layer(transfers USES heddle_devices)
+heddle_layer(hooks USES heddle_devices)
+heddle_layer(api USES heddle_transfers heddle_hooks)
 heddle_layer(driver USES heddle_api)
 heddle_layer(vendor USES heddle_api)
 heddle_layer(report USES heddle_base)
-heddle_layer(search USES heddle_engine heddle_report)
+heddle_layer(search USES heddle_devices heddle_report)
 heddle_layer(process USES heddle_api heddle_search EXCEPT startup.cpp)
 
 set(layers heddle_base heddle_abi heddle_math heddle_memory heddle_exec heddle_order heddle_check heddle_schedule
-           heddle_wide heddle_engine heddle_api heddle_driver heddle_vendor heddle_report heddle_search heddle_process)
+           heddle_wide heddle_units heddle_agents heddle_devices heddle_transfers heddle_hooks heddle_api
+           heddle_driver heddle_vendor heddle_report heddle_search heddle_process)
 target_precompile_headers(heddle_base PRIVATE <algorithm> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional>
                           <set> <span> <string> <unordered_map> <unordered_set> <fmt/format.h>)
 foreach(layer IN LISTS layers)

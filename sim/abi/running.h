@@ -113,7 +113,7 @@ struct Running {
   std::uint32_t dynamicSharedSize;
   bool cooperative;
   bool clusterIsGiven;
-  bool sharesWidely;
+  bool hasPeersOrProxy;
   bool plainAtomics;  // no atomic or volatile access of this launch carries order or ends a wait
   // The unset bits that go into or come out of a call. No thread switch lies between a write here and its read.
   Unset carried[kCarriedPieces];

@@ -89,14 +89,14 @@ enum class Routine : std::uint8_t {
   CopyAsync,    // two words of each address, and the valid bytes; the argument is the size
   CommitAsync,  //
   WaitAsync,    // the argument is how many groups may be left
-  ReadLocal,    // offset; the argument is the frame, and the port's index the size
+  ReadLocal,    // offset; the argument is the frame, and the site's index the size
   WriteLocal,   // offset, and the words
   FillLocal,    // offset, length, byte
   MeetNamed,  // members, two words of the number, the count, the vote; the argument is a WarpOp. Gives as Barrier does
   TestBarrier,  // two words of an mbarrier's address, and whether the phase is over
   Fence,        // the argument is an Order, with a Scope in its second byte
   Clock,        // the argument says whether nothing depends on it. Gives two words
-  CountLine,    // whether it counts; the port names the counters, and the argument one of them
+  CountLine,    // whether it counts; the site names the counters, and the argument one of them
   InSpace,      // two words of a pointer; the argument is a Space
   Fetch,        // two words each of a texture, three coordinates and a level; the argument is a Fetch. Gives four words
   TakeUnset,    // gives a bit for each unset byte of the last read, and their origin
@@ -113,7 +113,7 @@ enum class Routine : std::uint8_t {
   WaitBulk,    // the argument is how many groups may be left
   FenceProxy,  // of shared memory
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
-  Far,  // the offsets have 64 bits, and the port names the routine to go on with
+  Far,  // the offsets have 64 bits, and the site names the routine to go on with
   ReadSame,
   Read = ReadSame + kAccessSizes,
   Write = Read + kAccessSizes,    // the words
@@ -129,7 +129,7 @@ constexpr unsigned sizeOf(Routine access) {
 }
 
 // A routine's constant operand.
-struct PortWord {
+struct SiteWord {
   std::uint32_t index : 16;  // of the site, among the imports
   // An offset of 32 bits may count elements, and be unsigned.
   std::uint32_t strideLog : 3;
@@ -141,7 +141,7 @@ struct PortWord {
 using Row = std::array<std::uint32_t, kWarpSize>;
 
 struct WideWarp;
-using WideRoutine = void(WideWarp&, std::uint32_t lanes, PortWord, std::uint64_t argument);
+using WideRoutine = void(WideWarp&, std::uint32_t lanes, SiteWord, std::uint64_t argument);
 using WideEntry = void(WideWarp&);
 inline constexpr const char* kWideEntry = "__heddle_wide_entry";
 

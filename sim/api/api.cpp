@@ -1,7 +1,7 @@
 #include "api/api.h"
 
 #include "abi/hooks.h"
-#include "engine/host_access.h"
+#include "transfers/host_access.h"
 
 // Defined by the program, if at all.
 extern "C" [[gnu::weak]] char __heddle_per_thread_streams_everywhere;
@@ -32,7 +32,9 @@ HostThread& hostThread() {
 }
 
 void recover(Device& device, std::optional<std::uint32_t> number) {
-  number ? void(device.state().stickyErrors[*number] = cudaSuccess) : device.state().stickyErrors.fill(cudaSuccess);
+  for (std::uint32_t each = 0; each < kMostDevices; ++each) {
+    if (number.value_or(each) == each) device.execution().devices[each].stickyError = cudaSuccess;
+  }
   hostThread().lastError = cudaSuccess;
 }
 
@@ -41,8 +43,8 @@ Stream* Call::stream(cudaStream_t handle) const {
   const bool perThread = thread.defaultIsPerThread || &__heddle_per_thread_streams_everywhere != nullptr;
   if (handle == cudaStreamLegacy || (handle == nullptr && !perThread)) return &device.streams().legacy(thread.device);
   if (handle != nullptr && handle != cudaStreamPerThread) {
-    if (device.state().streams.wasRemoved(handle)) reportDestroyed(*this, "a stream");
-    return device.state().streams.find(handle).get();
+    if (device.execution().streams.wasRemoved(handle)) reportDestroyed(*this, "a stream");
+    return device.execution().streams.find(handle).get();
   }
   Stream& own = thread.streams[thread.device];
   if (own.id == 0) own.id = device.streams().newId();
@@ -51,15 +53,15 @@ Stream* Call::stream(cudaStream_t handle) const {
 }
 
 std::shared_ptr<Event> Call::event(cudaEvent_t handle) const {
-  if (device.state().events.wasRemoved(handle)) reportDestroyed(*this, "an event");
-  return device.state().events.find(handle);
+  if (device.execution().events.wasRemoved(handle)) reportDestroyed(*this, "an event");
+  return device.execution().events.find(handle);
 }
 
 void runAtOnce(const Call& call, Work work) {
   Stream own{{}, call.device.streams().newId(), hostThread().device, false};
   work.issuedAt = call.stack();
   call.device.streams().enqueue(own, std::move(work), call.device.threads().release());
-  call.device.agents().await(own.front);
+  call.device.agents().await(own.position);
 }
 
 void bindContext(const Call& call) {
@@ -68,7 +70,7 @@ void bindContext(const Call& call) {
   if (thread.isInDriver) return;
   if (thread.contexts.empty()) thread.contexts.push_back(primaryContextOf(thread.device));
   if (thread.contexts.back() == primaryContextOf(thread.device))
-    call.device.state().devicesOfRuntime |= 1U << thread.device;
+    call.device.execution().devicesOfRuntime |= 1U << thread.device;
 }
 
 bool enter(const Call& call) {
@@ -115,20 +117,20 @@ cudaError_t Call::synchronise(cudaStream_t handle) const {
   if (target->captures()) return target->invalidate(cudaErrorStreamCaptureUnsupported);
   if (const cudaError_t error = mayUse(*target)) return error;
   touch(*target, Effect::Reads);
-  const Front work = device.streams().workOf(*target);
+  const StreamPosition work = device.streams().workOf(*target);
   noteWait("wait of the host's", Wait::Kind::Stream, work);
   device.agents().await(work);
   device.flushOutput();
   return cudaSuccess;
 }
 
-void Call::noteWait(const char* call, Wait::Kind kind, const Front& front, const Stream* waiter) const {
-  device.operations().noteWait({call, kind, stack(), device.streams().issued(), front.after,
+void Call::noteWait(const char* call, Wait::Kind kind, const StreamPosition& position, const Stream* waiter) const {
+  device.operations().noteWait({call, kind, stack(), device.streams().issued(), position.after,
                                 waiter != nullptr ? std::optional(waiter->id) : std::nullopt});
 }
 
 void Call::limitBacklog() const {
-  const std::optional<Front> backlog = device.streams().takeBacklog();
+  const std::optional<StreamPosition> backlog = device.streams().takeBacklog();
   if (!backlog) return;
   device.run().log.notice(
       "A stream held 131072 operations that the host had not waited for. The older half then counted as waited for, so "

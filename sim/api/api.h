@@ -2,7 +2,7 @@
 #pragma once
 #include "base/refusal.h"
 #include "check/describe.h"
-#include "engine/device.h"
+#include "devices/device.h"
 
 namespace heddle {
 
@@ -58,7 +58,8 @@ struct Call {
   bool captures(cudaStream_t handle) const { return stream(handle) != nullptr && stream(handle)->captures(); }
   cudaError_t synchronise(cudaStream_t handle) const;
   // For the help of a race that it does not prevent.
-  void noteWait(const char* call, Wait::Kind kind, const Front& front, const Stream* waiter = nullptr) const;
+  void noteWait(const char* call, Wait::Kind kind, const StreamPosition& position,
+                const Stream* waiter = nullptr) const;
   // After work has been issued. Each operation that waits takes memory, so there is a limit.
   void limitBacklog() const;
   // Waits for all the work of a device.
@@ -100,7 +101,7 @@ template <class Body>
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t api(Body body) {
   return query([&](const Call& call) {
-    const cudaError_t& sticky = call.device.state().stickyErrors[hostThread().device];
+    const cudaError_t& sticky = call.device.execution().devices[hostThread().device].stickyError;
     bindContext(call);
     const cudaError_t error = sticky != cudaSuccess ? sticky : body(call);
     return sticky != cudaSuccess ? sticky : error;

@@ -8,7 +8,7 @@ namespace {
 template <class Predicate>
 cudaError_t invalidateIf(Device& device, cudaError_t error, Predicate conflicts) {
   cudaError_t result = cudaSuccess;
-  for (const std::shared_ptr<Graph>& graph : device.state().captures) {
+  for (const std::shared_ptr<Graph>& graph : device.execution().captures) {
     if (!conflicts(*graph->capture)) continue;
     graph->capture->invalid = true;
     result = error;
@@ -25,7 +25,7 @@ cudaStreamCaptureStatus statusOf(const Stream& stream) {
 // The legacy stream would wait for a blocking stream that is being captured.
 bool isEntangled(const Call& call, const Stream& stream) {
   return &stream == &call.device.streams().legacy(stream.device) &&
-         std::ranges::any_of(call.device.state().captures,
+         std::ranges::any_of(call.device.execution().captures,
                              [](const auto& graph) { return graph->capture->hasBlockingStream; });
 }
 
@@ -40,7 +40,7 @@ cudaError_t begin(const Call& call, Stream& own, const std::shared_ptr<Graph>& g
   own.graph = graph;
   own.nodes = std::move(after);
   own.beganCapture = true;
-  call.device.state().captures.push_back(graph);
+  call.device.execution().captures.push_back(graph);
   return cudaSuccess;
 }
 
@@ -75,7 +75,7 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
                                           const cudaGraphEdgeData* edges, size_t count, cudaStreamCaptureMode mode) {
   refuseSpecialEdges(edges, count);
   return withStream(stream, [&](const Call& call, Stream& own) {
-    const std::shared_ptr<Graph> target = call.device.state().graphs.find(graph);
+    const std::shared_ptr<Graph> target = call.device.execution().graphs.find(graph);
     std::optional<Nodes> nodes = target ? nodesOf(*target, after, count) : std::nullopt;
     if (!nodes) return cudaErrorInvalidValue;
     const Nodes earlier = target->ends();
@@ -94,14 +94,14 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
     const bool isForeign = capture.mode != cudaStreamCaptureModeRelaxed && capture.thread != std::this_thread::get_id();
     own.beganCapture = false;
     own.graph->capture.reset();
-    std::erase(call.device.state().captures, own.graph);
+    std::erase(call.device.execution().captures, own.graph);
     own.nodes.insert(capture.endsBefore.begin(), capture.endsBefore.end());
     const std::shared_ptr<Graph> made = std::exchange(own.graph, nullptr);
     const cudaError_t error =
         isForeign         ? cudaErrorStreamCaptureWrongThread
         : capture.invalid ? cudaErrorStreamCaptureInvalidated
                           : require(std::ranges::includes(own.nodes, made->ends()), cudaErrorStreamCaptureUnjoined);
-    if (error != cudaSuccess) call.device.state().graphs.remove(made->handle);
+    if (error != cudaSuccess) call.device.execution().graphs.remove(made->handle);
     give(graph, error == cudaSuccess ? publish(call.device, made) : nullptr);
     return error;
   });

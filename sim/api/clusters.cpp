@@ -9,11 +9,11 @@ using namespace heddle;
 namespace {
 
 Dim requiredShape(const Device& device, const Kernel& kernel, std::uint32_t number = hostThread().device) {
-  return device.state().settingsOf(kernel, number).clusterShape.value_or(kernel.clusters.shape);
+  return device.execution().settingsOf(kernel, number).clusterShape.value_or(kernel.clusters.shape);
 }
 
 std::uint32_t mostBlocks(const Device& device, const Kernel& kernel, std::uint32_t number = hostThread().device) {
-  return device.state().settingsOf(kernel, number).allowsLargeClusters ? 16 : 8;
+  return device.execution().settingsOf(kernel, number).allowsLargeClusters ? 16 : 8;
 }
 
 template <class Answer>
@@ -74,7 +74,7 @@ void heddle::describeClusters(const Device& device, const Kernel& kernel, cudaFu
 }
 
 cudaError_t heddle::setClusterAttribute(Device& device, const Kernel& kernel, cudaFuncAttribute attribute, int value) {
-  KernelSettings& settings = device.state().kernelSettings[{&kernel, hostThread().device}];
+  KernelSettings& settings = device.execution().devices[hostThread().device].kernelSettings[&kernel];
   if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed)
     return give(&settings.allowsLargeClusters, value != 0);
   const unsigned axis = attribute - cudaFuncAttributeRequiredClusterWidth;

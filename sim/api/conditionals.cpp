@@ -2,7 +2,7 @@
 #include "abi/hooks.h"
 #include "api/family.h"
 #include "api/graphs.h"
-#include "engine/kernel_run.h"
+#include "devices/kernel_run.h"
 
 using namespace heddle;
 
@@ -37,7 +37,7 @@ void collectConditions(const Graph& graph, std::vector<cudaGraphConditionalHandl
 }  // namespace
 
 cudaError_t heddle::issueConditional(const Call& call, cudaConditionalNodeParams& parameters, cudaStream_t stream) {
-  const std::shared_ptr<Condition> condition = call.device.state().conditions.find(parameters.handle);
+  const std::shared_ptr<Condition> condition = call.device.execution().conditions.find(parameters.handle);
   const unsigned most = parameters.type == cudaGraphCondTypeIf      ? 2
                         : parameters.type == cudaGraphCondTypeWhile ? 1
                                                                     : 1U << 16;
@@ -55,7 +55,7 @@ cudaError_t heddle::issueConditional(const Call& call, cudaConditionalNodeParams
 std::function<void()> heddle::conditionalRun(Device& device, const Work& work) {
   const auto& parameters = std::get<cudaConditionalNodeParams>(work.parameters);
   return [&device, type = parameters.type, bodies = work.children,
-          condition = device.state().conditions.find(parameters.handle)] {
+          condition = device.execution().conditions.find(parameters.handle)] {
     Family family(device);
     Clock after = family.start();
     if (type != cudaGraphCondTypeWhile) {
@@ -74,7 +74,7 @@ void heddle::startConditions(const Call& call, const Graph& graph, cudaStream_t 
   std::vector<cudaGraphConditionalHandle> handles;
   collectConditions(graph, handles);
   for (const cudaGraphConditionalHandle handle : handles) {
-    const std::shared_ptr<Condition> condition = call.device.state().conditions.find(handle);
+    const std::shared_ptr<Condition> condition = call.device.execution().conditions.find(handle);
     if (condition->resets)
       call.enqueue(stream, {"start of a graph", {}, [condition] { condition->value = condition->start; }});
   }
@@ -85,15 +85,15 @@ cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
   return withGraph(graph, [&](const Call& call, Graph& own) {
     if (handle == nullptr || flags > cudaGraphCondAssignDefault) return cudaErrorInvalidValue;
     const auto condition = std::make_shared<Condition>(Condition{.start = value, .resets = flags != 0});
-    return give(handle,
-                own.conditions.emplace_back(call.device.state().conditions.add<cudaGraphConditionalHandle>(condition)));
+    return give(handle, own.conditions.emplace_back(
+                            call.device.execution().conditions.add<cudaGraphConditionalHandle>(condition)));
   });
 }
 
 void __heddle::__heddle_sim_set_condition(const Site* site, Bits handle, unsigned value) {
   KernelRun& launch = KernelRun::current();
   launch.tell(&Listener::beyondScheduling, "the kernel sets a graph's condition");
-  if (const std::shared_ptr<Condition> condition = launch.device().state().conditions.find(handle)) {
+  if (const std::shared_ptr<Condition> condition = launch.device().execution().conditions.find(handle)) {
     condition->value = value;
     return;
   }

@@ -5,7 +5,7 @@
 
 #include "api/api.h"
 #include "check/places.h"
-#include "engine/transfers.h"
+#include "transfers/transfers.h"
 
 using namespace heddle;
 
@@ -103,13 +103,13 @@ cudaError_t copyAndLag(const Call& call, cudaStream_t handle, Work work) {
   Stream& stream = *call.stream(handle);
   Agents& agents = call.device.agents();
   if (const cudaError_t error = call.mayUse(stream)) return error;
-  const Front before = call.device.streams().frontOf(stream);
+  const StreamPosition before = call.device.streams().frontOf(stream);
   work.issuedAt = call.stack();
   call.touch(stream, Effect::Writes);
   call.device.streams().enqueue(stream, std::move(work), call.device.threads().release());
-  const auto [front, copy] = std::pair{stream.front, stream.last};
+  const auto [position, copy] = std::pair{stream.position, stream.last};
   agents.await(before);
-  agents.runThrough(front);
+  agents.runThrough(position);
   agents.noteLagging(copy);
   call.device.flushOutput();
   return cudaSuccess;
@@ -193,7 +193,7 @@ cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaSt
 // An array's positions and widths are in texels, and a pointer's in bytes.
 cudaError_t copy3D(const Call& call, const cudaMemcpy3DParms* parameters, cudaStream_t stream, bool async) {
   if (parameters == nullptr) return cudaErrorInvalidValue;
-  const auto& arrays = call.device.state().arrays;
+  const auto& arrays = call.device.execution().arrays;
   std::set<std::size_t> texels;
   for (cudaArray_t handle : {parameters->srcArray, parameters->dstArray}) {
     if (const std::shared_ptr<Array> array = arrays.find(handle)) texels.insert(bytesPerTexel(array->format));
@@ -236,7 +236,7 @@ cudaError_t betweenPeers(const Call& call, int to, int from, bool async, Copy co
     streams.waitFor(own, streams.frontOf(*other));
   }
   const cudaError_t error = copy();
-  for (Stream* other : others) streams.waitFor(*other, own.front);
+  for (Stream* other : others) streams.waitFor(*other, own.position);
   return error;
 }
 
@@ -248,7 +248,7 @@ cudaError_t copyToPeer(const Call& call, const cudaMemcpy3DPeerParms* peer, cuda
 }
 
 Rows inArray(const Call& call, cudaArray_const_t handle, std::size_t x, std::size_t y, bool isRun = false) {
-  const Array* array = call.device.state().arrays.find(handle).get();
+  const Array* array = call.device.execution().arrays.find(handle).get();
   return array != nullptr ? Rows{array->base + y * array->pitch + x, isRun ? 0 : array->pitch, 0, array, {x, y, 0}}
                           : Rows{0};
 }

@@ -9,7 +9,7 @@ namespace {
 cudaMemcpy3DParms describe(const Call& call, const cudaMemcpy3DBatchOp& batched) {
   std::size_t texel = 1;
   for (const cudaMemcpy3DOperand* side : {&batched.src, &batched.dst}) {
-    if (const auto array = call.device.state().arrays.find(side->op.array.array);
+    if (const auto array = call.device.execution().arrays.find(side->op.array.array);
         array && side->type == cudaMemcpyOperandTypeArray)
       texel = bytesPerTexel(array->format);
   }

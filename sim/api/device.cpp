@@ -45,7 +45,7 @@ ErrorText textOf(cudaError_t error) {
 template <class Body>
 cudaError_t withLimit(cudaLimit limit, Body body) {
   return api([&](const Call& call) {
-    Limits& limits = call.device.state().limits[currentContextHandle()];
+    Limits& limits = call.device.execution().limits[currentContextHandle()];
     if (limit == cudaLimitDevRuntimeSyncDepth) return cudaErrorUnsupportedLimit;
     return limit < limits.values.size() ? body(call, limits.values[limit], limits.featuresUsed) : cudaErrorInvalidValue;
   });
@@ -81,7 +81,7 @@ cudaError_t cudaSetDevice(int device) {
     HostThread& thread = hostThread();
     if (!thread.contexts.empty()) thread.contexts.pop_back();
     thread.contexts.push_back(primaryContextOf(thread.device = device));
-    call.device.state().devicesOfRuntime |= 1U << device;
+    call.device.execution().devicesOfRuntime |= 1U << device;
     return cudaSuccess;
   });
 }
@@ -99,21 +99,25 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return answer(properties, own, device);
 }
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return answer(flags, programsDevice().state().flags | cudaDeviceMapHost);
+  return answer(flags, programsDevice().execution().devices[hostThread().device].flags | cudaDeviceMapHost);
 }
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
-  return answer(preference, programsDevice().state().cachePreference);
+  return answer(preference, programsDevice().execution().devices[hostThread().device].cachePreference);
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return api([&](const Call& call) {
-    return flags > 255 || !isSchedule(flags) ? cudaErrorInvalidValue : give(&call.device.state().flags, flags);
+    return flags > 255 || !isSchedule(flags) ? cudaErrorInvalidValue
+                                             : give(&call.device.execution().devices[hostThread().device].flags, flags);
   });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
   return api([&](const Call& call) {
-    return give(preference <= cudaFuncCachePreferEqual ? &call.device.state().cachePreference : nullptr, preference);
+    return give(preference <= cudaFuncCachePreferEqual
+                    ? &call.device.execution().devices[hostThread().device].cachePreference
+                    : nullptr,
+                preference);
   });
 }
 
@@ -161,15 +165,14 @@ cudaError_t cudaDeviceReset() {
     call.drain();
     call.device.allocations().releaseAll(own);
     call.device.modules().resetVariables(own);
-    DeviceState& state = call.device.state();
+    Execution& execution = call.device.execution();
     if (call.device.run().machine.devices == 1)
-      state = {.loadedKernels = std::move(state.loadedKernels), .parts = std::move(state.parts)};
-    state.limits.erase(primaryContextOf(own));
-    std::erase_if(state.kernelSettings, [&](const auto& entry) { return entry.first.second == own; });
-    state.peers.erase(own);
-    for (auto& [device, peers] : state.peers) peers &= ~(1U << own);
-    state.streams.removeIf([&](const Stream& stream) { return stream.device == own; });
-    state.events.removeIf([&](const Event& event) { return event.device == own; });
+      execution = {.loadedKernels = std::move(execution.loadedKernels), .parts = std::move(execution.parts)};
+    execution.limits.erase(primaryContextOf(own));
+    execution.devices[own] = {};
+    for (DeviceState& other : execution.devices) other.peers &= ~(1U << own);
+    execution.streams.removeIf([&](const Stream& stream) { return stream.device == own; });
+    execution.events.removeIf([&](const Event& event) { return event.device == own; });
     recover(call.device, own);
     return cudaSuccess;
   });

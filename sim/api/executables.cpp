@@ -71,7 +71,7 @@ void update(Device& device, Graph& old, const Graph& newer) {
 
 // Each condition has its node, and a body holds only what the device can do alone.
 bool hasValidConditions(Device& device, const Graph& graph) {
-  const auto isUsed = [&](auto handle) { return !device.state().conditions.find(handle)->bodies.empty(); };
+  const auto isUsed = [&](auto handle) { return !device.execution().conditions.find(handle)->bodies.empty(); };
   return std::ranges::all_of(graph.conditions, isUsed) && std::ranges::all_of(graph.nodes, [&](const auto& entry) {
            const Work& work = entry.second.work;
            return std::ranges::all_of(work.children, [&](const std::shared_ptr<Graph>& child) {
@@ -95,7 +95,7 @@ bool followMemory(const Graph& graph, bool freesOnLaunch, std::set<std::shared_p
 
 bool hasItsOneInstance(Device& device, const Graph& graph) {
   return graph.isUnique() &&
-         device.state().executables.any([&](const Graph& other) { return other.original == graph.handle; });
+         device.execution().executables.any([&](const Graph& other) { return other.original == graph.handle; });
 }
 
 cudaError_t makeExecutable(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags,
@@ -108,7 +108,7 @@ cudaError_t makeExecutable(cudaGraphExec_t* executable, cudaGraph_t graph, unsig
     const std::shared_ptr<Graph> copy = own.copy();
     copy->flags = flags;
     if (!hasValidConditions(call.device, own) || !instantiate(call.device, *copy)) return cudaErrorInvalidValue;
-    return give(executable, call.device.state().executables.add<cudaGraphExec_t>(copy));
+    return give(executable, call.device.execution().executables.add<cudaGraphExec_t>(copy));
   });
 }
 
@@ -153,10 +153,10 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     if (own->captures()) return own->invalidate(cudaErrorStreamCaptureUnsupported);
     if (const cudaError_t error = call.mayUse(*own)) return error;
     if (graph.hasMemoryNodes) {
-      auto live = call.device.state().liveGraphMemory;
+      auto live = call.device.execution().liveGraphMemory;
       if (!followMemory(graph, (graph.flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0, live))
         return cudaErrorInvalidValue;
-      call.device.state().liveGraphMemory = std::move(live);
+      call.device.execution().liveGraphMemory = std::move(live);
     }
     startConditions(call, graph, stream);
     call.touch(*own, Effect::Writes);
@@ -175,7 +175,7 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
   return withExecutable(executable, [&](const Call& call, Graph& old) {
-    const std::shared_ptr<Graph> newer = call.device.state().graphs.find(graph);
+    const std::shared_ptr<Graph> newer = call.device.execution().graphs.find(graph);
     if (!newer) return cudaErrorInvalidValue;
     if (newer->handle != old.original && hasItsOneInstance(call.device, *newer)) {
       give(result, cudaGraphExecUpdateResultInfo{cudaGraphExecUpdateError});
@@ -190,5 +190,5 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, c
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return api([&](const Call& call) { return require(call.device.state().executables.remove(executable)); });
+  return api([&](const Call& call) { return require(call.device.execution().executables.remove(executable)); });
 }

@@ -1,6 +1,6 @@
 // Operations that one operation starts: what a kernel launches, and the body of a conditional node.
 #pragma once
-#include "engine/device.h"
+#include "devices/device.h"
 
 namespace heddle {
 

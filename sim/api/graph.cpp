@@ -8,7 +8,7 @@
 using namespace heddle;
 
 cudaGraph_t heddle::publish(Device& device, const std::shared_ptr<Graph>& graph) {
-  if (graph->handle == 0) graph->handle = device.state().graphs.add<Address>(graph);
+  if (graph->handle == 0) graph->handle = device.execution().graphs.add<Address>(graph);
   return pointerTo<CUgraph_st>(graph->handle);
 }
 
@@ -91,7 +91,7 @@ cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t node
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return withGraph(graph, [&](const Call& call, const Graph& own) {
-    return own.capture ? cudaErrorIllegalState : require(!own.isChild && call.device.state().graphs.remove(graph));
+    return own.capture ? cudaErrorIllegalState : require(!own.isChild && call.device.execution().graphs.remove(graph));
   });
 }
 

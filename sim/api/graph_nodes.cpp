@@ -15,9 +15,9 @@ cudaError_t record(const Call& call, const Issue& issue, Work& work, Graph* grap
   stream->graph = std::make_shared<Graph>(Graph{.capture = Graph::Capture{cudaStreamCaptureModeRelaxed}});
   stream->device = hostThread().device;
   stream->nodeFor = graph != nullptr ? graph : stream->graph.get();
-  auto* handle = call.device.state().streams.add<cudaStream_t>(stream);
+  auto* handle = call.device.execution().streams.add<cudaStream_t>(stream);
   const cudaError_t error = issue(call, handle);
-  call.device.state().streams.remove(handle);
+  call.device.execution().streams.remove(handle);
   if (!stream->graph->nodes.empty()) work = stream->graph->nodes.begin()->second.work;
   return error;
 }
@@ -82,7 +82,7 @@ cudaError_t get(cudaGraphNode_t node, cudaGraphNodeType type, Out* out) {
 }
 
 cudaError_t nest(const Call& call, cudaGraph_t child, cudaStream_t stream, bool moves = false) {
-  const std::shared_ptr<Graph> graph = call.device.state().graphs.find(child);
+  const std::shared_ptr<Graph> graph = call.device.execution().graphs.find(child);
   if (!graph) return cudaErrorInvalidValue;
   if (moves ? graph->has(cudaGraphNodeTypeConditional) : graph->isUnique()) return cudaErrorNotSupported;
   const std::shared_ptr<Graph> own = moves ? graph : graph->copy();

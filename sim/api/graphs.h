@@ -33,7 +33,7 @@ void startConditions(const Call& call, const Graph& graph, cudaStream_t stream);
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withGraph(cudaGraph_t handle, Body body) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Graph> graph = call.device.state().graphs.find(handle);
+    const std::shared_ptr<Graph> graph = call.device.execution().graphs.find(handle);
     return graph ? body(call, *graph) : cudaErrorInvalidValue;
   });
 }
@@ -41,7 +41,7 @@ template <class Body>
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withExecutable(cudaGraphExec_t handle, Body body) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Graph> graph = call.device.state().executables.find(handle);
+    const std::shared_ptr<Graph> graph = call.device.execution().executables.find(handle);
     return graph ? body(call, *graph) : cudaErrorInvalidValue;
   });
 }
@@ -51,9 +51,9 @@ template <class Body>
 [[gnu::always_inline]] inline cudaError_t withNode(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t handle,
                                                    Body body) {
   return api([&](const Call& call) {
-    const DeviceState& state = call.device.state();
+    const Execution& execution = call.device.execution();
     const std::shared_ptr<Graph> graph =
-        executable ? state.executables.find(*executable) : state.graphs.find(graphOf(handle));
+        executable ? execution.executables.find(*executable) : execution.graphs.find(graphOf(handle));
     if (!graph || !graph->nodes.contains(idOf(handle)) || (executable && graph->original != graphOf(handle)))
       return cudaErrorInvalidValue;
     return body(call, *graph, graph->nodes[idOf(handle)]);

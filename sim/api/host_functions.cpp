@@ -17,7 +17,9 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
   return api([&](const Call& call) {
     const Stream* target = call.stream(stream);
     if (target == nullptr) return cudaErrorInvalidResourceHandle;
-    const auto run = [=, own = target->device] { callback(stream, programsDevice().state().stickyErrors[own], data); };
+    const auto run = [=, own = target->device] {
+      callback(stream, programsDevice().execution().devices[own].stickyError, data);
+    };
     if (const cudaError_t error = call.mayNotBeCaptured(stream)) return error;
     return callback != nullptr && flags == 0 ? call.enqueue(stream, {"host function", {}, run, cudaGraphNodeTypeHost})
                                              : cudaErrorInvalidValue;

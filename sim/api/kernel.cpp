@@ -16,7 +16,7 @@ cudaError_t withKernel(const void* stub, Body body) {
 }  // namespace
 
 std::size_t heddle::dynamicSharedLimit(const Device& device, const Kernel& kernel, std::uint32_t number) {
-  if (const std::optional<std::size_t> set = device.state().settingsOf(kernel, number).dynamicShared) return *set;
+  if (const std::optional<std::size_t> set = device.execution().settingsOf(kernel, number).dynamicShared) return *set;
   const std::size_t usual = propertiesOf(device).sharedMemPerBlock;
   return usual - std::min(usual, device.modules().staticSharedSize(kernel));
 }
@@ -64,7 +64,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
       return setClusterAttribute(device, own, attribute, value);
     if (value < 0 || value + device.modules().staticSharedSize(own) > propertiesOf(device).sharedMemPerBlockOptin)
       return cudaErrorInvalidValue;
-    device.state().kernelSettings[{&own, hostThread().device}].dynamicShared = value;
+    device.execution().devices[hostThread().device].kernelSettings[&own].dynamicShared = value;
     return cudaSuccess;
   });
 }

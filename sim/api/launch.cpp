@@ -41,7 +41,8 @@ std::size_t stackSizeFor(Device& device, const LaunchSpec& launch) {
   const std::size_t calls =
       (launch.features & kCalls) != 0
           ? launch.largestFrame +
-                std::max<std::size_t>(192 << 10, 16 * device.state().limits[launch.context].values[cudaLimitStackSize])
+                std::max<std::size_t>(192 << 10,
+                                      16 * device.execution().limits[launch.context].values[cudaLimitStackSize])
           : 0;
   return (kStackReserve + launch.kernel->frameSize + calls + 8191) / 4096 * 4096;
 }
@@ -62,19 +63,19 @@ KernelParameters describe(const void* stub, const cudaLaunchConfig_t& configurat
 
 // The driver launches in its stream's context, and the runtime on the current device.
 std::optional<LaunchFailure> place(const Call& call, cudaStream_t handle, LaunchSpec& launch) {
-  DeviceState& state = call.device.state();
+  Execution& execution = call.device.execution();
   const auto failure = [](std::string why) { return LaunchFailure{cudaErrorInvalidResourceHandle, std::move(why)}; };
-  const Stream* stream = state.streams.wasRemoved(handle) ? nullptr : call.stream(handle);
+  const Stream* stream = execution.streams.wasRemoved(handle) ? nullptr : call.stream(handle);
   if (stream == nullptr) return failure("its stream was never created, or has been destroyed");
   launch.device = stream->device;
   launch.context = contextOf(*stream);
-  launch.peers = state.peers[launch.device];
+  launch.peers = execution.devices[launch.device].peers;
   if (!hostThread().isInDriver && stream->device != hostThread().device)
     return failure(
         fmt::format("its stream is device {}'s, and the current device is {}", stream->device, hostThread().device));
-  const auto loaded = state.loadedKernels.find(launch.kernel);
-  if (loaded != state.loadedKernels.end() && loaded->second.context != 0 && loaded->second.context != launch.context &&
-      stream->nodeFor == nullptr)
+  const auto loaded = execution.loadedKernels.find(launch.kernel);
+  if (loaded != execution.loadedKernels.end() && loaded->second.context != 0 &&
+      loaded->second.context != launch.context && stream->nodeFor == nullptr)
     return failure("its module was loaded in another context than its stream's");
   return std::nullopt;
 }
@@ -132,7 +133,7 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
                     volume(launch.grid), launch.residency)};
   }
   launch.features = device.modules().featuresOf(*launch.kernel) | (launch.clusterSize() > 1 ? kOrdersAnything : 0U);
-  device.state().limits[launch.context].featuresUsed |= launch.kernel->features;
+  device.execution().limits[launch.context].featuresUsed |= launch.kernel->features;
   launch.largestFrame = device.modules().largestFrame();
   launch.stackSize = stackSizeFor(device, launch);
   launch.dynamicSharedSize = static_cast<std::uint32_t>(shared);

@@ -10,7 +10,7 @@ namespace {
 void drainUsersOf(const Call& call, const Allocation* allocation) {
   std::vector<std::uint32_t> users;
   for (std::uint32_t device = 0; device < call.device.run().machine.devices; ++device) {
-    if (allocation == nullptr || allocation->isOpenTo(device, call.device.state().peers[device]))
+    if (allocation == nullptr || allocation->isOpenTo(device, call.device.execution().devices[device].peers))
       users.push_back(device);
   }
   for (const std::uint32_t device : users) call.drain(device);
@@ -18,7 +18,7 @@ void drainUsersOf(const Call& call, const Allocation* allocation) {
 
 cudaError_t release(const Call& call, void* pointer, const char* function, bool pinned) {
   if (const cudaError_t error = call.mayActAtOnce(); error != cudaSuccess || pointer == nullptr) return error;
-  if (!pinned && call.device.state().pooled.contains(addressOf(pointer))) return freePooled(call, pointer);
+  if (!pinned && call.device.execution().pooled.contains(addressOf(pointer))) return freePooled(call, pointer);
   drainUsersOf(call, call.device.allocations().holding(addressOf(pointer)));
   Allocation* allocation = freeable(call, pointer, function, pinned);
   if (allocation == nullptr) return cudaErrorInvalidValue;
@@ -58,7 +58,7 @@ Allocation* heddle::freeable(const Call& call, void* pointer, const char* functi
   Allocation* allocation = call.device.allocations().startingAt(addressOf(pointer));
   if (allocation != nullptr &&
       (pinned ? allocation->kind == MemoryKind::Pinned
-              : allocation->kind <= MemoryKind::Managed || call.device.state().pooled.contains(allocation->base)))
+              : allocation->kind <= MemoryKind::Managed || call.device.execution().pooled.contains(allocation->base)))
     return allocation;
   const Finding finding = describeBadFree(call.device.allocations(), addressOf(pointer), function);
   call.report(cudaErrorInvalidValue, finding.kind, finding);

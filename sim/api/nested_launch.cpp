@@ -7,8 +7,8 @@
 #include "api/family.h"
 #include "api/launching.h"
 #include "base/refusal.h"
-#include "engine/kernel_run.h"
-#include "engine/transfers.h"
+#include "devices/kernel_run.h"
+#include "transfers/transfers.h"
 
 using namespace heddle;
 
@@ -122,7 +122,7 @@ void __heddle::__heddle_sim_nested_event(Address event, Address stream, bool rec
 long __heddle::__heddle_sim_device_fact(int which, bool isLimit) {
   Device& device = KernelRun::current().device();
   if (!isLimit) return attributeOf(device, which).value_or(INT_MIN);
-  const auto& limits = device.state().limits[Launch::current()->spec().context].values;
+  const auto& limits = device.execution().limits[Launch::current()->spec().context].values;
   return static_cast<unsigned>(which) < limits.size() ? static_cast<long>(limits[which]) : INT_MIN;
 }
 

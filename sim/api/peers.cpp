@@ -11,7 +11,7 @@ cudaError_t setPeerAccess(int peer, bool wanted) {
     if (!call.hasDevice(peer)) return cudaErrorInvalidDevice;
     if (std::cmp_equal(peer, own)) return wanted ? cudaErrorPeerAccessUnsupported : cudaErrorPeerAccessNotEnabled;
     // Kernels that have been launched keep the access that they had then.
-    std::uint32_t& peers = call.device.state().peers[own];
+    std::uint32_t& peers = call.device.execution().devices[own].peers;
     if (((peers >> peer & 1) != 0) == wanted)
       return wanted ? cudaErrorPeerAccessAlreadyEnabled : cudaErrorPeerAccessNotEnabled;
     peers ^= 1U << peer;

@@ -1,7 +1,7 @@
 // Stream-ordered allocation. No address is used twice, so a pool holds no memory, and only keeps accounts.
 #include "api/api.h"
 #include "check/places.h"
-#include "engine/transfers.h"
+#include "transfers/transfers.h"
 
 using namespace heddle;
 
@@ -34,26 +34,27 @@ std::optional<Home> homeAt(const Call& call, const cudaMemLocation* location, cu
   return Home{onDevice ? MemoryKind::Device : MemoryKind::Pinned, device};
 }
 
-cudaMemPool_t newPool(DeviceState& state, Pool pool) {
+cudaMemPool_t newPool(Execution& execution, Pool pool) {
   *pool.grants = pool.home.kind == MemoryKind::Pinned    ? 0
                  : pool.home.kind == MemoryKind::Managed ? ~0U
                                                          : 1U << pool.home.device;
-  return state.pools.add<cudaMemPool_t>(std::make_shared<Pool>(pool));
+  return execution.pools.add<cudaMemPool_t>(std::make_shared<Pool>(pool));
 }
 
-cudaMemPool_t defaultPool(DeviceState& state, Home home) {
-  cudaMemPool_t& pool = state.defaultPools[home];
-  return pool != nullptr ? pool : pool = newPool(state, {home, true});
+cudaMemPool_t defaultPool(Execution& execution, Home home) {
+  cudaMemPool_t& pool = execution.defaultPools[home];
+  return pool != nullptr ? pool : pool = newPool(execution, {home, true});
 }
 
-cudaMemPool_t currentPool(DeviceState& state, Home home) {
-  return state.pools.find(state.currentPools[home]) ? state.currentPools[home] : defaultPool(state, home);
+cudaMemPool_t currentPool(Execution& execution, Home home) {
+  return execution.pools.find(execution.currentPools[home]) ? execution.currentPools[home]
+                                                            : defaultPool(execution, home);
 }
 
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withPool(cudaMemPool_t handle, Body body) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Pool> pool = call.device.state().pools.find(handle);
+    const std::shared_ptr<Pool> pool = call.device.execution().pools.find(handle);
     return pool ? body(call, *pool) : cudaErrorInvalidValue;
   });
 }
@@ -62,13 +63,13 @@ template <class Body>
 cudaError_t withHome(const cudaMemLocation* location, cudaMemAllocationType type, Body body) {
   return api([&](const Call& call) {
     const std::optional<Home> home = homeAt(call, location, type);
-    return home ? body(call.device.state(), *home) : cudaErrorInvalidValue;
+    return home ? body(call.device.execution(), *home) : cudaErrorInvalidValue;
   });
 }
 
-void uncount(DeviceState& state, const Allocation& allocation) {
-  const auto entry = state.pooled.find(allocation.base);
-  if (entry == state.pooled.end()) return;
+void uncount(Execution& execution, const Allocation& allocation) {
+  const auto entry = execution.pooled.find(allocation.base);
+  if (entry == execution.pooled.end()) return;
   Pool& pool = *entry->second;
   pool.attributes[cudaMemPoolAttrUsedMemCurrent] -= allocation.size;
   trim(pool, pool.attributes[cudaMemPoolAttrReleaseThreshold]);
@@ -79,7 +80,7 @@ void retire(Device& device, Allocation& allocation) {
   const Operation& operation = device.agents().running();
   if (!device.operations().allPrecede(operation.known.streams, &operation) || allocation.unborn)
     Transfers(device).claim(allocation.base, allocation.size);
-  if (!device.state().graphMemory.contains(allocation.base)) return;
+  if (!device.execution().graphMemory.contains(allocation.base)) return;
   device.allocations().wipe(allocation);
   allocation.unborn = true;
 }
@@ -89,13 +90,13 @@ std::shared_ptr<GraphMemory> newGraphMemory(Device& device, Address base, const 
     if (Allocation* allocation = device.allocations().startingAt(own->base)) device.allocations().release(*allocation);
     delete own;
   });
-  device.state().graphMemory[base] = memory;
+  device.execution().graphMemory[base] = memory;
   return memory;
 }
 
 std::shared_ptr<GraphMemory> graphMemoryAt(Device& device, Address base) {
-  const auto known = device.state().graphMemory.find(base);
-  return known != device.state().graphMemory.end() ? known->second.lock() : nullptr;
+  const auto known = device.execution().graphMemory.find(base);
+  return known != device.execution().graphMemory.end() ? known->second.lock() : nullptr;
 }
 
 cudaError_t mayAllocateIn(const Call& call, cudaStream_t handle) {
@@ -107,18 +108,18 @@ cudaError_t mayAllocateIn(const Call& call, cudaStream_t handle) {
 
 cudaError_t allocateFrom(const Call& call, cudaMemPool_t handle, void** pointer, std::size_t size,
                          cudaStream_t stream) {
-  DeviceState& state = call.device.state();
+  Execution& execution = call.device.execution();
   if (call.stream(stream) == nullptr) return cudaErrorInvalidResourceHandle;
   const bool captured = call.captures(stream);
   if (const cudaError_t error = mayAllocateIn(call, stream)) return error;
-  const std::shared_ptr<Pool> pool = captured ? state.graphPool : state.pools.find(handle);
+  const std::shared_ptr<Pool> pool = captured ? execution.graphPool : execution.pools.find(handle);
   if (!pool) return cudaErrorInvalidValue;
   const std::uint64_t used = sizePlus(pool->attributes[cudaMemPoolAttrUsedMemCurrent], size);
   if (pool->limit != 0 && used > roundDown(sizePlus(pool->limit, kGrain - 1), kGrain)) return cudaErrorMemoryAllocation;
   const cudaError_t error =
       reserve(call, pointer, size, captured ? Home{.device = call.stream(stream)->device} : pool->home);
   if (error != cudaSuccess || size == 0) return error;
-  state.pooled[addressOf(*pointer)] = pool;
+  execution.pooled[addressOf(*pointer)] = pool;
   setCurrent(*pool, cudaMemPoolAttrUsedMemCurrent, used);
   trim(*pool, SIZE_MAX);
   const cudaMemAllocNodeParams made{.bytesize = size, .dptr = *pointer};
@@ -135,7 +136,7 @@ cudaError_t allocateFrom(const Call& call, cudaMemPool_t handle, void** pointer,
     if (own == nullptr) return;
     // A graph may free on launch what its last launch left.
     if (memory && !own->unborn) retire(device, *own);
-    if (Pool& graphs = *device.state().graphPool; memory && !std::exchange(memory->isCounted, true))
+    if (Pool& graphs = *device.execution().graphPool; memory && !std::exchange(memory->isCounted, true))
       setCurrent(graphs, cudaMemPoolAttrUsedMemCurrent, graphs.attributes[cudaMemPoolAttrUsedMemCurrent] + own->size);
     own->unborn = false;
     own->birth = stampAt(device.agents().running().start);
@@ -157,9 +158,9 @@ Work freeing(Device& device, void* pointer, const char* function, bool captured)
     }
     retire(device, *allocation);
     allocation->freedAt = at;
-    if (!captured && (!memory || std::exchange(memory->isCounted, false))) uncount(device.state(), *allocation);
+    if (!captured && (!memory || std::exchange(memory->isCounted, false))) uncount(device.execution(), *allocation);
     if (memory) return;
-    device.state().pooled.erase(allocation->base);
+    device.execution().pooled.erase(allocation->base);
     device.allocations().release(*allocation);
   };
   return {.what = function, .run = run, .type = cudaGraphNodeTypeMemFree, .parameters = pointer, .memory = memory};
@@ -168,7 +169,7 @@ Work freeing(Device& device, void* pointer, const char* function, bool captured)
 // The driver knows, when a call is made, whether the graphs launched so far have left their memory allocated.
 cudaError_t noteFree(Device& device, void* pointer, const Graph* graph) {
   const std::shared_ptr<GraphMemory> memory = graphMemoryAt(device, addressOf(pointer));
-  if (graph == nullptr) return require(!memory || device.state().liveGraphMemory.erase(memory) != 0);
+  if (graph == nullptr) return require(!memory || device.execution().liveGraphMemory.erase(memory) != 0);
   if (!memory || memory->isFreedByOwner || (graph == memory->owner && memory->isFreedElsewhere))
     return cudaErrorInvalidValue;
   return give(graph == memory->owner ? &memory->isFreedByOwner : &memory->isFreedElsewhere, true);
@@ -200,7 +201,7 @@ unsigned asPools(cudaGraphMemAttributeType attribute) {
 template <class Body>
 cudaError_t withGraphPool(int device, Body body) {
   return api([&](const Call& call) {
-    return call.hasDevice(device) ? body(*call.device.state().graphPool) : cudaErrorInvalidDevice;
+    return call.hasDevice(device) ? body(*call.device.execution().graphPool) : cudaErrorInvalidDevice;
   });
 }
 
@@ -222,7 +223,7 @@ cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
   return api([&](const Call& call) {
     const Stream* own = call.stream(stream);
     const Home home{.device = own != nullptr ? own->device : 0};
-    return allocateFrom(call, currentPool(call.device.state(), home), pointer, size, stream);
+    return allocateFrom(call, currentPool(call.device.execution(), home), pointer, size, stream);
   });
 }
 
@@ -236,7 +237,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
     if (const cudaError_t error = mayAllocateIn(call, stream)) return error;
     const Allocation* allocation = freeable(call, pointer, "cudaFreeAsync()", false);
     if (allocation == nullptr) return cudaErrorInvalidValue;
-    if (allocation->kind == MemoryKind::Managed && !call.device.state().pooled.contains(allocation->base))
+    if (allocation->kind == MemoryKind::Managed && !call.device.execution().pooled.contains(allocation->base))
       return cudaErrorNotSupported;
     const Work work = freeing(call.device, pointer, "cudaFreeAsync()", own.captures());
     const cudaError_t error = noteFree(call.device, pointer, own.captures() ? own.builds() : nullptr);
@@ -245,17 +246,19 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
-  return withHome(location, type, [&](DeviceState& state, Home home) { return give(pool, defaultPool(state, home)); });
+  return withHome(location, type,
+                  [&](Execution& execution, Home home) { return give(pool, defaultPool(execution, home)); });
 }
 
 cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
-  return withHome(location, type, [&](DeviceState& state, Home home) { return give(pool, currentPool(state, home)); });
+  return withHome(location, type,
+                  [&](Execution& execution, Home home) { return give(pool, currentPool(execution, home)); });
 }
 
 cudaError_t cudaMemSetMemPool(cudaMemLocation* location, cudaMemAllocationType type, cudaMemPool_t pool) {
-  return withHome(location, type, [&](DeviceState& state, Home home) {
-    const std::shared_ptr<Pool> own = state.pools.find(pool);
-    return own && own->home == home ? give(&state.currentPools[home], pool) : cudaErrorInvalidValue;
+  return withHome(location, type, [&](Execution& execution, Home home) {
+    const std::shared_ptr<Pool> own = execution.pools.find(pool);
+    return own && own->home == home ? give(&execution.currentPools[home], pool) : cudaErrorInvalidValue;
   });
 }
 
@@ -278,14 +281,14 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   const cudaMemPoolProps wanted = properties != nullptr ? *properties : cudaMemPoolProps{};
-  return withHome(&wanted.location, wanted.allocType, [&](DeviceState& state, Home home) {
-    return give(pool, newPool(state, {.home = home, .limit = wanted.maxSize}));
+  return withHome(&wanted.location, wanted.allocType, [&](Execution& execution, Home home) {
+    return give(pool, newPool(execution, {.home = home, .limit = wanted.maxSize}));
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return withPool(pool, [&](const Call& call, const Pool& own) {
-    return require(!own.isDefault && call.device.state().pools.remove(pool));
+    return require(!own.isDefault && call.device.execution().pools.remove(pool));
   });
 }
 

@@ -21,19 +21,19 @@ template <class Body>
 // A node that records an event outside its graph, or waits for one.
 cudaError_t addEventNode(const Call& call, cudaStream_t stream, cudaEvent_t handle, cudaGraphNodeType type) {
   if (!call.captures(stream)) return cudaErrorIllegalState;
-  Work work{"event", {}, {}, type, handle, {}, call.device.state().events.find(handle)};
+  Work work{"event", {}, {}, type, handle, {}, call.device.execution().events.find(handle)};
   if (type == cudaGraphNodeTypeEventRecord) {
     work.run = [&device = call.device, event = work.event] {
-      event->time = std::make_shared<std::optional<std::uint64_t>>(device.state().nanoseconds += 1000);
+      event->time = std::make_shared<std::optional<std::uint64_t>>(device.execution().nanoseconds += 1000);
     };
   }
   return call.enqueue(stream, work);
 }
 
-// The front is a copy, because other threads may run before the answer.
-cudaError_t answerQuery(const Call& call, const Front front) {
-  if (!call.device.agents().query(front, true)) {
-    call.noteWait("query that answers \"not ready\"", Wait::Kind::None, front);
+// The position is a copy, because other threads may run before the answer.
+cudaError_t answerQuery(const Call& call, const StreamPosition position) {
+  if (!call.device.agents().query(position, true)) {
+    call.noteWait("query that answers \"not ready\"", Wait::Kind::None, position);
     return cudaErrorNotReady;
   }
   call.device.flushOutput();
@@ -65,7 +65,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
     Stream made{{},    call.device.streams().newId(), hostThread().device, flags == cudaStreamDefault,
                 false, std::clamp(priority, -5, 0)};
     made.context = currentContextHandle();
-    return give(stream, call.device.state().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
+    return give(stream, call.device.execution().streams.add<cudaStream_t>(std::make_shared<Stream>(made)));
   });
 }
 
@@ -76,7 +76,7 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWith
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return api([&](const Call& call) {
-    return require(call.device.state().streams.remove(stream), cudaErrorInvalidResourceHandle);
+    return require(call.device.execution().streams.remove(stream), cudaErrorInvalidResourceHandle);
   });
 }
 
@@ -145,7 +145,7 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& own) {
     const cudaError_t error = mayAsk(call, own);
-    return error != cudaSuccess ? error : answerQuery(call, own.front);
+    return error != cudaSuccess ? error : answerQuery(call, own.position);
   });
 }
 
@@ -159,10 +159,10 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     if (awaited.isStale()) return own->captures() ? own->invalidate(cudaErrorInvalidValue) : cudaErrorInvalidValue;
     if (!awaited.captures()) {
       if (own->captures())
-        return awaited.front.after.empty() ? cudaSuccess : own->invalidate(cudaErrorStreamCaptureIsolation);
+        return awaited.position.after.empty() ? cudaSuccess : own->invalidate(cudaErrorStreamCaptureIsolation);
       call.touch(*own, Effect::Writes);
-      call.noteWait("cudaStreamWaitEvent()", Wait::Kind::Event, awaited.front, own);
-      call.device.streams().waitFor(*own, awaited.front);
+      call.noteWait("cudaStreamWaitEvent()", Wait::Kind::Event, awaited.position, own);
+      call.device.streams().waitFor(*own, awaited.position);
       return cudaSuccess;
     }
     if (own == &call.device.streams().legacy(own->device)) return awaited.invalidate(cudaErrorStreamCaptureImplicit);
@@ -180,7 +180,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     if (flags > 7 || (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess)
       return cudaErrorInvalidValue;
     return give(event,
-                call.device.state().events.add<cudaEvent_t>(std::make_shared<Event>(Event{
+                call.device.execution().events.add<cudaEvent_t>(std::make_shared<Event>(Event{
                     {}, hostThread().device, (flags & cudaEventDisableTiming) == 0, nullptr, currentContextHandle()})));
   });
 }
@@ -189,7 +189,7 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlag
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return api([&](const Call& call) {
-    return require(call.device.state().events.remove(event), cudaErrorInvalidResourceHandle);
+    return require(call.device.execution().events.remove(event), cudaErrorInvalidResourceHandle);
   });
 }
 
@@ -216,10 +216,10 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (!own->captures()) {
       recorded.time = std::make_shared<std::optional<std::uint64_t>>();
       call.enqueue(stream, {"event", {}, [&device = call.device, time = recorded.time] {
-                              *time = device.state().nanoseconds += 1000;
+                              *time = device.execution().nanoseconds += 1000;
                             }});
     }
-    static_cast<Marker&>(recorded) = own->captures() ? Marker(*own) : Marker{own->front};
+    static_cast<Marker&>(recorded) = own->captures() ? Marker(*own) : Marker{own->position};
     return cudaSuccess;
   });
 }
@@ -234,8 +234,8 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [](const Call& call, const Event& awaited) {
     if (const cudaError_t error = mayAsk(call, awaited)) return error;
-    call.noteWait("cudaEventSynchronize()", Wait::Kind::Event, awaited.front);
-    call.device.agents().await(Front(awaited.front));
+    call.noteWait("cudaEventSynchronize()", Wait::Kind::Event, awaited.position);
+    call.device.agents().await(StreamPosition(awaited.position));
     call.device.flushOutput();
     return cudaSuccess;
   });
@@ -248,8 +248,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       return cudaErrorInvalidResourceHandle;
     if (first.isStale() || second->isStale()) return cudaErrorInvalidValue;
     call.touch(end, Effect::Reads);
-    Front both = first.front;
-    both.join(second->front);
+    StreamPosition both = first.position;
+    both.join(second->position);
     call.noteWait("cudaEventElapsedTime()", Wait::Kind::None, both);
     if (!call.device.agents().query(both, false)) return cudaErrorNotReady;
     if (!first.time || !second->time) return cudaErrorInvalidResourceHandle;

@@ -40,7 +40,7 @@ void spellOutKind(Texture& texture) {
 template <class Body>
 cudaError_t withTexture(cudaTextureObject_t handle, Body body) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Texture> texture = call.device.state().textures.find(handle);
+    const std::shared_ptr<Texture> texture = call.device.execution().textures.find(handle);
     return texture ? body(*texture) : cudaErrorInvalidValue;
   });
 }
@@ -69,7 +69,7 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
             allocate(call, &memory, made.pitch * made.extent.height * made.extent.depth, MemoryKind::Array))
       return error;
     made.base = addressOf(memory);
-    return give(array, call.device.state().arrays.add<cudaArray_t>(std::make_shared<Array>(made)));
+    return give(array, call.device.execution().arrays.add<cudaArray_t>(std::make_shared<Array>(made)));
   });
 }
 
@@ -80,7 +80,7 @@ cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* for
 
 cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t array) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Array> own = call.device.state().arrays.find(array);
+    const std::shared_ptr<Array> own = call.device.execution().arrays.find(array);
     if (!own) return cudaErrorInvalidResourceHandle;
     give(format, own->format);
     give(extent, own->asked);
@@ -95,14 +95,14 @@ cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t 
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Array> own = call.device.state().arrays.find(array);
+    const std::shared_ptr<Array> own = call.device.execution().arrays.find(array);
     if (!own) return require(array == nullptr);
     if (const cudaError_t error = call.mayActAtOnce()) return error;
     call.drain();
     Allocation& allocation = *call.device.allocations().holding(own->base);
     allocation.freedAt = call.stack();
     call.device.allocations().release(allocation);
-    return require(call.device.state().arrays.remove(array));
+    return require(call.device.execution().arrays.remove(array));
   });
 }
 
@@ -118,13 +118,13 @@ cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* mipmap, const cudaCha
         return error;
       extent = {halved(extent.width), halved(extent.height), hasLayers ? extent.depth : halved(extent.depth)};
     }
-    return give(mipmap, call.device.state().mipmaps.add<cudaMipmappedArray_t>(made));
+    return give(mipmap, call.device.execution().mipmaps.add<cudaMipmappedArray_t>(made));
   });
 }
 
 cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* array, cudaMipmappedArray_const_t mipmap, unsigned level) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Mipmap> own = call.device.state().mipmaps.find(mipmap);
+    const std::shared_ptr<Mipmap> own = call.device.execution().mipmaps.find(mipmap);
     if (!own) return cudaErrorInvalidResourceHandle;
     return level < own->levels.size() ? give(array, own->levels[level]) : cudaErrorInvalidValue;
   });
@@ -132,10 +132,10 @@ cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* array, cudaMipmappedArray_co
 
 cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t mipmap) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Mipmap> own = call.device.state().mipmaps.find(mipmap);
+    const std::shared_ptr<Mipmap> own = call.device.execution().mipmaps.find(mipmap);
     if (!own) return require(mipmap == nullptr);
     std::ranges::for_each(own->levels, cudaFreeArray);
-    return require(call.device.state().mipmaps.remove(mipmap));
+    return require(call.device.execution().mipmaps.remove(mipmap));
   });
 }
 
@@ -148,17 +148,17 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
     if (view != nullptr) refuse("cannot simulate a texture's resource view");
     Texture made{{}, *description, *resource};
     if (resource->resType == cudaResourceTypeMipmappedArray) {
-      const std::shared_ptr<Mipmap> mipmap = call.device.state().mipmaps.find(resource->res.mipmap.mipmap);
+      const std::shared_ptr<Mipmap> mipmap = call.device.execution().mipmaps.find(resource->res.mipmap.mipmap);
       if (!mipmap) return cudaErrorInvalidResourceHandle;
       for (cudaArray_t level : mipmap->levels) {
-        const std::shared_ptr<Array> array = call.device.state().arrays.find(level);
+        const std::shared_ptr<Array> array = call.device.execution().arrays.find(level);
         if (!array) return cudaErrorInvalidResourceHandle;
         made.levels.push_back(*array);
       }
       made.texels = made.levels[0];
       made.description.normalizedCoords = 1;
     } else if (resource->resType == cudaResourceTypeArray) {
-      const std::shared_ptr<Array> array = call.device.state().arrays.find(resource->res.array.array);
+      const std::shared_ptr<Array> array = call.device.execution().arrays.find(resource->res.array.array);
       if (!array) return cudaErrorInvalidResourceHandle;
       made.texels = *array;
     } else if (resource->resType == cudaResourceTypePitch2D) {
@@ -177,22 +177,22 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
         made.texels.format.f != cudaChannelFormatKindFloat)
       return cudaErrorInvalidNormSetting;
     if (description->filterMode == cudaFilterModeLinear && !made.yieldsFloats()) return cudaErrorInvalidFilterSetting;
-    return give(texture, call.device.state().textures.add<cudaTextureObject_t>(std::make_shared<Texture>(made)));
+    return give(texture, call.device.execution().textures.add<cudaTextureObject_t>(std::make_shared<Texture>(made)));
   });
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
   return api([&](const Call& call) {
     call.device.agents().tryThrough(call.device.streams().everything());  // waiting kernels may still use it
-    return require(call.device.state().textures.remove(texture) || texture == 0);
+    return require(call.device.execution().textures.remove(texture) || texture == 0);
   });
 }
 
 cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaResourceDesc* resource) {
   return api([&](const Call& call) {
     if (resource == nullptr || resource->resType != cudaResourceTypeArray) return cudaErrorInvalidValue;
-    const std::shared_ptr<Array> array = call.device.state().arrays.find(resource->res.array.array);
-    return array ? give(surface, call.device.state().surfaces.add<cudaSurfaceObject_t>(
+    const std::shared_ptr<Array> array = call.device.execution().arrays.find(resource->res.array.array);
+    return array ? give(surface, call.device.execution().surfaces.add<cudaSurfaceObject_t>(
                                      std::make_shared<Surface>(Surface{*array, *resource})))
                  : cudaErrorInvalidResourceHandle;
   });
@@ -201,7 +201,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaReso
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
   return api([&](const Call& call) {
     call.device.agents().tryThrough(call.device.streams().everything());  // as for a texture
-    return require(call.device.state().surfaces.remove(surface) || surface == 0);
+    return require(call.device.execution().surfaces.remove(surface) || surface == 0);
   });
 }
 
@@ -220,7 +220,7 @@ cudaError_t cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* /*view*/,
 
 cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t surface) {
   return api([&](const Call& call) {
-    const std::shared_ptr<Surface> own = call.device.state().surfaces.find(surface);
+    const std::shared_ptr<Surface> own = call.device.execution().surfaces.find(surface);
     return own ? give(resource, own->resource) : cudaErrorInvalidValue;
   });
 }

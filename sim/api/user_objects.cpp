@@ -12,7 +12,7 @@ void release(UserObject& object, unsigned count) {
 template <class Body>
 cudaError_t withObject(cudaUserObject_t handle, unsigned count, Body body) {
   return api([&](const Call& call) {
-    const std::shared_ptr<UserObject> object = call.device.state().userObjects.find(handle);
+    const std::shared_ptr<UserObject> object = call.device.execution().userObjects.find(handle);
     return object && object->references != 0 && count != 0 && count <= INT_MAX ? body(object) : cudaErrorInvalidValue;
   });
 }
@@ -24,7 +24,7 @@ cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostF
   return api([&](const Call& call) {
     if (destroy == nullptr || count == 0 || count > INT_MAX || flags != cudaUserObjectNoDestructorSync)
       return cudaErrorInvalidValue;
-    return give(object, call.device.state().userObjects.add<cudaUserObject_t>(
+    return give(object, call.device.execution().userObjects.add<cudaUserObject_t>(
                             std::make_shared<UserObject>(UserObject{{destroy, data}, count})));
   });
 }

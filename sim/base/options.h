@@ -29,6 +29,7 @@ enum EngineKind : std::uint8_t {
 };
 
 inline constexpr unsigned kMostDevices = 32;
+inline constexpr std::uint64_t kUsualSchedules = 200;
 
 // One of `count` parts of a search, counted from 0.
 struct Shard {

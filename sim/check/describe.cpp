@@ -87,6 +87,22 @@ Log::Accesses asSource(const Site& site, const Launch& launch) {
   return {site.outline, std::uint64_t{1} << site.sourceBit, launch.spec().serial};
 }
 
+std::uint32_t reportAt(Log& log, const Launch& launch, Kind kind, const Site& site, const std::string& message,
+                       const char* label, const char* help, bool mayFollowRace) {
+  const std::size_t known = log.findings().size();
+  const std::uint32_t index = log.add(keyAt(kind, &site), [&] {
+    Finding finding = findingAt(launch, site, message, label);
+    finding.help = help;
+    return finding;
+  });
+  if (mayFollowRace && index >= known) log.holdFor(index, &site);
+  return index;
+}
+
+void blameFrom(Block& block, std::uint32_t finding) {
+  if (!block.divergence && finding != Log::kMuted) block.divergence = finding;
+}
+
 std::string describeValue(const Site& site, const void* bytes, std::uint32_t size, std::optional<Type> declared) {
   if (bytes == nullptr || size != sizeOf(site.type) || site.frame == nullptr) return {};
   // The access knows best where it is of a float, because the memory may have been cast.

@@ -22,6 +22,12 @@ Log::Accesses asSource(const Site& site, const Launch& launch);
 // A finding of the running launch, at one site.
 Finding findingAt(const Launch& launch, const Site& site, std::string message, std::string label);
 
+// Adds such an error to the log, and returns its index. With `mayFollowRace`, a race of that site may explain it.
+std::uint32_t reportAt(Log& log, const Launch& launch, Kind kind, const Site& site, const std::string& message,
+                       const char* label, const char* help, bool mayFollowRace = false);
+// What the block's threads do from now on may be the result of this finding.
+void blameFrom(Block& block, std::uint32_t finding);
+
 std::string describeValue(const Site& site, const void* bytes, std::uint32_t size,
                           std::optional<Type> declared = std::nullopt);
 // Such as "<<<(4, 2), 256, 1024>>>".

@@ -1,6 +1,6 @@
 // Flags between operations: the accesses by which a launch, a copy and the host signal to each other without a race.
 #pragma once
-#include "check/attempt.h"
+#include "check/checked_access.h"
 #include "memory/site_table.h"
 
 namespace heddle {
@@ -9,7 +9,7 @@ namespace heddle {
 struct Accessor {
   // The operation may be null for the host.
   Accessor(const Site& site, const Operation* operation, unsigned hostFlags);
-  explicit Accessor(const Attempt& attempt) : Accessor(attempt.site, attempt.operation, attempt.hostFlags) {}
+  explicit Accessor(const CheckedAccess& checked) : Accessor(checked.site, checked.operation, checked.hostFlags) {}
   Accessor(Stamp stamp, const SiteTable& sites, const Operations& operations)
       : Accessor(sites.of(stamp), &operations.operationAt(timeOf(stamp)),
                  operations.operationAt(timeOf(stamp)).hostFlags) {}

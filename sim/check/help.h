@@ -1,7 +1,7 @@
 // Help for a race. Before it names a barrier, a fence or a wait, it looks at those that are there already, and says why
 // they are not enough.
 #pragma once
-#include "check/attempt.h"
+#include "check/checked_access.h"
 #include "check/flags.h"
 #include "check/ways.h"
 

@@ -46,8 +46,7 @@ std::vector<Helper::Leg> Helper::legs(Signs closed) const {
 
 std::string Helper::offerBarrier(const Leg& leg, bool inCluster) const {
   const Landmarks gaps = cheapestFirst(*outline(), only(leg.ways.onAll, kGaps));
-  Landmarks uniform = gaps;
-  std::erase_if(uniform, [&](const Landmark* gap) { return !isUniform(*outline(), gap->position); });
+  const Landmarks uniform = uniformOf(*outline(), gaps);
   if (inCluster) return offer("cooperative_groups::this_cluster().sync();", *outline(), uniform);
   // A branch that whole warps take does no harm to a warp's barrier, but the outline cannot tell one.
   const std::string inWarp =

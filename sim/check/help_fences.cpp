@@ -37,7 +37,7 @@ const Landmark* widest(const Landmarks& landmarks) {
 Landmarks missingBarrier(const Outline& outline, std::uint32_t from, std::uint32_t to) {
   const std::optional<Ways> ways = Ways::between(outline, from, to, signs(Sign::Barrier, Sign::WiderBarrier));
   Landmarks gaps = ways ? only(ways->onAll, kGaps) : Landmarks();
-  std::erase_if(gaps, [&](const Landmark* gap) { return !isUniform(outline, gap->position); });
+  gaps = uniformOf(outline, gaps);
   return cheapestFirst(outline, gaps);
 }
 

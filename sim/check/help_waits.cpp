@@ -73,7 +73,7 @@ void Helper::forPendingCopy(bool isOwn) {
   if (needsBarrier && wait != steps.rend() && isCommitted) {
     finding_.remedies.clear();
     Landmarks gaps = landmarksIn(own, kGaps, (*wait)->position, later_.site.position + 1);
-    std::erase_if(gaps, [&](const Landmark* gap) { return !isUniform(own, gap->position); });
+    gaps = uniformOf(own, gaps);
     return say(reason, gaps.empty() ? "put a __syncthreads() after it" : offer("__syncthreads();", own, gaps));
   }
   say(reason,

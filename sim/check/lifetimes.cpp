@@ -11,7 +11,7 @@ namespace {
 
 class Lifetimes : public Listener {
  public:
-  static bool isNeeded(const LaunchSpec& spec) { return spec.sharesWidely(); }
+  static bool isNeeded(const LaunchSpec& spec) { return spec.hasPeersOrProxy(); }
 
   Lifetimes(const Checking& checking, const Launch& launch, const Ordering& ordering)
       : checking_(checking), launch_(launch), ordering_(ordering) {}

@@ -127,7 +127,7 @@ class NamedBarriers : public Listener {
       return finding;
     });
     log_.depend(index, sourcesOf(*thread.site, launch_));
-    if (!thread.block->divergence && index != Log::kMuted) thread.block->divergence = index;
+    blameFrom(*thread.block, index);
   }
 
   Log& log_;

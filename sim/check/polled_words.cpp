@@ -5,23 +5,24 @@
 
 namespace heddle {
 
-std::optional<Stamp> PolledWords::note(const Attempt& attempt, const SiteTable& sites, const Operations& operations) {
-  const Access& access = *attempt.access;
-  const Site& site = attempt.site;
+std::optional<Stamp> PolledWords::note(const CheckedAccess& checked, const SiteTable& sites,
+                                       const Operations& operations) {
+  const Access& access = *checked.access;
+  const Site& site = checked.site;
   if (access.reads() && (site.flags & kPolled) != 0)
-    (attempt.shared() ? inShared_ : polled_).insert(wordOf(attempt.address));
+    (checked.shared() ? inShared_ : polled_).insert(wordOf(checked.address));
 
-  const Address key = dataAddress(attempt.address);
+  const Address key = dataAddress(checked.address);
   const auto last = stores_.find(key);
-  const bool known = last != stores_.end() && timeOf(last->second.stamp) >= attempt.floor;
+  const bool known = last != stores_.end() && timeOf(last->second.stamp) >= checked.floor;
   const bool blind = !access.reads() || (site.op == AtomicOp::Exchange && (site.flags & kResultUnused) != 0);
-  if (!blind || attempt.after == nullptr || (known && std::memcmp(attempt.before, attempt.after, attempt.size) == 0)) {
+  if (!blind || checked.after == nullptr || (known && std::memcmp(checked.before, checked.after, checked.size) == 0)) {
     const Thread& thread = *access.thread;
     if (known) last->second.observers.try_emplace(std::uint64_t{thread.block->id} << 10 | thread.rank, thread.stamp);
     return std::nullopt;
   }
-  const LastStore earlier = std::exchange(stores_[key], {attempt.stamp, {}});
-  const auto precedes = [&](Stamp stamp) { return attempt.relation(stamp, operations) != Relation::Unordered; };
+  const LastStore earlier = std::exchange(stores_[key], {checked.stamp, {}});
+  const auto precedes = [&](Stamp stamp) { return checked.relation(stamp, operations) != Relation::Unordered; };
   if (!known || precedes(earlier.stamp) || (access.isAtomic() && sites.of(earlier.stamp).action == Action::Atomic) ||
       std::ranges::any_of(earlier.observers, [&](const auto& observer) { return precedes(observer.second); }))
     return std::nullopt;

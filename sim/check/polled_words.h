@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 #include "base/log.h"
-#include "check/attempt.h"
+#include "check/checked_access.h"
 
 namespace heddle {
 
@@ -20,7 +20,7 @@ class PolledWords {
   static Address wordOf(Address address) { return dataAddress(address) / 4; }
   bool isPolled(Address address) const { return (isShared(address) ? inShared_ : polled_).contains(wordOf(address)); }
   // For each volatile or atomic access. Returns the store that it overwrites blindly, if it does.
-  std::optional<Stamp> note(const Attempt& attempt, const SiteTable& sites, const Operations& operations);
+  std::optional<Stamp> note(const CheckedAccess& checked, const SiteTable& sites, const Operations& operations);
 
   // The finding stands if the word turns out to be polled, or else if it turns out not to be.
   template <class Describe>

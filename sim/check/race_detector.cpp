@@ -4,77 +4,77 @@
 
 namespace heddle {
 
-std::span<const Race> RaceDetector::check(const Attempt& attempt, bool takesShortcuts) {
+std::span<const Race> RaceDetector::check(const CheckedAccess& checked, bool takesShortcuts) {
   races_.clear();
   histories_.tidy();
   takesShortcuts =
-      takesShortcuts && attempt.stamp != 0 && !attempt.keepsEverySite() && !attempt.pending() && attempt.unset == 0;
-  for (std::uint32_t offset = 0; offset < attempt.size;) {
-    const Address address = attempt.address + offset;
-    Cell& word = shadow_.wordAt(address, attempt.floor);
-    const std::uint32_t unset = attempt.unset >> offset & 15;
+      takesShortcuts && checked.stamp != 0 && !checked.keepsEverySite() && !checked.pending() && checked.unset == 0;
+  for (std::uint32_t offset = 0; offset < checked.size;) {
+    const Address address = checked.address + offset;
+    Cell& word = shadow_.wordAt(address, checked.floor);
+    const std::uint32_t unset = checked.unset >> offset & 15;
     const bool whole =
-        address % 4 == 0 && attempt.size - offset >= 4 && word.first != kSplit && (unset == 0 || unset == 15);
+        address % 4 == 0 && checked.size - offset >= 4 && word.first != kSplit && (unset == 0 || unset == 15);
     Cell& cell = whole ? word : shadow_.split(word).bytes[address % 4];
     offset += whole ? 4 : 1;
-    if (takesShortcuts && shortcuts_.take(cell, attempt)) continue;
-    History& history = histories_.open(cell, attempt.floor);
-    compare(history, attempt);
-    if (attempt.stamp == 0) continue;
-    record(history, attempt, (unset & 1) != 0);
+    if (takesShortcuts && shortcuts_.take(cell, checked)) continue;
+    History& history = histories_.open(cell, checked.floor);
+    compare(history, checked);
+    if (checked.stamp == 0) continue;
+    record(history, checked, (unset & 1) != 0);
     histories_.close(cell, history);
   }
   return races_;
 }
 
 // So one lane may speak for its warp, after a vote or a match, in saying that all have done with an mbarrier.
-static bool followsCompany(Stamp earlier, const Attempt& attempt, const Operations& operations) {
-  const Thread& user = attempt.access->thread->block->threads[threadOf(earlier)];
+static bool followsCompany(Stamp earlier, const CheckedAccess& checked, const Operations& operations) {
+  const Thread& user = checked.access->thread->block->threads[threadOf(earlier)];
   bool follows = false;
   forEachBit(user.company.since != 0 ? user.company.lanes : 0, [&](unsigned lane) {
     const Stamp met = stampAt(user.company.since) | Stamp{user.warp() * kWarpSize + lane} << kThreadShift;
-    follows = follows || attempt.relation(met, operations) == Relation::Ordered;
+    follows = follows || checked.relation(met, operations) == Relation::Ordered;
   });
   return follows;
 }
 
 // For two strong accesses, of which one has a narrow scope.
-bool RaceDetector::isInScope(Stamp earlier, const Attempt& attempt) const {
-  if (attempt.access == nullptr) return false;
-  const Distance apart = operations_.distance(earlier, attempt.stamp);
+bool RaceDetector::isInScope(Stamp earlier, const CheckedAccess& checked) const {
+  if (checked.access == nullptr) return false;
+  const Distance apart = operations_.distance(earlier, checked.stamp);
   const std::uint32_t block = operations_.blockAt(timeOf(earlier));
   if (apart != Distance::Launch || block >= Operations::kFirstChannel) return apart < Distance::Launch;
-  const ClusterGrid clusters{attempt.operation->grid, attempt.operation->cluster};
-  return std::min(sites_.of(earlier).scope, attempt.site.scope) == Scope::Cluster &&
-         clusters.clusterOf(block) == clusters.clusterOf(attempt.access->thread->block->id);
+  const ClusterGrid clusters{checked.operation->grid, checked.operation->cluster};
+  return std::min(sites_.of(earlier).scope, checked.site.scope) == Scope::Cluster &&
+         clusters.clusterOf(block) == clusters.clusterOf(checked.access->thread->block->id);
 }
 
 // Happens-before, and then what the kinds of the two accesses add to that, or take from it.
-Relation RaceDetector::relationOf(Stamp earlier, Use use, const Attempt& attempt) const {
-  const Relation order = attempt.relation(earlier, operations_);
-  if (attempt.access == nullptr) return order;
-  if (order == Relation::Ordered) return writes(use) && attempt.lacksProxyFence(earlier) ? Relation::Unfenced : order;
-  if (attempt.readOnly()) return order;
-  if (attempt.site.initialisesBarrier() && !isPlain(use) &&
-      operations_.distance(earlier, attempt.stamp) <= Distance::Block && followsCompany(earlier, attempt, operations_))
+Relation RaceDetector::relationOf(Stamp earlier, Use use, const CheckedAccess& checked) const {
+  const Relation order = checked.relation(earlier, operations_);
+  if (checked.access == nullptr) return order;
+  if (order == Relation::Ordered) return writes(use) && checked.lacksProxyFence(earlier) ? Relation::Unfenced : order;
+  if (checked.readOnly()) return order;
+  if (checked.site.initialisesBarrier() && !isPlain(use) &&
+      operations_.distance(earlier, checked.stamp) <= Distance::Block && followsCompany(earlier, checked, operations_))
     return Relation::Ordered;
-  if (writes(use) && !isPlain(use) && isPlain(attempt.use) && attempt.ordering->hasObserved(*attempt.access))
-    return writes(attempt.use) || !attempt.lacksProxyFence(earlier) ? Relation::Ordered : Relation::Unfenced;
-  if (!writes(use) && (attempt.site.flags & kAsynchronous) != 0 &&
-      attempt.ordering->isHeldAtWgmma(earlier, *attempt.access->thread))
+  if (writes(use) && !isPlain(use) && isPlain(checked.use) && checked.ordering->hasObserved(*checked.access))
+    return writes(checked.use) || !checked.lacksProxyFence(earlier) ? Relation::Ordered : Relation::Unfenced;
+  if (!writes(use) && (checked.site.flags & kAsynchronous) != 0 &&
+      checked.ordering->isHeldAtWgmma(earlier, *checked.access->thread))
     return Relation::Ordered;
-  if (!attempt.hasExecuted(earlier) || (sites_.of(earlier).flags & kReadOnly) != 0) return order;
+  if (!checked.hasExecuted(earlier) || (sites_.of(earlier).flags & kReadOnly) != 0) return order;
   // Only an ordinary write may still be on its way once it has been executed.
   const bool hasArrived = use != Use::Write || sites_.of(earlier).initialisesBarrier() ||
                           (sites_.of(earlier).flags & kAsynchronous) != 0 ||
-                          ((attempt.site.flags & kProxied) != 0 && !attempt.lacksProxyFence(earlier));
+                          ((checked.site.flags & kProxied) != 0 && !checked.lacksProxyFence(earlier));
   return hasArrived ? Relation::Ordered : order;
 }
 
-// Finds the rivals that are not ordered before the attempt. A plain write also forgets those that are.
-void RaceDetector::compare(History& history, const Attempt& attempt) {
-  const bool everySite = attempt.keepsEverySite();
-  const std::size_t end = (history.uses & attempt.rivals) != 0 ? history.stamps.size() : history.writes;
+// Finds the rivals that are not ordered before the access. A plain write also forgets those that are.
+void RaceDetector::compare(History& history, const CheckedAccess& checked) {
+  const bool everySite = checked.keepsEverySite();
+  const std::size_t end = (history.uses & checked.rivals) != 0 ? history.stamps.size() : history.writes;
   // Writes that raced have been reported. Whoever is ordered after the newest of them is not blamed for the rest again.
   bool followsNewestWrite = false;
   std::size_t kept = 0;
@@ -82,40 +82,40 @@ void RaceDetector::compare(History& history, const Attempt& attempt) {
   for (std::size_t i = 0; i < end; ++i) {
     const Stamp earlier = history.stamps[i];
     const bool isWrite = i < history.writes;
-    bool keep = timeOf(earlier) >= attempt.floor;
-    const Use use = keep && !isWrite ? histories_.useOf(earlier, attempt.shared()) : Use::Write;
-    if (keep && (bitOf(use) & attempt.rivals) != 0) {
-      const Relation order = relationOf(earlier, use, attempt);
-      const bool inScope = !isPlain(use) && !isPlain(attempt.use) &&
-                           (isBlockScoped(use) || isBlockScoped(attempt.use)) && isInScope(earlier, attempt);
-      const bool blamedAlready = isWrite && followsNewestWrite && !writes(attempt.use) && !everySite &&
+    bool keep = timeOf(earlier) >= checked.floor;
+    const Use use = keep && !isWrite ? histories_.useOf(earlier, checked.shared()) : Use::Write;
+    if (keep && (bitOf(use) & checked.rivals) != 0) {
+      const Relation order = relationOf(earlier, use, checked);
+      const bool inScope = !isPlain(use) && !isPlain(checked.use) &&
+                           (isBlockScoped(use) || isBlockScoped(checked.use)) && isInScope(earlier, checked);
+      const bool blamedAlready = isWrite && followsNewestWrite && !writes(checked.use) && !everySite &&
                                  timeOf(earlier) != Operations::kPending;
       if (order == Relation::Ordered) {
         followsNewestWrite = followsNewestWrite || (i == 0 && isWrite);
-        keep = attempt.use != Use::Write || (everySite && ((earlier ^ attempt.stamp) & kSiteMask) != 0);
+        keep = checked.use != Use::Write || (everySite && ((earlier ^ checked.stamp) & kSiteMask) != 0);
       } else if (!inScope && !blamedAlready && (races_.empty() || races_.back().earlier != earlier)) {
         const bool anyOtherStores = (history.uses & rivalsOf(Use::Read, false)) != 0;
         const bool isAsLeft = !anyOtherStores && (isWrite ? i == 0 : history.writes == 0);
-        races_.push_back({earlier, order, attempt, isAsLeft});
+        races_.push_back({earlier, order, checked, isAsLeft});
       }
     }
-    if (attempt.stamp == 0 || !keep) continue;
+    if (checked.stamp == 0 || !keep) continue;
     history.stamps[kept++] = earlier;
     keptWrites += isWrite ? 1 : 0;
   }
-  if (attempt.stamp == 0) return;
+  if (checked.stamp == 0) return;
   history.stamps.erase(history.stamps.begin() + static_cast<std::ptrdiff_t>(kept),
                        history.stamps.begin() + static_cast<std::ptrdiff_t>(end));
   history.writes = keptWrites;
 }
 
-void RaceDetector::record(History& history, const Attempt& attempt, bool unset) {
-  if (writes(attempt.use) && !attempt.pending()) history.unset = unset;
+void RaceDetector::record(History& history, const CheckedAccess& checked, bool unset) {
+  if (writes(checked.use) && !checked.pending()) history.unset = unset;
   std::vector<Stamp>& stamps = history.stamps;
-  const bool everySite = attempt.keepsEverySite();
-  const bool shared = attempt.shared();
-  if (attempt.use == Use::Write) {
-    stamps.insert(stamps.begin(), attempt.stamp);
+  const bool everySite = checked.keepsEverySite();
+  const bool shared = checked.shared();
+  if (checked.use == Use::Write) {
+    stamps.insert(stamps.begin(), checked.stamp);
     ++history.writes;
     // What is left here has raced already. Two from each site are enough to go on reporting it.
     kept_.clear();
@@ -128,24 +128,24 @@ void RaceDetector::record(History& history, const Attempt& attempt, bool unset) 
     }
     stamps.assign(kept_.begin(), kept_.end());
     history.writes = writesKept;
-    return histories_.thin(history, attempt.floor, shared, everySite);
+    return histories_.thin(history, checked.floor, shared, everySite);
   }
   constexpr std::size_t kShort = 4;
-  const bool manyOrders = attempt.operation->reach == Distance::Launch || everySite;
+  const bool manyOrders = checked.operation->reach == Distance::Launch || everySite;
   const bool thins = !manyOrders || stamps.size() < kShort || stamps.size() + 1 >= history.thinAt;
   if (thins) {
-    const Stamp kind = histories_.classOf(attempt.stamp, shared, everySite);
+    const Stamp kind = histories_.classOf(checked.stamp, shared, everySite);
     const auto precedesIt = [&](Stamp stamp) {
-      return timeOf(stamp) < attempt.floor ||
+      return timeOf(stamp) < checked.floor ||
              (histories_.classOf(stamp, shared, everySite) == kind &&
-              histories_.covering().coversEarlier(attempt.stamp, stamp, attempt.use) &&
-              (attempt.relation(stamp, operations_) == Relation::Ordered || attempt.hasExecuted(stamp)));
+              histories_.covering().coversEarlier(checked.stamp, stamp, checked.use) &&
+              (checked.relation(stamp, operations_) == Relation::Ordered || checked.hasExecuted(stamp)));
     };
     stamps.erase(std::remove_if(stamps.begin() + history.writes, stamps.end(), precedesIt), stamps.end());
   }
-  if (stamps.size() == history.writes || stamps.back() != attempt.stamp) stamps.push_back(attempt.stamp);
-  history.uses |= bitOf(attempt.use);
-  if (thins) histories_.thin(history, attempt.floor, shared, everySite);
+  if (stamps.size() == history.writes || stamps.back() != checked.stamp) stamps.push_back(checked.stamp);
+  history.uses |= bitOf(checked.use);
+  if (thins) histories_.thin(history, checked.floor, shared, everySite);
 }
 
 }  // namespace heddle

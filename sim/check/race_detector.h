@@ -18,13 +18,13 @@ class RaceDetector {
 
   // Checks and records an access to valid memory. The races hold until the next call. One pair of accesses is one
   // race, however many bytes they share.
-  std::span<const Race> check(const Attempt& attempt, bool takesShortcuts);
+  std::span<const Race> check(const CheckedAccess& checked, bool takesShortcuts);
 
  private:
-  void compare(History& history, const Attempt& attempt);
-  void record(History& history, const Attempt& attempt, bool unset);
-  bool isInScope(Stamp earlier, const Attempt& attempt) const;
-  Relation relationOf(Stamp earlier, Use use, const Attempt& attempt) const;
+  void compare(History& history, const CheckedAccess& checked);
+  void record(History& history, const CheckedAccess& checked, bool unset);
+  bool isInScope(Stamp earlier, const CheckedAccess& checked) const;
+  Relation relationOf(Stamp earlier, Use use, const CheckedAccess& checked) const;
 
   Shadow& shadow_;
   const SiteTable& sites_;

@@ -20,7 +20,7 @@ Location byCopy(const Operation& copy, const Site& access) {
   return locate(copy.issuedAt, fmt::format("{} by this {}", describeAction(access), copy.what));
 }
 
-bool storesAgain(const Site& earlier, const Attempt& later) {
+bool storesAgain(const Site& earlier, const CheckedAccess& later) {
   if (later.after == nullptr) return false;
   if (!earlier.initialisesBarrier() || !later.site.initialisesBarrier())
     return earlier.action == Action::Write && later.site.action == Action::Write &&

@@ -1,8 +1,8 @@
 // Says what a race is, and what would order its two accesses.
 #pragma once
 #include "base/log.h"
-#include "check/attempt.h"
 #include "check/callers.h"
+#include "check/checked_access.h"
 
 namespace heddle {
 
@@ -35,7 +35,7 @@ class RaceReport {
   const Stamp earlier_;
   const Relation relation_;
   const bool isAsLeft_;
-  const Attempt& later_;
+  const CheckedAccess& later_;
   Memory& memory_;
   const Operations& operations_;
   const Launch* launch_;

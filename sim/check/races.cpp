@@ -25,7 +25,7 @@ class Races : public Checker {
   void transferring(const Transfer& transfer) override {
     const Site& site = checking_.memory.sites.bulk(transfer.action);
     const Use use = useOf(site, false, false);
-    const Attempt attempt{
+    const CheckedAccess checked{
         .site = site,
         .address = transfer.address,
         .size = transfer.size,
@@ -40,13 +40,13 @@ class Races : public Checker {
         .known = transfer.follows,
         .host = transfer.host,
         .hostFlags = transfer.hostFlags};
-    if ((transfer.hostFlags & kHostPolls) != 0) polled_.insert(PolledWords::wordOf(attempt.address));
-    for (const Race& race : detector_.check(attempt, true)) {
+    if ((transfer.hostFlags & kHostPolls) != 0) polled_.insert(PolledWords::wordOf(checked.address));
+    for (const Race& race : detector_.check(checked, true)) {
       const Accessor earlier = accessorOf(race.earlier);
-      const Accessor later(attempt);
+      const Accessor later(checked);
       const Excuse excuse = excuseFor(earlier, later, false);
       const bool excused = excuse == Excuse::Always ||
-                           (excuse == Excuse::IfPolled && polled_.contains(PolledWords::wordOf(attempt.address)));
+                           (excuse == Excuse::IfPolled && polled_.contains(PolledWords::wordOf(checked.address)));
       noteUnordered(earlier, later);
       if (!excused) report(reportOn(race, nullptr), site);
     }
@@ -66,16 +66,16 @@ class Races : public Checker {
 
     void accessing(Access& access) override {
       if (isLocal(access.address)) return;
-      Attempt attempt = attemptOf(access);
-      if (!attempt.shared() && !checking_.operations.isOnlyUnsettled()) meetOthers(attempt);
-      if (operation_.polls && !isPlain(attempt.use)) {
-        if (const std::optional<Stamp> lost = polled_.note(attempt, checking_.memory.sites, checking_.operations)) {
-          const RaceReport race = races_.reportOn({*lost, Relation::Unordered, attempt}, &launch_);
-          if (!race.isLibrarysOwn()) defer(race, attempt, true);
+      CheckedAccess checked = checkedOf(access);
+      if (!checked.shared() && !checking_.operations.isOnlyUnsettled()) meetOthers(checked);
+      if (operation_.polls && !isPlain(checked.use)) {
+        if (const std::optional<Stamp> lost = polled_.note(checked, checking_.memory.sites, checking_.operations)) {
+          const RaceReport race = races_.reportOn({*lost, Relation::Unordered, checked}, &launch_);
+          if (!race.isLibrarysOwn()) defer(race, checked, true);
         }
-        attempt.rivals = rivalsOf(attempt.use, polled_.isPolled(attempt.address));
+        checked.rivals = rivalsOf(checked.use, polled_.isPolled(checked.address));
       }
-      for (const Race& race : races_.detector_.check(attempt, !launch_.checksInFull())) consider(race);
+      for (const Race& race : races_.detector_.check(checked, !launch_.checksInFull())) consider(race);
     }
 
     void landing(const Site& site, const Thread& issuer, Address address, std::uint32_t size) override {
@@ -92,7 +92,7 @@ class Races : public Checker {
     }
 
    private:
-    Attempt attemptOf(const Access& access) const {
+    CheckedAccess checkedOf(const Access& access) const {
       const Site& site = *access.site;
       const Thread& thread = *access.thread;
       const bool shared = isShared(access.address);
@@ -108,7 +108,7 @@ class Races : public Checker {
           .stamp = stampAt(time) | thread.stamp % stampAt(1) | stampOf(site) | (use == Use::AtomicWrite ? kAtomic : 0),
           .use = use,
           .rivals = rivalsOf(use, false),
-          .floor = shared && !launch_.spec().sharesWidely() ? thread.block->epoch : checking_.operations.floor(),
+          .floor = shared && !launch_.spec().hasPeersOrProxy() ? thread.block->epoch : checking_.operations.floor(),
           .operation = &operation_,
           .before = access.bytes,
           .after = static_cast<const unsigned char*>(access.operands),
@@ -118,21 +118,21 @@ class Races : public Checker {
     }
 
     // A strong access may read another operation's flag, or meet an atomic of another device.
-    void meetOthers(const Attempt& attempt) {
-      const Access& access = *attempt.access;
+    void meetOthers(const CheckedAccess& checked) {
+      const Access& access = *checked.access;
       const bool hears = access.site->canAcquire() && launch_.spec().has(kPolls | kOrdersAnything);
-      const bool mayClash = attempt.use == Use::AtomicWrite && launch_.spec().machine.devices > 1;
+      const bool mayClash = checked.use == Use::AtomicWrite && launch_.spec().machine.devices > 1;
       if (!hears && !mayClash) return;
-      const Accessor own(attempt);
+      const Accessor own(checked);
       const Operation* heard = &operation_;
-      for (const Stamp stamp : checking_.histories.writesAt(attempt.address)) {
+      for (const Stamp stamp : checking_.histories.writesAt(checked.address)) {
         const Operation& other = checking_.operations.operationAt(timeOf(stamp));
         if (&other == &operation_ || &other == heard || other.precedes(operation_.known.streams)) continue;
         const Accessor setter = races_.accessorOf(stamp);
         if (mayClash && setter.atomic && !setter.isHost && other.device != operation_.device &&
             std::min(setter.scope, own.scope) == Scope::Device &&
             ordering_.relation(stamp, *access.thread) == Relation::Unordered)
-          races_.report(races_.reportOn({stamp, Relation::Unordered, attempt}, &launch_), attempt.site);
+          races_.report(races_.reportOn({stamp, Relation::Unordered, checked}, &launch_), checked.site);
         if (!hears || !setter.signalsTo(own)) continue;
         races_.noteUnordered(setter, own);
         ordering_.hear(access, *(heard = &other));
@@ -140,7 +140,7 @@ class Races : public Checker {
     }
 
     void consider(const Race& race) {
-      const Attempt& later = race.later;
+      const CheckedAccess& later = race.later;
       // A volatile read of released data is one more flag.
       if (race.relation == Relation::Unacquired && later.site.action == Action::Read &&
           (later.site.flags & kVolatile) != 0)
@@ -163,7 +163,7 @@ class Races : public Checker {
     }
 
     // How often the race has come about in the blocks that have run wide, beyond what has been counted.
-    std::uint64_t countInWideBlocks(const RaceReport& race, const Attempt& later) {
+    std::uint64_t countInWideBlocks(const RaceReport& race, const CheckedAccess& later) {
       const Remainder& remainder = launch_.spec().remainder;
       if (remainder.blocks.empty()) return 0;
       if (later.shared()) return remainder.blocks.at(later.access->thread->block->id);
@@ -172,7 +172,7 @@ class Races : public Checker {
       return stores != repeatedStores_.end() && isRepeat ? std::exchange(stores->second, 0) : 0;
     }
 
-    void defer(const RaceReport& race, const Attempt& later, bool ifPolled) {
+    void defer(const RaceReport& race, const CheckedAccess& later, bool ifPolled) {
       polled_.defer(race.key(), later.address, ifPolled, [&] { return races_.describe(race); });
     }
 

@@ -1,7 +1,7 @@
 // Accesses that the inlined check cannot decide, but that race with nothing and need no search for what covers what.
 // Each shortcut leaves what the full check would, or more stamps than it would.
 #pragma once
-#include "check/attempt.h"
+#include "check/checked_access.h"
 #include "check/histories.h"
 
 namespace heddle {
@@ -10,16 +10,16 @@ class Shortcuts {
  public:
   Shortcuts(Memory& memory, const Operations& operations) : memory_(memory), operations_(operations) {}
 
-  // Records the attempt in the cell, unless the full check must decide.
-  bool take(Cell& cell, const Attempt& attempt);
+  // Records the access in the cell, unless the full check must decide.
+  bool take(Cell& cell, const CheckedAccess& checked);
 
  private:
-  bool follows(Stamp earlier, const Attempt& attempt) const {
-    return attempt.relation(earlier, operations_) == Relation::Ordered && !attempt.lacksProxyFence(earlier);
+  bool follows(Stamp earlier, const CheckedAccess& checked) const {
+    return checked.relation(earlier, operations_) == Relation::Ordered && !checked.lacksProxyFence(earlier);
   }
-  bool isSealed(Stamp stamp, const Attempt& attempt) const;
-  bool joinWitnesses(Cell& cell, const Attempt& attempt);
-  bool append(History& history, const Attempt& attempt) const;
+  bool isSealed(Stamp stamp, const CheckedAccess& checked) const;
+  bool joinWitnesses(Cell& cell, const CheckedAccess& checked);
+  bool append(History& history, const CheckedAccess& checked) const;
 
   Memory& memory_;
   const Operations& operations_;

@@ -25,7 +25,7 @@ StreamLane laneOf(const Operations& operations, const Operation& cited) {
 
 }  // namespace
 
-std::vector<StreamLane> lanesOf(const Operations& operations, const Operation& earlier, const Attempt& later) {
+std::vector<StreamLane> lanesOf(const Operations& operations, const Operation& earlier, const CheckedAccess& later) {
   return {laneOf(operations, earlier), later.host != nullptr ? StreamLane{"the host", {locate(*later.host, "access")}}
                                                              : laneOf(operations, *later.operation)};
 }

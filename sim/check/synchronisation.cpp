@@ -91,7 +91,7 @@ void Synchronisation::barrierDiverged(Block& block) {
     return finding;
   });
   for (const Crowd& crowd : crowds) log_.depend(index, sourcesOf(*crowd.site, launch_));
-  if (!block.divergence && index != Log::kMuted) block.divergence = index;
+  blameFrom(block, index);
 }
 
 void Synchronisation::callerNotInMask(const Thread& thread) {

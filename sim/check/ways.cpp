@@ -116,6 +116,11 @@ bool isUniform(const Outline& outline, std::uint32_t position) {
   return outline.stretches.first[stretchAt(outline, position)].isUniform != 0;
 }
 
+Landmarks uniformOf(const Outline& outline, Landmarks gaps) {
+  std::erase_if(gaps, [&](const Landmark* gap) { return !isUniform(outline, gap->position); });
+  return gaps;
+}
+
 Landmarks cheapestFirst(const Outline& outline, const Landmarks& gaps) {
   std::multimap<std::uint16_t, const Landmark*> byDepth;
   for (const Landmark* gap : gaps | std::views::reverse)

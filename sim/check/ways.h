@@ -20,6 +20,7 @@ using Landmarks = std::vector<const Landmark*>;
 // Those with such signs whose positions lie strictly between these, whether or not a way leads past them.
 Landmarks landmarksIn(const Outline& outline, Signs wanted, std::uint32_t after = 0, std::uint32_t before = ~0U);
 bool isUniform(const Outline& outline, std::uint32_t position);
+Landmarks uniformOf(const Outline& outline, Landmarks gaps);
 // Those in the fewest loops come first, and of those the last.
 Landmarks cheapestFirst(const Outline& outline, const Landmarks& gaps);
 Location placeOf(const Outline& outline, const Landmark& landmark);

@@ -212,7 +212,7 @@ unsigned __heddle::__heddle_register(__heddle::Register name) {
     case ClusterDimZ: return __heddle_running.clusterDim[axis];
     case ClusterRank: return __heddle_running.block->clusterRank;
     case ClusterIsGiven: return __heddle_running.clusterIsGiven ? 1 : 0;
-    case SharesWidely: return __heddle_running.sharesWidely ? 1 : 0;
+    case HasPeersOrProxy: return __heddle_running.hasPeersOrProxy ? 1 : 0;
     case Lane: return rank % 32;
     case Warp: return rank / 32;
     case Multiprocessor: return __heddle_running.block->seat % __heddle_running.multiprocessors;

@@ -12,7 +12,7 @@ struct Contexts {
   Address next = kFirstCreated;
 };
 
-std::map<Address, Context>& contexts() { return programsDevice().state().part<Contexts>().byHandle; }
+std::map<Address, Context>& contexts() { return programsDevice().execution().part<Contexts>().byHandle; }
 
 bool isPrimary(CUcontext handle) { return addressOf(handle) < kFirstCreated; }
 
@@ -45,7 +45,7 @@ template <class Body>
 }
 
 bool isHeldByRuntime(const Call& call, const Context& primary) {
-  return (call.device.state().devicesOfRuntime >> primary.device & 1) != 0;
+  return (call.device.execution().devicesOfRuntime >> primary.device & 1) != 0;
 }
 
 // It waits for the device, and mends it after a fault.
@@ -63,7 +63,7 @@ void clear(const Call& call, Context& context) {
 
 cudaError_t create(CUcontext* handle, unsigned flags, int device) {
   return withPrimary(device, [&](const Call& call, const Context& primary) {
-    Address& next = call.device.state().part<Contexts>().next;
+    Address& next = call.device.execution().part<Contexts>().next;
     if (handle == nullptr || flags > CU_CTX_FLAGS_MASK || !isSchedule(flags)) return cudaErrorInvalidValue;
     contexts()[next] = {primary.device, flags, 1};
     hostThread().contexts.push_back(next);
@@ -81,9 +81,10 @@ cudaError_t destroy(CUcontext handle) {
   if (isPrimary(handle)) return handle == nullptr ? cudaErrorInvalidValue : cudaErrorDeviceUninitialized;
   return withContext(handle, [&](const Call& call, Context& context) {
     clear(call, context);
-    DeviceState& state = call.device.state();
-    state.streams.removeIf([&](const Stream& stream) { return stream.context == addressOf(handle); });
-    state.events.removeIf([&](const Event& event) { return event.context == addressOf(handle); });
+    Execution& execution = call.device.execution();
+    execution.streams.removeIf([&](const Stream& stream) { return stream.context == addressOf(handle); });
+    execution.events.removeIf([&](const Event& event) { return event.context == addressOf(handle); });
+    execution.limits.erase(addressOf(handle));
     contexts().erase(addressOf(handle));
     if (topOfStack() == handle) hostThread().contexts.pop_back();
     return followStack();

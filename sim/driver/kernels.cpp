@@ -98,7 +98,7 @@ struct Staged {
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t withStaged(const void* kernel, Body body) {
   return api([&](const Call& call) {
-    auto& all = call.device.state().part<std::map<const void*, Staged>>();
+    auto& all = call.device.execution().part<std::map<const void*, Staged>>();
     return call.device.modules().kernelFor(kernel) != nullptr ? body(all[kernel]) : cudaErrorInvalidResourceHandle;
   });
 }

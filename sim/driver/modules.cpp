@@ -27,7 +27,7 @@ struct Loaded {
   Module& module;
 };
 
-Handles<Loaded>& loaded() { return programsDevice().state().part<Handles<Loaded>>(); }
+Handles<Loaded>& loaded() { return programsDevice().execution().part<Handles<Loaded>>(); }
 
 // A library belongs to no context.
 template <bool IsLibrary>
@@ -42,7 +42,7 @@ cudaError_t loadImage(CUmodule* handle, std::string_view image, const JitOptions
     const auto own = std::make_shared<Loaded>(call.device, library);
     *handle = loaded().add<CUmodule>(own);
     for (const Kernel& kernel : own->kernels())
-      call.device.state().loadedKernels[&kernel] = {addressOf(*handle), IsLibrary ? 0 : currentContextHandle()};
+      call.device.execution().loadedKernels[&kernel] = {addressOf(*handle), IsLibrary ? 0 : currentContextHandle()};
     if (!IsLibrary) currentContext()->modules.insert(*handle);
     return cudaSuccess;
   });
@@ -115,7 +115,7 @@ cudaError_t giveVariable(Address* address, std::size_t* size, CUmodule module, c
 
 cudaError_t giveOwner(Address* module, const Kernel* kernel) {
   return query([&](const Call& call) {
-    const auto& all = call.device.state().loadedKernels;
+    const auto& all = call.device.execution().loadedKernels;
     if (module == nullptr) return cudaErrorInvalidValue;
     return all.contains(kernel) ? give(module, all.at(kernel).module) : cudaErrorInvalidResourceHandle;
   });
@@ -143,8 +143,8 @@ cudaError_t unload(const Call& call, CUmodule handle) {
   const std::shared_ptr<Loaded> own = loaded().find(handle);
   if (!own) return cudaErrorInvalidResourceHandle;
   for (const Kernel& kernel : own->kernels()) {
-    std::erase_if(call.device.state().kernelSettings, [&](const auto& entry) { return entry.first.first == &kernel; });
-    call.device.state().loadedKernels.erase(&kernel);
+    for (DeviceState& device : call.device.execution().devices) device.kernelSettings.erase(&kernel);
+    call.device.execution().loadedKernels.erase(&kernel);
   }
   return require(loaded().remove(handle));
 }

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "driver/entry.h"
-#include "engine/transfers.h"
+#include "transfers/transfers.h"
 
 namespace heddle::driver {
 namespace {
@@ -31,7 +31,7 @@ struct VirtualMemory {
   std::map<Address, std::vector<Range>> open;  // by reservation
 };
 
-VirtualMemory& virtualMemory() { return programsDevice().state().part<VirtualMemory>(); }
+VirtualMemory& virtualMemory() { return programsDevice().execution().part<VirtualMemory>(); }
 
 bool isGranular(Address begin, Address size) { return size != 0 && (begin | size) % kGranularity == 0; }
 

@@ -41,7 +41,7 @@ void Launch::takeRegisters() {
   std::ranges::copy(spec_.cluster, running.clusterDim);
   running.sharedAddressMask = std::bit_ceil(spec_.clusterSize()) * kSharedStride - 1;
   running.clusterIsGiven = spec_.clusterIsGiven;
-  running.sharesWidely = spec_.sharesWidely();
+  running.hasPeersOrProxy = spec_.hasPeersOrProxy();
   running.multiprocessors = spec_.machine.multiprocessors;
   running.dynamicSharedSize = spec_.dynamicSharedSize;
   running.cooperative = spec_.cooperative;
@@ -123,7 +123,7 @@ void Launch::arrange(Block& block) {
 }
 
 void Launch::retire(Block& block) {
-  if (spec_.sharesWidely()) tell(&Listener::blockEnding, block);
+  if (spec_.hasPeersOrProxy()) tell(&Listener::blockEnding, block);
   tell(&Listener::blockEnded, block);
   residents_.remove(block);
 }
@@ -278,7 +278,7 @@ void Launch::enter(Thread& thread) {
   running.stamp = thread.stamp;
   running.shared = block.sharedPointer;
   running.sharedBytes = addressOf(bytesAt(block.sharedBase()));
-  running.sharedFloor = running.sharesWidely ? running.deviceFloor : Floor::at(block.epoch);
+  running.sharedFloor = running.hasPeersOrProxy ? running.deviceFloor : Floor::at(block.epoch);
   const auto untilCheck = static_cast<std::int64_t>(std::min(watchdog_.nextCheck(), pauseAt_) - steps_);
   granted_ = running.budget =
       observesAccesses() || skipsInlinedCheck_ ? 0 : std::max<std::int64_t>(0, std::min(turnLeft_, untilCheck));
@@ -306,7 +306,7 @@ void Launch::tellWaited(std::span<Block* const> blocks, std::uint32_t warps, std
 
 // True once a thread is ready or a block can be admitted.
 bool Launch::findWork(bool mayYield) {
-  if (spec_.sharesWidely() && !residents_.anyReady()) tell(&Listener::idling);
+  if (spec_.hasPeersOrProxy() && !residents_.anyReady()) tell(&Listener::idling);
   if (residents_.anyReady()) return true;
   if (parking_.mayHoldAny()) {
     if (mayYield && !canAdmit() && !fault_ && parking_.allWait()) {

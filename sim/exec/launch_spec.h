@@ -54,7 +54,7 @@ struct LaunchSpec {
   std::uint32_t clusterSize() const { return static_cast<std::uint32_t>(volume(cluster)); }
   bool hasClusters() const { return clusterSize() > 1 || has(kUsesClusters); }
   // More than a block's own threads may use its shared memory, so its barriers settle nothing there.
-  bool sharesWidely() const { return clusterSize() > 1 || has(kUsesAsyncProxy); }
+  bool hasPeersOrProxy() const { return clusterSize() > 1 || has(kUsesAsyncProxy); }
 };
 
 }  // namespace heddle

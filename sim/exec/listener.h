@@ -28,7 +28,7 @@ class Listener {
   virtual void stirred() {}
   virtual void launchEnded() {}
   virtual void blockStarted(Block&) {}
-  // The first comes only in a launch that shares widely, while all that the block knew is still there.
+  // The first comes only in a launch with clusters or the async proxy, while all that the block knew is still there.
   virtual void blockEnding(Block&) {}
   virtual void blockEnded(Block&) {}
   // No thread can run, or those that do are about to be watched. What is still under way must now happen.

@@ -1,5 +1,7 @@
 // The mappings behind the address windows. A process can hold one set at a time.
 #pragma once
+#include <cstring>
+
 #include "abi/address_space.h"
 
 namespace heddle {
@@ -7,6 +9,12 @@ namespace heddle {
 // The unit in which heddle keeps track of memory. The system's pages may be larger.
 inline constexpr Address kPage = 4096;
 inline constexpr Address kHugePage = 2 << 20;
+
+// Of at most a page.
+inline bool isAllZeros(const void* bytes, std::size_t size) {
+  static constexpr std::array<char, kPage> kZeros{};
+  return std::memcmp(bytes, kZeros.data(), size) == 0;
+}
 
 class Mappings {
  public:

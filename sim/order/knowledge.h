@@ -6,7 +6,7 @@
 
 namespace heddle {
 
-// The orders that only a launch which shares widely has.
+// The orders that only a launch with clusters or the async proxy has.
 struct SideOrders {
   // These have been carried out, though what they wrote may not be visible. A relaxed arrival at a barrier tells so
   // much.

@@ -64,7 +64,7 @@ class Ordering : public Listener {
   // All that is ordered before the thread's next step.
   Knowledge snapshot(Thread& thread, bool withOwnTime = true);
 
-  // The rest is for launches that share widely, and is in wide_ordering.cpp.
+  // The rest is for launches with clusters or the async proxy, and is in hopper_ordering.cpp.
   Channels& channels() { return channels_; }
   void fenceProxy(Thread& thread, bool shared, bool global);
   // These three take what `relation` takes. The last is true of all but this launch's own threads' accesses.

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/descriptors.h"
+#include "report/merge.h"
 #include "search/wire.h"
 
 namespace heddle {
@@ -153,15 +154,12 @@ Journal::Contents Journal::read() const {
     if (isForCommand()) std::ranges::copy(part.result.suppressions, std::back_inserter(all.suppressions));
     std::ranges::move(part.result.ofTests, std::back_inserter(all.ofTests));
     addCounts(all.counts, part.result.counts);
-    if (!part.result.shrunk.empty())
-      std::tie(all.story, all.shrunk, all.deviations) =
-          std::tie(part.result.story, part.result.shrunk, part.result.deviations);
+    all.takeStoryOf(part.result);
     // A process that has not said may have launched any.
     const std::vector<std::string>& own = part.result.unlaunched;
     if (own.empty() || own.front() != kSaidLater) {
       if (!std::exchange(hasSaid, true)) all.unlaunched = own;
-      std::erase_if(all.unlaunched,
-                    [&](const std::string& kernel) { return !std::ranges::binary_search(own, kernel); });
+      keepCommon(all.unlaunched, own);
     }
     if (all.refusal.empty()) all.refusal = part.result.refusal;
     if (all.unfinished.empty()) all.unfinished = part.result.unfinished;
@@ -178,8 +176,7 @@ Journal::Contents Journal::read() const {
       std::tuple{std::move(all.findings), std::move(all.notices), all.refusal, all.unfinished};
   std::tie(result.ofTests, result.counts, result.unlaunched) =
       std::tuple{std::move(all.ofTests), std::move(all.counts), std::move(all.unlaunched)};
-  if (!all.shrunk.empty())
-    std::tie(result.story, result.shrunk, result.deviations) = std::tie(all.story, all.shrunk, all.deviations);
+  result.takeStoryOf(all);
   if (isForCommand()) {
     result.suppressions = std::move(all.suppressions);
     takeScheduleOfCommand(result, parts);

@@ -61,7 +61,7 @@ class DeviceScope {
  public:
   DeviceScope(Device& device, Run& run) : device_(device), outer_(*device.follow(run)) {
     recover(device);
-    device.state().nanoseconds = 0;
+    device.execution().nanoseconds = 0;
     test.run = &run;
     if (test.isForeign) return;
     device.allocations().openScope();
@@ -79,7 +79,7 @@ class DeviceScope {
       return;
     }
     device_.allocations().closeScope();
-    device_.state() = outerState_;
+    device_.execution() = outerExecution_;
     device_.memory().origins.numbering = outerNumbering_;
     hostThread().lastError = outerError_;
     hostThread().device = outerDevice_;
@@ -89,7 +89,7 @@ class DeviceScope {
  private:
   Device& device_;
   RunContext& outer_;
-  const DeviceState outerState_ = device_.state();
+  const Execution outerExecution_ = device_.execution();
   const Origins::Numbering outerNumbering_ = device_.memory().origins.numbering;
   const std::uint32_t outerDevice_ = hostThread().device;
   const std::vector<Address> outerContexts_ = hostThread().contexts;

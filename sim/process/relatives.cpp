@@ -19,7 +19,6 @@ struct Process {
   pid_t id = 0;
   char state = 0;
   pid_t parent = 0;
-  pid_t group = 0;
   pid_t session = 0;
 };
 
@@ -29,8 +28,8 @@ std::optional<Process> processOf(pid_t id) {
   // Its name may hold any character.
   std::istringstream rest(line.substr(line.rfind(')') + 1));
   Process process{id};
-  return rest >> process.state >> process.parent >> process.group >> process.session ? std::optional(process)
-                                                                                     : std::nullopt;
+  pid_t group = 0;
+  return rest >> process.state >> process.parent >> group >> process.session ? std::optional(process) : std::nullopt;
 }
 
 // Those that still run. Each comes after its parent.

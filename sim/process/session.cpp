@@ -11,7 +11,7 @@
 #include "base/command.h"
 #include "base/refusal.h"
 #include "base/words.h"
-#include "engine/counts.h"
+#include "devices/counts.h"
 #include "process/interposing.h"
 #include "process/signals.h"
 #include "report/host_lines.h"
@@ -198,9 +198,7 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   RunResult written = result;
   if (!keepsFailures && fails(result)) written.findings.clear();
   written.ofTests = ofTests_.ofTests;
-  if (!ofTests_.shrunk.empty())
-    std::tie(written.story, written.shrunk, written.deviations) =
-        std::tie(ofTests_.story, ofTests_.shrunk, ofTests_.deviations);
+  written.takeStoryOf(ofTests_);
   ofTests_ = {};
   orders_.journal->close(section(), written);
   if (!finished_) result.unlaunched.clear();

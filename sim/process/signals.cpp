@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "api/api.h"
-#include "engine/host_access.h"
 #include "process/relatives.h"
 #include "process/session.h"
+#include "transfers/host_access.h"
 
 namespace heddle {
 namespace {

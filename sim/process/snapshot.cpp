@@ -15,10 +15,7 @@ namespace {
 
 bool protect(Range range, int protection) { return mprotect(pointerTo(range.begin), range.size, protection) == 0; }
 
-bool isZero(Address page) {
-  static constexpr std::array<char, kPage> kZeros{};
-  return std::memcmp(pointerTo(page), kZeros.data(), kPage) == 0;
-}
+bool isZero(Address page) { return isAllZeros(pointerTo(page), kPage); }
 
 Range pagesOf(Range range) {
   const Address begin = roundDown(range.begin, kPage);

@@ -33,12 +33,15 @@ void addFindings(std::vector<Finding>& kept, std::map<std::string, std::size_t>&
 
 }  // namespace
 
+void keepCommon(std::vector<std::string>& names, const std::vector<std::string>& sorted) {
+  std::erase_if(names, [&](const std::string& name) { return !std::ranges::binary_search(sorted, name); });
+}
+
 void Merger::add(Report other) {
   if (report.schedules == 0) {
     report.unlaunched = other.unlaunched;
   } else if (other.schedules != 0) {
-    std::erase_if(report.unlaunched,
-                  [&](const std::string& kernel) { return !std::ranges::binary_search(other.unlaunched, kernel); });
+    keepCommon(report.unlaunched, other.unlaunched);
   }
   addCounts(report.counts, other.counts);
   report.schedules += other.schedules;

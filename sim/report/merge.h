@@ -26,4 +26,7 @@ class Merger {
 // Adds up whole reports, and accounts for the shards of their searches. Throws BadInput if two hold the same shard.
 Report mergeReports(std::vector<Report> reports, bool strict);
 
+// Drops the names that the sorted list lacks.
+void keepCommon(std::vector<std::string>& names, const std::vector<std::string>& sorted);
+
 }  // namespace heddle

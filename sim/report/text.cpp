@@ -111,7 +111,7 @@ std::size_t familiesIn(const std::set<std::string>& shown) {
 
 std::string Presentation::replayCommand(const Finding& finding) const {
   Presentation own = *this;
-  if (!finding.arguments.empty()) own.arguments = " -- " + quoteWord(finding.arguments);
+  if (!finding.arguments.empty()) own.arguments = argumentsForReplay({finding.arguments});
   return own.replayCommand(finding.replay);
 }
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/clock.h"
-#include "schedule/arbiter.h"
+#include "schedule/agent_scheduler.h"
 
 namespace heddle {
 

@@ -8,7 +8,7 @@ namespace heddle {
 
 inline constexpr StrategyId kPath{3};
 
-class PathRun : public RunScheduler, Arbiter {
+class PathRun : public RunScheduler, AgentScheduler {
  public:
   explicit PathRun(PathRequest request) : decisions_(std::move(request)) {}
 
@@ -17,7 +17,7 @@ class PathRun : public RunScheduler, Arbiter {
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override;
   std::uint32_t choose(Choice choice, std::uint32_t options) override;
-  Arbiter* arbiter() override { return this; }
+  AgentScheduler* agentScheduler() override { return this; }
   void noteGap(std::string_view why) override { decisions_.noteGap(why); }
   PathResult conclude() { return decisions_.conclude(); }
 

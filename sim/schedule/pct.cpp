@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <map>
 
+#include "schedule/agent_choices.h"
 #include "schedule/steering.h"
-#include "schedule/whims.h"
 
 namespace heddle {
 namespace {
@@ -92,7 +92,7 @@ class PctScheduler : public Scheduler {
 class PctRun : public RunScheduler {
  public:
   PctRun(std::uint64_t seed, std::uint64_t steps, std::uint64_t depth, Variation variation)
-      : run_{RandomNumbers(seed), variation}, whims_(seed) {
+      : run_{RandomNumbers(seed), variation}, agentChoices_(seed) {
     for (std::uint64_t i = 1; i < depth; ++i)
       run_.changes.push_back(run_.random.next() % std::max<std::uint64_t>(steps, 1));
     std::ranges::sort(run_.changes, std::greater{});
@@ -102,14 +102,14 @@ class PctRun : public RunScheduler {
     return std::make_unique<PctScheduler>(launch, run_);
   }
   std::uint32_t choose(Choice choice, std::uint32_t options) override {
-    if (choice > Choice::Diverge) return whims_.choose(choice, options);
+    if (choice > Choice::Diverge) return agentChoices_.choose(choice, options);
     return choice == Choice::Diverge ? static_cast<std::uint32_t>(!run_.byWarps && run_.random.oneIn(16))
                                      : run_.random.below(options);
   }
 
  private:
   Priorities run_;
-  Whims whims_;
+  AgentChoices agentChoices_;
 };
 
 // The numbers are the seed, the steps that the run is expected to take, the depth, and perhaps a variation.

@@ -1,9 +1,9 @@
-// A seeded schedule. The seed first picks a temperament, because bugs differ in what they need: some a warp that lags
+// A seeded schedule. The seed first picks its settings, because bugs differ in what they need: some a warp that lags
 // far behind, some a single lane preempted between two accesses.
 #include <algorithm>
 
+#include "schedule/agent_choices.h"
 #include "schedule/steering.h"
-#include "schedule/whims.h"
 
 namespace heddle {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t kLongLaunch = 1 << 18;
 
 // What lasts from one launch to the next. The order of the fields is the order in which the seed decides them.
-struct Temperament {
+struct RandomSettings {
   RandomNumbers random;
   const bool orderOnly;
   const Variation variation;
@@ -26,7 +26,7 @@ struct Temperament {
 
 class RandomScheduler : public Scheduler {
  public:
-  RandomScheduler(Launch& launch, Temperament& run) : launch_(launch), run_(run) {}
+  RandomScheduler(Launch& launch, RandomSettings& run) : launch_(launch), run_(run) {}
 
   void launchEnded() override { run_.earlierSteps += launch_.steps(); }
 
@@ -88,7 +88,7 @@ class RandomScheduler : public Scheduler {
   }
 
   Launch& launch_;
-  Temperament& run_;
+  RandomSettings& run_;
   RandomNumbers& random_ = run_.random;
   BlockOrder order_{launch_.spec(), run_.variation.blocks};
 };
@@ -96,19 +96,19 @@ class RandomScheduler : public Scheduler {
 class RandomRun : public RunScheduler {
  public:
   RandomRun(const Plan& plan, Variation variation)
-      : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled, variation}, whims_(plan.numbers[0]) {}
+      : run_{RandomNumbers(plan.numbers[0]), plan.strategy == kShuffled, variation}, agentChoices_(plan.numbers[0]) {}
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override {
     return std::make_unique<RandomScheduler>(launch, run_);
   }
   std::uint32_t choose(Choice choice, std::uint32_t options) override {
     if (choice == Choice::Diverge) return run_.divergeOdds != 0 && run_.random.oneIn(run_.divergeOdds) ? 1 : 0;
-    return choice == Choice::Stream ? run_.random.below(options) : whims_.choose(choice, options);
+    return choice == Choice::Stream ? run_.random.below(options) : agentChoices_.choose(choice, options);
   }
 
  private:
-  Temperament run_;
-  Whims whims_;
+  RandomSettings run_;
+  AgentChoices agentChoices_;
 };
 
 // The numbers are the seed, and perhaps a variation.

@@ -10,7 +10,7 @@ class Recorder : public RunScheduler {
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override;
   std::uint32_t choose(Choice choice, std::uint32_t options) override;
-  Arbiter* arbiter() override { return inner_->arbiter(); }
+  AgentScheduler* agentScheduler() override { return inner_->agentScheduler(); }
   const Deviations& recorded() const { return recorded_; }
 
  private:

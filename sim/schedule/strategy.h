@@ -2,7 +2,7 @@
 #pragma once
 #include "base/registry.h"
 #include "exec/launch.h"
-#include "schedule/arbiter.h"
+#include "schedule/agent_scheduler.h"
 #include "schedule/plan.h"
 
 namespace heddle {
@@ -12,7 +12,7 @@ class RunScheduler : public Chooser {
  public:
   virtual std::unique_ptr<Scheduler> schedulerFor(Launch& launch) = 0;
   // Without one, agents take turns as `choose` says.
-  virtual Arbiter* arbiter() { return nullptr; }
+  virtual AgentScheduler* agentScheduler() { return nullptr; }
 };
 
 // One schedule of a sampling search.

@@ -3,8 +3,8 @@
 // access are split. It finds what needs a long stretch without a fault first, which random switches rarely leave.
 #include <algorithm>
 
+#include "schedule/agent_choices.h"
 #include "schedule/steering.h"
-#include "schedule/whims.h"
 
 namespace heddle {
 namespace {
@@ -72,18 +72,18 @@ class TurnaboutScheduler : public Scheduler {
 
 class TurnaboutRun : public RunScheduler {
  public:
-  TurnaboutRun(std::uint64_t seed, std::uint64_t from) : run_{RandomNumbers(seed), from}, whims_(seed) {}
+  TurnaboutRun(std::uint64_t seed, std::uint64_t from) : run_{RandomNumbers(seed), from}, agentChoices_(seed) {}
 
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override {
     return std::make_unique<TurnaboutScheduler>(launch, run_);
   }
   std::uint32_t choose(Choice choice, std::uint32_t options) override {
-    return choice == Choice::Diverge ? 0 : whims_.choose(choice, options);
+    return choice == Choice::Diverge ? 0 : agentChoices_.choose(choice, options);
   }
 
  private:
   Course run_;
-  Whims whims_;
+  AgentChoices agentChoices_;
 };
 
 // The numbers are the seed and the step.

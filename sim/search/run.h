@@ -1,6 +1,6 @@
 // One run: a request, the scheduler and checkers that carry it out, and what came of it.
 #pragma once
-#include "engine/device.h"
+#include "devices/device.h"
 #include "schedule/path.h"
 #include "schedule/script.h"
 
@@ -16,6 +16,12 @@ struct Request {
 };
 
 struct RunResult {
+  // From a test that has shrunk its own run, if this is one.
+  void takeStoryOf(const RunResult& other) {
+    if (!other.shrunk.empty())
+      std::tie(story, shrunk, deviations) = std::tie(other.story, other.shrunk, other.deviations);
+  }
+
   std::vector<Finding> findings;
   std::set<std::string> notices;
   std::vector<Suppression> suppressions;  // as a process other than the reporting one has used them

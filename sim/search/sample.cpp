@@ -30,7 +30,7 @@ Plan Sampler::planOf(std::uint64_t index) const {
 
 void sample(Exploration& exploration) {
   const Options& options = exploration.options;
-  const std::uint64_t total = options.schedules.value_or(200);
+  const std::uint64_t total = options.schedules.value_or(kUsualSchedules);
   const auto [shard, shards] = options.shard;
   const std::uint64_t share = (total + shards - 1 - shard) / shards;
 

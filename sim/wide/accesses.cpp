@@ -7,25 +7,25 @@ unsigned char* inFrame(Address frame, std::uint64_t offset, unsigned lane) {
   return pointerTo(frame + placeInFrame(offset, lane));
 }
 
-void goFar(Fiber& me, std::uint32_t lanes, PortWord word, Routine routine, const Row* addresses) {
+void goFar(Fiber& me, std::uint32_t lanes, SiteWord word, Routine routine, const Row* addresses) {
   for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = joined(addresses, lane);
   word.routine = static_cast<unsigned>(routine);
   me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
 }
 
 // Makes the access for the first lane, and for those of the others that lie in its region. Returns them.
-std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   const unsigned size = sizeOf(static_cast<Routine>(word.routine));
   const Class plain = word.routine < static_cast<unsigned>(Routine::Write) ? Class::Read : Class::Write;
-  Port& port = portOf(me, word);
-  me.worker->aim(port, base + me.farOffsets[std::countr_zero(lanes)], plain, me.behalf);
-  const Region& region = *port.region;
+  SiteState& state = stateOf(me, word);
+  me.worker->aim(state, base + me.farOffsets[std::countr_zero(lanes)], plain, me.behalf);
+  const Region& region = *state.region;
   std::uint32_t group = 0;
   forEachBit(lanes, [&](unsigned lane) {
     const Address offset = base + me.farOffsets[lane] - region.base;
     if (offset >= region.size) return;
     if (offset + size > region.size || offset % (1U << word.alignmentLog) != 0)
-      me.worker->leave(Reason::Stray, port.site);
+      me.worker->leave(Reason::Stray, state.site);
     me.offsets[lane] = offset;
     group |= 1U << lane;
   });
@@ -35,7 +35,7 @@ std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, PortWord word, Addres
 
 }  // namespace
 
-void rewrite(Fiber& me, std::uint32_t lanes, PortWord word, unsigned char* bytes) {
+void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes) {
   const unsigned size = sizeOf(static_cast<Routine>(word.routine));
   const std::uint32_t racing = std::exchange(me.rewriting, 0);
   std::uint32_t changing = 0;
@@ -48,10 +48,10 @@ void rewrite(Fiber& me, std::uint32_t lanes, PortWord word, unsigned char* bytes
       changing |= 1U << lane;
     }
   });
-  me.worker->rewrite(portOf(me, word), racing, racing & changing);
+  me.worker->rewrite(stateOf(me, word), racing, racing & changing);
 }
 
-void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   std::array<Row, 4> results;
   for (std::uint32_t left = lanes; left != 0;) {
     const Address address = base + me.farOffsets[std::countr_zero(left)];
@@ -65,7 +65,7 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base)
   me.results = results;
 }
 
-void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+void accessNearByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const std::int64_t offset =
         word.isUnsigned != 0 ? std::int64_t{me.offsets[lane]} : static_cast<std::int32_t>(me.offsets[lane]);
@@ -75,7 +75,7 @@ void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   accessByRegion(me, lanes, word, base);
 }
 
-void readLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
+void readLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame) {
   forEachBit(lanes, [&](unsigned lane) {
     if (me.operands[0][lane] % word.index != 0) me.worker->leave(Reason::Stray);
     std::uint32_t whole = 0;
@@ -84,7 +84,7 @@ void readLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
   });
 }
 
-void writeLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
+void writeLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame) {
   forEachBit(lanes, [&](unsigned lane) {
     if (me.operands[0][lane] % word.index != 0) me.worker->leave(Reason::Stray);
     unsigned char* place = inFrame(frame, me.operands[0][lane], lane);
@@ -93,7 +93,7 @@ void writeLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame) {
   });
 }
 
-void fillLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, Address frame) {
+void fillLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, Address frame) {
   const auto& [offsets, lengths, bytes] = firstRows<3>(me);
   const auto isSame = [&](const Row& row) { return where(load(row) == row[0]) == kAllLanes; };
   if (lanes == me.live && isSame(offsets) && isSame(lengths) && isSame(bytes) && (offsets[0] | lengths[0]) % 4 == 0) {
@@ -107,7 +107,7 @@ void fillLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, Address frame)
 }
 
 // The bytes land at once, with tags that no access follows until the copy has been waited for.
-void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size) {
+void copyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size) {
   const std::uint32_t empty = lanes & where(load(me.operands[4]) == 0);
   if ((lanes & ~empty & where(load(me.operands[4]) != static_cast<std::uint32_t>(size))) != 0 || size > 16 ||
       size < 4 || !std::has_single_bit(size))
@@ -124,12 +124,12 @@ void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size
   me.behalf = Behalf::Thread;
 }
 
-void commitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+void commitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   if (lanes != me.live) me.worker->leave(Reason::Divergence);
   ++me.groups;
 }
 
-void waitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t groupsLeft) {
+void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t groupsLeft) {
   std::erase_if(me.pending, [&](PendingCopy& copy) {
     if (copy.group + groupsLeft >= me.groups) return false;
     Region& region = *copy.region;
@@ -139,7 +139,7 @@ void waitAsync(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t 
     });
     // It is a write of this epoch.
     if (region.epoch != me.worker->epoch) me.worker->refresh(region);
-    region.marked[kWrites] |= copy.strips;
+    region.marked[kWrites] |= copy.segments;
     copy.lanes &= ~lanes;
     return copy.lanes == 0;
   });

@@ -5,47 +5,48 @@
 
 namespace heddle::wide {
 
-// For lanes that lie outside their port's region. It calls the routine again for each region, with `farOffsets`.
-void accessByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
+// For lanes that lie outside their site's region. It calls the routine again for each region, with `farOffsets`.
+void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
 // The same, from `offsets`.
-void accessNearByRegion(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
+void accessNearByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
 
 // Carries out a store that some lanes make in a race with another.
-void rewrite(Fiber& me, std::uint32_t lanes, PortWord word, unsigned char* bytes);
+void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes);
 
-HEDDLE_WIDE Port& portOf(Fiber& me, PortWord word) {
-  return me.worker->port(word, me.behalf != Behalf::Thread && word.routine >= static_cast<unsigned>(Routine::Write));
+HEDDLE_WIDE SiteState& stateOf(Fiber& me, SiteWord word) {
+  return me.worker->stateOf(word, me.behalf != Behalf::Thread && word.routine >= static_cast<unsigned>(Routine::Write));
 }
 
-HEDDLE_WIDE bool isPlain(const Port& port, const Reach& reach, unsigned size) {
-  return reach.least >= port.plainBegin && reach.most + size <= port.plainEnd;
+HEDDLE_WIDE bool isPlain(const SiteState& state, const Reach& reach, unsigned size) {
+  return reach.least >= state.plainBegin && reach.most + size <= state.plainEnd;
 }
 
-// Whether others of its class have been there, and were loose.
-HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const Port& port, const Reach& reach, unsigned size) {
-  const Region& region = *port.region;
+// Whether others of its class have been there, and were untagged.
+HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const SiteState& state, const Reach& reach, unsigned size) {
+  const Region& region = *state.region;
   if (region.allocation == nullptr) {
-    return port.looseIn == me.worker->epoch && region.epoch == port.looseIn && region.unsetBytes == 0 &&
-           port.plainEnd != 0 &&
-           (region.stripsOf(reach.least, reach.most) &
-            (~region.loose[static_cast<unsigned>(port.own)] | region.contested)) == 0;
+    return state.untaggedIn == me.worker->epoch && region.epoch == state.untaggedIn && region.unsetBytes == 0 &&
+           state.plainEnd != 0 &&
+           (region.segmentsOf(reach.least, reach.most) &
+            (~region.untagged[static_cast<unsigned>(state.own)] | region.contested)) == 0;
   }
-  return isPlain(port, reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
-         (classes(port.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
+  return isPlain(state, reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
+         (classes(state.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, Port& port) {
+HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   const Reach reach = me.reach;
-  if (port.region->allocation == nullptr) {
-    if (me.worker->checks) Check<Size>(me, port, lanes, reach.isStraight).inShared(reach);
-    if (port.region->exposure != nullptr) me.worker->meetPeers(me, port, lanes, Size);
+  if (state.region->allocation == nullptr) {
+    if (me.worker->checks) Check<Size>(me, state, lanes, reach.isStraight).inShared(reach);
+    if (state.region->exposure != nullptr) me.worker->meetPeers(me, state, lanes, Size);
     return;
   }
-  if (port.region->allocation->pieces && !isPlain(port, reach, Size)) me.worker->requirePieces(me, port, lanes, Size);
-  if (port.takesTurns) me.worker->awaitTurn(*port.region, me.offsets);
-  const Classes* free = port.region->free;
-  const Classes own = classes(port.own);
+  if (state.region->allocation->pieces && !isPlain(state, reach, Size))
+    me.worker->requirePieces(me, state, lanes, Size);
+  if (state.takesTurns) me.worker->awaitTurn(*state.region, me.offsets);
+  const Classes* free = state.region->free;
+  const Classes own = classes(state.own);
   Classes everywhere = own & free[reach.least / kPage];
   if (everywhere != 0) {
     for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
@@ -53,28 +54,28 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, Port& port) {
   if (everywhere != 0) return;
   if ((reach.isStraight || reach.least == reach.most) && !me.worker->copiesUnset) {
     const Repeat now{me.tag, lanes, reach.least, reach.most};
-    if (std::exchange(port.last, now) == now) return;
+    if (std::exchange(state.last, now) == now) return;
   }
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
     const std::uint32_t group =
         reach.least / kPage == reach.most / kPage ? left : left & where(load(me.offsets) / kPage == number);
-    if ((free[number] & own) == 0) Check<Size>(me, port, group, reach.isStraight).inPage(number);
+    if ((free[number] & own) == 0) Check<Size>(me, state, group, reach.isStraight).inPage(number);
     left &= ~group;
   }
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
-  Port& port = portOf(me, word);
-  checkRegion<Size>(me, lanes, port);
-  if (me.worker->keepsClocks && (port.orders || sets(port.own))) me.worker->order(me, port, lanes, Size);
+HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
+  SiteState& state = stateOf(me, word);
+  checkRegion<Size>(me, lanes, state);
+  if (me.worker->keepsClocks && (state.orders || sets(state.own))) me.worker->order(me, state, lanes, Size);
 }
 
-HEDDLE_WIDE void sign(const Fiber& me, std::uint32_t lanes, PortWord word, const Reach& reach) {
+HEDDLE_WIDE void sign(const Fiber& me, std::uint32_t lanes, SiteWord word, const Reach& reach) {
   Worker& worker = *me.worker;
   worker.sign(std::uint64_t{me.tag - worker.blockStart} << 32 | lanes);
-  worker.sign(std::uint64_t{word.index} << 32 | (worker.port(word).region->variable->address + reach.least));
+  worker.sign(std::uint64_t{word.index} << 32 | (worker.stateOf(word).region->variable->address + reach.least));
   if (reach.isStraight || reach.least == reach.most) return worker.sign(reach.most);
   for (const std::uint64_t pair : std::bit_cast<std::array<std::uint64_t, kWarpSize / 2>>(me.offsets))
     worker.sign(pair);
@@ -82,9 +83,9 @@ HEDDLE_WIDE void sign(const Fiber& me, std::uint32_t lanes, PortWord word, const
 
 // Returns the region's bytes, and leaves the lanes' places in them in `offsets`. Null if the access has been made.
 template <unsigned Size>
-HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, Address base, Reach& reach) {
-  Port& port = portOf(me, word);
-  Region& region = *port.region;
+HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, Address base, Reach& reach) {
+  SiteState& state = stateOf(me, word);
+  Region& region = *state.region;
   const Address distance = base - region.base;
   const unsigned first = std::countr_zero(lanes);
   const unsigned strideLog = word.strideLog;
@@ -110,12 +111,12 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, PortWord word, 
   reach.most = most;
   if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
     sign(me, lanes, word, reach);
-  if (needsNoCheck(me, port, reach, Size)) return region.bytes;
-  if (me.worker->leavesTraces && port.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
-      region.allocation != nullptr && isPlain(port, reach, Size) && Check<Size>(me, port, lanes, true).readsOn(reach))
+  if (needsNoCheck(me, state, reach, Size)) return region.bytes;
+  if (me.worker->leavesTraces && state.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
+      region.allocation != nullptr && isPlain(state, reach, Size) && Check<Size>(me, state, lanes, true).readsOn(reach))
     return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && !me.worker->keepsClocks) {
-    Check<Size>(me, port, lanes, true).inShared(reach);
+    Check<Size>(me, state, lanes, true).inShared(reach);
   } else {
     me.reach = reach;
     me.routines[static_cast<unsigned>(sized(Routine::Check, Size))](me, lanes, word, 0);
@@ -155,7 +156,7 @@ HEDDLE_WIDE bool readNeighbours(const unsigned char* bytes, const Row& offsets, 
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   Reach reach;
   const unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
@@ -178,13 +179,13 @@ HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, PortWord word, Address bas
 
 // All the lanes read one place, and only the first lane's result is filled in.
 template <unsigned Size>
-HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address address) {
-  Port& port = me.worker->port(word);
-  const Region& region = *port.region;
+HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, SiteWord word, Address address) {
+  SiteState& state = me.worker->stateOf(word);
+  const Region& region = *state.region;
   const Address at = address - region.base;
   const auto place = static_cast<std::uint32_t>(at);
   if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 &&
-      needsNoCheck(me, port, {place, place}, Size)) {
+      needsNoCheck(me, state, {place, place}, Size)) {
     if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
       sign(me, lanes, word, {place, place});
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
@@ -198,14 +199,14 @@ HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, PortWord word, Address
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   Reach reach;
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
   if (me.rewriting != 0) [[unlikely]]
     return rewrite(me, lanes, word, bytes);
   // In global memory, the bytes between may be another worker's.
-  if (Size == 4 && reach.isStraight && lanes != kAllLanes && portOf(me, word).region->allocation == nullptr) {
+  if (Size == 4 && reach.isStraight && lanes != kAllLanes && stateOf(me, word).region->allocation == nullptr) {
     unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
     return store(straight, among(lanes) ? load(me.operands[0]) : load(straight));
   }
@@ -227,14 +228,14 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, PortWord word, Address ba
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   constexpr unsigned kSize = std::min(Size, 8U);
   Reach reach;
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
-  const Site& site = *me.worker->port(word).site;
+  const Site& site = *me.worker->stateOf(word).site;
   if (Size == 8 && site.op >= AtomicOp::BarrierInit)
-    return me.worker->barriers().update(me, lanes, site, bytes, me.worker->port(word).region->base);
+    return me.worker->barriers().update(me, lanes, site, bytes, me.worker->stateOf(word).region->base);
   const bool stores = site.op != AtomicOp::Load;
   std::uint64_t changes = 0;
   const auto apply = [&](auto compute) __attribute__((always_inline)) {
@@ -264,7 +265,7 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {
     apply([&](std::uint32_t old, unsigned lane) { return old == me.operands[0][lane] ? me.operands[2][lane] : old; });
   } else {
-    const bool isGlobal = portOf(me, word).region->allocation != nullptr;
+    const bool isGlobal = stateOf(me, word).region->allocation != nullptr;
     apply([&](std::uint64_t old, unsigned lane) {
       return applyAtomic(site.op, site.type, old, joined(&me.operands[0], lane), joined(&me.operands[2], lane),
                          isGlobal);
@@ -273,7 +274,7 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, PortWord word, Address b
   if (changes != 0) me.polls = 0;
 }
 
-HEDDLE_WIDE void accessFar(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
+HEDDLE_WIDE void accessFar(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   using Far [[gnu::vector_size(2 * sizeof(Row))]] = std::uint64_t;
   const std::uint64_t start = me.farOffsets[std::countr_zero(lanes)];
   Far far;
@@ -286,12 +287,12 @@ HEDDLE_WIDE void accessFar(Fiber& me, std::uint32_t lanes, PortWord word, Addres
 }
 
 // Local variables, at places that differ between lanes. The compiler has checked their bounds.
-void readLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame);
-void writeLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame);
-void fillLocal(Fiber& me, std::uint32_t lanes, PortWord word, Address frame);
+void readLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame);
+void writeLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame);
+void fillLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame);
 
-void copyAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size);
-void commitAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
-void waitAsync(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t groupsLeft);
+void copyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size);
+void commitAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
+void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t groupsLeft);
 
 }  // namespace heddle::wide

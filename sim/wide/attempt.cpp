@@ -16,13 +16,14 @@ constexpr PageBits kEveryByte = [] {
 
 }  // namespace
 
-Attempt::Attempt(const Job& job, Care& care, Crew& crew, unsigned workers, std::optional<Division> given)
+Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, unsigned workers,
+                 std::optional<Division> given)
     : job(job),
-      care(care),
+      precautions(precautions),
       turns(workers),
       division(std::move(given)),
-      nextCare_(care),
-      crew_(crew),
+      nextPrecautions_(precautions),
+      pool_(pool),
       workers_(workers) {
   assert(!division || workers == 1);
   if (division) {
@@ -61,22 +62,22 @@ Region Attempt::regionAt(Address address, Arena& arena) {
           .bytes = bytesAt(base),
           .allocation = allocation,
           .opened = opened,
-          .sheets = arena.make<Sheet*>(pages),
+          .pageStates = arena.make<PageState*>(pages),
           .free = arena.make<Classes>(pages),
-          .careful = care.regions.contains(base)};
+          .tagsAll = precautions.regions.contains(base)};
 }
 
-void Attempt::markForeign(Sheet& sheet, Arena& arena) const {
+void Attempt::markForeign(PageState& page, Arena& arena) const {
   Time last = 0;
   bool follows = false;
-  for (const Trace& trace : sheet.open->page->traces) {
+  for (const Trace& trace : page.open->page->traces) {
     if (const Time time = timeOf(trace.stamp); std::exchange(last, time) != time)
       follows = job.operations.operationAt(time).precedes(job.operation.known.streams);
     if (follows) continue;
     const Class own = trace.action == Action::Read ? Class::ForeignRead : Class::ForeignWrite;
-    if ((sheet.marked & classes(own)) == 0) sheet.of(own).bits = arena.make<PageBits>();
-    sheet.marked |= classes(own);
-    sheet.of(own).bits->set(trace.offset, trace.length());
+    if ((page.marked & classes(own)) == 0) page.of(own).bits = arena.make<PageBits>();
+    page.marked |= classes(own);
+    page.of(own).bits->set(trace.offset, trace.length());
   }
 }
 
@@ -85,38 +86,37 @@ bool Attempt::agreesOnAtomics(Address start, unsigned kind) {
   return atomicKinds_.try_emplace(start, kind).first->second == kind;
 }
 
-bool Attempt::open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena) {
+bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, Arena& arena) {
   std::unique_lock locked(lock_);
   OpenPage*& open = region.opened[number];
   if (open == nullptr) {
     const Allocation& allocation = *region.allocation;
     const std::uint32_t inAllocation = number + allocation.offsetOf(region.base) / kPage;
-    Page& page = Memory::pageOf(allocation, inAllocation);
-    if (page.inCells &&
+    Page& own = Memory::pageOf(allocation, inAllocation);
+    if (own.inCells &&
         !job.memory.compact(allocation, inAllocation, job.operations.floor(), job.spec.machine.runsAsVersion3))
       return false;
-    page.forgetBefore(job.operations.floor());
-    if (job.leavesTraces && page.traces.size() > Page::kMostTraces) return false;
+    own.forgetBefore(job.operations.floor());
+    if (job.leavesTraces && own.traces.size() > Page::kMostTraces) return false;
     open = new (arena.take<OpenPage>(1))
-        OpenPage{&page, region.base + number * kPage, region.bytes + number * kPage,
+        OpenPage{&own, region.base + number * kPage, region.bytes + number * kPage,
                  allocation.lengthOfPage(inAllocation), overlaps() ? arena.make<Claims>() : nullptr};
     pages_.push_back(open);
   }
-  sheet.open = open;
-  sheet.sibling = std::exchange(open->sheets, &sheet);
+  page.open = open;
+  page.sibling = std::exchange(open->pageStates, &page);
   locked.unlock();
-  const Page& page = *sheet.open->page;
-  sheet.unset = page.unwritten ? &kEveryByte : page.unset.get();
-  markForeign(sheet, arena);
+  const Page& found = *page.open->page;
+  page.unset = found.unwritten ? &kEveryByte : found.unset.get();
+  markForeign(page, arena);
   return true;
 }
 
-void Attempt::save(Sheet& sheet, Arena& arena) {
-  OpenPage& open = *sheet.open;
-  sheet.saved = true;
+void Attempt::save(PageState& page, Arena& arena) {
+  OpenPage& open = *page.open;
+  page.saved = true;
   unsigned char* copy = nullptr;
-  static constexpr std::array<unsigned char, kPage> kZeros{};
-  if (!open.page->unwritten && std::memcmp(open.bytes, kZeros.data(), open.length) != 0)
+  if (!open.page->unwritten && !isAllZeros(open.bytes, open.length))
     std::memcpy(copy = arena.take<unsigned char>(kPage), open.bytes, open.length);
   // No worker writes before it has passed this, so the first to come has seen the page as it was.
   if (!open.saved.exchange(true)) open.copy = copy;
@@ -137,14 +137,14 @@ void Attempt::doubt(const Doubt& doubt) {
   division&& isOfOneBlock(doubt.reason) ? setAside(doubt.block, doubt.block) : fail(End::Doubted);
 }
 
-void Attempt::startAgain(const Care& more) {
+void Attempt::startAgain(const Precautions& more) {
   const std::scoped_lock locked(lock_);
-  fail(End::NeedsCare);
-  nextCare_.inTurn |= more.inTurn;
-  nextCare_.clocks |= more.clocks;
-  nextCare_.exposed.insert(more.exposed.begin(), more.exposed.end());
-  nextCare_.ports.insert(more.ports.begin(), more.ports.end());
-  nextCare_.regions.insert(more.regions.begin(), more.regions.end());
+  fail(End::NeedsPrecautions);
+  nextPrecautions_.inTurn |= more.inTurn;
+  nextPrecautions_.clocks |= more.clocks;
+  nextPrecautions_.exposed.insert(more.exposed.begin(), more.exposed.end());
+  nextPrecautions_.sites.insert(more.sites.begin(), more.sites.end());
+  nextPrecautions_.regions.insert(more.regions.begin(), more.regions.end());
 }
 
 void Attempt::setAside(std::uint32_t block, std::uint32_t running) {
@@ -164,7 +164,7 @@ bool Attempt::admits(std::uint32_t block) {
 
 void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
   constexpr std::size_t kGrain = 32;
-  crew_.share(workers_, pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+  pool_.share(workers_, pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
     for (const OpenPage* open : std::span(pages_).subspan(begin, end - begin)) visit(*open);
   });
 }

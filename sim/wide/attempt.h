@@ -6,8 +6,8 @@
 #include <mutex>
 #include <set>
 
-#include "base/crew.h"
 #include "base/gauge.h"
+#include "base/thread_pool.h"
 #include "exec/launch_spec.h"
 #include "math/textures.h"
 #include "memory/memory.h"
@@ -20,8 +20,8 @@
 namespace heddle::wide {
 
 // Where bets have been lost. It only changes how fast a launch runs.
-struct Care {
-  std::set<std::uint32_t> ports;
+struct Precautions {
+  std::set<std::uint32_t> sites;
   std::set<Address> regions;
   std::set<const Variable*> exposed;  // to other blocks of a cluster
   bool inTurn = false;                // a block's atomics wait until all earlier blocks have ended
@@ -58,24 +58,24 @@ struct Job {
 class Attempt {
  public:
   // With a division, it has one worker and goes on after a doubt that concerns one block.
-  Attempt(const Job& job, Care& care, Crew& crew, unsigned workers, std::optional<Division> given);
+  Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, unsigned workers, std::optional<Division> given);
 
   // For workers, which may call these at the same time.
   // The next blocks to run, or clusters of them. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
   bool isShared() const { return workers_ > 1; }
   // Whether a block's atomics may come before earlier blocks have ended.
-  bool overlaps() const { return isShared() && stride_ == 1 && !care.inTurn; }
+  bool overlaps() const { return isShared() && stride_ == 1 && !precautions.inTurn; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address, Arena& arena);
   // Whether all atomics on the variable or the allocation that starts here have been of this kind.
   bool agreesOnAtomics(Address start, unsigned kind);
   // False if the page cannot leave its cells.
-  bool open(Sheet& sheet, const Region& region, std::uint32_t number, Arena& arena);
-  static void save(Sheet& sheet, Arena& arena);
+  bool open(PageState& page, const Region& region, std::uint32_t number, Arena& arena);
+  static void save(PageState& page, Arena& arena);
   const Site& derivedRead(const Site& call, std::uint16_t flags);
   void doubt(const Doubt& doubt);
-  void startAgain(const Care& more);
+  void startAgain(const Precautions& more);
   // Leaves a block out of the next attempt.
   void setAside(std::uint32_t block, std::uint32_t running);
   // False if the block is not to run wide.
@@ -84,14 +84,14 @@ class Attempt {
 
   // Once they have all stopped.
   void compareWorkers();
-  enum class End : std::uint8_t { Clean, Doubted, NeedsCare, LeavesMore };
+  enum class End : std::uint8_t { Clean, Doubted, NeedsPrecautions, LeavesMore };
   End end() const { return hasFailed() ? end_ : firstAside_ ? End::LeavesMore : End::Clean; }
   const std::optional<Doubt>& firstDoubt() const { return doubt_; }
   void undo();
   void commit();
 
   const Job& job;
-  const Care care;
+  const Precautions precautions;
   Turns turns;
   UnsetSources unsetSources;
   std::optional<Division> division;
@@ -99,11 +99,11 @@ class Attempt {
 
  private:
   void fail(End end);
-  void markForeign(Sheet& sheet, Arena& arena) const;
+  void markForeign(PageState& page, Arena& arena) const;
   void forEachPage(const std::function<void(const OpenPage&)>& visit);
 
-  Care& nextCare_;
-  Crew& crew_;
+  Precautions& nextPrecautions_;
+  ThreadPool& pool_;
   const unsigned workers_;
   std::uint32_t stride_ = 1;  // how many blocks a worker takes at once
   std::atomic<bool> failed_ = false;

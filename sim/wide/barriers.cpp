@@ -161,14 +161,14 @@ bool Barriers::hasCopies() const {
   });
 }
 
-std::uint64_t Barriers::stripsPending(const Region& region) const {
-  std::uint64_t strips = 0;
+std::uint64_t Barriers::segmentsPending(const Region& region) const {
+  std::uint64_t segments = 0;
   for (const Mbarrier& barrier : std::span(mbarriers_.data(), mbarrierCount_)) {
     for (const auto* spans : {&barrier.inPhase, &barrier.landed}) {
-      for (const SharedSpan& span : *spans) strips |= span.region == &region ? span.strips() : 0;
+      for (const SharedSpan& span : *spans) segments |= span.region == &region ? span.segments() : 0;
     }
   }
-  return strips;
+  return segments;
 }
 
 void Barriers::arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier& barrier) {

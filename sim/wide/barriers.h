@@ -21,7 +21,7 @@ class Barriers {
   // A lane has issued a copy into these spans, whose tags are ordered with nothing until a wait here has seen it land.
   void deliver(Fiber& me, unsigned lane, const Site* site, Address address, std::span<const SharedSpan> spans);
   bool hasCopies() const;
-  std::uint64_t stripsPending(const Region& region) const;
+  std::uint64_t segmentsPending(const Region& region) const;
 
  private:
   struct Named {

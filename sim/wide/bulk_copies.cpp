@@ -8,11 +8,11 @@ namespace {
 constexpr std::uint32_t kPiece = 16;
 
 // The lanes stand for up to 32 pieces, whose addresses are in `farOffsets`.
-void accessPieces(Fiber& me, std::uint32_t lanes, PortWord word, Routine first) {
+void accessPieces(Fiber& me, std::uint32_t lanes, SiteWord word, Routine first) {
   word.routine = static_cast<unsigned>(sized(first, kPiece));
   word.alignmentLog = std::countr_zero(kPiece);
   me.behalf = Behalf::Bulk;
-  me.worker->port(word, true).last = {};
+  me.worker->stateOf(word, true).last = {};
   me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
   me.behalf = Behalf::Thread;
 }
@@ -24,7 +24,7 @@ void resultsTo(unsigned char* bytes, const Fiber& me, unsigned lane) {
 
 }  // namespace
 
-void BulkCopies::begin(Fiber& me, PortWord word, BulkForm form, Address barrier) {
+void BulkCopies::begin(Fiber& me, SiteWord word, BulkForm form, Address barrier) {
   const Site* site = me.worker->siteOf(word);
   me.worker->needClocks(site);
   // A trace would not say that the access lasts.
@@ -35,7 +35,7 @@ void BulkCopies::begin(Fiber& me, PortWord word, BulkForm form, Address barrier)
   copy_.pieces.clear();
 }
 
-void BulkCopies::copyBytes(Fiber& me, std::uint32_t lanes, PortWord word, BulkForm form) {
+void BulkCopies::copyBytes(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form) {
   const std::array rows = me.operands;
   forEachBit(lanes, [&](unsigned lane) {
     begin(me, word, form, joined(&rows[5], lane));
@@ -47,7 +47,7 @@ void BulkCopies::copyBytes(Fiber& me, std::uint32_t lanes, PortWord word, BulkFo
   });
 }
 
-TensorMap BulkCopies::readMap(Fiber& me, unsigned lane, PortWord word, Address pointer) {
+TensorMap BulkCopies::readMap(Fiber& me, unsigned lane, SiteWord word, Address pointer) {
   const Site* site = me.worker->siteOf(word);
   std::array<unsigned char, sizeof(TensorMap)> bytes{};
   if (pointer % 64 != 0 || (isLocal(pointer) && !me.locals.isGridConstant(pointer)))
@@ -63,7 +63,7 @@ TensorMap BulkCopies::readMap(Fiber& me, unsigned lane, PortWord word, Address p
   return std::bit_cast<TensorMap>(bytes);
 }
 
-void BulkCopies::copyTensor(Fiber& me, std::uint32_t lanes, PortWord word, BulkForm form) {
+void BulkCopies::copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form) {
   const std::array rows = me.operands;
   forEachBit(lanes, [&](unsigned lane) {
     begin(me, word, form, joined(&rows[4], lane));
@@ -122,7 +122,7 @@ void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class o
   };
   forEachBit(rivalsOf(own), [&](unsigned index) {
     const auto rival = static_cast<Class>(index);
-    if (index < region.loose.size() && (region.loose[index] & span.strips()) != 0) worker.startAgain(region);
+    if (index < region.untagged.size() && (region.untagged[index] & span.segments()) != 0) worker.startAgain(region);
     const Track& track = region.of(rival);
     Tag passed = 0;
     for (const Tag tag : track.tags != nullptr ? span.tagsOf(track) : std::span<Tag>()) {
@@ -141,7 +141,7 @@ void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class o
     worker.leave(Reason::Race, copy_.site);
 }
 
-void BulkCopies::move(Fiber& me, PortWord word) const {
+void BulkCopies::move(Fiber& me, SiteWord word) const {
   const Region& region = *spans_.front().region;
   const auto inShared = [&](Address pointer) { return region.bytes + (pointer - region.base); };
   for (std::span left(copy_.pieces); !left.empty();) {
@@ -162,7 +162,7 @@ void BulkCopies::move(Fiber& me, PortWord word) const {
   }
 }
 
-void BulkCopies::issue(Fiber& me, unsigned lane, PortWord word) {
+void BulkCopies::issue(Fiber& me, unsigned lane, SiteWord word) {
   Worker& worker = *me.worker;
   const bool loads = copy_.form.toBarrier;
   if (copy_.pieces.empty()) return loads ? worker.leave(Reason::Feature, copy_.site) : void();
@@ -174,7 +174,7 @@ void BulkCopies::issue(Fiber& me, unsigned lane, PortWord word) {
     const auto unset = std::ranges::count_if(span.tagsOf(writes), [&](Tag tag) { return tag < worker.blockStart; });
     if (loads) {
       region.unsetBytes -= unset << writes.shift;
-      region.marked[kWrites] |= span.strips();
+      region.marked[kWrites] |= span.segments();
       std::ranges::fill(span.tagsOf(writes), kOrderedWithNothing);
       continue;
     }
@@ -184,7 +184,7 @@ void BulkCopies::issue(Fiber& me, unsigned lane, PortWord word) {
       if (!worker.clocks.follow(me, 1U << lane, std::exchange(tag, kOrderedWithNothing)))
         worker.leave(Reason::Feature, copy_.site);
     }
-    region.rare |= span.strips();
+    region.rare |= span.segments();
     stores_.push_back({span, me.number * kWarpSize + lane, me.bulkGroups[lane]});
   }
   move(me, word);
@@ -214,10 +214,10 @@ void BulkCopies::fenceProxy(Fiber& me, std::uint32_t lanes) {
   fencedWarps_ |= 1U << me.number;
 }
 
-std::uint64_t BulkCopies::stripsPending(const Region& region) const {
-  std::uint64_t strips = 0;
-  for (const Store& store : stores_) strips |= store.source.region == &region ? store.source.strips() : 0;
-  return strips;
+std::uint64_t BulkCopies::segmentsPending(const Region& region) const {
+  std::uint64_t segments = 0;
+  for (const Store& store : stores_) segments |= store.source.region == &region ? store.source.segments() : 0;
+  return segments;
 }
 
 }  // namespace heddle::wide

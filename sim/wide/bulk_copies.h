@@ -12,13 +12,13 @@ class BulkCopies {
  public:
   void beginBlock() { fencedWarps_ = 0, stores_.clear(); }
 
-  void copyBytes(Fiber& me, std::uint32_t lanes, PortWord word, BulkForm form);
-  void copyTensor(Fiber& me, std::uint32_t lanes, PortWord word, BulkForm form);
+  void copyBytes(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form);
+  void copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form);
   void wait(Fiber& me, std::uint32_t lanes, std::uint32_t groupsLeft);
   void fenceProxy(Fiber& me, std::uint32_t lanes);
 
   bool hasStores() const { return !stores_.empty(); }
-  std::uint64_t stripsPending(const Region& region) const;
+  std::uint64_t segmentsPending(const Region& region) const;
 
  private:
   // A warp's last.
@@ -33,14 +33,14 @@ class BulkCopies {
     std::uint32_t group;
   };
 
-  static TensorMap readMap(Fiber& me, unsigned lane, PortWord word, Address pointer);
-  void begin(Fiber& me, PortWord word, BulkForm form, Address barrier);
-  void issue(Fiber& me, unsigned lane, PortWord word);
+  static TensorMap readMap(Fiber& me, unsigned lane, SiteWord word, Address pointer);
+  void begin(Fiber& me, SiteWord word, BulkForm form, Address barrier);
+  void issue(Fiber& me, unsigned lane, SiteWord word);
   void findSpans(Fiber& me);
   // The lane must follow each rival of the copy, and a proxy fence must lie between it and each ordinary write.
   void check(Fiber& me, unsigned lane, const SharedSpan& span, Class own) const;
   bool isProxied(const Fiber& me, unsigned lane, Tag write) const;
-  void move(Fiber& me, PortWord word) const;
+  void move(Fiber& me, SiteWord word) const;
 
   BulkCopy copy_;
   std::vector<SharedSpan> spans_;  // its side in shared memory

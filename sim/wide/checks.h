@@ -10,95 +10,95 @@ template <unsigned Size>
 class Check {
  public:
   // The fiber's offsets are within the region. Those of the other lanes repeat one of them.
-  HEDDLE_WIDE Check(Fiber& me, Port& port, std::uint32_t lanes, bool isStraight)
-      : me_(me), worker_(*me.worker), port_(port), region_(*port.region), lanes_(lanes), isStraight_(isStraight) {}
+  HEDDLE_WIDE Check(Fiber& me, SiteState& state, std::uint32_t lanes, bool isStraight)
+      : me_(me), worker_(*me.worker), state_(state), region_(*state.region), lanes_(lanes), isStraight_(isStraight) {}
 
   HEDDLE_WIDE void inShared(const Reach& reach) {
-    const Class own = port_.own;
+    const Class own = state_.own;
     const auto index = static_cast<unsigned>(own);
     if (region_.epoch != worker_.epoch) worker_.refresh(region_);
     if (region_.hasHoles) [[unlikely]]
       meetHoles();
-    const std::uint64_t strips = region_.stripsOf(reach.least, reach.most);
+    const std::uint64_t segments = region_.segmentsOf(reach.least, reach.most);
     if (isAmong(own, kRareInShared)) [[unlikely]]
-      return rareInShared(strips);
-    const bool meetsRare = (region_.rare & strips) != 0;
+      return rareInShared(segments);
+    const bool meetsRare = (region_.rare & segments) != 0;
     if (meetsRare) [[unlikely]]
       meetRare();
     // Here each class is the rival of both others.
     const unsigned second = index == 0 ? 1 : 0;
     const unsigned third = index == 2 ? 1 : 2;
-    if (((region_.loose[second] | region_.loose[third]) & strips) != 0) worker_.startAgain(region_);
+    if (((region_.untagged[second] | region_.untagged[third]) & segments) != 0) worker_.startAgain(region_);
     if (own != Class::Write && region_.unsetBytes != 0) requireWritten();
-    const bool meetsSecond = (region_.marked[second] & strips) != 0;
-    const bool meetsThird = (region_.marked[third] & strips) != 0;
+    const bool meetsSecond = (region_.marked[second] & segments) != 0;
+    const bool meetsThird = (region_.marked[third] & segments) != 0;
     const unsigned rivals = (meetsSecond ? 1U << second : 0) | (meetsThird ? 1U << third : 0);
     forEachLane(rivals, [&](unsigned rival) {
       if (const std::uint32_t racing = unordered(region_.tracks[rival], 0)) race(static_cast<Class>(rival), racing);
     });
     // Where a rival has come before, another is likely. With clocks, the first is mostly a producer, and the last.
-    if (own != Class::Write && (rivals == 0 || worker_.keepsClocks) && !meetsRare && !port_.careful) {
-      region_.loose[index] |= strips;
-      port_.looseIn = worker_.epoch;
-      region_.contested |= rivals != 0 ? strips : 0;
+    if (own != Class::Write && (rivals == 0 || worker_.keepsClocks) && !meetsRare && !state_.tagsAll) {
+      region_.untagged[index] |= segments;
+      state_.untaggedIn = worker_.epoch;
+      region_.contested |= rivals != 0 ? segments : 0;
       return;
     }
     const Track& track = readied(region_.of(own));
-    region_.marked[index] |= strips;
-    own == Class::Write ? markWritten(track, strips) : mark(track, 0, lanes_);
+    region_.marked[index] |= segments;
+    own == Class::Write ? markWritten(track, segments) : mark(track, 0, lanes_);
   }
 
   // The usual traced read: a whole warp goes on through a page that is set, and has only been read. False if it is not.
   HEDDLE_WIDE bool readsOn(const Reach& reach) {
-    Sheet* sheet = region_.sheets[reach.least / kPage];
+    PageState* page = region_.pageStates[reach.least / kPage];
     const unsigned begin = reach.least % kPage;
     const unsigned end = begin + kWarpSize * Size;
     constexpr Classes kRead = classes(Class::Read);
-    if (sheet == nullptr || end > kPage || begin < sheet->read.begin || begin > sheet->read.end ||
-        sheet->read.end == 0 || sheet->marked != kRead || sheet->loose != kRead || sheet->unset != nullptr)
+    if (page == nullptr || end > kPage || begin < page->read.begin || begin > page->read.end || page->read.end == 0 ||
+        page->marked != kRead || page->untagged != kRead || page->unset != nullptr)
       return false;
-    if (end <= sheet->read.end) return true;
-    const unsigned known = (sheet->read.end - begin) / Size;
+    if (end <= page->read.end) return true;
+    const unsigned known = (page->read.end - begin) / Size;
     within_ = kPage - 1;
-    leaveTrace(*sheet, known, kWarpSize - known);
-    sheet->of(Class::Read).bits->set(sheet->read.end, end - sheet->read.end);
-    sheet->read.end = end;
+    leaveTrace(*page, known, kWarpSize - known);
+    page->of(Class::Read).bits->set(page->read.end, end - page->read.end);
+    page->read.end = end;
     return true;
   }
 
   // All the lanes are in this page.
   HEDDLE_WIDE void inPage(std::uint32_t number) {
-    const Class own = port_.own;
-    sheet_ = region_.sheets[number];
-    Sheet& sheet = *(sheet_ = sheet_ != nullptr ? sheet_ : &worker_.open(region_, number, port_.site));
+    const Class own = state_.own;
+    page_ = region_.pageStates[number];
+    PageState& page = *(page_ = page_ != nullptr ? page_ : &worker_.open(region_, number, state_.site));
     within_ = kPage - 1;
-    if (!sheet.saved && changes(own)) worker_.save(sheet);
+    if (!page.saved && changes(own)) worker_.save(page);
     const Classes allRivals = worker_.checks ? rivalsOf(own) : 0;
-    if ((allRivals & sheet.loose) != 0) worker_.startAgain(region_);
-    const bool mayBeUnset = !sets(own) && sheet.unset != nullptr && worker_.checks;
-    if (mayBeUnset) requireSet(sheet);
-    if (sheet.holes != nullptr) [[unlikely]]
-      meetHoles(*sheet.holes);
-    const Classes rivals = allRivals & sheet.marked & ~classes(own);
-    if (mayBeLoose() && rivals == 0 && !worker_.leavesTraces) {
-      sheet.loose |= classes(own);
+    if ((allRivals & page.untagged) != 0) worker_.startAgain(region_);
+    const bool mayBeUnset = !sets(own) && page.unset != nullptr && worker_.checks;
+    if (mayBeUnset) requireSet(page);
+    if (page.holes != nullptr) [[unlikely]]
+      meetHoles(*page.holes);
+    const Classes rivals = allRivals & page.marked & ~classes(own);
+    if (mayBeUntagged() && rivals == 0 && !worker_.leavesTraces) {
+      page.untagged |= classes(own);
       if (!mayBeUnset) region_.free[number] |= classes(own);
       return;
     }
-    if (own == Class::Write && sheet.writer != port_.site)
-      sheet.hasOneWriter = std::exchange(sheet.writer, port_.site) == nullptr;
+    if (own == Class::Write && page.writer != state_.site)
+      page.hasOneWriter = std::exchange(page.writer, state_.site) == nullptr;
     forEachLane(rivals, [&](unsigned rival) {
-      const Sheet::Marks& marks = sheet.marks[rival];
+      const PageState::Marks& marks = page.marks[rival];
       const std::uint32_t met = lanesIn(*marks.bits);
       if (const std::uint32_t racing = met != 0 ? met & unordered(marks, static_cast<Class>(rival), met) : 0)
         race(static_cast<Class>(rival), racing);
     });
     // Tags tell the rest of a class that is its own rival.
-    if (worker_.keepsClocks && isAmong(own, allRivals & sheet.marked)) {
-      const std::uint32_t met = lanesIn(*sheet.of(own).bits);
-      if (met != 0 && (own == Class::BulkWrite || !followsEarlierBlocks(sheet.of(own), met))) race(own, met);
+    if (worker_.keepsClocks && isAmong(own, allRivals & page.marked)) {
+      const std::uint32_t met = lanesIn(*page.of(own).bits);
+      if (met != 0 && (own == Class::BulkWrite || !followsEarlierBlocks(page.of(own), met))) race(own, met);
     }
-    markPage(sheet);
+    markPage(page);
   }
 
  private:
@@ -115,7 +115,7 @@ class Check {
   HEDDLE_WIDE bool fitsVector(const Track& track) const { return isStraight_ && track.shift == kShift; }
   HEDDLE_WIDE Tag* vectorIn(const Track& track) const { return track.tags + (at(first()) >> kShift) - first(); }
   HEDDLE_WIDE Lanes ownTags() const { return me_.tag + kLaneNumbers; }
-  HEDDLE_WIDE bool mayBeLoose() const { return !isAmong(port_.own, rivalsOf(port_.own)) && !region_.careful; }
+  HEDDLE_WIDE bool mayBeUntagged() const { return !isAmong(state_.own, rivalsOf(state_.own)) && !region_.tagsAll; }
   // Where the bytes of these lanes begin and end, within the page.
   HEDDLE_WIDE std::pair<unsigned, unsigned> extentOf(std::uint32_t lanes) const {
     const Lanes places = (among(lanes) ? load(me_.offsets) : all(me_.offsets[std::countr_zero(lanes)])) & within_;
@@ -175,9 +175,9 @@ class Check {
   }
 
   // The same in a page, for lanes that have met the rival's bits. With clocks, tags tell only of the running block.
-  HEDDLE_WIDE std::uint32_t unordered(const Sheet::Marks& marks, Class rival, std::uint32_t met) const {
+  HEDDLE_WIDE std::uint32_t unordered(const PageState::Marks& marks, Class rival, std::uint32_t met) const {
     const bool isOwn = marks.block == worker_.blockStart;
-    if (isAmong(rival, kNeverOrdered) || isAmong(port_.own, kNeverOrdered)) return met;
+    if (isAmong(rival, kNeverOrdered) || isAmong(state_.own, kNeverOrdered)) return met;
     if (!worker_.keepsClocks) return isOwn ? unordered(marks, worker_.blockStart) : met;
     if (rival == Class::Atomic && hasObserved(met)) return 0;
     return !followsEarlierBlocks(marks, met) ? met : isOwn ? unordered(marks, 0) : 0;
@@ -186,22 +186,22 @@ class Check {
   HEDDLE_WIDE bool hasObserved(std::uint32_t lanes) const {
     const auto& [word, tag] = worker_.clocks.observation;
     const std::uint32_t offset = word.begin - region_.base;
-    return isPlain(port_.own) && word.begin - region_.base < region_.size && Size <= word.size &&
+    return isPlain(state_.own) && word.begin - region_.base < region_.size && Size <= word.size &&
            (lanes & where(load(me_.offsets) != offset)) == 0 && worker_.clocks.follow(me_, lanes, tag);
   }
 
-  HEDDLE_WIDE bool followsEarlierBlocks(const Sheet::Marks& marks, std::uint32_t lanes) const {
+  HEDDLE_WIDE bool followsEarlierBlocks(const PageState::Marks& marks, std::uint32_t lanes) const {
     assert(marks.visits != nullptr);
     const auto [begin, end] = extentOf(lanes);
-    const bool replaces = port_.own == Class::Write && isStraight_ && end - begin == std::popcount(lanes) * Size;
+    const bool replaces = state_.own == Class::Write && isStraight_ && end - begin == std::popcount(lanes) * Size;
     return worker_.clocks.follow(me_, lanes, *marks.visits, begin, end, replaces);
   }
 
   HEDDLE_WIDE void race(Class rival, std::uint32_t lanes) const {
-    if (!isAccepted(rival) || !isAccepted(port_.own)) return worker_.race(me_, port_, rival, lanes, sheet_);
+    if (!isAccepted(rival) || !isAccepted(state_.own)) return worker_.race(me_, state_, rival, lanes, page_);
     const unsigned lane = std::countr_zero(lanes);
-    if (!std::exchange(port_.hasRaced, true))
-      worker_.noteAccepted(*port_.site, region_, me_.offsets[lane], me_.tag % kTick + lane);
+    if (!std::exchange(state_.hasRaced, true))
+      worker_.noteAccepted(*state_.site, region_, me_.offsets[lane], me_.tag % kTick + lane);
   }
 
   // Adds the access to each tag that it does not follow, and puts it in place of each other. Returns the lanes of the
@@ -221,7 +221,7 @@ class Check {
   // Adds the access to tags that say who came before it.
   HEDDLE_WIDE void mark(const Track& track, Tag since, std::uint32_t lanes) const {
     const Horizon horizon = me_.horizon;
-    const bool excludes = sets(port_.own);
+    const bool excludes = sets(state_.own);
     const bool fits = fitsVector(track);
     std::uint32_t apart = 0;
     if (fits && since == 0 && plainlyFollows(load(vectorIn(track))))
@@ -243,29 +243,30 @@ class Check {
         tag = follows ? base + lane : together(old, base + lane);
       });
     }
-    if (excludes && apart != 0) race(port_.own, apart);
+    if (excludes && apart != 0) race(state_.own, apart);
   }
 
   HEDDLE_WIDE const Track& readied(Track& track) const { return region_.readied(track, kShift, worker_.arena); }
 
   HEDDLE_WIDE void meetRare() const {
-    forEachLane(rivalsOf(port_.own) & kRareInShared, [&](unsigned rival) {
+    forEachLane(rivalsOf(state_.own) & kRareInShared, [&](unsigned rival) {
       const Track& track = region_.tracks[rival];
       if (const std::uint32_t racing = track.tags != nullptr ? unordered(track, 0) : 0)
         race(static_cast<Class>(rival), racing);
     });
   }
 
-  HEDDLE_WIDE void rareInShared(std::uint64_t strips) const {
-    const Class own = port_.own;
+  HEDDLE_WIDE void rareInShared(std::uint64_t segments) const {
+    const Class own = state_.own;
     forEachLane(rivalsOf(own) & classes(Class::Read, Class::Write, Class::Atomic), [&](unsigned rival) {
-      if ((region_.loose[rival] & strips) != 0) worker_.startAgain(region_);
-      if (const std::uint32_t racing = (region_.marked[rival] & strips) != 0 ? unordered(region_.tracks[rival], 0) : 0)
+      if ((region_.untagged[rival] & segments) != 0) worker_.startAgain(region_);
+      if (const std::uint32_t racing =
+              (region_.marked[rival] & segments) != 0 ? unordered(region_.tracks[rival], 0) : 0)
         race(static_cast<Class>(rival), racing);
     });
     if (!sets(own) && region_.unsetBytes != 0) requireWritten();
     meetRare();
-    region_.rare |= strips;
+    region_.rare |= segments;
     mark(readied(region_.of(own)), 0, lanes_);
     if (!sets(own) || region_.unsetBytes == 0) return;
     // The block's start precedes all its accesses, so as a writer's tag it says only that the bytes are set.
@@ -297,29 +298,29 @@ class Check {
         if (track.tags == nullptr || track.tags[(at(lane) + byte) >> track.shift] < worker_.blockStart)
           bytes |= 1U << byte;
       }
-      if (bytes != 0) worker_.readUnset(me_, port_, lane, bytes);
+      if (bytes != 0) worker_.readUnset(me_, state_, lane, bytes);
     });
   }
 
   HEDDLE_WIDE void meetHoles() const {
     forEachLane(lanes_, [&](unsigned lane) {
       Origin* holes = region_.holes + at(lane);
-      if (sets(port_.own)) return void(std::fill_n(holes, Size, 0));
+      if (sets(state_.own)) return void(std::fill_n(holes, Size, 0));
       for (unsigned byte = 0; byte < Size; ++byte) {
-        if (holes[byte] != 0) worker_.readUnset(me_, port_, lane, 1U << byte, holes[byte]);
+        if (holes[byte] != 0) worker_.readUnset(me_, state_, lane, 1U << byte, holes[byte]);
       }
     });
   }
 
-  HEDDLE_WIDE void meetHoles(Sheet::Holes& holes) const {
+  HEDDLE_WIDE void meetHoles(PageState::Holes& holes) const {
     forEachLane(lanesIn(holes.bytes), [&](unsigned lane) {
-      if (sets(port_.own)) return holes.bytes.clear(at(lane), Size);
+      if (sets(state_.own)) return holes.bytes.clear(at(lane), Size);
       const std::uint32_t bytes = bitsOf(holes.bytes, lane);
-      worker_.readUnset(me_, port_, lane, bytes, holes.origins[(at(lane) + std::countr_zero(bytes)) / 4]);
+      worker_.readUnset(me_, state_, lane, bytes, holes.origins[(at(lane) + std::countr_zero(bytes)) / 4]);
     });
   }
 
-  HEDDLE_WIDE void markWritten(const Track& track, std::uint64_t strips) const {
+  HEDDLE_WIDE void markWritten(const Track& track, std::uint64_t segments) const {
     const Tag start = worker_.blockStart;
     const Horizon horizon = me_.horizon;
     const Tag pending = me_.behalf == Behalf::Copy ? kOrderedWithNothing : 0;
@@ -346,7 +347,7 @@ class Check {
     }
     region_.unsetBytes -= fresh << track.shift;
     if (racing != 0) race(Class::Write, racing);
-    if (pending != 0) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, strips});
+    if (pending != 0) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, segments});
   }
 
   // Those of the lanes that have any of their bits, or with `flip` all ones, that lack any.
@@ -368,45 +369,45 @@ class Check {
     return found << first();
   }
 
-  HEDDLE_WIDE void requireSet(Sheet& sheet) const {
-    forEachLane(lanesIn(*sheet.unset), [&](unsigned lane) {
-      std::uint64_t unset = bitsOf(*sheet.unset, lane);
+  HEDDLE_WIDE void requireSet(PageState& page) const {
+    forEachLane(lanesIn(*page.unset), [&](unsigned lane) {
+      std::uint64_t unset = bitsOf(*page.unset, lane);
       for (const Class writer : kSetters) {
-        if (const PageBits* written = sheet.of(writer).bits) unset &= ~bitsOf(*written, lane);
+        if (const PageBits* written = page.of(writer).bits) unset &= ~bitsOf(*written, lane);
       }
       if (unset == 0) return;
-      const Address first = sheet.open->address + at(lane) + std::countr_zero(unset);
-      const Origin earlier = sheet.open->page->hasOrigins ? worker_.attempt->job.memory.origins.at(first) : 0;
-      worker_.readUnset(me_, port_, lane, unset, earlier != 0 ? earlier | kEarlierOrigin : 0);
+      const Address first = page.open->address + at(lane) + std::countr_zero(unset);
+      const Origin earlier = page.open->page->hasOrigins ? worker_.attempt->job.memory.origins.at(first) : 0;
+      worker_.readUnset(me_, state_, lane, unset, earlier != 0 ? earlier | kEarlierOrigin : 0);
     });
   }
 
-  HEDDLE_WIDE void leaveTrace(Sheet& sheet, unsigned lane, unsigned threads) const {
-    const Site& site = *port_.traced;
+  HEDDLE_WIDE void leaveTrace(PageState& page, unsigned lane, unsigned threads) const {
+    const Site& site = *state_.traced;
     const Stamp stamp = Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
                         (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
     worker_.trace(
-        sheet, {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint16_t>(threads), site.action});
+        page, {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint16_t>(threads), site.action});
   }
 
-  HEDDLE_WIDE void extendRun(Sheet::Run& run, bool isFirst) const {
+  HEDDLE_WIDE void extendRun(PageState::Run& run, bool isFirst) const {
     const auto begin = static_cast<std::uint16_t>(at(first()));
     const auto end = static_cast<std::uint16_t>(begin + length());
     if (isFirst) run = {begin, end};
     const bool joins = isRun() && run.end != 0 && begin <= run.end && run.begin <= end;
-    run = joins ? Sheet::Run{std::min(run.begin, begin), std::max(run.end, end)} : Sheet::Run{};
+    run = joins ? PageState::Run{std::min(run.begin, begin), std::max(run.end, end)} : PageState::Run{};
   }
 
-  HEDDLE_WIDE void markPage(Sheet& sheet) const {
-    Sheet::Marks& marks = sheet.of(port_.own);
-    if (worker_.leavesTraces && port_.own == Class::Read) extendRun(sheet.read, marks.bits == nullptr);
+  HEDDLE_WIDE void markPage(PageState& page) const {
+    PageState::Marks& marks = page.of(state_.own);
+    if (worker_.leavesTraces && state_.own == Class::Read) extendRun(page.read, marks.bits == nullptr);
     if (marks.bits == nullptr) marks.bits = worker_.arena.make<PageBits>();
-    sheet.marked |= classes(port_.own);
+    page.marked |= classes(state_.own);
     // A fixed read is ordered with no rival, so it does not matter who made it. Another that is marked only for the
-    // sake of its trace is loose as well.
-    const bool isLoose = mayBeLoose() && (rivalsOf(port_.own) & sheet.marked) == 0;
-    if (isLoose) sheet.loose |= classes(port_.own);
-    const bool needsTags = worker_.checks && !isAmong(port_.own, kNeverOrdered) && !isLoose;
+    // sake of its trace is untagged as well.
+    const bool isUntagged = mayBeUntagged() && (rivalsOf(state_.own) & page.marked) == 0;
+    if (isUntagged) page.untagged |= classes(state_.own);
+    const bool needsTags = worker_.checks && !isAmong(state_.own, kNeverOrdered) && !isUntagged;
     if (needsTags && marks.block != worker_.blockStart)
       marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart, marks.visits};
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
@@ -419,7 +420,7 @@ class Check {
       for (std::uint32_t left = lacking; left != 0;) {
         const unsigned lane = std::countr_zero(left);
         const unsigned count = std::countr_one(left >> lane);
-        leaveTrace(sheet, lane, count);
+        leaveTrace(page, lane, count);
         left &= ~1U << (lane + count - 1);
       }
       bits.set(at(first()), length());
@@ -427,13 +428,13 @@ class Check {
       forEachLane(lanes_, [&](unsigned lane) {
         const std::uint64_t had = bitsOf(bits, lane);
         bits.words[at(lane) / 64] |= kBytes << at(lane) % 64;
-        if (worker_.leavesTraces && had != kBytes) leaveTrace(sheet, lane, 1);
+        if (worker_.leavesTraces && had != kBytes) leaveTrace(page, lane, 1);
         if (had == 0) fresh |= 1U << lane;
       });
     }
-    if (isLoose && (fresh | lacking) == 0 && sheet.unset == nullptr && bits.anyIn(sheet.open->length - 1, 1) &&
-        bits.allIn(0, sheet.open->length))
-      region_.free[me_.offsets[first()] / kPage] |= classes(port_.own);
+    if (isUntagged && (fresh | lacking) == 0 && page.unset == nullptr && bits.anyIn(page.open->length - 1, 1) &&
+        bits.allIn(0, page.open->length))
+      region_.free[me_.offsets[first()] / kPage] |= classes(state_.own);
     if (!needsTags) return;
     if (worker_.keepsClocks) {
       const auto [begin, end] = isRun() ? std::pair(at(first()), at(first()) + length()) : extentOf(lanes_);
@@ -449,12 +450,12 @@ class Check {
 
   Fiber& me_;
   Worker& worker_;
-  Port& port_;
+  SiteState& state_;
   Region& region_;
   const std::uint32_t lanes_;
   const bool isStraight_;
   std::uint32_t within_ = ~0U;
-  Sheet* sheet_ = nullptr;
+  PageState* page_ = nullptr;
 };
 
 }  // namespace heddle::wide

@@ -56,15 +56,15 @@ Region& Worker::peerAt(const Site& site, Address address) {
   leave(Reason::Stray, &site);
 }
 
-void Worker::meetPeers(const Fiber& me, const Port& port, std::uint32_t lanes, unsigned size) {
-  Exposure& exposure = *port.region->exposure;
+void Worker::meetPeers(const Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size) {
+  Exposure& exposure = *state.region->exposure;
   bool isClean = true;
   if (me.reach.isStraight && lanes == kAllLanes) {
-    isClean = exposure.add(port.own, me.reach.least, kWarpSize * size);
+    isClean = exposure.add(state.own, me.reach.least, kWarpSize * size);
   } else {
-    forEachBit(lanes, [&](unsigned lane) { isClean = exposure.add(port.own, me.offsets[lane], size) && isClean; });
+    forEachBit(lanes, [&](unsigned lane) { isClean = exposure.add(state.own, me.offsets[lane], size) && isClean; });
   }
-  if (!isClean && checks) leave(Reason::Race, port.site);
+  if (!isClean && checks) leave(Reason::Race, state.site);
 }
 
 void Worker::meetCluster(Fiber& me, const Site* site) {

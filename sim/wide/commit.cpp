@@ -3,11 +3,12 @@
 namespace heddle::wide {
 namespace {
 
-bool conflict(const Sheet& a, const Sheet& b) {
+bool conflict(const PageState& a, const PageState& b) {
   bool found = false;
-  forEachBit(a.loose | a.marked, [&](unsigned own) {
-    forEachBit(rivalsOf(static_cast<Class>(own)) & (b.loose | b.marked), [&](unsigned rival) {
-      found = found || ((a.loose >> own | b.loose >> rival) & 1) != 0 || a.marks[own].bits->meets(*b.marks[rival].bits);
+  forEachBit(a.untagged | a.marked, [&](unsigned own) {
+    forEachBit(rivalsOf(static_cast<Class>(own)) & (b.untagged | b.marked), [&](unsigned rival) {
+      found = found || ((a.untagged >> own | b.untagged >> rival) & 1) != 0 ||
+              a.marks[own].bits->meets(*b.marks[rival].bits);
     });
   });
   return found;
@@ -15,8 +16,8 @@ bool conflict(const Sheet& a, const Sheet& b) {
 
 PageBits marksOf(const OpenPage& open, Class own) {
   PageBits all;
-  for (Sheet* sheet = open.sheets; sheet != nullptr; sheet = sheet->sibling) {
-    if (const PageBits* bits = sheet->of(own).bits) all.add(*bits);
+  for (PageState* page = open.pageStates; page != nullptr; page = page->sibling) {
+    if (const PageBits* bits = page->of(own).bits) all.add(*bits);
   }
   return all;
 }
@@ -36,8 +37,8 @@ void addUnmarked(std::vector<Trace>& traces, const Trace& trace, const PageBits&
 // The traces that one worker would have left: in the order of their blocks, and only the first of each action.
 std::vector<Trace> merged(const OpenPage& open) {
   std::multimap<Time, Trace> all;
-  for (const Sheet* sheet = open.sheets; sheet != nullptr; sheet = sheet->sibling) {
-    for (const Trace& trace : sheet->traces) all.emplace(timeOf(trace.stamp), trace);
+  for (const PageState* page = open.pageStates; page != nullptr; page = page->sibling) {
+    for (const Trace& trace : page->traces) all.emplace(timeOf(trace.stamp), trace);
   }
   std::map<std::pair<Action, Stamp>, PageBits> seen;
   std::vector<Trace> first;
@@ -52,8 +53,8 @@ std::vector<Trace> merged(const OpenPage& open) {
 }  // namespace
 
 bool workersConflict(const OpenPage& open) {
-  for (const Sheet* one = open.sheets; one != nullptr; one = one->sibling) {
-    for (const Sheet* other = one->sibling; other != nullptr; other = other->sibling) {
+  for (const PageState* one = open.pageStates; one != nullptr; one = one->sibling) {
+    for (const PageState* other = one->sibling; other != nullptr; other = other->sibling) {
       if (conflict(*one, *other)) return true;
     }
   }
@@ -61,9 +62,9 @@ bool workersConflict(const OpenPage& open) {
 }
 
 void markWrittenAsSet(const OpenPage& open) {
-  for (Sheet* sheet = open.sheets; sheet != nullptr && sheet->unset != nullptr; sheet = sheet->sibling) {
+  for (PageState* page = open.pageStates; page != nullptr && page->unset != nullptr; page = page->sibling) {
     for (const Class own : kSetters) {
-      if (const PageBits* written = sheet->of(own).bits) open.page->markSet(*written, open.length);
+      if (const PageBits* written = page->of(own).bits) open.page->markSet(*written, open.length);
     }
   }
 }
@@ -79,11 +80,11 @@ void leaveTraces(const OpenPage& open, Time first, const Operation& launch, cons
            (old.action == Action::Read && read.allIn(old.offset, old.length()) &&
             operations.operationAt(timeOf(old.stamp)).precedes(launch.known.streams));
   });
-  const bool isShared = open.sheets->sibling != nullptr;
+  const bool isShared = open.pageStates->sibling != nullptr;
   const std::vector<Trace> ofAll = isShared ? merged(open) : std::vector<Trace>();
   thread_local std::vector<Trace> added;
   added.clear();
-  for (Trace trace : isShared ? std::span<const Trace>(ofAll) : open.sheets->traces) {
+  for (Trace trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
     const Time block = timeOf(trace.stamp);
     trace.stamp += stampAt(first + block * Operations::kChunk) - stampAt(block);
     addUnmarked(added, trace, trace.action == Action::Write ? kNone : written);

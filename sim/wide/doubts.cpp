@@ -1,4 +1,4 @@
-// The part of Worker that decides what a doubt costs: another attempt with more care, its block, or the launch.
+// The part of Worker that decides what a doubt costs: another attempt with more precautions, its block, or the launch.
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -10,20 +10,20 @@ void Worker::leave(Doubt doubt) {
   abandonContext(caller_);
 }
 
-void Worker::startAgain(const Care& more) {
+void Worker::startAgain(const Precautions& more) {
   attempt->startAgain(more);
   abandonContext(caller_);
 }
 
-void Worker::startAgain(const Region& careful) {
+void Worker::startAgain(const Region& tagsAll) {
   {
-    Care more;
-    if (careful.allocation != nullptr) more.regions.insert(careful.base);
-    // A port may have gone on to another variable since.
+    Precautions more;
+    if (tagsAll.allocation != nullptr) more.regions.insert(tagsAll.base);
+    // A site may have gone on to another variable since.
     for (const bool anywhere : {false, true}) {
-      if (careful.allocation != nullptr || !more.ports.empty()) break;
-      for (std::uint32_t i = 0; i < ports_.size(); ++i) {
-        if (ports_[i].looseIn == epoch && (anywhere || ports_[i].region == &careful)) more.ports.insert(i);
+      if (tagsAll.allocation != nullptr || !more.sites.empty()) break;
+      for (std::uint32_t i = 0; i < states_.size(); ++i) {
+        if (states_[i].untaggedIn == epoch && (anywhere || states_[i].region == &tagsAll)) more.sites.insert(i);
       }
     }
     attempt->startAgain(more);
@@ -37,40 +37,40 @@ void Worker::needTodaysForms(const Site* site) {
 
 void Worker::needClocks(const Site* site) {
   needTodaysForms(site);
-  if (!keepsClocks) startAgain(Care{.clocks = true});
+  if (!keepsClocks) startAgain(Precautions{.clocks = true});
 }
 
 // So that both accesses are made a thread at a time, and the finding is the one that the whole launch would give.
-void Worker::setPartnersAside(const Fiber& me, const Sheet& sheet, std::uint32_t lanes, Class own) {
+void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own) {
   const unsigned offset = me.offsets[std::countr_zero(lanes)] % kPage;
-  for (const Trace& trace : sheet.traces) {
+  for (const Trace& trace : page.traces) {
     if (trace.overlaps(offset, 1) && (changes(own) || trace.action != Action::Read))
       attempt->setAside(timeOf(trace.stamp), member_->id);
   }
 }
 
-void Worker::race(Fiber& me, Port& port, Class rival, std::uint32_t lanes, Sheet* sheet) {
+void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page) {
   const LaunchSpec& spec = attempt->job.spec;
   const bool hasOtherOrder = spec.has(kOrdersAnything) || hasSplitWarp_;
   if (!keepsClocks && !spec.machine.runsAsVersion3 && !isAmong(rival, kNeverOrdered) &&
-      (hasOtherOrder || (rival == Class::Atomic && sheet != nullptr)))
-    startAgain(Care{.clocks = true});
-  const bool bothStore = port.own == Class::Write && rival == Class::Write;
-  if (signs && !hasSplitWarp_ && isPlain(port.own) && isPlain(rival) &&
-      (sheet == nullptr || (bothStore && sheet->hasOneWriter))) {
-    if (sheet == nullptr && racedAt_ == nullptr) racedAt_ = port.site;
-    if (bothStore) me.rewriting |= lanes, port.last = {};
+      (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
+    startAgain(Precautions{.clocks = true});
+  const bool bothStore = state.own == Class::Write && rival == Class::Write;
+  if (signs && !hasSplitWarp_ && isPlain(state.own) && isPlain(rival) &&
+      (page == nullptr || (bothStore && page->hasOneWriter))) {
+    if (page == nullptr && racedAt_ == nullptr) racedAt_ = state.site;
+    if (bothStore) me.rewriting |= lanes, state.last = {};
     return;
   }
-  if (sheet != nullptr) setPartnersAside(me, *sheet, lanes, port.own);
-  leave({.reason = Reason::Race, .site = port.site, .hasPartner = sheet != nullptr});
+  if (page != nullptr) setPartnersAside(me, *page, lanes, state.own);
+  leave({.reason = Reason::Race, .site = state.site, .hasPartner = page != nullptr});
 }
 
-void Worker::rewrite(const Port& port, std::uint32_t lanes, std::uint32_t changing) {
-  if (port.region->allocation == nullptr) return sign(changing);
-  if (changing != 0) leave(Reason::Race, port.site);
-  const auto [stores, isFirst] = attempt->division.value().remainder.repeatedStores.try_emplace(port.site);
-  if (isFirst) leave(Reason::Race, port.site);
+void Worker::rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing) {
+  if (state.region->allocation == nullptr) return sign(changing);
+  if (changing != 0) leave(Reason::Race, state.site);
+  const auto [stores, isFirst] = attempt->division.value().remainder.repeatedStores.try_emplace(state.site);
+  if (isFirst) leave(Reason::Race, state.site);
   stores->second += std::popcount(lanes);
 }
 

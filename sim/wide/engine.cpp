@@ -56,10 +56,10 @@ bool mayDivide(const Job& job) {
 void Engine::getReady(unsigned jobs) {
   if (jobs <= 1 || !workers_.empty()) return;
   std::vector<Address> pages;
-  while (workers_.size() < std::min(jobs, Crew::kMostMembers))
+  while (workers_.size() < std::min(jobs, ThreadPool::kMostMembers))
     pages.push_back(workers_.emplace_back(workers_.size()).arena.begin());
   // This changes no byte, so a launch need not wait for it.
-  crew_.doAside([pages] {
+  pool_.doAside([pages] {
     for (const Address page : pages) madvise(pointerTo(page), kPage, MADV_POPULATE_WRITE);
   });
 }
@@ -85,7 +85,7 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
                                                        : isEager ? ~0U
                                                                  : work / kWorthAWorker,
                                                        spec.blockCount());
-  const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), Crew::kMostMembers}) : 1;
+  const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), ThreadPool::kMostMembers}) : 1;
   // A test of the workers must have them.
   const unsigned workers = isEager ? offered : record.pace.workers(offered);
   // The time to load the code is not the launch's.
@@ -132,7 +132,7 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
     Result result = attempt(job, record, division ? 1 : workers, division);
     // Only one worker's verdict is the same in every run.
     if (result.end != Attempt::End::Clean && used_ > 1) {
-      record.care.inTurn |= result.doubt && result.doubt->reason == Reason::Waiting;
+      record.precautions.inTurn |= result.doubt && result.doubt->reason == Reason::Waiting;
       result = attempt(job, record, workers = 1, division);
     }
     if (result.end == Attempt::End::Clean) {
@@ -171,9 +171,9 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
   while (workers_.size() < workers) workers_.emplace_back(workers_.size());
   used_ = workers;
   for (;;) {
-    Attempt attempt(job, record.care, crew_, workers, division);
+    Attempt attempt(job, record.precautions, pool_, workers, division);
     for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
-    crew_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
+    pool_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
     if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
     if (attempt.end() == Attempt::End::Clean) {
       attempt.commit();
@@ -181,7 +181,7 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
       attempt.undo();
       job.gauge.done = 0;
     }
-    if (attempt.end() != Attempt::End::NeedsCare)
+    if (attempt.end() != Attempt::End::NeedsPrecautions)
       return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
   }
 }

@@ -20,7 +20,7 @@ class Engine {
     std::uint64_t clock = 0;  // the latest that a thread has read
     std::vector<AcceptedRace> accepted;
   };
-  explicit Engine(Crew& crew) : crew_(crew) {}
+  explicit Engine(ThreadPool& pool) : pool_(pool) {}
 
   // Has a spare core fault in the first page of each worker, which would take as long as a small launch does.
   void getReady(unsigned jobs);
@@ -30,7 +30,7 @@ class Engine {
   // It outlives a run, and changes no result.
   struct Record {
     std::map<WideVariant, Code> codes;
-    Care care;
+    Precautions precautions;
     Pace pace;
   };
   struct Result {
@@ -41,10 +41,10 @@ class Engine {
 
   static WideEntry* entryFor(const Job& job, Record& record, Log& log);
   Outcome runBlocks(Job& job, Record& record, Experience& experience, unsigned workers, Log& log);
-  // Starts again for as long as it only needs more care.
+  // Starts again for as long as it only needs more precautions.
   Result attempt(const Job& job, Record& record, unsigned workers, const std::optional<Division>& division);
 
-  Crew& crew_;
+  ThreadPool& pool_;
   ByKernel<Record> records_;
   std::deque<Worker> workers_;
   unsigned used_ = 0;  // by the last attempt

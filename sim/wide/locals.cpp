@@ -55,7 +55,7 @@ Locals::Place Locals::at(Fiber& me, unsigned lane, Address pointer, std::uint32_
           &unset_[variable.start + offset]};
 }
 
-void callFunction(Fiber& me, std::uint32_t lanes, PortWord word, Address function) {
+void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address function) {
   Worker& worker = *me.worker;
   if (++me.depth > worker.deepestCall || !worker.hasStackLeft()) worker.leave(Reason::Call, worker.siteOf(word));
   const std::size_t locals = me.locals.count();
@@ -66,16 +66,16 @@ void callFunction(Fiber& me, std::uint32_t lanes, PortWord word, Address functio
   --me.depth;
 }
 
-void pushLocal(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size) {
+void pushLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size) {
   me.locals.push(me, lanes, size, *me.worker->siteOf(word));
 }
 
-void setLocalAlive(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+void setLocalAlive(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   me.locals.setAlive(me, lanes, me.operands[2][std::countr_zero(lanes)] != 0);
 }
 
 // The compiler has made the pointer, the length and the origin from constants, so they are alike in all the lanes.
-void unsetLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   const unsigned first = std::countr_zero(lanes);
   const std::uint32_t length = me.operands[2][first];
   if (length == 0) return;
@@ -89,9 +89,9 @@ void unsetLocal(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t
 namespace {
 
 template <unsigned Size>
-void accessLocals(Fiber& me, std::uint32_t lanes, Port& port, Address base, bool writes) {
+void accessLocals(Fiber& me, std::uint32_t lanes, SiteState& state, Address base, bool writes) {
   forEachLane(lanes, [&](unsigned lane) {
-    const auto [bytes, unset] = me.locals.at(me, lane, base + me.farOffsets[lane], Size, port.site);
+    const auto [bytes, unset] = me.locals.at(me, lane, base + me.farOffsets[lane], Size, state.site);
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
       const auto value = static_cast<Word<Size>>(me.operands[part][lane]);
       writes ? void(std::memcpy(bytes + part * sizeof value, &value, sizeof value))
@@ -101,27 +101,28 @@ void accessLocals(Fiber& me, std::uint32_t lanes, Port& port, Address base, bool
     for (unsigned byte = 0; byte < Size; ++byte) any |= unset[byte].lanes;
     for (unsigned byte = 0; (any >> lane & 1) != 0 && byte < Size; ++byte) {
       if (writes) unset[byte].lanes &= ~(1U << lane);
-      if ((unset[byte].lanes >> lane & 1) != 0) me.worker->readUnset(me, port, lane, 1U << byte, unset[byte].origin);
+      if ((unset[byte].lanes >> lane & 1) != 0) me.worker->readUnset(me, state, lane, 1U << byte, unset[byte].origin);
     }
   });
 }
 
 }  // namespace
 
-std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, PortWord word, Address base) {
-  Port& port = portOf(me, word);
+std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
+  SiteState& state = stateOf(me, word);
   std::uint32_t own = 0;
   Address every = 0;
   forEachLane(lanes, [&](unsigned lane) {
     const Address pointer = base + me.farOffsets[lane];
     if (isLocal(pointer)) own |= 1U << lane, every |= pointer;
   });
-  if (port.site->isAtomic() || me.behalf != Behalf::Thread) me.worker->leave(Reason::Feature, port.site);
-  if (every % (1U << word.alignmentLog) != 0 || port.site->variable != nullptr || (port.site->flags & kGlobalOnly) != 0)
-    me.worker->leave(Reason::Stray, port.site);
+  if (state.site->isAtomic() || me.behalf != Behalf::Thread) me.worker->leave(Reason::Feature, state.site);
+  if (every % (1U << word.alignmentLog) != 0 || state.site->variable != nullptr ||
+      (state.site->flags & kGlobalOnly) != 0)
+    me.worker->leave(Reason::Stray, state.site);
   constexpr std::array kBySize{accessLocals<1>, accessLocals<2>, accessLocals<4>, accessLocals<8>, accessLocals<16>};
-  kBySize[std::countr_zero(sizeOf(static_cast<Routine>(word.routine)))](me, own, port, base,
-                                                                        port.site->action == Action::Write);
+  kBySize[std::countr_zero(sizeOf(static_cast<Routine>(word.routine)))](me, own, state, base,
+                                                                        state.site->action == Action::Write);
   return own;
 }
 

@@ -47,11 +47,11 @@ class Locals {
   std::uint32_t pushes_ = 0;
 };
 
-void callFunction(Fiber& me, std::uint32_t lanes, PortWord word, Address function);
-void pushLocal(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t size);
-void setLocalAlive(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
-void unsetLocal(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
+void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address function);
+void pushLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size);
+void setLocalAlive(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
+void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
 // Carries out the access for those of the lanes whose `farOffsets` lead to local variables, and returns them.
-std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, PortWord word, Address base);
+std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
 
 }  // namespace heddle::wide

@@ -7,7 +7,7 @@ namespace heddle::wide {
 
 // Visits each set of lanes that name each other.
 template <class Visit>
-HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, PortWord word, Visit visit) {
+HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, SiteWord word, Visit visit) {
   const Lanes members = load(me.operands[0]) & me.live;
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t party = me.operands[0][std::countr_zero(left)] & me.live;
@@ -18,26 +18,26 @@ HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, PortWord word, Vis
   }
 }
 
-HEDDLE_WIDE void meetBlock(Fiber& me, std::uint32_t lanes, PortWord word, std::uint32_t votes) {
+HEDDLE_WIDE void meetBlock(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint32_t votes) {
   if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
   std::tie(me.results[0][0], me.results[1][0]) = me.worker->arrive(me, word.index, votes);
 }
-HEDDLE_WIDE void barrier(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void barrier(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   meetBlock(me, lanes, word, 0);
 }
-HEDDLE_WIDE void vote(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void vote(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   meetBlock(me, lanes, word, std::popcount(lanes & where(load(me.operands[0]) != 0)));
 }
 
 // A warp that has gone round twice and changed nothing waits for another, which may never come.
-HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t /*unused*/) {
   constexpr std::uint32_t kMostPolls = 1 << 16;
   if (++me.polls > kMostPolls) me.worker->leave(Reason::Waiting, me.worker->siteOf(word));
   if (me.polls > 1 && !me.worker->attempt->job.spec.machine.runsAsVersion3) me.worker->yield(me);
 }
 
 // It orders the lanes that it names and that have exited, too.
-HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   const Lanes named = load(me.operands[0]) & me.lanes;
   forEachParty(me, lanes, word, [&](std::uint32_t party) {
     const std::uint32_t first = named[std::countr_zero(party)];
@@ -45,11 +45,11 @@ HEDDLE_WIDE void syncWarp(Fiber& me, std::uint32_t lanes, PortWord word, std::ui
   });
 }
 
-inline void meetNamed(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t op) {
+inline void meetNamed(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t op) {
   me.worker->barriers().meetNamed(me, lanes, me.worker->siteOf(word), static_cast<WarpOp>(op));
 }
 
-HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   const std::uint32_t over = where(load(me.operands[2]) != 0);
   // The load before this has shown the addresses to be in the block's shared memory, so their low words tell them
   // apart.
@@ -59,7 +59,7 @@ HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, PortWord word, std:
   });
 }
 
-inline void fence(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t argument) {
+inline void fence(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t argument) {
   if (!me.worker->keepsClocks) return;
   me.worker->advance(me);
   me.worker->clocks.fence(me, lanes, static_cast<Order>(argument & 255), static_cast<Scope>(argument >> 8));
@@ -70,12 +70,12 @@ HEDDLE_WIDE void give(Fiber& me, std::uint32_t party, std::uint32_t lanes, std::
   store(me.results[0], party == lanes ? all(result) : among(party) ? all(result) : load(me.results[0]));
 }
 
-HEDDLE_WIDE void ballot(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void ballot(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   const std::uint32_t yes = where(load(me.operands[1]) != 0);
   forEachParty(me, lanes, word, [&](std::uint32_t party) { give(me, party, lanes, yes & party); });
 }
 
-HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t op) {
+HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t op) {
   const auto& [members, values, b, c] = firstRows<4>(me);
   forEachParty(me, lanes, word, [](std::uint32_t /*party*/) {});
   Row sources;
@@ -93,7 +93,7 @@ HEDDLE_WIDE void shuffle(Fiber& me, std::uint32_t lanes, PortWord word, std::uin
   store(me.results[0], taken);
 }
 
-HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t argument) {
+HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t argument) {
   const auto op = static_cast<WarpOp>(argument);
   const auto& [members, low, high] = firstRows<3>(me);
   const auto matching = [&](unsigned lane) __attribute__((always_inline)) {
@@ -115,7 +115,7 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, PortWord word, std::
 }
 
 // A worker has one set of tiles, because no other warp runs between their filling and their reading.
-HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t tile) {
+HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t tile) {
   const auto& [rows, columns, low, high] = firstRows<4>(me);
   Row places;
   std::array<std::uint64_t, kWarpSize> values;
@@ -130,7 +130,7 @@ HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std:
     std::memcpy(matrix + places[lane] * sizeof(double), &values[lane], sizeof(double));
 }
 
-HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t /*unused*/) {
   const auto* matrix = reinterpret_cast<const unsigned char*>(&me.worker->tiles().matrices[Tiles::kResult]);
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     std::uint64_t bits = 0;
@@ -142,7 +142,7 @@ HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, 
   }
 }
 
-HEDDLE_WIDE void multiply(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t product) {
+HEDDLE_WIDE void multiply(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t product) {
   if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
   me.worker->tiles().multiply(std::bit_cast<__heddle::TileProduct>(product));
 }

@@ -16,7 +16,7 @@ struct PendingCopy {
   std::uint32_t lanes;
   std::uint32_t size;
   std::uint32_t group;
-  std::uint64_t strips;
+  std::uint64_t segments;
 };
 
 // Where a warp's access lies in its region.

@@ -1,8 +1,8 @@
 // What one worker knows of the memory that it has touched in one attempt.
 //
 // Most memory is only read, or only updated by atomics, for a whole launch or from one barrier to the next. Such
-// accesses are taken to be loose, and leave no tags. If a rival comes after all, the launch starts again, and is
-// careful there.
+// accesses leave no tags, only the fact that their class has been there. That is sound, because any rival that comes
+// after all has the launch start again, with tags for every access there.
 #pragma once
 #include "memory/allocations.h"
 #include "wide/arena.h"
@@ -12,7 +12,7 @@
 namespace heddle::wide {
 
 struct Exposure;
-struct Sheet;
+struct PageState;
 
 // What all workers share of a page of global memory.
 struct OpenPage {
@@ -21,13 +21,13 @@ struct OpenPage {
   unsigned char* bytes;
   unsigned length;
   Claims* claims;  // null unless blocks overlap
-  Sheet* sheets = nullptr;
+  PageState* pageStates = nullptr;
   std::atomic<bool> saved = false;
   const unsigned char* copy = nullptr;  // null if it held zeros
 };
 
 // A page of global memory. Bits say which bytes the launch has accessed, and tags by whom in the running block.
-struct Sheet {
+struct PageState {
   struct Marks : Track {
     PageBits* bits = nullptr;
     Tag block = 0;             // that has the tags
@@ -42,10 +42,10 @@ struct Sheet {
 
   OpenPage* open;
   Holes* holes;
-  Sheet* sibling;           // another worker's
+  PageState* sibling;       // another worker's
   const PageBits* unset;    // as the launch found it; null if no byte was
   std::span<Trace> traces;  // their times are their blocks' numbers
-  Classes loose;
+  Classes untagged;
   Classes marked;
   bool saved;
   const Site* writer;  // of its plain stores, if `hasOneWriter`
@@ -71,27 +71,27 @@ struct Region {
 
   // Global memory, by page.
   OpenPage** opened = nullptr;  // by any worker
-  Sheet** sheets = nullptr;
+  PageState** pageStates = nullptr;
   Classes* free = nullptr;  // those that need no further check
-  bool careful = false;
+  bool tagsAll = false;
 
   // Shared memory. A byte is set exactly if its writer's tag is of this block, and it is no hole.
   const Variable* variable = nullptr;
   std::array<Track, kClasses> tracks;
   std::uint32_t unsetBytes = 0;  // never 0 once it has holes
   bool hasHoles = false;
-  Origin* holes = nullptr;       // for each byte to which an unset value has been copied
-  Tag updatedAt = 0;             // the latest time of an atomic that changes it, where there are clocks
-  Exposure* exposure = nullptr;  // if other blocks of the cluster use it
-  std::uint32_t stripShift = 0;  // it is cut into at most 64 strips
-  Tag epoch = 0;                 // of the next four, which have a bit for each strip
-  std::array<std::uint64_t, 3> loose{};
+  Origin* holes = nullptr;         // for each byte to which an unset value has been copied
+  Tag updatedAt = 0;               // the latest time of an atomic that changes it, where there are clocks
+  Exposure* exposure = nullptr;    // if other blocks of the cluster use it
+  std::uint32_t segmentShift = 0;  // it is cut into at most 64 segments
+  Tag epoch = 0;                   // of the next four, which have a bit for each segment
+  std::array<std::uint64_t, 3> untagged{};
   std::array<std::uint64_t, 3> marked{};
   std::uint64_t rare = 0;       // marked by any other class
-  std::uint64_t contested = 0;  // loose, though a rival is marked there, so each access must still be checked
+  std::uint64_t contested = 0;  // untagged, though a rival is marked there, so each access must still be checked
 
-  std::uint64_t stripsOf(std::uint32_t first, std::uint32_t last) const {
-    return (std::uint64_t{2} << (last >> stripShift)) - (std::uint64_t{1} << (first >> stripShift));
+  std::uint64_t segmentsOf(std::uint32_t first, std::uint32_t last) const {
+    return (std::uint64_t{2} << (last >> segmentShift)) - (std::uint64_t{1} << (first >> segmentShift));
   }
   // It then has tags, each for at most 2 to this power of bytes.
   HEDDLE_WIDE Track& readied(Track& track, unsigned shift, Arena& arena) const {
@@ -104,7 +104,7 @@ struct Region {
 
 // Bytes of a shared variable, in whole pieces of 16.
 struct SharedSpan {
-  std::uint64_t strips() const { return region->stripsOf(begin, end - 1); }
+  std::uint64_t segments() const { return region->segmentsOf(begin, end - 1); }
   std::span<Tag> tagsOf(const Track& track) const {
     return {track.tags + (begin >> track.shift), (end - begin) >> track.shift};
   }
@@ -126,7 +126,7 @@ struct Repeat {
 };
 
 // What a worker remembers of one site.
-struct Port {
+struct SiteState {
   Region* region;  // the last that it met
   const Site* site;
   const Site* traced;  // what its traces name: for a copy or a fetch, the access that the simulator makes for it
@@ -140,8 +140,8 @@ struct Port {
   std::uint32_t plainBegin;
   std::uint32_t plainEnd;
   bool hasRaced;
-  bool careful;  // in shared memory
-  Tag looseIn;   // the last such epoch
+  bool tagsAll;    // in shared memory
+  Tag untaggedIn;  // the last such epoch
   Repeat last;
 };
 

@@ -10,21 +10,21 @@
 namespace heddle::wide {
 namespace {
 
-void leave(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t reason) {
+void leave(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t reason) {
   me.worker->leave({static_cast<Reason>(reason), me.worker->siteOf(word), 0, word.index});
 }
 
-HEDDLE_WIDE void readClock(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t isIdle) {
+HEDDLE_WIDE void readClock(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t isIdle) {
   const std::uint64_t now = me.worker->readClock(me.worker->siteOf(word), isIdle != 0);
   store(me.results[0], all(now));
   store(me.results[1], all(now >> 32));
 }
 
-HEDDLE_WIDE void countLine(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t index) {
+HEDDLE_WIDE void countLine(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t index) {
   me.worker->countLine(word, index, std::popcount(lanes & where(load(me.operands[0]) != 0)));
 }
 
-void inSpace(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t space) {
+void inSpace(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t space) {
   forEachBit(lanes, [&](unsigned lane) {
     const Address pointer = joined(&me.operands[0], lane);
     const auto asked = static_cast<Space>(space);
@@ -34,33 +34,33 @@ void inSpace(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t sp
   });
 }
 
-HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, PortWord /*word*/, std::uint64_t /*unused*/) {
+HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t /*unused*/) {
   store(me.results[1], load(me.unset) != 0 ? load(me.origins) : Lanes{});
   me.results[0] = std::exchange(me.unset, {});
 }
 
-void arriveInCluster(Fiber& me, std::uint32_t /*lanes*/, PortWord word, std::uint64_t /*releases*/) {
+void arriveInCluster(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t /*releases*/) {
   me.worker->leave(Reason::Clusters, me.worker->siteOf(word));
 }
-void meetCluster(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t hasArrived) {
+void meetCluster(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t hasArrived) {
   if (hasArrived == 0 || lanes != me.live)
     me.worker->leave(hasArrived == 0 ? Reason::Clusters : Reason::Divergence, me.worker->siteOf(word));
   me.worker->meetCluster(me, me.worker->siteOf(word));
 }
 
-void copyBulk(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t form) {
+void copyBulk(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
   me.worker->bulkCopies().copyBytes(me, lanes, word, std::bit_cast<BulkForm>(form));
 }
-void copyTensor(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t form) {
+void copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
   me.worker->bulkCopies().copyTensor(me, lanes, word, std::bit_cast<BulkForm>(form));
 }
-void commitBulk(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+void commitBulk(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   forEachBit(lanes, [&](unsigned lane) { ++me.bulkGroups[lane]; });
 }
-void waitBulk(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t groupsLeft) {
+void waitBulk(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t groupsLeft) {
   me.worker->bulkCopies().wait(me, lanes, groupsLeft);
 }
-void fenceProxy(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t /*unused*/) {
+void fenceProxy(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   me.worker->bulkCopies().fenceProxy(me, lanes);
 }
 
@@ -68,7 +68,7 @@ void fenceProxy(Fiber& me, std::uint32_t lanes, PortWord /*word*/, std::uint64_t
 #define HEDDLE_LEVEL(Name, ...)                                                                                   \
   struct Name {                                                                                                   \
     template <auto Body>                                                                                          \
-    [[__VA_ARGS__]] static void run(WideWarp& warp, std::uint32_t lanes, PortWord word, std::uint64_t argument) { \
+    [[__VA_ARGS__]] static void run(WideWarp& warp, std::uint32_t lanes, SiteWord word, std::uint64_t argument) { \
       Body(static_cast<Fiber&>(warp), lanes, word, argument);                                                     \
     }                                                                                                             \
   }

@@ -9,7 +9,7 @@ double coordinate(const Fiber& me, unsigned axis, unsigned lane) {
   return std::bit_cast<double>(joined(&me.operands[2 + 2 * axis], lane));
 }
 
-void readTexels(Fiber& me, std::uint32_t lanes, PortWord word, Routine first, std::uint32_t size, Address base) {
+void readTexels(Fiber& me, std::uint32_t lanes, SiteWord word, Routine first, std::uint32_t size, Address base) {
   word.routine = static_cast<unsigned>(sized(first, size));
   word.alignmentLog = std::countr_zero(size);
   me.routines[word.routine](me, lanes, word, base);
@@ -24,7 +24,7 @@ bool givesWords(const Texture& texture) {
          texels.extent.width <= INT32_MAX;
 }
 
-void fetchWords(Fiber& me, std::uint32_t lanes, PortWord word, const Array& texels) {
+void fetchWords(Fiber& me, std::uint32_t lanes, SiteWord word, const Array& texels) {
   const auto count = static_cast<double>(texels.extent.width);
   const auto size = static_cast<std::uint32_t>(bytesPerTexel(texels.format));
   Row inside;
@@ -40,18 +40,18 @@ void fetchWords(Fiber& me, std::uint32_t lanes, PortWord word, const Array& texe
     store(me.results[part], part * 4 < size ? load(me.results[part]) & load(inside) : Lanes{});
 }
 
-void sampleEach(Fiber& me, std::uint32_t lanes, PortWord word, const Texture& texture, __heddle::Fetch kind,
+void sampleEach(Fiber& me, std::uint32_t lanes, SiteWord word, const Texture& texture, __heddle::Fetch kind,
                 std::array<Row, 4>& results) {
   struct {
     Fiber& me;
-    PortWord word;
+    SiteWord word;
     unsigned lane;
     std::array<unsigned, 4> texel;
   } reader{me, word};
   const TexelReader read = [&reader](Address address, std::uint32_t size) {
-    auto& [fiber, port, lane, texel] = reader;
-    if (!std::has_single_bit(size)) fiber.worker->leave(Reason::Feature, fiber.worker->siteOf(port));
-    readTexels(fiber, 1U << lane, port, Routine::ReadSame, size, address);
+    auto& [fiber, state, lane, texel] = reader;
+    if (!std::has_single_bit(size)) fiber.worker->leave(Reason::Feature, fiber.worker->siteOf(state));
+    readTexels(fiber, 1U << lane, state, Routine::ReadSame, size, address);
     for (unsigned part = 0; part < texel.size(); ++part) texel[part] = fiber.results[part][0];
     return reinterpret_cast<const unsigned char*>(texel.data());
   };
@@ -66,7 +66,7 @@ void sampleEach(Fiber& me, std::uint32_t lanes, PortWord word, const Texture& te
 
 }  // namespace
 
-void fetchTexels(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t argument) {
+void fetchTexels(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t argument) {
   const auto kind = static_cast<__heddle::Fetch>(argument);
   std::array<Row, 4> results;
   me.behalf = Behalf::Fetch;

@@ -6,6 +6,6 @@ namespace heddle::wide {
 
 struct Fiber;
 
-void fetchTexels(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t argument);
+void fetchTexels(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t argument);
 
 }  // namespace heddle::wide

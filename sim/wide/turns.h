@@ -19,21 +19,21 @@ struct alignas(8) Position {
   friend bool operator==(Position, Position) = default;
 };
 
-// Who last made such an access to each strip of a page.
+// Who last made such an access to each segment of a page.
 class Claims {
  public:
   // False if the bet is lost. Call it before the access.
   bool claim(std::uint32_t offset, Position mine) {
-    std::atomic<Position>& last = strips_[offset % kPage / kStrip];
+    std::atomic<Position>& last = segments_[offset % kPage / kSegment];
     if (last.load(std::memory_order_relaxed) == mine) return true;
     const Position was = last.exchange(mine);
     return was.block <= mine.block && was.phase <= mine.phase;
   }
 
  private:
-  static constexpr unsigned kStrip = 128;
+  static constexpr unsigned kSegment = 128;
 
-  std::array<std::atomic<Position>, kPage / kStrip> strips_{};
+  std::array<std::atomic<Position>, kPage / kSegment> segments_{};
 };
 
 class Turns {

@@ -14,29 +14,29 @@ void UnsetSources::commit(std::span<OpenPage* const> pages, Memory& memory) cons
   std::map<std::uint32_t, Origin> origins;
   for (const auto& [import, first] : first_) origins[import] = memory.origins.add(first.second);
   for (const OpenPage* open : pages) {
-    for (const Sheet* sheet = open->sheets; sheet != nullptr; sheet = sheet->sibling) {
-      if (sheet->holes == nullptr || !sheet->holes->bytes.meets(sheet->holes->bytes)) continue;
-      memory.leaveUnset(*open->page, {open->address, open->length}, sheet->holes->bytes, [&](unsigned word) {
-        const Origin own = sheet->holes->origins[word];
+    for (const PageState* page = open->pageStates; page != nullptr; page = page->sibling) {
+      if (page->holes == nullptr || !page->holes->bytes.meets(page->holes->bytes)) continue;
+      memory.leaveUnset(*open->page, {open->address, open->length}, page->holes->bytes, [&](unsigned word) {
+        const Origin own = page->holes->origins[word];
         return (own & kEarlierOrigin) != 0 ? own & ~kEarlierOrigin : origins.at(importOf(own));
       });
     }
   }
 }
 
-void Worker::readUnset(Fiber& me, Port& port, unsigned lane, std::uint32_t bytes, Origin origin) {
-  const auto import = static_cast<std::uint32_t>(&port - ports_.data()) / 2;
-  if (port.site->action != Action::Read) leave(Reason::Unset, port.site);
-  if (!port.mayReadUnset) leave({Reason::CopiesUnset, port.site, 0, import});
+void Worker::readUnset(Fiber& me, SiteState& state, unsigned lane, std::uint32_t bytes, Origin origin) {
+  const auto import = static_cast<std::uint32_t>(&state - states_.data()) / 2;
+  if (state.site->action != Action::Read) leave(Reason::Unset, state.site);
+  if (!state.mayReadUnset) leave({Reason::CopiesUnset, state.site, 0, import});
   if (me.unset[lane] == 0) me.origins[lane] = origin != 0 ? origin : originOfImport(import);
   me.unset[lane] |= bytes;
-  if (origin != 0 || std::exchange(port.isSource, true)) return;
+  if (origin != 0 || std::exchange(state.isSource, true)) return;
   const LaunchSpec& spec = attempt->job.spec;
-  const Region& region = *port.region;
+  const Region& region = *state.region;
   const Address offset = me.offsets[lane] + std::countr_zero(bytes);
   attempt->unsetSources.note(import, member_->id,
                              {.kind = Provenance::Kind::Memory,
-                              .site = port.site,
+                              .site = state.site,
                               .address = region.variable != nullptr ? offset : region.base + offset,
                               .shared = region.variable,
                               .thread = coordinates(me.number * kWarpSize + lane, spec.block),
@@ -53,20 +53,20 @@ void Worker::leaveUnset(const Site& site, Address address, std::uint32_t bytes, 
   // To store what has been computed from an unset value is a finding.
   if (origin == computed(origin)) leave(Reason::Unset, &site);
   if (const std::uint32_t import = importOf(origin); (origin & kEarlierOrigin) == 0) {
-    Port& source = port({import});
+    SiteState& source = stateOf({import});
     if (!std::exchange(source.isSource, true)) attempt->unsetSources.note(import, member_->id, {.site = source.site});
   }
   const Region& region = global_.upper_bound(address)->second;
   forEachBit(bytes, [&](unsigned byte) {
     const Address offset = address - region.base + byte;
-    Sheet& sheet = *region.sheets[offset / kPage];
-    if (sheet.holes == nullptr) sheet.holes = arena.make<Sheet::Holes>();
-    sheet.holes->bytes.set(offset % kPage, 1);
-    sheet.holes->origins[offset % kPage / 4] = origin;
+    PageState& page = *region.pageStates[offset / kPage];
+    if (page.holes == nullptr) page.holes = arena.make<PageState::Holes>();
+    page.holes->bytes.set(offset % kPage, 1);
+    page.holes->origins[offset % kPage / 4] = origin;
   });
 }
 
-void markUnset(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t /*unused*/) {
+void markUnset(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   const Site* site = me.worker->siteOf(word);
   forEachBit(lanes & where(load(me.operands[3]) != 0), [&](unsigned lane) {
     const Address address = joined(&me.operands[0], lane);

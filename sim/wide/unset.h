@@ -6,7 +6,7 @@
 #pragma once
 #include <map>
 
-#include "base/crew.h"
+#include "base/thread_pool.h"
 #include "memory/memory.h"
 #include "wide/regions.h"
 
@@ -26,6 +26,6 @@ class UnsetSources {
   std::map<std::uint32_t, std::pair<std::uint32_t, Provenance>> first_;  // by import, with its block
 };
 
-void markUnset(Fiber& me, std::uint32_t lanes, PortWord word, std::uint64_t unused);
+void markUnset(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
 
 }  // namespace heddle::wide

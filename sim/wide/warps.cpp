@@ -23,9 +23,9 @@ Member::Member()
 Member::~Member() { munmap(stacks, kAllStacks); }
 
 void Worker::resume(Member& member) {
-  // What a port has found out holds for the block that aimed it.
+  // What a site has found out holds for the block that aimed it.
   if (attempt->job.spec.clusterSize() > 1) {
-    for (Port& port : ports_) port.region = port.region->variable != nullptr ? &nowhere_ : port.region;
+    for (SiteState& state : states_) state.region = state.region->variable != nullptr ? &nowhere_ : state.region;
   }
   working = this;
   member_ = &member;

@@ -23,7 +23,7 @@ void Worker::prepare() {
   arena.reset();
   checks = attempt->job.checks;
   leavesTraces = attempt->leavesTraces;
-  keepsClocks = attempt->care.clocks;
+  keepsClocks = attempt->precautions.clocks;
   copiesUnset = attempt->job.variant.readsUnset != 0;
   signs = attempt->division && !spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies);
   // The scalar engine must be the one to judge a call that comes near the end of its stack.
@@ -38,14 +38,14 @@ void Worker::prepare() {
   tolerated_.clear();
   global_.clear();
   spareTags_.clear();
-  ports_.clear();
+  states_.clear();
   for (std::uint32_t i = 0; i < 2 * source.importCount; ++i) {
     const auto* site = static_cast<const Site*>(source.imports[i / 2]);
-    ports_.push_back({.region = &nowhere_,
-                      .site = site,
-                      .traced = site,
-                      .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2),
-                      .careful = attempt->care.ports.contains(i)});
+    states_.push_back({.region = &nowhere_,
+                       .site = site,
+                       .traced = site,
+                       .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2),
+                       .tagsAll = attempt->precautions.sites.contains(i)});
   }
   while (members_.size() < spec.clusterSize()) members_.emplace_back();
   for (unsigned rank = 0; rank < spec.clusterSize(); ++rank) prepare(members_[rank], rank);
@@ -63,8 +63,8 @@ void Worker::prepare(Member& member, unsigned rank) {
         {.size = size,
          .bytes = bytes,
          .variable = variable,
-         .exposure = attempt->care.exposed.contains(variable) ? Exposure::make(size, arena) : nullptr,
-         .stripShift = std::max<std::uint32_t>(4, std::bit_width((size - 1) / 64))});
+         .exposure = attempt->precautions.exposed.contains(variable) ? Exposure::make(size, arena) : nullptr,
+         .segmentShift = std::max<std::uint32_t>(4, std::bit_width((size - 1) / 64))});
   }
   const auto threads = static_cast<unsigned>(volume(spec.block));
   member.fibers.resize(roundUp(threads, kWarpSize) / kWarpSize);
@@ -78,7 +78,7 @@ void Worker::prepare(Member& member, unsigned rank) {
     std::ranges::copy(spec.cluster, at(ClusterDimX));
     *at(ClusterIsGiven) = spec.clusterIsGiven ? 1 : 0;
     *at(ClusterRank) = rank;
-    *at(SharesWidely) = spec.sharesWidely() ? 1 : 0;
+    *at(HasPeersOrProxy) = spec.hasPeersOrProxy() ? 1 : 0;
     *at(Warp) = warp;
     *at(Multiprocessors) = spec.machine.multiprocessors;
     *at(DynamicSharedSize) = spec.dynamicSharedSize;
@@ -132,15 +132,15 @@ void Worker::takeTurn(Region& region, const Row& offsets) {
     if (turn_ == Turn::Alone) return;
   }
   for (const std::uint32_t offset : offsets) {
-    const Sheet* sheet = region.sheets[offset / kPage];
-    if ((sheet != nullptr ? *sheet : open(region, offset / kPage)).open->claims->claim(offset, mine)) continue;
-    startAgain(Care{.inTurn = true});
+    const PageState* page = region.pageStates[offset / kPage];
+    if ((page != nullptr ? *page : open(region, offset / kPage)).open->claims->claim(offset, mine)) continue;
+    startAgain(Precautions{.inTurn = true});
   }
 }
 
 void Worker::forgetTags() {
   now_ = 0;
-  for (Port& port : ports_) port.last = {}, port.looseIn = 0;
+  for (SiteState& state : states_) state.last = {}, state.untaggedIn = 0;
   for (Tag* tags : spareTags_) std::fill_n(tags, kPage, 0);
   for (Member& member : cluster()) {
     for (Region& region : member.shared) {
@@ -149,8 +149,8 @@ void Worker::forgetTags() {
     }
   }
   for (auto& [end, region] : global_) {
-    for (Sheet* sheet : std::span(region.sheets, roundUp(region.size, kPage) / kPage)) {
-      for (unsigned own = 0; sheet != nullptr && own < kClasses; ++own) sheet->marks[own].block = 0;
+    for (PageState* page : std::span(region.pageStates, roundUp(region.size, kPage) / kPage)) {
+      for (unsigned own = 0; page != nullptr && own < kClasses; ++own) page->marks[own].block = 0;
     }
   }
 }
@@ -227,7 +227,7 @@ std::uint64_t Worker::readClock(const Site* site, bool isIdle) {
 
 void Worker::addCounts() const {
   for (std::size_t import = 0; import < counts_.size(); ++import) {
-    auto* counters = static_cast<Bits*>(const_cast<void*>(static_cast<const void*>(ports_[2 * import].site)));
+    auto* counters = static_cast<Bits*>(const_cast<void*>(static_cast<const void*>(states_[2 * import].site)));
     for (const Bits count : counts_[import]) *counters++ += count;
   }
 }

@@ -33,19 +33,19 @@ class Worker {
   // The rest is for routines. The first three give up the block.
   [[noreturn]] void leave(Doubt doubt);
   [[noreturn]] void leave(Reason reason, const Site* site = nullptr) { leave({reason, site}); }
-  [[noreturn]] void startAgain(const Region& careful);
+  [[noreturn]] void startAgain(const Region& tagsAll);
   // For what a token from before version 4 leaves to the scalar engine.
   void needTodaysForms(const Site* site);
   void needClocks(const Site* site);
   // Tags and clocks do not show these lanes to follow a rival. It returns if another block can stand for this one.
-  void race(Fiber& me, Port& port, Class rival, std::uint32_t lanes, Sheet* sheet);
+  void race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page);
   // Those lanes have stored, and some of them have changed what was there.
-  void rewrite(const Port& port, std::uint32_t lanes, std::uint32_t changing);
+  void rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing);
   // With no origin, nothing has written the bytes.
-  void readUnset(Fiber& me, Port& port, unsigned lane, std::uint32_t bytes, Origin origin = 0);
+  void readUnset(Fiber& me, SiteState& state, unsigned lane, std::uint32_t bytes, Origin origin = 0);
   void leaveUnset(const Site& site, Address address, std::uint32_t bytes, Origin origin);
-  // Gives the clocks an access that has been checked. The fiber's offsets are within the port's region.
-  void order(Fiber& me, const Port& port, std::uint32_t lanes, unsigned size);
+  // Gives the clocks an access that has been checked. The fiber's offsets are within the site's region.
+  void order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
 
   // Returns when all the block's threads have come, with the number of their votes and of the threads.
@@ -64,34 +64,34 @@ class Worker {
   BulkCopies& bulkCopies() { return member_->bulkCopies; }
   bool hasStackLeft() const;
   std::uint64_t readClock(const Site* site, bool isIdle);
-  void countLine(PortWord word, std::uint64_t index, unsigned lanes) {
+  void countLine(SiteWord word, std::uint64_t index, unsigned lanes) {
     std::vector<Bits>& counters = counts_[word.index];
     if (counters.size() <= index) counters.resize(index + 1);
     counters[index] += lanes;
   }
-  const Site* siteOf(PortWord word) { return port(word).site; }
+  const Site* siteOf(SiteWord word) { return stateOf(word).site; }
   Tag tick() { return requireTime(), now_ += kTick; }
-  // A copy's site has a second port, for its destination.
-  Port& port(PortWord word, bool second = false) { return ports_[2 * word.index + (second ? 1 : 0)]; }
-  // Points the port at the region that holds this address.
-  void aim(Port& port, Address address, Class plain, Behalf behalf);
+  // A copy's site has a second site, for its destination.
+  SiteState& stateOf(SiteWord word, bool second = false) { return states_[2 * word.index + (second ? 1 : 0)]; }
+  // Points the site at the region that holds this address.
+  void aim(SiteState& state, Address address, Class plain, Behalf behalf);
   // Of the running block, or else of another in its cluster.
   Region& sharedAt(const Site& site, Address address, bool mayBePeers = false);
   // For an access to a variable that several blocks of the cluster use.
-  void meetPeers(const Fiber& me, const Port& port, std::uint32_t lanes, unsigned size);
+  void meetPeers(const Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   // Each lane of an access to a marked pool must lie in a live piece.
-  void requirePieces(const Fiber& me, Port& port, std::uint32_t lanes, unsigned size);
+  void requirePieces(const Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size);
   // Brings a shared variable to this epoch.
   void refresh(Region& region);
-  Sheet& open(Region& region, std::uint32_t number, const Site* site = nullptr);
-  void save(Sheet& sheet) { Attempt::save(sheet, arena); }
+  PageState& open(Region& region, std::uint32_t number, const Site* site = nullptr);
+  void save(PageState& page) { Attempt::save(page, arena); }
   // Before an atomic or volatile access to global memory.
   void awaitTurn(Region& region, const Row& offsets) {
     if (turn_ != Turn::Alone) takeTurn(region, offsets);
   }
   // They are of no time in this block, unless they are ordered with nothing.
   Tag* takeTags();
-  void trace(Sheet& sheet, Trace trace);
+  void trace(PageState& page, Trace trace);
   Tiles& tiles();
   void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {
     accepted.push_back(
@@ -113,10 +113,10 @@ class Worker {
 
  private:
   static void runFibers();
-  [[noreturn]] void startAgain(const Care& more);
+  [[noreturn]] void startAgain(const Precautions& more);
   void prepare();
   void endBlock();
-  void setPartnersAside(const Fiber& me, const Sheet& sheet, std::uint32_t lanes, Class own);
+  void setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own);
   void takeTurn(Region& region, const Row& offsets);
   void enterPhase(std::uint32_t phase);
   // There is then enough for an epoch of each block of a cluster.
@@ -145,7 +145,7 @@ class Worker {
   std::deque<Member> members_;
   Member* member_ = nullptr;  // the running one
   Fiber* running_ = nullptr;
-  std::vector<Port> ports_;
+  std::vector<SiteState> states_;
   std::map<const Site*, bool> tolerated_;
   Region nowhere_;
   std::map<Address, Region> global_;  // by where each ends

@@ -83,3 +83,7 @@ def find(report, kind):
 
 def lines(finding):
     return sorted(location["line"] for location in finding["locations"])
+
+
+def engines(report):
+    return {notice.split("(")[0]: notice.split(" ran ")[1] for notice in report["notices"] if " ran " in notice}

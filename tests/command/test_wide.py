@@ -5,7 +5,7 @@ import subprocess
 import unittest
 
 import kernels
-from harness import HEDDLE, Case, find, kinds, lines
+from harness import HEDDLE, Case, engines, find, kinds, lines
 
 TWO = """\
     #include <cstdio>
@@ -101,10 +101,6 @@ OVERLAPS = """\
     """
 
 
-def engines(report):
-    return {notice.split("(")[0]: notice.split(" ran ")[1] for notice in report["notices"] if " ran " in notice}
-
-
 class Wide(Case):
     def test_generated_kernels_give_the_same_results_in_both_engines(self):
         count = int(os.environ.get("HEDDLE_WIDE_KERNELS", "12"))
@@ -119,9 +115,11 @@ class Wide(Case):
 
     def test_jobs_and_processors_change_nothing_even_with_a_race(self):
         program = self.build(ORDERS)
-        first = self.report("run", "--show-engines", program, status=66)
+        first = self.report("run", "--show-engines", "--jobs", "1", program, status=66)
         output = self.last.stdout
-        self.assertEqual(engines(first), {"list": "wide.", "shift": "scalar: two accesses may race."})
+        self.assertEqual(engines(first), {
+            "list": "wide.",
+            "shift": "wide, but for 2 of its 256 blocks: the first makes an access that may race (program.cu:9)."})
         self.assertEqual(lines(find(first, "data-race")), [9, 9])
         for jobs, level in [("2", "x86-64"), ("5", "x86-64-v3"), ("16", "x86-64-v4")]:
             report = self.report("run", "--show-engines", "--jobs", jobs, program, HEDDLE_PROCESSOR=level)
@@ -129,8 +127,7 @@ class Wide(Case):
             self.assertEqual(self.last.stdout, output)
         again = self.report("run", "--show-engines", "--replay", find(first, "data-race")["replay"], program, status=66)
         self.assertEqual(again, first)
-        self.assertEqual(engines(self.report("run", "--show-engines", "--seed", "1", program)), {})
-        self.refused(["run", "--seed", "1", "--engine", "wide", program], "cannot go with --seed")
+        self.refused(["run", "--advise", "--engine", "wide", program], "cannot go with --advise")
         self.assertIn("HEDDLE_PROCESSOR takes", self.heddle("run", program, status=125, HEDDLE_PROCESSOR="z80").stderr)
 
     def test_blocks_that_overlap_keep_the_order_of_their_atomics_and_reads(self):

@@ -21,8 +21,8 @@ RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, (std:
     all[i] = &own[i];
   }
   Clock done;
-  const auto hasRun = [&](const Clock& front) {
-    return std::ranges::all_of(all, [&](const Stream* stream) { return done[stream->id] >= front[stream->id]; });
+  const auto hasRun = [&](const Clock& position) {
+    return std::ranges::all_of(all, [&](const Stream* stream) { return done[stream->id] >= position[stream->id]; });
   };
   const auto work = [&] {
     const Operation& running = device.agents().running();
@@ -35,11 +35,11 @@ RC_GTEST_PROP(Streams, RunAllThatIsWaitedForAndNothingBeforeWhatItFollows, (std:
     if (action < 5) {
       streams.enqueue(stream, {"work", {}, work}, device.threads().release());
     } else if (action < 7) {
-      streams.waitFor(stream, Front(all[below(4)]->front));
+      streams.waitFor(stream, StreamPosition(all[below(4)]->position));
     } else {
-      const Front front = streams.workOf(stream);
-      device.agents().await(front);
-      RC_ASSERT(hasRun(front.after));
+      const StreamPosition position = streams.workOf(stream);
+      device.agents().await(position);
+      RC_ASSERT(hasRun(position.after));
     }
   }
   device.drain();

@@ -64,7 +64,7 @@ class Workshop {
     std::vector<std::string> parts;
     for (const char* strategy : {"random", "pct", "exhaustive"}) {
       const Report report = explore({"--fail-fast", "--strategy", strategy, "--schedules",
-                                     std::to_string(options_.schedules.value_or(kSchedules))});
+                                     std::to_string(options_.schedules.value_or(kUsualSchedules))});
       if (fails(report, options_.strict) || !report.refusal.empty()) return std::nullopt;
       if (strategy != std::string_view("exhaustive"))
         parts.push_back(fmt::format("{} of {}", countOf(report.schedules, "schedule"), strategy));
@@ -74,8 +74,6 @@ class Workshop {
   }
 
  private:
-  static constexpr std::uint64_t kSchedules = 200;
-
   const Options& options_;
   const Words& words_;
   Scratch scratch_;

@@ -27,7 +27,7 @@ struct Unset;
 // What an unset value may not decide.
 enum class Decision : unsigned char { Branch, Address, Atomic, Store, Output, Operation };
 
-// What an instruction asks of its operands. sim/engine/rule_hooks.cpp says what each finding is.
+// What an instruction asks of its operands. sim/hooks/rule.cpp says what each finding is.
 enum class Rule : unsigned char {
   ArrivalCount,
   AtomicSpace,
@@ -74,7 +74,7 @@ enum class Type : unsigned char {
   E5M2
 };
 
-enum class Rounding : unsigned char { Nearest, Zero, Down, Up, Away };
+enum class Rounding : unsigned char { Nearest, Zero, Down, Up };
 
 // The Barrier operations treat the word as an mbarrier. Their operands are an arrival count and a byte count.
 enum class AtomicOp : unsigned char {
@@ -143,7 +143,7 @@ enum class Register : unsigned char {
   ClusterDimZ,
   ClusterRank,
   ClusterIsGiven,
-  SharesWidely,
+  HasPeersOrProxy,
   Lane,
   Warp,
   Multiprocessor,

@@ -74,7 +74,7 @@ void transferFragment(Instruction& i, bool loads) {
   Value* stride = i.count() > 2 ? i.in(2, 32) : i.b.getInt32(byRows ? layout.columns() : layout.rows());
   Value* pitch = i.b.CreateMul(i.b.CreateZExt(stride, i.b.getInt64Ty()), i.b.getInt64(layout.size));
   Value* address = lower::bitsOf(i.b, first);
-  i.require(i.b.CreateICmpULT(address, i.b.getInt64(__HEDDLE_FIRST_LOCAL)), Rule::FragmentInMemory, i.b.getInt32(0));
+  i.require(i.b.CreateNot(i.isLocal(first)), Rule::FragmentInMemory, i.b.getInt32(0));
   i.requireConverged(true, i.b.CreateAdd(address, i.b.CreateShl(pitch, 40)));
   i.warp(WarpOp::Sync, nullptr, nullptr);
   const unsigned alignment = layout.alignment(byRows);

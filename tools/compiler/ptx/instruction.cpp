@@ -211,8 +211,11 @@ Value* Instruction::place(unsigned index) {
   const int own = oneOf("local const");
   const AllocaInst* base = names_.registerOf(elements(index).front().word);
   if (own < 0 || base == nullptr || (isCompiled && !base->getAllocatedType()->isIntegerTy(32))) return pointer;
-  return call(b, Hook::sim_pointer_in_,
-              {site(), lower::bitsOf(b, pointer), tag(own == 0 ? Space::Local : Space::Constant)});
+  return pointerIn(own == 0 ? Space::Local : Space::Constant, lower::bitsOf(b, pointer));
+}
+
+Value* Instruction::pointerIn(Space space, Value* address) {
+  return call(b, Hook::sim_pointer_in_, {site(), address, tag(space)});
 }
 
 Value* Instruction::isShared(Value* pointer) {

@@ -59,6 +59,8 @@ class Instruction {
 
   llvm::Value* isShared(llvm::Value* pointer);
   llvm::Value* isLocal(llvm::Value* pointer);
+  // For a local or a constant address, which may have been cut to 32 bits.
+  llvm::Value* pointerIn(Space space, llvm::Value* address);
   // The thread stops with a finding unless this holds. The value is for its message.
   void require(Value* holds, Rule rule, Value* value);
   void requireMultiple(Value* value, unsigned multiple, Rule rule);

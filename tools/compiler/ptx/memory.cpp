@@ -226,10 +226,8 @@ void convertAddress(Instruction& i) {
   i.oneOf("param param::entry");
   const Space space = i.space();
   const int own = i.oneOf("local const");
-  // Such an address may have been cut to 32 bits on its way here.
   if (own >= 0 && !i.has("to") && i.isRegister(1) && !i.isCompiled)
-    return i.out(
-        call(i.b, Hook::sim_pointer_in_, {i.site(), i.in(1, 64), i.tag(own == 0 ? Space::Local : Space::Constant)}));
+    return i.out(i.pointerIn(own == 0 ? Space::Local : Space::Constant, i.in(1, 64)));
   i.out(space == Space::Global ? (i.has("to"), i.in(1)) : i.has("to") ? sharedAddress(i, true) : i.address(1, space));
 }
 
@@ -246,9 +244,7 @@ void allocate(Instruction& i) {
   i.out(i.b.CreateAlloca(i.b.getInt8Ty(), i.b.CreateFreeze(i.in(1))));
 }
 
-void restoreStack(Instruction& i) {
-  i.b.CreateStackRestore(call(i.b, Hook::sim_pointer_in_, {i.site(), i.in(0, 64), i.tag(Space::Local)}));
-}
+void restoreStack(Instruction& i) { i.b.CreateStackRestore(i.pointerIn(Space::Local, i.in(0, 64))); }
 
 }  // namespace
 

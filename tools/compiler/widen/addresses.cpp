@@ -72,7 +72,7 @@ void join(const LaneCall& first, const LaneCall& second, unsigned size) {
     rows.back() = builder.CreateOr(builder.CreateAnd(rows.back(), half), high);
   }
   const LaneCall both =
-      LaneCall::make(builder, sized(first.isRead() ? Routine::Read : Routine::Write, 2 * size), first.port(),
+      LaneCall::make(builder, sized(first.isRead() ? Routine::Read : Routine::Write, 2 * size), first.siteWord(),
                      addressOf(first), rows, first.isRead() ? divideCeil(2 * size, 4) : 0);
   unsigned word = 0;
   for (CallInst* part : {first.site, second.site}) {
@@ -100,8 +100,8 @@ void joinAccesses(Function& function) {
       const std::optional<LaneCall> first = std::exchange(last, next);
       if (!first || first->site->getParent() != site->getParent() || first->routine() != next->routine() ||
           (next->routine() != sized(Routine::Read, size) && next->routine() != sized(Routine::Write, size)) ||
-          first->port().routine != next->port().routine || 1U << first->port().alignmentLog < 2 * size ||
-          1U << next->port().alignmentLog > size)
+          first->siteWord().routine != next->siteWord().routine || 1U << first->siteWord().alignmentLog < 2 * size ||
+          1U << next->siteWord().alignmentLog > size)
         continue;
       ScalarEvolution& evolution = loops.evolution;
       const SCEV* distance =
@@ -130,10 +130,10 @@ void partAddresses(Function& function) {
     if (!isa<SExtInst, ZExtInst>(index) || !extension->getSrcTy()->isIntegerTy(32) || !isPowerOf2_64(stride) ||
         stride > 128)
       continue;
-    PortWord port = call->port();
-    port.strideLog = std::countr_zero(stride);
-    port.isUnsigned = isa<ZExtInst>(index) ? 1 : 0;
-    site->setArgOperand(LaneCall::kPort, builder.getInt32(std::bit_cast<std::uint32_t>(port)));
+    SiteWord siteWord = call->siteWord();
+    siteWord.strideLog = std::countr_zero(stride);
+    siteWord.isUnsigned = isa<ZExtInst>(index) ? 1 : 0;
+    site->setArgOperand(LaneCall::kSiteWord, builder.getInt32(std::bit_cast<std::uint32_t>(siteWord)));
     site->setArgOperand(LaneCall::kFirstRow, extension->getOperand(0));
   }
 }

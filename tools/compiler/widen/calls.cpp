@@ -75,14 +75,14 @@ bool canBePassed(const Function& function) {
          std::max(words, wordsIn(function.getReturnType(), function.getDataLayout())) <= kMostPassed;
 }
 
-void pass(Builder& builder, ArrayRef<Value*> values, PortWord port) {
+void pass(Builder& builder, ArrayRef<Value*> values, SiteWord siteWord) {
   Passage passage(builder);
   for (Value* value : values) passage.put(value);
   Value* carried = call(builder, Hook::fast_carried_);
   for (unsigned i = 0; i < passage.words(); ++i) {
     Value* origin = builder.CreateLoad(builder.getInt32Ty(),
                                        fieldOf(builder, carried, i * sizeof(Unset) + offsetof(Unset, origin)));
-    LaneCall::leaveIf(builder, builder.CreateIsNotNull(origin), Reason::Unset, port);
+    LaneCall::leaveIf(builder, builder.CreateIsNotNull(origin), Reason::Unset, siteWord);
   }
 }
 
@@ -95,18 +95,18 @@ SmallVector<Value*> receive(Builder& builder, ArrayRef<llvm::Type*> types) {
   return values;
 }
 
-void lowerCall(CallInst& site, ArrayRef<Callee> callees, PortWord port) {
+void lowerCall(CallInst& site, ArrayRef<Callee> callees, SiteWord siteWord) {
   Builder builder(&site);
-  if (!callees.empty()) pass(builder, SmallVector<Value*>(site.args()), port);
+  if (!callees.empty()) pass(builder, SmallVector<Value*>(site.args()), siteWord);
   Value* isKnown = builder.getFalse();
   for (const auto& [number, address] : callees) {
     Value* isIt = address != nullptr ? builder.CreateICmpEQ(site.getCalledOperand(), address) : builder.getTrue();
     isKnown = builder.CreateOr(isKnown, isIt);
     Builder chosen(address != nullptr ? SplitBlockAndInsertIfThen(isIt, &site, false) : &site);
-    LaneCall::make(chosen, Routine::Call, port, chosen.getInt64(number));
+    LaneCall::make(chosen, Routine::Call, siteWord, chosen.getInt64(number));
     builder.SetInsertPoint(&site);
   }
-  LaneCall::leaveIf(builder, builder.CreateNot(isKnown), Reason::Call, port);
+  LaneCall::leaveIf(builder, builder.CreateNot(isKnown), Reason::Call, siteWord);
   if (!site.getType()->isVoidTy())
     site.replaceAllUsesWith(callees.empty() ? Constant::getNullValue(site.getType())
                                             : receive(builder, site.getType()).front());

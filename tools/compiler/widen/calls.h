@@ -8,7 +8,7 @@ namespace heddle::lower {
 // Whether a function's arguments and its result fit there, and are plain values.
 bool canBePassed(const llvm::Function& function);
 // No unset value goes into or out of a call: that is a doubt.
-void pass(Builder& builder, llvm::ArrayRef<llvm::Value*> values, PortWord port);
+void pass(Builder& builder, llvm::ArrayRef<llvm::Value*> values, SiteWord siteWord);
 llvm::SmallVector<llvm::Value*> receive(Builder& builder, llvm::ArrayRef<llvm::Type*> types);
 
 struct Callee {
@@ -16,6 +16,6 @@ struct Callee {
   llvm::Value* address;  // as the program sees it; null if the call is direct
 };
 // Puts lane calls in place of a call, which may go to any of these.
-void lowerCall(llvm::CallInst& site, llvm::ArrayRef<Callee> callees, PortWord port);
+void lowerCall(llvm::CallInst& site, llvm::ArrayRef<Callee> callees, SiteWord siteWord);
 
 }  // namespace heddle::lower

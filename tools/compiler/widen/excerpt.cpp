@@ -121,7 +121,7 @@ class Imports : public ValueMaterializer {
                                      function != nullptr ? global->getType() : global->getValueType());
   }
 
-  PortWord portOf(GlobalVariable* site) { return materialize(site), PortWord{numbers_[site]}; }
+  SiteWord siteWordOf(GlobalVariable* site) { return materialize(site), SiteWord{numbers_[site]}; }
 
   std::vector<Constant*> list;
 
@@ -232,7 +232,7 @@ class Copier {
         callees.push_back({static_cast<std::uint32_t>(find(survey_.functions, callee) - survey_.functions.begin()),
                            original->getCalledFunction() == nullptr ? imports_.materialize(callee) : nullptr});
       }
-      lowerCall(*own, callees, imports_.portOf(site));
+      lowerCall(*own, callees, imports_.siteWordOf(site));
     }
   }
 

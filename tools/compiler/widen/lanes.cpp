@@ -28,7 +28,7 @@ AccessShape shapeOf(const CallInst& access) {
 }
 
 // Names the site that the hook takes first, if it takes one.
-PortWord portOf(const CallInst& site) {
+SiteWord siteWordOf(const CallInst& site) {
   const Value* first = site.arg_empty() ? nullptr : dyn_cast<GlobalVariable>(site.getArgOperand(0));
   return {first != nullptr && first->getName().starts_with(kSitePrefix) ? importNumber(first) : 0};
 }
@@ -91,14 +91,14 @@ class LaneLowering {
       if (site == nullptr) continue;
       BasicBlock* block = cast<Instruction>(site)->getParent();
       const bool exits = isKernel_ && hookOf(site) == Hook::sim_exit_;
-      const PortWord port = portOf(*cast<CallInst>(site));
+      const SiteWord siteWord = siteWordOf(*cast<CallInst>(site));
       changeToUnreachable(cast<Instruction>(site));
       builder_.SetInsertPoint(block->getTerminator());
       if (exits) {
         builder_.CreateRetVoid();
         block->back().eraseFromParent();
       } else {
-        LaneCall::leaveIf(builder_, builder_.getTrue(), reason, port);
+        LaneCall::leaveIf(builder_, builder_.getTrue(), reason, siteWord);
       }
     }
   }
@@ -129,7 +129,7 @@ class LaneLowering {
   }
   Value* carriedOrigin() { return builder_.CreateLoad(builder_.getInt32Ty(), carried(offsetof(Unset, origin))); }
   void requireSet(Value* origin, const CallInst& site) {
-    LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(origin), Reason::Unset, portOf(site));
+    LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(origin), Reason::Unset, siteWordOf(site));
   }
 
   // A site's number, of which origins are made, becomes that of its import.
@@ -197,14 +197,14 @@ class LaneLowering {
       SmallVector<Value*> operands{builder_.getInt32(0)};
       if (first != Routine::Read)
         append_range(operands, first == Routine::Write ? words.slice(std::size_t{done} / piece * rows, rows) : words);
-      PortWord port = portOf(site);
-      port.routine = kin;
-      port.alignmentLog = std::countr_zero(done == 0 ? unsigned{alignment} : piece);
-      const LaneCall made = LaneCall::make(builder_, sized(first, piece), port,
+      SiteWord siteWord = siteWordOf(site);
+      siteWord.routine = kin;
+      siteWord.alignmentLog = std::countr_zero(done == 0 ? unsigned{alignment} : piece);
+      const LaneCall made = LaneCall::make(builder_, sized(first, piece), siteWord,
                                            builder_.CreateAdd(site.getArgOperand(1), builder_.getInt64(done)), operands,
                                            first != Routine::Write ? rows : 0);
       for (unsigned i = 0; first != Routine::Write && i < rows; ++i) results.push_back(made.result(builder_, i));
-      if (first == Routine::Read && variant_.mayReadUnset(port.index))
+      if (first == Routine::Read && variant_.mayReadUnset(siteWord.index))
         unset.push_back(LaneCall::make(builder_, Routine::TakeUnset, {}, nullptr, {}, 2));
     }
     if (!unset.empty()) takeUnset(site, unset);
@@ -245,7 +245,7 @@ class LaneLowering {
     }
     SmallVector<Value*> rows = rowsOf(site, {1, 7});
     rows.push_back(builder_.CreateSelect(builder_.CreateIsNull(site.getArgOperand(7)), builder_.getInt32(0), bytes));
-    LaneCall::make(builder_, Routine::MarkUnset, portOf(site), nullptr, rows);
+    LaneCall::make(builder_, Routine::MarkUnset, siteWordOf(site), nullptr, rows);
   }
 
   void loadOrStore(CallInst& site) {
@@ -259,7 +259,8 @@ class LaneLowering {
       user->replaceAllUsesWith(fromWords(builder_, words, user->getType(), bytes));
     } else {
       if (variant_.readsUnset == 0)
-        LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(site.getArgOperand(7)), Reason::CopiesUnset, portOf(site));
+        LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(site.getArgOperand(7)), Reason::CopiesUnset,
+                          siteWordOf(site));
       builder_.SetInsertPoint(user);
       access(site, Routine::Write, wordsOf(builder_, user->getOperand(0), bytes));
       if (variant_.readsUnset != 0) markUnset(site);
@@ -273,16 +274,16 @@ class LaneLowering {
     return fromWords(builder_, access(site, Routine::Atomic, words), builder_.getInt64Ty());
   }
 
-  Value* ballot(PortWord port, Value* members, Value* vote) {
-    return LaneCall::make(builder_, Routine::Ballot, port, nullptr,
+  Value* ballot(SiteWord siteWord, Value* members, Value* vote) {
+    return LaneCall::make(builder_, Routine::Ballot, siteWord, nullptr,
                           {members, builder_.CreateZExt(vote, builder_.getInt32Ty())}, 1)
         .result(builder_, 0);
   }
 
-  Value* shuffle(PortWord port, WarpOp op, Value* members, Value* value, Value* argument) {
+  Value* shuffle(SiteWord siteWord, WarpOp op, Value* members, Value* value, Value* argument) {
     SmallVector<Value*> rows{members, builder_.CreateTrunc(value, builder_.getInt32Ty())};
     append_range(rows, wordsOf(builder_, argument));
-    const LaneCall made = LaneCall::make(builder_, Routine::Shuffle, port, tag(builder_, op), rows, 2);
+    const LaneCall made = LaneCall::make(builder_, Routine::Shuffle, siteWord, tag(builder_, op), rows, 2);
     rows[1] = carriedOrigin();
     rows.push_back(tag(builder_, op));
     Value* origin = pinnedCall(builder_, kShuffledOrigin, builder_.getInt32Ty(), rows);
@@ -316,27 +317,27 @@ class LaneLowering {
     const std::optional<WarpOp> given = constantOperand<WarpOp>(site, 1);
     if (!given) return nullptr;
     const WarpOp op = *given;
-    const PortWord port = portOf(site);
+    const SiteWord siteWord = siteWordOf(site);
     Value* members = site.getArgOperand(2);
     Value* value = site.getArgOperand(3);
-    if (op >= ShuffleIndex && op <= ShuffleXor) return shuffle(port, op, members, value, site.getArgOperand(4));
+    if (op >= ShuffleIndex && op <= ShuffleXor) return shuffle(siteWord, op, members, value, site.getArgOperand(4));
     requireSet(carriedOrigin(), site);
     clear(carried_, 1);
     Value* yes = builder_.CreateIsNotNull(value);
-    const auto nobody = [&](Value* vote) { return builder_.CreateIsNull(ballot(port, members, vote)); };
+    const auto nobody = [&](Value* vote) { return builder_.CreateIsNull(ballot(siteWord, members, vote)); };
     switch (op) {
-      case Sync: LaneCall::make(builder_, Routine::SyncWarp, port, nullptr, members); return builder_.getInt64(0);
+      case Sync: LaneCall::make(builder_, Routine::SyncWarp, siteWord, nullptr, members); return builder_.getInt64(0);
       case MultiplyTiles:
         LaneCall::make(builder_, Routine::Multiply, {}, site.getArgOperand(4));
         return builder_.getInt64(0);
       case BarrierSync:
       case BarrierArrive:
         return wideResult(
-            LaneCall::make(builder_, Routine::MeetNamed, port, tag(builder_, op), rowsOf(site, {2, 3, 4}), 2),
+            LaneCall::make(builder_, Routine::MeetNamed, siteWord, tag(builder_, op), rowsOf(site, {2, 3, 4}), 2),
             site.getType());
       case ActiveMask: return pinnedCall(builder_, kActiveLanes, builder_.getInt32Ty(), {});
-      case Meet: return ballot(port, members, builder_.getFalse());
-      case Ballot: return ballot(port, members, yes);
+      case Meet: return ballot(siteWord, members, builder_.getFalse());
+      case Ballot: return ballot(siteWord, members, yes);
       case All: return nobody(builder_.CreateNot(yes));
       case Any: return builder_.CreateNot(nobody(yes));
       case Uniform: {
@@ -346,13 +347,13 @@ class LaneLowering {
       default: {
         SmallVector<Value*> rows{members};
         append_range(rows, wordsOf(builder_, value));
-        return LaneCall::make(builder_, Routine::Collective, port, tag(builder_, op), rows, 1).result(builder_, 0);
+        return LaneCall::make(builder_, Routine::Collective, siteWord, tag(builder_, op), rows, 1).result(builder_, 0);
       }
     }
   }
 
   Value* barrierVote(CallInst& site) {
-    const LaneCall made = LaneCall::make(builder_, Routine::Vote, portOf(site), nullptr, site.getArgOperand(2), 2);
+    const LaneCall made = LaneCall::make(builder_, Routine::Vote, siteWordOf(site), nullptr, site.getArgOperand(2), 2);
     Value* votes = made.result(builder_, 0);
     const std::optional<BarrierVote> kind = constantOperand<BarrierVote>(site, 1);
     if (kind == BarrierVote::Count) return votes;
@@ -396,8 +397,8 @@ class LaneLowering {
   }
 
   void fetch(CallInst& site) {
-    const LaneCall made =
-        LaneCall::make(builder_, Routine::Fetch, portOf(site), site.getArgOperand(2), rowsOf(site, {1, 3, 4, 5, 6}), 4);
+    const LaneCall made = LaneCall::make(builder_, Routine::Fetch, siteWordOf(site), site.getArgOperand(2),
+                                         rowsOf(site, {1, 3, 4, 5, 6}), 4);
     for (unsigned i = 0; i < 4; ++i)
       builder_.CreateStore(made.result(builder_, i), builder_.CreateConstGEP1_32(builder_.getInt32Ty(), texel_, i));
   }
@@ -412,8 +413,8 @@ class LaneLowering {
                                   : builder_.CreateZExt(value, site.getType()));
       return true;
     };
-    const auto calls = [&](Routine routine, PortWord port, Value* argument, ArrayRef<Value*> rows = {}) {
-      return LaneCall::make(builder_, routine, port, argument, rows).site != nullptr;
+    const auto calls = [&](Routine routine, SiteWord siteWord, Value* argument, ArrayRef<Value*> rows = {}) {
+      return LaneCall::make(builder_, routine, siteWord, argument, rows).site != nullptr;
     };
     switch (hookOf(&site)) {
       case Hook::fast_read_:
@@ -438,16 +439,17 @@ class LaneLowering {
         return gives(builder_.CreateAnd(
             builder_.CreateTrunc(builder_.CreateSub(bitsOf(builder_, operand(0)), firstOfCluster()), site.getType()),
             field(site.getType(), offsetof(WideWarp, sharedAddressMask))));
-      case Hook::sim_cluster_arrive_: return calls(Routine::ArriveInCluster, portOf(site), operand(1));
-      case Hook::sim_cluster_wait_: return calls(Routine::MeetCluster, portOf(site), nullptr);
-      case Hook::sim_bulk_copy_: return calls(Routine::CopyBulk, portOf(site), operand(1), rowsOf(site, {2, 3, 4, 5}));
+      case Hook::sim_cluster_arrive_: return calls(Routine::ArriveInCluster, siteWordOf(site), operand(1));
+      case Hook::sim_cluster_wait_: return calls(Routine::MeetCluster, siteWordOf(site), nullptr);
+      case Hook::sim_bulk_copy_:
+        return calls(Routine::CopyBulk, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 5}));
       case Hook::sim_library_copy_:
-        return calls(Routine::CopyBulk, portOf(site),
+        return calls(Routine::CopyBulk, siteWordOf(site),
                      builder_.getInt64(std::bit_cast<Bits>(BulkForm{.toBarrier = true})), rowsOf(site, {1, 2, 3, 4}));
       case Hook::sim_tensor_copy_:
-        return calls(Routine::CopyTensor, portOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11}));
+        return calls(Routine::CopyTensor, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11}));
       case Hook::sim_bulk_commit_: return calls(Routine::CommitBulk, {}, nullptr);
-      case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, portOf(site), operand(1));
+      case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, siteWordOf(site), operand(1));
       case Hook::sim_proxy_fence_:
         return constantOperand<bool>(site, 0) != true || calls(Routine::FenceProxy, {}, nullptr);
       case Hook::fast_carried_: return gives(carried_);
@@ -455,10 +457,10 @@ class LaneLowering {
       case Hook::sim_unset_chooses_: return gives(builder_.CreateAnd(operand(1), ~kOnlyCopied));
       case Hook::fast_fill_origins_: return fillOrigins(site), true;
       case Hook::fast_count_:
-        return !variant_.counts || calls(Routine::CountLine, portOf(site), operand(1), rowsOf(site, 2));
+        return !variant_.counts || calls(Routine::CountLine, siteWordOf(site), operand(1), rowsOf(site, 2));
       case Hook::sim_push_local_:
         return gives(pushed_[operand(2)] =
-                         wideResult(LaneCall::make(builder_, Routine::PushLocal, portOf(site), operand(3), {}, 2),
+                         wideResult(LaneCall::make(builder_, Routine::PushLocal, siteWordOf(site), operand(3), {}, 2),
                                     site.getType()));
       case Hook::sim_set_local_alive_: return calls(Routine::SetAlive, {}, nullptr, rowsOf(site, {0, 1}));
       case Hook::sim_in_space_: return gives(inSpace(site));
@@ -476,7 +478,8 @@ class LaneLowering {
         return calls(Routine::Fence, {},
                      builder_.CreateOr(builder_.CreateZExt(operand(1), builder_.getInt64Ty()),
                                        builder_.CreateShl(builder_.CreateZExt(operand(2), builder_.getInt64Ty()), 8)));
-      case Hook::sim_barrier_tested_: return calls(Routine::TestBarrier, portOf(site), nullptr, rowsOf(site, {1, 3}));
+      case Hook::sim_barrier_tested_:
+        return calls(Routine::TestBarrier, siteWordOf(site), nullptr, rowsOf(site, {1, 3}));
       // A call ends its function's variables, and no launch with a primary runs wide.
       case Hook::sim_call_:
       case Hook::sim_enter_:
@@ -488,11 +491,11 @@ class LaneLowering {
       case Hook::sim_await_primary_:
       case Hook::sim_admit_dependent_: return true;
       case Hook::fast_require_:
-        return LaneCall::leaveIf(builder_, builder_.CreateNot(operand(1)), Reason::Rule, portOf(site)), true;
+        return LaneCall::leaveIf(builder_, builder_.CreateNot(operand(1)), Reason::Rule, siteWordOf(site)), true;
       case Hook::sim_converge_: return requireConverged(operand(0), operand(1)), true;
-      case Hook::sim_poll_: return calls(Routine::Poll, portOf(site), nullptr);
+      case Hook::sim_poll_: return calls(Routine::Poll, siteWordOf(site), nullptr);
       case Hook::fast_barrier_:
-      case Hook::sim_barrier_anywhere_: return calls(Routine::Barrier, portOf(site), nullptr);
+      case Hook::sim_barrier_anywhere_: return calls(Routine::Barrier, siteWordOf(site), nullptr);
       case Hook::sim_barrier_vote_: return gives(barrierVote(site));
       case Hook::sim_warp_: return gives(warpOp(site));
       case Hook::sim_tile_put_:
@@ -502,7 +505,8 @@ class LaneLowering {
         clear(carried_, 1);
         return gives(wideResult(made, site.getType()));
       }
-      case Hook::sim_async_copy_: return calls(Routine::CopyAsync, portOf(site), operand(3), rowsOf(site, {1, 2, 4}));
+      case Hook::sim_async_copy_:
+        return calls(Routine::CopyAsync, siteWordOf(site), operand(3), rowsOf(site, {1, 2, 4}));
       case Hook::sim_async_commit_: return calls(Routine::CommitAsync, {}, nullptr);
       case Hook::sim_async_wait_: return calls(Routine::WaitAsync, {}, operand(1));
       default: return false;

@@ -17,18 +17,18 @@ CallInst* pinnedCall(Builder& builder, StringRef name, llvm::Type* result, Array
   return builder.CreateCall(callee, arguments);
 }
 
-LaneCall LaneCall::make(Builder& builder, Routine routine, PortWord port, Value* argument, ArrayRef<Value*> rows,
+LaneCall LaneCall::make(Builder& builder, Routine routine, SiteWord siteWord, Value* argument, ArrayRef<Value*> rows,
                         unsigned results) {
   SmallVector<Value*> arguments{
-      tag(builder, routine), builder.getInt32(std::bit_cast<std::uint32_t>(port)),
+      tag(builder, routine), builder.getInt32(std::bit_cast<std::uint32_t>(siteWord)),
       argument != nullptr ? builder.CreateZExt(argument, builder.getInt64Ty()) : builder.getInt64(0)};
   append_range(arguments, rows);
   llvm::Type* result = StructType::get(builder.getContext(), SmallVector<llvm::Type*>(results, builder.getInt32Ty()));
   return {pinnedCall(builder, "lane.call." + std::to_string(results), result, arguments)};
 }
 
-void LaneCall::leaveIf(Builder& builder, Value* condition, Reason reason, PortWord port) {
-  make(builder, Routine::Leave, port, tag(builder, reason), condition);
+void LaneCall::leaveIf(Builder& builder, Value* condition, Reason reason, SiteWord siteWord) {
+  make(builder, Routine::Leave, siteWord, tag(builder, reason), condition);
 }
 
 std::optional<LaneCall> LaneCall::of(const Value* value) {

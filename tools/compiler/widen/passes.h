@@ -1,5 +1,5 @@
 // The steps from an excerpt to wide code. Until the last, the function is still that of one lane, and all that it asks
-// of the engine is a lane call: a Routine, a PortWord, an argument, and one operand for each row.
+// of the engine is a lane call: a Routine, a SiteWord, an argument, and one operand for each row.
 #pragma once
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -33,18 +33,20 @@ struct AccessShape {
 };
 
 struct LaneCall {
-  enum Operand : std::uint8_t { kRoutine, kPort, kArgument, kFirstRow };
+  enum Operand : std::uint8_t { kRoutine, kSiteWord, kArgument, kFirstRow };
 
-  // Its result is a struct of words. An access's first row is its offset, of 32 or 64 bits, and its port has its kin
+  // Its result is a struct of words. An access's first row is its offset, of 32 or 64 bits, and its site has its kin
   // for a routine.
-  static LaneCall make(Builder& builder, Routine routine, PortWord port, llvm::Value* argument,
+  static LaneCall make(Builder& builder, Routine routine, SiteWord siteWord, llvm::Value* argument,
                        llvm::ArrayRef<llvm::Value*> rows = {}, unsigned results = 0);
   // The wide engine gives up if the condition holds in any lane.
-  static void leaveIf(Builder& builder, llvm::Value* condition, Reason reason, PortWord port = {});
+  static void leaveIf(Builder& builder, llvm::Value* condition, Reason reason, SiteWord siteWord = {});
   static std::optional<LaneCall> of(const llvm::Value* value);
 
   Routine routine() const { return constantOperand<Routine>(*site, kRoutine).value_or(Routine::Leave); }
-  PortWord port() const { return std::bit_cast<PortWord>(constantOperand<std::uint32_t>(*site, kPort).value_or(0)); }
+  SiteWord siteWord() const {
+    return std::bit_cast<SiteWord>(constantOperand<std::uint32_t>(*site, kSiteWord).value_or(0));
+  }
   bool isAccess() const { return routine() >= Routine::Read; }
   bool isRead() const { return isAccess() && routine() < Routine::Write; }
   llvm::Value* result(Builder& builder, unsigned index) const { return builder.CreateExtractValue(site, index); }

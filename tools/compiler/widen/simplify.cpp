@@ -74,7 +74,8 @@ void straightenDoubts(Function& function) {
       if (!isa<UnreachableInst>(doomed->getTerminator()) || !leave || leave->routine() != Routine::Leave) continue;
       Builder builder(branch);
       LaneCall::leaveIf(builder, side == 0 ? branch->getCondition() : builder.CreateNot(branch->getCondition()),
-                        constantOperand<Reason>(*last, LaneCall::kArgument).value_or(Reason::Feature), leave->port());
+                        constantOperand<Reason>(*last, LaneCall::kArgument).value_or(Reason::Feature),
+                        leave->siteWord());
       branch->setCondition(builder.getInt1(side != 0));
       break;
     }

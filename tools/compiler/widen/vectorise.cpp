@@ -147,7 +147,7 @@ class Vectoriser {
     follow(block, *branch->getSuccessor(1), builder_.CreateXor(values_.lanes, taken));
   }
 
-  CallInst* callRoutine(Routine routine, PortWord port, Value* argument) {
+  CallInst* callRoutine(Routine routine, SiteWord siteWord, Value* argument) {
     auto* type = FunctionType::get(
         builder_.getVoidTy(),
         {builder_.getPtrTy(), builder_.getInt32Ty(), builder_.getInt32Ty(), builder_.getInt64Ty()}, false);
@@ -155,12 +155,12 @@ class Vectoriser {
                                         fieldOf(builder_, routines_, sizeof(void*) * static_cast<unsigned>(routine)));
     return builder_.CreateCall(
         type, callee,
-        {entry_->getArg(0), values_.lanes, builder_.getInt32(std::bit_cast<std::uint32_t>(port)), argument});
+        {entry_->getArg(0), values_.lanes, builder_.getInt32(std::bit_cast<std::uint32_t>(siteWord)), argument});
   }
 
-  void giveUpIf(Value* condition, Reason reason, PortWord port = {}) {
+  void giveUpIf(Value* condition, Reason reason, SiteWord siteWord = {}) {
     when(condition, [&] {
-      callRoutine(Routine::Leave, port, builder_.getInt64(static_cast<unsigned>(reason)))->setDoesNotReturn();
+      callRoutine(Routine::Leave, siteWord, builder_.getInt64(static_cast<unsigned>(reason)))->setDoesNotReturn();
     });
   }
 
@@ -169,13 +169,13 @@ class Vectoriser {
   }
 
   // What needs no routine: a vote of the whole warp, and a word that each lane has at the same place in the frame.
-  std::optional<Leaves> inlined(Routine routine, PortWord port, Value* argument, const Leaves& rows) {
+  std::optional<Leaves> inlined(Routine routine, SiteWord siteWord, Value* argument, const Leaves& rows) {
     if (rows.empty() || LeafWriter::varies(rows[0])) return std::nullopt;
     if (routine == Routine::Ballot) {
-      giveUpIf(builder_.CreateICmpNE(builder_.CreateAnd(rows[0], live()), values_.lanes), Reason::Divergence, port);
+      giveUpIf(builder_.CreateICmpNE(builder_.CreateAnd(rows[0], live()), values_.lanes), Reason::Divergence, siteWord);
       return Leaves{values_.where(builder_.CreateIsNotNull(rows[1]))};
     }
-    if ((routine != Routine::ReadLocal && routine != Routine::WriteLocal) || port.index != 4) return std::nullopt;
+    if ((routine != Routine::ReadLocal && routine != Routine::WriteLocal) || siteWord.index != 4) return std::nullopt;
     giveUpIf(builder_.CreateIsNotNull(builder_.CreateAnd(rows[0], 3)), Reason::Stray);
     Value* offset =
         builder_.CreateZExt(builder_.CreateMul(rows[0], builder_.getInt32(kWarpSize)), builder_.getInt64Ty());
@@ -188,14 +188,15 @@ class Vectoriser {
   }
 
   // Takes the offset from the rows, and returns the routine that suits it.
-  Routine aim(const LaneCall& call, PortWord& port, Value*& base, Leaves& rows) {
+  Routine aim(const LaneCall& call, SiteWord& siteWord, Value*& base, Leaves& rows) {
     Value* offset = rows.front();
     rows.erase(rows.begin());
-    port.routine = static_cast<unsigned>(call.routine());
+    siteWord.routine = static_cast<unsigned>(call.routine());
     const auto extended = [&] {
-      Value* whole = builder_.CreateIntCast(offset, offset->getType()->getWithNewBitWidth(64), port.isUnsigned == 0);
-      whole = builder_.CreateShl(whole, port.strideLog);
-      port.strideLog = port.isUnsigned = 0;
+      Value* whole =
+          builder_.CreateIntCast(offset, offset->getType()->getWithNewBitWidth(64), siteWord.isUnsigned == 0);
+      whole = builder_.CreateShl(whole, siteWord.strideLog);
+      siteWord.strideLog = siteWord.isUnsigned = 0;
       return whole;
     };
     if (LeafWriter::varies(base)) {
@@ -205,7 +206,7 @@ class Vectoriser {
       base = builder_.CreateAdd(base, extended());
       offset = builder_.getInt32(0);
       if (call.isRead())
-        return static_cast<Routine>(port.routine - static_cast<unsigned>(Routine::Read) +
+        return static_cast<Routine>(siteWord.routine - static_cast<unsigned>(Routine::Read) +
                                     static_cast<unsigned>(Routine::ReadSame));
     }
     const bool isFar = offset->getType()->isIntOrIntVectorTy(64);
@@ -215,26 +216,26 @@ class Vectoriser {
 
   Leaves emit(const LaneCall& call) {
     CallInst& site = *call.site;
-    PortWord port = call.port();
+    SiteWord siteWord = call.siteWord();
     Value* argument = values_.only(site.getArgOperand(LaneCall::kArgument));
     Leaves rows(map_range(drop_begin(site.args(), LaneCall::kFirstRow), [&](Value* row) { return values_.only(row); }));
-    const Routine routine = call.isAccess() ? aim(call, port, argument, rows) : call.routine();
+    const Routine routine = call.isAccess() ? aim(call, siteWord, argument, rows) : call.routine();
     if (LeafWriter::varies(argument)) {
       values_.failed = true;
       argument = builder_.getInt64(0);
     }
     if (routine == Routine::Leave) {
       giveUpIf(builder_.CreateIsNotNull(values_.where(rows[0])),
-               constantOperand<Reason>(site, LaneCall::kArgument).value_or(Reason::Feature), port);
+               constantOperand<Reason>(site, LaneCall::kArgument).value_or(Reason::Feature), siteWord);
       return {};
     }
     if (routine == Routine::Call) {
       const auto number = constantOperand<std::uint32_t>(site, LaneCall::kArgument).value_or(0);
       argument = bitsOf(builder_, entries_[number]);
     }
-    if (std::optional<Leaves> results = inlined(routine, port, argument, rows)) return *results;
+    if (std::optional<Leaves> results = inlined(routine, siteWord, argument, rows)) return *results;
     for (const auto [index, row] : enumerate(rows)) put(offsetof(WideWarp, operands) + index * sizeof(Row), row);
-    callRoutine(routine, port, argument);
+    callRoutine(routine, siteWord, argument);
     const bool agree = !divergence_.varies(&site) || (routine >= Routine::ReadSame && routine < Routine::Read);
     Leaves results;
     for (llvm::Type* word : site.getType()->subtypes()) {

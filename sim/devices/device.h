@@ -1,0 +1,93 @@
+// The simulated devices: the owner of their memory, their modules and their agents. It outlives the runs that use it.
+#pragma once
+
+#include "agents/agents.h"
+#include "agents/run_context.h"
+#include "base/thread_pool.h"
+#include "devices/execution.h"
+#include "devices/modules.h"
+#include "order/weak_memory.h"
+
+namespace heddle {
+
+namespace wide {
+class Engine;
+}  // namespace wide
+
+// A process can hold one at a time, because its memory lies at fixed addresses.
+class Device {
+ public:
+  Device();
+  ~Device();
+
+  // Returns the run that it followed until now, if any.
+  RunContext* follow(RunContext& run);
+  Checking checkingFor(Log& log, const CheckOptions& options) {
+    return {memory_, operations_, histories_, log, options};
+  }
+  // A set of Stress bits.
+  void setStress(unsigned stress);
+  // For a large copy or fill. It also lets spare cores prepare for the wide launches that are likely to follow.
+  void shareOut(std::uint64_t size, const std::function<void(std::size_t begin, std::size_t end)>& visit);
+
+  // Runs a launch, as the running operation.
+  void execute(LaunchSpec spec);
+  // Runs all waiting work, or one device's, and orders the host after it.
+  void drain(std::optional<std::uint32_t> device = std::nullopt);
+  void check(const Transfer& transfer) const {
+    for (const auto& checker : run_->checkers) checker->transferring(transfer);
+  }
+  // Takes device printf's output, which appears when the host next synchronises.
+  void print(std::string_view text);
+  void flushOutput();
+  // For a forked child, whose parent will print it.
+  void dropOutput() { output_.clear(); }
+
+  std::uint64_t memorySize() const { return run_->machine.memory << 20; }
+  std::uint64_t memoryUsed(std::uint32_t device);
+
+  // Of the device whose work is running.
+  cudaError_t& stickyError() { return execution_.devices[agents_.running().device].stickyError; }
+
+  bool isInitialised = false;  // by the runtime, or by cuInit
+
+  Memory& memory() { return memory_; }
+  Allocations& allocations() { return memory_.allocations; }
+  Histories& histories() { return histories_; }
+  Operations& operations() { return operations_; }
+  Modules& modules() { return modules_; }
+  const Modules& modules() const { return modules_; }
+  Agents& agents() { return agents_; }
+  HostThreads& threads() { return agents_.threads(); }
+  Streams& streams() { return agents_.streams(); }
+  Releases& releases() { return releases_; }
+  WeakMemory& weakMemory() { return weakMemory_; }
+  Execution& execution() { return execution_; }
+  const Execution& execution() const { return execution_; }
+  RunContext& run() const { return *run_; }
+
+ private:
+  // False if any block is left to run a thread at a time. The launch then says which.
+  bool executeWide(LaunchSpec& spec);
+  unsigned jobs();
+  void countSteps(std::uint64_t steps);
+  void afterRunning();
+  void restartTimes();
+
+  Memory memory_;
+  Operations operations_;
+  Releases releases_;
+  WeakMemory weakMemory_;
+  Histories histories_{memory_, operations_};
+  BlockPool blocks_;
+  ThreadPool pool_{[] { hostThreadIsUnseen = true; }};
+  std::unique_ptr<wide::Engine> wide_;
+  Modules modules_{memory_};
+  Agents agents_{operations_, [this] { afterRunning(); }};
+  Execution execution_;
+  RunContext* run_ = nullptr;
+  std::string output_;
+  unsigned stress_ = 0;
+};
+
+}  // namespace heddle

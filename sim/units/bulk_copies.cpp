@@ -1,0 +1,169 @@
+#include "units/bulk_copies.h"
+
+#include <cstring>
+
+#include "math/atomics.h"
+#include "math/formats.h"
+
+namespace heddle {
+namespace {
+
+using Bytes = std::array<unsigned char, 16>;
+
+const char* nameOf(const BulkCopy& copy) { return copy.isProxied ? "bulk copy" : "asynchronous store"; }
+
+// What a piece brings. A tensor of tf32 is rounded on its way into shared memory.
+Bytes bytesOf(const BulkCopy& copy, const void* from, std::uint32_t valid) {
+  Bytes bytes = copy.fill;
+  if (valid != 0) std::memcpy(bytes.data(), from, valid);
+  if (!copy.form.toBarrier || copy.form.type != Type::TF32) return bytes;
+  auto words = std::bit_cast<std::array<std::uint32_t, 4>>(bytes);
+  for (std::uint32_t& word : std::span(words).first(valid / 4))
+    word = __heddle_sim_convert(word, Type::F32, Type::TF32, Rounding::Nearest);
+  return std::bit_cast<Bytes>(words);
+}
+
+void reduce(const BulkCopy& copy, unsigned char* to, const Bytes& bytes, std::uint32_t size) {
+  const Type type = copy.form.type == Type::TF32 ? Type::F32 : copy.form.type;
+  for (unsigned at = 0; at < size; at += sizeOf(type)) {
+    std::uint64_t old = 0;
+    std::uint64_t operand = 0;
+    std::memcpy(&old, to + at, sizeOf(type));
+    std::memcpy(&operand, &bytes[at], sizeOf(type));
+    const std::uint64_t result = applyAtomic(copy.form.op, type, old, operand, 0, copy.flushes);
+    std::memcpy(to + at, &result, sizeOf(type));
+  }
+}
+
+}  // namespace
+
+void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
+  BulkCopy& copy = flight.copy;
+  const bool reduces = copy.form.op != AtomicOp::Store;
+  const std::uint16_t flags = kAsynchronous | (copy.isProxied ? kProxied : 0) | (copy.form.toBarrier ? 0 : kGrouped);
+  const char* name = nameOf(copy);
+  const std::uint8_t alignment = copy.isProxied || copy.pieces.empty() ? 16 : copy.pieces.front().size;
+  const Site& source = sites_.derived(*copy.site, Action::Read, alignment, flags, name);
+  const Site& target = sites_.derived(*copy.site, reduces ? Action::Atomic : Action::Write, alignment,
+                                      flags | (reduces ? kResultUnused : 0), name);
+  LoadStoreUnit& unit = launch_.loadStore();
+  for (BulkCopy::Piece& piece : copy.pieces) {
+    Access read{
+        .site = &source, .thread = &Launch::running(), .pointer = piece.from, .size = piece.valid, .time = readTime};
+    if (piece.valid != 0 && !unit.admit(read)) piece.valid = 0;
+    const Bytes bytes = bytesOf(copy, read.bytes, piece.valid);
+    Access write{.site = &target, .thread = read.thread, .pointer = piece.to, .size = piece.size, .time = writeTime};
+    if (!reduces) std::tie(write.operands, write.written) = std::tuple(bytes.data(), read.read);
+    if (reduces && read.read.origin != 0)
+      launch_.tell(&Listener::unsetDecides, target, read.read.origin, Decision::Atomic);
+    if (!unit.admit(write)) piece.size = 0;
+    piece.from = addressOf(read.bytes);
+    piece.to = addressOf(write.bytes);
+  }
+}
+
+bool BulkCopies::issueInGroup(Flight& flight) {
+  constexpr std::size_t kMostStores = 64;
+  const Thread& thread = *flight.issuer;
+  BulkCopy& copy = flight.copy;
+  Groups& groups = groups_[&thread];
+  std::deque<Store>& stores = stores_[&thread - thread.lane()];
+  auto store = std::ranges::find_if(
+      stores, [&](const Store& other) { return other.checked.site == copy.site && other.asIssued == copy.pieces; });
+  const bool isTwin = store != stores.end() && (store->lanes & thread.laneBit()) == 0 &&
+                      !ordering_.comesAfter(stampAt(store->readTime), thread);
+  if (isTwin) {
+    store->lanes |= thread.laneBit();
+    copy = store->checked;
+  } else {
+    Channels& channels = ordering_.channels();
+    const Time readTime = channels.next(groups.reads);
+    const Time writeTime = channels.next(groups.writes);
+    std::vector<BulkCopy::Piece> asIssued = copy.pieces;
+    check(flight, readTime, writeTime);
+    if (stores.size() == kMostStores) stores.pop_back();
+    stores.push_front({std::move(asIssued),
+                       copy,
+                       readTime,
+                       {channels.completionOf(readTime), channels.completionOf(writeTime)},
+                       thread.laneBit()});
+    store = stores.begin();
+  }
+  groups.issued.reads.join(store->done.reads);
+  groups.issued.writes.join(store->done.writes);
+  if (copy.form.op != AtomicOp::Store) stores.pop_front();
+  return isTwin;
+}
+
+void BulkCopies::issue(const BulkCopy& copy) {
+  Thread& thread = Launch::running();
+  Flight flight{copy, {copy.site}, &thread};
+  bool mayLag = launch_.scheduled();
+  if (copy.form.toBarrier) {
+    const Site& site =
+        sites_.derived(*copy.site, Action::Atomic, 8, kAsynchronous | kResultUnused | kContinues, nameOf(copy));
+    std::uint32_t bytes = 0;
+    for (const BulkCopy::Piece& piece : copy.pieces) bytes += piece.size;
+    const Address address = launch_.loadStore().addressFor(copy.barrier);
+    if (isShared(address)) flight.transaction = barriers_.begin(site, address, bytes);
+    Access update{
+        .site = &site, .thread = &thread, .pointer = copy.barrier, .size = 8, .time = flight.transaction.time};
+    if (!launch_.loadStore().admit(update) || !isShared(address)) return;
+    check(flight, update.time, update.time);
+  } else if (issueInGroup(flight)) {
+    mayLag = false;  // nothing has checked that it is waited for
+  }
+  launch_.tell(&Listener::beyondScheduling, "a bulk copy may land at any time until it is waited for");
+  late_.push_back(std::move(flight));
+  if (!mayLag || launch_.chooser().choose(Choice::Landing, 2) == 0) landThrough(late_.size());
+}
+
+void BulkCopies::land(const Flight& flight) {
+  const BulkCopy& copy = flight.copy;
+  for (const BulkCopy::Piece& piece : copy.pieces) {
+    if (piece.size == 0) continue;
+    const Bytes bytes = bytesOf(copy, pointerTo(piece.from), piece.valid);
+    if (copy.form.op == AtomicOp::Store) {
+      std::memcpy(pointerTo(piece.to), bytes.data(), piece.size);
+    } else {
+      reduce(copy, pointerTo(piece.to), bytes, piece.size);
+    }
+  }
+  if (flight.transaction.barrier != 0) barriers_.complete(flight.transaction);
+}
+
+void BulkCopies::landThrough(std::size_t count) {
+  for (; count != 0; --count, late_.pop_front()) land(late_.front());
+}
+
+void BulkCopies::hurry(Address barrier) {
+  const auto first = std::ranges::find(late_, barrier, [](const Flight& flight) { return flight.transaction.barrier; });
+  if (first != late_.end()) landThrough(first - late_.begin() + 1);
+}
+
+void BulkCopies::commit() {
+  // A wait's operand leaves far fewer.
+  constexpr std::size_t kMostGroups = 256;
+  Groups& groups = groups_[&Launch::running()];
+  groups.committed.push_back(groups.issued);
+  if (groups.committed.size() > kMostGroups) groups.committed.pop_front();
+}
+
+void BulkCopies::wait(std::uint32_t groupsLeft, bool onlyReads) {
+  const Thread& thread = Launch::running();
+  const auto entry = groups_.find(&thread);
+  if (entry == groups_.end() || entry->second.committed.size() <= groupsLeft) return;
+  const Done& done = entry->second.committed.rbegin()[groupsLeft];
+  const auto last = std::ranges::find(late_.rbegin(), late_.rend(), &thread, &Flight::issuer);
+  landThrough(late_.rend() - last);
+  ordering_.learn(thread, done.reads);
+  if (!onlyReads) ordering_.learn(thread, done.writes);
+}
+
+void BulkCopies::blockEnding(Block& block) {
+  idling();
+  groups_.erase(groups_.lower_bound(&block.threads.front()), groups_.upper_bound(&block.threads.back()));
+  stores_.erase(stores_.lower_bound(&block.threads.front()), stores_.upper_bound(&block.threads.back()));
+}
+
+}  // namespace heddle

@@ -1,0 +1,190 @@
+// The part of Worker that finds the memory behind an address, and says what kind of access a site makes there.
+#include "abi/atomic_ops.h"
+#include "wide/worker.h"
+
+namespace heddle::wide {
+namespace {
+
+Class classOf(const Site& site, const LaunchSpec& spec, bool shared) {
+  const bool polled = (site.flags & kPolled) != 0;
+  switch (heddle::useOf(site, spec.has(kPolls) && !(shared && spec.machine.runsAsVersion3), shared)) {
+    case Use::Read: return (site.flags & kReadOnly) != 0 && !shared ? Class::Fixed : Class::Read;
+    case Use::VolatileRead: return polled ? Class::FlagRead : Class::Read;
+    case Use::VolatileWrite: return Class::FlagWrite;
+    case Use::AtomicRead: return shared ? Class::Atomic : polled ? Class::FlagRead : Class::AtomicRead;
+    case Use::AtomicWrite: return Class::Atomic;
+    case Use::BlockRead:
+    case Use::BlockWrite: return Class::BlockAtomic;
+    default: return Class::Write;
+  }
+}
+
+// Integer updates of one kind leave the same value in any order, and tell a thread that drops their result nothing.
+bool commutes(const Site& site) {
+  return site.op >= AtomicOp::Add && site.op <= AtomicOp::Xor && !isFloat(site.type) && !site.canAcquire();
+}
+
+}  // namespace
+
+Region& Worker::sharedAt(const Site& site, Address address, bool mayBePeers) {
+  // Every extern array names the same bytes, which the first stands for.
+  const auto region =
+      std::ranges::find_if(member_->shared, [&](const Region& own) { return address - own.base < own.size; });
+  if (region == member_->shared.end() && mayBePeers && site.variable == nullptr && attempt->job.spec.clusterSize() > 1)
+    return peerAt(site, address);
+  if (region == member_->shared.end() ||
+      (site.variable != nullptr && site.variable->address != region->variable->address))
+    leave(Reason::Stray, &site);
+  return *region;
+}
+
+bool Worker::tolerates(const Site& site) {
+  const Job& job = attempt->job;
+  // With fences, what looks like a race may be none.
+  if (!job.spec.has(kHasAcceptedSites) || job.spec.has(kOrdersAnything | kPolls)) return false;
+  const auto [entry, isNew] = tolerated_.try_emplace(&site, true);
+  if (isNew)
+    entry->second = std::ranges::all_of(
+        tolerated_, [&](const auto& other) { return !other.second || job.accepts(site, *other.first); });
+  return entry->second;
+}
+
+void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) {
+  const Site& site = *state.site;
+  const LaunchSpec& spec = attempt->job.spec;
+  state.last = {};
+  const bool shared = site.variable != nullptr || !inWindow(address);
+  if (shared) {
+    if ((site.flags & kGlobalOnly) != 0) leave(Reason::Stray, &site);
+    state.region = &sharedAt(site, address, behalf == Behalf::Thread);
+    if (state.region->exposure != nullptr) needClocks(&site);
+  } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
+    state.region = &known->second;
+  } else {
+    const Region region = attempt->regionAt(address, arena);
+    if (address - region.base >= region.size)
+      leave(region.size == 0 && region.allocation != nullptr ? Reason::RareMemory : Reason::Stray, &site);
+    state.region = &(global_[region.base + region.size] = region);
+  }
+  state.plainBegin = 0;
+  state.plainEnd = (shared ? state.region->exposure != nullptr : state.region->allocation->pieces != nullptr)
+                       ? 0
+                       : state.region->size;
+  if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray, &site);
+  if (behalf != Behalf::Thread) {
+    if (shared != (plain == Class::Write && behalf == Behalf::Copy)) leave(Reason::Stray, &site);
+    // A cp.async reads when it is issued, and that is right only if nothing changes its source.
+    state.own = shared ? Class::Write : plain == Class::Write ? Class::BulkWrite : Class::Fixed;
+    if (!shared && leavesTraces && state.traced == &site)
+      state.traced = &attempt->derivedRead(site, behalf == Behalf::Copy ? kGlobalOnly : kReadOnly);
+    return;
+  }
+  state.own = classOf(site, spec, shared);
+  state.takesTurns =
+      !shared && isAmong(state.own, classes(Class::Atomic, Class::AtomicRead, Class::FlagRead, Class::FlagWrite));
+  const bool isMbarrier = site.isAtomic() && site.op >= AtomicOp::BarrierInit;
+  if (isMbarrier && !shared) leave(Reason::Stray, &site);
+  if (isMbarrier || state.own == Class::BlockAtomic) needClocks(&site);
+  state.orders = keepsClocks && site.isStrong() && !isMbarrier;
+  if (state.takesTurns || state.orders) state.plainEnd = 0;
+  // A trace tells nothing of what was released, and counts as a read unless it is a write or an atomic for the device.
+  if (leavesTraces && !shared && site.isStrong() &&
+      (spec.has(kOrdersAnything | kPolls) || state.own == Class::BlockAtomic))
+    leave(Reason::Flags, &site);
+  const Address start = shared ? state.region->variable->address : state.region->base;
+  if (site.isAtomic() && attempt->job.mustNotVary()) {
+    const unsigned kind = static_cast<unsigned>(site.op) << 8 | static_cast<unsigned>(site.type);
+    if (!commutes(site) || !attempt->agreesOnAtomics(start, kind)) leave(Reason::Schedule, &site);
+  } else if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) &&
+             !attempt->agreesOnAtomics(start, sizeOfAtomicElement(site.type))) {
+    leave(Reason::MixedAtomics, &site);
+  }
+  if (isPlain(state.own) && !isMbarrier && tolerates(site))
+    state.own = state.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
+}
+
+void Worker::requirePieces(const Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size) {
+  const Region& region = *state.region;
+  const std::uint64_t moment = attempt->job.spec.moment;
+  const Address base = windowOffset(region.base);
+  const Piece* last = nullptr;
+  forEachBit(lanes, [&](unsigned lane) {
+    const Range bytes{base + me.offsets[lane], size};
+    if (last != nullptr && last->holds(bytes)) return;
+    if (!region.allocation->pieces->allows(bytes, moment)) leave(Reason::Stray, state.site);
+    last = region.allocation->pieces->meeting(bytes, moment);
+  });
+  if (last == nullptr || state.takesTurns || state.orders) return;
+  state.plainBegin = std::max(last->begin, base) - base;
+  state.plainEnd = std::min<Address>(last->end() - base, region.size);
+}
+
+void Worker::refresh(Region& region) {
+  region.epoch = epoch;
+  region.untagged = region.marked = {};
+  region.rare = region.contested = 0;
+  if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
+  for (const Fiber& fiber : member_->fibers) {
+    for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.segments : 0;
+  }
+  region.marked[kWrites] |= barriers().segmentsPending(region);
+  region.rare |= bulkCopies().segmentsPending(region);
+}
+
+PageState& Worker::open(Region& region, std::uint32_t number, const Site* site) {
+  PageState& page = *(region.pageStates[number] = arena.make<PageState>());
+  if (!attempt->open(page, region, number, arena)) leave(Reason::Cells, site);
+  return page;
+}
+
+Tag* Worker::takeTags() {
+  if (usedTags_ == spareTags_.size())
+    spareTags_.push_back(arena.make<Tag>(kPage + 2 * Track::kMargin) + Track::kMargin);
+  return spareTags_[usedTags_++];
+}
+
+void Worker::trace(PageState& page, Trace trace) {
+  trace.stamp |= stampAt(member_->id);
+  const std::size_t count = page.traces.size();
+  if (count != 0 && page.traces.back().absorb(trace)) return;
+  // There is room for the next power of four, from 4 on.
+  Trace* room = page.traces.data();
+  if (count == 0 || (count > 1 && std::has_single_bit(count) && std::countr_zero(count) % 2 == 0))
+    std::ranges::copy(page.traces, room = arena.take<Trace>(4 * std::max<std::size_t>(count, 1)));
+  page.traces = {room, count + 1};
+  page.traces.back() = trace;
+}
+
+void Worker::order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size) {
+  const Site& site = *state.site;
+  Region& region = *state.region;
+  const auto forEachWord = [&](auto visit) {
+    forEachGroup(me.offsets, lanes,
+                 [&](std::uint32_t offset, std::uint32_t group) { visit(region.base + offset, group); });
+  };
+  if (site.isAtomic()) {
+    const unsigned last = std::bit_width(lanes) - 1;
+    const bool looks = (site.flags & kResultUnused) == 0 && site.reads() && !attempt->isShared();
+    clocks.observation = {looks ? Range{region.base + me.offsets[last], size} : Range{}, me.tag + last};
+    me.hasAcquired = acquires(site.order);
+    if (site.op != AtomicOp::Load && state.orders) region.updatedAt = std::max(region.updatedAt, me.time());
+  }
+  if (site.canAcquire() && clocks.hasReleases())
+    forEachWord([&](Address word, std::uint32_t group) { clocks.acquireFrom(me, group, site, word); });
+  if (site.action == Action::Read || (site.isAtomic() && site.op == AtomicOp::Load)) return;
+  if (!site.updates() && clocks.hasReleases())
+    clocks.overwrite({region.base + me.reach.least, me.reach.most - me.reach.least + size});
+  if (!state.orders || !clocks.mayRelease(me, site)) return;
+  if (releases(site.order)) advance(me);
+  const Scope scope = region.allocation != nullptr ? site.scope : Scope::Block;
+  forEachWord([&](Address word, std::uint32_t group) {
+    // Each store that is no update starts a sequence of its own. Of several compare-and-swaps the first may succeed.
+    const unsigned first = std::countr_zero(group);
+    const bool swaps = site.isAtomic() && site.op == AtomicOp::CompareExchange;
+    const std::uint64_t expected = joined(&me.operands[0], first);
+    if (swaps && std::memcmp(region.bytes + me.offsets[first], &expected, size) != 0) return;
+    clocks.releaseTo(me, swaps ? 1U << first : site.updates() ? group : std::bit_floor(group), site, word, scope);
+  });
+}
+
+}  // namespace heddle::wide

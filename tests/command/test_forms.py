@@ -1,0 +1,150 @@
+"""What has a wide form runs wide, gives the scalar engine's results, and hides no mistake."""
+import os
+import unittest
+
+from harness import ROOT, Case, engines, find, kinds, lines
+
+FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "boxes": "data-race",
+         "cluster": "data-race", "lastBlock": "data-race", "lock": "data-race", "flag": "data-race",
+         "blockAtomics": "data-race", "textures": "data-race", "calls": "out-of-bounds", "unset": "uninitialized-read",
+         "pool": "out-of-bounds", "clocks": "out-of-bounds", "company": "data-race"}
+# In the others, wide code has handed data from block to block, or has an atomic of block scope.
+DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company"}
+SHAPE = """\
+    #include <cstdio>
+    #include <cstdlib>
+    __global__ void kernel(int* data, int* flag, int choice) {
+      __shared__ int tile[256];
+      const int t = threadIdx.x, i = blockIdx.x * 256 + t;
+      tile[t] = data[i];
+      __syncthreads();
+      BODY
+    }
+    int main(int count, char** words) {
+      int *data, *flag, digest = 0;
+      cudaMallocManaged(&data, 4 << 16), cudaMallocManaged(&flag, 1024);
+      for (int i = 0; i < 1 << 16; ++i) data[i] = i % 7;
+      kernel<<<256, 256>>>(data, flag, count > 1 ? std::atoi(words[1]) : -1);
+      cudaDeviceSynchronize();
+      for (int i = 0; i < 1 << 16; ++i) digest = digest * 31U + data[i] + flag[i % 256];
+      printf("%d\\n", digest);
+    }
+    """
+
+
+def cited(report):
+    return sorted((one["kind"], one["severity"], lines(one)) for one in report["findings"])
+
+
+class Forms(Case):
+    def both(self, *words, status):
+        """The reports of the usual run and of the scalar one, which must cite the same lines."""
+        scalar = self.report("run", "--engine", "scalar", *words, status=status)
+        self.expected = self.last.stdout
+        usual = self.report("run", "--show-engines", *words, status=status)
+        self.assertEqual(cited(usual), cited(scalar))
+        return usual, scalar
+
+    def test_each_form_runs_wide_and_its_mistake_is_found(self):
+        self.heddle("cc", "-std=c++20", "-arch=sm_90a", ROOT / "tests/command/forms.cu", "-o", "forms", "-lcuda")
+        for name, kind in FORMS.items():
+            with self.subTest(name):
+                right = self.both("forms", "--", name, status=0)[0]
+                self.assertEqual(self.last.stdout, self.expected)
+                self.assertEqual(right["findings"], [])
+                self.assertEqual({how for kernel, how in engines(right).items() if kernel != "few"}, {"wide."})
+                self.assertEqual(self.report("run", "--show-engines", "--jobs", "3", "forms", "--", name), right)
+                self.assertEqual(self.last.stdout, self.expected)
+                wrong = self.both("forms", "--", name, "wrong", status=66)[0]
+                self.assertEqual(kinds(wrong), {kind})
+                self.assertRegex(engines(wrong)[name],
+                                 r"^wide, but for [12] of its 512" if name in DIVIDED else "^scalar: it ")
+
+    def test_blocks_that_race_alike_are_checked_once_and_all_counted(self):
+        program = self.build(SHAPE.replace("BODY", """\
+            if (t == 0) tile[40] = 1;
+            data[i] = tile[t];
+            if (blockIdx.x == choice && t == 0) data[i] += tile[41];
+            if (t == 41) tile[41] = 2;"""))
+        for choice, blocks, races in [(-1, 2, 1), (200, 3, 2)]:
+            usual, scalar = self.both(program, "--", choice, status=66)
+            self.assertIn(f"but for {blocks} of its 256 blocks", engines(usual)["kernel"])
+            self.assertEqual(len(usual["findings"]), races)
+            self.assertEqual(*[sorted(one["count"] for one in report["findings"]) for report in (usual, scalar)])
+
+    def test_stores_of_one_value_stay_wide_until_one_differs(self):
+        for target in ("*flag", "tile[0]"):
+            program = self.build(SHAPE.replace("BODY", f"{target} = i == choice ? 2 : 1;"))
+            same = self.both(program, status=0)[0]
+            self.assertEqual(kinds(same, "warning"), {"data-race"})
+            self.assertGreater(find(same, "data-race")["count"], 60_000)
+            self.assertRegex(engines(same)["kernel"], "^wide, but for [12] of")
+            self.assertEqual(kinds(self.both(program, "--", 50_000, status=66)[0]), {"data-race"})
+
+    def test_the_line_that_keeps_a_block_or_a_launch_slow_is_named(self):
+        program = self.build(SHAPE.replace("BODY", 'if (i % (choice * 256) == 0) printf("%d\\n", i);'))
+        for every, said in [(100, "wide, but for 3 of its 256 blocks: the first"), (1, "scalar: it")]:
+            report = self.both(program, "--", every, status=0)[0]
+            self.assertEqual(self.last.stdout, self.expected)
+            self.assertEqual(engines(report)["kernel"], said + " calls printf (program.cu:8).")
+
+    def test_a_schedule_varies_every_launch_that_it_could_change(self):
+        program = self.build(SHAPE.replace("BODY", """\
+            if (choice == 0) atomicAdd(&flag[tile[255 - t]], i);
+            if (choice == 1) data[i] = atomicAdd(flag, 1);
+            if (choice == 2) atomicAdd(reinterpret_cast<float*>(flag), 1.f / (i + 1));
+            if (choice == 3) t % 2 == 0 ? atomicAdd(flag, i) : atomicXor(flag, i);
+            if (choice == 4) data[i] = tile[t ^ 32] = tile[t] + 1;"""))
+        for choice in range(5):
+            outputs = set()
+            for seed in ("1", "2"):
+                report = self.report("run", "--show-engines", "--seed", seed, program, "--", choice)
+                outputs.add(self.last.stdout)
+                self.assertEqual(engines(report)["kernel"] == "wide.", choice == 0)
+            self.assertEqual(len(outputs), 1 if choice == 0 else 2)
+        self.assertEqual(len(self.report("explore", "--schedules", "8", program, "--", 0, status=0)["outcomes"]), 1)
+        token = find(self.report("explore", "--schedules", "3", program, "--", 4, status=66), "data-race")["replay"]
+        self.assertEqual(kinds(self.report("run", "--replay", token, program, "--", 4, status=66)), {"data-race"})
+
+    def test_lockstep_weak_memory_and_coverage_run_wide(self):
+        program = self.build(SHAPE.replace("BODY", """\
+            for (int half = 16; half != 0 && choice == 1; half /= 2) {
+              if (t % 32 < half) tile[t] += tile[t + half];
+            }
+            if (t % 3 == 0) data[i] = tile[t];"""))
+        for flags in (["--warps", "lockstep"], ["--memory-model", "weak"]):
+            self.assertEqual(engines(self.both(*flags, program, status=0)[0]), {"kernel": "wide."})
+            self.assertEqual(self.last.stdout, self.expected)
+        self.assertEqual(self.both("--warps", "lockstep", program, "--", 1, status=0)[0]["findings"], [])
+        self.assertEqual(self.last.stdout, self.expected)
+        self.heddle("run", "--engine", "scalar", "--coverage", "scalar.lcov", program)
+        report = self.report("run", "--show-engines", "--coverage", "wide.lcov", program)
+        self.assertEqual(engines(report), {"kernel": "wide."})
+        self.assertEqual((self.folder / "wide.lcov").read_text(), (self.folder / "scalar.lcov").read_text())
+
+    def test_a_run_starts_no_helper_where_it_may_have_only_one_core(self):
+        program = self.build(SHAPE.replace("BODY", "data[i] = tile[255 - t];").replace(
+            'printf("%d\\n", digest);', 'std::system("ls /proc/$PPID/task");'))
+        core = str(min(os.sched_getaffinity(0)))
+        self.assertEqual(len(self.shell("taskset", "-c", core, self.command, "run", program).stdout.split()), 1)
+
+    def test_a_fault_on_one_device_leaves_the_other_working(self):
+        program = self.build("""\
+            #include <cstdio>
+            __global__ void store(int* data) { *data = 1; }
+            int main() {
+              int* data;
+              cudaMallocManaged(&data, 4);
+              for (int device : {0, 1, 0}) {
+                cudaSetDevice(device);
+                store<<<1, 1>>>(device == 0 ? nullptr : data);
+                printf("%d ", cudaDeviceSynchronize());
+              }
+              printf("%d\\n", *data);
+            }
+            """)
+        self.assertEqual(self.heddle("run", "--devices", "2", program, status=66).stdout, "700 0 700 1\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
