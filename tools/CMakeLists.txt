@@ -65,6 +65,14 @@ add_dependencies(heddle_command heddle heddle-launcher heddle-lower host-pass di
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK heddle "${PROJECT_BINARY_DIR}/bin/heddle-cc" SYMBOLIC)
 
+# The cache tells one heddle from another by these, which would take longer to work out than a small launch does.
+set(digests "${HEDDLE_PRIVATE_DIRECTORY}/digests")
+file(MAKE_DIRECTORY "${digests}")
+foreach(part heddle_command heddle-lower dialect lenience layouts)
+  add_custom_command(TARGET ${part} POST_BUILD VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E chdir $<TARGET_FILE_DIR:${part}> "${CMAKE_COMMAND}" -E sha256sum $<TARGET_FILE_NAME:${part}> > "${digests}/${part}")
+endforeach()
+
 add_executable(heddle::command ALIAS heddle_command)
 include(cmake/heddleTargets.cmake)
 file(GLOB_RECURSE modules RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cmake" CONFIGURE_DEPENDS cmake/*)
@@ -77,3 +85,4 @@ install(TARGETS heddle_command DESTINATION bin)
 install(FILES "${PROJECT_BINARY_DIR}/bin/heddle-cc" DESTINATION bin)
 install(TARGETS heddle-launcher heddle-lower host-pass dialect lenience layouts DESTINATION lib/heddle)
 install(FILES heddle/stop.gdb DESTINATION lib/heddle)
+install(DIRECTORY "${digests}" DESTINATION lib/heddle)

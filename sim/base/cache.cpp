@@ -48,8 +48,7 @@ fs::path cacheFolder() {
 
 // Of the programs that compile. Headers are among each product's own inputs.
 std::string stampOfHeddle() {
-  std::set<fs::path> parts{installation() / "bin/heddle"};
-  for (const char* name : {"heddle-lower", "dialect.so", "layouts.so", "lenience.so"}) parts.insert(privateFile(name));
+  std::set<fs::path> parts(fs::directory_iterator(privateFile("digests")), {});
   for (const auto& entry : fs::directory_iterator(privateFile(""))) {
     if (entry.path().extension() == ".bc") parts.insert(entry.path());
   }

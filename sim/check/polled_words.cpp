@@ -14,14 +14,16 @@ std::optional<Stamp> PolledWords::note(const CheckedAccess& checked, const SiteT
 
   const Address key = dataAddress(checked.address);
   const auto last = stores_.find(key);
-  const bool known = last != stores_.end() && timeOf(last->second.stamp) >= checked.floor;
+  const std::uint32_t owner = access.owner != nullptr ? access.owner->id : 0;
+  const bool known =
+      last != stores_.end() && last->second.owner == owner && timeOf(last->second.stamp) >= checked.floor;
   const bool blind = !access.reads() || (site.op == AtomicOp::Exchange && (site.flags & kResultUnused) != 0);
   if (!blind || checked.after == nullptr || (known && std::memcmp(checked.before, checked.after, checked.size) == 0)) {
     const Thread& thread = *access.thread;
     if (known) last->second.observers.try_emplace(std::uint64_t{thread.block->id} << 10 | thread.rank, thread.stamp);
     return std::nullopt;
   }
-  const LastStore earlier = std::exchange(stores_[key], {checked.stamp, {}});
+  const LastStore earlier = std::exchange(stores_[key], {checked.stamp, owner, {}});
   const auto precedes = [&](Stamp stamp) { return checked.relation(stamp, operations) != Relation::Unordered; };
   if (!known || precedes(earlier.stamp) || (access.isAtomic() && sites.of(earlier.stamp).action == Action::Atomic) ||
       std::ranges::any_of(earlier.observers, [&](const auto& observer) { return precedes(observer.second); }))

@@ -34,6 +34,7 @@ class PolledWords {
  private:
   struct LastStore {
     Stamp stamp = 0;
+    std::uint32_t owner = 0;                             // of shared memory, whose place a later block may have
     std::unordered_map<std::uint64_t, Stamp> observers;  // by thread: when it first saw the value
   };
   struct Deferred {

@@ -18,8 +18,7 @@ Exact toWhole(Exact value, Rounding rounding) {
     case Rounding::Nearest: return std::rint(value);
     case Rounding::Zero: return std::trunc(value);
     case Rounding::Down: return std::floor(value);
-    case Rounding::Up: return std::ceil(value);
-    default: return std::round(value);
+    default: return std::ceil(value);
   }
 }
 

@@ -39,6 +39,10 @@ void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes
   const unsigned size = sizeOf(static_cast<Routine>(word.routine));
   const std::uint32_t racing = std::exchange(me.rewriting, 0);
   std::uint32_t changing = 0;
+  const unsigned first = std::countr_zero(lanes);
+  if (size == 4 && (lanes & where(load(me.offsets) != me.offsets[first] ||
+                                  load(me.operands[0]) != wordAt<4>(bytes + me.offsets[first], 0))) == 0)
+    lanes = 0;  // all store what is there
   forEachBit(lanes, [&](unsigned lane) {
     for (unsigned part = 0; part * 4 < size; ++part) {
       unsigned char* place = bytes + me.offsets[lane] + std::size_t{part} * 4;
@@ -58,7 +62,7 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base)
     const std::uint32_t group =
         isLocal(address) ? accessLocals(me, left, word, base) : accessRegion(me, left, word, base);
     if (group == lanes) return;
-    for (unsigned part = 0; part < results.size(); ++part)
+    for (unsigned part = 0; part * 4 < sizeOf(static_cast<Routine>(word.routine)); ++part)
       forEachBit(group, [&](unsigned lane) { results[part][lane] = me.results[part][lane]; });
     left &= ~group;
   }
@@ -137,9 +141,9 @@ void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t 
     forEachBit(copy.lanes & lanes, [&](unsigned lane) {
       std::fill_n(track.tags + (copy.offsets[lane] >> track.shift), copy.size >> track.shift, me.tag + lane);
     });
-    // It is a write of this epoch.
+    // It is a write of this epoch, and stays marked as one.
     if (region.epoch != me.worker->epoch) me.worker->refresh(region);
-    region.marked[kWrites] |= copy.segments;
+    assert(!me.worker->checks || (region.marked[kWrites] & copy.segments) == copy.segments);
     copy.lanes &= ~lanes;
     return copy.lanes == 0;
   });

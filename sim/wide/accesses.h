@@ -28,7 +28,8 @@ HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const SiteState& state, const Rea
     return state.untaggedIn == me.worker->epoch && region.epoch == state.untaggedIn && region.unsetBytes == 0 &&
            state.plainEnd != 0 &&
            (region.segmentsOf(reach.least, reach.most) &
-            (~region.untagged[static_cast<unsigned>(state.own)] | region.contested)) == 0;
+            (~region.untagged[static_cast<unsigned>(state.own)] |
+             (state.own == Class::Read && region.changedAt < me.horizon.block ? 0 : region.contested))) == 0;
   }
   return isPlain(state, reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
          (classes(state.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
@@ -55,6 +56,13 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   if ((reach.isStraight || reach.least == reach.most) && !me.worker->copiesUnset) {
     const Repeat now{me.tag, lanes, reach.least, reach.most};
     if (std::exchange(state.last, now) == now) return;
+  }
+  // Without clocks, two lanes at one place have the tag and the rivals that more would.
+  if (reach.least == reach.most && !me.worker->keepsClocks && !me.worker->copiesUnset) {
+    const std::uint32_t first = lanes & -lanes;
+    Check<Size>(me, state, first | std::bit_floor(lanes), reach.isStraight).inPage(reach.least / kPage);
+    if (me.rewriting != 0) me.rewriting |= lanes & ~first;
+    return;
   }
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
@@ -115,7 +123,8 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
   if (me.worker->leavesTraces && state.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
       region.allocation != nullptr && isPlain(state, reach, Size) && Check<Size>(me, state, lanes, true).readsOn(reach))
     return region.bytes;
-  if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && !me.worker->keepsClocks) {
+  if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && state.plainEnd != 0 &&
+      !me.worker->clocks.hasSharedReleases()) {
     Check<Size>(me, state, lanes, true).inShared(reach);
   } else {
     me.reach = reach;
@@ -258,6 +267,9 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address b
       const std::uint32_t sum = wordAt<4>(place, 0) + me.operands[0][lane];
       std::memcpy(place, &sum, sizeof sum);
     }
+  } else if (!stores && reach.least == reach.most) {
+    for (unsigned part = 0; part < kWordsIn<kSize>; ++part)
+      store(me.results[part], all(wordAt<kSize>(bytes + reach.least, part)));
   } else if (!stores) {
     apply([](std::uint64_t old, unsigned /*lane*/) { return old; });
   } else if (counts) {

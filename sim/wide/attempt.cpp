@@ -143,8 +143,17 @@ void Attempt::startAgain(const Precautions& more) {
   nextPrecautions_.inTurn |= more.inTurn;
   nextPrecautions_.clocks |= more.clocks;
   nextPrecautions_.exposed.insert(more.exposed.begin(), more.exposed.end());
-  nextPrecautions_.sites.insert(more.sites.begin(), more.sites.end());
+  for (const auto& [site, block] : more.sites) {
+    std::uint32_t& own = nextPrecautions_.sites.try_emplace(site, block).first->second;
+    if (own != block) own = Precautions::kEveryBlock;
+  }
   nextPrecautions_.regions.insert(more.regions.begin(), more.regions.end());
+}
+
+void Attempt::beginSigning(const Doubt& doubt) {
+  if (division) division->signs = true;
+  doubt_ = doubt_.value_or(doubt);
+  fail(End::LeavesMore);
 }
 
 void Attempt::setAside(std::uint32_t block, std::uint32_t running) {

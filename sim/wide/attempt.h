@@ -21,7 +21,10 @@ namespace heddle::wide {
 
 // Where bets have been lost. It only changes how fast a launch runs.
 struct Precautions {
-  std::set<std::uint32_t> sites;
+  static constexpr std::uint32_t kEveryBlock = ~0U;
+
+  // The sites that leave tags in shared memory, and in which block. A second block stands for all.
+  std::map<std::uint32_t, std::uint32_t> sites;
   std::set<Address> regions;
   std::set<const Variable*> exposed;  // to other blocks of a cluster
   bool inTurn = false;                // a block's atomics wait until all earlier blocks have ended
@@ -76,6 +79,7 @@ class Attempt {
   const Site& derivedRead(const Site& call, std::uint16_t flags);
   void doubt(const Doubt& doubt);
   void startAgain(const Precautions& more);
+  void beginSigning(const Doubt& doubt);
   // Leaves a block out of the next attempt.
   void setAside(std::uint32_t block, std::uint32_t running);
   // False if the block is not to run wide.

@@ -187,7 +187,20 @@ void Barriers::arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier
   }
   const std::uint64_t before = barrier.word;
   const auto hasEnded = [&] { return (before ^ barrier.word) >> kBarrierPhaseShift != 0; };
-  forEachBit(lanes, [&](unsigned lane) {
+  // Most lanes arrive once each, and all but the last only count down.
+  std::uint32_t left = lanes;
+  const Truths isUsual =
+      load(me.operands[0]) == 1 && (load(me.operands[1]) | load(me.operands[2]) | load(me.operands[3])) == 0;
+  if (site.op == AtomicOp::BarrierArrive && (lanes & ~where(isUsual)) == 0 &&
+      std::cmp_less_equal(std::popcount(lanes), pendingArrivals(before))) {
+    left = std::bit_floor(lanes);
+    forEachBit(lanes & ~left, [&](unsigned lane) {
+      me.results[0][lane] = barrier.word;
+      me.results[1][lane] = barrier.word >> 32;
+      barrier.word -= std::uint64_t{1} << kBarrierFieldWidth;
+    });
+  }
+  forEachBit(left, [&](unsigned lane) {
     const std::uint64_t count = joined(&me.operands[0], lane);
     const std::uint64_t bytes = joined(&me.operands[2], lane);
     if (bytes > kMostAtBarrier) worker.leave(Reason::Feature, &site);

@@ -53,7 +53,8 @@ TensorMap BulkCopies::readMap(Fiber& me, unsigned lane, SiteWord word, Address p
   if (pointer % 64 != 0 || (isLocal(pointer) && !me.locals.isGridConstant(pointer)))
     me.worker->leave(Reason::Rule, site);
   if (isLocal(pointer)) {
-    std::memcpy(bytes.data(), me.locals.at(me, lane, pointer, bytes.size(), site).bytes, bytes.size());
+    const Locals::Place place = me.locals.at(me, 1U << lane, pointer, bytes.size(), site);
+    for (unsigned at = 0; at < bytes.size(); at += 4) std::memcpy(&bytes[at], place.of(lane, at), 4);
   } else {
     constexpr unsigned kPieces = sizeof(TensorMap) / kPiece;
     for (unsigned i = 0; i < kPieces; ++i) me.farOffsets[i] = pointer + Address{i} * kPiece;
@@ -115,7 +116,6 @@ bool BulkCopies::isProxied(const Fiber& me, unsigned lane, Tag write) const {
 void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class own) const {
   Worker& worker = *me.worker;
   Region& region = *span.region;
-  if (region.epoch != worker.epoch) worker.refresh(region);
   const auto isSound = [&](Tag tag, Class rival) {
     const bool needsFence = sets(rival) && !isOfMbarrier(tag);
     return worker.clocks.follow(me, 1U << lane, tag) && (!needsFence || isProxied(me, lane, tag));
@@ -169,12 +169,14 @@ void BulkCopies::issue(Fiber& me, unsigned lane, SiteWord word) {
   findSpans(me);
   for (const SharedSpan& span : spans_) {
     Region& region = *span.region;
+    if (region.epoch != worker.epoch) worker.refresh(region);
     if (worker.checks) check(me, lane, span, loads ? Class::Write : Class::Fixed);
     const Track& writes = region.readied(region.of(Class::Write), std::countr_zero(kPiece), worker.arena);
     const auto unset = std::ranges::count_if(span.tagsOf(writes), [&](Tag tag) { return tag < worker.blockStart; });
     if (loads) {
       region.unsetBytes -= unset << writes.shift;
       region.marked[kWrites] |= span.segments();
+      region.changedAt = kOrderedWithNothing;
       std::ranges::fill(span.tagsOf(writes), kOrderedWithNothing);
       continue;
     }

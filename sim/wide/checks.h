@@ -45,6 +45,8 @@ class Check {
     }
     const Track& track = readied(region_.of(own));
     region_.marked[index] |= segments;
+    if (own != Class::Read)
+      region_.changedAt = std::max(region_.changedAt, me_.behalf == Behalf::Thread ? me_.tag : kOrderedWithNothing);
     own == Class::Write ? markWritten(track, segments) : mark(track, 0, lanes_);
   }
 

@@ -71,6 +71,7 @@ void Clocks::beginAttempt(unsigned threads, bool isAlone) {
   threads_ = threads;
   isAlone_ = isAlone;
   block_ = 0;
+  hasSharedReleases_ = false;
   words_.clear();
   sequences_.clear();
   visits_.clear();
@@ -82,7 +83,7 @@ void Clocks::beginBlock() {
   for (WarpClock* clock : {&known_, &seen_, &fenced_.clock}) clock->clear();
   fenced_.floor = 0;
   observation = {};
-  if (hasReleases()) overwrite(kSharedPointers);
+  if (std::exchange(hasSharedReleases_, false)) overwrite(kSharedPointers);
 }
 
 void Clocks::beginEpoch() {
@@ -214,6 +215,7 @@ void Clocks::releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, A
     far = near;
   }
   if (near.floor == 0) return;
+  hasSharedReleases_ = hasSharedReleases_ || kSharedPointers.holds(word);
   Word& own = words_[word];
   if (std::exchange(own.block, block_) != block_) own.toBlock.clear();
   own.toBlock.join(near.clock);

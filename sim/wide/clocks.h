@@ -90,6 +90,7 @@ class Clocks {
   bool mayRelease(const Fiber& me, const Site& site) const;
   void releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, Address word, Scope scope);
   bool hasReleases() const { return !words_.empty(); }
+  bool hasSharedReleases() const { return hasSharedReleases_; }
   // A store that is no read-modify-write ends a release sequence.
   void overwrite(Range range) { words_.erase(words_.lower_bound(range.begin), words_.lower_bound(range.end())); }
   void learn(Fiber& me, std::uint32_t lanes, const WarpClock& clock, Scope scope = Scope::Device);
@@ -141,6 +142,7 @@ class Clocks {
 
   unsigned threads_ = 0;
   bool isAlone_ = false;
+  bool hasSharedReleases_ = false;
   std::uint32_t block_ = 0;
   std::uint32_t firstOfCluster_ = 0;
   std::uint32_t firstOfPhase_ = 0;

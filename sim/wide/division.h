@@ -31,6 +31,7 @@ struct Division {
   }
 
   Remainder remainder;
+  bool signs = false;  // that takes time, so it waits until a block races while another has been left
   std::map<std::uint64_t, std::uint32_t> bySignature;  // the block that was left
 };
 

@@ -15,15 +15,16 @@ void Worker::startAgain(const Precautions& more) {
   abandonContext(caller_);
 }
 
-void Worker::startAgain(const Region& tagsAll) {
+void Worker::startAgain(const Region& region) {
   {
     Precautions more;
-    if (tagsAll.allocation != nullptr) more.regions.insert(tagsAll.base);
+    if (region.allocation != nullptr) more.regions.insert(region.base);
     // A site may have gone on to another variable since.
     for (const bool anywhere : {false, true}) {
-      if (tagsAll.allocation != nullptr || !more.sites.empty()) break;
+      if (region.allocation != nullptr || !more.sites.empty()) break;
       for (std::uint32_t i = 0; i < states_.size(); ++i) {
-        if (states_[i].untaggedIn == epoch && (anywhere || states_[i].region == &tagsAll)) more.sites.insert(i);
+        if (states_[i].untaggedIn == epoch && (anywhere || states_[i].region == &region))
+          more.sites.emplace(i, cluster_);
       }
     }
     attempt->startAgain(more);
@@ -56,8 +57,13 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
       (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
     startAgain(Precautions{.clocks = true});
   const bool bothStore = state.own == Class::Write && rival == Class::Write;
-  if (signs && !hasSplitWarp_ && isPlain(state.own) && isPlain(rival) &&
+  const bool isOrderedPlainly = !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies);
+  if (attempt->division && isOrderedPlainly && isPlain(state.own) && isPlain(rival) &&
       (page == nullptr || (bothStore && page->hasOneWriter))) {
+    if (page == nullptr && !signs) {
+      attempt->beginSigning({Reason::Race, state.site, member_->id});
+      abandonContext(caller_);
+    }
     if (page == nullptr && racedAt_ == nullptr) racedAt_ = state.site;
     if (bothStore) me.rewriting |= lanes, state.last = {};
     return;

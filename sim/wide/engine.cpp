@@ -77,6 +77,9 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
   if (experience.toSkip != 0 && !isEager) return --experience.toSkip, Outcome{.doubt = experience.doubt};
 
   Record& record = records_[{spec.kernel, spec.block}];
+  // A launch whose last block gathers would find that it needs clocks only then.
+  if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && !spec.machine.runsAsVersion3)
+    record.precautions.clocks = true;
   SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
   // What a race that is let pass gives would depend on the number of workers.
   // Nor do the blocks of a cluster leave their traces in the order of their numbers.

@@ -26,6 +26,7 @@ void Locals::push(Fiber& me, std::uint32_t lanes, std::uint32_t size, const Site
   const Address pointer =
       LocalPointer::to(LocalPointer::ownerOf(me.shared, me.number * kWarpSize), me.calls + pushes_++, count()).bits;
   variables_.push_back({pointer, size, lanes, (declaration.flags & kGridConstant) != 0, used_});
+  size = roundUp(size, 16);
   if (unset_.size() < used_ + size) unset_.resize(used_ + size), bytes_.resize(unset_.size() * kWarpSize);
   std::fill_n(unset_.data() + used_, size, Unset{});
   std::fill_n(bytes_.data() + used_ * kWarpSize, size * kWarpSize, 0);
@@ -44,15 +45,14 @@ void Locals::setAlive(Fiber& me, std::uint32_t lanes, bool alive) {
   own = alive ? own | lanes : own & ~lanes;
 }
 
-Locals::Place Locals::at(Fiber& me, unsigned lane, Address pointer, std::uint32_t size, const Site* site) {
+Locals::Place Locals::at(Fiber& me, std::uint32_t lanes, Address pointer, std::uint32_t size, const Site* site) {
   const std::size_t index = LocalPointer{pointer}.index();
   if (index >= variables_.size()) me.worker->leave(Reason::Stray, site);
   const Variable& variable = variables_[index];
-  const Address offset = pointer - (variable.pointer + lane * kNextLane);
-  if (offset >= variable.size || offset + size > variable.size || (variable.alive >> lane & 1) == 0)
+  const Address offset = pointer - (variable.pointer + std::countr_zero(lanes) * kNextLane);
+  if (offset >= variable.size || offset + size > variable.size || (lanes & ~variable.alive) != 0)
     me.worker->leave(Reason::Stray, site);
-  return {&bytes_[variable.start * kWarpSize + std::size_t{lane} * variable.size + offset],
-          &unset_[variable.start + offset]};
+  return {bytes_.data(), variable.start + offset, &unset_[variable.start + offset]};
 }
 
 void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address function) {
@@ -79,7 +79,7 @@ void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t
   const unsigned first = std::countr_zero(lanes);
   const std::uint32_t length = me.operands[2][first];
   if (length == 0) return;
-  const Locals::Place place = me.locals.at(me, first, joined(&me.operands[0], first), length, nullptr);
+  const Locals::Place place = me.locals.at(me, lanes, joined(&me.operands[0], first), length, nullptr);
   for (Locals::Unset& byte : std::span(place.unset, length)) {
     byte.lanes &= ~lanes;
     if (const Origin origin = me.operands[3][first]) byte.add(me, lanes, origin);
@@ -88,42 +88,45 @@ void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t
 
 namespace {
 
-template <unsigned Size>
-void accessLocals(Fiber& me, std::uint32_t lanes, SiteState& state, Address base, bool writes) {
-  forEachLane(lanes, [&](unsigned lane) {
-    const auto [bytes, unset] = me.locals.at(me, lane, base + me.farOffsets[lane], Size, state.site);
-    for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
-      const auto value = static_cast<Word<Size>>(me.operands[part][lane]);
-      writes ? void(std::memcpy(bytes + part * sizeof value, &value, sizeof value))
-             : void(me.results[part][lane] = wordAt<Size>(bytes, part));
-    }
-    std::uint32_t any = 0;
-    for (unsigned byte = 0; byte < Size; ++byte) any |= unset[byte].lanes;
-    for (unsigned byte = 0; (any >> lane & 1) != 0 && byte < Size; ++byte) {
-      if (writes) unset[byte].lanes &= ~(1U << lane);
-      if ((unset[byte].lanes >> lane & 1) != 0) me.worker->readUnset(me, state, lane, 1U << byte, unset[byte].origin);
-    }
+void accessLocal(Fiber& me, std::uint32_t lanes, SiteState& state, Address pointer, unsigned size) {
+  const Locals::Place place = me.locals.at(me, lanes, pointer, size, state.site);
+  const bool writes = state.site->action == Action::Write;
+  for (unsigned part = 0; part < size / 4; ++part) {
+    auto* row = reinterpret_cast<std::uint32_t*>(place.of(0, 4 * part));
+    std::uint32_t* __restrict to = writes ? row : me.results[part].data();
+    const std::uint32_t* __restrict from = writes ? me.operands[part].data() : row;
+    lanes == kAllLanes ? void(std::copy_n(from, kWarpSize, to))
+                       : forEachBit(lanes, [&](unsigned lane) { to[lane] = from[lane]; });
+  }
+  forEachBit(size < 4 ? lanes : 0, [&](unsigned lane) {
+    if (!writes) me.results[0][lane] = 0;
+    writes ? std::memcpy(place.of(lane, 0), &me.operands[0][lane], size)
+           : std::memcpy(&me.results[0][lane], place.of(lane, 0), size);
   });
+  for (unsigned byte = 0; byte < size; ++byte) {
+    Locals::Unset& unset = place.unset[byte];
+    if (writes) unset.lanes &= ~lanes;
+    forEachBit(unset.lanes & lanes,
+               [&](unsigned lane) { me.worker->readUnset(me, state, lane, 1U << byte, unset.origin); });
+  }
 }
 
 }  // namespace
 
 std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   SiteState& state = stateOf(me, word);
-  std::uint32_t own = 0;
-  Address every = 0;
-  forEachLane(lanes, [&](unsigned lane) {
-    const Address pointer = base + me.farOffsets[lane];
-    if (isLocal(pointer)) own |= 1U << lane, every |= pointer;
-  });
-  if (state.site->isAtomic() || me.behalf != Behalf::Thread) me.worker->leave(Reason::Feature, state.site);
-  if (every % (1U << word.alignmentLog) != 0 || state.site->variable != nullptr ||
-      (state.site->flags & kGlobalOnly) != 0)
-    me.worker->leave(Reason::Stray, state.site);
-  constexpr std::array kBySize{accessLocals<1>, accessLocals<2>, accessLocals<4>, accessLocals<8>, accessLocals<16>};
-  kBySize[std::countr_zero(sizeOf(static_cast<Routine>(word.routine)))](me, own, state, base,
-                                                                        state.site->action == Action::Write);
-  return own;
+  const Site& site = *state.site;
+  const unsigned first = std::countr_zero(lanes);
+  const Address pointer = base + me.farOffsets[first];
+  const Address ofLaneZero = me.farOffsets[first] - first * kNextLane;
+  std::uint32_t alike = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    alike |= me.farOffsets[lane] == ofLaneZero + lane * kNextLane ? 1U << lane : 0;
+  if (site.isAtomic() || me.behalf != Behalf::Thread) me.worker->leave(Reason::Feature, &site);
+  if (pointer % (1U << word.alignmentLog) != 0 || site.variable != nullptr || (site.flags & kGlobalOnly) != 0)
+    me.worker->leave(Reason::Stray, &site);
+  accessLocal(me, lanes & alike, state, pointer, sizeOf(static_cast<Routine>(word.routine)));
+  return lanes & alike;
 }
 
 }  // namespace heddle::wide

@@ -24,12 +24,16 @@ class Locals {
     std::uint32_t lanes = 0;
     Origin origin = 0;
   };
+  // The bytes lie as in a frame.
   struct Place {
+    unsigned char* of(unsigned lane, unsigned byte) const { return bytes + placeInFrame(within + byte, lane); }
+
     unsigned char* bytes;
+    std::size_t within;
     Unset* unset;
   };
-  // Gives these bytes of a lane's variable, or leaves.
-  Place at(Fiber& me, unsigned lane, Address pointer, std::uint32_t size, const Site* site);
+  // Gives these bytes of a variable, where the first of the lanes has this pointer and the others their own. Or leaves.
+  Place at(Fiber& me, std::uint32_t lanes, Address pointer, std::uint32_t size, const Site* site);
 
  private:
   struct Variable {
@@ -51,7 +55,8 @@ void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address functio
 void pushLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size);
 void setLocalAlive(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
 void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
-// Carries out the access for those of the lanes whose `farOffsets` lead to local variables, and returns them.
+// The first lane's `farOffsets` lead into a local variable. Makes the access for all that are at the same place in
+// their own, and returns them.
 std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
 
 }  // namespace heddle::wide

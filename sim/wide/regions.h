@@ -84,10 +84,11 @@ struct Region {
   Tag updatedAt = 0;               // the latest time of an atomic that changes it, where there are clocks
   Exposure* exposure = nullptr;    // if other blocks of the cluster use it
   std::uint32_t segmentShift = 0;  // it is cut into at most 64 segments
-  Tag epoch = 0;                   // of the next four, which have a bit for each segment
+  Tag epoch = 0;                   // of the rest, whose sets have a bit for each segment
   std::array<std::uint64_t, 3> untagged{};
   std::array<std::uint64_t, 3> marked{};
   std::uint64_t rare = 0;       // marked by any other class
+  Tag changedAt = 0;            // the latest tag of a change that is marked
   std::uint64_t contested = 0;  // untagged, though a rival is marked there, so each access must still be checked
 
   std::uint64_t segmentsOf(std::uint32_t first, std::uint32_t last) const {

@@ -122,12 +122,13 @@ void Worker::requirePieces(const Fiber& me, SiteState& state, std::uint32_t lane
 void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.untagged = region.marked = {};
-  region.rare = region.contested = 0;
+  region.rare = region.contested = region.changedAt = 0;
   if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
   for (const Fiber& fiber : member_->fibers) {
     for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.segments : 0;
   }
   region.marked[kWrites] |= barriers().segmentsPending(region);
+  if (region.marked[kWrites] != 0) region.changedAt = kOrderedWithNothing;
   region.rare |= bulkCopies().segmentsPending(region);
 }
 

@@ -72,7 +72,7 @@ void markUnset(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*un
     const Address address = joined(&me.operands[0], lane);
     const auto [origin, bytes] = std::pair(me.operands[2][lane], me.operands[3][lane]);
     if (!isLocal(address)) return me.worker->leaveUnset(*site, address, bytes, origin);
-    const Locals::Place place = me.locals.at(me, lane, address, std::bit_width(bytes), site);
+    const Locals::Place place = me.locals.at(me, 1U << lane, address, std::bit_width(bytes), site);
     forEachBit(bytes, [&](unsigned byte) { place.unset[byte].add(me, 1U << lane, origin); });
   });
 }

@@ -25,7 +25,7 @@ void Worker::prepare() {
   leavesTraces = attempt->leavesTraces;
   keepsClocks = attempt->precautions.clocks;
   copiesUnset = attempt->job.variant.readsUnset != 0;
-  signs = attempt->division && !spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies);
+  signs = attempt->division && attempt->division->signs;
   // The scalar engine must be the one to judge a call that comes near the end of its stack.
   constexpr std::size_t kBesideFrame = 1024;
   deepestCall = (spec.stackSize - std::min(spec.stackSize, kStackReserve + spec.kernel->frameSize)) /
@@ -41,11 +41,8 @@ void Worker::prepare() {
   states_.clear();
   for (std::uint32_t i = 0; i < 2 * source.importCount; ++i) {
     const auto* site = static_cast<const Site*>(source.imports[i / 2]);
-    states_.push_back({.region = &nowhere_,
-                       .site = site,
-                       .traced = site,
-                       .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2),
-                       .tagsAll = attempt->precautions.sites.contains(i)});
+    states_.push_back(
+        {.region = &nowhere_, .site = site, .traced = site, .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2)});
   }
   while (members_.size() < spec.clusterSize()) members_.emplace_back();
   for (unsigned rank = 0; rank < spec.clusterSize(); ++rank) prepare(members_[rank], rank);
@@ -167,6 +164,8 @@ void Worker::runCluster(std::uint32_t index) {
   hasSplitWarp_ = hasPassedCluster_ = hasLeft_ = false;
   clock_ = attempt->job.clock + std::uint64_t{index} * kNanosecondsOfBlock;
   clocks.beginCluster();
+  for (const auto [site, block] : attempt->precautions.sites)
+    states_[site].tagsAll = block == index || block == Precautions::kEveryBlock;
   for (std::uint32_t rank = 0; rank < size; ++rank)
     startBlock(members_[rank], size > 1 ? ClusterGrid{spec.grid, spec.cluster}.blockOf(index, rank) : index,
                std::uint64_t{index} * size + rank);
@@ -193,7 +192,8 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     region.unsetBytes = region.size;
     region.hasHoles = false;
     region.updatedAt = 0;
-    if (!checks) std::memset(region.bytes, 0, region.size);
+    // What nothing has written must not depend on the blocks that this worker has run.
+    if (!checks || copiesUnset) std::memset(region.bytes, 0, region.size);
   }
   const Dim index = coordinates(id, spec.grid);
   for (Fiber& fiber : member.fibers) {

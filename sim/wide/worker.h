@@ -33,7 +33,7 @@ class Worker {
   // The rest is for routines. The first three give up the block.
   [[noreturn]] void leave(Doubt doubt);
   [[noreturn]] void leave(Reason reason, const Site* site = nullptr) { leave({reason, site}); }
-  [[noreturn]] void startAgain(const Region& tagsAll);
+  [[noreturn]] void startAgain(const Region& region);
   // For what a token from before version 4 leaves to the scalar engine.
   void needTodaysForms(const Site* site);
   void needClocks(const Site* site);

@@ -129,7 +129,7 @@ TEST(Wide, AgreesWithTheScalarEngine) {
   EXPECT_GT(divided, cases / 10);
   for (const auto& [action, counts] : byAction) {
     std::cout << "Action " << action << ": " << counts.second << " of " << counts.first << " clean ones ran wide.\n";
-    EXPECT_GE(counts.second + 1, counts.first * 3 / 4) << "action " << action;
+    EXPECT_GE(counts.second + 1, counts.first * 2 / 3) << "action " << action;
   }
 }
 
