@@ -38,7 +38,7 @@ foreach(source IN LISTS library_tests)
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")
   set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,1000,30>${tens}")
 endforeach()
-set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=500${tens};HEDDLE_OPTIONS=--show-engines")
+set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1000${tens};HEDDLE_OPTIONS=--show-engines --jobs 1")
 add_test(NAME library.wide_jobs COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_wide")
 set_tests_properties(library.wide_jobs PROPERTIES ENVIRONMENT
                      "RC_PARAMS=seed=2 max_success=200${tens};HEDDLE_OPTIONS=--show-engines --jobs 3;HEDDLE_PROCESSOR=x86-64")

@@ -29,8 +29,7 @@ struct Search {
   std::uint32_t devices = 1;
 };
 
-// Whether a warp runs as one. The wide engine leaves small launches to the scalar
-// one.
+// Whether a warp runs as one. Wide leaves small launches to the scalar engine.
 enum class Engine : std::uint8_t { Scalar, Wide, AlwaysWide };
 
 // One schedule. The default is the fast one.

@@ -199,7 +199,7 @@ void Attempt::commit() {
   }
   forEachPage([&](const OpenPage& open) {
     markWrittenAsSet(open);
-    if (leavesTraces) leaveTraces(open, first, job.operation, job.operations);
+    if (leavesTraces) leaveTraces(open, first, job.operation, job.operations, division.has_value());
   });
   if (job.variant.readsUnset != 0) unsetSources.commit(pages_, job.memory);
 }

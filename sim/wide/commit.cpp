@@ -69,7 +69,8 @@ void markWrittenAsSet(const OpenPage& open) {
   }
 }
 
-void leaveTraces(const OpenPage& open, Time first, const Operation& launch, const Operations& operations) {
+void leaveTraces(const OpenPage& open, Time first, const Operation& launch, const Operations& operations,
+                 bool keepsReads) {
   static constexpr PageBits kNone;
   const PageBits written = marksOf(open, Class::Write);
   const PageBits read = marksOf(open, Class::Read);
@@ -87,9 +88,12 @@ void leaveTraces(const OpenPage& open, Time first, const Operation& launch, cons
   for (Trace trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
     const Time block = timeOf(trace.stamp);
     trace.stamp += stampAt(first + block * Operations::kChunk) - stampAt(block);
-    addUnmarked(added, trace, trace.action == Action::Write ? kNone : written);
+    addUnmarked(added, trace, trace.action == Action::Write || keepsReads ? kNone : written);
   }
-  kept.insert(kept.end(), added.begin(), added.end());
+  // A write takes the place of all that comes before it.
+  const auto comesFirst = [&](const Trace& trace) { return !keepsReads || trace.action == Action::Write; };
+  std::ranges::copy_if(added, std::back_inserter(kept), comesFirst);
+  std::ranges::remove_copy_if(added, std::back_inserter(kept), comesFirst);
 }
 
 }  // namespace heddle::wide

@@ -9,6 +9,9 @@ namespace heddle::wide {
 bool workersConflict(const OpenPage& open);
 void markWrittenAsSet(const OpenPage& open);
 // Leaves the same traces for any number of workers. The launch's blocks have a chunk of time each, from `first` on.
-void leaveTraces(const OpenPage& open, Time first, const Operation& launch, const Operations& operations);
+// A read of bytes that the launch also writes needs none, unless `keepsReads`: to a block that stores the same value,
+// only the read is an error.
+void leaveTraces(const OpenPage& open, Time first, const Operation& launch, const Operations& operations,
+                 bool keepsReads);
 
 }  // namespace heddle::wide

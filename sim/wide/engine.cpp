@@ -45,10 +45,11 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   return std::nullopt;
 }
 
-// A schedule that is to vary needs all the blocks, a cluster needs its own, and traces do not serve accepted lines.
+// A schedule that is to vary needs all the blocks, so may a grid's barrier, a cluster needs its own, and traces do not
+// serve accepted lines.
 bool mayDivide(const Job& job) {
   return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.spec.clusterSize() == 1 &&
-         !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
+         !job.spec.cooperative && !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
 }
 
 }  // namespace

@@ -2,9 +2,10 @@
 """Measures the figures of docs/performance.md. Run it from the project's root, after tools/setup.
 
 Needs the Debian packages oclgrind, pocl-opencl-icd, ocl-icd-opencl-dev and opencl-headers, and nvcc for one line.
-Name parts to run only those: peers, modern, jobs, idioms, scaling, explore, compile.
+Name parts to run only those: peers, modern, twists, jobs, idioms, scaling, explore, compile.
 """
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -88,6 +89,23 @@ def modern(folder: str) -> None:
     print(f"geometric mean: {geometric_mean(ratios):.1f}x")
 
 
+def twists(folder: str) -> None:
+    program = build(folder, "-std=c++17", f"{HERE}/cliffs.cu")
+
+    def seconds(twist: str, *options: str) -> float:
+        command = ["taskset", "-c", "0", HEDDLE, "run", *options, program, "--", twist]
+        return min(float(subprocess.run(command, capture_output=True).stdout.split()[-1]) for _ in range(4))
+
+    cases = [[name] for name in re.findall(r"TWIST\(([A-Z]\w+)\)", (HERE / "cliffs.cu").read_text())[1:]]
+    cases += [["Plain", *words.split()] for words in ("--seed 1", "--warps lockstep", "--memory-model weak",
+                                                      f"--coverage {folder}/lines.lcov")]
+    ratios = []
+    for case in cases:
+        ratios.append(seconds(*case) / seconds("Plain"))
+        print(*case[:2], f"{ratios[-1]:.1f}x", flush=True)
+    print(f"geometric mean: {geometric_mean(ratios):.1f}x")
+
+
 def jobs(folder: str) -> None:
     for source, names in (("bench.cu", TEXTBOOK), ("modern.cu", MODERN)):
         program = build(folder, f"{HERE}/{source}")
@@ -133,8 +151,8 @@ def compiling(folder: str) -> None:
 
 
 def main() -> None:
-    parts = {"peers": peers, "modern": modern, "jobs": jobs, "idioms": idioms, "scaling": scaling, "explore": explore,
-             "compile": compiling}
+    parts = {"peers": peers, "modern": modern, "twists": twists, "jobs": jobs, "idioms": idioms, "scaling": scaling,
+             "explore": explore, "compile": compiling}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

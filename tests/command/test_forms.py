@@ -128,6 +128,25 @@ class Forms(Case):
         core = str(min(os.sched_getaffinity(0)))
         self.assertEqual(len(self.shell("taskset", "-c", core, self.command, "run", program).stdout.split()), 1)
 
+    def test_a_flag_in_shared_memory_is_not_that_of_an_earlier_block(self):
+        program = self.build("""\
+            __global__ void __cluster_dims__(2) kernel(int* out) {
+              __shared__ int flag;
+              if (threadIdx.x == 0) flag = 0;
+              __syncthreads();
+              if (threadIdx.x == 32) *static_cast<volatile int*>(&flag) = blockIdx.x + 1;
+              while (*static_cast<volatile int*>(&flag) == 0) continue;
+              out[blockIdx.x * 64 + threadIdx.x] = 1;
+            }
+            int main() {
+              int* out;
+              cudaMalloc(&out, 4096);
+              kernel<<<8, 64>>>(out);
+              cudaDeviceSynchronize();
+            }
+            """)
+        self.assertEqual(self.report("run", program, status=0)["findings"], [])
+
     def test_a_fault_on_one_device_leaves_the_other_working(self):
         program = self.build("""\
             #include <cstdio>

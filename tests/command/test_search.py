@@ -115,10 +115,11 @@ class Search(Case):
         stored = json.loads((samples / "report-1.json").read_text())
         merged = self.report("merge", samples / "report-1.json", status=66)
         self.assertEqual(with_fields_of(stored, merged), stored)
-        self.heddle("cc", samples / "tickets.cu", "-o", "tickets")
-        for line in "".join(path.read_text() for path in samples.glob("tokens-*.txt")).splitlines():
-            token, output = line.split(" ", 1)
-            self.assertEqual(self.heddle("run", "--replay", token, "tickets", status=None).stdout.strip(), output)
+        for program, lists in [("tickets", "tokens-*.txt"), ("large", "large-tokens.txt")]:
+            self.heddle("cc", samples / f"{program}.cu", "-o", program)
+            for line in "".join(path.read_text() for path in samples.glob(lists)).splitlines():
+                token, output = line.split(" ", 1)
+                self.assertEqual(self.heddle("run", "--replay", token, program, status=None).stdout.strip(), output)
         self.heddle("run", "--suppress", samples / "suppressions-1.txt", self.build(RACY))
 
 

@@ -107,7 +107,10 @@ TEST(Wide, AgreesWithTheScalarEngine) {
              << given.place << '\n';
     const Result scalar = run(heddle::Engine::Scalar, given);
     const Result own = run(heddle::Engine::AlwaysWide, given);
-    RC_ASSERT(own.findings == scalar.findings);
+    // Where a thread's own store has taken the place of its read, the scalar engine sees only two stores of one value.
+    const bool seesMore = scalar.findings.contains({heddle::Kind::DataRace, heddle::Severity::Warning}) &&
+                          own.findings.contains({heddle::Kind::DataRace, heddle::Severity::Error});
+    if (!seesMore) RC_ASSERT(own.findings == scalar.findings);
     RC_ASSERT(!own.forms.empty());
     if (!scalar.hasRace) RC_ASSERT(own.seen == scalar.seen);
     if (!scalar.hasRace) RC_ASSERT(own.memory == scalar.memory);

@@ -23,7 +23,6 @@ struct Obstacle {
 std::optional<Reason> obstacleIn(const CallInst& site) {
   if ((featuresOfCall(site) & kUsesWarpgroups) != 0) return Reason::Wgmma;
   switch (hookOf(&site)) {
-    case Hook::sim_grid_barrier_: return Reason::Grid;
     case Hook::sim_surface_: return Reason::Surface;
     case Hook::sim_alloca_:
     case Hook::sim_async_attach_:
@@ -68,7 +67,8 @@ struct Survey {
       obstacle = {*reason, siteOf(site)};
     if (callsProgram(site)) functions.set_union(calleesOf(unit, site));
     wasScalar |= hook == Hook::sim_call_ || hook == Hook::sim_push_local_ || hook == Hook::sim_texture_ ||
-                 hook == Hook::sim_library_copy_ || (featuresOfCall(site) & (kUsesClusters | kUsesAsyncProxy)) != 0;
+                 hook == Hook::sim_grid_barrier_ || hook == Hook::sim_library_copy_ ||
+                 (featuresOfCall(site) & (kUsesClusters | kUsesAsyncProxy)) != 0;
     seesSchedule |= hook == Hook::sim_clock_ ||
                     (hook == Hook::sim_warp_ && constantOperand<WarpOp>(site, 1) == WarpOp::ActiveMask) ||
                     (hook == Hook::register_ && constantOperand<Register>(site, 0) == Register::Multiprocessor);

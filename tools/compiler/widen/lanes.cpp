@@ -39,6 +39,7 @@ Reason reasonFor(Hook hook) {
     case Hook::fast_unset_decides_: return Reason::Unset;
     case Hook::sim_outside_local_: return Reason::Stray;
     case Hook::sim_broken_rule_: return Reason::Rule;
+    case Hook::sim_grid_barrier_: return Reason::Grid;
     case Hook::sim_printf_: return Reason::Printf;
     case Hook::sim_malloc_:
     case Hook::sim_free_: return Reason::RareMemory;
@@ -375,7 +376,12 @@ class LaneLowering {
           .result(builder_, 0);
     Value* offset =
         builder_.CreateSub(bitsOf(builder_, site.getArgOperand(0)), builder_.getInt64(kSharedPointers.begin));
-    return builder_.CreateICmpULT(offset, builder_.getInt64(kSharedPointers.size));
+    Value* isShared = builder_.CreateICmpULT(offset, builder_.getInt64(kSharedPointers.size));
+    if (space == Space::ClusterShared) return isShared;
+    // Within a cluster, another block's is not.
+    Value* mask = builder_.CreateZExt(field(builder_.getInt32Ty(), offsetof(WideWarp, sharedAddressMask)), builder_.getInt64Ty());
+    Value* isOwn = builder_.CreateICmpULT(builder_.CreateSub(bitsOf(builder_, site.getArgOperand(0)), sharedBase()), builder_.getInt64(kSharedStride));
+    return builder_.CreateAnd(isShared, builder_.CreateOr(isOwn, builder_.CreateICmpULT(mask, builder_.getInt64(kSharedStride))));
   }
 
   void fillOrigins(CallInst& site) {
