@@ -29,7 +29,7 @@ namespace heddle {
   X(Clusters, "works between its arrival at a cluster's barrier and its wait, or uses another block's mbarrier") \
   X(AsyncProxy, "has a bulk copy that multicasts, reduces or rounds, or that other work is not ordered with") \
   X(Wgmma, "uses wgmma") \
-  X(Grid, "synchronises its grid") \
+  X(Grid, "synchronises a grid that has clusters or more than 1024 blocks") \
   X(Dependent, "is a programmatic dependent launch") \
   X(Surface, "uses a surface") \
   X(Debug, "was built with -G") \
@@ -53,6 +53,7 @@ struct WideSource {
   Reason obstacle;       // if it has no wide form
   bool wasScalar;        // before version 4 of tokens, whatever it reached
   bool seesSchedule;     // through __activemask(), the clock or the number of its multiprocessor
+  bool meetsGrid;
   const Site* obstacleAt;
 };
 
@@ -112,6 +113,10 @@ enum class Routine : std::uint8_t {
   CommitBulk,
   WaitBulk,    // the argument is how many groups may be left
   FenceProxy,  // of shared memory
+  MeetGrid,
+  AttachAsync,  // two words of an mbarrier's address
+  PutMail,      // a warp, a word of its mailbox, and two words of a value
+  GetMail,      // a warp and a word
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the site names the routine to go on with
   ReadSame,

@@ -7,12 +7,6 @@ unsigned char* inFrame(Address frame, std::uint64_t offset, unsigned lane) {
   return pointerTo(frame + placeInFrame(offset, lane));
 }
 
-void goFar(Fiber& me, std::uint32_t lanes, SiteWord word, Routine routine, const Row* addresses) {
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = joined(addresses, lane);
-  word.routine = static_cast<unsigned>(routine);
-  me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
-}
-
 // Makes the access for the first lane, and for those of the others that lie in its region. Returns them.
 std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   const unsigned size = sizeOf(static_cast<Routine>(word.routine));
@@ -107,45 +101,6 @@ void fillLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, Address frame)
   forEachBit(lanes, [&](unsigned lane) {
     for (std::uint32_t done = 0; done < lengths[lane]; ++done)
       *inFrame(frame, offsets[lane] + done, lane) = bytes[lane];
-  });
-}
-
-// The bytes land at once, with tags that no access follows until the copy has been waited for.
-void copyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size) {
-  const std::uint32_t empty = lanes & where(load(me.operands[4]) == 0);
-  if ((lanes & ~empty & where(load(me.operands[4]) != static_cast<std::uint32_t>(size))) != 0 || size > 16 ||
-      size < 4 || !std::has_single_bit(size))
-    me.worker->leave(Reason::Feature, me.worker->siteOf(word));
-  const std::array to{me.operands[0], me.operands[1]};
-  word.alignmentLog = std::countr_zero(size);
-  me.behalf = Behalf::Copy;
-  if (lanes != empty) goFar(me, lanes & ~empty, word, sized(Routine::Read, size), &me.operands[2]);
-  for (unsigned part = 0; part * std::uint64_t{4} < size; ++part) {
-    me.operands[part] = me.results[part];
-    forEachBit(empty, [&](unsigned lane) { me.operands[part][lane] = 0; });
-  }
-  goFar(me, lanes, word, sized(Routine::Write, size), to.data());
-  me.behalf = Behalf::Thread;
-}
-
-void commitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
-  if (lanes != me.live) me.worker->leave(Reason::Divergence);
-  ++me.groups;
-}
-
-void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t groupsLeft) {
-  std::erase_if(me.pending, [&](PendingCopy& copy) {
-    if (copy.group + groupsLeft >= me.groups) return false;
-    Region& region = *copy.region;
-    const Track& track = region.of(Class::Write);
-    forEachBit(copy.lanes & lanes, [&](unsigned lane) {
-      std::fill_n(track.tags + (copy.offsets[lane] >> track.shift), copy.size >> track.shift, me.tag + lane);
-    });
-    // It is a write of this epoch, and stays marked as one.
-    if (region.epoch != me.worker->epoch) me.worker->refresh(region);
-    assert(!me.worker->checks || (region.marked[kWrites] & copy.segments) == copy.segments);
-    copy.lanes &= ~lanes;
-    return copy.lanes == 0;
   });
 }
 

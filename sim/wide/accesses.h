@@ -303,8 +303,4 @@ void readLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame);
 void writeLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame);
 void fillLocal(Fiber& me, std::uint32_t lanes, SiteWord word, Address frame);
 
-void copyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size);
-void commitAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
-void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t groupsLeft);
-
 }  // namespace heddle::wide

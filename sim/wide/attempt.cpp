@@ -32,15 +32,15 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
   }
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
-    stride_ = std::clamp(job.spec.blockCount() / job.spec.clusterSize() / (32 * workers), 1U, 64U);
+    stride_ = std::clamp(job.spec.blockCount() / job.groupSize() / (32 * workers), 1U, 64U);
 }
 
 std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
-  const std::uint64_t count = job.spec.blockCount() / job.spec.clusterSize();
+  const std::uint64_t count = job.spec.blockCount() / job.groupSize();
   turns.moveTo(worker, {});
   const std::uint64_t first = hasFailed() ? count : std::min(count, nextBlock_.fetch_add(stride_));
   turns.moveTo(worker, {static_cast<std::uint32_t>(first), 0});
-  if (worker == 0) job.gauge.done.store(first * job.spec.clusterSize(), std::memory_order_relaxed);
+  if (worker == 0) job.gauge.done.store(first * job.groupSize(), std::memory_order_relaxed);
   return {first, std::min(count, first + stride_)};
 }
 

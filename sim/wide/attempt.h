@@ -40,6 +40,8 @@ struct AcceptedRace {
   std::uint32_t rank;
 };
 
+inline constexpr std::uint32_t kLargestGroup = 1024;
+
 struct Job {
   const LaunchSpec& spec;
   Memory& memory;
@@ -54,6 +56,9 @@ struct Job {
   WideVariant variant;
   WideEntry* entry = nullptr;
 
+  // The blocks that must all have begun before any can end: a cluster's, or those of a grid that synchronises.
+  bool meetsGrid() const { return spec.cooperative && spec.kernel->wide->meetsGrid; }
+  std::uint32_t groupSize() const { return meetsGrid() ? spec.blockCount() : spec.clusterSize(); }
   // Other schedules are being tried, so it may run wide only if none of them could change what it does.
   bool mustNotVary() const { return spec.machine.variesSchedule || spec.machine.weak; }
 };
@@ -64,7 +69,7 @@ class Attempt {
   Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, unsigned workers, std::optional<Division> given);
 
   // For workers, which may call these at the same time.
-  // The next blocks to run, or clusters of them. There are none once the attempt has failed.
+  // The next blocks to run, or groups of them. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
   bool isShared() const { return workers_ > 1; }
   // Whether a block's atomics may come before earlier blocks have ended.

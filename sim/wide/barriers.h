@@ -20,6 +20,10 @@ class Barriers {
 
   // A lane has issued a copy into these spans, whose tags are ordered with nothing until a wait here has seen it land.
   void deliver(Fiber& me, unsigned lane, const Site* site, Address address, std::span<const SharedSpan> spans);
+  std::vector<SharedSpan>& copiesOfPhase(Fiber& me, const Site* site, Address address) {
+    return initialised(me, site, address).inPhase;
+  }
+  bool isMbarrier(Address address) { return find(address) != nullptr; }
   bool hasCopies() const;
   std::uint64_t segmentsPending(const Region& region) const;
 

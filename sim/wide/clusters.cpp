@@ -67,7 +67,8 @@ void Worker::meetPeers(const Fiber& me, const SiteState& state, std::uint32_t la
   if (!isClean && checks) leave(Reason::Race, state.site);
 }
 
-void Worker::meetCluster(Fiber& me, const Site* site) {
+void Worker::meetCluster(Fiber& me, const Site* site, bool isOfGrid) {
+  if (isOfGrid != attempt->job.meetsGrid()) leave(Reason::Rule, site);
   needClocks(site);
   requireTime();
   // Another block would not see that these last.

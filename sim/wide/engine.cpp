@@ -31,6 +31,7 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   const WideSource* source = spec.kernel->wide;
   if (source == nullptr) return Doubt{Reason::Debug};
   if (source->bitcode == nullptr) return Doubt{source->obstacle, source->obstacleAt};
+  if (job.meetsGrid() && (spec.clusterSize() > 1 || spec.blockCount() > kLargestGroup)) return Doubt{Reason::Grid};
   if (!job.operation.prerequisitesMet || !job.operation.prerequisites.empty()) return Doubt{Reason::Dependent};
   const Machine& machine = spec.machine;
   if (job.mustNotVary() && mayDependOnSchedule(job)) return Doubt{Reason::Schedule};
@@ -45,11 +46,11 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   return std::nullopt;
 }
 
-// A schedule that is to vary needs all the blocks, so may a grid's barrier, a cluster needs its own, and traces do not
+// A schedule that is to vary needs all the blocks, a group needs its own, and traces do not
 // serve accepted lines.
 bool mayDivide(const Job& job) {
-  return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.spec.clusterSize() == 1 &&
-         !job.spec.cooperative && !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
+  return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.groupSize() == 1 &&
+         !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
 }
 
 }  // namespace
@@ -84,11 +85,11 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
   SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
   // What a race that is let pass gives would depend on the number of workers.
   // Nor do the blocks of a cluster leave their traces in the order of their numbers.
-  const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || (job.leavesTraces && spec.clusterSize() > 1);
+  const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || (job.leavesTraces && job.groupSize() > 1);
   const std::uint64_t useful = std::min<std::uint64_t>(isSerial  ? 1
                                                        : isEager ? ~0U
                                                                  : work / kWorthAWorker,
-                                                       spec.blockCount());
+                                                       spec.blockCount() / job.groupSize());
   const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), ThreadPool::kMostMembers}) : 1;
   // A test of the workers must have them.
   const unsigned workers = isEager ? offered : record.pace.workers(offered);

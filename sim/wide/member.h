@@ -55,22 +55,35 @@ struct Fiber : WideWarp {
   Locals locals;
 };
 
-class Member {
+// Address space for the stacks of all the warps that a worker runs together.
+class Stacks {
  public:
-  // The odd part keeps the stacks' tops in different sets of the cache.
-  static constexpr std::size_t kWarpStack = (16 << 20) + 4096 + 640;
+  Stacks() = default;
+  Stacks(const Stacks&) = delete;
+  Stacks& operator=(const Stacks&) = delete;
+  ~Stacks() { release(); }
 
-  Member();
-  Member(const Member&) = delete;
-  Member& operator=(const Member&) = delete;
-  ~Member();
+  void reserve(std::size_t count);
+  char* bottom(std::size_t index) const { return begin_ + index * each_; }
+  std::size_t each() const { return each_; }
+  std::size_t leftBelow(const void* frame) const { return (addressOf(frame) - addressOf(begin_)) % each_; }
 
-  char* const stacks;
+ private:
+  void release();
+
+  char* begin_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t each_ = 0;
+};
+
+struct Member {
+  char* stacks = nullptr;
   std::uint32_t id = 0;
   std::vector<Fiber> fibers;
   std::vector<Region> shared;
   Barriers barriers;
   BulkCopies bulkCopies;
+  std::array<std::array<Bits, 8>, kWarpSize> mailboxes{};
   // A bit for each warp.
   std::uint32_t live = 0;
   std::uint32_t sleeping = 0;

@@ -103,7 +103,7 @@ struct Region {
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
 };
 
-// Bytes of a shared variable, in whole pieces of 16.
+// Bytes of a shared variable, in whole units of its tags.
 struct SharedSpan {
   std::uint64_t segments() const { return region->segmentsOf(begin, end - 1); }
   std::span<Tag> tagsOf(const Track& track) const {

@@ -4,6 +4,7 @@
 
 #include "base/refusal.h"
 #include "wide/accesses.h"
+#include "wide/async_copies.h"
 #include "wide/meetings.h"
 #include "wide/textures.h"
 
@@ -45,7 +46,24 @@ void arriveInCluster(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uin
 void meetCluster(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t hasArrived) {
   if (hasArrived == 0 || lanes != me.live)
     me.worker->leave(hasArrived == 0 ? Reason::Clusters : Reason::Divergence, me.worker->siteOf(word));
-  me.worker->meetCluster(me, me.worker->siteOf(word));
+  me.worker->meetCluster(me, me.worker->siteOf(word), false);
+}
+void meetGrid(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
+  if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
+  me.worker->meetCluster(me, me.worker->siteOf(word), true);
+}
+
+void putMail(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  forEachBit(lanes, [&](unsigned lane) {
+    me.worker->mailbox(me.operands[0][lane], me.operands[1][lane]) = joined(&me.operands[2], lane);
+  });
+}
+void getMail(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  forEachBit(lanes, [&](unsigned lane) {
+    const Bits value = me.worker->mailbox(me.operands[0][lane], me.operands[1][lane]);
+    me.results[0][lane] = value;
+    me.results[1][lane] = value >> 32;
+  });
 }
 
 void copyBulk(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
@@ -92,8 +110,8 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
               readClock, countLine, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal, setLocalAlive,
               unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk, fenceProxy,
-              accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>,
-              update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
+              meetGrid, attachAsync, putMail, getMail, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read),
+              HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
 
 struct Level {
   std::string_view name;

@@ -95,7 +95,7 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   if (site.isAtomic() && attempt->job.mustNotVary()) {
     const unsigned kind = static_cast<unsigned>(site.op) << 8 | static_cast<unsigned>(site.type);
     if (!commutes(site) || !attempt->agreesOnAtomics(start, kind)) leave(Reason::Schedule, &site);
-  } else if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) &&
+  } else if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) && !barriers().isMbarrier(address) &&
              !attempt->agreesOnAtomics(start, sizeOfAtomicElement(site.type))) {
     leave(Reason::MixedAtomics, &site);
   }

@@ -8,23 +8,32 @@
 namespace heddle::wide {
 namespace {
 
-constexpr std::size_t kAllStacks = kWarpSize * Member::kWarpStack;
+// Room for the largest frame of local variables, and for what does not fit in registers.
+constexpr std::size_t kLargestFrame = 2 * kLargestWideFrame * kWarpSize;
 
 thread_local Worker* working = nullptr;
 
 }  // namespace
 
-Member::Member()
-    : stacks(static_cast<char*>(mmap(nullptr, kAllStacks, PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0))) {
-  if (stacks == MAP_FAILED) refuse("there is no address space left for the stacks of a block's warps");
+void Stacks::release() {
+  if (size_ != 0) munmap(begin_, std::exchange(size_, 0));
 }
 
-Member::~Member() { munmap(stacks, kAllStacks); }
+void Stacks::reserve(std::size_t count) {
+  // The odd part keeps the stacks' tops in different sets of the cache.
+  each_ = (count <= kWarpSize ? 8 * kLargestFrame : kLargestFrame + kLargestFrame / 4) + 4096 + 640;
+  if (count * each_ <= size_) return;
+  release();
+  begin_ = static_cast<char*>(mmap(nullptr, count * each_, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0));
+  if (begin_ == MAP_FAILED)
+    refuse("there is no address space left for the stacks of the warps; raise `ulimit -v`, or use --engine scalar");
+  madvise(begin_, size_ = count * each_, MADV_NOHUGEPAGE);
+}
 
 void Worker::resume(Member& member) {
   // What a site has found out holds for the block that aimed it.
-  if (attempt->job.spec.clusterSize() > 1) {
+  if (groupSize_ > 1) {
     for (SiteState& state : states_) state.region = state.region->variable != nullptr ? &nowhere_ : state.region;
   }
   working = this;
@@ -48,8 +57,7 @@ void Worker::resume(Member& member) {
 Context& Worker::contextOf(Fiber& fiber) {
   running_ = &fiber;
   if (fiber.isFresh)
-    prepareContext(fiber.context, member_->stacks + (fiber.number + 1) * Member::kWarpStack, Member::kWarpStack,
-                   runFibers);
+    prepareContext(fiber.context, member_->stacks + (fiber.number + 1) * stacks_.each(), stacks_.each(), runFibers);
   return fiber.context;
 }
 
@@ -127,9 +135,6 @@ void Worker::synchronise(Fiber& me, std::uint32_t party) {
   if (keepsClocks) clocks.synchronise(me, party);
 }
 
-bool Worker::hasStackLeft() const {
-  constexpr std::size_t kLargestFrame = 2 * kLargestWideFrame * kWarpSize;
-  return (addressOf(__builtin_frame_address(0)) - addressOf(member_->stacks)) % Member::kWarpStack > kLargestFrame;
-}
+bool Worker::hasStackLeft() const { return stacks_.leftBelow(__builtin_frame_address(0)) > kLargestFrame; }
 
 }  // namespace heddle::wide

@@ -44,8 +44,10 @@ void Worker::prepare() {
     states_.push_back(
         {.region = &nowhere_, .site = site, .traced = site, .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2)});
   }
-  while (members_.size() < spec.clusterSize()) members_.emplace_back();
-  for (unsigned rank = 0; rank < spec.clusterSize(); ++rank) prepare(members_[rank], rank);
+  groupSize_ = attempt->job.groupSize();
+  stacks_.reserve(groupSize_ * (roundUp(volume(spec.block), kWarpSize) / kWarpSize));
+  while (members_.size() < groupSize_) members_.emplace_back();
+  for (unsigned rank = 0; rank < groupSize_; ++rank) prepare(members_[rank], rank);
 }
 
 void Worker::prepare(Member& member, unsigned rank) {
@@ -65,8 +67,8 @@ void Worker::prepare(Member& member, unsigned rank) {
   }
   const auto threads = static_cast<unsigned>(volume(spec.block));
   member.fibers.resize(roundUp(threads, kWarpSize) / kWarpSize);
-  allowance_ =
-      static_cast<std::int64_t>(spec.machine.maxSteps / kStepsInReserve / member.fibers.size() / spec.clusterSize());
+  allowance_ = static_cast<std::int64_t>(spec.machine.maxSteps / kStepsInReserve / member.fibers.size() / groupSize_);
+  member.stacks = stacks_.bottom(rank * member.fibers.size());
   for (unsigned warp = 0; warp < member.fibers.size(); ++warp) {
     using enum __heddle::Register;
     Fiber& fiber = member.fibers[warp];
@@ -74,7 +76,7 @@ void Worker::prepare(Member& member, unsigned rank) {
     std::ranges::copy(spec.grid, at(GridDimX));
     std::ranges::copy(spec.cluster, at(ClusterDimX));
     *at(ClusterIsGiven) = spec.clusterIsGiven ? 1 : 0;
-    *at(ClusterRank) = rank;
+    *at(ClusterRank) = rank % spec.clusterSize();
     *at(HasPeersOrProxy) = spec.hasPeersOrProxy() ? 1 : 0;
     *at(Warp) = warp;
     *at(Multiprocessors) = spec.machine.multiprocessors;
@@ -166,9 +168,10 @@ void Worker::runCluster(std::uint32_t index) {
   clocks.beginCluster();
   for (const auto [site, block] : attempt->precautions.sites)
     states_[site].tagsAll = block == index || block == Precautions::kEveryBlock;
-  for (std::uint32_t rank = 0; rank < size; ++rank)
-    startBlock(members_[rank], size > 1 ? ClusterGrid{spec.grid, spec.cluster}.blockOf(index, rank) : index,
-               std::uint64_t{index} * size + rank);
+  for (std::uint32_t rank = 0; rank < groupSize_; ++rank) {
+    const std::uint32_t place = index * groupSize_ + rank;
+    startBlock(members_[rank], size > 1 ? ClusterGrid{spec.grid, spec.cluster}.blockOf(index, rank) : place, place);
+  }
   for (bool goesOn = true; goesOn;) {
     goesOn = false;
     for (Member& member : cluster()) {
@@ -186,6 +189,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
   member.id = id;
   member.barriers.beginBlock();
   member.bulkCopies.beginBlock();
+  if (keepsClocks) member.mailboxes = {};
   const Address pointer = sharedPointerOf(spec.blocksBefore + place);
   for (Region& region : member.shared) {
     region.base = pointer + region.variable->address;

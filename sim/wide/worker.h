@@ -1,4 +1,5 @@
-// Runs the blocks of an attempt, one at a time, or one cluster at a time. Each warp is a fiber, and runs until it has
+// Runs the blocks of an attempt, one at a time, or one cluster at a time. A grid that synchronises runs as a cluster
+// does. Each warp is a fiber, and runs until it has
 // to wait.
 #pragma once
 #include <chrono>
@@ -50,7 +51,8 @@ class Worker {
 
   // Returns when all the block's threads have come, with the number of their votes and of the threads.
   std::pair<std::uint32_t, std::uint32_t> arrive(Fiber& me, std::uint32_t site, std::uint32_t votes);
-  void meetCluster(Fiber& me, const Site* site);
+  void meetCluster(Fiber& me, const Site* site, bool isOfGrid);
+  Bits& mailbox(unsigned warp, unsigned word) { return member_->mailboxes[warp % member_->fibers.size()][word % 8]; }
   void beginEpoch();
   void synchronise(Fiber& me, std::uint32_t party);
   void advance(Fiber& me) { me.tag = tick() | me.tag % kTick; }
@@ -119,9 +121,9 @@ class Worker {
   void setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own);
   void takeTurn(Region& region, const Row& offsets);
   void enterPhase(std::uint32_t phase);
-  // There is then enough for an epoch of each block of a cluster.
+  // There is then enough for an epoch of each block of a group.
   void requireTime() {
-    if (now_ >= kOrderedWithNothing - 64 * kTick) leave(Reason::Waiting);
+    if (now_ >= kOrderedWithNothing - 2 * kLargestGroup * kTick) leave(Reason::Waiting);
   }
   void moveToEpoch();
   void forgetTags();
@@ -131,7 +133,7 @@ class Worker {
   // Runs it until it has ended, or has come to its cluster's barrier.
   void resume(Member& member);
   void endClusterPhase();
-  auto cluster() { return members_ | std::views::take(attempt->job.spec.clusterSize()); }
+  auto cluster() { return members_ | std::views::take(groupSize_); }
   // The warp to run after this one, which has stopped. Null if the block has ended, or has come to its cluster's
   // barrier.
   Fiber* after(const Fiber& me);
@@ -142,6 +144,7 @@ class Worker {
 
   const unsigned number_;
   Context caller_{};
+  Stacks stacks_;
   std::deque<Member> members_;
   Member* member_ = nullptr;  // the running one
   Fiber* running_ = nullptr;
@@ -155,6 +158,7 @@ class Worker {
   std::int64_t allowance_ = 0;  // of steps, for each warp
   std::uint64_t steps_ = 0;
   Tag now_ = 0;
+  std::uint32_t groupSize_ = 1;
   std::uint32_t cluster_ = 0;
   std::uint32_t phase_ = 0;
   bool hasLeft_ = false;           // a doubt has ended the running block

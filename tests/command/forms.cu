@@ -125,6 +125,34 @@ __global__ void __cluster_dims__(4) cluster(Data d) {
   d.out[item()] = bins[threadIdx.x];
 }
 
+__global__ void grid(Data d) {
+  const auto all = cg::this_grid();
+  const int threads = static_cast<int>(all.size());
+  for (int i = item(); i < kItems; i += threads) d.words[i] = d.in[i];
+  if (d.wrong && blockIdx.x == 3) d.out[item()] = d.words[0];
+  all.sync();
+  for (int i = item(); i < kItems; i += threads) d.out[i] = d.words[kItems - 1 - i];
+}
+
+__global__ void largeTiles(Data d) {
+  const auto group = cg::tiled_partition<64>(cg::this_thread_block());
+  d.out[item() + (d.errs() ? kItems : 0)] = group.shfl(d.in[item()], 40);
+}
+
+__global__ void attached(Data d) {
+  __shared__ int tile[kThreads];
+  __shared__ unsigned long full;
+  if (threadIdx.x == 0) initialise(full, kThreads);
+  __syncthreads();
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(inShared(&tile[threadIdx.x])), "l"(d.in + item()),
+               "r"(threadIdx.x % 5)
+               : "memory");
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(inShared(&full)) : "memory");
+  if (!d.errs()) await(full, 0);
+  d.out[item()] = tile[threadIdx.x ^ 33];
+  await(full, 0);
+}
+
 __global__ void lastBlock(Data d) {
   __shared__ bool isLast;
   d.out[item()] = d.in[item()];
@@ -258,6 +286,9 @@ void launch(const std::string& name, const Data& d) {
     heddle::mark_pool(spare, std::size_t{2} * kItems * sizeof(int));
     heddle::mark_allocated(spare + 64, kItems * sizeof(int));
     pool<<<kBlocks, kThreads>>>(d, reinterpret_cast<int*>(spare + 64));
+  } else if (Data own = d; name == "grid") {
+    void* arguments[] = {&own};
+    cudaLaunchCooperativeKernel(reinterpret_cast<void*>(grid), 64, kThreads, arguments);
   } else if (name == "boxes") {
     boxes<<<kBlocks, kThreads>>>(d, mapOf(d.in), mapOf(d.out));
   } else if (name == "company") {
@@ -269,7 +300,8 @@ void launch(const std::string& name, const Data& d) {
     const std::map<std::string, void (*)(Data)> kernels{
         {"tiles", tiles},         {"halves", halves}, {"pipeline", pipeline}, {"cluster", cluster},
         {"lastBlock", lastBlock}, {"lock", lock},     {"flag", flag},         {"blockAtomics", blockAtomics},
-        {"textures", textures},   {"calls", calls},   {"clocks", clocks}};
+        {"textures", textures},   {"calls", calls},   {"clocks", clocks},     {"largeTiles", largeTiles},
+        {"attached", attached}};
     kernels.at(name)<<<kBlocks, kThreads>>>(d);
   }
 }

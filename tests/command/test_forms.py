@@ -7,9 +7,10 @@ from harness import ROOT, Case, engines, find, kinds, lines
 FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "boxes": "data-race",
          "cluster": "data-race", "lastBlock": "data-race", "lock": "data-race", "flag": "data-race",
          "blockAtomics": "data-race", "textures": "data-race", "calls": "out-of-bounds", "unset": "uninitialized-read",
-         "pool": "out-of-bounds", "clocks": "out-of-bounds", "company": "data-race"}
-# In the others, wide code has handed data from block to block, or has an atomic of block scope.
-DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company"}
+         "pool": "out-of-bounds", "clocks": "out-of-bounds", "company": "data-race", "grid": "data-race",
+         "largeTiles": "out-of-bounds", "attached": "data-race"}
+# The others have bulk copies, blocks that meet or hand each other data, or atomics of block scope.
+DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company", "largeTiles", "attached"}
 SHAPE = """\
     #include <cstdio>
     #include <cstdlib>

@@ -30,7 +30,7 @@ enum Action {
   kReadOnly,
   kCopy,
   kWait,
-  // Only in one that has Clusters.
+  // Only in one that has Clusters, or whose Grid meets.
   kMeetCluster,
   // Only in one that Orders, or has Bulk copies.
   kFence,
@@ -49,7 +49,7 @@ enum Action {
   kProxyFence,
 };
 // What a kernel may do changes how it is checked, even if it does not do it.
-enum Kind { kPlain, kCopies, kClusters, kOrders, kBulk };
+enum Kind { kPlain, kCopies, kClusters, kGrid, kOrders, kBulk };
 
 constexpr unsigned kShared = 4096;
 constexpr unsigned kGlobal = 3 * 4096 + 48;
@@ -250,6 +250,16 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
       if ((step.form & kOfPeer) != 0)
         near = cluster.map_shared_rank(near, (step.form & kIsStore) != 0 ? 0 : (blockIdx.x + 1) % kBlocks);
     }
+    if constexpr (kKind == kGrid) {
+      if (step.action == kMeetCluster) cooperative_groups::this_grid().sync();
+    }
+    if constexpr (kKind == kOrders) {
+      if (step.action == kMbarrier && (step.form & kIsConstant) != 0 && (threadIdx.x & step.mask) == step.wanted) {
+        __pipeline_memcpy_async(shared + (step.start + threadIdx.x) * 4, global + 8192 + threadIdx.x * 4, 4,
+                                step.form % 3);
+        asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(inShared(&own.barriers[number])) : "memory");
+      }
+    }
     if constexpr (kKind >= kOrders) order(step, number, acts, own, flags);
     if constexpr (kKind == kBulk) copyInBulk(step, number, acts, own, shared, global);
     char* at = step.shared ? near : far;
@@ -354,12 +364,12 @@ inline const std::vector<std::vector<int>> kBulkHandovers{{kProxyFence, kBarrier
 
 inline Program pickProgram() {
   Program program{.clearsShared = among({1, 1, 1, 0}),
-                  .kind = static_cast<Kind>(among({kPlain, kCopies, kClusters, kOrders, kOrders, kBulk}))};
+                  .kind = static_cast<Kind>(among({kPlain, kCopies, kClusters, kGrid, kOrders, kOrders, kBulk}))};
   std::vector<int> usual{kRead,           kRead,       kRead,         kRead,          kWrite,    kWrite,
                          kWrite,          kAdd,        kBarrier,      kBarrier,       kSyncWarp, kSyncGroups,
                          kLoadAtomically, kAddInBlock, kReadVolatile, kWriteVolatile, kMove,     kLeave};
   if (program.kind == kCopies) usual.insert(usual.end(), {kReadOnly, kCopy, kCopy, kWait, kWait});
-  if (program.kind == kClusters) usual.insert(usual.end(), 6, kMeetCluster);
+  if (program.kind == kClusters || program.kind == kGrid) usual.insert(usual.end(), 6, kMeetCluster);
   if (program.kind == kBulk) usual.insert(usual.end(), {kBulkLoad, kBulkAwait, kBulkStore, kBulkWait, kProxyFence});
   if (program.kind >= kOrders)
     usual.insert(usual.end(), {kFence, kSignal, kAwait, kTicket, kMeetAll, kMeetPair, kHandOver, kMbarrier});

@@ -34,11 +34,13 @@ struct Result {
 };
 
 void launch(const Program& program, cudaStream_t stream, char* global, unsigned* seen, unsigned* flags) {
-  constexpr std::array kKernels{interpret<kPlain>, interpret<kCopies>, interpret<kClusters>, interpret<kOrders>,
-                                interpret<kBulk>};
-  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
-  cluster.val.clusterDim = {kBlocks, 1, 1};
-  const cudaLaunchConfig_t shape{kBlocks, kThreads, 0, stream, &cluster, program.kind == kClusters ? 1U : 0U};
+  constexpr std::array kKernels{interpret<kPlain>, interpret<kCopies>, interpret<kClusters>,
+                                interpret<kGrid>,  interpret<kOrders>, interpret<kBulk>};
+  cudaLaunchAttribute how{cudaLaunchAttributeClusterDimension};
+  how.val.clusterDim = {kBlocks, 1, 1};
+  if (program.kind == kGrid) how.id = cudaLaunchAttributeCooperative, how.val.cooperative = 1;
+  const cudaLaunchConfig_t shape{kBlocks, kThreads, 0,
+                                 stream,  &how,     program.kind == kClusters || program.kind == kGrid ? 1U : 0U};
   cudaLaunchKernelEx(&shape, kKernels[program.kind], program, global, seen, flags);
 }
 

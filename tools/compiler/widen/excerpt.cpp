@@ -24,9 +24,7 @@ std::optional<Reason> obstacleIn(const CallInst& site) {
   if ((featuresOfCall(site) & kUsesWarpgroups) != 0) return Reason::Wgmma;
   switch (hookOf(&site)) {
     case Hook::sim_surface_: return Reason::Surface;
-    case Hook::sim_alloca_:
-    case Hook::sim_async_attach_:
-    case Hook::sim_mailbox_put_: return Reason::Feature;
+    case Hook::sim_alloca_: return Reason::Feature;
     default: return std::nullopt;
   }
 }
@@ -66,9 +64,11 @@ struct Survey {
     if (const std::optional<Reason> reason = obstacleIn(site); reason && (!obstacle || obstacle->site == nullptr))
       obstacle = {*reason, siteOf(site)};
     if (callsProgram(site)) functions.set_union(calleesOf(unit, site));
-    wasScalar |= hook == Hook::sim_call_ || hook == Hook::sim_push_local_ || hook == Hook::sim_texture_ ||
-                 hook == Hook::sim_grid_barrier_ || hook == Hook::sim_library_copy_ ||
-                 (featuresOfCall(site) & (kUsesClusters | kUsesAsyncProxy)) != 0;
+    constexpr std::array kOnceScalar{Hook::sim_call_,         Hook::sim_push_local_,   Hook::sim_texture_,
+                                     Hook::sim_grid_barrier_, Hook::sim_library_copy_, Hook::sim_async_attach_,
+                                     Hook::sim_mailbox_put_};
+    wasScalar |= is_contained(kOnceScalar, hook) || (featuresOfCall(site) & (kUsesClusters | kUsesAsyncProxy)) != 0;
+    meetsGrid |= hook == Hook::sim_grid_barrier_;
     seesSchedule |= hook == Hook::sim_clock_ ||
                     (hook == Hook::sim_warp_ && constantOperand<WarpOp>(site, 1) == WarpOp::ActiveMask) ||
                     (hook == Hook::register_ && constantOperand<Register>(site, 0) == Register::Multiprocessor);
@@ -78,6 +78,7 @@ struct Survey {
   std::optional<Obstacle> obstacle;
   bool wasScalar = false;
   bool seesSchedule = false;
+  bool meetsGrid = false;
 };
 
 // A short loop may be unrolled, and then costs as much to compile as to run.
@@ -269,7 +270,8 @@ Constant* excerpt(Unit& unit, const KernelInfo& kernel, ArrayRef<std::uint64_t> 
        tables.number(64, xxh3_64bits(bitcode)), tables.number(32, bitcode.size()),
        tables.number(32, imports.list.size()), tables.number(32, survey.obstacle ? 0 : passesOf(*kernel.function)),
        tables.number(8, static_cast<unsigned>(obstacle.reason)), tables.number(8, survey.wasScalar ? 1 : 0),
-       tables.number(8, survey.seesSchedule ? 1 : 0), obstacle.site != nullptr ? obstacle.site : tables.null()});
+       tables.number(8, survey.seesSchedule ? 1 : 0), tables.number(8, survey.meetsGrid ? 1 : 0),
+       obstacle.site != nullptr ? obstacle.site : tables.null()});
 }
 
 }  // namespace heddle::lower

@@ -39,7 +39,6 @@ Reason reasonFor(Hook hook) {
     case Hook::fast_unset_decides_: return Reason::Unset;
     case Hook::sim_outside_local_: return Reason::Stray;
     case Hook::sim_broken_rule_: return Reason::Rule;
-    case Hook::sim_grid_barrier_: return Reason::Grid;
     case Hook::sim_printf_: return Reason::Printf;
     case Hook::sim_malloc_:
     case Hook::sim_free_: return Reason::RareMemory;
@@ -379,9 +378,12 @@ class LaneLowering {
     Value* isShared = builder_.CreateICmpULT(offset, builder_.getInt64(kSharedPointers.size));
     if (space == Space::ClusterShared) return isShared;
     // Within a cluster, another block's is not.
-    Value* mask = builder_.CreateZExt(field(builder_.getInt32Ty(), offsetof(WideWarp, sharedAddressMask)), builder_.getInt64Ty());
-    Value* isOwn = builder_.CreateICmpULT(builder_.CreateSub(bitsOf(builder_, site.getArgOperand(0)), sharedBase()), builder_.getInt64(kSharedStride));
-    return builder_.CreateAnd(isShared, builder_.CreateOr(isOwn, builder_.CreateICmpULT(mask, builder_.getInt64(kSharedStride))));
+    Value* mask =
+        builder_.CreateZExt(field(builder_.getInt32Ty(), offsetof(WideWarp, sharedAddressMask)), builder_.getInt64Ty());
+    Value* isOwn = builder_.CreateICmpULT(builder_.CreateSub(bitsOf(builder_, site.getArgOperand(0)), sharedBase()),
+                                          builder_.getInt64(kSharedStride));
+    return builder_.CreateAnd(isShared,
+                              builder_.CreateOr(isOwn, builder_.CreateICmpULT(mask, builder_.getInt64(kSharedStride))));
   }
 
   void fillOrigins(CallInst& site) {
@@ -447,6 +449,14 @@ class LaneLowering {
             field(site.getType(), offsetof(WideWarp, sharedAddressMask))));
       case Hook::sim_cluster_arrive_: return calls(Routine::ArriveInCluster, siteWordOf(site), operand(1));
       case Hook::sim_cluster_wait_: return calls(Routine::MeetCluster, siteWordOf(site), nullptr);
+      case Hook::sim_grid_barrier_: return calls(Routine::MeetGrid, siteWordOf(site), nullptr);
+      case Hook::sim_async_attach_: return calls(Routine::AttachAsync, siteWordOf(site), nullptr, rowsOf(site, 1));
+      case Hook::sim_mailbox_put_:
+        return requireSet(carriedOrigin(), site), calls(Routine::PutMail, {}, nullptr, rowsOf(site, {0, 1, 2}));
+      case Hook::sim_mailbox_get_:
+        clear(carried_, 1);
+        return gives(wideResult(LaneCall::make(builder_, Routine::GetMail, {}, nullptr, rowsOf(site, {0, 1}), 2),
+                                site.getType()));
       case Hook::sim_bulk_copy_:
         return calls(Routine::CopyBulk, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 5}));
       case Hook::sim_library_copy_:

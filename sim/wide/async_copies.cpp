@@ -1,0 +1,98 @@
+#include "wide/async_copies.h"
+
+#include <cassert>
+
+namespace heddle::wide {
+namespace {
+
+void goFar(Fiber& me, std::uint32_t lanes, SiteWord word, Routine routine, const Row* addresses) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) me.farOffsets[lane] = joined(addresses, lane);
+  word.routine = static_cast<unsigned>(routine);
+  me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
+}
+
+// Reads the valid bytes of the lanes that have only some, one byte at a time.
+void readInPart(Fiber& me, std::uint32_t lanes, SiteWord word, std::array<Row, 4>& words) {
+  word.alignmentLog = 0;
+  std::array from{me.operands[2], me.operands[3]};
+  for (unsigned byte = 0; (lanes &= where(load(me.operands[4]) > byte)) != 0; ++byte) {
+    goFar(me, lanes, word, Routine::Read, from.data());
+    forEachBit(lanes, [&](unsigned lane) {
+      words[byte / 4][lane] |= me.results[0][lane] << 8 * (byte % 4);
+      ++from[0][lane];  // the source is aligned to more than this reaches
+    });
+  }
+}
+
+}  // namespace
+
+void copyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t given) {
+  const auto size = static_cast<std::uint32_t>(given);
+  const Lanes valid = load(me.operands[4]);
+  const std::uint32_t whole = lanes & where(valid == size);
+  const std::uint32_t inPart = lanes & ~whole & where(valid != 0);
+  if (size > 16 || size < 4 || !std::has_single_bit(size) ||
+      (inPart & where(valid > size || load(me.operands[2]) % size != 0)) != 0)
+    me.worker->leave(Reason::Rule, me.worker->siteOf(word));
+  if (inPart != 0) me.worker->needTodaysForms(me.worker->siteOf(word));
+  const std::array to{me.operands[0], me.operands[1]};
+  word.alignmentLog = std::countr_zero(size);
+  me.behalf = Behalf::Copy;
+  if (whole != 0) goFar(me, whole, word, sized(Routine::Read, size), &me.operands[2]);
+  std::array<Row, 4>& words = me.results;
+  for (unsigned part = 0; part * 4 < size; ++part)
+    forEachBit(lanes & ~whole, [&](unsigned lane) { words[part][lane] = 0; });
+  if (inPart != 0) {
+    std::array<Row, 4> gathered = words;
+    readInPart(me, inPart, word, gathered);
+    words = gathered;
+  }
+  std::copy_n(words.begin(), size / 4, me.operands.begin());
+  goFar(me, lanes, word, sized(Routine::Write, size), to.data());
+  me.behalf = Behalf::Thread;
+}
+
+// The copies become the mbarrier's, so their own thread's wait no longer counts.
+void attachAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
+  Worker& worker = *me.worker;
+  const Site* site = worker.siteOf(word);
+  const Address barrier = joined(&me.operands[0], std::countr_zero(lanes));
+  // To the async proxy they would then seem to be its own.
+  if (worker.attempt->job.spec.has(kUsesAsyncProxy) ||
+      (lanes & where(load(me.operands[0]) != static_cast<std::uint32_t>(barrier))) != 0)
+    worker.leave(Reason::Feature, site);
+  std::vector<SharedSpan>& spans = worker.barriers().copiesOfPhase(me, site, barrier);
+  std::erase_if(me.pending, [&](PendingCopy& copy) {
+    forEachBit(copy.lanes & lanes, [&](unsigned lane) {
+      const std::uint32_t begin = copy.offsets[lane];
+      if (spans.empty() || spans.back().region != copy.region || spans.back().end != begin)
+        spans.push_back({copy.region, begin, begin});
+      spans.back().end += copy.size;
+    });
+    copy.lanes &= ~lanes;
+    return copy.lanes == 0;
+  });
+}
+
+void commitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  if (lanes != me.live) me.worker->leave(Reason::Divergence);
+  ++me.groups;
+}
+
+void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t groupsLeft) {
+  std::erase_if(me.pending, [&](PendingCopy& copy) {
+    if (copy.group + groupsLeft >= me.groups) return false;
+    Region& region = *copy.region;
+    const Track& track = region.of(Class::Write);
+    forEachBit(copy.lanes & lanes, [&](unsigned lane) {
+      std::fill_n(track.tags + (copy.offsets[lane] >> track.shift), copy.size >> track.shift, me.tag + lane);
+    });
+    // It is a write of this epoch, and stays marked as one.
+    if (region.epoch != me.worker->epoch) me.worker->refresh(region);
+    assert(!me.worker->checks || (region.marked[kWrites] & copy.segments) == copy.segments);
+    copy.lanes &= ~lanes;
+    return copy.lanes == 0;
+  });
+}
+
+}  // namespace heddle::wide
