@@ -36,13 +36,16 @@ __device__ void arrive(unsigned long& barrier) {
 __device__ void expect(unsigned long& barrier, unsigned bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(inShared(&barrier)), "r"(bytes) : "memory");
 }
+__device__ bool hasEnded(unsigned long& barrier, unsigned parity) {
+  unsigned isOver = 0;
+  asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+               : "=r"(isOver)
+               : "r"(inShared(&barrier)), "r"(parity)
+               : "memory");
+  return isOver != 0;
+}
 __device__ void await(unsigned long& barrier, unsigned parity) {
-  for (unsigned isOver = 0; isOver == 0;) {
-    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-                 : "=r"(isOver)
-                 : "r"(inShared(&barrier)), "r"(parity)
-                 : "memory");
-  }
+  while (!hasEnded(barrier, parity)) continue;
 }
 
 __global__ void tiles(Data d) {

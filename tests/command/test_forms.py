@@ -10,7 +10,8 @@ FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "
          "pool": "out-of-bounds", "clocks": "out-of-bounds", "company": "data-race", "grid": "data-race",
          "largeTiles": "out-of-bounds", "attached": "data-race"}
 # The others have bulk copies, blocks that meet or hand each other data, or atomics of block scope.
-DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company", "largeTiles", "attached"}
+DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company",
+           "largeTiles", "attached"}
 SHAPE = """\
     #include <cstdio>
     #include <cstdlib>

@@ -137,15 +137,19 @@ inline __device__ unsigned inShared(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+inline __device__ bool hasEnded(unsigned mbarrier) {
+  unsigned isOver = 0;
+  asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
+               : "=r"(isOver)
+               : "r"(mbarrier)
+               : "memory");
+  return isOver != 0;
+}
+
 inline __device__ void meetAtMbarrier(unsigned long* barrier, bool arrives, bool waits) {
   const unsigned address = inShared(barrier);
   if (arrives) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address) : "memory");
-  for (unsigned isOver = 0; waits && isOver == 0;) {
-    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
-                 : "=r"(isOver)
-                 : "r"(address)
-                 : "memory");
-  }
+  while (waits && !hasEnded(address)) continue;
 }
 
 struct Signals {

@@ -70,9 +70,9 @@ void play(const Case& given, Result& result) {
   cudaFree(global);
 }
 
-Result run(heddle::Engine engine, const Case& given) {
+Result run(const heddle::Schedule& schedule, const Case& given) {
   Result result;
-  const heddle::Report report = heddle::run({.engine = engine}, [&] { play(given, result); });
+  const heddle::Report report = heddle::run(schedule, [&] { play(given, result); });
   RC_LOG() << report;
   for (const heddle::Finding& finding : report.findings) result.findings.emplace(finding.kind, finding.severity);
   result.hasRace = std::ranges::count(report.findings, heddle::Kind::DataRace, &heddle::Finding::kind) != 0;
@@ -93,6 +93,17 @@ Result run(heddle::Engine engine, const Case& given) {
   return result;
 }
 
+// A read that follows one of two racing stores of one value is an error only if the other store comes after it. So that
+// verdict depends on the order of the blocks, which a launch that is wide in part changes.
+bool isVerdictOfSomeSchedule(const Result& own, const Case& given) {
+  if (!own.forms.contains(kDivided) || !own.findings.contains({heddle::Kind::DataRace, heddle::Severity::Warning}))
+    return false;
+  for (std::uint64_t seed = 1; seed <= 500; ++seed) {
+    if (run({.seed = seed, .engine = heddle::Engine::Scalar}, given).findings == own.findings) return true;
+  }
+  return false;
+}
+
 TEST(Wide, AgreesWithTheScalarEngine) {
   unsigned cases = 0;
   unsigned wrong = 0;
@@ -107,12 +118,12 @@ TEST(Wide, AgreesWithTheScalarEngine) {
                      static_cast<unsigned>(among({0, 4, 130, 320, 1024, 2100}))};
     RC_LOG() << given.programs[0] << given.programs[1] << given.cleared << " bytes, company " << given.company << " at "
              << given.place << '\n';
-    const Result scalar = run(heddle::Engine::Scalar, given);
-    const Result own = run(heddle::Engine::AlwaysWide, given);
+    const Result scalar = run({.engine = heddle::Engine::Scalar}, given);
+    const Result own = run({.engine = heddle::Engine::AlwaysWide}, given);
     // Where a thread's own store has taken the place of its read, the scalar engine sees only two stores of one value.
     const bool seesMore = scalar.findings.contains({heddle::Kind::DataRace, heddle::Severity::Warning}) &&
                           own.findings.contains({heddle::Kind::DataRace, heddle::Severity::Error});
-    if (!seesMore) RC_ASSERT(own.findings == scalar.findings);
+    if (!seesMore && own.findings != scalar.findings) RC_ASSERT(isVerdictOfSomeSchedule(own, given));
     RC_ASSERT(!own.forms.empty());
     if (!scalar.hasRace) RC_ASSERT(own.seen == scalar.seen);
     if (!scalar.hasRace) RC_ASSERT(own.memory == scalar.memory);
