@@ -174,7 +174,7 @@ __global__ void lock(Data d) {
   while (atomicCAS(d.words, 0, 1) != 0) continue;
   __threadfence();
   *d.out += d.in[item()];
-  if (!d.errs()) __threadfence();
+  d.errs() ? __threadfence_block() : __threadfence();
   atomicExch(d.words, 0);
 }
 
