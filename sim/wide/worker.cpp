@@ -166,7 +166,7 @@ void Worker::runCluster(std::uint32_t index) {
   hasSplitWarp_ = hasPassedCluster_ = hasLeft_ = false;
   clock_ = attempt->job.clock + std::uint64_t{index} * kNanosecondsOfBlock;
   clocks.beginCluster();
-  for (const auto [site, block] : attempt->precautions.sites)
+  for (const auto& [site, block] : attempt->precautions.sites)
     states_[site].tagsAll = block == index || block == Precautions::kEveryBlock;
   for (std::uint32_t rank = 0; rank < groupSize_; ++rank) {
     const std::uint32_t place = index * groupSize_ + rank;
