@@ -111,6 +111,7 @@ foreach(part fast_paths intrinsics libdevice wide_math)
   list(APPEND all_bitcode "${bitcode}")
 endforeach()
 add_custom_target(heddle_bitcode ALL DEPENDS ${all_bitcode})
+set_property(TARGET heddle_bitcode PROPERTY HEDDLE_FILES ${all_bitcode})
 
 install(TARGETS heddle DESTINATION lib)
 install(FILES ${all_bitcode} DESTINATION lib/heddle)

@@ -65,13 +65,16 @@ add_dependencies(heddle_command heddle heddle-launcher heddle-lower host-pass di
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK heddle "${PROJECT_BINARY_DIR}/bin/heddle-cc" SYMBOLIC)
 
-# The cache tells one heddle from another by these, which would take longer to work out than a small launch does.
-set(digests "${HEDDLE_PRIVATE_DIRECTORY}/digests")
-file(MAKE_DIRECTORY "${digests}")
-foreach(part heddle_command heddle-lower dialect lenience layouts)
-  add_custom_command(TARGET ${part} POST_BUILD VERBATIM
-    COMMAND "${CMAKE_COMMAND}" -E chdir $<TARGET_FILE_DIR:${part}> "${CMAKE_COMMAND}" -E sha256sum $<TARGET_FILE_NAME:${part}> > "${digests}/${part}")
+# The cache tells one heddle from another by this, which would take longer to work out than a small launch does.
+get_target_property(parts heddle_bitcode HEDDLE_FILES)
+list(TRANSFORM parts REPLACE ".*/" "")
+foreach(part heddle-lower dialect lenience layouts)
+  list(APPEND parts $<TARGET_FILE_NAME:${part}>)
 endforeach()
+list(TRANSFORM parts PREPEND "${HEDDLE_PRIVATE_DIRECTORY}/" OUTPUT_VARIABLE paths)
+set_property(TARGET heddle_command APPEND PROPERTY LINK_DEPENDS ${paths})
+add_custom_command(TARGET heddle_command POST_BUILD VERBATIM WORKING_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}"
+  COMMAND "${CMAKE_COMMAND}" -E sha256sum ../../bin/heddle ${parts} > digest)
 
 add_executable(heddle::command ALIAS heddle_command)
 include(cmake/heddleTargets.cmake)
@@ -84,5 +87,4 @@ install(DIRECTORY cmake/ DESTINATION lib/cmake/heddle)
 install(TARGETS heddle_command DESTINATION bin)
 install(FILES "${PROJECT_BINARY_DIR}/bin/heddle-cc" DESTINATION bin)
 install(TARGETS heddle-launcher heddle-lower host-pass dialect lenience layouts DESTINATION lib/heddle)
-install(FILES heddle/stop.gdb DESTINATION lib/heddle)
-install(DIRECTORY "${digests}" DESTINATION lib/heddle)
+install(FILES heddle/stop.gdb "${HEDDLE_PRIVATE_DIRECTORY}/digest" DESTINATION lib/heddle)

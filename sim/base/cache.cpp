@@ -10,7 +10,6 @@
 
 #include <cstring>
 #include <fstream>
-#include <set>
 #include <sstream>
 
 #include "base/descriptors.h"
@@ -44,17 +43,6 @@ fs::path cacheFolder() {
   if (lstat(folder.c_str(), &status) != 0 || status.st_uid != geteuid() || (status.st_mode & 077) != 0)
     throw BadInput("there is no folder to compile in; set XDG_CACHE_HOME to one that can be written");
   return folder;
-}
-
-// Of the programs that compile. Headers are among each product's own inputs.
-std::string stampOfHeddle() {
-  std::set<fs::path> parts(fs::directory_iterator(privateFile("digests")), {});
-  for (const auto& entry : fs::directory_iterator(privateFile(""))) {
-    if (entry.path().extension() == ".bc") parts.insert(entry.path());
-  }
-  std::string stamp;
-  for (const fs::path& part : parts) stamp += digestOf(readFile(part));
-  return stamp;
 }
 
 fs::path sealOf(const fs::path& product) { return product.string() + ".digest"; }
@@ -93,7 +81,8 @@ void replaceFile(const fs::path& path, std::string_view contents) {
 }
 
 CacheEntry::CacheEntry(std::string_view request) {
-  static const auto& stamp = *new std::string(stampOfHeddle());
+  // Of the programs that compile. Headers are among each product's own inputs.
+  static const auto& stamp = *new std::string(readFile(privateFile("digest")));
   folder_ = cacheFolder() / digestOf(stamp + digestOf(request));
   if (mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST) checked(-1, "add to heddle's cache");
 }

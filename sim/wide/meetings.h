@@ -18,15 +18,14 @@ HEDDLE_WIDE void forEachParty(Fiber& me, std::uint32_t lanes, SiteWord word, Vis
   }
 }
 
-HEDDLE_WIDE void meetBlock(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint32_t votes) {
-  if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
-  std::tie(me.results[0][0], me.results[1][0]) = me.worker->arrive(me, word.index, votes);
-}
 HEDDLE_WIDE void barrier(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
-  meetBlock(me, lanes, word, 0);
+  if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
+  me.worker->arrive(me, word.index);
 }
 HEDDLE_WIDE void vote(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
-  meetBlock(me, lanes, word, std::popcount(lanes & where(load(me.operands[0]) != 0)));
+  if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
+  const std::uint32_t votes = std::popcount(lanes & where(load(me.operands[0]) != 0));
+  std::tie(me.results[0][0], me.results[1][0]) = me.worker->vote(me, word.index, votes);
 }
 
 // A warp that has gone round twice and changed nothing waits for another, which may never come.

@@ -75,13 +75,8 @@ void Worker::runFibers() {
   abandonContext(me != nullptr ? me->context : self.caller_);
 }
 
-Fiber* Worker::after(const Fiber& me) {
+Fiber* Worker::afterAll() {
   if (member_->live == 0) return nullptr;
-  if (member_->live != member_->sleeping) {
-    const std::uint32_t ready = member_->live & ~member_->sleeping;
-    const std::uint32_t later = ready & ~1U << me.number;
-    return &member_->fibers[std::countr_zero(later != 0 ? later : ready)];
-  }
   if (attempt->hasFailed()) abandonContext(caller_);
   if (member_->atCluster == member_->live) return nullptr;
   if (meeting_.warps != member_->live)
@@ -108,22 +103,14 @@ void Worker::moveToEpoch() {
   member_->sleeping = 0;
 }
 
-void Worker::yield(Fiber& me) {
-  if (Fiber* next = after(me); next != &me) switchContext(me.context, next != nullptr ? contextOf(*next) : caller_);
+void Worker::switchTo(Fiber& me, Fiber* next) {
+  switchContext(me.context, next != nullptr ? contextOf(*next) : caller_);
 }
 
 void Worker::sleep(Fiber& me, const Site* site) {
   me.sleepsAt = site;
   member_->sleeping |= 1U << me.number;
   yield(me);
-}
-
-std::pair<std::uint32_t, std::uint32_t> Worker::arrive(Fiber& me, std::uint32_t site, std::uint32_t votes) {
-  if (meeting_.warps != 0 && meeting_.site != site) leave(Reason::Divergence, siteOf({site}));
-  meeting_ = {site, meeting_.warps | 1U << me.number, meeting_.votes + votes,
-              meeting_.threads + std::popcount(me.live)};
-  sleep(me, nullptr);
-  return {lastMeeting_.votes, lastMeeting_.threads};
 }
 
 void Worker::synchronise(Fiber& me, std::uint32_t party) {

@@ -49,14 +49,30 @@ class Worker {
   void order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
 
-  // Returns when all the block's threads have come, with the number of their votes and of the threads.
-  std::pair<std::uint32_t, std::uint32_t> arrive(Fiber& me, std::uint32_t site, std::uint32_t votes);
+  // Returns when all the block's threads have come.
+  HEDDLE_WIDE void arrive(Fiber& me, std::uint32_t site) {
+    if (meeting_.warps != 0 && meeting_.site != site) leave(Reason::Divergence, siteOf({site}));
+    meeting_.site = site;
+    meeting_.warps |= 1U << me.number;
+    me.sleepsAt = nullptr;
+    member_->sleeping |= 1U << me.number;
+    yield(me);
+  }
+  // The same, with the number of their votes and of the threads.
+  HEDDLE_WIDE std::pair<std::uint32_t, std::uint32_t> vote(Fiber& me, std::uint32_t site, std::uint32_t votes) {
+    meeting_.votes += votes;
+    meeting_.threads += std::popcount(me.live);
+    arrive(me, site);
+    return {lastMeeting_.votes, lastMeeting_.threads};
+  }
   void meetCluster(Fiber& me, const Site* site, bool isOfGrid);
   Bits& mailbox(unsigned warp, unsigned word) { return member_->mailboxes[warp % member_->fibers.size()][word % 8]; }
   void beginEpoch();
   void synchronise(Fiber& me, std::uint32_t party);
   void advance(Fiber& me) { me.tag = tick() | me.tag % kTick; }
-  void yield(Fiber& me);
+  HEDDLE_WIDE void yield(Fiber& me) {
+    if (Fiber* next = after(me); next != &me) switchTo(me, next);
+  }
   void sleep(Fiber& me, const Site* site);
   void wake(std::uint32_t warps) { member_->sleeping &= ~warps; }
   Fiber& warp(unsigned number) { return member_->fibers[number]; }
@@ -136,7 +152,14 @@ class Worker {
   auto cluster() { return members_ | std::views::take(groupSize_); }
   // The warp to run after this one, which has stopped. Null if the block has ended, or has come to its cluster's
   // barrier.
-  Fiber* after(const Fiber& me);
+  HEDDLE_WIDE Fiber* after(const Fiber& me) {
+    const std::uint32_t ready = member_->live & ~member_->sleeping;
+    const std::uint32_t later = ready & ~1U << me.number;
+    return ready != 0 ? &member_->fibers[std::countr_zero(later != 0 ? later : ready)] : afterAll();
+  }
+  Fiber* afterAll();  // once every warp sleeps or has ended
+  // Inlined into AVX-512 code, the switch would not save that code's further registers.
+  [[gnu::noinline]] void switchTo(Fiber& me, Fiber* next);
   Context& contextOf(Fiber& fiber);
   // Whether its races with itself, and with all that have passed this test, are accepted.
   bool tolerates(const Site& site);
