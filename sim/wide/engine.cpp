@@ -93,13 +93,13 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
   const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), ThreadPool::kMostMembers}) : 1;
   // A test of the workers must have them.
   const unsigned workers = isEager ? offered : record.pace.workers(offered);
-  // The time to load the code is not the launch's.
+  // The time to load the code or to learn a precaution is not the launch's.
   job.variant.readsUnset = experience.readsUnset;
   entryFor(job, record, log);
-  const std::size_t variants = record.codes.size();
+  const std::pair learnt(record.codes.size(), record.restarts);
   const auto began = Stopwatch::now();
   Outcome outcome = runBlocks(job, record, experience, workers, log);
-  if (outcome.steps && record.codes.size() == variants) {
+  if (outcome.steps && learnt == std::pair(record.codes.size(), record.restarts)) {
     std::chrono::duration<double> busy{};
     for (const Worker& worker : workers_ | std::views::take(used_)) busy += worker.busy();
     record.pace.note(workers, *outcome.steps, std::chrono::duration<double>(Stopwatch::now() - began).count(),
@@ -188,6 +188,7 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
     }
     if (attempt.end() != Attempt::End::NeedsPrecautions)
       return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
+    ++record.restarts;
   }
 }
 

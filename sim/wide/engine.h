@@ -32,6 +32,7 @@ class Engine {
     std::map<WideVariant, Code> codes;
     Precautions precautions;
     Pace pace;
+    unsigned restarts = 0;  // for more precautions, which later launches have from the start
   };
   struct Result {
     Attempt::End end;

@@ -18,7 +18,8 @@ class Pace {
     double& cost = workers > 1 ? shared_ : alone_;
     const double own = seconds / static_cast<double>(std::max<std::uint64_t>(steps, 1));
     cost = cost == 0 ? own : (3 * cost + own) / 4;
-    if (workers > 1) isDoubtful_ = busy < 0.75 * workers * seconds;
+    // A trial with one worker is dear where several have clearly done more than one could.
+    if (workers > 1) isDoubtful_ = busy < 1.4 * seconds;
   }
 
  private:
