@@ -93,11 +93,11 @@ Result run(const heddle::Schedule& schedule, const Case& given) {
   return result;
 }
 
-// A read that follows one of two racing stores of one value is an error only if the other store comes after it. So that
-// verdict depends on the order of the blocks, which a launch that is wide in part changes.
+// A launch that is wide in part runs its blocks in another order, and two verdicts depend on that. A read that follows
+// one of two equal stores is an error only if the other comes after it. A store that follows its thread's atomic load
+// races only with the atomics that the load has not seen.
 bool isVerdictOfSomeSchedule(const Result& own, const Case& given) {
-  if (!own.forms.contains(kDivided) || !own.findings.contains({heddle::Kind::DataRace, heddle::Severity::Warning}))
-    return false;
+  if (!own.forms.contains(kDivided)) return false;
   for (std::uint64_t seed = 1; seed <= 500; ++seed) {
     if (run({.seed = seed, .engine = heddle::Engine::Scalar}, given).findings == own.findings) return true;
   }
