@@ -37,7 +37,7 @@ heddle_layer(driver USES heddle_api)
 heddle_layer(vendor USES heddle_api)
 heddle_layer(report USES heddle_base)
 heddle_layer(search USES heddle_devices heddle_report)
-heddle_layer(process USES heddle_api heddle_search EXCEPT startup.cpp)
+heddle_layer(process USES heddle_api heddle_search EXCEPT heap.cpp startup.cpp)
 
 set(layers heddle_base heddle_abi heddle_math heddle_memory heddle_exec heddle_order heddle_check heddle_schedule
            heddle_wide heddle_units heddle_agents heddle_devices heddle_transfers heddle_hooks heddle_api
@@ -86,9 +86,10 @@ target_link_libraries(heddle_report PRIVATE nlohmann_json::nlohmann_json "${back
 set(one_object_at_a_time LINKER:--wrap=dl_iterate_phdr)  # see host_lines.cpp
 target_link_options(heddle_report INTERFACE ${one_object_at_a_time})
 
-# The session starts in a constructor, which must come after all others.
-add_library(heddle_startup OBJECT process/startup.cpp)
+# The session starts in a constructor, which must come after all others. Only libheddle stands in for malloc.
+add_library(heddle_startup OBJECT process/heap.cpp process/startup.cpp)
 target_link_libraries(heddle_startup PRIVATE heddle_process)
+set_source_files_properties(process/heap.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 add_library(heddle SHARED ${objects} $<TARGET_OBJECTS:heddle_startup>)
 add_library(heddle::heddle ALIAS heddle)

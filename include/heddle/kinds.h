@@ -18,8 +18,9 @@
   X(Assert, "assert", "A failed assertion, or a trap.", "Replay the run, with --gdb to see the thread's variables.") \
   X(InvalidLaunch, "invalid-launch", "A launch that the runtime rejects.", "Keep the launch's shape and shared memory within the device's limits.") \
   X(ExitStatus, "exit-status", "The program or the test failed under this schedule.", "Shrink its token, to see the simplest schedule that fails.") \
-  X(DivisionByZero, "division-by-zero", "An integer division by zero, whose result is unspecified.", "Test the divisor first.") \
+  X(DivisionByZero, "division-by-zero", "The result of an integer division by zero decides something.", "Test the divisor first.") \
   X(NeedlessBarrier, "needless-barrier", "A barrier that ordered nothing on this input.", "Remove it, if other inputs do not need it either.") \
   X(UnsharedMemory, "unshared-memory", "Shared memory of which each element was used by one thread.", "Keep the data in a local variable.") \
-  X(ApiMisuse, "api-misuse", "A call whose result CUDA leaves undefined, and for which it promises no error code.", "Meet the conditions that the call's manual gives.")
+  X(ApiMisuse, "api-misuse", "A call whose result CUDA leaves undefined, or that it rejects without the program noticing.", "Meet the conditions that the call's manual gives.") \
+  X(Leak, "leak", "Memory that was never freed.", "Free each allocation, on every way out.")
 // clang-format on

@@ -27,6 +27,8 @@ struct Search {
   std::uint64_t maxSteps = 0;                               // 0 means the default
   MemoryModel memoryModel = MemoryModel::Usual;
   std::uint32_t devices = 1;
+  std::string gpu = {};  // such as "t4"; empty means that of --gpu
+  bool leaks = false;    // what the body allocates and does not free is a finding
 };
 
 // Whether a warp runs as one. Wide leaves small launches to the scalar engine.
@@ -40,6 +42,8 @@ struct Schedule {
   MemoryModel memoryModel = MemoryModel::Usual;
   std::uint32_t devices = 1;
   Engine engine = Engine::Scalar;
+  std::string gpu = {};
+  bool leaks = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule);

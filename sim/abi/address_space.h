@@ -28,6 +28,8 @@ inline constexpr Address kShadowScale = 4;
 inline constexpr Range kSharedPointers{32 * kTebibyte, 16 * kTebibyte};
 // Pointers to local variables. Each names its thread and its variable, and none is a processor's address.
 inline constexpr Range kLocalPointers{__HEDDLE_FIRST_LOCAL, Address{1} << 62};
+// In place of the pointer of an access that has been reported, and is not to be carried out.
+inline constexpr Address kRefused = kLocalPointers.begin - kTebibyte;
 // A shared address of 32 bits is an offset, with the block's rank in its cluster above it.
 inline constexpr int kRankShift = 24;
 inline constexpr Address kSharedStride = Address{1} << kRankShift;

@@ -28,6 +28,12 @@ inline constexpr std::uint64_t kBarrierVotes = std::uint64_t{1} << 33;
 // As the size of printf's arguments: they lie in memory that is checked, as they do for PTX.
 inline constexpr std::uint64_t kArgumentsOnDevice = ~std::uint64_t{0};
 
+// What stands for bytes that nothing has written, where heddle keeps no marks: in the host's view of the device's
+// memory, and in the host's own variables. As floats, both are next to zero.
+inline constexpr std::uint32_t kDevicePoison = 0x0bd3e5c7;
+inline constexpr std::uint32_t kHostPoison = 0x0b9d7ea4;
+constexpr unsigned char poisonAt(Address address) { return kDevicePoison >> address % 4 * 8; }
+
 // What the compiler knows of a host's access, or of a call that it is about to make.
 enum HostFlag : std::uint16_t {
   kHostWrites = 1,
@@ -36,10 +42,13 @@ enum HostFlag : std::uint16_t {
   kHostAtomic = 8,
   kHostAcquires = 16,
   kHostReleases = 32,
-  kHostPolls = 64,     // its result may end a loop
-  kHostSpins = 128,    // it has just come round that loop, which does nothing else
-  kHostIgnores = 256,  // nothing looks at its result
-  kHostSeen = 512,     // the call is from code that heddle compiled
+  kHostPolls = 64,      // its result may end a loop
+  kHostSpins = 128,     // it has just come round that loop, which does nothing else
+  kHostIgnores = 256,   // nothing looks at its result
+  kHostSeen = 512,      // the call is from code that heddle compiled
+  kHostString = 1024,   // it ends with its first zero byte, if that comes sooner
+  kHostUses = 2048,     // the value is computed with, and not only copied
+  kHostEarlier = 4096,  // the load lies further back, so the bytes may have changed
   kHostSynchronises = kHostVolatile | kHostAtomic,
 };
 

@@ -87,6 +87,12 @@ struct BlockRegisters {
 
 struct LaunchRegisters {};
 
+// What an access may reach from a pointer.
+struct Reachable {
+  Address base;
+  Range range;
+};
+
 // How many 64-bit pieces of a call's arguments, or of its result, can take their unset bits along.
 inline constexpr unsigned kCarriedPieces = 256;
 
@@ -118,7 +124,9 @@ struct Running {
   // The unset bits that go into or come out of a call. No thread switch lies between a write here and its read.
   Unset carried[kCarriedPieces];
   std::array<LastUpdate, 1024> lastUpdates;
+  std::array<Reachable, 64> reachable;  // as each site last found it
 
+  Reachable& reachableAt(const Site& site) { return reachable[stampOf(site) % reachable.size()]; }
   LastUpdate& lastUpdateNear(Address data) { return lastUpdates[data / 4 % lastUpdates.size()]; }
 };
 

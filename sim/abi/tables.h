@@ -23,7 +23,7 @@ using __heddle::Type;
 using __heddle::WarpOp;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 7;
+inline constexpr std::uint32_t kAbiVersion = 8;
 
 // One level of a site's inlining chain.
 struct Frame {
@@ -110,6 +110,15 @@ struct __heddle::Site {
   std::uint8_t sourceBit;  // of an access; several of a function's may share one
   std::uint64_t sources;   // the bits of the accesses that may decide whether it is reached, and with which address
   const heddle::Outline* outline;  // of its function; may be null
+  // If its pointer is always derived from one in the kernel's parameters: that parameter's number from 1, and where in
+  // it.
+  std::uint16_t parameter;
+  std::uint16_t inParameter;
+  bool baseIsGiven;  // its pointer is derived from one parameter or another, which the kernel cannot have moved
+  // Of a store. A bit for each Register, ThreadX to BlockZ, by which threads choose data of their own to make its
+  // value.
+  std::uint8_t ownData;
+  bool followsRead;  // likewise: its thread has just read the same bytes
 
   // Or ends its life.
   constexpr bool initialisesBarrier() const { return isAtomic() && op == AtomicOp::BarrierInit; }
@@ -187,6 +196,10 @@ struct Kernel {
   const Layout* parameterLayout;  // a struct; may be null
   const Frame* definition;
   std::array<std::uint32_t, 3> requiredBlock;  // from .reqntid; zeros if there is none
+  // Of the architectures that its build names: the oldest, and that with the least shared memory. Both 0 if it names
+  // none.
+  std::uint32_t oldestArchitecture;
+  std::uint32_t smallestArchitecture;
 
   bool isLibrarys() const { return definition != nullptr && definition->inLibrary != 0; }
 };

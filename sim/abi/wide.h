@@ -117,6 +117,7 @@ enum class Routine : std::uint8_t {
   AttachAsync,  // two words of an mbarrier's address
   PutMail,      // a warp, a word of its mailbox, and two words of a value
   GetMail,      // a warp and a word
+  Derive,       // two words of a base, and two of an address that must lie in the same object
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the site names the routine to go on with
   ReadSame,

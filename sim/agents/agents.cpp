@@ -294,7 +294,7 @@ void Agents::runNested(Operation operation, const std::function<void()>& run) {
   const auto nested = std::make_shared<Operation>(std::move(operation));
   Operation& outer = *running_;
   nested->device = outer.device;
-  nested->known = task_->work->operation->known;
+  nested->known.join(task_->work->operation->known);
   nested->known.streams.join(nested->after);
   operations_.begin(nested);
   running_ = task_->running = nested.get();

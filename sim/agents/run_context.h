@@ -8,6 +8,14 @@
 
 namespace heddle {
 
+// A call that has failed, and whose status the program has dropped.
+struct Rejection {
+  std::uint64_t place;
+  const void* heededBy;  // the host thread whose last error tells of it; null if there is no such error
+  Finding finding;
+  std::uint64_t count = 1;
+};
+
 struct RunContext {
   Machine machine;
   Log log;
@@ -28,6 +36,7 @@ struct RunContext {
   std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on
 
   wide::ByKernel<wide::Experience> experience;
+  std::vector<Rejection> rejections;
   std::string output;
   bool stopped = false;   // by a hang or a fault
   bool sawStale = false;  // weak memory has let an access miss a store

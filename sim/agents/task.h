@@ -12,6 +12,7 @@ struct NestedWork {
   std::function<void()> run;
   cudaStream_t stream;
   std::uint64_t owner;  // the block or the thread, if each has a stream of this handle
+  Knowledge follows;    // of its parent's threads
   Address records = 0;  // an event
   Address awaits = 0;
 };

@@ -1,7 +1,6 @@
 #include "api/api.h"
 
 #include "abi/hooks.h"
-#include "transfers/host_access.h"
 
 // Defined by the program, if at all.
 extern "C" [[gnu::weak]] char __heddle_per_thread_streams_everywhere;
@@ -74,6 +73,7 @@ void bindContext(const Call& call) {
 }
 
 bool enter(const Call& call) {
+  hostThread().failureIsReported = false;
   call.device.isInitialised = call.device.isInitialised || !hostThread().isInDriver;
   if (call.device.threads().current().function == nullptr) return call.device.agents().enterCall(), true;
   call.report(cudaErrorNotPermitted, Kind::ApiMisuse,
@@ -146,6 +146,7 @@ void Call::drain(std::uint32_t number) const {
 
 cudaError_t Call::report(cudaError_t error, Kind kind, Finding finding, Severity severity) const {
   const HostStack at = stack();
+  hostThread().failureIsReported = error != cudaSuccess;
   finding.locations.push_back(locate(at, "called here"));
   device.run().log.add({kind, severity, {at.digest()}}, [&] { return finding; });
   return error;
@@ -160,15 +161,3 @@ void __heddle::__heddle_sim_refuse_call(const char* function) {
 }
 
 void __heddle::__heddle_sim_stress(unsigned stress) { heddle::programsDevice().setStress(stress); }
-
-void __heddle::__heddle_sim_host_access(Address address, Bits size, unsigned flags) {
-  const heddle::HostWatch& watch = __heddle_host_watch;
-  const bool mayBeShared = heddle::inWindow(address) || address - watch.registeredBegin < watch.registeredSize;
-  const bool synchronises =
-      (flags & heddle::kHostSynchronises) != 0 && watch.company != 0 && !heddle::hostThreadIsUnseen;
-  // If it has the baton, this is a signal's handler.
-  if (!(mayBeShared || synchronises) || heddle::Baton::isHeld()) return;
-  heddle::Device& device = heddle::programsDevice();
-  const heddle::Baton baton(device.threads(), __builtin_frame_address(0));
-  heddle::accessFromHost(device, address, size, flags);
-}

@@ -17,6 +17,7 @@ struct HostThread {
   std::uint32_t device = 0;
   std::vector<Address> contexts;  // the driver's handles; the last is current
   bool isInDriver = false;
+  bool failureIsReported = false;           // that of its latest call
   std::map<std::uint32_t, Stream> streams;  // its own default one, by device
   std::vector<cudaLaunchConfig_t> configurations;
 };
@@ -158,6 +159,10 @@ cudaError_t adviseAt(const void* pointer, size_t size, cudaMemoryAdvise advice,
                      cudaMemLocation at) asm("cudaMemAdvise");
 // Null, with a finding, unless the pointer is the start of memory that this call frees.
 Allocation* freeable(const Call& call, void* pointer, const char* function, bool pinned);
+// With --leaks, reports what is still allocated: all of it, or what a test's body has made.
+void reportLeaks(Device& device, bool onlyScoped);
+// The thread looks at its last error, which stands for all its rejected calls of the runtime.
+void heedRejections();
 // The host is ordered after this work, and after nothing else.
 void runAtOnce(const Call& call, Work work);
 // Frees memory from a pool, whose uses must all be over by now.

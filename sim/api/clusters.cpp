@@ -56,6 +56,8 @@ std::optional<LaunchFailure> heddle::settleClusters(const Device& device, Launch
   }
   if (rules.needsShape != 0 && !launch.clusterIsGiven)
     return LaunchFailure{cudaErrorInvalidClusterSize, "the kernel needs cudaLaunchAttributeClusterDimension"};
+  if (const Gpu& gpu = device.run().machine.gpu(); launch.clusterSize() > 1 && !gpu.architecture().hasClusters())
+    return failure(fmt::format("the {} has no clusters", gpu.name));
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (launch.cluster[axis] == 0 || launch.grid[axis] % launch.cluster[axis] != 0)
       return failure(fmt::format("do not divide its grid of ({})", fmt::join(launch.grid, ", ")));

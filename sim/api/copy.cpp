@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "api/api.h"
+#include "api/host_side.h"
 #include "check/places.h"
 #include "transfers/transfers.h"
 
@@ -98,6 +99,19 @@ cudaError_t checkRange(const Call& call, const Rows& rows, const cudaExtent& ext
   return call.report(cudaErrorInvalidValue, stale ? Kind::UseAfterFree : Kind::OutOfBounds, finding);
 }
 
+// A GPU's runtime rejects these.
+cudaError_t checkWritable(const Call& call, Range range) {
+  const Address address = call.device.allocations().shadowed(range.begin);
+  const Allocation* allocation = call.device.allocations().holding(address);
+  if (allocation == nullptr ||
+      !allocation->isReadOnly({address, range.size}, hostThread().device, call.device.streams().issued()))
+    return cudaSuccess;
+  Finding finding{.message = "the call would write to", .help = kReadOnlyHelp};
+  placeOf(*allocation, address).appendTo(finding);
+  finding.message += ", which the device may only read";
+  return call.report(cudaErrorInvalidValue, Kind::InvalidPointer, finding);
+}
+
 // The host waits for all before the copy, and for its bytes to be staged, but not for them to land.
 cudaError_t copyAndLag(const Call& call, cudaStream_t handle, Work work) {
   Stream& stream = *call.stream(handle);
@@ -132,8 +146,12 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
   if (const cudaError_t error =
           checkRange(call, from, extent, bothOnDevice || kind == cudaMemcpyDeviceToHost, "copy's source"))
     return error;
+  if (const cudaError_t error = checkWritable(call, spanOf(to, extent))) return error;
   const Stream* stream = call.stream(handle);
   if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+  const HostSide target(call, spanOf(to, extent), "copy's destination");
+  std::optional<HostSide> source(std::in_place, call, spanOf(from, extent), "copy's source");
+  if (!target.isValid() || !source->isValid()) return cudaSuccess;
   const auto onDevice = [](const Rows& rows) { return inWindow(rows.address) && !isHostVisible(rows.address); };
   const auto isPageable = [&](const Rows& rows) { return !inWindow(call.device.allocations().shadowed(rows.address)); };
   const auto onHost = [&](const Rows& rows) {
@@ -158,8 +176,10 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
       staged->insert(staged->end(), pointerTo(from.at(y, z)), pointerTo(from.at(y, z) + extent.width));
     });
     from = {addressOf(staged->data()), extent.width, extent.width * extent.height};
+    source.reset();
   }
-  const auto run = [&device = call.device, to, from, extent, staged] {
+  const auto run = [&device = call.device, to, from, extent, staged, target, source] {
+    if (!target.isStillValid(device) || (source && !source->isStillValid(device))) return;
     forEachRow(extent,
                [&](std::size_t y, std::size_t z) { Transfers(device).copy(to.at(y, z), from.at(y, z), extent.width); });
   };
@@ -174,7 +194,9 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
 cudaError_t fill(const Call& call, Rows to, int value, cudaExtent extent, cudaStream_t handle, bool async) {
   if (isEmpty(extent)) return cudaSuccess;
   if (extent.depth > 1 && sizeTimes(extent.height, to.pitch) > to.slicePitch) return cudaErrorInvalidValue;
-  if (checkRange(call, to, extent, true, "memset's destination") != cudaSuccess) return cudaErrorInvalidValue;
+  if (checkRange(call, to, extent, true, "memset's destination") != cudaSuccess ||
+      checkWritable(call, spanOf(to, extent)) != cudaSuccess)
+    return cudaErrorInvalidValue;
   const bool idle = call.device.streams().waiting() == 0 && call.stream(handle) != nullptr &&
                     call.device.operations().allPrecede(call.device.streams().frontOf(*call.stream(handle)).after);
   const auto run = [&device = call.device, to, value, extent] {
@@ -260,14 +282,8 @@ cudaError_t copySymbol(const Call& call, const void* symbol, const void* other, 
     return call.report(cudaErrorInvalidSymbol, Kind::InvalidPointer,
                        {.message = "the symbol is not a __device__ or __constant__ variable",
                         .help = "pass the variable itself, not its address or its name"});
-  if (offset > variable->size || size > variable->size - offset) {
-    // The runtime rejects this cleanly, and programs probe for it.
-    return call.report(cudaErrorInvalidValue, Kind::OutOfBounds,
-                       {.message = fmt::format("a copy of {} at offset {} does not fit `{}`, so it fails",
-                                               countOf(size, "byte"), offset, variable->name),
-                        .variable = variable->name},
-                       Severity::Warning);
-  }
+  // The runtime rejects this cleanly, and programs probe for it.
+  if (offset > variable->size || size > variable->size - offset) return cudaErrorInvalidValue;
   if (toSymbol ? !leadsToDevice(kind) : !leadsFromDevice(kind)) return cudaErrorInvalidMemcpyDirection;
   const Rows own{variable->address + offset};
   return copy(call, toSymbol ? own : Rows{addressOf(other)}, toSymbol ? Rows{addressOf(other)} : own, {size, 1, 1},
@@ -283,6 +299,7 @@ cudaError_t heddle::fillElements(const Call& call, const cudaMemsetParams& fill,
       (to.address | (fill.height > 1 ? to.pitch : 0)) % fill.elementSize != 0)
     return cudaErrorInvalidValue;
   if (const cudaError_t error = checkRange(call, to, extent, true, "memset's destination")) return error;
+  if (const cudaError_t error = checkWritable(call, spanOf(to, extent))) return error;
   const auto run = [&device = call.device, to, extent, fill] {
     std::vector<unsigned char> row(extent.width);
     for (std::size_t i = 0; i < row.size(); ++i) row[i] = fill.value >> i % fill.elementSize * 8;

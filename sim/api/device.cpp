@@ -1,4 +1,6 @@
 // Errors, and the device's properties and limits.
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "api/api.h"
@@ -8,20 +10,36 @@ using namespace heddle;
 namespace heddle {
 
 cudaDeviceProp propertiesOf(const Device& device) {
-  cudaDeviceProp properties{.name = "heddle sm_90", .uuid = {"heddle"}, .totalGlobalMem = device.memorySize()};
+  const Machine& machine = device.run().machine;
+  const Gpu& gpu = machine.gpu();
+  const Architecture& architecture = gpu.architecture();
+  cudaDeviceProp properties{.uuid = {"heddle"}, .totalGlobalMem = device.memorySize()};
 #define HEDDLE_SET(field, attribute, number, value) properties.field = value;
   __HEDDLE_DEVICE_FIELDS(HEDDLE_SET)
-  properties.multiProcessorCount = static_cast<int>(device.run().machine.multiprocessors);
+  fmt::format_to(properties.name, "heddle sm_{}", architecture.number);
+  properties.multiProcessorCount = static_cast<int>(machine.multiprocessors);
+  properties.major = static_cast<int>(architecture.number / 10);
+  properties.minor = static_cast<int>(architecture.number % 10);
+  properties.sharedMemPerBlockOptin = architecture.sharedPerBlock();
+  properties.reservedSharedMemPerBlock = architecture.reservedShared();
+  properties.sharedMemPerMultiprocessor = properties.sharedMemPerBlockOptin + properties.reservedSharedMemPerBlock;
+  properties.maxThreadsPerMultiProcessor = architecture.threadsPerMultiprocessor;
+  properties.maxBlocksPerMultiProcessor = architecture.blocksPerMultiprocessor;
+  properties.singleToDoublePrecisionPerfRatio = architecture.singleToDouble;
+  properties.clusterLaunch = architecture.hasClusters() ? 1 : 0;
+  properties.l2CacheSize = gpu.l2Kibibytes * 1024;
+  properties.memoryBusWidth = gpu.busBits;
+  properties.memoryClockRate = gpu.memoryKilohertz;
   return properties;
 }
 
 std::optional<int> attributeOf(const Device& device, int attribute) {
-#define HEDDLE_FIELD(field, name, number, value) {number, value},
+  const cudaDeviceProp properties = propertiesOf(device);
+#define HEDDLE_FIELD(field, name, number, value) {number, static_cast<int>(properties.field)},
 #define HEDDLE_OTHER(name, number, value) {number, value},
-  static const std::map<int, int> values{__HEDDLE_DEVICE_FIELDS(HEDDLE_FIELD) __HEDDLE_DEVICE_ATTRIBUTES(HEDDLE_OTHER)};
-  if (attribute == cudaDevAttrMultiProcessorCount) return device.run().machine.multiprocessors;
-  const auto value = values.find(attribute);
-  return value != values.end() ? std::optional(value->second) : std::nullopt;
+  const std::pair<int, int> values[]{__HEDDLE_DEVICE_FIELDS(HEDDLE_FIELD) __HEDDLE_DEVICE_ATTRIBUTES(HEDDLE_OTHER)};
+  const auto* value = std::ranges::find(values, attribute, &std::pair<int, int>::first);
+  return value != std::end(values) ? std::optional(value->second) : std::nullopt;
 }
 
 }  // namespace heddle
@@ -58,7 +76,10 @@ cudaError_t answer(T* out, Value value, int device = 0) {
 
 }  // namespace
 
-cudaError_t cudaPeekAtLastError() { return hostThread().lastError; }
+cudaError_t cudaPeekAtLastError() {
+  if (hostThread().lastError != cudaSuccess) heedRejections();
+  return hostThread().lastError;
+}
 
 cudaError_t cudaGetLastError() {
   const cudaError_t error = cudaPeekAtLastError();

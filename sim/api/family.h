@@ -16,12 +16,20 @@ class Family {
     return after;
   }
 
-  // Runs a member, and returns a clock that follows it too.
-  Clock run(const char* what, Clock after, const std::function<void()>& work, const HostStack* issuedAt = nullptr) {
+  // Runs a member, and returns a clock that follows it too. It also follows what is `known` of single threads.
+  Clock run(const char* what, Clock after, const std::function<void()>& work, const HostStack* issuedAt = nullptr,
+            const Knowledge& known = {}) {
     const std::uint32_t id = agents_.streams().newId();
     after.raise(id, 1);
-    agents_.runNested({what, issuedAt != nullptr ? *issuedAt : head_.issuedAt, head_.stream, head_.sequence, after,
-                       mark_, id, head_.number},
+    agents_.runNested({.what = what,
+                       .issuedAt = issuedAt != nullptr ? *issuedAt : head_.issuedAt,
+                       .stream = head_.stream,
+                       .sequence = head_.sequence,
+                       .after = after,
+                       .family = mark_,
+                       .member = id,
+                       .number = head_.number,
+                       .known = known},
                       work);
     return after;
   }

@@ -31,9 +31,38 @@ std::string whyInvalid(const Device& device, const LaunchSpec& launch, std::size
     return fmt::format("its blocks are ({}), and the kernel's .reqntid requires ({})", fmt::join(launch.block, ", "),
                        fmt::join(required, ", "));
   const std::size_t most = dynamicSharedLimit(device, *launch.kernel, launch.device);
+  if (const std::size_t all = sizePlus(shared, device.modules().staticSharedSize(*launch.kernel));
+      all > limits.sharedMemPerBlockOptin)
+    return fmt::format("it needs {} bytes of shared memory, and a block of the {} can have {}", all,
+                       device.run().machine.gpu().name, limits.sharedMemPerBlockOptin);
   if (shared > most)
     return fmt::format("it asks for {} bytes of dynamic shared memory, and this kernel allows {}", shared, most);
   return {};
+}
+
+// The program may choose its launches by the device's properties, so heddle cannot tell that this one fails there.
+void warnOfOtherArchitectures(const Call& call, const LaunchSpec& launch) {
+  const Kernel& kernel = *launch.kernel;
+  const auto warn = [&](unsigned number, const std::string& why) {
+    call.report(cudaSuccess, Kind::InvalidLaunch,
+                {.message = fmt::format("the launch would fail on sm_{}, which the build names: {}", number, why),
+                 .kernel = kernel.name,
+                 .help = "choose the launch by the device's properties, and try that with --gpu"},
+                Severity::Warning);
+  };
+  const Architecture* smallest = architectureNumbered(kernel.smallestArchitecture);
+  const std::size_t shared = launch.dynamicSharedSize + call.device.modules().staticSharedSize(kernel);
+  if (smallest != nullptr && std::cmp_greater(shared, smallest->sharedPerBlock()))
+    warn(smallest->number, fmt::format("it needs {} bytes of shared memory, and a block there can have {}", shared,
+                                       smallest->sharedPerBlock()));
+  if (const Architecture* oldest = architectureNumbered(kernel.oldestArchitecture);
+      oldest != nullptr && !oldest->hasClusters() && launch.clusterSize() > 1)
+    warn(oldest->number, "it has clusters");
+  if (const Gpu& gpu = call.device.run().machine.gpu(); kernel.architecture > gpu.architectureNumber)
+    call.device.run().log.notice(
+        fmt::format("A kernel ran as it was compiled for sm_{}, which is newer than the {}. Build with -arch=sm_{} to "
+                    "check the code that such a card runs.",
+                    kernel.architecture, gpu.name, gpu.architectureNumber));
 }
 
 // With calls, there is room for what the limit allows on a GPU, whose frames are several times smaller.
@@ -93,6 +122,7 @@ cudaError_t launchKernel(const Call& call, const void* stub, const cudaLaunchCon
   if (!failure && arguments == nullptr && !launch.parameters.empty())
     failure = {cudaErrorInvalidValue, "its arguments are a null pointer"};
   if (failure) return call.report(failure->error, Kind::InvalidLaunch, failure->describe(launch.kernel));
+  warnOfOtherArchitectures(call, launch);
 
   const std::span parameters(launch.kernel->parameters, launch.kernel->parameterCount);
   for (std::size_t i = 0; i < parameters.size(); ++i)
@@ -112,6 +142,11 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
   if (launch.kernel == nullptr)
     return LaunchFailure{cudaErrorInvalidDeviceFunction,
                          "the function is not a kernel that heddle cc compiled, or its module has been unloaded"};
+  const Gpu& gpu = device.run().machine.gpu();
+  if (launch.kernel->oldestArchitecture > gpu.architectureNumber)
+    return LaunchFailure{cudaErrorNoKernelImageForDevice,
+                         fmt::format("its build names nothing older than sm_{}, and the {} is an sm_{}",
+                                     launch.kernel->oldestArchitecture, gpu.name, gpu.architectureNumber)};
   if (const std::string why = whyInvalid(device, launch, shared); !why.empty())
     return LaunchFailure{cudaErrorInvalidValue, why};
   if (std::optional<LaunchFailure> failure = settleClusters(device, launch)) return failure;

@@ -1,6 +1,7 @@
 // Allocating and freeing.
 #include "api/api.h"
 #include "check/places.h"
+#include "transfers/unset_on_host.h"
 
 using namespace heddle;
 
@@ -51,6 +52,7 @@ cudaError_t heddle::reserve(const Call& call, void** pointer, std::size_t size, 
   if (allocation == nullptr) return cudaErrorMemoryAllocation;
   allocation->madeAt = call.stack();
   allocation->flags = flags;
+  if (isHostVisible(allocation->base)) UnsetOnHost(device).poison(*allocation);
   return give(pointer, pointerTo(allocation->base));
 }
 
@@ -123,10 +125,11 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
       return cudaErrorHostMemoryAlreadyRegistered;
     void* alias = nullptr;
     const cudaError_t error = allocate(call, &alias, size, MemoryKind::Registered, flags);
-    if (error == cudaSuccess)
-      call.device.allocations().markRegistered(*call.device.allocations().holding(addressOf(alias)),
-                                               addressOf(pointer));
-    return error;
+    if (error != cudaSuccess) return error;
+    Allocation& made = *call.device.allocations().holding(addressOf(alias));
+    call.device.allocations().markRegistered(made, addressOf(pointer));
+    if ((flags & cudaHostRegisterReadOnly) != 0) made.readOnly.push_back({{{windowOffset(made.base), size}, 0}, ~0U});
+    return cudaSuccess;
   });
 }
 

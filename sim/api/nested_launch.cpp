@@ -1,4 +1,5 @@
-// Dynamic parallelism. A kernel cannot wait for its children, so they run when it has ended, each as an operation.
+// Dynamic parallelism. A kernel cannot wait for its children, so they run when it has ended, each as an operation. But
+// each follows only what the thread that launched it followed, unless it is a tail launch.
 #include <fmt/format.h>
 
 #include <cstring>
@@ -16,26 +17,47 @@ namespace {
 
 constexpr unsigned kMostGenerations = 2000;
 
-// Returns a clock that follows all that it ran.
-Clock runChildren(Device& device, Family& family, const Clock& parent, unsigned generation) {
+// What a child comes after.
+struct Predecessors {
+  Clock operations;
+  Knowledge threads;
+
+  void join(const Predecessors& other) { operations.join(other.operations), threads.join(other.threads); }
+};
+
+// For the running operation, once its own work is done. Returns the entry by which clocks tell its children.
+std::uint32_t adopt(Device& device) {
+  return device.agents().task().nested.empty() ? 0 : device.agents().running().children = device.streams().newId();
+}
+
+// Returns what follows the parent and all that this has run.
+Predecessors runChildren(Device& device, Family& family, Predecessors parent, std::uint32_t entry,
+                         unsigned generation) {
+  if (entry == 0) return parent;
   if (generation > kMostGenerations) refuse("cannot simulate more than 2000 generations of launches from device code");
   const std::vector<NestedWork> children = std::exchange(device.agents().task().nested, {});
-  const auto run = [&](const NestedWork& child, const Clock& after) {
-    return runChildren(device, family, family.run(child.what, after, child.run), generation + 1);
+  const auto run = [&](const NestedWork& child, Predecessors after) {
+    std::uint32_t own = 0;
+    const auto work = [&] { child.run(), own = adopt(device); };
+    after.threads.join(child.follows);
+    after.operations = family.run(child.what, after.operations, work, nullptr, after.threads);
+    return runChildren(device, family, after, own, generation + 1);
   };
-  std::map<std::pair<cudaStream_t, std::uint64_t>, Clock> streams;
-  std::map<Address, Clock> events;
-  Clock all = parent;
+  parent.operations.raise(entry, Operation::kBeside);
+  std::map<std::pair<cudaStream_t, std::uint64_t>, Predecessors> streams;
+  std::map<Address, Predecessors> events;
+  Predecessors all = parent;
   for (const NestedWork& child : children) {
     if (child.stream == cudaStreamFireAndForget) {
       all.join(run(child, parent));
     } else if (child.stream != cudaStreamTailLaunch) {
-      Clock& last = streams.try_emplace({child.stream, child.owner}, parent).first->second;
+      Predecessors& last = streams.try_emplace({child.stream, child.owner}, parent).first->second;
       if (child.awaits != 0) last.join(events[child.awaits]);
       all.join(last = run(child, last));
       if (child.records != 0) events[child.records] = last;
     }
   }
+  all.operations.raise(entry, Operation::kBeside + 1);
   for (const NestedWork& child : children) {
     if (child.stream == cudaStreamTailLaunch) all = run(child, all);
   }
@@ -55,7 +77,9 @@ NestedWork& enqueue(const char* what, Address stream, std::function<void()> run)
   const std::uint64_t owner = handle == cudaStreamPerThread ? runningThread()
                               : stream == 0                 ? Launch::running().block->sharedPointer
                                                             : 0;
-  return parent.device().agents().task().nested.emplace_back(NestedWork{what, std::move(run), handle, owner});
+  Knowledge follows = parent.ordering().snapshot(Launch::running());
+  follows.streams = {};
+  return parent.device().agents().task().nested.emplace_back(NestedWork{what, std::move(run), handle, owner, follows});
 }
 
 // If it does not, this is a finding and the thread's last error.
@@ -73,11 +97,10 @@ bool fits(const Site& site, Address address, std::uint64_t size, const char* rol
 
 void heddle::executeFamily(Device& device, const LaunchSpec& launch) {
   device.execute(launch);
-  if (device.agents().task().nested.empty()) return;
-  device.run().log.notice(
-      "A kernel launched kernels. They ran after it had ended, so a race between it and them would not show.");
+  const std::uint32_t entry = adopt(device);
+  if (entry == 0) return;
   Family family(device);
-  runChildren(device, family, family.start(), 0);
+  runChildren(device, family, {family.start()}, entry, 0);
 }
 
 void __heddle::__heddle_sim_launch(const Site* site, const void* kernel, unsigned gridX, unsigned gridY, unsigned gridZ,

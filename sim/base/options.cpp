@@ -36,7 +36,7 @@ struct Number {
 struct OneOf {
   std::vector<const char*> words;
 
-  std::string placeholder() const { return fmt::format("{}", fmt::join(words, "|")); }
+  std::string placeholder() const { return words.size() > 4 ? "NAME" : fmt::format("{}", fmt::join(words, "|")); }
   std::string takes() const { return fmt::format("one of {}", fmt::join(words, ", ")); }
   bool accepts(std::uint64_t value) const { return value < words.size(); }
   std::optional<std::uint64_t> read(const std::string& text) const {
@@ -74,7 +74,9 @@ struct Fraction {
   }
 };
 
-struct Switch {};
+struct Switch {
+  static bool accepts(std::uint64_t value) { return value <= 1; }
+};
 struct Repeated {
   const char* name;
 };

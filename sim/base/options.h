@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/gpus.h"
+
 namespace heddle {
 
 enum Verb : std::uint8_t { kRun = 1, kExplore = 2, kShrink = 4, kMerge = 8, kFix = 16 };
@@ -51,7 +53,9 @@ struct Shard {
   X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \
   X(std::uint32_t, engine, kScalar, "--engine", kRun | kExplore | kFix, "Whether a warp runs as one (wide)", OneOf{{"scalar", "wide", "always-wide"}}) \
   X(bool, runsAsVersion3, false, "", 0, "As older tokens mean: a warpgroup meets when it commits, and fewer launches run wide", Number{0, 1}) \
-  X(bool, variesSchedule, false, "", 0, "A launch runs wide only if no schedule could change what it does", Number{0, 1})
+  X(bool, variesSchedule, false, "", 0, "A launch runs wide only if no schedule could change what it does", Number{0, 1}) \
+  X(std::uint32_t, card, 0, "--gpu", kRun | kExplore | kFix, "The card whose properties and limits the device has (h100)", OneOf{gpuNames()}) \
+  X(bool, leaks, false, "--leaks", kRun | kExplore | kFix, "Memory that was never freed is a finding", Switch{})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \
@@ -89,6 +93,7 @@ struct Machine {
   HEDDLE_MACHINE_OPTIONS(HEDDLE_FIELD)
 
   friend bool operator==(const Machine&, const Machine&) = default;
+  const Gpu& gpu() const { return kGpus.at(card); }
   // Whether each field is one that its option accepts.
   bool isValid() const;
 };

@@ -18,9 +18,9 @@ class Bounds : public Listener {
     switch (violation) {
       case Violation::None: return;
       case Violation::Misaligned: return misaligned(access);
-      case Violation::OutsideGlobal: return outsideGlobal(access);
+      case Violation::OutsideGlobal: return outsideGlobal(access, *allocations_.nearest(access.address));
       case Violation::OutsidePiece: return outsidePiece(access);
-      case Violation::OutsideShared: return outsideShared(access);
+      case Violation::OutsideShared: return outsideShared(access, access.site->variable);
       case Violation::NotDeviceMemory: return notDeviceMemory(access);
       case Violation::ForeignShared: return foreignShared(access);
       case Violation::DeadShared:
@@ -34,6 +34,13 @@ class Bounds : public Listener {
           placeOf(allocations_, &launch_, access.address, access.site).appendTo(finding);
           finding.message += ", which a kernel can only read";
           finding.help = "set it from the host with cudaMemcpyToSymbol(), or declare it __device__";
+        });
+      case Violation::WritesReadOnly:
+        return report(Kind::InvalidPointer, access, [&](Finding& finding) {
+          finding.message += " at";
+          placeOf(allocations_, &launch_, access.address, access.site).appendTo(finding);
+          finding.message += ", which the device may only read";
+          finding.help = kReadOnlyHelp;
         });
       case Violation::NotGlobal:
         return report(Kind::InvalidPointer, access, [&](Finding& finding) {
@@ -74,6 +81,49 @@ class Bounds : public Listener {
         return usedDeadLocal(*access.site, local != nullptr ? local->declaration : nullptr, !access.reads());
       }
     }
+  }
+
+  void strayedFrom(const Access& given, Address base) override {
+    Access access = given;
+    access.address = access.pointer;
+    access.owner = access.thread->block;
+    if (kSharedPointers.holds(base))
+      return outsideShared(access, launch_.sharedLayout().nearest(base - access.owner->sharedPointer));
+    const Referent own = allocations_.referentOf(base, true, launch_.spec().moment);
+    if (own.piece == nullptr) return outsideGlobal(access, *own.allocation);
+    report(Kind::OutOfBounds, access, [&](Finding& finding) {
+      const auto offset = static_cast<std::int64_t>(access.pointer - own.range.begin);
+      const Place place = placeOf(*own.allocation, base, nullptr, &launch_);
+      finding.message += fmt::format(" at byte {} of a pool's piece of {}, {}", offset, countOf(own.range.size, "byte"),
+                                     offset < 0 ? "before its start" : "past its end");
+      finding.notes.push_back("the pointer that it starts from is " + place.text);
+      finding.related.push_back(locate(own.piece->madeAt, "allocated here"));
+    });
+  }
+
+  void strayedFromArray(const Site& site, std::int64_t index, std::uint64_t count, bool isRow) override {
+    report(Kind::OutOfBounds, {.site = &site, .size = site.size}, [&](Finding& finding) {
+      finding.variable = site.variable != nullptr ? site.variable->name : site.name != nullptr ? site.name : "";
+      finding.message +=
+          fmt::format(" at index {} of {} of {}", index, isRow ? "a row" : "an array", countOf(count, "element"));
+      if (!finding.variable.empty()) finding.message += fmt::format(", in `{}`", finding.variable);
+      finding.help = isRow ? "such an index leads into another row: keep it within its own, or make the rows longer"
+                           : "such an index leads into whatever lies beside the array: keep it within its own";
+    });
+  }
+
+  void usedOverflow(const Site& site, const Overflow& overflow) override {
+    report(Kind::OutOfBounds, {.site = &site, .size = site.size}, [&](Finding& finding) {
+      const char* operation = overflow.site->name;
+      finding.message += fmt::format(" at an offset that overflows 32 bits: it should be {}, and wraps to {}",
+                                     overflow.exact, overflow.wrapped);
+      finding.locations.push_back(
+          locate(overflow.site->frame, fmt::format("this {} overflows", operation), Launch::running().calls));
+      finding.help = fmt::format(
+          "cast the first operand of the {} to size_t, as in (size_t)row * stride, and keep the "
+          "result in 64 bits",
+          operation);
+    });
   }
 
   void strayedFromLocal(const Site& site, bool writes, std::uint64_t length, std::int64_t offset,
@@ -131,8 +181,7 @@ class Bounds : public Listener {
     });
   }
 
-  void outsideGlobal(const Access& access) {
-    const Allocation& allocation = *allocations_.nearest(access.address);
+  void outsideGlobal(const Access& access, const Allocation& allocation) {
     const bool stale = allocation.freed && allocation.holds(access.address, 1);
     report(stale ? Kind::UseAfterFree : Kind::OutOfBounds, access, [&](Finding& finding) {
       finding.message += " at";
@@ -141,6 +190,9 @@ class Bounds : public Listener {
                          : allocation.offsetOf(access.address) < 0 ? ", before its start"
                                                                    : ", past its end";
       if (allocation.freed) finding.related.push_back(whereFreed(allocation));
+      if (const Allocation* other = allocations_.referentOf(access.address, true, 0).allocation;
+          other != nullptr && other != &allocation)
+        finding.notes.push_back("the address lies in " + placeOf(*other, access.address).text);
     });
   }
 
@@ -155,11 +207,10 @@ class Bounds : public Listener {
            });
   }
 
-  void outsideShared(const Access& access) {
+  // Without a variable, the nearest is taken.
+  void outsideShared(const Access& access, const Variable* variable) {
     const Address offset = access.pointer - access.owner->sharedPointer;
-    const Variable* variable = access.site->variable != nullptr
-                                   ? access.site->variable
-                                   : launch_.sharedLayout().nearest(offset < kSharedStride ? offset : 0);
+    if (variable == nullptr) variable = launch_.sharedLayout().nearest(offset < kSharedStride ? offset : 0);
     if (variable == nullptr) return foreignShared(access);
     report(Kind::OutOfBounds, access, [&](Finding& finding) {
       finding.message += " at";

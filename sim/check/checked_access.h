@@ -61,6 +61,7 @@ struct Race {
   Relation relation;
   const CheckedAccess& later;
   bool isAsLeft = false;  // the bytes are still those that the earlier access read or wrote
+  bool isStale = false;   // the later access has not acquired, and its multiprocessor may have older bytes in its cache
 };
 
 }  // namespace heddle

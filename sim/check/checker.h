@@ -43,8 +43,6 @@ class Checker {
   // The launch is about to run for the first time.
   virtual void watch(Launch& launch, Ordering& ordering) = 0;
   virtual void transferring(const Transfer&) {}
-  // This range of an allocation is about to be copied to where unset bytes are not followed.
-  virtual void copyingToHost(const Operation&, const Allocation&, Address, std::uint64_t /*size*/) {}
   // Whether a transfer has met an access that could have come on its other side.
   virtual bool sawUnorderedTransfer() const { return false; }
   // The run is over.

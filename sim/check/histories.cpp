@@ -107,6 +107,12 @@ void Histories::withdraw(Stamp mark, Address address, std::uint32_t size) {
   }
 }
 
+std::span<const Stamp> Histories::stampsAt(Address address) {
+  Cell& word = shadow_.wordAt(address, operations_.floor());
+  Cell& leaf = word.first == kSplit ? Shadow::splitOf(word).bytes[address % 4] : word;
+  return leaf.first != 0 ? open(leaf, operations_.floor()).stamps : std::span<const Stamp>();
+}
+
 std::vector<Stamp> Histories::writesAt(Address address) {
   const Time floor = operations_.floor();
   Cell& word = shadow_.wordAt(address, floor);

@@ -34,6 +34,9 @@ class Histories {
   // The writes to a byte that are not settled, as far as its cell remembers them.
   std::vector<Stamp> writesAt(Address address);
 
+  // All the accesses to it that its cell remembers, settled or not. They hold until the next history is opened.
+  std::span<const Stamp> stampsAt(Address address);
+
   void tidy() {
     if (shadow_.wantsCollection()) collect();
   }

@@ -78,6 +78,12 @@ Name nameIn(const Variable& variable, std::int64_t offset, std::uint32_t size) {
   return {offset == 0 && !isCast ? text : fmt::format("{} + {}", text, offset)};
 }
 
+std::string nameOfParameter(const LaunchSpec& spec, std::uint64_t offset) {
+  const Layout* all = spec.kernel->parameterLayout;
+  const std::string name = all != nullptr ? descend("", all, static_cast<std::int64_t>(offset), 0).text : "";
+  return name.starts_with(' ') ? "" : name;
+}
+
 std::optional<Name> nameIn(const LaunchSpec& spec, const Allocation& allocation, Address address, std::uint32_t size) {
   std::vector<Pointer> pointers;
   if (spec.kernel->parameterLayout != nullptr)

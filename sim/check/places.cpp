@@ -47,12 +47,10 @@ Place placeOf(const Allocation& allocation, Address address, const Site* site, c
   const std::string part = name                             ? fmt::format("`{}`, byte {}", name->text, offset)
                            : size > 1 && offset % size == 0 ? fmt::format("element {} (byte {})", offset / size, offset)
                                                             : fmt::format("byte {}", offset);
-  const std::string text =
-      fmt::format("{} of a {} allocation of {}", part, adjective(allocation.kind), countOf(allocation.size, "byte"));
+  const std::string text = fmt::format("{} of {}", part, describeAllocation(allocation));
   return {{},
           text,
-          allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
-                                             : locate(allocation.madeAt, "allocated here"),
+          whereMade(allocation),
           name ? name->type : std::nullopt,
           name ? name->note : "",
           name ? fmt::format("`{}`", name->text) : text};
@@ -101,6 +99,15 @@ void describeUnborn(Finding& finding, const Allocation& allocation) {
   finding.message += wasFreed ? ", which has been freed, and which its graph has not allocated again"
                               : ", which its stream has not allocated yet";
   if (wasFreed) finding.related.push_back(whereFreed(allocation));
+}
+
+std::string describeAllocation(const Allocation& allocation) {
+  return fmt::format("a {} allocation of {}", adjective(allocation.kind), countOf(allocation.size, "byte"));
+}
+
+Location whereMade(const Allocation& allocation) {
+  return allocation.madeInKernel != nullptr ? locate(allocation.madeInKernel->frame, "allocated here")
+                                            : locate(allocation.madeAt, "allocated here");
 }
 
 Location whereFreed(const Allocation& allocation) {

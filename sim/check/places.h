@@ -12,6 +12,9 @@ inline constexpr const char* kLifetimeHelp =
 inline constexpr const char* kClusterLifetimeHelp =
     "a block's shared memory goes when it exits: have every block call cluster.sync() after the last such access";
 
+inline constexpr const char* kReadOnlyHelp =
+    "map it with CU_MEM_ACCESS_FLAGS_PROT_READWRITE, or register it without cudaHostRegisterReadOnly";
+
 struct Place {
   std::string variable;  // its bare name, if it has one
   std::string text;      // such as "shared `tile[3][17]`"
@@ -37,6 +40,9 @@ void describeStray(Finding& finding, const Allocation& allocation, Address addre
                    const Site* site = nullptr, const Launch* launch = nullptr);
 // For memory that is not there at this point of its stream or its graph.
 void describeUnborn(Finding& finding, const Allocation& allocation);
+// Such as "a pinned allocation of 64 bytes".
+std::string describeAllocation(const Allocation& allocation);
+Location whereMade(const Allocation& allocation);
 Location whereFreed(const Allocation& allocation);
 // For a free of what is not a live allocation of the right kind. The finding has its kind, and no location yet.
 Finding describeBadFree(const Allocations& allocations, Address address, std::string_view call);

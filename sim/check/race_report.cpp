@@ -36,6 +36,7 @@ RaceReport::RaceReport(const Race& race, Memory& memory, const Operations& opera
     : earlier_(race.earlier),
       relation_(race.relation),
       isAsLeft_(race.isAsLeft),
+      isStale_(race.isStale),
       later_(race.later),
       memory_(memory),
       operations_(operations),
@@ -67,10 +68,29 @@ bool RaceReport::involves(Role role) const {
   return earlierOperation().role == role || (later_.operation != nullptr && later_.operation->role == role);
 }
 
+// The two threads have made their values of different data.
+bool RaceReport::isEqualByAccident() const {
+  if (!sameValue_ || distance() == Distance::Device) return false;
+  const Operation& operation = earlierOperation();
+  const Thread& thread = *later_.access->thread;
+  const Dim ownThread = coordinates(threadOf(earlier_), operation.block);
+  const Dim ownBlock = coordinates(operations_.blockAt(timeOf(earlier_)), operation.grid);
+  unsigned apart = 0;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    apart |= (ownThread[axis] != thread.index[axis] ? 1U : 0) << axis |
+             (ownBlock[axis] != thread.block->index[axis] ? 8U : 0) << axis;
+  return (site_.ownData & later_.site.ownData & apart) != 0;
+}
+
+// The earlier store has taken the place of its own thread's read, which races with the later one. If that has read too,
+// its read has shown a race already.
+bool RaceReport::hidesRead() const { return sameValue_ && site_.followsRead && !later_.site.followsRead; }
+
 bool RaceReport::isMild() const {
   // Kernels that feed wgmma from cp.async have no proxy fence, and work.
   if (relation_ == Relation::Unfenced) return later_.site.action != Action::Read || (site_.flags & kLanded) != 0;
-  return sameValue_ || relation_ != Relation::Unordered || isSpareElement() || isLibrarysLateWait();
+  if (isSpareElement() || isLibrarysLateWait()) return true;
+  return relation_ == Relation::Unordered ? sameValue_ && !isEqualByAccident() && !hidesRead() : !isStale_;
 }
 
 FindingKey RaceReport::key() const {
@@ -133,6 +153,12 @@ std::string RaceReport::fixedHelp() const {
   if (((site_.flags | later.flags) & kReadOnly) != 0 && !later_.shared())
     return "the read-only cache may miss any store of the same launch, and no barrier or fence changes that: use an "
            "ordinary load, or write to other memory";
+  if (isEqualByAccident())
+    return "each thread has made its value of other data, so they agree only on this input: see whether the index "
+           "lacks blockIdx or threadIdx, or use an atomic";
+  if (hidesRead())
+    return "the first thread reads these bytes before it stores, and may find them before or after the other's store: "
+           "order the two, or use atomics";
   if (sameValue_) return "this is harmless while the values agree; to be safe, let one thread store, or use an atomic";
   if (site_.action == Action::Atomic && later.action == Action::Atomic && !site_.initialisesBarrier() &&
       !later.initialisesBarrier()) {
@@ -203,6 +229,9 @@ Finding RaceReport::describe(const Callers& callers, bool showsStreams) const {
     finding.related.push_back(locateLaunch(operation, true));
   }
   if (showsStreams && apart == Distance::Device) finding.streams = lanesOf(operations_, operation, later_);
+  if (isStale_)
+    finding.notes.emplace_back(
+        "the reader's block has loaded from the same 32 bytes before, so its cache may have the old value");
   if (((site_.flags | later_.site.flags) & kVolatile) != 0 && apart != Distance::Device)
     finding.notes.emplace_back("volatile does not order threads");
   return finding;

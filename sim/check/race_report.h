@@ -24,6 +24,8 @@ class RaceReport {
   bool isLibrarysLateWait() const;
   bool involves(Role role) const;
   bool isOutsideLifetime() const { return involves(Role::Allocates) || involves(Role::Frees); }
+  bool isEqualByAccident() const;
+  bool hidesRead() const;
   bool isMild() const;
   const Operation& earlierOperation() const;
   Location locateEarlier(const Callers& callers, std::optional<Type> type) const;
@@ -35,6 +37,7 @@ class RaceReport {
   const Stamp earlier_;
   const Relation relation_;
   const bool isAsLeft_;
+  const bool isStale_;
   const CheckedAccess& later_;
   Memory& memory_;
   const Operations& operations_;

@@ -6,6 +6,7 @@
 #include "check/polled_words.h"
 #include "check/race_detector.h"
 #include "check/race_report.h"
+#include "check/stale_copies.h"
 
 namespace heddle {
 namespace {
@@ -75,8 +76,14 @@ class Races : public Checker {
         }
         checked.rivals = rivalsOf(checked.use, polled_.isPolled(checked.address));
       }
+      if (!checked.shared() && launch_.spec().has(kOrdersAnything | kPolls)) staleCopies_.note(checked);
       for (const Race& race : races_.detector_.check(checked, !launch_.checksInFull())) consider(race);
     }
+
+    void fenced(Thread& thread, Order order, Scope scope) override {
+      if (acquires(order) && scope >= Scope::Device) staleCopies_.emptyCache(thread);
+    }
+    void blockEnded(Block& block) override { staleCopies_.forget(block); }
 
     void landing(const Site& site, const Thread& issuer, Address address, std::uint32_t size) override {
       checking_.histories.withdraw(stampAt(Operations::kPending) | issuer.stamp % stampAt(1) | stampOf(site), address,
@@ -139,12 +146,13 @@ class Races : public Checker {
       }
     }
 
-    void consider(const Race& race) {
+    void consider(Race race) {
       const CheckedAccess& later = race.later;
       // A volatile read of released data is one more flag.
       if (race.relation == Relation::Unacquired && later.site.action == Action::Read &&
           (later.site.flags & kVolatile) != 0)
         return;
+      race.isStale = race.relation == Relation::Unacquired && staleCopies_.isStale(race);
       const RaceReport report = races_.reportOn(race, &launch_);
       if (report.distance() == Distance::Device) {
         const Accessor earlier = races_.accessorOf(race.earlier);
@@ -181,6 +189,7 @@ class Races : public Checker {
     const Launch& launch_;
     Ordering& ordering_;
     const Operation& operation_ = ordering_.operation();
+    StaleCopies staleCopies_{checking_.histories, checking_.memory.sites, checking_.operations};
     PolledWords polled_{races_.polled_};
     std::map<const Site*, std::uint64_t> repeatedStores_ = launch_.spec().remainder.repeatedStores;
   };

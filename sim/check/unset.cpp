@@ -6,6 +6,7 @@
 
 #include "check/checker.h"
 #include "check/describe.h"
+#include "check/names.h"
 #include "check/places.h"
 
 namespace heddle {
@@ -50,11 +51,14 @@ class UnsetValues : public Listener {
     const Provenance latest = memory_.origins.provenanceOf(origin);
     const bool chosen = latest.kind == Provenance::Kind::Choice;
     const Provenance source = chosen ? memory_.origins.provenanceOf(latest.parent) : latest;
-    const Kind kind = source.kind == Provenance::Kind::AbsentLane ? Kind::WarpMask : Kind::UninitializedRead;
+    const Kind kind = source.kind == Provenance::Kind::AbsentLane ? Kind::WarpMask
+                      : source.kind == Provenance::Kind::Division ? Kind::DivisionByZero
+                                                                  : Kind::UninitializedRead;
     // One source is one finding. But where lines are accepted, one use must not stand for another.
+    const Address from = source.kind == Provenance::Kind::Parameter ? source.address : addressOf(source.site);
     const Address use = launch_.spec().has(kHasAcceptedSites) ? addressOf(&site) : addressOf(launch_.spec().kernel);
     const std::size_t known = log_.findings().size();
-    const std::uint32_t index = log_.add({kind, Severity::Error, {addressOf(source.site), use}}, [&] {
+    const std::uint32_t index = log_.add({kind, Severity::Error, {from, use}}, [&] {
       Finding finding = describeSource(source);
       finding.kernel = launch_.spec().kernel->name;
       if (chosen) cite(finding, locate(*latest.site, "chooses a value here", Launch::running()));
@@ -75,6 +79,11 @@ class UnsetValues : public Listener {
       return;
     }
     read.bytes = Shadow::unsetBytes(access.address, access.size);
+    const bool isHosts = read.bytes != 0 && isHostVisible(access.pointer);
+    if (isHosts) {
+      memory_.noticeHostWrites(*memory_.allocations.holding(access.address), access.address, access.size);
+      read.bytes = Shadow::unsetBytes(access.address, access.size);
+    }
     if (read.bytes == 0) return;
     const Address first = access.address + std::countr_zero(read.bytes);
     read.origin = memory_.origins.at(first);
@@ -86,6 +95,11 @@ class UnsetValues : public Listener {
                                        .shared = shared,
                                        .thread = std::to_array(access.thread->index),
                                        .block = std::to_array(access.thread->block->index)});
+    // The program goes on with the zeros that new memory mostly has.
+    forEachBit(isHosts ? read.bytes : 0, [&](unsigned byte) {
+      *bytesAt(access.address + byte) = 0;
+      memory_.origins.store(access.address + byte, read.origin);
+    });
   }
 
   void noteWritten(Access& access) {
@@ -108,11 +122,28 @@ class UnsetValues : public Listener {
       finding.help = "give the variable a first value";
       return finding;
     }
+    if (source.kind == Provenance::Kind::Parameter) {
+      finding.variable = nameOfParameter(launch_.spec(), source.address);
+      finding.message = finding.variable.empty()
+                            ? "use of a parameter that the host has not set"
+                            : fmt::format("use of the parameter `{}`, which the host has not set", finding.variable);
+      finding.help = "give it a value before the launch";
+      return finding;
+    }
     const bool absent = source.kind == Provenance::Kind::AbsentLane;
-    Location at = locate(site.frame, absent ? "shuffled" : describeAction(site), Launch::running().calls);
+    const bool divides = source.kind == Provenance::Kind::Division;
+    Location at = locate(site.frame,
+                         absent    ? "shuffled"
+                         : divides ? "divided by zero"
+                                   : describeAction(site),
+                         Launch::running().calls);
     at.thread = source.thread;
     at.block = source.block;
     finding.locations.push_back(std::move(at));
+    if (divides) {
+      finding.message = "use of the result of an integer division by zero, which is unspecified";
+      return finding;
+    }
     if (absent) {
       finding.message = "use of a value that a shuffle took from a lane that was not taking part";
       finding.help =
@@ -125,8 +156,9 @@ class UnsetValues : public Listener {
                               : placeOf(memory_.allocations, &launch_, source.address, &site))
         .appendTo(finding);
     finding.message += ", which nothing has written";
-    finding.help = source.shared != nullptr
-                       ? "shared memory starts undefined in every block: write this element first"
+    finding.help = source.shared != nullptr ? "shared memory starts undefined in every block: write this element first"
+                   : isHostVisible(source.address)
+                       ? "managed and pinned memory starts undefined: clear it, or write it first"
                        : "device memory starts undefined: clear it with cudaMemset(), or write it first";
     return finding;
   }

@@ -17,6 +17,9 @@ HEDDLE_RARE void* slowWrite(const Site* site, Address address, Bits low, Bits hi
                             Origin origin) {
   return __heddle_sim_write(site, address, low, high, unsetLow, unsetHigh, origin);
 }
+HEDDLE_RARE Address slowDerived(const Site* site, Address base, Address address) {
+  return __heddle_sim_derived(site, base, address);
+}
 HEDDLE_RARE void slowLoop(const Site* site, Bits state) { __heddle_sim_loop(site, state); }
 
 HEDDLE_RARE void slowDecision(const Site* site, Origin origin, Decision decision) {
@@ -115,6 +118,13 @@ Bits __heddle::__heddle_fast_atomic(const Site* site, Address address, const Rou
     return old;
   };
   return target.size == 4 ? update(pointerTo<std::uint32_t>(at)) : update(pointerTo<std::uint64_t>(at));
+}
+
+Address __heddle::__heddle_fast_derived(const Site* site, Address base, Address address) {
+  const Reachable& known = __heddle_running.reachableAt(*site);
+  if (known.base == base && known.range.holds(address)) [[likely]]
+    return address;
+  return slowDerived(site, base, address);
 }
 
 Unset* __heddle::__heddle_fast_carried() { return __heddle_running.carried; }

@@ -43,7 +43,9 @@ class Device {
   // For a forked child, whose parent will print it.
   void dropOutput() { output_.clear(); }
 
-  std::uint64_t memorySize() const { return run_->machine.memory << 20; }
+  std::uint64_t memorySize() const {
+    return std::min(run_->machine.memory << 20, run_->machine.gpu().memoryGibibytes << 30);
+  }
   std::uint64_t memoryUsed(std::uint32_t device);
 
   // Of the device whose work is running.

@@ -56,15 +56,21 @@ bool isAllMapped(Range range) {
 
 void updatePieces(const Call& call, Allocation& reservation) {
   std::vector<Range> wanted;
+  const std::uint64_t now = call.device.streams().issued();
   *reservation.grants = 0;
+  for (ReadOnlyRange& range : reservation.readOnly) range.died = std::min(range.died, now);
+  if (call.device.streams().waiting() == 0) reservation.readOnly.clear();
   for (const auto& [begin, mapping] : mappingsIn({reservation.base, reservation.size})) {
     if (mapping.access.empty()) continue;
-    for (const auto& [device, flags] : mapping.access) *reservation.grants |= 1U << device;
+    for (const auto& [device, flags] : mapping.access) {
+      *reservation.grants |= 1U << device;
+      if (flags == CU_MEM_ACCESS_FLAGS_PROT_READ)
+        reservation.readOnly.push_back({{{windowOffset(begin), mapping.size}, now}, 1U << device});
+    }
     if (wanted.empty() || wanted.back().end() != windowOffset(begin)) wanted.push_back({windowOffset(begin), 0});
     wanted.back().size += mapping.size;
   }
   const std::vector<Range> before = std::exchange(virtualMemory().open[reservation.base], wanted);
-  const std::uint64_t now = call.device.streams().issued();
   for (const Range range : before) {
     Piece& piece = *reservation.pieces->startingAt(range.begin);
     if (std::ranges::count(wanted, range) == 0) std::tie(piece.died, piece.freedAt) = std::tuple(now, call.stack());
@@ -189,8 +195,6 @@ cudaError_t setAccess(Address address, std::size_t size, const CUmemAccessDesc* 
   return withMappings({address, size}, [&](const Call& call) {
     for (const auto& [location, flags] : std::span(wanted, wanted != nullptr ? count : 0)) {
       if (location.type != CU_MEM_LOCATION_TYPE_DEVICE || !call.hasDevice(location.id)) return cudaErrorInvalidValue;
-      if (flags == CU_MEM_ACCESS_FLAGS_PROT_READ)
-        call.device.run().log.notice("cuMemSetAccess() made memory read-only, and writes to it are not reported.");
       for (auto& [begin, mapping] : mappingsIn({address, size}))
         flags != CU_MEM_ACCESS_FLAGS_PROT_NONE ? void(mapping.access[location.id] = flags)
                                                : void(mapping.access.erase(location.id));

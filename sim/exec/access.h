@@ -46,13 +46,21 @@ enum class Violation : std::uint8_t {
   NotDeviceMemory,
   NotGlobal,  // its instruction names that space
   WritesConstant,
-  ForeignShared,  // of a block outside the cluster
-  DeadShared,     // of one inside it that has ended
-  ForeignLocal,   // another thread's
+  WritesReadOnly,  // a mapping or a registration
+  ForeignShared,   // of a block outside the cluster
+  DeadShared,      // of one inside it that has ended
+  ForeignLocal,    // another thread's
   DeadLocal,
   ForeignDevice,  // without peer access
   OutsidePiece,   // of a pool that the program has marked
   Unborn,         // its stream has not allocated it yet
+};
+
+// An operation of 32 bits whose result is on its way into an address.
+struct Overflow {
+  const Site* site;
+  std::int64_t exact;
+  std::int64_t wrapped;
 };
 
 // How an access bears on the others to the same bytes.

@@ -47,6 +47,7 @@ void Launch::takeRegisters() {
   running.cooperative = spec_.cooperative;
   running.plainAtomics =
       !spec_.has(kOrdersAnything | kPolls) && !spec_.machine.weak && !mixesAtomicSizes(spec_.features);
+  running.reachable = {};
   layout_.install();
 }
 

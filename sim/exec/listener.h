@@ -53,6 +53,10 @@ class Listener {
   // The thread has come into a function that was not inlined.
   virtual void entered(const Thread&, const Site&) {}
   virtual void refused(const Access&, Violation) {}
+  // The access has left the object that this pointer belongs to.
+  virtual void strayedFrom(const Access&, Address /*base*/) {}
+  virtual void strayedFromArray(const Site&, std::int64_t /*index*/, std::uint64_t /*count*/, bool /*isRow*/) {}
+  virtual void usedOverflow(const Site&, const Overflow&) {}
   // The compiler has caught an access to a local variable whose address does not escape.
   virtual void strayedFromLocal(const Site&, bool /*writes*/, std::uint64_t /*length*/, std::int64_t /*offset*/,
                                 std::uint64_t /*size*/) {}

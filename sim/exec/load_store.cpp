@@ -22,7 +22,7 @@ std::optional<Fault> faultFor(Violation violation) {
   if (violation == Misaligned) return Fault::MisalignedAddress;
   if (violation == NotGlobal) return Fault::AddressSpace;
   if (violation == NotDeviceMemory || violation == ForeignShared || violation == ForeignLocal ||
-      violation == ForeignDevice)
+      violation == ForeignDevice || violation == WritesReadOnly)
     return Fault::IllegalAddress;
   return std::nullopt;
 }
@@ -112,6 +112,11 @@ Violation LoadStoreUnit::resolveGlobal(Access& access) {
       !memory_.allocations.holding(address)->allows(address, access.size, launch_.spec().moment))
     return Violation::OutsidePiece;
   const bool writes = access.site->action == Action::Write || (access.isAtomic() && access.site->op != AtomicOp::Load);
+  // Neither kind of memory takes the inlined check.
+  if (writes && (memory_.allocations.anyPools() || address != access.pointer) &&
+      memory_.allocations.holding(address)->isReadOnly({address, access.size}, launch_.spec().device,
+                                                       launch_.spec().moment))
+    return Violation::WritesReadOnly;
   return writes && inArea(Area::Constant, address) ? Violation::WritesConstant : Violation::None;
 }
 
@@ -127,7 +132,33 @@ Violation LoadStoreUnit::resolve(Access& access) {
   return violation != Violation::None || aligned ? violation : Violation::Misaligned;
 }
 
+Address LoadStoreUnit::derived(const Site& site, Address base, Address pointer) {
+  const Allocations& allocations = memory_.allocations;
+  Thread& thread = Launch::running();
+  const bool shared = kSharedPointers.holds(base);
+  const Range own = shared
+                        ? SharedLayout::reachFrom(launch_.sharedLayout().variables(), thread.block->sharedPointer, base)
+                        : allocations.referentOf(base, site.baseIsGiven, launch_.spec().moment).range;
+  __heddle_running.reachableAt(site) = {base, own};
+  if (pointer == kRefused || own.holds(pointer) || allocations.mayLeadTo(base, pointer, launch_.spec().moment))
+    return pointer;
+  launch_.tell(&Listener::strayedFrom, Access{&site, &thread, pointer, site.size}, base);
+  if (!shared && allocations.nearest(pointer) == nullptr) launch_.fault(Fault::IllegalAddress);
+  return kRefused;
+}
+
+unsigned LoadStoreUnit::overflow(const Overflow& overflow) {
+  auto known = std::ranges::find(overflows_, overflow.site, &Overflow::site);
+  if (known == overflows_.end()) known = overflows_.insert(known, overflow);
+  return known - overflows_.begin() + 1;
+}
+
+void LoadStoreUnit::usesOverflow(const Site& site, unsigned number) {
+  launch_.tell(&Listener::usedOverflow, site, overflows_.at(number - 1));
+}
+
 bool LoadStoreUnit::admit(Access& access) {
+  if (access.pointer == kRefused) return false;
   if (const Violation violation = resolve(access); violation != Violation::None) {
     launch_.tell(&Listener::refused, access, violation);
     if (const std::optional<Fault> fault = faultFor(violation)) launch_.fault(*fault);

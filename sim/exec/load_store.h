@@ -18,6 +18,11 @@ class LoadStoreUnit {
   Bits atomic(const Site& site, Address pointer, Bits operand, Bits second);
   void fence(const Site& site, Order order, Scope scope);
 
+  // For the hooks of the same names.
+  Address derived(const Site& site, Address base, Address pointer);
+  unsigned overflow(const Overflow& overflow);
+  void usesOverflow(const Site& site, unsigned number);
+
   // Checks and records an access that the caller then makes at `access.bytes`. False if it may not.
   bool admit(Access& access);
   // Where the cells behind one of the running thread's pointers are, if it is valid.
@@ -33,6 +38,7 @@ class LoadStoreUnit {
 
   Launch& launch_;
   Memory& memory_;
+  std::vector<Overflow> overflows_;                      // the first of each site
   alignas(16) std::array<unsigned char, 16> nowhere_{};  // a refused access reads zeros from here, or writes here
 };
 

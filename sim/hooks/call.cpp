@@ -78,9 +78,14 @@ void __heddle::__heddle_sim_outside_local(const Site* site, bool writes, Bits le
   Launch::current()->tell(&Listener::strayedFromLocal, *site, writes, length, offset, size);
 }
 
-void __heddle::__heddle_sim_division_by_zero(const Site* site) {
-  KernelRun::current().report(Kind::DivisionByZero, *site, "integer division by zero, whose result is unspecified", "",
-                              Severity::Warning);
+unsigned char __heddle::__heddle_sim_division_by_zero(const Site* site) {
+  const Thread& thread = Launch::running();
+  __heddle_running.carried[0] = {
+      255, computed(KernelRun::current().device().memory().origins.add({.kind = Provenance::Kind::Division,
+                                                                        .site = site,
+                                                                        .thread = std::to_array(thread.index),
+                                                                        .block = std::to_array(thread.block->index)}))};
+  return 255;
 }
 
 void __heddle::__heddle_sim_exit() { Launch::current()->exitThread(); }

@@ -37,6 +37,22 @@ Bits __heddle::__heddle_sim_atomic(const Site* site, Address address, Bits opera
   return Launch::current()->loadStore().atomic(*site, address, operand, second);
 }
 
+Address __heddle::__heddle_sim_derived(const Site* site, Address base, Address address) {
+  return Launch::current()->loadStore().derived(*site, base, address);
+}
+
+void __heddle::__heddle_sim_outside_array(const Site* site, long index, Bits count, bool isRow) {
+  Launch::current()->tell(&Listener::strayedFromArray, *site, index, count, isRow);
+}
+
+unsigned __heddle::__heddle_sim_overflow(const Site* site, long exact, long wrapped) {
+  return Launch::current()->loadStore().overflow({site, exact, wrapped});
+}
+
+void __heddle::__heddle_sim_uses_overflow(const Site* site, unsigned number) {
+  Launch::current()->loadStore().usesOverflow(*site, number);
+}
+
 void __heddle::__heddle_sim_wide_atomic(const Site* site, Address address, Scope scope, bool compares, Bits low,
                                         Bits high, Bits expectedLow, Bits expectedHigh) {
   KernelRun& launch = KernelRun::current();
@@ -69,6 +85,15 @@ void __heddle::__heddle_sim_unset_decides(const Site* site, Origin origin, Decis
   Launch::current()->tell(&Listener::unsetDecides, *site, origin, decision);
 }
 
+void __heddle::__heddle_sim_unset_parameter(const Site* site, unsigned index, unsigned offset, Decision decision) {
+  KernelRun& launch = KernelRun::current();
+  const Origin origin =
+      launch.device().memory().origins.add({.kind = Provenance::Kind::Parameter,
+                                            .site = site,
+                                            .address = launch.spec().kernel->parameters[index].offset + offset});
+  __heddle_sim_unset_decides(site, origin, decision);
+}
+
 Origin __heddle::__heddle_sim_unset_chooses(const Site* site, Origin origin) {
   if (isSumOfGroup(origin)) return __heddle_sim_unset_decides(site, origin, Decision::Branch), 0;
   Origins& origins = KernelRun::current().device().memory().origins;
@@ -86,6 +111,8 @@ void __heddle::__heddle_sim_async_copy(const Site* site, void* to, const void* f
     launch.report(Kind::ApiMisuse, *site, "an asynchronous copy of " + countOf(size, "byte"), "it copies 4, 8 or 16");
     launch.fault(Fault::Trap);
   }
+  if (addressOf(to) == kRefused) return;
+  if (addressOf(from) == kRefused) valid = 0;
   if (spaceOf(addressOf(to)) != Space::Shared) {
     launch.report(Kind::InvalidPointer, *site, "an asynchronous copy's target is not in shared memory");
     launch.fault(Fault::AddressSpace);

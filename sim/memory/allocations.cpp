@@ -81,7 +81,7 @@ void Allocations::wipe(Allocation& allocation) {
     allocation.size >= kHugePage ? mappings_.renew(begin, end) : mappings_.discard(begin, end);
   }
   allocation.pages = decltype(allocation.pages)();
-  allocation.filled = false;
+  allocation.filled = allocation.isPoisoned = false;
 }
 
 void Allocations::release(Allocation& allocation) {
@@ -123,6 +123,30 @@ Allocation* Allocations::holding(Address address) {
   const auto after = live_.upper_bound(windowOffset(address));
   if (after == live_.begin() || !std::prev(after)->second.holds(address, 1)) return nullptr;
   return lastHit_ = &std::prev(after)->second;
+}
+
+Referent Allocations::referentOf(Address base, bool isGiven, std::uint64_t moment) const {
+  const auto after = inWindow(base) ? live_.upper_bound(windowOffset(base)) : live_.begin();
+  if (after == live_.begin() || !std::prev(after)->second.holds(base, 1)) return {};
+  const Allocation& allocation = std::prev(after)->second;
+  // The pieces of a reservation are its mapped ranges, which one pointer may span.
+  const Piece* piece = allocation.pieces && allocation.kind != MemoryKind::Reserved
+                           ? allocation.pieces->meeting({windowOffset(base), 1}, moment)
+                           : nullptr;
+  const Range own =
+      piece != nullptr ? static_cast<Range>(*piece) : Range{windowOffset(allocation.base), allocation.size};
+  if (!isGiven && own.begin != windowOffset(base)) return {};
+  return {{base - windowOffset(base) + own.begin, own.size}, &allocation, piece};
+}
+
+bool Allocations::mayLeadTo(Address base, Address address, std::uint64_t moment) const {
+  const Referent landing = referentOf(address, true, moment);
+  return landing.allocation != nullptr && (landing.range.end() == base || landing.allocation->hasOuterPointers);
+}
+
+void Allocations::noteStep(Address from, Address to, std::uint64_t moment) {
+  if (Allocation* allocation = holding(from); allocation != nullptr && !referentOf(from, true, moment).range.holds(to))
+    allocation->hasOuterPointers = true;
 }
 
 Pieces& Allocations::piecesOf(Allocation& allocation) {

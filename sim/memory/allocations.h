@@ -15,15 +15,22 @@ namespace heddle {
 
 enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Array, Reserved, Heap, Variable, Constant };
 
+struct ReadOnlyRange : Piece {
+  std::uint32_t devices;  // a bit for each
+};
+
 struct Allocation {
   Address base = 0;  // the pointer that the program holds; for registered memory, where its shadow is
   std::uint64_t size = 0;
   MemoryKind kind = MemoryKind::Device;
   bool freed = false;
   bool scoped = false;
-  bool filled = false;  // one copy has set all of it, and no copy has brought unset bytes since
-  bool unborn = false;  // a stream is to allocate it, and has not come that far; or a graph has freed it
-  Stamp birth = 0;      // of the operation that did so
+  bool filled = false;      // one copy has set all of it, and no copy has brought unset bytes since
+  bool unborn = false;      // a stream is to allocate it, and has not come that far; or a graph has freed it
+  bool isPoisoned = false;  // the host can reach it, and kDevicePoison stood for its bytes at first
+  // The host has made a pointer outside it, or outside one of its pieces, from which an index is to lead back in.
+  bool hasOuterPointers = false;
+  Stamp birth = 0;  // of the operation that did so
   std::uint32_t device = 0;
   std::shared_ptr<std::uint32_t> grants;  // if it is a pool's: a bit for each other device that may use it
   unsigned flags = 0;
@@ -36,13 +43,19 @@ struct Allocation {
   const Site* madeInKernel = nullptr;
   const Site* freedInKernel = nullptr;
   mutable std::unordered_map<std::uint32_t, Page> pages;  // by number; Memory::pageOf adds to them
-  std::shared_ptr<Pieces> pieces;  // by their offsets in the window, if the program has marked a pool
+  std::shared_ptr<Pieces> pieces;       // by their offsets in the window, if the program has marked a pool
+  std::vector<ReadOnlyRange> readOnly;  // likewise
 
   unsigned lengthOfPage(std::uint32_t number) const { return std::min(kPage, size - number * kPage); }
-  // The host may write these without heddle seeing it, so they count as initialised from the start.
   bool startsInitialised() const {
     return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array &&
-           kind != MemoryKind::Reserved;
+           kind != MemoryKind::Reserved && !isPoisoned;
+  }
+  // As of a moment. It is the device that may not write.
+  bool isReadOnly(Range range, std::uint32_t user, std::uint64_t moment) const {
+    return std::ranges::any_of(readOnly, [&](const ReadOnlyRange& own) {
+      return own.meets({windowOffset(range.begin), range.size}) && own.isLive(moment) && (own.devices >> user & 1) != 0;
+    });
   }
   bool isOpenTo(std::uint32_t user, std::uint32_t peers) const {
     return user == device || isHostVisible(base) || kind == MemoryKind::Registered ||
@@ -61,6 +74,15 @@ struct Allocation {
   }
 };
 
+// The object that a pointer belongs to.
+struct Referent {
+  static constexpr Range kAnywhere{0, ~Address{0}};
+
+  Range range = kAnywhere;
+  const Allocation* allocation = nullptr;
+  const Piece* piece = nullptr;
+};
+
 class Allocations {
  public:
   explicit Allocations(const Mappings& windows) : mappings_(windows) {}
@@ -75,6 +97,13 @@ class Allocations {
   // The live allocation that holds this byte.
   Allocation* holding(Address address);
   Allocation* startingAt(Address address);
+  // A kernel may have moved a pointer anywhere, so unless it `isGiven`, only an object's start says which is meant.
+  // These two change nothing, so workers may call them side by side.
+  Referent referentOf(Address base, bool isGiven, std::uint64_t moment) const;
+  // Whether the base may have been meant for the object at this address, though it points into another.
+  bool mayLeadTo(Address base, Address address, std::uint64_t moment) const;
+  // The host has derived the second pointer from the first.
+  void noteStep(Address from, Address to, std::uint64_t moment);
   // The allocation, live or lately freed, that a stray address most likely belongs to.
   const Allocation* nearest(Address address) const;
   const Allocation* registeredAround(Address hostAddress) const;

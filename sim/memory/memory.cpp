@@ -2,6 +2,9 @@
 
 #include <cassert>
 
+#include "abi/hooks.h"
+#include "base/ids.h"
+
 namespace heddle {
 namespace {
 
@@ -116,6 +119,7 @@ void Memory::materialise(const Allocation& allocation, Address address, std::uin
     assert(cellAt(part.address)->first == 0);
     const Address begin = part.address - part.begin;
     const unsigned length = part.lengthOfPage;
+    noticeHostWrites(allocation, begin, length);
     shadow.paint(begin, length, page.unwritten ? kNeverWritten : kInitialised);
     if (!page.isSet(0, length) && !page.hasOrigins) origins.erase(begin, length);
     for (unsigned at = 0; page.unset && at < length; at += 4) {
@@ -154,6 +158,62 @@ bool Memory::compact(const Allocation& allocation, std::uint32_t number, Time fl
                                 .unset = unset.meets(unset) ? std::make_unique<PageBits>(unset) : nullptr,
                                 .traces = std::move(traces)};
   return true;
+}
+
+unsigned Memory::unsetBytes(const PagePart& part, unsigned offset) {
+  const Page& page = part.page;
+  if (page.inCells) return Shadow::unsetBytes(*cellAt(part.address - part.begin + offset));
+  const unsigned inPage = PageBits::run(std::min(4U, part.lengthOfPage - offset));
+  return page.unwritten ? inPage : page.unset ? page.unset->words[offset / 64] >> offset % 64 & inPage : 0;
+}
+
+void Memory::markSet(const PagePart& part) {
+  Page& page = part.page;
+  if (!page.inCells) {
+    if (page.isSet(part.begin, part.length)) return;
+    if (std::exchange(page.unwritten, false)) (page.unset = std::make_unique<PageBits>())->set(0, part.lengthOfPage);
+    page.unset->clear(part.begin, part.length);
+    if (!page.unset->meets(*page.unset)) page.unset = nullptr;
+    return;
+  }
+  const Address end = part.address + part.length;
+  for (Address at = part.address; at < end; at = roundDown(at, 4) + 4) {
+    if (Shadow::unsetBytes(*cellAt(at)) == 0) continue;
+    shadow.wordAt(at, settledBelow);
+    inLeaves(shadow, at, std::min(end, roundDown(at, 4) + 4) - at, [](Cell& leaf) {
+      if (leaf.first == Shadow::kHistory) {
+        Shadow::historyOf(leaf).unset = false;
+      } else {
+        leaf.first &= ~kUnset;
+      }
+    });
+  }
+}
+
+void Memory::noticeHostWrites(const Allocation& allocation, Address address, std::uint64_t size) {
+  if (!allocation.isPoisoned) return;
+  inPages(allocation, address, size, [&](const PagePart& part) {
+    const Address page = part.address - part.begin;
+    const unsigned end = part.begin + part.length;
+    const auto isWritten = [&](unsigned at) {
+      bool lacksPoison = false;
+      bool lacksZeros = false;
+      forEachBit(unsetBytes(part, at), [&](unsigned byte) {
+        lacksPoison = lacksPoison || *bytesAt(page + at + byte) != poisonAt(byte);
+        lacksZeros = lacksZeros || *bytesAt(page + at + byte) != 0;
+      });
+      // The unset values that a kernel has read or left there are zeros.
+      return lacksPoison && (lacksZeros || origins.at(page + at) == 0);
+    };
+    if (!part.page.inCells && part.page.isSet(part.begin, part.length)) return;
+    for (unsigned at = roundDown(part.begin, 4); at < end; at += 4) {
+      const unsigned first = at;
+      while (at < end && isWritten(at)) at += 4;
+      if (at != first)
+        markSet({part.page, page + first, static_cast<std::uint16_t>(first),
+                 static_cast<std::uint16_t>(std::min(at, part.lengthOfPage) - first), part.lengthOfPage});
+    }
+  });
 }
 
 void Memory::leaveUnset(Page& page, Range range, const PageBits& bytes,

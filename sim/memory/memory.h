@@ -1,6 +1,7 @@
 // The device's memory: its allocations, and all that is kept beside their bytes.
 #pragma once
 #include "memory/allocations.h"
+#include "memory/deliveries.h"
 #include "memory/origins.h"
 #include "memory/shadow.h"
 
@@ -25,6 +26,13 @@ struct Memory {
   bool compact(const Allocation& allocation, std::uint32_t number, Time floor, bool onlyPlain);
   // Makes these bytes of a compact page unset. Each word's origin is that of its number.
   void leaveUnset(Page& page, Range range, const PageBits& bytes, const std::function<Origin(unsigned)>& originOf);
+  // Code that heddle has not compiled may write to a poisoned allocation unseen. An unset word that no longer has its
+  // poison has been written so, and becomes set.
+  void noticeHostWrites(const Allocation& allocation, Address address, std::uint64_t size);
+  // Makes bytes set, and leaves their stamps as they are.
+  void markSet(const PagePart& part);
+  // A bit for each byte of the word at this offset in the part's page.
+  static unsigned unsetBytes(const PagePart& part, unsigned offset);
   // The heap's allocations share their pages, which are always in cells.
   static Page& pageOf(const Allocation& allocation, std::uint32_t number);
   template <class Visit>
@@ -47,6 +55,7 @@ struct Memory {
   Shadow shadow;
   SiteTable sites;
   Origins origins{sites};
+  Deliveries deliveries;
   std::vector<const Padding*> paddings;  // of the structs that the program's kernels use
   Time settledBelow = 0;                 // no higher than the floor
 };

@@ -17,6 +17,8 @@ struct Provenance {
     Local,       // `site` declares a variable that was never given a value
     Memory,      // `site` read bytes that nothing had written
     AbsentLane,  // the shuffle at `site` took it from a lane that was not taking part
+    Division,    // `site` divided by zero
+    Parameter,   // the host had not set the bytes at `address` in the launch's parameters
     Choice,      // the branch at `site` chose it, by a condition that came from `parent`
   };
   Kind kind = Kind::Local;

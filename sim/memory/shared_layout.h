@@ -17,6 +17,13 @@ class SharedLayout {
   // calls this whenever it resumes, and the rest holds only while it runs.
   void install() const;
   std::span<Variable* const> variables() const { return variables_; }
+  // What a pointer may reach that is the start of one of a block's variables. Any other may reach anything.
+  static Range reachFrom(std::span<Variable* const> variables, Address blocksPointer, Address base) {
+    for (const Variable* variable : variables) {
+      if (blocksPointer + variable->address == base) return {base, variable->size};
+    }
+    return {0, ~Address{0}};
+  }
   // The variable that an address in a slot most likely belongs to, if there is any.
   const Variable* nearest(Address address) const;
 

@@ -39,6 +39,10 @@ struct Operation {
   // sequence. The clocks within that family, and only those, have an entry for `family`, and name it by `member`.
   std::uint32_t family = 0;
   std::uint32_t member = 0;
+  // What a launch's threads launch does not follow it, though it has its stream and sequence. The clocks of those, and
+  // only those, have kBeside in this entry.
+  std::uint32_t children = 0;
+  static constexpr std::uint32_t kBeside = 1;
 
   std::uint64_t number = 0;  // in the order of issue
   Role role = Role::Other;
@@ -72,6 +76,7 @@ struct Operation {
   Clock::Key firstKey = 0;            // where its blocks' and threads' entries lie in the clocks of threads
 
   bool precedes(const Clock& streams) const {
+    if (children != 0 && streams[children] == kBeside) return false;
     if (family != 0 && streams[family] != 0) return streams[member] != 0;
     return streams[stream] >= sequence || (landed && wasIssuedBefore(streams));
   }

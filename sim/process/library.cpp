@@ -2,6 +2,7 @@
 #include "process/library.h"
 
 #include <cxxabi.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <ostream>
@@ -73,6 +74,7 @@ class DeviceScope {
   ~DeviceScope() {
     test.run = nullptr;
     device_.drain();
+    if (!test.isForeign && std::uncaught_exceptions() == 0) reportLeaks(device_, true);
     device_.follow(outer_);
     if (test.isForeign) {
       recover(device_);
@@ -156,9 +158,16 @@ class InPlaceRunner : public Runner {
 
 // For a Search or a Schedule.
 Machine machineFor(const auto& wanted) {
+  const Machine& given = session().invocation().options.machine;
+  const std::vector<const char*> names = gpuNames();
+  const auto named = std::ranges::find_if(names, [&](const char* name) { return wanted.gpu == name; });
+  if (!wanted.gpu.empty() && named == names.end())
+    throw BadInput(fmt::format("the GPU must be one of {}, not '{}'", fmt::join(names, ", "), wanted.gpu));
   const Machine machine{.lockstep = wanted.warps == Warps::Lockstep,
                         .devices = wanted.devices,
-                        .weak = wanted.memoryModel == MemoryModel::Weak};
+                        .weak = wanted.memoryModel == MemoryModel::Weak,
+                        .card = wanted.gpu.empty() ? given.card : static_cast<std::uint32_t>(named - names.begin()),
+                        .leaks = wanted.leaks || given.leaks};
   if (!machine.isValid()) throw BadInput("there must be from 1 to 32 devices");
   return machine;
 }

@@ -48,6 +48,12 @@ Run::Run(const Request& request, Device& device) {
 
 RunResult Run::conclude() {
   for (const auto& checker : checkers) checker->conclude();
+  // After a hang or a fault, the program may not have come to where it looks.
+  for (const Rejection& rejection : std::exchange(rejections, {})) {
+    if (!stopped)
+      log.add(
+          {Kind::ApiMisuse, Severity::Error, {rejection.place}}, [&] { return rejection.finding; }, rejection.count);
+  }
   log.releaseHeld();
   RunResult result{.findings = log.linked(),
                    .notices = log.notices(),

@@ -119,6 +119,10 @@ void reportHostDereference(Device& device, Address address, const HostStack& sta
 void accessFromHost(Device& device, Address pointer, std::uint64_t size, unsigned flags) {
   Agents& agents = device.agents();
   const bool strong = (flags & kHostSynchronises) != 0;
+  if (size == 0 && (flags & kHostSeen) != 0) {
+    if (inWindow(pointer) && !isHostVisible(pointer)) sharedAllocation(device, pointer, 1);
+    return agents.catchUp();
+  }
   if (size == 0) return strong ? device.threads().synchronise(0, flags) : void();
   const Address address = device.allocations().shadowed(pointer);
   const bool onDevice = inWindow(address);
@@ -142,8 +146,10 @@ void accessFromHost(Device& device, Address pointer, std::uint64_t size, unsigne
   if (allocation == nullptr) return;
   if (allocation->unborn)
     return reportUnborn(device.run().log, *allocation, address, HostStack::from(device.threads().current().frame));
-  checkHostAccess(device, *allocation, address, std::min(size, allocation->size - allocation->offsetOf(address)),
-                  flags);
+  size = std::min(size, allocation->size - allocation->offsetOf(address));
+  checkHostAccess(device, *allocation, address, size, flags);
+  if (allocation->isPoisoned && (flags & kHostWrites) != 0)
+    Memory::inPages(*allocation, address, size, [&](const PagePart& part) { device.memory().markSet(part); });
 }
 
 }  // namespace heddle

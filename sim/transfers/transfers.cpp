@@ -9,6 +9,7 @@
 #include "check/describe.h"
 #include "check/places.h"
 #include "transfers/traces.h"
+#include "transfers/unset_on_host.h"
 
 namespace heddle {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 unsigned char* contents(Address address) { return inWindow(address) ? bytesAt(address) : pointerTo(address); }
 
 bool isPlainlySet(const Allocation* allocation, Address address, std::uint64_t size) {
-  if (!inWindow(address) || isHostVisible(address)) return true;
+  if (!inWindow(address) || (isHostVisible(address) && !allocation->isPoisoned)) return true;
   const auto isSet = [](const Cell& word) {
     return word.first != 0 && (Floor::at(kLastTime).settledAndSet(word.first) || Shadow::unsetBytes(word) == 0);
   };
@@ -99,10 +100,7 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   Memory::inPages(*allocation, to, size, [&](const PagePart& part) {
     if (!leaveTrace(*allocation, part, Action::Write))
       return writeCells(part.address, part.length, bytes != nullptr ? bytes + (part.address - to) : nullptr);
-    if (part.page.isSet(part.begin, part.length)) return;
-    PageBits written;
-    written.set(part.begin, part.length);
-    part.page.markSet(written, part.lengthOfPage);
+    memory_.markSet(part);
   });
 }
 
@@ -143,16 +141,30 @@ void Transfers::carryUnset(Address to, Address from, std::uint32_t size) {
   check(write);
 }
 
+// What the host was given unset is unset again when it comes back.
+void Transfers::returnUnset(Address to, Range source) {
+  UnsetOnHost(device_).forEachDelivered(source, [&](Address word) {
+    Allocation& allocation = *allocations_.holding(to);
+    const Address address = to + (word - source.begin);
+    allocation.filled = false;
+    memory_.materialise(allocation, address, 4);
+    std::memset(bytesAt(address), 0, 4);
+    inPieces(address, 4, [&](std::uint64_t offset, std::uint32_t piece) {
+      Transfer write = byOperation(Action::Write, address + offset, piece);
+      write.unset = (1U << piece) - 1;
+      memory_.origins.erase(write.address, piece);
+      check(write);
+    });
+  });
+}
+
 void Transfers::copy(Address target, Address source, std::uint64_t size) {
   const Address to = allocations_.shadowed(target);
   const Address from = allocations_.shadowed(source);
   const Allocation* read = allocations_.holding(from);
   if (!exists(read, from) || !exists(allocations_.holding(to), to)) return;
   const bool toDevice = inWindow(target) && !isHostVisible(target);
-  if (read != nullptr && !toDevice) {
-    for (const auto& checker : device_.run().checkers)
-      checker->copyingToHost(device_.agents().running(), *read, from, size);
-  }
+  if (read != nullptr && toDevice) memory_.noticeHostWrites(*read, from, size);
   const bool carriesUnset =
       toDevice && (read == nullptr || !memory_.isSurelySet(*read)) && !isPlainlySet(read, source, size);
   if (carriesUnset) {
@@ -168,6 +180,8 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
     markWritten(to, size, to == target ? contents(source) : nullptr);
   }
   moveBytes(contents(target), contents(source), size);
+  if (read != nullptr && !toDevice) UnsetOnHost(device_).deliver(*read, {from, size}, target);
+  if (toDevice) returnUnset(to, {source, size});
   device_.execution().nanoseconds += 1000 + size / 16;
 }
 
@@ -176,6 +190,7 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
   const Allocation* allocation = allocations_.holding(from);
   if (!exists(allocation, from)) return std::nullopt;
   std::optional<Address> unset;
+  if (allocation != nullptr) memory_.noticeHostWrites(*allocation, from, size);
   if (!isPlainlySet(allocation, from, size)) {
     memory_.materialise(*allocation, from, size);
     inPieces(from, size, [&](std::uint64_t offset, std::uint32_t piece) {

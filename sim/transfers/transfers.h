@@ -47,6 +47,7 @@ class Transfers {
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
   void writeCells(Address to, std::uint64_t size, const unsigned char* bytes);
   void carryUnset(Address to, Address from, std::uint32_t size);
+  void returnUnset(Address to, Range source);
 
   Device& device_;
   Memory& memory_ = device_.memory();

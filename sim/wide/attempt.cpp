@@ -96,6 +96,7 @@ bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, 
     if (own.inCells &&
         !job.memory.compact(allocation, inAllocation, job.operations.floor(), job.spec.machine.runsAsVersion3))
       return false;
+    job.memory.noticeHostWrites(allocation, region.base + number * kPage, allocation.lengthOfPage(inAllocation));
     own.forgetBefore(job.operations.floor());
     if (job.leavesTraces && own.traces.size() > Page::kMostTraces) return false;
     open = new (arena.take<OpenPage>(1))
@@ -116,7 +117,8 @@ void Attempt::save(PageState& page, Arena& arena) {
   OpenPage& open = *page.open;
   page.saved = true;
   unsigned char* copy = nullptr;
-  if (!open.page->unwritten && !isAllZeros(open.bytes, open.length))
+  // What the host can reach may hold poison.
+  if ((!open.page->unwritten || isHostVisible(open.address)) && !isAllZeros(open.bytes, open.length))
     std::memcpy(copy = arena.take<unsigned char>(kPage), open.bytes, open.length);
   // No worker writes before it has passed this, so the first to come has seen the page as it was.
   if (!open.saved.exchange(true)) open.copy = copy;
@@ -134,7 +136,11 @@ void Attempt::fail(End end) {
 void Attempt::doubt(const Doubt& doubt) {
   const std::scoped_lock locked(lock_);
   if (!doubt_ || !isOfOneBlock(doubt.reason)) doubt_ = doubt;
-  division&& isOfOneBlock(doubt.reason) ? setAside(doubt.block, doubt.block) : fail(End::Doubted);
+  if (division && isOfOneBlock(doubt.reason)) {
+    setAside(doubt.block, doubt.block);
+  } else {
+    fail(End::Doubted);
+  }
 }
 
 void Attempt::startAgain(const Precautions& more) {

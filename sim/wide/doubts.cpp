@@ -74,7 +74,7 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
 
 void Worker::rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing) {
   if (state.region->allocation == nullptr) return sign(changing);
-  if (changing != 0) leave(Reason::Race, state.site);
+  if (changing != 0 || state.site->ownData != 0 || state.site->followsRead) leave(Reason::Race, state.site);
   const auto [stores, isFirst] = attempt->division.value().remainder.repeatedStores.try_emplace(state.site);
   if (isFirst) leave(Reason::Race, state.site);
   stores->second += std::popcount(lanes);

@@ -140,6 +140,7 @@ struct SiteState {
   // and one piece of a pool.
   std::uint32_t plainBegin;
   std::uint32_t plainEnd;
+  Reachable reachable;  // from the last base that it had
   bool hasRaced;
   bool tagsAll;    // in shared memory
   Tag untaggedIn;  // the last such epoch

@@ -66,6 +66,21 @@ void getMail(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*
   });
 }
 
+HEDDLE_WIDE void derive(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
+  SiteState& state = me.worker->stateOf(word);
+  const auto [base, range] = state.reachable;
+  const auto low = [](Address value) { return static_cast<std::uint32_t>(value); };
+  const auto& [baseLow, baseHigh, ownLow, ownHigh] = firstRows<4>(me);
+  // This much of the range has one high word.
+  const std::uint32_t last = std::min<Address>(range.size - 1, ~low(range.begin));
+  std::uint32_t known = where(load(baseLow) == low(base) && load(baseHigh) == low(base >> 32));
+  if (range != Referent::kAnywhere)
+    known &= where(load(ownHigh) == low(range.begin >> 32) && load(ownLow) - low(range.begin) <= last);
+  forEachBit(lanes & ~known, [&](unsigned lane) {
+    me.worker->requireDerived(state, joined(&me.operands[0], lane), joined(&me.operands[2], lane));
+  });
+}
+
 void copyBulk(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
   me.worker->bulkCopies().copyBytes(me, lanes, word, std::bit_cast<BulkForm>(form));
 }
@@ -110,7 +125,7 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
               readClock, countLine, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal, setLocalAlive,
               unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk, fenceProxy,
-              meetGrid, attachAsync, putMail, getMail, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read),
+              meetGrid, attachAsync, putMail, getMail, derive, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read),
               HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
 
 struct Level {

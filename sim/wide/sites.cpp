@@ -1,5 +1,6 @@
 // The part of Worker that finds the memory behind an address, and says what kind of access a site makes there.
 #include "abi/atomic_ops.h"
+#include "memory/shared_layout.h"
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -66,6 +67,8 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
       leave(region.size == 0 && region.allocation != nullptr ? Reason::RareMemory : Reason::Stray, &site);
     state.region = &(global_[region.base + region.size] = region);
   }
+  if (!shared) requireDerivedFromParameter(state, address);
+  if (!shared && !state.region->allocation->readOnly.empty() && plain != Class::Read) leave(Reason::Stray, &site);
   state.plainBegin = 0;
   state.plainEnd = (shared ? state.region->exposure != nullptr : state.region->allocation->pieces != nullptr)
                        ? 0
@@ -103,6 +106,28 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
     state.own = state.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
 }
 
+void Worker::requireDerived(SiteState& state, Address base, Address address) {
+  const Job& job = attempt->job;
+  if (address == kRefused || (state.reachable.base == base && state.reachable.range.holds(address))) return;
+  state.reachable = {base,
+                     kSharedPointers.holds(base)
+                         ? SharedLayout::reachFrom(job.spec.shared, member_->fibers.front().shared, base)
+                         : job.memory.allocations.referentOf(base, state.site->baseIsGiven, job.spec.moment).range};
+  if (!state.reachable.range.holds(address) && !job.memory.allocations.mayLeadTo(base, address, job.spec.moment))
+    leave(Reason::Stray, state.site);
+}
+
+// A region lies within one allocation, so this need be asked only when a site comes to another, or to another piece.
+void Worker::requireDerivedFromParameter(SiteState& state, Address address) {
+  const Site& site = *state.site;
+  const LaunchSpec& spec = attempt->job.spec;
+  if (site.parameter == 0) return;
+  Address base = 0;
+  std::memcpy(&base, &spec.parameters[spec.kernel->parameters[site.parameter - 1].offset + site.inParameter],
+              sizeof base);
+  requireDerived(state, base, address);
+}
+
 void Worker::requirePieces(const Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size) {
   const Region& region = *state.region;
   const std::uint64_t moment = attempt->job.spec.moment;
@@ -112,6 +137,7 @@ void Worker::requirePieces(const Fiber& me, SiteState& state, std::uint32_t lane
     const Range bytes{base + me.offsets[lane], size};
     if (last != nullptr && last->holds(bytes)) return;
     if (!region.allocation->pieces->allows(bytes, moment)) leave(Reason::Stray, state.site);
+    requireDerivedFromParameter(state, region.base + me.offsets[lane]);
     last = region.allocation->pieces->meeting(bytes, moment);
   });
   if (last == nullptr || state.takesTurns || state.orders) return;

@@ -97,6 +97,8 @@ class Worker {
   Region& sharedAt(const Site& site, Address address, bool mayBePeers = false);
   // For an access to a variable that several blocks of the cluster use.
   void meetPeers(const Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
+  // The address must lie in the object that the base points into.
+  void requireDerived(SiteState& state, Address base, Address address);
   // Each lane of an access to a marked pool must lie in a live piece.
   void requirePieces(const Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size);
   // Brings a shared variable to this epoch.
@@ -163,6 +165,7 @@ class Worker {
   Context& contextOf(Fiber& fiber);
   // Whether its races with itself, and with all that have passed this test, are accepted.
   bool tolerates(const Site& site);
+  void requireDerivedFromParameter(SiteState& state, Address address);
   Region& peerAt(const Site& site, Address address);
 
   const unsigned number_;

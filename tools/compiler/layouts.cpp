@@ -128,7 +128,9 @@ class Declarations : public ASTConsumer {
     for (const ValueDecl* declaration : found_) {
       const auto* kernel = dyn_cast<FunctionDecl>(declaration);
       if (kernel == nullptr) {
-        all[symbols.getName(declaration)] = Describer(context).describe(declaration->getType(), false);
+        Object layout = Describer(context).describe(declaration->getType(), false);
+        if (!declaration->getType().isConstant(context)) layout["writable"] = true;
+        all[symbols.getName(declaration)] = std::move(layout);
         continue;
       }
       Array parameters;

@@ -47,6 +47,7 @@ constexpr std::array kPasses{Pass{"retarget", retarget},
                              Pass{"ptx", translatePtx},
                              Pass{"unset-locals", markUnsetLocals},
                              Pass{"builtins", resolveBuiltins},
+                             Pass{"subscripts", markSubscripts},
                              Pass{"flatten", flatten},
                              Pass{"operands", watchWgmmaOperands},
                              Pass{"atomics", expandAtomics},
@@ -94,6 +95,8 @@ int main(int count, char** arguments) {
   cl::opt<std::string> output("o");
   cl::opt<std::string> library("heddle-library", cl::Required);
   cl::opt<unsigned> architecture("heddle-architecture", cl::init(90));
+  cl::opt<unsigned> oldest("heddle-oldest-architecture");
+  cl::opt<unsigned> smallest("heddle-smallest-architecture");
   cl::opt<bool> portable("heddle-portable", cl::desc("The architecture was named without its a"));
   cl::opt<bool> relocatable("heddle-relocatable");
   cl::opt<bool> unfused("heddle-unfused");
@@ -117,6 +120,8 @@ int main(int count, char** arguments) {
                     layouts.empty() ? "" : heddle::readFile(layouts.getValue())};
   settings.standsAlone = standsAlone;
   settings.isSpecific = !portable;
+  settings.oldestArchitecture = oldest;
+  settings.smallestArchitecture = smallest;
   chooseProcessor(processor);
   if (loads) return load(input.getValue(), settings, output, last);
 

@@ -87,6 +87,7 @@ Build buildOf(const Options& options, const std::string& program) {
   for (const std::string& macro : options.macros) flags.push_back("-D" + macro);
   if (options.gdb) flags.emplace_back("-G");
   Build build = parseNvccFlags(flags + splitWords(options.compiler));
+  if (build.namedArchitectures.empty()) build.architecture = options.machine.gpu().architectureNumber;
   if (build.goal != Build::Goal::Program || build.output != program)
     throw BadInput("--nvcc-flags cannot change what is built, or where");
   return build;

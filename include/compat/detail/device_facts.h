@@ -1,4 +1,4 @@
-// The simulated device, an sm_90.
+// The simulated device. What depends on --gpu or --sms is 0 here, and sim/api/device.cpp fills it in.
 #pragma once
 
 // clang-format off
@@ -18,9 +18,9 @@
   X(maxTexture2DLayered[0], MaxTexture2DLayeredWidth, 27, 32768) X(maxTexture2DLayered[1], MaxTexture2DLayeredHeight, 28, 32768) \
   X(maxTexture2DLayered[2], MaxTexture2DLayeredLayers, 29, 2048) X(surfaceAlignment, SurfaceAlignment, 30, 512) \
   X(concurrentKernels, ConcurrentKernels, 31, 1) X(ECCEnabled, EccEnabled, 32, 0) X(pciBusID, PciBusId, 33, 0) \
-  X(pciDeviceID, PciDeviceId, 34, 0) X(tccDriver, TccDriver, 35, 0) X(memoryClockRate, MemoryClockRate, 36, 2619000) \
-  X(memoryBusWidth, GlobalMemoryBusWidth, 37, 5120) X(l2CacheSize, L2CacheSize, 38, 52428800) \
-  X(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor, 39, 2048) X(asyncEngineCount, AsyncEngineCount, 40, 3) \
+  X(pciDeviceID, PciDeviceId, 34, 0) X(tccDriver, TccDriver, 35, 0) X(memoryClockRate, MemoryClockRate, 36, 0) \
+  X(memoryBusWidth, GlobalMemoryBusWidth, 37, 0) X(l2CacheSize, L2CacheSize, 38, 0) \
+  X(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor, 39, 0) X(asyncEngineCount, AsyncEngineCount, 40, 3) \
   X(unifiedAddressing, UnifiedAddressing, 41, 1) X(maxTexture1DLayered[0], MaxTexture1DLayeredWidth, 42, 32768) \
   X(maxTexture1DLayered[1], MaxTexture1DLayeredLayers, 43, 2048) X(maxTexture2DGather[0], MaxTexture2DGatherWidth, 45, 32768) \
   X(maxTexture2DGather[1], MaxTexture2DGatherHeight, 46, 32768) X(maxTexture3DAlt[0], MaxTexture3DWidthAlt, 47, 8192) \
@@ -38,29 +38,29 @@
   X(maxTexture1DLinear, MaxTexture1DLinearWidth, 69, 268435456) X(maxTexture2DLinear[0], MaxTexture2DLinearWidth, 70, 131072) \
   X(maxTexture2DLinear[1], MaxTexture2DLinearHeight, 71, 65000) X(maxTexture2DLinear[2], MaxTexture2DLinearPitch, 72, 2097120) \
   X(maxTexture2DMipmap[0], MaxTexture2DMipmappedWidth, 73, 32768) X(maxTexture2DMipmap[1], MaxTexture2DMipmappedHeight, 74, 32768) \
-  X(major, ComputeCapabilityMajor, 75, 9) X(minor, ComputeCapabilityMinor, 76, 0) \
+  X(major, ComputeCapabilityMajor, 75, 0) X(minor, ComputeCapabilityMinor, 76, 0) \
   X(maxTexture1DMipmap, MaxTexture1DMipmappedWidth, 77, 32768) X(streamPrioritiesSupported, StreamPrioritiesSupported, 78, 1) \
   X(globalL1CacheSupported, GlobalL1CacheSupported, 79, 1) X(localL1CacheSupported, LocalL1CacheSupported, 80, 1) \
-  X(sharedMemPerMultiprocessor, MaxSharedMemoryPerMultiprocessor, 81, 233472) \
+  X(sharedMemPerMultiprocessor, MaxSharedMemoryPerMultiprocessor, 81, 0) \
   X(regsPerMultiprocessor, MaxRegistersPerMultiprocessor, 82, 65536) X(managedMemory, ManagedMemory, 83, 1) \
   X(isMultiGpuBoard, IsMultiGpuBoard, 84, 0) X(multiGpuBoardGroupID, MultiGpuBoardGroupID, 85, 0) \
   X(hostNativeAtomicSupported, HostNativeAtomicSupported, 86, 0) \
-  X(singleToDoublePrecisionPerfRatio, SingleToDoublePrecisionPerfRatio, 87, 2) X(pageableMemoryAccess, PageableMemoryAccess, 88, 0) \
+  X(singleToDoublePrecisionPerfRatio, SingleToDoublePrecisionPerfRatio, 87, 0) X(pageableMemoryAccess, PageableMemoryAccess, 88, 0) \
   X(concurrentManagedAccess, ConcurrentManagedAccess, 89, 1) X(computePreemptionSupported, ComputePreemptionSupported, 90, 1) \
   X(canUseHostPointerForRegisteredMem, CanUseHostPointerForRegisteredMem, 91, 1) X(cooperativeLaunch, CooperativeLaunch, 95, 1) \
   X(cooperativeMultiDeviceLaunch, CooperativeMultiDeviceLaunch, 96, 0) \
-  X(sharedMemPerBlockOptin, MaxSharedMemoryPerBlockOptin, 97, 232448) X(hostRegisterSupported, HostRegisterSupported, 99, 1) \
+  X(sharedMemPerBlockOptin, MaxSharedMemoryPerBlockOptin, 97, 0) X(hostRegisterSupported, HostRegisterSupported, 99, 1) \
   X(pageableMemoryAccessUsesHostPageTables, PageableMemoryAccessUsesHostPageTables, 100, 0) \
   X(directManagedMemAccessFromHost, DirectManagedMemAccessFromHost, 101, 0) \
-  X(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor, 106, 32) X(persistingL2CacheMaxSize, MaxPersistingL2CacheSize, 108, 0) \
+  X(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor, 106, 0) X(persistingL2CacheMaxSize, MaxPersistingL2CacheSize, 108, 0) \
   X(accessPolicyMaxWindowSize, MaxAccessPolicyWindowSize, 109, 0) \
-  X(reservedSharedMemPerBlock, ReservedSharedMemoryPerBlock, 111, 1024) X(sparseCudaArraySupported, SparseCudaArraySupported, 112, 0) \
+  X(reservedSharedMemPerBlock, ReservedSharedMemoryPerBlock, 111, 0) X(sparseCudaArraySupported, SparseCudaArraySupported, 112, 0) \
   X(hostRegisterReadOnlySupported, HostRegisterReadOnlySupported, 113, 1) \
   X(timelineSemaphoreInteropSupported, TimelineSemaphoreInteropSupported, 114, 0) \
   X(memoryPoolsSupported, MemoryPoolsSupported, 115, 1) X(gpuDirectRDMASupported, GPUDirectRDMASupported, 116, 0) \
   X(gpuDirectRDMAFlushWritesOptions, GPUDirectRDMAFlushWritesOptions, 117, 0) \
   X(gpuDirectRDMAWritesOrdering, GPUDirectRDMAWritesOrdering, 118, 0) \
-  X(memoryPoolSupportedHandleTypes, MemoryPoolSupportedHandleTypes, 119, 0) X(clusterLaunch, ClusterLaunch, 120, 1) \
+  X(memoryPoolSupportedHandleTypes, MemoryPoolSupportedHandleTypes, 119, 0) X(clusterLaunch, ClusterLaunch, 120, 0) \
   X(deferredMappingCudaArraySupported, DeferredMappingCudaArraySupported, 121, 0) X(ipcEventSupported, IpcEventSupport, 125, 0) \
   X(unifiedFunctionPointers, Reserved129, 129, 0) X(deviceNumaConfig, NumaConfig, 130, 0) X(deviceNumaId, NumaId, 131, -1) \
   X(mpsEnabled, MpsEnabled, 133, 0) X(hostNumaId, HostNumaId, 134, 0) X(gpuPciDeviceID, GpuPciDeviceId, 139, 0) \

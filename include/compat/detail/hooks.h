@@ -32,6 +32,8 @@
   X(unset, unsigned char, (unsigned __name), kQuiet) \
   /* Keeps a local variable from being promoted to a register. */ \
   X(pin, void, (void*), kQuiet) \
+  /* Gives the index back. It keeps the array's count with it until calls have been inlined. */ \
+  X(subscript, long, (long __index, Bits __count, bool __isRow), kPure) \
   /* A product that ptxas may fuse, with its factors. A sum a + b of the same kind then asks for x, y and z in x * y + z. */ \
   X(product, Bits, (Bits __result, Bits, Bits, unsigned __kind), kPure) \
   X(term, Bits, (unsigned __which, Bits __a, Bits __b, Bits __one, Bits __signOfB, unsigned __kind), kPure) \
@@ -39,6 +41,8 @@
   X(fast_read, void*, (const Site*, Address, const Route*, Unset*), kInlined | kChecks) \
   X(fast_write, void*, (const Site*, Address, const Route*, Bits __low, Bits __high, Bits __unsetLow, Bits __unsetHigh, Origin), kInlined | kChecks) \
   X(fast_atomic, Bits, (const Site*, Address, const Route*, AtomicOp, Type, Bits, Bits), kInlined | kChecks) \
+  /* Gives the address back, or kRefused if it has left the object that the base points into. */ \
+  X(fast_derived, Address, (const Site*, Address __base, Address), kInlined) \
   X(fast_step, bool, (), kInlined) \
   X(fast_loop, void, (const Site*, Bits __state), kInlined) \
   X(fast_count, void, (Bits* __counters, Bits __index, bool __counts), kInlined) \
@@ -71,10 +75,16 @@
   X(sim_alloca, void*, (const Site*, Bits __size), 0) \
   X(sim_pop_locals, void, (Address __first), 0) \
   X(sim_outside_local, void, (const Site*, bool __writes, Bits __length, long __offset, Bits __size), kQuiet) \
+  X(sim_derived, Address, (const Site*, Address __base, Address), kQuiet) \
+  X(sim_outside_array, void, (const Site*, long __index, Bits __count, bool __isRow), kQuiet) \
+  /* This operation has overflowed. Returns a number, not 0, for the next hook, should an access use its result. */ \
+  X(sim_overflow, unsigned, (const Site*, long __exact, long __wrapped), kQuiet) \
+  X(sim_uses_overflow, void, (const Site*, unsigned __number), kQuiet) \
+  X(sim_unset_parameter, void, (const Site*, unsigned __index, unsigned __offset, Decision), kQuiet) \
   X(sim_unset_decides, void, (const Site*, Origin, Decision), 0) \
   /* An unset value has chosen between two values. Returns the origin of the one chosen. */ \
   X(sim_unset_chooses, Origin, (const Site*, Origin), 0) \
-  X(sim_division_by_zero, void, (const Site*), 0) \
+  X(sim_division_by_zero, unsigned char, (const Site*), kReturnsUnset) \
   X(sim_printf, int, (const Site*, Address __format, const void* __arguments, Bits __size), kPrints) \
   \
   /* Exchanges 16 bytes, if they equal the last two operands or it need not compare. Their old halves come from the next. */ \
@@ -153,10 +163,10 @@
   X(sim_pointer_in, void*, (const Site*, Address, Space), kQuiet) \
   X(sim_in_space, int, (const void*, Space), kPure) \
   /* A launch from device code. The parameters are a local variable, with each at a multiple of 16 bytes. */ \
-  X(sim_launch, void, (const Site*, const void* __kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Bits __shared, Address __stream, const void* __parameters), 0) \
-  X(sim_nested_copy, int, (const Site*, Address __to, Address __from, Bits __size, Address __stream), 0) \
-  X(sim_nested_fill, int, (const Site*, Address __to, int __value, Bits __size, Address __stream), 0) \
-  X(sim_nested_event, void, (Address __event, Address __stream, bool __records), 0) \
+  X(sim_launch, void, (const Site*, const void* __kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Bits __shared, Address __stream, const void* __parameters), kOrdersAnything) \
+  X(sim_nested_copy, int, (const Site*, Address __to, Address __from, Bits __size, Address __stream), kOrdersAnything) \
+  X(sim_nested_fill, int, (const Site*, Address __to, int __value, Bits __size, Address __stream), kOrdersAnything) \
+  X(sim_nested_event, void, (Address __event, Address __stream, bool __records), kOrdersAnything) \
   /* A handle for a stream or an event. */ \
   X(sim_new_stream, Address, (), 0) \
   /* An attribute or a limit, or INT_MIN if there is no such one. */ \
@@ -190,6 +200,16 @@
   X(sim_managed_address, void*, (const void* __hostShadow), 0) \
   /* For an address in the device's windows or in registered memory, and for what may synchronise host threads. */ \
   X(sim_host_access, void, (Address, Bits __size, unsigned __flags), 0) \
+  /* The host has loaded what looks like bytes that nothing has written. */ \
+  X(sim_host_poison, void, (Address, Bits __size, unsigned __flags), 0) \
+  /* It has stepped back from a pointer to device memory. */ \
+  X(sim_host_steps_back, void, (Address __from, Address __to), 0) \
+  /* A local variable's life begins, or ends if the size is 0. */ \
+  X(sim_host_local, void, (Address, Bits __size), 0) \
+  /* The same for an object's globals, as pairs of an address and a size. */ \
+  X(sim_host_globals, void, (const void* __table, Bits __count), 0) \
+  /* Nothing looks at this status. The function is null for a template of CUDA's headers. */ \
+  X(sim_host_ignores, void, (int __status, const char* __name, const void* __function), 0) \
   /* Around each call of the runtime API from an object whose default stream is per thread. */ \
   X(sim_use_per_thread_stream, void, (bool), 0) \
   /* The body of each function that heddle only names. */ \

@@ -243,7 +243,8 @@ void publish(Unit& unit) {
          tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters),
          excerpt(unit, kernel, offsets), layouts.ofParameters(kernel.symbol, offsets),
          tables.frame(startOf(*kernel.function)),
-         ConstantDataArray::get(unit.module.getContext(), kernel.requiredBlock)}));
+         ConstantDataArray::get(unit.module.getContext(), kernel.requiredBlock),
+         tables.number(32, unit.settings.oldestArchitecture), tables.number(32, unit.settings.smallestArchitecture)}));
   }
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(

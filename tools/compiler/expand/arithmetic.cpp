@@ -97,7 +97,8 @@ Value* clampShift(Builder& builder, BinaryOperator& shift) {
 void expand(Instruction& instruction, bool fuses) {
   Builder builder(&instruction);
   instruction.dropPoisonGeneratingFlags();
-  instruction.dropUBImplyingAttrsAndUnknownMetadata(instruction.getContext().getMDKindID(kGridConstantMark));
+  instruction.dropUBImplyingAttrsAndUnknownMetadata(
+      instruction.getContext().getMDKindID(isa<GetElementPtrInst>(instruction) ? kSubscriptMark : kGridConstantMark));
   if (isa<FPMathOperator>(instruction)) instruction.copyFastMathFlags(FastMathFlags());
   // What was never written is zero, so that a run does not depend on what a register held.
   for (Use& operand : instruction.operands()) {
@@ -128,9 +129,15 @@ void expand(Instruction& instruction, bool fuses) {
     }
     Value* result = builder.CreateBinOp(cast<BinaryOperator>(instruction).getOpcode(), dividend,
                                         builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
-    replacement = builder.CreateSelect(byZero, Constant::getAllOnesValue(type), result);
+    BasicBlock* usual = instruction.getParent();
     builder.SetInsertPoint(rarely(byZero, instruction));
-    call(builder, Hook::sim_division_by_zero_, call(builder, Hook::site_));
+    auto* unset = cast<Instruction>(
+        builder.CreateSExtOrTrunc(call(builder, Hook::sim_division_by_zero_, call(builder, Hook::site_)), type));
+    builder.SetInsertPoint(&instruction);
+    PHINode* either = builder.CreatePHI(type, 2);
+    either->addIncoming(result, usual);
+    either->addIncoming(unset, unset->getParent());
+    replacement = either;
   }
   if (replacement == nullptr) return;
   instruction.replaceAllUsesWith(replacement);

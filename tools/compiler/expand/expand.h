@@ -10,6 +10,8 @@ void expandLaunches(Unit& unit);
 void markUnsetLocals(Unit& unit);
 // Links in what stands for NVPTX's intrinsics and the math library.
 void resolveBuiltins(Unit& unit);
+// Passes each index of a member array or a row through the subscript hook, while the types still tell them.
+void markSubscripts(Unit& unit);
 // Inlines calls, puts locals in registers, and takes copies apart.
 void flatten(Unit& unit);
 // Tells the simulator when a variable that a wgmma takes its A from is given a new value.
@@ -23,6 +25,8 @@ void expandArithmetic(Unit& unit);
 // Runs SROA so that it hides no access past a variable's end or lifetime.
 void promoteLocals(llvm::Module& module);
 void promoteLocals(llvm::Function& function);
+// Drops the subscript hooks whose index has turned out to be in range. Last of all, the rest become metadata.
+void resolveSubscripts(llvm::Function& function, bool isLast);
 // Leaves no memcpy or memset, and no access of a whole struct or of more than 16 bytes.
 void expandCopies(llvm::Function& function);
 void inlineCall(llvm::CallInst& site);

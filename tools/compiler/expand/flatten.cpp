@@ -112,6 +112,7 @@ void flatten(Unit& unit) {
     if (!function.isIntrinsic() && function.hasAddressTaken()) unit.addressTaken.push_back(&function);
     if (function.isDeclaration()) continue;
     removeUnreachableBlocks(function);
+    resolveSubscripts(function, true);
     unit.functions.push_back(&function);
   }
 }

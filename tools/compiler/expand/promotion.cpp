@@ -118,6 +118,7 @@ CallInst* pin(AllocaInst& variable) {
 }
 
 void prepare(Function& function, std::vector<CallInst*>& pins) {
+  resolveSubscripts(function, false);
   for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
     const Uses uses(*variable);
     if (uses.pinned || !variable->isStaticAlloca()) continue;

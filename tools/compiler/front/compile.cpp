@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "base/command.h"
 #include "base/digest.h"
+#include "base/gpus.h"
 #include "base/refusal.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -212,6 +214,13 @@ class Driver {
                 "-heddle-library=" + (libraries_ / "heddle").string(),
                 "-heddle-layouts=" + layouts,
                 fmt::format("-heddle-architecture={}", build_.architecture)};
+    if (const std::set<unsigned>& named = build_.namedArchitectures; !named.empty()) {
+      const auto sharedOf = [](unsigned number) {
+        return architectureNumbered(number) != nullptr ? architectureNumbered(number)->sharedPerBlock() : INT_MAX;
+      };
+      lower += {fmt::format("-heddle-oldest-architecture={}", std::min(*named.begin(), build_.architecture)),
+                fmt::format("-heddle-smallest-architecture={}", std::ranges::min(named, {}, sharedOf))};
+    }
     if (build_.isPortable) lower.emplace_back("-heddle-portable");
     if (build_.relocatable) lower.emplace_back("-heddle-relocatable");
     if (build_.goal == Image) lower.emplace_back("-heddle-pack");

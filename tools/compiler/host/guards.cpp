@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "passes.h"
 
@@ -34,9 +35,13 @@ Value* hasCompany(Builder& builder) {
   return builder.CreateIsNotNull(watchField(builder, builder.getInt32Ty(), offsetof(HostWatch, company), true));
 }
 
+Value* isInWindow(Builder& builder, Value* address) {
+  Value* masked = builder.CreateAnd(address, windowsField(builder, offsetof(Windows, mask)));
+  return builder.CreateICmpEQ(masked, windowsField(builder, offsetof(Windows, begin)));
+}
+
 void testInline(Builder& builder, Value* address, bool synchronises) {
-  Value* inWindow = builder.CreateICmpEQ(builder.CreateAnd(address, windowsField(builder, offsetof(Windows, mask))),
-                                         windowsField(builder, offsetof(Windows, begin)));
+  Value* inWindow = isInWindow(builder, address);
   Value* offset =
       builder.CreateSub(address, watchField(builder, builder.getInt64Ty(), offsetof(HostWatch, registeredBegin)));
   Value* isRegistered =
@@ -57,7 +62,8 @@ DenseSet<const Instruction*> coldPartOf(Function& function) {
   return cold;
 }
 
-void guardOne(Instruction& access, Value* pointer, Value* size, Value* flags, bool isCold) {
+// The guard goes before `at`.
+void guardOne(Instruction& access, Instruction& at, Value* pointer, Value* size, Value* flags, bool isCold) {
   const Value* object = getUnderlyingObject(pointer);
   // A variable can only be registered memory, and nobody registers a small one.
   constexpr std::uint64_t kLeastRegistered = 256;
@@ -67,10 +73,35 @@ void guardOne(Instruction& access, Value* pointer, Value* size, Value* flags, bo
                                objectSize < kLeastRegistered;
   const bool synchronises = access.isVolatile() || access.isAtomic();
   if ((isSmallVariable && !synchronises) || pointer->getType()->getPointerAddressSpace() != 0) return;
-  IRBuilder<> builder(&access);
+  IRBuilder<> builder(&at);
+  builder.SetCurrentDebugLocation(access.getDebugLoc());
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
   if (!isCold) testInline(builder, address, synchronises);
+  builder.SetCurrentDebugLocation(access.getDebugLoc());
   call(builder, Hook::sim_host_access_, {address, size, flags})->addFnAttr(Attribute::NoMerge);
+}
+
+// A pointer may be moved before its buffer, so that a kernel can index it from 1, or by a row of a larger domain.
+void guardStepBack(GetElementPtrInst& step) {
+  using namespace PatternMatch;
+  if (step.getNumIndices() != 1 || !step.getType()->isPointerTy() || step.getAddressSpace() != 0 ||
+      inLibrary(step.getDebugLoc()) ||
+      !match(step.getOperand(1), m_CombineOr(m_Negative(), m_SExtOrSelf(m_Neg(m_Value())))) ||
+      all_of(step.users(), [&](const User* user) { return getLoadStorePointerOperand(user) == &step; }))
+    return;
+  Builder builder(step.getNextNode());
+  Value* from = bitsOf(builder, step.getPointerOperand());
+  builder.SetInsertPoint(rarely(isInWindow(builder, from), *builder.GetInsertPoint()));
+  call(builder, Hook::sim_host_steps_back_, {from, bitsOf(builder, &step)});
+}
+
+void guardLibraryCall(CallBase& site, bool isCold) {
+  for (const auto& [pointer, size, flags, before] : accessesOf(site)) {
+    guardOne(site, *before, pointer, size, ConstantInt::get(llvm::Type::getInt32Ty(site.getContext()), flags), isCold);
+    if ((flags & kHostUses) == 0) continue;
+    Builder builder(before);
+    call(builder, Hook::sim_host_poison_, {bitsOf(builder, pointer), size, builder.getInt32(flags)});
+  }
 }
 
 void guardFence(Instruction& fence, Value* flags) {
@@ -92,10 +123,11 @@ void guardAccesses(Function& function) {
                             function.getDataLayout().getTypeStoreSize(type));
   };
   const DenseSet<const Instruction*> cold = coldPartOf(function);
+  PoisonChecks poison(function);
   const DenseMap<const Instruction*, Value*> synchronising = describeSynchronising(function);
   const auto guard = [&](Instruction& access, Value* pointer, Value* size, unsigned plain) {
     Value* flags = synchronising.lookup(&access);
-    guardOne(access, pointer, size,
+    guardOne(access, access, pointer, size,
              flags != nullptr ? flags : ConstantInt::get(llvm::Type::getInt32Ty(access.getContext()), plain),
              cold.contains(&access));
   };
@@ -116,10 +148,15 @@ void guardAccesses(Function& function) {
       if (auto* copy = dyn_cast<MemTransferInst>(bulk))
         guard(*access, copy->getRawSource(), bulk->getLength(), kHostReads);
       guard(*access, bulk->getRawDest(), bulk->getLength(), kHostWrites);
-    } else if (auto* call = dyn_cast<CallInst>(access); call != nullptr && !call->isMustTailCall()) {
-      call->setTailCall(false);  // a tail call would take the user's line off the stack
+    } else if (auto* step = dyn_cast<GetElementPtrInst>(access)) {
+      guardStepBack(*step);
+    } else if (auto* site = dyn_cast<CallBase>(access); site != nullptr && !site->isMustTailCall()) {
+      // A tail call would take the user's line off the stack.
+      if (auto* plain = dyn_cast<CallInst>(site)) plain->setTailCall(false);
+      guardLibraryCall(*site, cold.contains(site));
     }
   }
+  poison.insert(cold);
 }
 
 }  // namespace heddle::lower

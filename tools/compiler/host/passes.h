@@ -1,5 +1,7 @@
 // heddle's passes over host code.
 #pragma once
+#include <llvm/ADT/MapVector.h>
+
 #include "ir/hooks.h"
 
 namespace heddle::lower {
@@ -11,6 +13,46 @@ void connectToRuntime(llvm::Module& module);
 void noteDigest(llvm::Module& module);
 // Guards each access with a test for the device's windows and the host's registered memory.
 void guardAccesses(llvm::Function& function);
+// Gives the variables that may become a kernel's parameters kHostPoison as their first value.
+void poisonLocals(llvm::Module& module);
+// Tells the runtime where the variables lie that may be the host's side of a copy.
+void announceLocals(llvm::Function& function);
+void announceGlobals(llvm::Module& module);
+// Tells it of the statuses of CUDA's calls that nothing looks at.
+void announceIgnored(llvm::Function& function);
+
+// Compares loaded values with kDevicePoison. It looks at the function before that has guards, and changes it after.
+class PoisonChecks {
+ public:
+  explicit PoisonChecks(llvm::Function& function);
+  void insert(const llvm::DenseSet<const llvm::Instruction*>& cold);
+
+ private:
+  struct Check {
+    llvm::LoadInst* load;
+    llvm::Instruction* use;  // null if it is right after the load
+    unsigned flags;
+  };
+  std::vector<Check> checks_;
+};
+
+// What a function of the C library reads or writes, given its arguments.
+struct LibraryAccess {
+  llvm::Value* pointer;
+  llvm::Value* size;
+  unsigned flags;  // HostFlags
+  llvm::Instruction* before;
+};
+llvm::SmallVector<LibraryAccess> accessesOf(llvm::CallBase& site);
+
+// Whether anything but a load or a store of its own can reach the variable.
+bool isReachable(const llvm::AllocaInst& variable);
+// The places where its life has just begun.
+llvm::SmallVector<llvm::Instruction*> startsOf(llvm::AllocaInst& variable);
+// Whether nothing looks at its result, or hands that on.
+bool isIgnored(const llvm::Instruction& source);
+// The place for what is to run when a call has returned.
+llvm::Instruction* placeAfter(llvm::CallBase& site);
 
 // The HostFlags of each atomic, volatile access, query and pause, as a value that holds there.
 llvm::DenseMap<const llvm::Instruction*, llvm::Value*> describeSynchronising(llvm::Function& function);

@@ -17,13 +17,26 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
   static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
     connectToRuntime(module);
     noteDigest(module);
+    poisonLocals(module);
+    // This keeps the optimiser from making loads that the source does not.
+    for (Function& function : module) {
+      if (!function.isDeclaration() && !function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
+        function.addFnAttr(Attribute::SanitizeHWAddress);
+    }
     return PreservedAnalyses::none();
   }
 };
 
 struct AfterOptimising : PassInfoMixin<AfterOptimising> {
   static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
-    for (Function* function : to_vector(make_pointer_range(module))) guardAccesses(*function);
+    for (Function* function : to_vector(make_pointer_range(module))) {
+      if (function->isDeclaration() || function->hasFnAttribute(Attribute::Naked)) continue;
+      function->removeFnAttr(Attribute::SanitizeHWAddress);
+      announceIgnored(*function);
+      announceLocals(*function);
+      guardAccesses(*function);
+    }
+    announceGlobals(module);
     return PreservedAnalyses::none();
   }
 };

@@ -114,6 +114,11 @@ class Describer {
 
 }  // namespace
 
+bool isIgnored(const Instruction& source) {
+  const SetVector<const Instruction*> reached = reachOf(source);
+  return none_of(drop_begin(reached), isKept);
+}
+
 bool readsClock(const Instruction& instruction) {
   const StringRef name = calledName(instruction);
   return is_contained({"clock_gettime", "gettimeofday", "time", "clock", "omp_get_wtime"}, name) ||

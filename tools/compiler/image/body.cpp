@@ -49,12 +49,34 @@ class BodyWriter {
       if (block.getTerminator() == nullptr) Builder(&block).CreateUnreachable();
     }
     removeUnreachableBlocks(function_);
-    // Compilers move registers that hold nothing, so none counts as unset.
+    markRegistersUnset();
     DominatorTree dominators(function_);
     PromoteMemToReg(to_vector(make_filter_range(names_.registers(), isAllocaPromotable)), dominators);
   }
 
  private:
+  // Only those need it that some block reads before it writes them.
+  void markRegistersUnset() {
+    Builder builder(function_.getEntryBlock().getTerminator());
+    for (AllocaInst* own : names_.registers()) {
+      const auto readsFirst = [&](const User* user) {
+        return isa<LoadInst>(user) && none_of(own->users(), [&](const User* other) {
+                 const auto* store = dyn_cast<StoreInst>(other);
+                 return store != nullptr && (store->getParent()->isEntryBlock() ||
+                                             (store->getParent() == cast<LoadInst>(user)->getParent() &&
+                                              store->comesBefore(cast<LoadInst>(user))));
+               });
+      };
+      const auto load = find_if(own->users(), readsFirst);
+      if (load == own->user_end() || !own->getAllocatedType()->isIntegerTy()) continue;
+      builder.SetCurrentDebugLocation(cast<LoadInst>(*load)->getDebugLoc());
+      CallInst* byte = lower::call(builder, lower::Hook::unset_, builder.getInt32(lower::kPtxRegister));
+      byte->setDoesNotAccessMemory();
+      byte->addFnAttr(Attribute::WillReturn);
+      builder.CreateStore(builder.CreateSExtOrTrunc(byte, own->getAllocatedType()), own);
+    }
+  }
+
   struct Label {
     BasicBlock* block;
     const Item* next;  // which may be a prototype or a list of targets

@@ -7,6 +7,7 @@
 #include "abi/address_space.h"
 #include "abi/atomic_ops.h"
 #include "analysis/sealing.h"
+#include "analysis/stores.h"
 #include "instrument/carrying.h"
 
 using namespace llvm;
@@ -76,7 +77,9 @@ void redirect(Instruction& access, Value* bytes) {
 
 }  // namespace
 
-Accesses::Accesses(Body& body) : body_(body), sealed_(findSealed(body.function, body.isKernel)) {
+Accesses::Accesses(Body& body, Derivation& derivation)
+    : body_(body), derivation_(derivation), sealed_(findSealed(body.function, body.isKernel)) {
+  const OwnData ownData(body.positions, body.loopInfo, body.escapes);
   const Instruction* previous = nullptr;
   for (Instruction* access : body.positions.order()) {
     if (isLibrarysFlag(*access)) {
@@ -87,6 +90,9 @@ Accesses::Accesses(Body& body) : body_(body), sealed_(findSealed(body.function, 
     }
     if (isa<LoadInst, StoreInst>(access) && isPartOfVector(*access)) vectorParts_.insert(access);
     if (isAtomicCall(access) && isUnused(access)) unusedResults_.insert(access);
+    if (const auto* store = dyn_cast<StoreInst>(access);
+        store != nullptr && body.escapes.privateOf(addressOperand(*access)) == nullptr)
+      stores_[store] = {.action = Action::Write, .ownData = ownData.of(*store), .followsRead = followsRead(*store)};
   }
   Builder builder(firstStatement(body.function));
   llvm::Type* word = builder.getInt64Ty();
@@ -169,16 +175,27 @@ Accesses::Target Accesses::aim(Builder& builder, Instruction& access, llvm::Type
       builder.getInt32(std::max<unsigned>(fields.alignment, std::min(bit_floor(size), 4U))),
       builder.getInt32(fields.flags),
       builder.getInt32(shared ? 1 : 0)};
-  Value* address = bitsOf(builder, pointer);
+  derivation_.describe(pointer, fields);
   Constant* site = body_.siteAt(access, fields, variable);
+  Value* refused = derivation_.checkIndices(access, pointer, [&] { return site; });
+  // On a GPU too, the addresses of shared memory have 32 bits.
+  Value* overflows = shared ? builder.getFalse() : derivation_.checkOffset(access, pointer, site);
+  builder.SetInsertPoint(&access);
+  refused = isa<Constant>(refused) ? overflows : builder.CreateOr(refused, overflows);
+  const auto unlessRefused = [&](Value* value) {
+    return isa<Constant>(refused) ? value : builder.CreateSelect(refused, builder.getInt64(kRefused), value);
+  };
+  Value* address = derivation_.checkBase(access, pointer, unlessRefused(bitsOf(builder, pointer)), site);
+  builder.SetInsertPoint(&access);
   if (!shared) return {site, address, body_.unit.tables.shared(constants)};
 
   // Between the variables there are no cells, which sends an access there to the full check.
-  const std::array<Value*, 3> bounds =
+  std::array<Value*, 3> bounds =
       variable != nullptr
           ? boundsIn(builder, *variable, pointer, size)
           : std::array<Value*, 3>{zero, builder.CreateSub(address, call(builder, Hook::fast_shared_base_)),
                                   call(builder, Hook::fast_slot_size_)};
+  if (variable != nullptr) bounds[1] = unlessRefused(bounds[1]);
   for (unsigned i = 0; i < constants.size(); ++i)
     builder.CreateStore(i < bounds.size() ? bounds[i] : constants[i],
                         builder.CreateStructGEP(route_->getAllocatedType(), route_, i));
@@ -200,11 +217,39 @@ Mark Accesses::lower(LoadInst& load) {
 void Accesses::lower(StoreInst& store, const Mark& value) {
   Builder builder(&store);
   llvm::Type* type = store.getValueOperand()->getType();
-  Target arguments = aim(builder, store, type, {.action = Action::Write});
+  Target arguments = aim(builder, store, type, stores_.lookup(&store));
   append_range(arguments, halvesOf(builder, store.getValueOperand()));
   append_range(arguments, halvesOf(builder, bitsOf(builder, value, type)));
   arguments.push_back(originOf(builder, value));
   redirect(store, call(builder, Hook::fast_write_, arguments));
+}
+
+void Accesses::guardAsyncCopy(CallInst& copy) {
+  enum Operand : std::uint8_t { kSite, kTo, kFrom, kSize, kValid };
+  const auto size = constantOperand<std::uint8_t>(copy, kSize).value_or(16);
+  const auto replace = [&](Operand operand, Value* refused) {
+    if (isa<Constant>(refused)) return;
+    Builder builder(&copy);
+    Value* pointer = copy.getArgOperand(operand);
+    copy.setArgOperand(
+        operand,
+        builder.CreateSelect(refused, builder.CreateIntToPtr(builder.getInt64(kRefused), pointer->getType()), pointer));
+  };
+  const auto siteFor = [&](Action action) { return body_.siteAt(copy, {.size = size, .action = action}); };
+  replace(kTo, derivation_.checkIndices(copy, copy.getArgOperand(kTo), [&] { return siteFor(Action::Write); }));
+  // With a source of no bytes, the pointer may lead anywhere.
+  Value* from = copy.getArgOperand(kFrom);
+  Site fields{.size = size, .action = Action::Read};
+  derivation_.describe(from, fields);
+  fields.parameter = 0;
+  Constant* site = body_.siteAt(copy, fields);
+  Value* reads = Builder(&copy).CreateIsNotNull(copy.getArgOperand(kValid));
+  replace(kFrom, derivation_.checkOffset(copy, from, site, reads));
+  Builder builder(&copy);
+  Value* given = builder.CreateSelect(reads, bitsOf(builder, copy.getArgOperand(kFrom)), builder.getInt64(kRefused));
+  Value* address = derivation_.checkBase(copy, from, given, site);
+  builder.SetInsertPoint(&copy);
+  if (address != given) replace(kFrom, builder.CreateICmpNE(address, given));
 }
 
 void Accesses::lowerAtomic(CallInst& atomic) {

@@ -1,17 +1,19 @@
 // Loads, stores and atomics: each asks its hook where, and whether, to go ahead.
 #pragma once
-#include "instrument/body.h"
+#include "instrument/derivation.h"
 
 namespace heddle::lower {
 
 class Accesses {
  public:
   // Before the function is changed.
-  explicit Accesses(Body& body);
+  Accesses(Body& body, Derivation& derivation);
 
   Mark lower(llvm::LoadInst& load);
   void lower(llvm::StoreInst& store, const Mark& value);
   void lowerAtomic(llvm::CallInst& atomic);
+  // The simulator makes a cp.async's accesses, so only where its pointers come from is checked here.
+  void guardAsyncCopy(llvm::CallInst& copy);
 
  private:
   // The arguments that all three fast paths begin with.
@@ -22,10 +24,12 @@ class Accesses {
                                        unsigned size);
 
   Body& body_;
+  Derivation& derivation_;
   const std::set<const llvm::Instruction*> sealed_;
   std::set<const llvm::Instruction*> unusedResults_;
   std::set<const llvm::Instruction*> vectorParts_;
   std::set<const llvm::Instruction*> laterParts_;
+  llvm::DenseMap<const llvm::Instruction*, Site> stores_;  // what their sites say of their values
   llvm::AllocaInst* route_;
   llvm::AllocaInst* unset_;  // where a read's hook leaves two Unsets
 };

@@ -9,6 +9,7 @@
 #include "instrument/counters.h"
 #include "instrument/locals.h"
 #include "instrument/outline.h"
+#include "instrument/parameters.h"
 #include "instrument/unset.h"
 #include "ir/native.h"
 
@@ -65,13 +66,16 @@ void instrument(Body& body) {
   noteFacts(body);
   OutlineParts outline = outlineOf(body);
   Counters counters(body);
+  Derivation derivation(body);
+  UnsetParameters parameters(body);
   UnsetFlow flow(body);
-  Accesses accesses(body);
-  Locals locals(body);
+  Accesses accesses(body, derivation);
+  Locals locals(body, derivation);
   instrumentLoops(body);
   flow.receiveArguments();
   std::vector<CallInst*> calls;
   for (Instruction* instruction : body.positions.order()) {
+    parameters.checkBefore(*instruction);
     flow.checkOperands(*instruction);
     const Value* address = addressOperand(*instruction);
     const bool isPrivate = body.escapes.privateOf(address) != nullptr;
@@ -91,6 +95,7 @@ void instrument(Body& body) {
       if (auto* site = dyn_cast<CallInst>(instruction))
         callsProgram(*site) ? frameCall(body, *site) : calls.push_back(site);
       flow.follow(*instruction);
+      if (hookOf(instruction) == Hook::sim_async_copy_) accesses.guardAsyncCopy(cast<CallInst>(*instruction));
       canonicaliseNan(*instruction);
     }
   }

@@ -14,7 +14,7 @@ constexpr std::uint64_t kMostUnrolled = 64;
 
 }  // namespace
 
-Locals::Locals(Body& body) : body_(body) {
+Locals::Locals(Body& body, Derivation& derivation) : body_(body), derivation_(derivation) {
   llvm::Type* byte = llvm::Type::getInt8Ty(body.function.getContext());
   llvm::Type* origin = llvm::Type::getInt32Ty(body.function.getContext());
   for (AllocaInst* variable : body.escapes.escaping()) twins_[variable] = {.grain = 1};
@@ -50,17 +50,26 @@ Locals::Reach Locals::bound(Builder& builder, Instruction& access) {
   const Twin twin = twins_.lookup(variable);
   const std::uint64_t whole = allocatedSize(*variable);
   const std::uint64_t size = body_.layout.getTypeStoreSize(getLoadStoreType(&access));
+  const std::string& name = names_[variable];
+  Value* refused = derivation_.checkIndices(access, address.get(), [&] {
+    return body_.siteAt(access, {.name = name.c_str(),
+                                 .size = static_cast<std::uint8_t>(size),
+                                 .action = isa<StoreInst>(access) ? Action::Write : Action::Read});
+  });
+  builder.SetInsertPoint(&access);
   APInt fixed(64, 0);
   const bool isFixed = address->stripAndAccumulateConstantOffsets(body_.layout, fixed, true) == variable;
   Value* offset =
       isFixed ? builder.getInt(fixed) : builder.CreateSub(bitsOf(builder, address), bitsOf(builder, variable));
   Value* outside = builder.CreateICmpUGE(offset, builder.getInt64(whole >= size ? whole - size + 1 : 0));
+  if (!isa<Constant>(refused)) outside = builder.CreateOr(refused, outside);
   if (outside != builder.getFalse()) {
-    const std::string& name = names_[variable];
-    Builder report(rarely(outside, access));
+    Instruction* end = rarely(outside, access);
+    Builder report(isa<Constant>(refused) ? end : rarely(Builder(end).CreateNot(refused), *end));
     call(report, Hook::sim_outside_local_,
          {body_.siteAt(access, {.name = name.c_str(), .action = Action::Other}), report.getInt1(isa<StoreInst>(access)),
           report.getInt64(size), offset, report.getInt64(whole)});
+    report.SetInsertPoint(end);
     report.CreateMemSet(nowhere_, report.getInt8(0), kNowhereSize, nowhere_->getAlign());
     builder.SetInsertPoint(&access);
   }

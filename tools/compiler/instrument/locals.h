@@ -1,14 +1,14 @@
 // Local variables that SROA left in memory. A private one is checked in place. One that escapes is given to the
 // simulator, and the program gets a pointer that names it, so that no pointer of the program's is into a native stack.
 #pragma once
-#include "instrument/body.h"
+#include "instrument/derivation.h"
 
 namespace heddle::lower {
 
 class Locals {
  public:
   // Before any access is changed.
-  explicit Locals(Body& body);
+  Locals(Body& body, Derivation& derivation);
 
   // For private variables.
   Mark lower(llvm::LoadInst& load);
@@ -37,6 +37,7 @@ class Locals {
   void giveToSimulator(Builder& builder, llvm::AllocaInst& variable, llvm::Value*& first);
 
   Body& body_;
+  Derivation& derivation_;
   std::map<const llvm::AllocaInst*, std::string> names_;  // of the private ones
   llvm::MapVector<llvm::AllocaInst*, Twin> twins_;
   llvm::AllocaInst* nowhere_;  // where an access goes that is out of bounds

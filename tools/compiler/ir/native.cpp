@@ -7,6 +7,7 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/JSON.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -164,12 +165,17 @@ void retarget(Unit& unit) {
     if (kernel || !unit.settings.relocatable || function.isDiscardableIfUnused())
       function.setLinkage(kernel ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
   }
+  std::optional<json::Value> layouts;
+  const auto isWritable = [&](const GlobalVariable& variable) {
+    if (!layouts) layouts = expectedToStdOptional(json::parse(unit.settings.layouts)).value_or(json::Object());
+    const json::Object* layout = layouts->getAsObject()->getObject(variable.getName());
+    return layout != nullptr && layout->getBoolean("writable") == true;
+  };
   for (GlobalVariable& variable : module.globals()) {
     variable.setComdat(nullptr);
     // Later clangs call a __constant__ variable constant, and a wrong store to it would then be dropped.
-    const bool startsEmpty = variable.hasInitializer() && variable.getInitializer()->isNullValue();
-    if (LLVM_VERSION_MAJOR >= 20 && variable.getAddressSpace() == kConstantSpace &&
-        (variable.isExternallyInitialized() || startsEmpty))
+    if (variable.isConstant() && variable.getAddressSpace() == kConstantSpace &&
+        (isWritable(variable) || (LLVM_VERSION_MAJOR >= 20 && variable.isExternallyInitialized())))
       variable.setConstant(false);
     // Clang renames a static variable once the host uses it, and leaves the earlier kernels with the old name.
     GlobalVariable* earlier = module.getNamedGlobal(variable.getName().split("__static__").first);

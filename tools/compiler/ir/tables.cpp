@@ -73,11 +73,27 @@ Constant* Tables::frame(const DILocation* location) {
 
 Constant* Tables::site(const DILocation* at, const Site& fields, GlobalVariable* variable, Constant* outline) {
   const auto byte = [&](auto value) { return number(8, static_cast<std::uint8_t>(value)); };
-  Constant* made = record({number(64, 0), frame(at), fields.name != nullptr ? text(fields.name) : null(),
-                           variable != nullptr ? descriptor(*variable) : null(), number(32, fields.position),
-                           byte(fields.size), byte(fields.alignment), byte(fields.action), number(16, fields.flags),
-                           byte(fields.op), byte(fields.type), byte(fields.order), byte(fields.scope),
-                           byte(fields.sourceBit), number(64, fields.sources), outline != nullptr ? outline : null()},
+  Constant* made = record({number(64, 0),
+                           frame(at),
+                           fields.name != nullptr ? text(fields.name) : null(),
+                           variable != nullptr ? descriptor(*variable) : null(),
+                           number(32, fields.position),
+                           byte(fields.size),
+                           byte(fields.alignment),
+                           byte(fields.action),
+                           number(16, fields.flags),
+                           byte(fields.op),
+                           byte(fields.type),
+                           byte(fields.order),
+                           byte(fields.scope),
+                           byte(fields.sourceBit),
+                           number(64, fields.sources),
+                           outline != nullptr ? outline : null(),
+                           number(16, fields.parameter),
+                           number(16, fields.inParameter),
+                           byte(fields.baseIsGiven),
+                           byte(fields.ownData),
+                           byte(fields.followsRead)},
                           false);
   if (fields.action <= Action::Declare) numberedSites_.push_back(made);
   if (fields.action <= Action::Atomic) ++accessCount_;

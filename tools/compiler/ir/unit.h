@@ -17,6 +17,9 @@ inline constexpr const char* kCarryFlag = "__heddle_carry";
 // Metadata of the variable that holds a __grid_constant__ parameter, and the text of its annotation.
 inline constexpr const char* kGridConstantMark = "heddle.grid_constant";
 
+// Metadata of a subscript's GEP: how many elements its index is held to, and whether they are a row.
+inline constexpr const char* kSubscriptMark = "heddle.subscript";
+
 // Attributes of a kernel that comes from PTX.
 inline constexpr const char* kNeedsClusters = "heddle.clusters";
 inline constexpr std::array kBlockExtents{"heddle.block.x", "heddle.block.y", "heddle.block.z"};
@@ -28,11 +31,13 @@ struct Settings {
   bool relocatable = false;
   bool fuse = true;
   bool debug = false;
-  bool flush = false;        // single-precision subnormals become zero
-  std::string layouts;       // as the front end has listed them, if it has
-  bool isLoaded = false;     // it becomes a shared library, which libheddle registers
-  bool isSpecific = true;    // it may use what only sm_90a has
-  bool standsAlone = false;  // as a shared library, it finds libheddle's symbols among the program's
+  bool flush = false;               // single-precision subnormals become zero
+  std::string layouts;              // as the front end has listed them, if it has
+  bool isLoaded = false;            // it becomes a shared library, which libheddle registers
+  bool isSpecific = true;           // it may use what only sm_90a has
+  bool standsAlone = false;         // as a shared library, it finds libheddle's symbols among the program's
+  unsigned oldestArchitecture = 0;  // as in a Kernel
+  unsigned smallestArchitecture = 0;
 };
 
 struct KernelInfo {
@@ -63,10 +68,10 @@ struct Unit {
   Settings settings;
   Tables tables;
   std::vector<KernelInfo> kernels;
-  std::vector<llvm::StructType*> structs;        // as clang gave them
-  std::vector<std::string> localNames;           // by the operand of the unset hook
-  std::vector<llvm::Function*> functions;        // the program's own, once flattened
-  std::vector<llvm::GlobalVariable*> variables;  // likewise
+  std::vector<llvm::StructType*> structs;           // as clang gave them
+  std::vector<std::string> localNames{"register"};  // by the operand of the unset hook
+  std::vector<llvm::Function*> functions;           // the program's own, once flattened
+  std::vector<llvm::GlobalVariable*> variables;     // likewise
   std::vector<llvm::Function*> addressTaken;
   std::vector<llvm::Constant*> outlines;
   std::vector<Counted> unreached;                                    // the lines of functions that no kernel calls

@@ -67,6 +67,16 @@ Instruction* rarely(Value* condition, Instruction& before) {
   return end;
 }
 
+void completeTwin(PHINode& twin, PHINode& phi, function_ref<Value*(Builder&, Value*)> twinOf) {
+  for (unsigned i = 0; i < phi.getNumIncomingValues(); ++i) {
+    Builder builder(phi.getIncomingBlock(i)->getTerminator());
+    // A switch may come here by several edges, which must agree. Making an operand may split its block.
+    const int earlier = twin.getBasicBlockIndex(phi.getIncomingBlock(i));
+    Value* own = earlier >= 0 ? twin.getIncomingValue(earlier) : twinOf(builder, phi.getIncomingValue(i));
+    twin.addIncoming(own, phi.getIncomingBlock(i));
+  }
+}
+
 CallInst* call(Builder& builder, StringRef name, llvm::Type* result, ArrayRef<Value*> arguments) {
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
   SmallVector<Value*> values(arguments);

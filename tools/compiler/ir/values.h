@@ -44,6 +44,10 @@ llvm::Instruction* firstStatement(llvm::Function& function);
 // Returns the place for code that runs only if the condition holds.
 llvm::Instruction* rarely(llvm::Value* condition, llvm::Instruction& before);
 
+// Gives a phi that stands beside another its operands, each made at the end of the block that it comes from.
+void completeTwin(llvm::PHINode& twin, llvm::PHINode& phi,
+                  llvm::function_ref<llvm::Value*(Builder&, llvm::Value*)> twinOf);
+
 // Calls a function of the device's libraries by name, declaring it from the arguments. Integers and pointers are cast
 // to fit a known function.
 llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result,

@@ -60,6 +60,7 @@ std::string architectures(std::string_view prefix) {
 void noteArchitecture(Build& build, const std::string& text) {
   const std::size_t digits = text.find_first_of("0123456789");
   const unsigned named = digits == std::string::npos ? 90 : std::strtoul(text.c_str() + digits, nullptr, 10);
+  if (digits != std::string::npos) build.namedArchitectures.insert(named);
   build.isSpecific = build.isSpecific || text.find("_90a") != std::string::npos;
   build.architecture = std::max(build.architecture, named >= 90 ? 90 : named == 88 ? 87 : std::max(named, 50U));
 }

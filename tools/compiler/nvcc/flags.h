@@ -2,6 +2,7 @@
 #pragma once
 #include <map>
 #include <optional>
+#include <set>
 
 #include "base/programs.h"
 
@@ -30,6 +31,7 @@ struct Build {
   std::string standard = "c++17";
   std::string archiver = "ar";
   unsigned architecture = 0;
+  std::set<unsigned> namedArchitectures;
   bool isPortable = false;  // each architecture that is named lacks what only sm_90a has
   bool isSpecific = false;  // sm_90a
   Words includes;           // the folders of -I

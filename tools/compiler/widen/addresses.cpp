@@ -96,7 +96,7 @@ void joinAccesses(Function& function) {
     std::optional<LaneCall> last;
     for (CallInst* site : instructionsOf<CallInst>(function)) {
       const std::optional<LaneCall> next = LaneCall::of(site);
-      if (!next || next->routine() == Routine::Leave) continue;
+      if (!next || next->routine() == Routine::Leave || next->routine() == Routine::Derive) continue;
       const std::optional<LaneCall> first = std::exchange(last, next);
       if (!first || first->site->getParent() != site->getParent() || first->routine() != next->routine() ||
           (next->routine() != sized(Routine::Read, size) && next->routine() != sized(Routine::Write, size)) ||

@@ -131,11 +131,26 @@ class Imports : public ValueMaterializer {
   DenseMap<const GlobalValue*, std::uint32_t> numbers_;
 };
 
+// Of a Site.
+enum Field : std::uint8_t {
+  kFrame = 1,
+  kVariable = 3,
+  kSize = 5,
+  kAlignment,
+  kAction,
+  kFlags,
+  kParameter = 16,
+  kInParameter
+};
+
+const Constant* fieldOfSite(const CallInst& hook, Field field) {
+  return siteOf(hook)->getInitializer()->getAggregateElement(field);
+}
+
 // Puts an AccessShape in place of each access's route.
 class Shapes {
  public:
   void describe(CallInst& access) {
-    enum Field : std::uint8_t { kFrame = 1, kVariable = 3, kSize = 5, kAlignment, kAction, kFlags };
     constexpr std::array kAccesses{Hook::fast_read_, Hook::fast_write_, Hook::fast_atomic_};
     if (!is_contained(kAccesses, hookOf(&access))) return;
     const Constant* site = cast<GlobalVariable>(access.getArgOperand(0))->getInitializer();
@@ -145,7 +160,9 @@ class Shapes {
     const auto isAsBefore = [&](unsigned index) {
       return site->getAggregateElement(index) == last_->getAggregateElement(index);
     };
-    if (last_ == nullptr || !all_of(std::array{kFrame, kVariable, kAction, kFlags}, isAsBefore)) ++kin_;
+    if (last_ == nullptr ||
+        !all_of(std::array{kFrame, kVariable, kAction, kFlags, kParameter, kInParameter}, isAsBefore))
+      ++kin_;
     last_ = site;
     Builder builder(access.getContext());
     const AccessShape shape{field(kSize), field(kAlignment), kin_};
@@ -221,6 +238,8 @@ class Copier {
         auto* site = dyn_cast<CallInst>(instruction);
         if (site == nullptr) continue;
         shapes_.describe(*site);
+        if (hookOf(site) == Hook::fast_derived_ && !fieldOfSite(*site, kParameter)->isNullValue())
+          site->setArgOperand(0, Constant::getNullValue(builder_.getPtrTy()));
         if (hookOf(site) == Hook::sim_call_) announced = siteOf(*site);
         if (callsProgram(original)) calls.push_back({cast<CallInst>(&original), site, announced});
       }

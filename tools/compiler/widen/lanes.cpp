@@ -36,7 +36,12 @@ SiteWord siteWordOf(const CallInst& site) {
 // For a hook that wide code lacks.
 Reason reasonFor(Hook hook) {
   switch (hook) {
+    case Hook::sim_unset_parameter_:
     case Hook::fast_unset_decides_: return Reason::Unset;
+    case Hook::sim_derived_:
+    case Hook::sim_outside_array_:
+    case Hook::sim_overflow_:
+    case Hook::sim_uses_overflow_:
     case Hook::sim_outside_local_: return Reason::Stray;
     case Hook::sim_broken_rule_: return Reason::Rule;
     case Hook::sim_printf_: return Reason::Printf;
@@ -428,6 +433,10 @@ class LaneLowering {
       case Hook::fast_read_:
       case Hook::fast_write_: return loadOrStore(site), true;
       case Hook::fast_atomic_: return gives(atomic(site));
+      case Hook::fast_derived_:
+        // For a base that is a parameter, the excerpt has no site here, and the access's own routine asks.
+        if (siteWordOf(site).index != 0) calls(Routine::Derive, siteWordOf(site), nullptr, rowsOf(site, {1, 2}));
+        return gives(operand(2));
       case Hook::register_: {
         const std::optional<Register> name = constantOperand<Register>(site, 0);
         return name && gives(read(*name));

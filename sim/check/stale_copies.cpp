@@ -1,0 +1,79 @@
+#include "check/stale_copies.h"
+
+namespace heddle {
+namespace {
+
+bool isCachedLoad(const Site& site) {
+  return site.action == Action::Read && site.frame != nullptr && (site.flags & (kVolatile | kAsynchronous)) == 0;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> StaleCopies::loaderOf(Stamp stamp, const Operation& launch) const {
+  const Time time = timeOf(stamp);
+  if (time < operations_.floor() || time == Operations::kPending || operations_.serialAt(time) != launch.serial ||
+      !isCachedLoad(sites_.of(stamp)))
+    return std::nullopt;
+  const auto cache = blocks_.find(operations_.blockAt(time));
+  return cache == blocks_.end() || time >= cache->second.emptiedAt ? std::optional(operations_.blockAt(time))
+                                                                   : std::nullopt;
+}
+
+void StaleCopies::emptyCache(const Thread& thread) {
+  Cache& cache = blocks_[thread.block->id];
+  cache.emptiedAt = std::max(cache.emptiedAt, thread.time());
+  cache.copies.clear();
+}
+
+void StaleCopies::note(const CheckedAccess& checked) {
+  const Thread& thread = *checked.access->thread;
+  if (checked.site.canAcquire()) {
+    blocks_[thread.block->id].flagReadAt = checked.stamp;
+    if (checked.site.isAtomic() && acquires(checked.site.order) && checked.site.scope >= Scope::Device)
+      emptyCache(thread);
+  }
+  if (checked.use != Use::Write) return;
+  // The write is about to take the place of the loads that it follows.
+  for (const Stamp stamp : histories_.stampsAt(checked.address)) {
+    if (const std::optional<std::uint32_t> block = loaderOf(stamp, *checked.operation);
+        block && *block != thread.block->id)
+      blocks_[*block].copies.try_emplace(roundDown(checked.address, kSector));
+  }
+}
+
+bool StaleCopies::precedesFlag(Stamp load, const Cache& cache) const {
+  const Stamp flag = cache.flagReadAt;
+  if (timeOf(load) != timeOf(flag)) return timeOf(load) < timeOf(flag);
+  // Another thread of the block learns of the flag only at a later barrier.
+  return threadOf(load) != threadOf(flag) || sites_.of(load).position < sites_.of(flag).position;
+}
+
+bool StaleCopies::isStale(const Race& race) {
+  const CheckedAccess& later = race.later;
+  const Time written = timeOf(race.earlier);
+  const std::uint32_t block = later.access->thread->block->id;
+  if (later.shared() || !isCachedLoad(later.site) ||
+      (operations_.serialAt(written) == later.operation->serial && operations_.blockAt(written) == block))
+    return false;
+  Cache& cache = blocks_[block];
+  const Address sector = roundDown(later.address, kSector);
+  const auto [entry, isFirst] = cache.copies.try_emplace(sector);
+  Copy& copy = entry->second;
+  bool wasLoaded = false;
+  for (unsigned word = 0; isFirst && word < copy.size(); ++word) {
+    for (const Stamp stamp : histories_.stampsAt(sector + Address{4} * word)) {
+      if (timeOf(stamp) < later.floor || timeOf(stamp) == Operations::kPending) continue;
+      wasLoaded = wasLoaded || (loaderOf(stamp, *later.operation) == block && precedesFlag(stamp, cache));
+      if (sites_.of(stamp).action == Action::Write && copy[word] == 0 &&
+          later.relation(stamp, operations_) != Relation::Unordered)
+        copy[word] = stamp;
+    }
+  }
+  if (wasLoaded) copy = {};
+  // The parts of a word, and atomics, have stamps that a copy does not keep.
+  const bool isKept = sites_.of(race.earlier).action == Action::Write && sites_.of(race.earlier).size >= 4;
+  const auto words = std::span(copy).subspan(later.address % kSector / 4);
+  return isKept ? std::ranges::count(words, race.earlier) == 0 : wasLoaded;
+}
+
+}  // namespace heddle

@@ -1,0 +1,148 @@
+// The host's part in following unset values; sim/transfers/unset_on_host.h has the reasons.
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "passes.h"
+
+using namespace llvm;
+
+namespace heddle::lower {
+namespace {
+
+// Whether the value surely decides something there, or goes into what is kept. It does not where it is only copied,
+// where a select may drop it, or where one bit-field of its word is set.
+bool isUse(const llvm::Use& use, bool isComputed, unsigned depth) {
+  const auto* user = cast<Instruction>(use.getUser());
+  if (const auto* site = dyn_cast<CallBase>(user); site != nullptr && !isa<IntrinsicInst>(site))
+    return isComputed ||
+           (site->isArgOperand(&use) && site->paramHasAttr(site->getArgOperandNo(&use), Attribute::NoUndef));
+  if (isa<ReturnInst>(user)) return isComputed || user->getFunction()->hasRetAttribute(Attribute::NoUndef);
+  if (user->isTerminator() || isa<GetElementPtrInst, AtomicRMWInst>(user)) return true;
+  if (isa<SelectInst>(user) && use.getOperandNo() != 0) return false;
+  if (isa<ShuffleVectorInst, ExtractElementInst>(user)) return false;
+  if (isa<StoreInst, PHINode, InsertValueInst, InsertElementInst>(user) || user->getType()->isVoidTy())
+    return isComputed;
+  const bool onlyMoves = isa<BitCastInst, ZExtInst, SExtInst, TruncInst, FreezeInst>(user) ||
+                         is_contained({Instruction::And, Instruction::Or}, user->getOpcode());
+  return depth == 0 ||
+         any_of(user->uses(), [&](const llvm::Use& next) { return isUse(next, isComputed || !onlyMoves, depth - 1); });
+}
+
+bool mayGivePoison(const LoadInst& load) {
+  llvm::Type* type = load.getType();
+  const std::uint64_t bits = type->getPrimitiveSizeInBits().getKnownMinValue();
+  if (load.isAtomic() || load.getPointerAddressSpace() != 0 || type->isScalableTy() || bits < 8 || !isPowerOf2_64(bits))
+    return false;
+  const Value* object = getUnderlyingObject(load.getPointerOperand());
+  if (const auto* global = dyn_cast<GlobalVariable>(object)) return !global->isConstant();
+  const auto isCopy = [](const User* user) { return isa<StoreInst>(user) && isa<LoadInst>(user->getOperand(0)); };
+  return !isa<AllocaInst>(load.getPointerOperand()) || isReachable(*cast<AllocaInst>(object)) ||
+         any_of(object->users(), isCopy);
+}
+
+Value* matchesPoison(Builder& builder, LoadInst& load) {
+  const unsigned width = load.getType()->getPrimitiveSizeInBits();
+  const APInt poison(32, kDevicePoison);
+  if (width > 64) {
+    Value* words = builder.CreateBitCast(&load, FixedVectorType::get(builder.getInt32Ty(), width / 32));
+    return builder.CreateOrReduce(builder.CreateICmpEQ(words, ConstantInt::get(words->getType(), poison)));
+  }
+  Value* bits = builder.CreateBitCast(&load, builder.getIntNTy(width));
+  if (width >= 32) return builder.CreateICmpEQ(bits, builder.getInt(APInt::getSplat(width, poison)));
+  Value* shift = builder.CreateShl(
+      builder.CreateAnd(builder.CreatePtrToInt(load.getPointerOperand(), builder.getInt32Ty()), 3), 3);
+  return builder.CreateICmpEQ(bits,
+                              builder.CreateTrunc(builder.CreateLShr(builder.getInt(poison), shift), bits->getType()));
+}
+
+bool isLaunch(const Function* callee) {
+  return callee != nullptr && (callee->getName() == "__cudaPushCallConfiguration" ||
+                               callee->getName().contains("cudaLaunch") || callee->getName().starts_with("cuLaunch"));
+}
+
+}  // namespace
+
+PoisonChecks::PoisonChecks(Function& function) {
+  constexpr unsigned kDeepest = 4;
+  for (LoadInst* load : instructionsOf<LoadInst>(function)) {
+    if (!mayGivePoison(*load)) continue;
+    SmallMapVector<const BasicBlock*, Instruction*, 2> uses;
+    for (const llvm::Use& use : load->uses()) {
+      if (auto* user = cast<Instruction>(use.getUser()); isUse(use, false, kDeepest))
+        uses.insert({user->getParent(), user});
+    }
+    if (uses.contains(load->getParent())) {
+      checks_.push_back({load, nullptr, kHostUses});
+      continue;
+    }
+    if (any_of(load->users(), IsaPred<StoreInst>)) checks_.push_back({load, nullptr, 0});
+    for (const auto& [block, user] : uses) {
+      if (is_contained({32U, 64U}, load->getType()->getScalarSizeInBits()) && !load->getType()->isVectorTy())
+        checks_.push_back({load, user, kHostUses | kHostEarlier});
+    }
+  }
+}
+
+void PoisonChecks::insert(const DenseSet<const Instruction*>& cold) {
+  for (const auto& [load, use, flags] : checks_) {
+    Instruction& next = use != nullptr ? *use : *load->getNextNode();
+    const SmallVector<llvm::Use*> uses(make_pointer_range(load->uses()));
+    const bool branches = use != nullptr || !cold.contains(load);
+    BasicBlock* usual = next.getParent();
+    Builder builder(&next);
+    if (branches) builder.SetInsertPoint(rarely(matchesPoison(builder, *load), next));
+    builder.SetCurrentDebugLocation((use != nullptr ? use : load)->getDebugLoc());
+    call(builder, Hook::sim_host_poison_,
+         {bitsOf(builder, load->getPointerOperand()), builder.getInt64(load->getType()->getPrimitiveSizeInBits() / 8),
+          builder.getInt32(flags)})
+        ->addFnAttr(Attribute::NoMerge);
+    if (flags != kHostUses) continue;
+    // The hook leaves zeros in place of what it has reported.
+    Instruction* again = builder.Insert(load->clone());
+    Value* value = again;
+    if (branches) {
+      PHINode* either = Builder(&next).CreatePHI(load->getType(), 2);
+      either->addIncoming(load, usual);
+      either->addIncoming(again, again->getParent());
+      value = either;
+    }
+    for (llvm::Use* own : uses) own->set(value);
+  }
+}
+
+void poisonLocals(llvm::Module& module) {
+  constexpr std::uint64_t kLargestPoisoned = 4096;
+  if (none_of(make_pointer_range(module), isLaunch)) return;
+  GlobalVariable* poison = nullptr;
+  for (Function& function : module) {
+    if (function.isDeclaration() || inLibrary(startOf(function)) || function.getName().contains("__device_stub__"))
+      continue;
+    const bool launches = any_of(instructionsOf<CallBase>(function),
+                                 [](const CallBase* site) { return isLaunch(site->getCalledFunction()); });
+    for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
+      const std::uint64_t size = allocatedSize(*variable);
+      llvm::Type* type = variable->getAllocatedType();
+      const bool isOwnStruct = type->isStructTy() && !cast<StructType>(type)->isLiteral() &&
+                               !type->getStructName().contains(".std::") && type->getStructName() != "struct.dim3";
+      if (!variable->isStaticAlloca() || size < 4 || size > kLargestPoisoned ||
+          !(isOwnStruct || (launches && type->isSingleValueType())))
+        continue;
+      if (poison == nullptr) {
+        Constant* words =
+            ConstantDataArray::get(module.getContext(), ArrayRef(std::vector(kLargestPoisoned / 4, kHostPoison)));
+        poison = new GlobalVariable(module, words->getType(), true, GlobalValue::PrivateLinkage, words);
+      }
+      for (Instruction* start : startsOf(*variable)) {
+        Builder builder(start);
+        if (size <= 8 && isPowerOf2_64(size)) {
+          builder.CreateAlignedStore(builder.getInt(APInt::getSplat(8 * size, APInt(32, kHostPoison))), variable,
+                                     variable->getAlign());
+        } else {
+          builder.CreateMemCpy(variable, variable->getAlign(), poison, Align(1), size);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace heddle::lower
