@@ -36,7 +36,7 @@ std::size_t heddle::blocksPerMultiprocessor(const Device& device, const Kernel& 
       (device.modules().staticSharedSize(kernel) + dynamicShared + limits.reservedSharedMemPerBlock + 127) / 128 * 128;
   return std::min<std::size_t>({static_cast<std::size_t>(limits.maxBlocksPerMultiProcessor),
                                 limits.maxThreadsPerMultiProcessor / ((threads + 31) / 32 * 32),
-                                limits.sharedMemPerMultiprocessor / shared});
+                                limits.sharedMemPerMultiprocessor / std::max<std::size_t>(shared, 1)});
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {

@@ -48,6 +48,7 @@ class Log {
   void blame(const void* site, std::uint32_t race) {
     if (race != kMuted) blamed_[site].insert(race);
   }
+  bool isBlamed(const void* site) const { return blamed_.contains(site); }
   // The finding goes unreported if any race of this site is reported. It is held back until `releaseHeld`, because
   // the race may show only later.
   void holdFor(std::uint32_t finding, const void* site) {

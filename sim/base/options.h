@@ -55,7 +55,8 @@ struct Shard {
   X(bool, runsAsVersion3, false, "", 0, "As older tokens mean: a warpgroup meets when it commits, and fewer launches run wide", Number{0, 1}) \
   X(bool, variesSchedule, false, "", 0, "A launch runs wide only if no schedule could change what it does", Number{0, 1}) \
   X(std::uint32_t, card, 0, "--gpu", kRun | kExplore | kFix, "The card whose properties and limits the device has (h100)", OneOf{gpuNames()}) \
-  X(bool, leaks, false, "--leaks", kRun | kExplore | kFix, "Memory that was never freed is a finding", Switch{})
+  X(bool, leaks, false, "--leaks", kRun | kExplore | kFix, "Memory that was never freed is a finding", Switch{}) \
+  X(bool, hostSeesZeros, false, "", 0, "As tokens before version 5 mean: no poison stands for what nothing has written", Number{0, 1})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \

@@ -93,10 +93,14 @@ class Bounds : public Listener {
     if (own.piece == nullptr) return outsideGlobal(access, *own.allocation);
     report(Kind::OutOfBounds, access, [&](Finding& finding) {
       const auto offset = static_cast<std::int64_t>(access.pointer - own.range.begin);
-      const Place place = placeOf(*own.allocation, base, nullptr, &launch_);
-      finding.message += fmt::format(" at byte {} of a pool's piece of {}, {}", offset, countOf(own.range.size, "byte"),
-                                     offset < 0 ? "before its start" : "past its end");
-      finding.notes.push_back("the pointer that it starts from is " + place.text);
+      const Place place = placeOf(*own.allocation, access.address, access.site, &launch_);
+      const Place start = placeOf(*own.allocation, base, access.site, &launch_);
+      // The nearest parameter may be that of the piece in which the access lands.
+      const auto stem = [](const Place& one) { return one.brief.substr(0, one.brief.rfind('[')); };
+      const bool isNamed = place.brief != place.text && stem(place) == stem(start);
+      finding.message +=
+          fmt::format(" at {}byte {} of a pool's piece of {}, {}", isNamed ? place.brief + ", " : "", offset,
+                      countOf(own.range.size, "byte"), offset < 0 ? "before its start" : "past its end");
       finding.related.push_back(locate(own.piece->madeAt, "allocated here"));
     });
   }
@@ -192,7 +196,7 @@ class Bounds : public Listener {
       if (allocation.freed) finding.related.push_back(whereFreed(allocation));
       if (const Allocation* other = allocations_.referentOf(access.address, true, 0).allocation;
           other != nullptr && other != &allocation)
-        finding.notes.push_back("the address lies in " + placeOf(*other, access.address).text);
+        finding.notes.push_back("the address is that of " + placeOf(*other, access.address).text);
     });
   }
 

@@ -141,6 +141,10 @@ std::string RaceReport::fixedHelp() const {
     return "the library's dependent launch waits for its primary too late, which is a bug in the library: try a newer "
            "version";
   if (isOutsideLifetime()) return kLifetimeHelp;
+  if (later_.operation != nullptr && earlierOperation().runsBeside(later_.operation->known.streams))
+    return "what a kernel launches follows only what the launching thread has done or waited for by then: make the "
+           "access before the launch, with a barrier between if it is another thread's, or launch into "
+           "cudaStreamTailLaunch";
   if (relation_ == Relation::Unlanded)
     return "a copy from pageable memory may return before its bytes have landed, and this stream does not wait for "
            "it: copy in this stream, or call cudaStreamSynchronize(0) after the copy";

@@ -92,6 +92,8 @@ void __heddle::__heddle_sim_unset_parameter(const Site* site, unsigned index, un
                                             .site = site,
                                             .address = launch.spec().kernel->parameters[index].offset + offset});
   __heddle_sim_unset_decides(site, origin, decision);
+  // A pointer or an index of such bits leads nowhere.
+  if (decision == Decision::Address) launch.fault(Fault::IllegalAddress);
 }
 
 Origin __heddle::__heddle_sim_unset_chooses(const Site* site, Origin origin) {

@@ -75,8 +75,9 @@ struct Operation {
   bool keepsEverySite = false;        // some of its races are accepted, so no site may stand in for another
   Clock::Key firstKey = 0;            // where its blocks' and threads' entries lie in the clocks of threads
 
+  bool runsBeside(const Clock& streams) const { return children != 0 && streams[children] == kBeside; }
   bool precedes(const Clock& streams) const {
-    if (children != 0 && streams[children] == kBeside) return false;
+    if (runsBeside(streams)) return false;
     if (family != 0 && streams[family] != 0) return streams[member] != 0;
     return streams[stream] >= sequence || (landed && wasIssuedBefore(streams));
   }

@@ -19,7 +19,7 @@ namespace {
 // But the lines of an unset value are one path, and any of them names it.
 template <class Predicate>
 bool holdsForItsLines(const Finding& finding, Predicate holds) {
-  if (finding.kind == Kind::UninitializedRead || finding.kind == Kind::WarpMask)
+  if (finding.kind == Kind::UninitializedRead || finding.kind == Kind::WarpMask || finding.kind == Kind::DivisionByZero)
     return std::ranges::any_of(finding.locations, holds);
   return !finding.locations.empty() && std::ranges::all_of(finding.locations, holds);
 }

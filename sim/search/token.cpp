@@ -58,9 +58,9 @@ unsigned takeVersion(std::string_view& text) {
   const std::size_t dash = text.find_first_not_of("0123456789", 1);
   if (!text.starts_with('h') || dash < 2 || dash == std::string_view::npos || text[dash] != '-') damaged();
   const std::string_view version = text.substr(1, dash - 1);
-  if (version != "1" && version != "3" && version != "4")
+  if (version != "1" && version != "3" && version != "4" && version != "5")
     throw BadInput(
-        fmt::format("the replay token has version {}, and this heddle reads only versions 1, 3 and 4", version));
+        fmt::format("the replay token has version {}, and this heddle reads only versions 1, 3, 4 and 5", version));
   text.remove_prefix(dash + 1);
   return version[0] - '0';
 }
@@ -112,6 +112,7 @@ Token decodeToken(std::string_view text) {
   });
   if (token.version == 1) token.plan.machine.overlap = kOverlapIfStalled;
   if (token.version < 4) token.plan.machine.runsAsVersion3 = true;
+  if (token.version < 5) token.plan.machine.hostSeesZeros = true;
   while (!body.empty()) token.plan.numbers.push_back(read<std::uint64_t>(body));
   if (goal > kKindCount || unusual != 0 || !token.plan.machine.isValid() || !makeScheduler(token.plan))
     throw BadInput("the replay token names a schedule that this heddle does not know; it may be from a later one");

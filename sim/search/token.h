@@ -19,7 +19,7 @@ struct Identity {
 
 // Inputs from here up name tests, and those below are arguments.
 inline constexpr std::uint16_t kFirstTestInput = 1 << 15;
-inline constexpr unsigned kTokenVersion = 4;
+inline constexpr unsigned kTokenVersion = 5;
 
 struct Token {
   Plan plan;

@@ -30,7 +30,7 @@ bool hasPoison(Address address, unsigned size) {
 bool UnsetOnHost::mayBeAny() { return anyPoison.load(std::memory_order_relaxed); }
 
 void UnsetOnHost::poison(Allocation& allocation) {
-  if (allocation.size > kLargestPoisoned || device_.run().machine.runsAsVersion3) return;
+  if (allocation.size > kLargestPoisoned || device_.run().machine.hostSeesZeros) return;
   anyPoison = allocation.isPoisoned = true;
   std::fill_n(pointerTo<std::uint32_t>(allocation.base), allocation.size / 4, kDevicePoison);
   for (Address at = allocation.base + roundDown(allocation.size, 4); at < allocation.base + allocation.size; ++at)
@@ -85,7 +85,10 @@ void UnsetOnHost::deliver(const Allocation& allocation, Range source, Address ta
   const Address first = source.begin + (std::find(unset.begin(), unset.end(), true) - unset.begin());
   const Origin origin = memory_.origins.at(first);
   const Site* readAt = origin != 0 ? memory_.origins.provenanceOf(origin).site : &memory_.sites.bulk(Action::Read);
-  if (isHostCompiled() && !device_.run().machine.runsAsVersion3) {
+  Log& log = device_.run().log;
+  // Whether a load that races finds its memory written is a matter of luck, which whoever accepts the race knows.
+  const bool hasRaced = origin != 0 && log.isBlamed(readAt);
+  if (isHostCompiled() && !hasRaced && !device_.run().machine.hostSeesZeros) {
     for (std::uint64_t i = 0; i < unset.size(); ++i) {
       if (unset[i]) *pointerTo(target + i) = poisonAt(target + i);
     }
@@ -94,7 +97,6 @@ void UnsetOnHost::deliver(const Allocation& allocation, Range source, Address ta
     all.insert_or_assign(range.end(), Delivery{range, std::move(unset), source.begin, copiedAt, readAt});
     return;
   }
-  Log& log = device_.run().log;
   const std::size_t known = log.findings().size();
   const std::uint32_t index = log.add({Kind::UninitializedRead, Severity::Warning, {copiedAt.digest()}}, [&] {
     Finding finding{.message = fmt::format("the host is given {} that nothing has written, from",

@@ -32,11 +32,11 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
   }
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
-    stride_ = std::clamp(job.spec.blockCount() / job.groupSize() / (32 * workers), 1U, 64U);
+    stride_ = std::clamp(job.groupCount() / (32 * workers), 1U, 64U);
 }
 
 std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
-  const std::uint64_t count = job.spec.blockCount() / job.groupSize();
+  const std::uint64_t count = job.groupCount();
   turns.moveTo(worker, {});
   const std::uint64_t first = hasFailed() ? count : std::min(count, nextBlock_.fetch_add(stride_));
   turns.moveTo(worker, {static_cast<std::uint32_t>(first), 0});

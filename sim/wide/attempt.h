@@ -59,6 +59,7 @@ struct Job {
   // The blocks that must all have begun before any can end: a cluster's, or those of a grid that synchronises.
   bool meetsGrid() const { return spec.cooperative && spec.kernel->wide->meetsGrid; }
   std::uint32_t groupSize() const { return meetsGrid() ? spec.blockCount() : spec.clusterSize(); }
+  std::uint32_t groupCount() const { return spec.blockCount() / groupSize(); }
   // Other schedules are being tried, so it may run wide only if none of them could change what it does.
   bool mustNotVary() const { return spec.machine.variesSchedule || spec.machine.weak; }
 };

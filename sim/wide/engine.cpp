@@ -46,8 +46,7 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   return std::nullopt;
 }
 
-// A schedule that is to vary needs all the blocks, a group needs its own, and traces do not
-// serve accepted lines.
+// A schedule that is to vary needs all the blocks, a group needs its own, and traces do not serve accepted lines.
 bool mayDivide(const Job& job) {
   return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.groupSize() == 1 &&
          !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
@@ -89,7 +88,7 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
   const std::uint64_t useful = std::min<std::uint64_t>(isSerial  ? 1
                                                        : isEager ? ~0U
                                                                  : work / kWorthAWorker,
-                                                       spec.blockCount() / job.groupSize());
+                                                       job.groupCount());
   const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), ThreadPool::kMostMembers}) : 1;
   // A test of the workers must have them.
   const unsigned workers = isEager ? offered : record.pace.workers(offered);
@@ -165,7 +164,7 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
   for (const Worker& worker : workers_ | std::views::take(used_)) {
     *outcome.steps += worker.steps();
     outcome.clock = std::max(outcome.clock, worker.latestClock());
-    worker.addCounts();
+    worker.addCounts(*job.spec.kernel->wide);
   }
   outcome.accepted = workers_.front().accepted;
   return outcome;

@@ -88,6 +88,8 @@ struct Member {
   std::uint32_t live = 0;
   std::uint32_t sleeping = 0;
   std::uint32_t atCluster = 0;
+
+  std::uint32_t allWarps() const { return kAllLanes >> (kWarpSize - fibers.size()); }
 };
 
 }  // namespace heddle::wide

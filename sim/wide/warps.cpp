@@ -107,12 +107,6 @@ void Worker::switchTo(Fiber& me, Fiber* next) {
   switchContext(me.context, next != nullptr ? contextOf(*next) : caller_);
 }
 
-void Worker::sleep(Fiber& me, const Site* site) {
-  me.sleepsAt = site;
-  member_->sleeping |= 1U << me.number;
-  yield(me);
-}
-
 void Worker::synchronise(Fiber& me, std::uint32_t party) {
   const bool whole = party == me.lanes;
   hasSplitWarp_ = hasSplitWarp_ || !whole;

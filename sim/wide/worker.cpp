@@ -212,7 +212,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     if (fiber.locals.count() != 0) fiber.locals.keepOnly(0);
     if (copiesUnset) fiber.unset = {};
   }
-  member.live = kAllLanes >> (kWarpSize - member.fibers.size());
+  member.live = member.allWarps();
 }
 
 // Each block has a clock of its own, so that the number of workers changes nothing. It runs faster the more it is read,
@@ -229,9 +229,9 @@ std::uint64_t Worker::readClock(const Site* site, bool isIdle) {
   return now;
 }
 
-void Worker::addCounts() const {
+void Worker::addCounts(const WideSource& source) const {
   for (std::size_t import = 0; import < counts_.size(); ++import) {
-    auto* counters = static_cast<Bits*>(const_cast<void*>(static_cast<const void*>(states_[2 * import].site)));
+    auto* counters = static_cast<Bits*>(const_cast<void*>(source.imports[import]));
     for (const Bits count : counts_[import]) *counters++ += count;
   }
 }

@@ -1,6 +1,5 @@
 // Runs the blocks of an attempt, one at a time, or one cluster at a time. A grid that synchronises runs as a cluster
-// does. Each warp is a fiber, and runs until it has
-// to wait.
+// does. Each warp is a fiber, and runs until it has to wait.
 #pragma once
 #include <chrono>
 #include <map>
@@ -29,7 +28,7 @@ class Worker {
 
   // The latest time that a thread has read.
   std::uint64_t latestClock() const { return latestClock_; }
-  void addCounts() const;
+  void addCounts(const WideSource& source) const;
 
   // The rest is for routines. The first three give up the block.
   [[noreturn]] void leave(Doubt doubt);
@@ -54,9 +53,7 @@ class Worker {
     if (meeting_.warps != 0 && meeting_.site != site) leave(Reason::Divergence, siteOf({site}));
     meeting_.site = site;
     meeting_.warps |= 1U << me.number;
-    me.sleepsAt = nullptr;
-    member_->sleeping |= 1U << me.number;
-    yield(me);
+    sleep(me, nullptr);
   }
   // The same, with the number of their votes and of the threads.
   HEDDLE_WIDE std::pair<std::uint32_t, std::uint32_t> vote(Fiber& me, std::uint32_t site, std::uint32_t votes) {
@@ -73,10 +70,14 @@ class Worker {
   HEDDLE_WIDE void yield(Fiber& me) {
     if (Fiber* next = after(me); next != &me) switchTo(me, next);
   }
-  void sleep(Fiber& me, const Site* site);
+  HEDDLE_WIDE void sleep(Fiber& me, const Site* site) {
+    me.sleepsAt = site;
+    member_->sleeping |= 1U << me.number;
+    yield(me);
+  }
   void wake(std::uint32_t warps) { member_->sleeping &= ~warps; }
   Fiber& warp(unsigned number) { return member_->fibers[number]; }
-  std::uint32_t allWarps() const { return kAllLanes >> (kWarpSize - member_->fibers.size()); }
+  std::uint32_t allWarps() const { return member_->allWarps(); }
   std::uint32_t liveWarps() const { return member_->live; }
   Barriers& barriers() { return member_->barriers; }
   BulkCopies& bulkCopies() { return member_->bulkCopies; }

@@ -3,6 +3,7 @@
 #include <cuda/barrier>
 
 #include "modern.h"
+#include "upload.h"
 
 enum Twist {
   Plain,
@@ -96,14 +97,6 @@ __global__ void smooth(Data d) {
   }
   if ((twist == RaceInEveryBlock || (twist == RaceInOneBlock && block == kBlocks / 2)) && t == 0) tile[40] += 0;
   if (twist == OverrunInLastBlock && i == kItems - 1) spare[0] = d.out[i + 1], d.partial[0] = spare[0] == 1;
-}
-
-template <class T>
-T* upload(const std::vector<T>& values) {
-  T* device;
-  cudaMalloc(&device, values.size() * sizeof(T));
-  cudaMemcpy(device, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
-  return device;
 }
 
 template <Twist twist>

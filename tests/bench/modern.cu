@@ -6,14 +6,7 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include "modern.h"
-
-template <class T>
-T* upload(const std::vector<T>& values) {
-  T* device;
-  cudaMalloc(&device, values.size() * sizeof(T));
-  cudaMemcpy(device, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
-  return device;
-}
+#include "upload.h"
 
 template <class T, class Work>
 Result measure(const T* out, size_t count, Work work) {

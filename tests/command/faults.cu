@@ -33,7 +33,8 @@ void handleOwnSignals() {
   });
   puts(before.sa_handler == SIG_DFL ? "default" : "taken");
   std::raise(SIGTERM);
-  printf("%zu", strlen(reinterpret_cast<char*>(word)));
+  size_t (*volatile unguarded)(const char*) = strlen;
+  printf("%zu", unguarded(reinterpret_cast<char*>(word)));
 }
 
 int main(int /*count*/, char** arguments) {

@@ -98,7 +98,7 @@ class Fix(Case):
               int* data;
               cudaStream_t streams[2];
               cudaEvent_t done;
-              cudaMallocManaged(&data, 4), cudaEventCreate(&done);
+              cudaMallocManaged(&data, 4), cudaEventCreate(&done), *data = 0;
               for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
               k<<<1, 1, 0, streams[0]>>>(data);
               cudaEventRecord(done, streams[0]);

@@ -24,7 +24,7 @@ SHAPE = """\
     }
     int main(int count, char** words) {
       int *data, *flag, digest = 0;
-      cudaMallocManaged(&data, 4 << 16), cudaMallocManaged(&flag, 1024);
+      cudaMallocManaged(&data, 4 << 16), cudaMallocManaged(&flag, 1024), memset(flag, 0, 1024);
       for (int i = 0; i < 1 << 16; ++i) data[i] = i % 7;
       kernel<<<256, 256>>>(data, flag, count > 1 ? std::atoi(words[1]) : -1);
       cudaDeviceSynchronize();
@@ -155,7 +155,7 @@ class Forms(Case):
             __global__ void store(int* data) { *data = 1; }
             int main() {
               int* data;
-              cudaMallocManaged(&data, 4);
+              cudaMallocManaged(&data, 4), *data = 0;
               for (int device : {0, 1, 0}) {
                 cudaSetDevice(device);
                 store<<<1, 1>>>(device == 0 ? nullptr : data);

@@ -36,7 +36,7 @@ USER = """\
     }
     int main(int, char** words) {
       int* value;
-      cudaMallocManaged(&value, 4);
+      cudaMallocManaged(&value, 4), *value = 0;
       const int sum = team(value, *words[1]) + team(value, *words[1]);
       printf("%d %d", sum, *value);
     }
@@ -52,7 +52,7 @@ WAITS = """\
     std::mutex mutex;
     void use() { bump<<<1, 1, 0, cudaStreamPerThread>>>(value), cudaStreamSynchronize(cudaStreamPerThread); }
     int main(int, char** words) {
-      cudaMallocHost(&value, 4);
+      cudaMallocHost(&value, 4), *value = 0;
       volatile int* flag = value;
       int ends[2];
       char byte = pipe(ends);
@@ -98,7 +98,7 @@ class Overlap(Case):
             __global__ void draw(int* words) { words[1 + atomicAdd(words, 1)] = threadIdx.x; }
             int main() {
               int* words;
-              cudaMallocManaged(&words, 24);
+              cudaMallocManaged(&words, 24), *words = 0;
               draw<<<1, 5>>>(words);
               cudaDeviceSynchronize();
               for (int i = 1; i < 6; ++i) printf("%d", words[i]);

@@ -35,7 +35,7 @@ ORDERS = """\
     int main() {
       unsigned *next, *order, digest = 0;
       float* sum;
-      cudaMallocManaged(&next, 4), cudaMallocManaged(&order, 4 << 16), cudaMallocManaged(&sum, 4);
+      cudaMallocManaged(&next, 4), cudaMallocManaged(&order, 4 << 16), cudaMallocManaged(&sum, 4), *next = *sum = 0;
       list<<<256, 256>>>(next, order, sum);
       shift<<<256, 256>>>(order);
       cudaDeviceSynchronize();
@@ -186,7 +186,7 @@ class Wide(Case):
             __global__ void peek(int* data) { data[1 << 16] = data[1000]; }
             int main() {
               int* data;
-              cudaMalloc(&data, 8 << 16);
+              cudaMalloc(&data, 8 << 16), memset(data, 0, 8 << 16);
               cudaStream_t first, second;
               cudaStreamCreate(&first), cudaStreamCreate(&second);
               fill<<<256, 256, 0, first>>>(data);
@@ -205,7 +205,7 @@ class Wide(Case):
             __global__ void add(int* sums, const int* in) { sums[threadIdx.x ^ 1] += in[threadIdx.x ^ 1]; }
             int main() {
               int* data;
-              cudaMallocManaged(&data, 3 << 12);
+              cudaMallocManaged(&data, 3 << 12), memset(data, 0, 3 << 12);
               cudaStream_t streams[2];
               for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
               for (int i = 0; i < 100; ++i) add<<<1, 1024, 0, streams[i % 2]>>>(data + i % 2 * 1024, data + 2048);

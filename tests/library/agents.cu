@@ -57,6 +57,7 @@ struct Rig {
     cudaStreamCreateWithFlags(&b, cudaStreamNonBlocking);
     cudaMallocHost(&value, 2 * sizeof(int));
     cudaMallocHost(&flag, 2 * sizeof(int));
+    value[0] = value[1] = flag[0] = flag[1] = 0;
   }
   void in(cudaStream_t stream) const { bump<<<1, 1, 0, stream>>>(value); }
   void finish(cudaStream_t stream) const { in(stream), cudaStreamSynchronize(stream); }

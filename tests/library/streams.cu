@@ -22,6 +22,7 @@ struct Streams {
     cudaStreamCreateWithFlags(&free, cudaStreamNonBlocking);
     cudaEventCreate(&event);
     cudaMallocManaged(&value, sizeof *value);
+    *value = 0;
   }
   void in(cudaStream_t stream) const { bump<<<1, 1, 0, stream>>>(value); }
   void order(cudaStream_t first, cudaStream_t second) const {

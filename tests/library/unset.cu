@@ -143,16 +143,17 @@ __global__ void fillPairs(Pair* pairs, int count) {
   if (threadIdx.x < count) pairs[threadIdx.x] = pair;
 }
 
-TEST(UnwrittenOutput, IsAWarningAndPaddingIsNone) {
-  const auto copyBack = [](int count) {
+TEST(UnwrittenOutput, IsAnErrorOnlyWhereTheHostUsesIt) {
+  const auto copyBack = [](int count, int used) {
     return verdictOn([=] {
       const heddle::Buffer<Pair> pairs(4);
       fillPairs<<<1, 4>>>(pairs.get(), count);
-      EXPECT_EQ(pairs.read()[0].first, 1);
+      EXPECT_EQ(pairs.read()[used].first == 1, used < count);
     });
   };
-  EXPECT_EQ(copyBack(4), "");
-  EXPECT_EQ(copyBack(3), "uninitialized-read?");
+  EXPECT_EQ(copyBack(4, 3), "");
+  EXPECT_EQ(copyBack(3, 2), "");
+  EXPECT_EQ(copyBack(3, 3), "uninitialized-read");
   EXPECT_EQ(verdictOn([] {
               void* rows = nullptr;
               size_t pitch = 0;

@@ -37,8 +37,8 @@ TEST(Tokens, WhoseFindingDoesNotRecurAreNoPass) {
 RC_GTEST_PROP(Tokens, AreReadWholeOrRefused, ()) {
   const std::string sound = encode(kScripted);
   const std::string body = mutated(sound.substr(3, sound.size() - 8), {"0", "1", "3", "z", "zzzzzzzzzzzzzzzf", "g"});
-  std::string text = "h4-" + body;
-  for (std::uint64_t digest = mixText(3, body), left = 5; left != 0; --left, digest >>= 5)
+  std::string text = "h5-" + body;
+  for (std::uint64_t digest = mixText(4, body), left = 5; left != 0; --left, digest >>= 5)
     text += "0123456789abcdefghjkmnpqrstvwxyz"[digest & 31];
   try {
     const Token token = decodeToken(text);

@@ -126,11 +126,8 @@ void announceIgnored(Function& function) {
   for (CallBase* site : instructionsOf<CallBase>(function)) {
     if (!site->getType()->isIntegerTy(32) || site->isMustTailCall()) continue;
     const std::string name = cudaNameOf(*site);
-    // A library's own calls may be meant to fail. Those of a template of CUDA's stand for the user's call of that.
-    const DILocation* at = site->getDebugLoc();
-    while (at != nullptr && inLibrary(at) && at->getScope()->getSubprogram()->getName().starts_with("cuda"))
-      at = at->getInlinedAt();
-    if (name.empty() || StringRef(name).ends_with("LastError") || inLibrary(at) ||
+    // A library's own calls may be meant to fail.
+    if (name.empty() || StringRef(name).ends_with("LastError") || inLibrary(site->getDebugLoc()) ||
         function.getName().contains("__device_stub__") || !isIgnored(*site))
       continue;
     Builder builder(placeAfter(*site));

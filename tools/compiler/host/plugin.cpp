@@ -18,8 +18,9 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
     connectToRuntime(module);
     noteDigest(module);
     poisonLocals(module);
-    // This keeps the optimiser from making loads that the source does not.
     for (Function& function : module) {
+      announceIgnored(function);
+      // This keeps the optimiser from making loads that the source does not.
       if (!function.isDeclaration() && !function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
         function.addFnAttr(Attribute::SanitizeHWAddress);
     }
@@ -32,7 +33,6 @@ struct AfterOptimising : PassInfoMixin<AfterOptimising> {
     for (Function* function : to_vector(make_pointer_range(module))) {
       if (function->isDeclaration() || function->hasFnAttribute(Attribute::Naked)) continue;
       function->removeFnAttr(Attribute::SanitizeHWAddress);
-      announceIgnored(*function);
       announceLocals(*function);
       guardAccesses(*function);
     }

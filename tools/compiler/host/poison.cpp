@@ -20,9 +20,12 @@ bool isUse(const llvm::Use& use, bool isComputed, unsigned depth) {
   if (user->isTerminator() || isa<GetElementPtrInst, AtomicRMWInst>(user)) return true;
   if (isa<SelectInst>(user) && use.getOperandNo() != 0) return false;
   if (isa<ShuffleVectorInst, ExtractElementInst>(user)) return false;
-  if (isa<StoreInst, PHINode, InsertValueInst, InsertElementInst>(user) || user->getType()->isVoidTy())
+  const auto* phi = dyn_cast<PHINode>(user);
+  const bool isArm =
+      phi != nullptr && cast<Instruction>(use.get())->getParent()->getSingleSuccessor() == phi->getParent();
+  if (!isArm && (isa<StoreInst, PHINode, InsertValueInst, InsertElementInst>(user) || user->getType()->isVoidTy()))
     return isComputed;
-  const bool onlyMoves = isa<BitCastInst, ZExtInst, SExtInst, TruncInst, FreezeInst>(user) ||
+  const bool onlyMoves = isa<PHINode, BitCastInst, ZExtInst, SExtInst, TruncInst, FreezeInst>(user) ||
                          is_contained({Instruction::And, Instruction::Or}, user->getOpcode());
   return depth == 0 ||
          any_of(user->uses(), [&](const llvm::Use& next) { return isUse(next, isComputed || !onlyMoves, depth - 1); });
@@ -68,8 +71,8 @@ PoisonChecks::PoisonChecks(Function& function) {
     if (!mayGivePoison(*load)) continue;
     SmallMapVector<const BasicBlock*, Instruction*, 2> uses;
     for (const llvm::Use& use : load->uses()) {
-      if (auto* user = cast<Instruction>(use.getUser()); isUse(use, false, kDeepest))
-        uses.insert({user->getParent(), user});
+      auto* user = cast<Instruction>(use.getUser());
+      if (isUse(use, false, kDeepest)) uses.insert({isa<PHINode>(user) ? load->getParent() : user->getParent(), user});
     }
     if (uses.contains(load->getParent())) {
       checks_.push_back({load, nullptr, kHostUses});
@@ -126,6 +129,10 @@ void poisonLocals(llvm::Module& module) {
                                !type->getStructName().contains(".std::") && type->getStructName() != "struct.dim3";
       if (!variable->isStaticAlloca() || size < 4 || size > kLargestPoisoned ||
           !(isOwnStruct || (launches && type->isSingleValueType())))
+        continue;
+      // AddressSanitizer moves the store of a parameter to the very start.
+      if (any_of(variable->users(),
+                 [](const User* user) { return isa<StoreInst>(user) && isa<Argument>(user->getOperand(0)); }))
         continue;
       if (poison == nullptr) {
         Constant* words =
