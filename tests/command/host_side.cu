@@ -123,6 +123,7 @@ const std::map<std::string, void (*)(int)> kCases{
     CASE(race_snprintf, std::snprintf(copiedTo(wrong), 100, "%d", sink)),
     CASE(race_fwrite, std::fwrite(copiedTo(wrong), 4, 8, std::fopen("/dev/null", "w"))),
     CASE(race_read, sink = static_cast<int>(read(open("/dev/zero", O_RDONLY), copiedTo(wrong), 8))),
+    CASE(race_registered, int own = 0; cudaHostRegister(&own, 4, 0); fill<<<1, 1>>>(&own, 1); if (!wrong) cudaDeviceSynchronize(); sink = own; cudaHostUnregister(&own)),
     CASE(race_stream, std::ifstream("/dev/zero").read(copiedTo(wrong), 8)),
 
     CASE(unset_sum, std::vector<int> own(64); download(own.data(), device(64 - wrong), 256); int sum = 0; for (const int one : own) sum += one; sink = sum),

@@ -62,15 +62,20 @@ DenseSet<const Instruction*> coldPartOf(Function& function) {
   return cold;
 }
 
+bool registersMemory(const llvm::Module& module) {
+  return module.getFunction("cudaHostRegister") != nullptr || module.getFunction("cuMemHostRegister") != nullptr;
+}
+
 // The guard goes before `at`.
 void guardOne(Instruction& access, Instruction& at, Value* pointer, Value* size, Value* flags, bool isCold) {
   const Value* object = getUnderlyingObject(pointer);
-  // A variable can only be registered memory, and nobody registers a small one.
+  // A variable can only be registered memory. A small one is, if at all, registered in its own file.
   constexpr std::uint64_t kLeastRegistered = 256;
   std::uint64_t objectSize = 0;
-  const bool isSmallVariable = isa<AllocaInst, GlobalValue>(object) &&
-                               getObjectSize(object, objectSize, access.getDataLayout(), nullptr) &&
-                               objectSize < kLeastRegistered;
+  const bool isSmallVariable =
+      isa<AllocaInst, GlobalValue>(object) && getObjectSize(object, objectSize, access.getDataLayout(), nullptr) &&
+      objectSize < kLeastRegistered &&
+      !(registersMemory(*access.getModule()) && (!isa<AllocaInst>(object) || isReachable(*cast<AllocaInst>(object))));
   const bool synchronises = access.isVolatile() || access.isAtomic();
   if ((isSmallVariable && !synchronises) || pointer->getType()->getPointerAddressSpace() != 0) return;
   IRBuilder<> builder(&at);
