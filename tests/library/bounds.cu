@@ -178,10 +178,15 @@ __global__ void bySummingUp(int* words, int row) {
 __global__ void asFirstOfLoop(int* words, int row) {
   for (unsigned i = row * kQuarter; i < row * kQuarter + 2; ++i) words[i] = 1;
 }
+__global__ void inOneArm(int* words, int row) {
+  const unsigned first = row * kQuarter;
+  words[words[9] == 0 ? first + 1 : 2] = 1;
+}
+__global__ void inArmThatLoads(int* words, int row) { words[words[9] == 0 ? row * kQuarter + words[8] : 2] = 1; }
 
 TEST(Offset, MayNotOverflow) {
-  for (const Kernel kernel :
-       {byProduct, bySignedProduct, byShift, castTooLate, intoPointer, bySummingUp, asFirstOfLoop}) {
+  for (const Kernel kernel : {byProduct, bySignedProduct, byShift, castTooLate, intoPointer, bySummingUp, asFirstOfLoop,
+                              inOneArm, inArmThatLoads}) {
     EXPECT_EQ(verdictOfBothEngines(kernel, 4), "out-of-bounds") << nameOf(kernel);
     EXPECT_EQ(verdictOfBothEngines(kernel, 0), "") << nameOf(kernel);
   }
@@ -191,6 +196,7 @@ __global__ void wrapsHarmlessly(int* words, int row) {
   const unsigned big = row * kQuarter, hash = (row + 1) * 1000000000U + 12345, count = words[0] + 7;
   const unsigned head = 0x7ffffffeU + words[0], tail = head + 3, down = words[0] - 1;
   words[(big + 5) & 63] = words[hash >> 26] + words[hash % count] + words[hash - hash / count * count];
+  words[words[20] != 0 ? big + 1 : 1] = words[words[20] != 0 ? big + 1 : 2];
   words[big + 2 - row * kQuarter] = words[(tail - head) * 2 + 1] + words[8 + down * 3];
   if (row < 4) words[big] = 1;
 }

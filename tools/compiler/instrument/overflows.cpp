@@ -46,6 +46,18 @@ SmallVector<Value*, 2> carriersOf(Value* value) {
   return stepBack(value);
 }
 
+// Each of its values can be worked out again after it, whichever way led there.
+bool isPlainChoice(const PHINode& phi, const DominatorTree& dominators) {
+  const auto precedes = [&](const Value* value) {
+    const auto* made = dyn_cast<Instruction>(value);
+    return made == nullptr || dominators.properlyDominates(made->getParent(), phi.getParent());
+  };
+  return all_of(phi.incoming_values(), [&](const Value* arm) {
+    return precedes(arm) ||
+           (isRingOperation(arm) && !wrapsOnPurpose(arm) && all_of(cast<User>(arm)->operand_values(), precedes));
+  });
+}
+
 Value* isOutside(Builder& builder, Value* value, std::uint64_t below, std::uint64_t span) {
   return builder.CreateICmpUGE(builder.CreateAdd(value, ConstantInt::get(value->getType(), below)),
                                ConstantInt::get(value->getType(), span));
@@ -62,6 +74,7 @@ Overflows::Overflows(Body& body) : body_(body) {
     const auto isTestedNext = [&](const User* next) { return isRingOperation(next) && isTested(next); };
     if (loop == nullptr || (!isTested(phi) && none_of(phi->users(), isTestedNext))) {
       phis_.insert(phi);
+      if (isPlainChoice(*phi, body.dominators)) choices_.insert(phi);
     } else if (const BasicBlock* before = loop->getLoopPredecessor()) {
       firstOfCounter_[phi] = phi->getIncomingValueForBlock(before);
     }
@@ -106,6 +119,17 @@ Value* Overflows::exact(Builder& builder, Value* value, bool isSigned, Exact& kn
                              builder.CreateIntCast(builder.CreateSub(value, first), wide, isSigned));
   } else if (!isNode(value)) {
     made = builder.CreateIntCast(value, wide, isSigned || isa<Constant>(value));
+  } else if (choices_.contains(value)) {
+    // The arm that was taken is known by its value. Of two such, one that has not wrapped is believed.
+    Value* own = made = builder.CreateIntCast(value, wide, isSigned);
+    Value* fits = builder.getFalse();
+    for (Value* arm : cast<User>(value)->operand_values()) {
+      Value* whole = exact(builder, arm, isSigned, known);
+      made =
+          builder.CreateSelect(builder.CreateICmpEQ(builder.CreateTrunc(whole, value->getType()), value), whole, made);
+      fits = builder.CreateOr(builder.CreateICmpEQ(whole, own), fits);
+    }
+    made = builder.CreateSelect(fits, own, made);
   } else if (auto* phi = dyn_cast<PHINode>(value)) {
     if (Value* twin = twins_.lookup(phi)) return twin;
     PHINode* twin = Builder(phi).CreatePHI(wide, phi->getNumIncomingValues());
@@ -134,6 +158,11 @@ Value* Overflows::isLarge(Builder& builder, Value* value, std::uint64_t bound) {
                             2 * std::min<std::uint64_t>(bound, 1 << 30)));
   if (!isNode(value))
     return bound >= std::uint64_t{1} << 31 ? builder.getFalse() : isOutside(builder, value, bound, 2 * bound);
+  if (choices_.contains(value)) {
+    Value* large = builder.getFalse();
+    for (Value* arm : cast<User>(value)->operand_values()) large = either(large, isLarge(builder, arm, bound));
+    return large;
+  }
   if (Exact known; isa<PHINode>(value)) return isOutside(builder, exact(builder, value, true, known), bound, 2 * bound);
   Value* left = cast<User>(value)->getOperand(0);
   Value* right = cast<User>(value)->getOperand(1);

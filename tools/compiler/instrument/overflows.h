@@ -31,6 +31,7 @@ class Overflows {
   Body& body_;
   llvm::DenseMap<const llvm::PHINode*, llvm::Value*> firstOfCounter_;  // of each loop counter that a test bounds
   llvm::DenseSet<const llvm::Value*> phis_;                            // those that are nodes
+  llvm::DenseSet<const llvm::Value*> choices_;  // of those, the ones that need no twin of 64 bits
   llvm::DenseMap<const llvm::Value*, llvm::Value*> numbers_;
   Exact twins_;
 };
