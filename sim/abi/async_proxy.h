@@ -4,6 +4,8 @@
 
 namespace heddle {
 
+inline constexpr unsigned kBoxAlignment = 128;  // of a tensor's box in shared memory
+
 struct alignas(8) BulkForm {
   AtomicOp op = AtomicOp::Store;  // any other makes it a reduction
   Type type = Type::U8;

@@ -6,6 +6,7 @@
 
 #include "base/patterns.h"
 #include "base/refusal.h"
+#include "memory/shared_layout.h"
 
 namespace heddle {
 namespace {
@@ -144,12 +145,7 @@ std::vector<Variable*> Modules::sharedOf(const Kernel& kernel) const {
 }
 
 std::size_t Modules::staticSharedSize(const Kernel& kernel) const {
-  std::size_t size = 0;
-  for (const Variable* variable : untilNull(kernel.shared)) {
-    if (variable->storage == Storage::Shared)
-      size = (size + variable->alignment - 1) / variable->alignment * variable->alignment + variable->size;
-  }
-  return size;
+  return SharedLayout::packedSize(untilNull(kernel.shared));
 }
 
 void Modules::initialiseRest() {

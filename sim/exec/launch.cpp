@@ -11,7 +11,7 @@ namespace heddle {
 Launch::Launch(LaunchSpec spec, Memory& memory, BlockPool& pool)
     : spec_(std::move(spec)),
       mappings_(memory.mappings),
-      layout_(spec_.shared, spec_.dynamicSharedSize, spec_.has(kUsesWarpgroups)),
+      layout_(spec_.shared, spec_.dynamicSharedSize, spec_.dynamicSkew(), spec_.has(kUsesWarpgroups)),
       residents_(spec_, pool),
       loadStore_(*this, memory),
       warpOps_(*this, memory.origins),

@@ -6,6 +6,7 @@
 #include "abi/tables.h"
 #include "base/ids.h"
 #include "base/options.h"
+#include "memory/shared_layout.h"
 
 namespace heddle {
 
@@ -54,6 +55,8 @@ struct LaunchSpec {
   std::uint32_t clusterSize() const { return static_cast<std::uint32_t>(volume(cluster)); }
   bool hasClusters() const { return clusterSize() > 1 || has(kUsesClusters); }
   // More than a block's own threads may use its shared memory, so its barriers settle nothing there.
+  // Only a tensor copy needs more alignment than dynamic shared memory always has.
+  std::uint32_t dynamicSkew() const { return has(kUsesAsyncProxy) ? SharedLayout::skewOnGpu(shared) : 0; }
   bool hasPeersOrProxy() const { return clusterSize() > 1 || has(kUsesAsyncProxy); }
 };
 

@@ -108,7 +108,7 @@ void __heddle::__heddle_sim_tensor_copy(const Site* site, Bits form, void* tile,
       readMap(*site, addressOf(map)), {a, b, c, d, e}, std::bit_cast<std::array<std::uint16_t, 4>>(offsets)};
   BulkCopy copy{site, std::bit_cast<BulkForm>(form), addressOf(barrier)};
   if (const std::optional<std::string> why = box.whyIllegal(copy.form)) stopAt(*site, *why);
-  requireMultiple(*site, addressOf(tile), 128, "the address of a tensor's box in shared memory");
+  requireMultiple(*site, addressOf(tile), kBoxAlignment, "the address of a tensor's box in shared memory");
   box.describe(copy, addressOf(tile));
   issue(std::move(copy), blocks);
 }

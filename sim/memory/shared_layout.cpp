@@ -1,13 +1,35 @@
 #include "memory/shared_layout.h"
 
+#include "abi/async_proxy.h"
+#include "base/addresses.h"
 #include "base/refusal.h"
 
 namespace heddle {
+namespace {
+
+bool isDynamic(const Variable* variable) { return variable->storage == Storage::DynamicShared; }
+
+}  // namespace
+
+std::size_t SharedLayout::packedSize(std::span<Variable* const> variables) {
+  std::size_t size = 0;
+  for (const Variable* variable : variables) {
+    if (variable->storage == Storage::Shared) size = roundUp(size, variable->alignment) + variable->size;
+  }
+  return size;
+}
+
+std::uint32_t SharedLayout::skewOnGpu(std::span<Variable* const> variables) {
+  std::uint32_t alignment = 16;
+  for (const Variable* variable : variables) {
+    if (isDynamic(variable)) alignment = std::max(alignment, variable->alignment);
+  }
+  return roundUp(packedSize(variables), alignment) % kBoxAlignment;
+}
 
 void SharedLayout::install() const {
   constexpr Address kAlignment = 1 << 10;
   constexpr Address kDynamicOffset = kSharedStride - (1 << 19);
-  const auto isDynamic = [](const Variable* variable) { return variable->storage == Storage::DynamicShared; };
   Address gap = 5 << 10;
   if (compact_) {
     Address spare = (255 << 10) - dynamicSize_;
@@ -28,7 +50,8 @@ void SharedLayout::install() const {
   if (end + gap > kDynamicOffset) refuse("a kernel can reach more shared variables than fit in 15 MiB with their gaps");
   for (Variable* variable : variables_) {
     if (!isDynamic(variable)) continue;
-    variable->address = compact_ ? after(end, kAlignment) : kDynamicOffset;  // every extern array names the same bytes
+    // Every extern array names the same bytes.
+    variable->address = (compact_ ? after(end, kAlignment) : kDynamicOffset) + dynamicSkew_;
     variable->size = dynamicSize_;
   }
 }

@@ -10,8 +10,18 @@ namespace heddle {
 class SharedLayout {
  public:
   // A compact layout fits within what a wgmma's descriptor can name, and narrows the gaps if it must.
-  SharedLayout(std::vector<Variable*> variables, std::uint32_t dynamicSize, bool compact)
-      : variables_(std::move(variables)), dynamicSize_(dynamicSize), compact_(compact || windows().isCompact()) {}
+  // Dynamic memory starts `dynamicSkew` bytes past an aligned address.
+  SharedLayout(std::vector<Variable*> variables, std::uint32_t dynamicSize, std::uint32_t dynamicSkew, bool compact)
+      : variables_(std::move(variables)),
+        dynamicSize_(dynamicSize),
+        dynamicSkew_(dynamicSkew),
+        compact_(compact || windows().isCompact()) {}
+
+  // The bytes that a GPU gives to the static ones.
+  static std::size_t packedSize(std::span<Variable* const> variables);
+  // On a GPU, dynamic memory follows those with no more alignment than it asks for. This is how far that is past a
+  // place at which a tensor's box may lie.
+  static std::uint32_t skewOnGpu(std::span<Variable* const> variables);
 
   // Kernels read the offsets from the variables themselves, which another launch may lay out differently. So a launch
   // calls this whenever it resumes, and the rest holds only while it runs.
@@ -30,6 +40,7 @@ class SharedLayout {
  private:
   std::vector<Variable*> variables_;
   std::uint32_t dynamicSize_;
+  std::uint32_t dynamicSkew_;
   bool compact_;
 };
 

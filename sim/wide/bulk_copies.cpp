@@ -74,7 +74,7 @@ void BulkCopies::copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, BulkF
     for (unsigned axis = 0; axis < box.start.size(); ++axis)
       box.start[axis] = static_cast<std::int32_t>(rows[6 + axis][lane]);
     const Address tile = joined(&rows[0], lane);
-    if (const bool isIllegal = box.whyIllegal(form).has_value(); isIllegal || tile % 128 != 0)
+    if (const bool isIllegal = box.whyIllegal(form).has_value(); isIllegal || tile % kBoxAlignment != 0)
       me.worker->leave(Reason::Rule, copy_.site);
     box.describe(copy_, tile);
     if (form.toBarrier && copy_.form.type == Type::TF32) me.worker->leave(Reason::AsyncProxy, copy_.site);

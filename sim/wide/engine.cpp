@@ -81,7 +81,7 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
   // A launch whose last block gathers would find that it needs clocks only then.
   if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && !spec.machine.runsAsVersion3)
     record.precautions.clocks = true;
-  SharedLayout(spec.shared, spec.dynamicSharedSize, false).install();
+  SharedLayout(spec.shared, spec.dynamicSharedSize, spec.dynamicSkew(), false).install();
   // What a race that is let pass gives would depend on the number of workers.
   // Nor do the blocks of a cluster leave their traces in the order of their numbers.
   const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || (job.leavesTraces && job.groupSize() > 1);

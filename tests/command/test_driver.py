@@ -61,6 +61,28 @@ class Modules(Case):
             }""")
         self.assertRegex(self.load("a.ptx", status=66).stderr, r"(?s)out-of-bounds.*ptx:7: .*\| st.global")
 
+    def test_a_register_of_ptx_starts_unset(self):
+        source = """\
+            .version 8.0
+            .target sm_90
+            .address_size 64
+            .entry fill(.param .u64 data) {
+              .reg .b64 %a;
+              .reg .b32 %t, %sum;
+              .reg .pred %p;
+              ld.param.u64 %a, [data];
+              mov.u32 %t, %tid.x;
+              setp.eq.u32 %p, %t, LANE;
+              @%p mov.u32 %sum, 5;
+              add.u32 %sum, %sum, 1;
+              setp.eq.u32 %p, %t, 0;
+              @%p st.global.u32 [%a + 4], %sum;
+            }"""
+        self.write("a.ptx", source.replace("LANE", "1"))
+        self.assertIn("error[uninitialized-read]", self.load("a.ptx", status=66).stderr)
+        self.write("a.ptx", source.replace("LANE", "0"))
+        self.assertEqual(self.load("a.ptx").stdout.strip(), "6")
+
     def test_a_race_in_another_language_cites_its_lines(self):
         self.write("a.py", "def fill(data):\n    data[thread] = 1\n    data[64 - thread - 1] = 2\n")
         self.write("a.ptx", """\

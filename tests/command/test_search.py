@@ -99,7 +99,7 @@ class Search(Case):
         for at in range(3, len(token)):
             damaged = token[:at] + ("1" if token[at] == "0" else "0") + token[at + 1:]
             self.refused(["run", "--replay", damaged, program], "damaged")
-        self.refused(["run", "--replay", "h5" + token[2:], program], "version 5")
+        self.refused(["run", "--replay", "h6" + token[2:], program], "version 6")
         self.refused(["run", "--replay", token, program, "--", "x"], "other arguments")
         self.heddle("run", "--replay", token, "./program.cu", status=66)
         self.heddle("run", "--replay", token, self.build("// A comment.\n" + RACY, "-O2", name="other"), status=66)

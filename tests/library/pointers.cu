@@ -59,8 +59,13 @@ TEST(Locals, EndWithTheirScope) {
 __global__ void storesThrough(int* out, int right) { *(right ? out : table) = 1; }
 __global__ void addsThrough(int* out, int right) { atomicAdd(right ? out : table, 1); }
 
+__global__ void storesToOwnStatic(int* out, int right) {
+  static __constant__ int own = 3;
+  *(right ? out : &own) = 1;
+}
+
 TEST(ConstantMemory, IsNotWrittenThroughAPointer) {
-  for (const auto kernel : {storesThrough, addsThrough}) {
+  for (const auto kernel : {storesThrough, addsThrough, storesToOwnStatic}) {
     EXPECT_EQ(verdictOn(kernel, 0), "invalid-pointer");
     EXPECT_EQ(verdictOn(kernel, 1), "");
   }
@@ -104,6 +109,29 @@ TEST(ReadOnlyLoads, RaceWithAnyStoreOfTheirLaunch) {
     EXPECT_EQ(verdictOn(kernel, 0), "data-race");
     EXPECT_EQ(verdictOn(kernel, 1), "");
   }
+}
+
+__global__ void loadsLocalAsGlobal(int* out, int right) {
+  const int own = out[1];
+  out[0] = right ? __ldg(out + 1) : __ldg(&own);
+}
+
+__global__ void loadsLocalAsGlobalByPtx(int* out, int right) {
+  const int own[2] = {1, 2};
+  if (!right) asm("ld.global.b32 %0, [%1];" : "=r"(out[0]) : "l"(own + threadIdx.x));
+}
+
+struct Pair {
+  int words[2];
+};
+__global__ void loadsParameterAsGlobal(int* out, const __grid_constant__ Pair pair) { out[0] = __ldg(pair.words + 1); }
+
+TEST(InstructionsForGlobalMemory, ReachNoLocal) {
+  for (const auto kernel : {loadsLocalAsGlobal, loadsLocalAsGlobalByPtx}) {
+    EXPECT_EQ(verdictOn(kernel, 0), "invalid-pointer");
+    EXPECT_EQ(verdictOn(kernel, 1), "");
+  }
+  EXPECT_EQ(verdictOn([] { loadsParameterAsGlobal<<<1, 1>>>(heddle::Buffer<int>(1).get(), {}); }), "");
 }
 
 // Each block waits for its turn, unless it jumps the queue.

@@ -1,6 +1,10 @@
 #include "memory/memory.h"
 
 #include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "base/addresses.h"
+#include "memory/host_heap.h"
 
 namespace heddle {
 namespace {
@@ -34,6 +38,33 @@ TEST(Shadow, EndsWithTheLastByteAndKeepsUnsetBytesWhenPacked) {
   EXPECT_NE(cellAt(base + 4)->first, kSplit);
   EXPECT_EQ(Shadow::unsetBytes(base + 3, 4), 0b1011U);
   EXPECT_EQ(Shadow::splitOf(memory.shadow.wordAt(base + 4, 8)).bytes[1].first, stampAt(9) | 7);
+}
+
+// The blocks are small and large, and lie on both sides of an edge between two zones.
+RC_GTEST_PROP(HostHeap, FindsTheLiveBlockOfAnyAddress, ()) {
+  std::vector<Range> blocks;
+  Address next = (Address{1} << 46) - 16 * *rc::gen::inRange<Address>(0, 10000);
+  for (int i = 0; i < 8; ++i) {
+    blocks.push_back({next, *rc::gen::element<Address>(1, 16, 100, 32767, 32768, 32769, 70000)});
+    next = roundUp(blocks.back().end() + 1, 16);
+  }
+  const unsigned freed = *rc::gen::inRange(0U, 256U);
+  for (const Range block : blocks) host_heap::add(block);
+  forEachBit(freed, [&](unsigned index) { host_heap::remove(blocks[index].begin); });
+
+  host_heap::watchFrom(~Address{0});  // so that none lies below the break
+  std::vector<Range> found;
+  std::vector<Range> expected;
+  for (unsigned index = 0; index < blocks.size(); ++index) {
+    const Range block = blocks[index];
+    for (const Address address : {block.begin, block.begin + block.size / 2, block.end() - 1, block.end()}) {
+      found.push_back(host_heap::blockAt(address).value_or(Range{}));
+      expected.push_back((freed >> index & 1) == 0 && block.holds(address) ? block : Range{});
+    }
+  }
+  host_heap::watchFrom(0);
+  for (const Range block : blocks) host_heap::remove(block.begin);
+  RC_ASSERT(found == expected);
 }
 
 }  // namespace

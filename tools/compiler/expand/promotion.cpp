@@ -1,6 +1,6 @@
-// SROA drops an access at a constant offset outside its variable, and ignores lifetimes. So those accesses are looked
-// for first. A variable whose address is kept in another may show more of them once that one is promoted, so it is
-// pinned for a round.
+// SROA drops an access at a constant offset outside its variable, and ignores lifetimes and state spaces. So those
+// accesses are looked for first. A variable whose address is kept in another may show more of them once that one is
+// promoted, so it is pinned for a round.
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
@@ -32,6 +32,7 @@ struct Uses {
         const bool known = offset && step->accumulateConstantOffset(layout, more);
         follow(*step, known ? std::optional((more + *offset).getSExtValue()) : std::nullopt);
       } else if (isa<AddrSpaceCastInst, PHINode, SelectInst>(user)) {
+        takenForGlobal |= reachesOnlyGlobal(user);
         follow(*user, isa<AddrSpaceCastInst>(user) ? offset : std::nullopt);
       } else if (isa<StoreInst>(user) && use.getOperandNo() == 0) {
         stored = true;
@@ -53,6 +54,7 @@ struct Uses {
   SmallVector<IntrinsicInst*> markers;
   bool stored = false;
   bool pinned = false;
+  bool takenForGlobal = false;
 };
 
 // Whether some path leads from the end of the variable's lifetime to an access, with no new start on the way.
@@ -124,7 +126,7 @@ void prepare(Function& function, std::vector<CallInst*>& pins) {
     if (uses.pinned || !variable->isStaticAlloca()) continue;
     if (uses.stored) {
       pins.push_back(pin(*variable));
-    } else if (mayDangle(uses)) {
+    } else if (mayDangle(uses) || (uses.takenForGlobal && !variable->hasMetadata(kGridConstantMark))) {
       pin(*variable);  // for good, so that the simulator checks each access
     } else {
       reportStrays(uses, allocatedSize(*variable));

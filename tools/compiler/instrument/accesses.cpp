@@ -52,8 +52,7 @@ bool isPartOfVector(Instruction& access) {
 bool isGlobalOnly(Instruction& access) {
   const Value* pointer = addressOperand(access);
   if (isAtomicCall(&access) && isa<AddrSpaceCastOperator>(pointer)) pointer = cast<User>(pointer)->getOperand(0);
-  return is_contained({__HEDDLE_GLOBAL_SPACE, __HEDDLE_READ_ONLY_SPACE, __HEDDLE_WRITE_THROUGH_SPACE},
-                      pointer->getType()->getPointerAddressSpace());
+  return reachesOnlyGlobal(pointer);
 }
 
 std::array<Value*, 2> halvesOf(Builder& builder, Value* value) {

@@ -60,6 +60,11 @@ std::uint64_t allocatedSize(const AllocaInst& variable) {
 
 Instruction* firstStatement(Function& function) { return &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(); }
 
+bool reachesOnlyGlobal(const Value* pointer) {
+  return is_contained({__HEDDLE_GLOBAL_SPACE, __HEDDLE_READ_ONLY_SPACE, __HEDDLE_WRITE_THROUGH_SPACE},
+                      pointer->getType()->getPointerAddressSpace());
+}
+
 Instruction* rarely(Value* condition, Instruction& before) {
   Instruction* end = SplitBlockAndInsertIfThen(condition, &before, false,
                                                MDBuilder(before.getContext()).createUnlikelyBranchWeights());

@@ -41,6 +41,8 @@ llvm::AllocaInst* newVariable(llvm::Function& function, llvm::Type* type);
 std::uint64_t allocatedSize(const llvm::AllocaInst& variable);
 // The function's first instruction after its variables.
 llvm::Instruction* firstStatement(llvm::Function& function);
+// Whether the pointer is for an instruction that names global memory.
+bool reachesOnlyGlobal(const llvm::Value* pointer);
 // Returns the place for code that runs only if the condition holds.
 llvm::Instruction* rarely(llvm::Value* condition, llvm::Instruction& before);
 
