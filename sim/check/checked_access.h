@@ -31,12 +31,14 @@ struct CheckedAccess {
   bool pending() const { return timeOf(stamp) == Operations::kPending; }
   bool readOnly() const { return (site.flags & kReadOnly) != 0 && !shared(); }
   bool keepsEverySite() const { return operation != nullptr && operation->keepsEverySite; }
+  bool readsTensorMap() const { return (site.flags & (kProxied | kAsynchronous)) == kProxied; }
 
   // For an earlier access that is not settled.
   bool hasExecuted(Stamp earlier) const { return access != nullptr && ordering->hasExecuted(earlier, *access->thread); }
   bool lacksProxyFence(Stamp earlier) const {
-    return (site.flags & kProxied) != 0 && timeOf(earlier) >= floor &&
-           !ordering->isProxied(earlier, *access->thread, shared());
+    if ((site.flags & kProxied) == 0 || timeOf(earlier) < floor) return false;
+    return readsTensorMap() ? !ordering->isInAcquiredMap(earlier, *access->thread, access->pointer)
+                            : !ordering->isProxied(earlier, *access->thread, shared());
   }
 
   // How an earlier access stands to this one.

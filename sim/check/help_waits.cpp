@@ -98,20 +98,23 @@ void Helper::forAsyncAccess() {
 
 void Helper::forProxyFence(bool shared) {
   const Site& later = later_.site;
-  const bool isMap = later.name == kTensorMap;
-  const char* fence = isMap    ? "fence.proxy.tensormap"
-                      : shared ? "fence.proxy.async.shared::cta"
-                               : "fence.proxy.async.global";
+  const char* fence = shared ? "fence.proxy.async.shared::cta" : "fence.proxy.async.global";
   std::string reason = "the accesses are in order, but in different proxies";
-  if (outline() != nullptr && !isMap) {
+  if (later.name == kTensorMap) {
+    return say(reason,
+               fmt::format("put a releasing fence.proxy.tensormap after the write at {}, and then one that acquires "
+                           "this map in each block that uses it at {}",
+                           lineOf(earlier_.site), lineOf(later)));
+  }
+  if (outline() != nullptr) {
     if (const std::optional<Ways> ways = Ways::between(*outline(), earlier_.site.position, later.position, 0))
       offer(ptx(fence), *outline(), gapsForWait(*ways));
     if (const Landmarks fences = landmarksIn(*outline(), signs(Sign::ProxyFence)); !fences.empty())
       reason += fmt::format(", and the proxy fence at {} is not ordered between them, or is for other memory",
                             lineOf(*outline(), *fences.front()));
   }
-  say(reason, fmt::format("put a {} after the write at {}, and before the {} at {} is {}", fence, lineOf(earlier_.site),
-                          later.name, lineOf(later), isMap ? "used" : "issued"));
+  say(reason, fmt::format("put a {} after the write at {}, and before the {} at {} is issued", fence,
+                          lineOf(earlier_.site), later.name, lineOf(later)));
 }
 
 void Helper::forDependentLaunch() {

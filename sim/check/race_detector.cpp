@@ -7,8 +7,8 @@ namespace heddle {
 std::span<const Race> RaceDetector::check(const CheckedAccess& checked, bool takesShortcuts) {
   races_.clear();
   histories_.tidy();
-  takesShortcuts =
-      takesShortcuts && checked.stamp != 0 && !checked.keepsEverySite() && !checked.pending() && checked.unset == 0;
+  takesShortcuts = takesShortcuts && !checked.readsTensorMap() && checked.stamp != 0 && !checked.keepsEverySite() &&
+                   !checked.pending() && checked.unset == 0;
   for (std::uint32_t offset = 0; offset < checked.size;) {
     const Address address = checked.address + offset;
     Cell& word = shadow_.wordAt(address, checked.floor);

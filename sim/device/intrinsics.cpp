@@ -150,7 +150,7 @@ void __heddle_publish_map(Word* to, const Word* from) {
   __heddle_sim_warp(__heddle_site(), WarpOp::Sync, ~0U, 0, 0);
   to[lane] = from[lane];
   __heddle_sim_warp(__heddle_site(), WarpOp::Sync, ~0U, 0, 0);
-  __heddle_sim_proxy_fence(false, true);
+  __heddle_sim_release_maps();
 }
 
 void __heddle_exit() { __heddle_sim_exit(); }

@@ -136,6 +136,16 @@ void __heddle::__heddle_sim_proxy_fence(bool shared, bool global) {
   if (launch.spec().hasPeersOrProxy()) launch.ordering().fenceProxy(Launch::running(), shared, global);
 }
 
+void __heddle::__heddle_sim_release_maps() {
+  KernelRun& launch = KernelRun::current();
+  if (launch.spec().hasPeersOrProxy()) launch.ordering().releaseMaps(Launch::running());
+}
+
+void __heddle::__heddle_sim_acquire_map(const void* map) {
+  KernelRun& launch = KernelRun::current();
+  if (launch.spec().hasPeersOrProxy()) launch.ordering().acquireMap(Launch::running(), addressOf(map));
+}
+
 void __heddle::__heddle_sim_barrier_tested(const Site* site, const void* barrier, unsigned parity, bool isOver) {
   KernelRun& launch = KernelRun::current();
   const Address address = launch.loadStore().addressFor(addressOf(barrier));

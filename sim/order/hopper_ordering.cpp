@@ -1,4 +1,5 @@
 // The part of Ordering that is for clusters and the async proxy.
+#include "abi/async_proxy.h"
 #include "order/ordering.h"
 
 namespace heddle {
@@ -25,6 +26,20 @@ void Ordering::fenceProxy(Thread& thread, bool shared, bool global) {
   setLearnt(*thread.block, true);
 }
 
+void Ordering::releaseMaps(Thread& thread) {
+  const Clock before = snapshot(thread).released;
+  orderOf(thread).known.ownSide().releasedMaps.join(before);
+  setLearnt(*thread.block, true);
+}
+
+void Ordering::acquireMap(Thread& thread, Address map) {
+  const Knowledge known = snapshot(thread);
+  if (!known.side) return;
+  orderOf(thread).known.ownSide().acquiredMaps.join(known.side->releasedMaps);
+  blocks_[thread.block->seat].acquiredMaps[map].join(known.side->releasedMaps);
+  setLearnt(*thread.block, true);
+}
+
 bool Ordering::sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const {
   const Time time = timeOf(earlier);
   return time != Operations::kPending && anyKnows(thread, [&](const Knowledge& known) {
@@ -41,11 +56,26 @@ bool Ordering::isHeldAtWgmma(Stamp earlier, const Thread& thread) const {
   return sideCovers(&SideOrders::heldAtWgmma, earlier, thread);
 }
 
-bool Ordering::isProxied(Stamp earlier, const Thread& thread, bool shared) const {
+bool Ordering::needsNoProxyFence(Stamp earlier) const {
   const Time time = timeOf(earlier);
-  return (time != Operations::kPending && (operations_.serialAt(time) != operation_.serial ||
-                                           operations_.blockAt(time) >= Operations::kFirstChannel)) ||
+  return time != Operations::kPending &&
+         (operations_.serialAt(time) != operation_.serial || operations_.blockAt(time) >= Operations::kFirstChannel);
+}
+
+bool Ordering::isProxied(Stamp earlier, const Thread& thread, bool shared) const {
+  return needsNoProxyFence(earlier) ||
          sideCovers(shared ? &SideOrders::proxiedShared : &SideOrders::proxiedGlobal, earlier, thread);
+}
+
+bool Ordering::isInAcquiredMap(Stamp earlier, const Thread& thread, Address address) const {
+  if (needsNoProxyFence(earlier)) return true;
+  const auto& maps = blocks_[thread.block->seat].acquiredMaps;
+  const auto next = maps.upper_bound(address);
+  if (next == maps.begin() || !sideCovers(&SideOrders::acquiredMaps, earlier, thread)) return false;
+  const auto& [map, acquired] = *std::prev(next);
+  const Time time = timeOf(earlier);
+  return address - map < sizeof(TensorMap) &&
+         Keys{operations_.operationAt(time), operations_.blockAt(time)}.covers(acquired, earlier);
 }
 
 bool Ordering::comesAfter(Stamp earlier, const Thread& thread, bool executedWillDo) const {

@@ -17,6 +17,9 @@ struct SideOrders {
   // A proxy fence has shown these to the async proxy.
   Clock proxiedShared;
   Clock proxiedGlobal;
+  // Edits of tensor maps take a release and then an acquire, in a proxy of their own.
+  Clock releasedMaps;
+  Clock acquiredMaps;
 };
 
 // In all but `streams`, an entry is the first time of a block, a warp or a thread that is not known to be over.
@@ -65,8 +68,8 @@ struct Knowledge {
       side = other;
       return;
     }
-    for (const auto clock :
-         {&SideOrders::executed, &SideOrders::heldAtWgmma, &SideOrders::proxiedShared, &SideOrders::proxiedGlobal})
+    for (const auto clock : {&SideOrders::executed, &SideOrders::heldAtWgmma, &SideOrders::proxiedShared,
+                             &SideOrders::proxiedGlobal, &SideOrders::releasedMaps, &SideOrders::acquiredMaps})
       (ownSide().*clock).join((*other).*clock);
   }
   bool isAllAcquired() const { return acquired.sharesAllWith(released); }

@@ -74,6 +74,7 @@ void Ordering::launchEnded() {
 void Ordering::blockStarted(Block& block) {
   if (blocks_.size() <= block.seat) blocks_.resize(block.seat + 1);
   BlockOrder& order = blocks_[block.seat];
+  order.acquiredMaps.clear();
   order.chunks.assign(1, operations_.takeChunk(operation_, block.id));
   order.exposedUpTo = order.latest = block.epoch = order.chunks.front();
   setLearnt(block, false);

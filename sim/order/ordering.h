@@ -6,6 +6,8 @@
 // the PTX memory model's release and acquire patterns (Lustig, Sahasrabuddhe and Giroux 2019), over a memory that is
 // sequentially consistent. weak_ordering.h adds one that is not.
 #pragma once
+#include <map>
+
 #include "exec/launch.h"
 #include "order/channels.h"
 #include "order/releases.h"
@@ -67,10 +69,13 @@ class Ordering : public Listener {
   // The rest is for launches with clusters or the async proxy, and is in hopper_ordering.cpp.
   Channels& channels() { return channels_; }
   void fenceProxy(Thread& thread, bool shared, bool global);
-  // These three take what `relation` takes. The last is true of all but this launch's own threads' accesses.
+  void releaseMaps(Thread& thread);
+  void acquireMap(Thread& thread, Address map);
+  // These four take what `relation` takes. The last two are true of all but this launch's own threads' accesses.
   bool hasExecuted(Stamp earlier, const Thread& thread) const;
   bool isHeldAtWgmma(Stamp earlier, const Thread& thread) const;
   bool isProxied(Stamp earlier, const Thread& thread, bool shared) const;
+  bool isInAcquiredMap(Stamp earlier, const Thread& thread, Address address) const;
   // By a release, acquired or not, or by execution. The access may be settled.
   bool comesAfter(Stamp earlier, const Thread& thread, bool executedWillDo = true) const;
   bool knowsStartOf(const Block& block, const Thread& thread) const;
@@ -98,7 +103,8 @@ class Ordering : public Listener {
     std::unordered_map<Address, ReleaseSequence> releases;
   };
   struct BlockOrder {
-    std::vector<Time> chunks;  // those with open times, rising
+    std::map<Address, Clock> acquiredMaps;  // each multiprocessor keeps its own copies
+    std::vector<Time> chunks;               // those with open times, rising
     Time latest = 0;
     Time exposedUpTo = 0;
     bool usesClocks = false;
@@ -126,6 +132,7 @@ class Ordering : public Listener {
     return block.usesClocks &&
            (knows(block.known) || (thread.rank < block.threads.size() && knows(block.threads[thread.rank].known)));
   }
+  bool needsNoProxyFence(Stamp earlier) const;
   bool sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const;
   // The widest scope that matters to a flag at this address.
   Scope reachAt(Address address, Scope scope) const {

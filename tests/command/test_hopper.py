@@ -78,6 +78,15 @@ def text_of(finding):
 
 
 class Hopper(Case):
+    def test_an_edited_map_takes_a_release_and_its_own_acquire(self):
+        self.heddle("cc", "-arch=sm_90a", ROOT / "tests/command/edited_maps.cu", "-o", "maps")
+        for engine in ["scalar", "always-wide"]:
+            self.assertEqual(self.heddle("run", "--strict", "--engine", engine, "maps", "--", 3).stdout.strip(), "ok")
+            for fences in [0, 1, 2, 4, 5, 9]:
+                with self.subTest(engine=engine, fences=fences):
+                    report = self.report("run", "--engine", engine, "maps", "--", fences)
+                    self.assertIn("acquires this map", text_of(find(report, "data-race")))
+
     def test_mistakes_are_told_apart(self):
         program = self.build(MISTAKES, "-arch=sm_90a", f"-I{ROOT / 'tests/corpus'}")
 

@@ -127,6 +127,8 @@
   X(sim_library_copy, void, (const Site*, void* __to, const void* __from, unsigned __size, void* __barrier), 0) \
   X(sim_bulk_commit, void, (), kUsesBulkCopies) \
   X(sim_bulk_wait, void, (const Site*, unsigned __groupsLeft, bool __onlyReads), kUsesBulkCopies) \
+  X(sim_release_maps, void, (), kQuiet) \
+  X(sim_acquire_map, void, (const void* __map), kQuiet) \
   X(sim_proxy_fence, void, (bool __shared, bool __global), kQuiet) \
   /* A lane leaves its operands of a wgmma in numbered registers, and finds its sums there. */ \
   X(sim_operand_put, void, (unsigned __index, unsigned __value), carrying(1)) \

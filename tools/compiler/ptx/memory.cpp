@@ -117,7 +117,13 @@ void fenceProxy(Instruction& i) {
   const Order order = i.order(Order::Relaxed);
   if (const Scope scope = i.scope(); order != Order::Relaxed)
     call(i.b, Hook::sim_fence_, {i.site(), i.tag(order), i.tag(scope)});
-  call(i.b, Hook::sim_proxy_fence_, {i.b.getInt1(!ofMaps && !i.has("global")), i.b.getInt1(!shared)});
+  if (!ofMaps) {
+    call(i.b, Hook::sim_proxy_fence_, {i.b.getInt1(!i.has("global")), i.b.getInt1(!shared)});
+  } else if (order == Order::Acquire) {
+    call(i.b, Hook::sim_acquire_map_, i.address(0, Space::Global));
+  } else {
+    call(i.b, Hook::sim_release_maps_);
+  }
 }
 
 // A fence that is restricted to some accesses is taken to order all.

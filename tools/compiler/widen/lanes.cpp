@@ -475,6 +475,9 @@ class LaneLowering {
         return calls(Routine::CopyTensor, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11}));
       case Hook::sim_bulk_commit_: return calls(Routine::CommitBulk, {}, nullptr);
       case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, siteWordOf(site), operand(1));
+      // A launch that uses a map which it has edited is left to the scalar engine.
+      case Hook::sim_release_maps_:
+      case Hook::sim_acquire_map_: return true;
       case Hook::sim_proxy_fence_:
         return constantOperand<bool>(site, 0) != true || calls(Routine::FenceProxy, {}, nullptr);
       case Hook::fast_carried_: return gives(carried_);
