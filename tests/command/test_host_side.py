@@ -1,4 +1,4 @@
-"""The host's side of copies, its library calls, its unset values and its statuses; other cards; leaks; child kernels."""
+"""The host's side of copies, library calls, unset values and statuses; other cards; leaks; child kernels."""
 import unittest
 
 from harness import ROOT, Case, find, kinds, lines
@@ -63,7 +63,8 @@ class Cards(Case):
         self.assertEqual(verdict(self.report("run", "program", "--", "99")), [])
         self.assertEqual(verdict(self.report("run", "program", "--", "100")), [("invalid-launch", "warning")])
         self.assertIn("would fail on sm_86", self.last.stderr)
-        self.assertIn("nothing older than sm_80", self.heddle("run", "--gpu", "t4", "program", "--", "0", status=66).stderr)
+        refused = self.heddle("run", "--gpu", "t4", "program", "--", "0", status=66)
+        self.assertIn("nothing older than sm_80", refused.stderr)
 
     def test_a_file_is_built_for_the_card(self):
         self.write("arch.cu", """\
@@ -95,7 +96,8 @@ class Leaks(Case):
             """)
         self.assertEqual(verdict(self.report("run", "program")), [])
         report = self.report("run", "--leaks", "program", status=66)
-        self.assertEqual(sorted((lines(one), one["count"]) for one in report["findings"]), [([2], 1), ([5], 3), ([6], 1)])
+        leaks = sorted((lines(one), one["count"]) for one in report["findings"])
+        self.assertEqual(leaks, [([2], 1), ([5], 3), ([6], 1)])
         self.assertEqual(kinds(self.report("run", "--replay", report["findings"][0]["replay"], "program")), {"leak"})
 
 

@@ -186,7 +186,7 @@ class Wide(Case):
             __global__ void peek(int* data) { data[1 << 16] = data[1000]; }
             int main() {
               int* data;
-              cudaMalloc(&data, 8 << 16), memset(data, 0, 8 << 16);
+              cudaMalloc(&data, 8 << 16);
               cudaStream_t first, second;
               cudaStreamCreate(&first), cudaStreamCreate(&second);
               fill<<<256, 256, 0, first>>>(data);
@@ -224,7 +224,7 @@ class Wide(Case):
             }
             int main(int count, char**) {
               int* data;
-              cudaMallocManaged(&data, 8 << 16);
+              cudaMallocManaged(&data, 8 << 16), memset(data, 0, 8 << 16);
               search<<<256, 256>>>(data, data + (1 << 16), count > 1 ? 999 : -1);
               cudaDeviceSynchronize();
             }
