@@ -47,6 +47,7 @@ SetVector<const Instruction*> reachOf(const Instruction& source) {
 }
 
 bool isKept(const Instruction* use) {
+  if (hookOf(use) == Hook::sim_host_ignores_) return false;
   const auto* store = dyn_cast<StoreInst>(use);
   return store != nullptr ? !isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()))
                           : isa<CallBase>(use) || use->isTerminator();
