@@ -7,7 +7,7 @@
 
 namespace heddle {
 
-// What a compute capability fixes, by the CUDA C++ Programming Guide's table of technical specifications.
+// What a compute capability fixes. Only sm_90's figures have been checked on a card.
 struct Architecture {
   unsigned number;      // 86 for sm_86
   int sharedKibibytes;  // of a multiprocessor

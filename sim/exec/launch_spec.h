@@ -54,9 +54,9 @@ struct LaunchSpec {
 
   std::uint32_t clusterSize() const { return static_cast<std::uint32_t>(volume(cluster)); }
   bool hasClusters() const { return clusterSize() > 1 || has(kUsesClusters); }
-  // More than a block's own threads may use its shared memory, so its barriers settle nothing there.
   // Only a tensor copy needs more alignment than dynamic shared memory always has.
   std::uint32_t dynamicSkew() const { return has(kUsesAsyncProxy) ? SharedLayout::skewOnGpu(shared) : 0; }
+  // More than a block's own threads may use its shared memory, so its barriers settle nothing there.
   bool hasPeersOrProxy() const { return clusterSize() > 1 || has(kUsesAsyncProxy); }
 };
 
