@@ -70,6 +70,8 @@ std::shared_ptr<Operation> Streams::add(std::uint32_t stream, std::uint32_t devi
                              std::move(work.run),
                              work.type == cudaGraphNodeTypeKernel || work.type == cudaGraphNodeTypeConditional});
   ++waitingCount_;
+  // A dependent launch follows less than it waits for, and is known to be one only once it is here.
+  if (queues_[stream].size() == 1) work.isDependent ? void(unblocked_.insert(stream)) : classify(stream);
   if (const Queue& queue = queues_[stream]; queue.size() >= kDeepestQueue) {
     const Operation& old = *queue[queue.size() - kDeepestQueue / 2].operation;
     backlog_ = {old.after, {{stream, old.sequence}}};
@@ -140,7 +142,12 @@ StreamPosition Streams::addNodes(const Graph& graph, const StreamPosition& start
     if (work.type == cudaGraphNodeTypeGraph) position = addNodes(*work.children[0], position, device, known);
     if (work.type == cudaGraphNodeTypeWaitEvent) position.join(work.event->position);
     operation = add(node.stream, device, position,
-                    {work.what, work.issuedAt, node.enabled ? work.run : nullptr, work.type}, known);
+                    {.what = work.what,
+                     .issuedAt = work.issuedAt,
+                     .run = node.enabled ? work.run : nullptr,
+                     .type = work.type,
+                     .isDependent = work.isDependent},
+                    known);
     if (work.isDependent && node.after.size() == 1) makeDependent(*operation, done[*node.after.begin()].second, {});
     all.join(position);
     if (work.type == cudaGraphNodeTypeEventRecord) static_cast<Marker&>(*work.event) = {position};
@@ -170,12 +177,23 @@ Queued* Streams::readyIn(Queue& queue) const {
   if (next == queue.end()) return nullptr;
   if (next != queue.begin() && !(next->primary && (next->primary->admitsDependent || next->primary->ended)))
     return nullptr;
-  auto& awaited = next->awaited;
+  dropAwaited(*next);
+  return next->awaited.empty() ? &*next : nullptr;
+}
+
+void Streams::dropAwaited(Queued& work) const {
   const auto isMet = [&](const auto& end) {
-    return end.first == next->operation->stream || hasRun(end.first, end.second);
+    return end.first == work.operation->stream || hasRun(end.first, end.second);
   };
-  while (!awaited.empty() && isMet(*awaited.begin())) awaited.erase(awaited.begin());
-  return awaited.empty() ? &*next : nullptr;
+  while (!work.awaited.empty() && isMet(*work.awaited.begin())) work.awaited.erase(work.awaited.begin());
+}
+
+void Streams::classify(std::uint32_t stream) {
+  Queued& front = queues_.at(stream).front();
+  dropAwaited(front);
+  if (front.begun || front.primary || front.awaited.empty()) return void(unblocked_.insert(stream));
+  unblocked_.erase(stream);
+  blocked_.emplace(*front.awaited.begin(), stream);
 }
 
 void Streams::forEachNext(const std::function<void(const Operation&)>& visit) const {
@@ -209,15 +227,15 @@ bool Streams::hasDependent(const Queued& work) const {
 }
 
 bool Streams::allFollow(const Operation& operation) const {
-  const auto follows = [&](const auto& entry) {
-    const Queue& queue = entry.second;
+  const auto follows = [&](std::uint32_t stream) {
+    const Queue& queue = queues_.at(stream);
     const std::size_t next = queue.front().operation.get() == &operation ? 1 : 0;
     return next == queue.size() || operation.precedes(queue[next].operation->known.streams);
   };
-  if (const auto suspect = queues_.find(lastUnordered_); suspect != queues_.end() && !follows(*suspect)) return false;
-  const auto unordered = std::find_if_not(queues_.rbegin(), queues_.rend(), follows);
-  if (unordered != queues_.rend()) lastUnordered_ = unordered->first;
-  return unordered == queues_.rend();
+  if (queues_.contains(lastUnordered_) && !follows(lastUnordered_)) return false;
+  const auto unordered = std::find_if_not(unblocked_.rbegin(), unblocked_.rend(), follows);
+  if (unordered != unblocked_.rend()) lastUnordered_ = *unordered;
+  return unordered == unblocked_.rend();
 }
 
 void Streams::teach(Knowledge& known) const {
@@ -249,12 +267,19 @@ void Streams::end(Queued& work) {
   const auto entry = queues_.find(operation.stream);
   Queue& queue = entry->second;
   for (; !queue.empty() && queue.front().operation->ended; --waitingCount_) queue.pop_front();
-  if (!queue.empty()) {
+  const std::uint32_t stream = entry->first;
+  const std::uint32_t waiting = queue.empty() ? ~0U : queue.front().operation->sequence;
+  if (queue.empty()) {
+    queues_.erase(entry);
+    unblocked_.erase(stream);
+  } else {
     queue.front().operation->prerequisitesMet = true;
     heedPrimary(queue.front());
-    return;
+    classify(stream);
   }
-  queues_.erase(entry);
+  for (auto next = blocked_.lower_bound({stream, 0});
+       next != blocked_.end() && next->first < std::pair(stream, waiting); next = blocked_.lower_bound({stream, 0}))
+    classify(blocked_.extract(next).mapped());
   if (!queues_.empty()) return;
   for (OfDevice& device : devices_) device.blocking.ends.clear();
 }

@@ -1,5 +1,7 @@
 // Work in streams, and its order. It waits here until it has ended; agents.h says when it runs.
 #pragma once
+#include <set>
+
 #include "agents/graph.h"
 
 namespace heddle {
@@ -87,11 +89,12 @@ class Streams {
   std::vector<Needed> neededFor(const StreamPosition& target) const;
   // Null if it has run.
   Queued* find(std::uint32_t stream, std::uint32_t sequence);
-  // Visits those that could begin now, in at most so many streams.
+  // Visits those that could begin now, in at most the first so many streams, for as long as `visit` is true.
   template <class Visit>
-  void forEachReady(std::size_t most, Visit visit) {
-    for (auto queue = queues_.begin(); queue != queues_.end() && most-- != 0; ++queue) {
-      if (Queued* next = readyIn(queue->second)) visit(*next);
+  void forEachReady(std::optional<std::size_t> most, Visit visit) {
+    const std::uint32_t end = most && *most < queues_.size() ? std::next(queues_.begin(), *most)->first : ~0U;
+    for (auto stream = unblocked_.begin(); stream != unblocked_.end() && *stream < end; ++stream) {
+      if (Queued* next = readyIn(queues_.at(*stream)); next != nullptr && !visit(*next)) return;
     }
   }
   // Visits the first of each stream that has not begun.
@@ -133,11 +136,19 @@ class Streams {
                           const Knowledge& known);
   bool hasRun(std::uint32_t stream, std::uint32_t sequence) const;
   Queued* readyIn(Queue& queue) const;
+  // Drops what it no longer waits for, up to the first that has not run.
+  void dropAwaited(Queued& work) const;
+  // The queue has a new front, or what blocked that has run.
+  void classify(std::uint32_t stream);
 
   Operations& operations_;
   const std::function<void(const Operation&)> onIssue_;
   std::deque<OfDevice> devices_;
   std::map<std::uint32_t, Queue> queues_;  // none is empty, and sequences in each are consecutive
+  // Invariant: each queue is in one of these. The front of a blocked one follows the work that it is listed under, and
+  // so in the end the front of one that is not. That spares a look at most queues of a large graph.
+  std::set<std::uint32_t> unblocked_;
+  std::multimap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> blocked_;  // by a stream and a sequence
   std::size_t waitingCount_ = 0;
   std::uint64_t numbers_ = 0;
   std::uint32_t ids_ = 0;

@@ -101,7 +101,7 @@ void Agents::gatherOptions(HostAgent* me, bool deviceToo) {
   offer(firstNeeded(*me));
   if (!options_.empty() && run_->machine.overlap == kOverlapIfStalled && me->state == Awaiting &&
       !options_[0].work->begun)
-    return streams_.forEachReady(kMostOptions, [&](Queued& work) { offer(&work); });
+    return streams_.forEachReady(kMostOptions, [&](Queued& work) { return offer(&work), true; });
   if (!options_.empty() && !varies()) return;
 
   // From the thread after this one, so that all get their turn.
@@ -116,10 +116,11 @@ void Agents::gatherOptions(HostAgent* me, bool deviceToo) {
   for (const Task& task : tasks_) offer(task.work);
   const bool all = agentScheduler() != nullptr || std::ranges::none_of(options_, &Option::work);
   if (!all && tasks_.size() >= kUsualTasks) return;
-  streams_.forEachReady(all ? SIZE_MAX : kMostOptions, [&](Queued& work) {
+  streams_.forEachReady(all ? std::nullopt : std::optional(kMostOptions), [&](Queued& work) {
     if (agentScheduler() != nullptr && !canRun(work))
       agentScheduler()->noteGap("more kernels were ready than can run at once");
     if (agentScheduler() != nullptr || options_.size() < kMostOptions) offer(&work);
+    return agentScheduler() != nullptr || options_.size() < kMostOptions;
   });
 }
 
