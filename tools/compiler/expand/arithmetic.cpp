@@ -129,15 +129,10 @@ void expand(Instruction& instruction, bool fuses) {
     }
     Value* result = builder.CreateBinOp(cast<BinaryOperator>(instruction).getOpcode(), dividend,
                                         builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
-    BasicBlock* usual = instruction.getParent();
     builder.SetInsertPoint(rarely(byZero, instruction));
     auto* unset = cast<Instruction>(
         builder.CreateSExtOrTrunc(call(builder, Hook::sim_division_by_zero_, call(builder, Hook::site_)), type));
-    builder.SetInsertPoint(&instruction);
-    PHINode* either = builder.CreatePHI(type, 2);
-    either->addIncoming(result, usual);
-    either->addIncoming(unset, unset->getParent());
-    replacement = either;
+    replacement = eitherOf(result, unset, unset->getParent());
   }
   if (replacement == nullptr) return;
   instruction.replaceAllUsesWith(replacement);

@@ -26,14 +26,8 @@ SmallVector<GetElementPtrInst*> subscriptsOf(Value* pointer) {
 
 // It is a phi of constants, so that in wide code, which ends at the report, nothing is left of it.
 Value* reportIf(Value* condition, Instruction& access, Hook hook, ArrayRef<Value*> arguments) {
-  BasicBlock* usual = access.getParent();
   Builder builder(rarely(condition, access));
-  BasicBlock* rare = call(builder, hook, arguments)->getParent();
-  builder.SetInsertPoint(&access);
-  PHINode* reported = builder.CreatePHI(builder.getInt1Ty(), 2);
-  reported->addIncoming(builder.getFalse(), usual);
-  reported->addIncoming(builder.getTrue(), rare);
-  return reported;
+  return eitherOf(builder.getFalse(), builder.getTrue(), call(builder, hook, arguments)->getParent());
 }
 
 }  // namespace
@@ -125,15 +119,10 @@ Value* Derivation::checkBase(Instruction& access, Value* pointer, Value* address
   const auto* variable = isFixed ? dyn_cast<GlobalVariable>(bases.all.front()) : nullptr;
   if (variable == nullptr || variable->isDeclaration())
     return call(builder, Hook::fast_derived_, {site, base, address});
-  BasicBlock* usual = access.getParent();
   Value* size = builder.getInt64(body_.layout.getTypeAllocSize(variable->getValueType()));
   builder.SetInsertPoint(rarely(builder.CreateICmpUGE(builder.CreateSub(address, base), size), access));
   CallInst* checked = call(builder, Hook::sim_derived_, {site, base, address});
-  builder.SetInsertPoint(&access);
-  PHINode* either = builder.CreatePHI(address->getType(), 2);
-  either->addIncoming(address, usual);
-  either->addIncoming(checked, checked->getParent());
-  return either;
+  return eitherOf(address, checked, checked->getParent());
 }
 
 }  // namespace heddle::lower

@@ -191,7 +191,6 @@ Value* Overflows::check(CastInst& extension) {
   Builder builder(&next);
   builder.SetCurrentDebugLocation(extension.getDebugLoc());
   Value* large = isLarge(builder, offset, kHalf);
-  BasicBlock* usual = next.getParent();
   Instruction* doubtful = rarely(large, next);
   builder.SetInsertPoint(doubtful);
   Exact asSigned;
@@ -201,7 +200,6 @@ Value* Overflows::check(CastInst& extension) {
   const std::uint64_t span = isa<ZExtInst>(extension) ? 3 * kHalf : 2 * kHalf;
   Value* wraps = isOutside(builder, whole, kHalf, span);
   wraps = builder.CreateAnd(wraps, isOutside(builder, exact(builder, offset, false, asUnsigned), kHalf, span));
-  BasicBlock* harmless = doubtful->getParent();
   builder.SetInsertPoint(rarely(wraps, *doubtful));
 
   // The innermost product that overflows by itself is named, and otherwise the whole.
@@ -222,14 +220,8 @@ Value* Overflows::check(CastInst& extension) {
     for (Value* operand : cast<User>(nodes[i])->operand_values()) nodes.insert(operand);
   }
   CallInst* noted = call(builder, Hook::sim_overflow_, {site, whole, &extension});
-
-  const auto join = [&](Instruction& at, BasicBlock* without, Instruction* with) {
-    PHINode* number = Builder(&at).CreatePHI(builder.getInt32Ty(), 2);
-    number->addIncoming(builder.getInt32(0), without);
-    number->addIncoming(with, with->getParent());
-    return number;
-  };
-  return join(next, usual, join(*doubtful, harmless, noted));
+  PHINode* number = eitherOf(builder.getInt32(0), noted, noted->getParent());
+  return eitherOf(builder.getInt32(0), number, number->getParent());
 }
 
 Value* Overflows::numberIn(Value* value) {

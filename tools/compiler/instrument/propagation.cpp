@@ -149,16 +149,10 @@ Mark propagateAside(Instruction& instruction, ArrayRef<Mark> operands) {
   Builder builder(&instruction);
   Value* any = builder.getInt32(0);
   for (const Mark& operand : operands) any = builder.CreateOr(originOf(builder, operand), any);
-  BasicBlock* usual = instruction.getParent();
   Instruction* aside = rarely(builder.CreateIsNotNull(any), instruction);
   Mark mark = Propagation(instruction, operands, *aside).result();
-  builder.SetInsertPoint(&instruction);
   for (Value** part : {&mark.origin, &mark.bits}) {
-    if (*part == nullptr) continue;
-    PHINode* joined = builder.CreatePHI((*part)->getType(), 2);
-    joined->addIncoming(Constant::getNullValue(joined->getType()), usual);
-    joined->addIncoming(*part, aside->getParent());
-    *part = joined;
+    if (*part != nullptr) *part = eitherOf(Constant::getNullValue((*part)->getType()), *part, aside->getParent());
   }
   return mark;
 }

@@ -1,6 +1,7 @@
 #include "ir/values.h"
 
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -70,6 +71,13 @@ Instruction* rarely(Value* condition, Instruction& before) {
                                                MDBuilder(before.getContext()).createUnlikelyBranchWeights());
   end->setDebugLoc(before.getDebugLoc());
   return end;
+}
+
+PHINode* eitherOf(Value* usual, Value* rare, BasicBlock* rareBlock) {
+  BasicBlock* after = rareBlock->getSingleSuccessor();
+  PHINode* either = Builder(&*after->getFirstNonPHIIt()).CreatePHI(usual->getType(), 2);
+  for (BasicBlock* from : predecessors(after)) either->addIncoming(from == rareBlock ? rare : usual, from);
+  return either;
 }
 
 void completeTwin(PHINode& twin, PHINode& phi, function_ref<Value*(Builder&, Value*)> twinOf) {

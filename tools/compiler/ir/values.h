@@ -46,6 +46,8 @@ bool reachesOnlyGlobal(const llvm::Value* pointer);
 // Returns the place for code that runs only if the condition holds.
 llvm::Instruction* rarely(llvm::Value* condition, llvm::Instruction& before);
 
+// At the start of the block that follows such code: `rare` if that has run, coming from its block, and else `usual`.
+llvm::PHINode* eitherOf(llvm::Value* usual, llvm::Value* rare, llvm::BasicBlock* rareBlock);
 // Gives a phi that stands beside another its operands, each made at the end of the block that it comes from.
 void completeTwin(llvm::PHINode& twin, llvm::PHINode& phi,
                   llvm::function_ref<llvm::Value*(Builder&, llvm::Value*)> twinOf);
