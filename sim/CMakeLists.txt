@@ -51,12 +51,12 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 set_source_files_properties(math/formats.cpp math/rounding.cpp PROPERTIES COMPILE_OPTIONS -frounding-math SKIP_PRECOMPILE_HEADERS ON)
-# Its vectors pass only between functions that are inlined into each other.
-target_compile_options(heddle_wide PUBLIC -Wno-psabi)
+# Vectors pass only between functions that are inlined into each other.
+target_compile_options(heddle_math PUBLIC -Wno-psabi)
 target_link_libraries(heddle_base PRIVATE CLI11::CLI11)
 find_path(HEDDLE_XXHASH xxhash.h REQUIRED)
 target_include_directories(heddle_base SYSTEM PRIVATE "${HEDDLE_XXHASH}")
-set_source_files_properties(base/cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
+set_source_files_properties(base/fingerprint.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
 set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_LLVM_TOOLS=\"${HEDDLE_LLVM_TOOLS}\"")
 
 execute_process(COMMAND "${HEDDLE_CLANG}" -x c++ -E -v /dev/null OUTPUT_QUIET ERROR_VARIABLE search)

@@ -34,7 +34,7 @@ add_library(host-pass MODULE ${host_passes})
 target_link_libraries(host-pass PRIVATE heddle_ir)
 target_compile_options(host-pass PRIVATE -O1)
 target_precompile_headers(host-pass REUSE_FROM heddle_ir)
-set_target_properties(host-pass PROPERTIES DEFINE_SYMBOL "" UNITY_BUILD ON)
+set_target_properties(host-pass PROPERTIES DEFINE_SYMBOL "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # These find clang's own symbols in the clang that loads them.
 foreach(plugin dialect lenience layouts)
   add_library(${plugin} MODULE compiler/${plugin}.cpp)

@@ -170,6 +170,7 @@ struct Report {
   std::string unfinished;  // how a run was cut off, if one was; it is also the refusal, unless a finding fails
   std::vector<std::string> unlaunched;       // the program's own kernels that no run launched
   std::map<std::string, FileCounts> counts;  // under --coverage
+  std::uint64_t repeats = 0;                 // launches that repeated an earlier one, and were not run again
   std::vector<Edit> fix;                     // from heddle fix
 
   bool complete() const { return coverage == Coverage::Complete; }

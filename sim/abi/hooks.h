@@ -59,6 +59,7 @@ struct HostWatch {
   std::uint32_t company;   // how many other host threads there are, or host functions that will be
   std::uint32_t nextCall;  // HostFlags, of a query or a pause
   std::uint32_t readClock;
+  std::uint32_t hasPoison;  // some has been put where the host can see it
 };
 
 }  // namespace heddle

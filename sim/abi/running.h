@@ -29,6 +29,9 @@ constexpr Origin computed(Origin origin) { return origin & ~kOnlyCopied; }
 // A lower number marks a sum that comes from a wgmma, and counts its thread's groups up to the wgmma's own. The sum is
 // as good as unset until that group has been waited for.
 inline constexpr std::uint32_t kFirstSource = 1 << 24;
+constexpr Origin markOfSums(std::uint32_t committed) {
+  return (committed < kFirstSource - 1 ? committed + 1 : kFirstSource - 1) << 1 | kOnlyCopied;
+}
 constexpr bool isSumOfGroup(Origin origin) { return origin != 0 && origin >> 1 < kFirstSource; }
 
 enum class ThreadState : std::uint8_t {

@@ -28,7 +28,6 @@ namespace heddle {
   X(Schedule, "may give another result under another schedule") \
   X(Clusters, "works between its arrival at a cluster's barrier and its wait, or uses another block's mbarrier") \
   X(AsyncProxy, "has a bulk copy that multicasts, reduces or rounds, or that other work is not ordered with") \
-  X(Wgmma, "uses wgmma") \
   X(Grid, "synchronises a grid that has clusters or more than 1024 blocks") \
   X(Dependent, "is a programmatic dependent launch") \
   X(Surface, "uses a surface") \
@@ -118,6 +117,9 @@ enum class Routine : std::uint8_t {
   PutMail,      // a warp, a word of its mailbox, and two words of a value
   GetMail,      // a warp and a word
   Derive,       // two words of a base, and two of an address that must lie in the same object
+  Wgmma,  // options, two words of each descriptor, whether a sum has been touched, and one is unset; the argument is a
+          // WgmmaForm
+  MindGroups,  // two words of a variable or a count; the argument is a GroupStep
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the site names the routine to go on with
   ReadSame,
@@ -127,10 +129,12 @@ enum class Routine : std::uint8_t {
   Check = Atomic + kAccessSizes,  // only routines call it
   Count = Check + kAccessSizes
 };
+enum class GroupStep : std::uint8_t { Fence, Commit, Wait, Hold, Change, Round };
+
 constexpr Routine sized(Routine first, unsigned size) {
   return static_cast<Routine>(static_cast<int>(first) + std::countr_zero(size));
 }
-constexpr unsigned sizeOf(Routine access) {
+constexpr unsigned sizeOfAccess(Routine access) {
   return 1U << (static_cast<int>(access) - static_cast<int>(Routine::ReadSame)) % kAccessSizes;
 }
 
@@ -164,6 +168,7 @@ struct alignas(64) WideWarp {
   std::int64_t budget;   // of steps
   Address shared;
   std::uint32_t sharedAddressMask;
+  void* wgmmaRegisters;  // as a frame
   const void* parameters;
   const void* const* imports;
   WideRoutine* const* routines;

@@ -71,6 +71,8 @@ class Agents {
   bool willSettle() { return running_->family == 0 && allFollow(*running_); }
   // Runs the launch, with turns for the others in between. False if it is to be given up, as its task's fate says.
   bool drive(Launch& launch);
+  // As driving a launch of so many steps does.
+  void letTimePass(std::uint64_t steps) { now_ += steps; }
   // Adds the other agents to the finding of a launch that hangs.
   void describeOthers(Finding& finding) const;
   AgentScheduler* agentScheduler() const {

@@ -16,6 +16,8 @@ struct Rejection {
   std::uint64_t count = 1;
 };
 
+class Repeats;
+
 struct RunContext {
   Machine machine;
   Log log;
@@ -24,6 +26,7 @@ struct RunContext {
   bool acceptsByLine = false;  // a suppression names a file or a line
   bool keepsOutput = false;    // device printf goes to `output`
   bool showsEngines = false;
+  bool skipsRepeats = false;
   bool counts = false;               // for --coverage
   std::optional<unsigned> jobs = 1;  // with none, as many as there are cores to spare
   std::vector<std::string> kernels;  // patterns for those to check; all, if there are none
@@ -36,11 +39,13 @@ struct RunContext {
   std::function<void()> onDeadEnd;  // a GPU's program would hang or crash here; if this returns, the host goes on
 
   wide::ByKernel<wide::Experience> experience;
+  std::shared_ptr<Repeats> repeats;
   std::vector<Rejection> rejections;
   std::string output;
   bool stopped = false;   // by a hang or a fault
   bool sawStale = false;  // weak memory has let an access miss a store
   std::uint32_t launches = 0;
+  std::uint64_t repeated = 0;  // launches and libraries' products that did not have to run
   std::uint64_t blocks = 0;
   std::uint64_t steps = 0;
   std::uint64_t wideSteps = 0;  // of those, which no scheduler has counted

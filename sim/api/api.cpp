@@ -74,6 +74,7 @@ void bindContext(const Call& call) {
 
 bool enter(const Call& call) {
   hostThread().failureIsReported = false;
+  call.device.memory().endIdling();
   call.device.isInitialised = call.device.isInitialised || !hostThread().isInDriver;
   if (call.device.threads().current().function == nullptr) return call.device.agents().enterCall(), true;
   call.report(cudaErrorNotPermitted, Kind::ApiMisuse,

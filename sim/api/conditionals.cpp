@@ -93,6 +93,7 @@ cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
 void __heddle::__heddle_sim_set_condition(const Site* site, Bits handle, unsigned value) {
   KernelRun& launch = KernelRun::current();
   launch.tell(&Listener::beyondScheduling, "the kernel sets a graph's condition");
+  launch.device().stopRecording();
   if (const std::shared_ptr<Condition> condition = launch.device().execution().conditions.find(handle)) {
     condition->value = value;
     return;

@@ -27,6 +27,9 @@ void __heddle::__heddle_sim_host_access(Address address, Bits size, unsigned fla
   const bool mayBeShared = inWindow(address) || address - watch.registeredBegin < watch.registeredSize;
   const bool synchronises = (flags & kHostSynchronises) != 0 && watch.company != 0 && !hostThreadIsUnseen;
   if (!mayBeShared && !synchronises) return;
+  if ((flags & (kHostSynchronises | kHostString | kHostSeen)) == 0 && watch.company == 0 &&
+      programsDevice().memory().idleBuffers.admit({address, size}, (flags & kHostWrites) != 0))
+    return;
   withBaton([&](Device& device) {
     if ((flags & kHostString) != 0 && size != 0) {
       const bool isReadable = !inWindow(address) || isHostVisible(address);
@@ -38,7 +41,10 @@ void __heddle::__heddle_sim_host_access(Address address, Bits size, unsigned fla
 
 void __heddle::__heddle_sim_host_poison(Address address, Bits size, unsigned flags) {
   if (!UnsetOnHost::mayBeAny() || (inWindow(address) && !isHostVisible(address))) return;
-  withBaton([&](Device& device) { UnsetOnHost(device).load({address, size}, flags); });
+  withBaton([&](Device& device) {
+    device.memory().endIdling();
+    UnsetOnHost(device).load({address, size}, flags);
+  });
 }
 
 void __heddle::__heddle_sim_host_steps_back(Address from, Address to) {

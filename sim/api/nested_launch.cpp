@@ -108,6 +108,7 @@ void __heddle::__heddle_sim_launch(const Site* site, const void* kernel, unsigne
                                    const void* parameters) {
   KernelRun& parent = KernelRun::current();
   Device& device = parent.device();
+  device.stopRecording();
   const Thread& thread = Launch::running();
   LaunchSpec launch{
       device.modules().kernelNamed(static_cast<const char*>(kernel)), {gridX, gridY, gridZ}, {blockX, blockY, blockZ}};
@@ -144,6 +145,7 @@ void __heddle::__heddle_sim_nested_event(Address event, Address stream, bool rec
 
 long __heddle::__heddle_sim_device_fact(int which, bool isLimit) {
   Device& device = KernelRun::current().device();
+  device.stopRecording();
   if (!isLimit) return attributeOf(device, which).value_or(INT_MIN);
   const auto& limits = device.execution().limits[Launch::current()->spec().context].values;
   return static_cast<unsigned>(which) < limits.size() ? static_cast<long>(limits[which]) : INT_MIN;
@@ -152,7 +154,11 @@ long __heddle::__heddle_sim_device_fact(int which, bool isLimit) {
 int __heddle::__heddle_sim_device() { return static_cast<int>(Launch::current()->spec().device); }
 int __heddle::__heddle_sim_device_count() { return static_cast<int>(Launch::current()->spec().machine.devices); }
 
-Address __heddle::__heddle_sim_new_stream() { return 16 + KernelRun::current().device().streams().newId(); }
+Address __heddle::__heddle_sim_new_stream() {
+  Device& device = KernelRun::current().device();
+  device.stopRecording();
+  return 16 + device.streams().newId();
+}
 
 int __heddle::__heddle_sim_last_error(bool clears) {
   auto& errors = KernelRun::current().lastErrors();

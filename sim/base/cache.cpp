@@ -6,13 +6,13 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
 #include "base/descriptors.h"
+#include "base/fingerprint.h"
 #include "base/programs.h"
 #include "base/refusal.h"
 
@@ -22,8 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string digestOf(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  const auto [low, high] = Fingerprint().add(bytes.data(), bytes.size()).words;
+  return fmt::format("{:016x}{:016x}", high, low);
 }
 
 // A user who has no cache that can be written gets one among the temporary files.

@@ -42,8 +42,15 @@ std::vector<Finding> Log::linked() const {
   return all;
 }
 
+std::vector<std::uint64_t> Log::counts() const {
+  std::vector<std::uint64_t> all;
+  std::ranges::transform(findings_, std::back_inserter(all), &Finding::count);
+  return all;
+}
+
 void Log::clear() {
   Log fresh;
+  fresh.generation_ = generation_ + 1;
   fresh.onDescribed = std::move(onDescribed);
   fresh.onNotice = std::move(onNotice);
   fresh.mutes = std::move(mutes);

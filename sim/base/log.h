@@ -77,7 +77,12 @@ class Log {
 
   const std::vector<Finding>& findings() const { return findings_; }
   const std::set<std::string>& notices() const { return notices_; }
+  // Of each finding.
+  std::vector<std::uint64_t> counts() const;
+  void countAgain(std::uint32_t finding, std::uint64_t count) { findings_[finding].count += count; }
   void clear();
+  // How often it has been cleared, which makes all indices void.
+  std::uint64_t generation() const { return generation_; }
 
   // Called in the thread that caused the finding, where there is one.
   std::function<void(Finding&, std::uint32_t index)> onDescribed;
@@ -109,6 +114,7 @@ class Log {
   std::map<const void*, std::set<std::uint32_t>> blamed_;
   std::map<std::uint32_t, const void*> held_;
   Links links_;
+  std::uint64_t generation_ = 0;
 };
 
 }  // namespace heddle

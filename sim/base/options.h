@@ -74,6 +74,7 @@ struct Shard {
   X(bool, advise, false, "--advise", kRun, "Also list needless barriers and unshared shared memory", Switch{}) \
   X(std::vector<std::string>, kernels, , "--kernel", kRun | kExplore | kShrink | kFix, "Check only the kernels whose names match", Repeated{"PATTERN"}) \
   X(bool, showEngines, false, "--show-engines", kRun, "Say which engine ran each kernel, and why", Switch{}) \
+  X(bool, runsRepeats, false, "--run-repeats", kRun | kExplore, "Run a launch even if it only repeats an earlier one", Switch{}) \
   X(bool, gdb, false, "--gdb", kRun, "Run under gdb, and stop at each error in the guilty thread", Switch{}) \
   X(std::optional<std::uint64_t>, schedules, , "--schedules", kExplore | kFix, "How many to run (200; 100000 for an exhaustive search)", Number{1, 1'000'000'000'000}) \
   X(std::string, strategy, "random", "--strategy", kExplore, "How to choose them (random)", Text{"NAME"}) \

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "devices/kernel_run.h"
+#include "devices/repeats.h"
 
 namespace heddle {
 namespace {
@@ -17,6 +18,7 @@ cudaError_t errorFor(Fault fault) {
 }  // namespace
 
 RunContext* Device::follow(RunContext& run) {
+  memory_.endIdling();
   agents_.follow(run);
   return std::exchange(run_, &run);
 }
@@ -29,14 +31,16 @@ void Device::setStress(unsigned stress) {
 
 void Device::drain(std::optional<std::uint32_t> device) {
   const Baton baton(threads(), __builtin_frame_address(0));
+  memory_.endIdling();
   agents_.await(streams().everything(device));
   flushOutput();
 }
 
-void Device::print(std::string_view text) {
+void Device::print(const LaunchSpec& spec, std::string_view text) {
+  if (recording_ != nullptr) recording_->output.emplace_back(text);
   output_ += text;
   // As on a GPU, the buffer is a ring, and the oldest output gives way.
-  const std::size_t capacity = execution_.limits[Launch::current()->spec().context].values[cudaLimitPrintfFifoSize];
+  const std::size_t capacity = execution_.limits[spec.context].values[cudaLimitPrintfFifoSize];
   if (output_.size() <= 2 * capacity) return;
   output_.erase(0, output_.size() - capacity);
   run_->log.notice(
@@ -116,14 +120,25 @@ void Device::execute(LaunchSpec spec) {
     run.log.notice(fmt::format("{} was not checked, because --kernel leaves it out.", spec.kernel->name));
 
   run.gauge->begin(spec.kernel->name, spec.blockCount());
-  if (spec.machine.engine != kScalar && executeWide(spec)) return run.gauge->end();
+  modules_.select(agents_.running().device = own);
+  wide::Experience* tried = spec.machine.engine != kScalar ? admitWide(spec) : nullptr;
+  const bool mayRepeat = run.skipsRepeats && !spec.machine.runsAsVersion3 && agents_.running().family == 0 &&
+                         agents_.running().prerequisites.empty();
+  mayRepeat ? executeOrRepeat(std::move(spec), tried) : executeAnew(std::move(spec), tried);
+  run.gauge->end();
+}
+
+void Device::executeAnew(LaunchSpec spec, wide::Experience* tried) {
+  if (tried != nullptr && executeWide(spec, *tried)) return;
+  if (recording_ != nullptr) prepareToRecordThreads(spec);
+  const std::uint32_t own = spec.device;
+  RunContext& run = *run_;
   KernelRun launch(std::move(spec), *this, blocks_);
   if ((stress_ & kFullCheck) != 0) launch.checkInFull();
   const bool ended = agents_.drive(launch);
   // After another kernel's fault, this one may only be waiting for that.
   const bool hangs = !ended && agents_.task().fate == Task::Fate::Hangs && !execution_.anyHasFailed();
   if (!ended) launch.giveUp(hangs);
-  run.gauge->end();
   countSteps(launch.steps());
   run.longestStall = std::max(run.longestStall, launch.longestStall());
   if (const std::optional<Fault> fault = launch.firstFault()) {

@@ -3,6 +3,7 @@
 
 #include "agents/agents.h"
 #include "agents/run_context.h"
+#include "base/fingerprint.h"
 #include "base/thread_pool.h"
 #include "devices/execution.h"
 #include "devices/modules.h"
@@ -12,7 +13,10 @@ namespace heddle {
 
 namespace wide {
 class Engine;
+struct Job;
 }  // namespace wide
+
+struct RecordedLaunch;
 
 // A process can hold one at a time, because its memory lies at fixed addresses.
 class Device {
@@ -32,13 +36,20 @@ class Device {
 
   // Runs a launch, as the running operation.
   void execute(LaunchSpec spec);
+  // The running launch has asked for something that is in neither its memory nor its parameters, such as the time.
+  void stopRecording();
+  Repeats& repeats();
+  // Has each of at most so many jobs run the task, with its number. The first must be able to do all the work.
+  void inJobs(unsigned most, const std::function<void(unsigned)>& task) {
+    pool_.run(most > 1 ? std::min(most, jobs()) : 1, task);
+  }
   // Runs all waiting work, or one device's, and orders the host after it.
   void drain(std::optional<std::uint32_t> device = std::nullopt);
   void check(const Transfer& transfer) const {
     for (const auto& checker : run_->checkers) checker->transferring(transfer);
   }
   // Takes device printf's output, which appears when the host next synchronises.
-  void print(std::string_view text);
+  void print(const LaunchSpec& spec, std::string_view text);
   void flushOutput();
   // For a forked child, whose parent will print it.
   void dropOutput() { output_.clear(); }
@@ -69,8 +80,16 @@ class Device {
   RunContext& run() const { return *run_; }
 
  private:
+  // In these, `tried` is null unless the launch is to be tried wide.
+  void executeOrRepeat(LaunchSpec spec, wide::Experience* tried);
+  Fingerprint keyOf(const LaunchSpec& spec, const wide::Experience* tried);
+  void repeat(const LaunchSpec& spec, const RecordedLaunch& record, wide::Experience* tried);
+  void executeAnew(LaunchSpec spec, wide::Experience* tried);
+  void prepareToRecordThreads(const LaunchSpec& spec);
+  wide::Job jobFor(const LaunchSpec& spec);
+  wide::Experience* admitWide(const LaunchSpec& spec);
   // False if any block is left to run a thread at a time. The launch then says which.
-  bool executeWide(LaunchSpec& spec);
+  bool executeWide(LaunchSpec& spec, wide::Experience& experience);
   unsigned jobs();
   void countSteps(std::uint64_t steps);
   void afterRunning();
@@ -88,6 +107,7 @@ class Device {
   Agents agents_{operations_, [this] { afterRunning(); }};
   Execution execution_;
   RunContext* run_ = nullptr;
+  RecordedLaunch* recording_ = nullptr;
   std::string output_;
   unsigned stress_ = 0;
 };

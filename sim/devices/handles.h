@@ -35,6 +35,7 @@ class Handles {
     return (Address)handle - kFirst < next_ - kFirst && !find(handle);  // NOLINT
   }
 
+  std::uint64_t removed() const { return next_ - kFirst - objects_.size(); }
   template <class Predicate>
   bool any(Predicate holds) const {
     return std::ranges::any_of(objects_, [&](const auto& entry) { return holds(*entry.second); });

@@ -4,6 +4,7 @@
 #include "check/describe.h"
 #include "check/places.h"
 #include "devices/device.h"
+#include "devices/repeats.h"
 #include "wide/engine.h"
 
 namespace heddle {
@@ -56,24 +57,34 @@ void Device::shareOut(std::uint64_t size, const std::function<void(std::size_t, 
   if (run_->machine.engine != kScalar) wide_->getReady(members);
 }
 
-bool Device::executeWide(LaunchSpec& spec) {
-  Operation& operation = agents_.running();
-  modules_.select(operation.device = spec.device);
-  const auto accepts = [&](const Site& one, const Site& other) {
+wide::Job Device::jobFor(const LaunchSpec& spec) {
+  const auto accepts = [this, &spec](const Site& one, const Site& other) {
     return run_->wouldAccept && run_->wouldAccept(raceAt(*spec.kernel, {&one, &other}));
   };
-  const wide::Job job{.spec = spec,
-                      .memory = memory_,
-                      .operations = operations_,
-                      .operation = operation,
-                      .gauge = *run_->gauge,
-                      .leavesTraces = !agents_.willSettle(),
-                      .checks = spec.isChecked,
-                      .accepts = accepts,
-                      .texture = [this](Bits handle) { return execution_.textures.peek(handle); },
-                      .clock = execution_.nanoseconds,
-                      .variant = {spec.block, run_->counts}};
-  wide::Engine::Outcome outcome = wide_->run(job, run_->experience, [this] { return jobs(); }, run_->log);
+  return {.spec = spec,
+          .memory = memory_,
+          .operations = operations_,
+          .operation = agents_.running(),
+          .gauge = *run_->gauge,
+          .leavesTraces = !agents_.willSettle(),
+          .checks = spec.isChecked,
+          .accepts = accepts,
+          .texture = [this](Bits handle) { return execution_.textures.peek(handle); },
+          .clock = execution_.nanoseconds,
+          .variant = {spec.block, run_->counts},
+          .record = recording_ != nullptr ? &recording_->pages : nullptr};
+}
+
+wide::Experience* Device::admitWide(const LaunchSpec& spec) {
+  wide::Experience& experience = run_->experience[{spec.kernel, spec.block}];
+  const std::optional<wide::Doubt> refusal = wide::Engine::refusalOf(jobFor(spec), experience);
+  if (refusal && run_->showsEngines) run_->log.notice(describeEngine(spec, {.doubt = refusal}));
+  return refusal ? nullptr : &experience;
+}
+
+bool Device::executeWide(LaunchSpec& spec, wide::Experience& experience) {
+  wide::Engine::Outcome outcome = wide_->run(jobFor(spec), experience, [this] { return jobs(); }, run_->log);
+  if (outcome.clock != 0) stopRecording();
   if (run_->showsEngines) run_->log.notice(describeEngine(spec, outcome));
   if (!outcome.steps) return false;
   for (const wide::AcceptedRace& race : outcome.accepted)
@@ -83,7 +94,7 @@ bool Device::executeWide(LaunchSpec& spec) {
   countSteps(*outcome.steps);
   spec.remainder = std::move(outcome.remainder);
   if (!spec.remainder.blocks.empty()) return false;
-  describeLaunch(spec, operation, operations_, releases_);
+  describeLaunch(spec, agents_.running(), operations_, releases_);
   return true;
 }
 

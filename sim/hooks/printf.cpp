@@ -109,6 +109,6 @@ int __heddle::__heddle_sim_printf(const Site* site, Address format, const void* 
   if (launch.observesAccesses()) launch.noteAccess({site, kOutputAddress, 1, Effect::Writes, false, 0});
   Formatter formatter(*site, arguments, size);
   formatter.format(readString(*site, format));
-  launch.device().print(formatter.text);
+  launch.device().print(launch.spec(), formatter.text);
   return formatter.count;
 }

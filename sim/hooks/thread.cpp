@@ -104,6 +104,7 @@ Bits __heddle::__heddle_sim_clock() {
 Bits __heddle::__heddle_sim_idle_clock() {
   KernelRun& launch = KernelRun::current();
   // Reading the clock takes time, so that a loop which waits on it ends soon.
+  launch.device().stopRecording();
   const std::uint64_t now = (launch.device().execution().nanoseconds += 256) + launch.steps();
   launch.tell(&Listener::beyondScheduling, "the kernel reads the clock");
   return now;
@@ -119,7 +120,7 @@ void __heddle::__heddle_sim_admit_dependent() { KernelRun::current().dependency(
 // Only a cooperative launch has anything in %envreg: the address at which nvcc's code keeps the grid's barrier.
 unsigned __heddle::__heddle_sim_driver_register(unsigned number) {
   KernelRun& launch = KernelRun::current();
-  if (number == kGridIdRegister) return launch.spec().serial + 1;
+  if (number == kGridIdRegister) return KernelRun::current().device().stopRecording(), launch.spec().serial + 1;
   if (number == kSharedSizeRegister) {
     std::uint64_t size = 0;
     for (const Variable* variable : launch.sharedLayout().variables())

@@ -10,21 +10,12 @@
 namespace heddle {
 namespace {
 
-// In place of an exponent. Any sum of two that has the second is above half of it.
-constexpr std::int16_t kOfZero = -4000;
-constexpr std::int16_t kNotFinite = 12000;
-
-// A subnormal number has that of the least normal one.
-constexpr int leastExponent(Type type) {
-  return type == Type::E4M3 ? -6 : type == Type::F16 || type == Type::E5M2 ? -14 : -126;
-}
-[[gnu::always_inline]] inline std::int16_t exponentOf(double value, int least) {
+std::int16_t exponentOf(double value, Type type) {
   const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 2047) - 1023;
   return static_cast<std::int16_t>(exponent == -1023  ? kOfZero
                                    : exponent == 1024 ? kNotFinite
-                                                      : std::max(exponent, least));
+                                                      : std::max(exponent, leastExponent(type)));
 }
-std::int16_t exponentOf(double value, Type type) { return exponentOf(value, leastExponent(type)); }
 
 double powerOfTwo(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }
 
@@ -39,57 +30,6 @@ double fusedKeepingNan(double a, double b, double c) {
   }
   const double sum = std::fma(a, b, c);
   return std::isnan(sum) ? -static_cast<double>(NAN) : sum;
-}
-
-// TensorCore::sumOfBlock for eight columns at once, in loops that become vector code.
-[[gnu::target_clones("avx2", "default")]] bool sumEightColumns(unsigned rows, unsigned depth, int least,
-                                                               const double* a, const double* b, const double* c,
-                                                               double* d, std::size_t pitch) {
-  constexpr unsigned kColumns = 8;
-  constexpr unsigned kDeepest = 16;
-  constexpr int kKeptBits = 25;
-  std::array<std::array<double, kColumns>, kDeepest> ofB;
-  std::array<std::array<std::int16_t, kColumns>, kDeepest> exponentsOfB;
-  for (unsigned k = 0; k < depth; ++k) {
-    for (unsigned j = 0; j < kColumns; ++j) ofB[k][j] = b[j * pitch + k];
-    for (unsigned j = 0; j < kColumns; ++j) exponentsOfB[k][j] = exponentOf(ofB[k][j], least);
-  }
-  bool isUsual = true;
-  for (unsigned row = 0; row < rows; ++row, a += pitch, c += pitch, d += pitch) {
-    using Shorts [[gnu::vector_size(kColumns * 2)]] = std::int16_t;
-    using Ints [[gnu::vector_size(kColumns * 4)]] = std::int32_t;
-    using Longs [[gnu::vector_size(kColumns * 8)]] = std::int64_t;
-    using Doubles [[gnu::vector_size(kColumns * 8)]] = double;
-    std::array<std::int16_t, kDeepest> exponentsOfA;
-    for (unsigned k = 0; k < kDeepest; ++k) exponentsOfA[k] = exponentOf(a[k], least);
-    Shorts top;
-    for (unsigned j = 0; j < kColumns; ++j)
-      top[j] = std::max<std::int16_t>(exponentOf(c[j], leastExponent(Type::F32)), -133);
-    for (unsigned k = 0; k < depth; ++k) {
-      const Shorts own = __builtin_bit_cast(Shorts, exponentsOfB[k]) + exponentsOfA[k];
-      top = own > top ? own : top;
-    }
-    for (unsigned j = 0; j < kColumns; ++j) isUsual &= top[j] < kNotFinite / 2;
-    if (!isUsual) return false;
-    const Longs shift = kKeptBits - __builtin_convertvector(top, Longs);
-    const auto scale = __builtin_bit_cast(Doubles, (1023 + shift) << 52);
-    Doubles start;
-    std::memcpy(&start, c, sizeof start);
-    // Each term is below 2^27, so half of them fit in an integer.
-    std::array<Ints, 2> totals{__builtin_convertvector(start * scale, Ints)};
-    for (unsigned k = 0; k < depth; k += 2) {
-      for (unsigned half = 0; half < 2; ++half)
-        totals[half] += __builtin_convertvector(a[k + half] * __builtin_bit_cast(Doubles, ofB[k + half]) * scale, Ints);
-    }
-    const Doubles total = __builtin_convertvector(totals[0], Doubles) + __builtin_convertvector(totals[1], Doubles);
-    const auto exact = __builtin_bit_cast(Longs, total * __builtin_bit_cast(Doubles, (1023 - shift) << 52));
-    const Longs cut = exact >> (52 - 23) << (52 - 23);
-    std::memcpy(d, &cut, sizeof cut);
-    const Longs exponent = exact >> 52 & 2047;
-    const Longs isRare = exponent > 1023 + 127 || (exponent < 1023 - 126 && exponent != 0);
-    for (unsigned j = 0; j < kColumns; ++j) isUsual &= isRare[j] == 0;
-  }
-  return isUsual;
 }
 
 }  // namespace
@@ -144,18 +84,6 @@ double TensorCore::sumOfBytes(const Factors& a, const Factors& b, unsigned depth
     total = sumOfBlock(ofA, ofB, 0, depth / 2, total);
   }
   return __heddle_sim_widen(__heddle_sim_fused(total, 1, start, sum_, Rounding::Nearest), sum_);
-}
-
-bool TensorCore::multiplyQuickly(const __heddle::TileProduct& product, const double* a, const double* b,
-                                 const double* c, double* d, std::size_t pitch) const {
-  const bool isUsual = sum_ == Type::F32 && (how_ == Multiplying::Numbers || how_ == Multiplying::Fragments) &&
-                       product.a < Type::E4M3 && product.a == product.b && !product.sparse && product.depth <= block_ &&
-                       product.depth % 2 == 0 && product.columns % 8 == 0;
-  bool isDone = isUsual;
-  for (unsigned first = 0; isDone && first < product.columns; first += 8)
-    isDone = sumEightColumns(product.rows, product.depth, leastExponent(product.a), a, b + first * pitch, c + first,
-                             d + first, pitch);
-  return isDone;
 }
 
 double TensorCore::sum(const Factors& a, const Factors& b, unsigned depth, double start) const {

@@ -12,6 +12,15 @@ namespace heddle {
 
 using __heddle::Multiplying;
 
+// In place of an exponent. Any sum of two that has the second is above half of it.
+inline constexpr std::int16_t kOfZero = -4000;
+inline constexpr std::int16_t kNotFinite = 12000;
+
+// A subnormal number has that of the least normal one.
+constexpr int leastExponent(Type type) {
+  return type == Type::E4M3 ? -6 : type == Type::F16 || type == Type::E5M2 ? -14 : -126;
+}
+
 // A row of A or a column of B.
 struct Factors {
   static constexpr unsigned kMost = 128;
@@ -26,6 +35,18 @@ struct Factors {
   std::array<std::int16_t, kMost> exponents;
 };
 
+// Factors that floats hold exactly. Each matrix lies row after row, with no gaps.
+struct FloatProduct {
+  static constexpr unsigned kMostRows = 32;
+  static constexpr unsigned kDeepest = 64;
+
+  unsigned rows;
+  unsigned columns;  // a multiple of 8
+  unsigned depth;
+  const float* a;
+  const float* b;
+};
+
 class TensorCore {
  public:
   TensorCore(Type factor, Type sum, Multiplying how);
@@ -35,10 +56,11 @@ class TensorCore {
   // A floating-point result is a number of the sum's type. An integer is exact.
   double sum(const Factors& a, const Factors& b, unsigned depth, double start) const;
 
-  // The usual product, of one block into floats. The lines of its matrices lie `pitch` apart, and those of B are its
-  // columns. False if it is another, or if any of its sums is not finite and normal.
-  bool multiplyQuickly(const __heddle::TileProduct& product, const double* a, const double* b, const double* c,
-                       double* d, std::size_t pitch) const;
+  // These give what `sum` does, many columns at a time. False for what they leave to it: rare kinds of product, and
+  // floats that are not finite, or near the ends of their range. The sums then hold anything.
+  bool addQuickly(const FloatProduct& product, Type a, Type b, float* sums) const;
+  // For integers. A float holds each sum exactly, since there is no start.
+  bool multiplyQuickly(const FloatProduct& product, float* sums) const;
 
  private:
   double sumOfBlock(const Factors& a, const Factors& b, unsigned begin, unsigned end, double start) const;

@@ -11,20 +11,21 @@ struct Tiles {
   static constexpr unsigned kLength = 128;
   static constexpr unsigned kPitch = kLength + 8;  // keeps the lines in different sets of the cache
   static constexpr unsigned kResult = 4;
-  // By Tile, and then the result. A line is a row, or a column of B.
+  // By Tile, and then the result.
   template <class Element>
-  using All = std::array<std::array<std::array<Element, kPitch>, kLines>, kResult + 1>;
+  using All = std::array<std::array<Element, std::size_t{kLines} * kPitch>, kResult + 1>;
 
-  // In elements, from the start of the tile.
-  static unsigned placeOf(unsigned tile, unsigned row, unsigned column) {
-    const bool isB = tile == static_cast<unsigned>(__heddle::Tile::B);
-    return (isB ? column : row) % kLines * kPitch + (isB ? row : column) % kLength;
+  // In elements, from the start of the tile. It takes one lane's numbers, or every lane's.
+  template <class Number>
+  [[gnu::always_inline]] static Number placeOf(unsigned tile, Number row, Number column) {
+    return tile == static_cast<unsigned>(__heddle::Tile::B) ? row % kLength * kLines + column % kLines
+                                                            : row % kLines * kPitch + column % kLength;
   }
   template <class Element>
   static Element& at(All<Element>& all, unsigned tile, unsigned row, unsigned column) {
-    const unsigned place = placeOf(tile, row, column);
-    return all[tile][place / kPitch][place % kPitch];
+    return all[tile][placeOf(tile, row, column)];
   }
+
   void multiply(const __heddle::TileProduct& product);
 
   All<double> matrices;

@@ -82,6 +82,8 @@ void Allocations::wipe(Allocation& allocation) {
   }
   allocation.pages = decltype(allocation.pages)();
   allocation.filled = allocation.isPoisoned = false;
+  allocation.pagesInCells = 0;
+  ++allocation.changes;
 }
 
 void Allocations::release(Allocation& allocation) {

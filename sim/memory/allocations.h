@@ -19,6 +19,15 @@ struct ReadOnlyRange : Piece {
   std::uint32_t devices;  // a bit for each
 };
 
+// A copy or a fill, and how often its allocations had changed once it was over.
+struct Overwrite {
+  Range target;
+  Address source = 0;
+  std::uint64_t ofSource = 0;  // for a fill, the byte
+  std::uint64_t ofTarget = 0;
+  friend bool operator==(const Overwrite&, const Overwrite&) = default;
+};
+
 struct Allocation {
   Address base = 0;  // the pointer that the program holds; for registered memory, where its shadow is
   std::uint64_t size = 0;
@@ -46,6 +55,12 @@ struct Allocation {
   std::shared_ptr<Pieces> pieces;       // by their offsets in the window, if the program has marked a pool
   std::vector<ReadOnlyRange> readOnly;  // likewise
 
+  mutable std::uint32_t pagesInCells = 0;
+  mutable std::uint64_t changes = 0;  // grows whenever its bytes may change
+  Overwrite lastOverwrite;
+
+  // Otherwise the host, or a kernel's inlined checks, may write to it without that being counted.
+  bool countsChanges() const { return kind == MemoryKind::Device && pagesInCells == 0; }
   unsigned lengthOfPage(std::uint32_t number) const { return std::min(kPage, size - number * kPage); }
   bool startsInitialised() const {
     return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array &&

@@ -120,6 +120,9 @@ void Memory::materialise(const Allocation& allocation, Address address, std::uin
     const Address begin = part.address - part.begin;
     const unsigned length = part.lengthOfPage;
     noticeHostWrites(allocation, begin, length);
+    if (onOpening) onOpening(allocation, allocation.offsetOf(begin) / kPage);
+    ++allocation.pagesInCells;
+    ++allocation.changes;
     shadow.paint(begin, length, page.unwritten ? kNeverWritten : kInitialised);
     if (!page.isSet(0, length) && !page.hasOrigins) origins.erase(begin, length);
     for (unsigned at = 0; page.unset && at < length; at += 4) {
@@ -154,6 +157,7 @@ bool Memory::compact(const Allocation& allocation, std::uint32_t number, Time fl
   std::vector<Trace> traces = tracing.traces();
   if ((hasOrigins && onlyPlain) || traces.size() > Page::kMostTraces) return false;
   Shadow::erase(begin, length);
+  --allocation.pagesInCells;
   pageOf(allocation, number) = {.hasOrigins = hasOrigins,
                                 .unset = unset.meets(unset) ? std::make_unique<PageBits>(unset) : nullptr,
                                 .traces = std::move(traces)};
@@ -169,13 +173,7 @@ unsigned Memory::unsetBytes(const PagePart& part, unsigned offset) {
 
 void Memory::markSet(const PagePart& part) {
   Page& page = part.page;
-  if (!page.inCells) {
-    if (page.isSet(part.begin, part.length)) return;
-    if (std::exchange(page.unwritten, false)) (page.unset = std::make_unique<PageBits>())->set(0, part.lengthOfPage);
-    page.unset->clear(part.begin, part.length);
-    if (!page.unset->meets(*page.unset)) page.unset = nullptr;
-    return;
-  }
+  if (!page.inCells) return page.markSet(part.begin, part.length, part.lengthOfPage);
   const Address end = part.address + part.length;
   for (Address at = part.address; at < end; at = roundDown(at, 4) + 4) {
     if (Shadow::unsetBytes(*cellAt(at)) == 0) continue;
@@ -188,6 +186,22 @@ void Memory::markSet(const PagePart& part) {
       }
     });
   }
+}
+
+void Memory::markSet(Range written) {
+  Allocation* allocation = written.size != 0 ? allocations.holding(written.begin) : nullptr;
+  if (allocation == nullptr) return;
+  inPages(*allocation, written.begin, written.size, [&](const PagePart& part) { markSet(part); });
+  allocation->filled |= written.size == allocation->size;
+}
+
+void Memory::beginIdling(const Allocation& allocation, Range written) {
+  const Range range{allocation.registered != 0 ? allocation.registered : allocation.base, allocation.size};
+  markSet(idleBuffers.add({range, written, !allocation.isPoisoned || isSurelySet(allocation)}).written);
+}
+
+void Memory::endIdling() {
+  idleBuffers.clear([&](const IdleBuffers::Buffer& buffer) { markSet(buffer.written); });
 }
 
 void Memory::noticeHostWrites(const Allocation& allocation, Address address, std::uint64_t size) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "memory/allocations.h"
 #include "memory/deliveries.h"
+#include "memory/idle_buffers.h"
 #include "memory/origins.h"
 #include "memory/shadow.h"
 
@@ -47,6 +48,11 @@ struct Memory {
     }
   }
 
+  // The host's accesses to it need no check from now on, if they are plain. It has just written these bytes.
+  void beginIdling(const Allocation& allocation, Range written);
+  void endIdling();
+  void markSet(Range written);
+
   // Known without a look at its cells.
   bool isSurelySet(const Allocation& allocation) const { return allocation.filled && !origins.anyStored(); }
 
@@ -56,8 +62,11 @@ struct Memory {
   SiteTable sites;
   Origins origins{sites};
   Deliveries deliveries;
+  IdleBuffers idleBuffers;
   std::vector<const Padding*> paddings;  // of the structs that the program's kernels use
-  Time settledBelow = 0;                 // no higher than the floor
+  // Hears of each compact page that wide code opens or that gets cells, while it is still as it was.
+  std::function<void(const Allocation&, std::uint32_t number)> onOpening;
+  Time settledBelow = 0;  // no higher than the floor
 };
 
 }  // namespace heddle

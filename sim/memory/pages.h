@@ -86,7 +86,19 @@ struct Page {
   bool isSet(unsigned begin, unsigned length) const { return !unwritten && !(unset && unset->anyIn(begin, length)); }
   // These bytes have been written, of the `length` that the page has.
   void markSet(const PageBits& written, unsigned length);
+  void markSet(unsigned begin, unsigned count, unsigned length);
   void forgetBefore(Time floor);
+
+ private:
+  template <class Clear>
+  void clearUnset(unsigned length, Clear clear);
+};
+
+// What a launch leaves in a page for later work to be checked against.
+struct LeftTraces {
+  PageBits written;
+  PageBits read;
+  std::vector<Trace> added;  // their times count from the launch's first block
 };
 
 }  // namespace heddle

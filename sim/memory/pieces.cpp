@@ -35,6 +35,16 @@ Piece* Pieces::startingAt(Address address) {
   return entry != pieces_.end() ? &entry->second.back() : nullptr;
 }
 
+void Pieces::describe(Fingerprint& fingerprint, std::uint64_t moment) const {
+  const auto add = [&](const std::vector<Piece>& all) {
+    for (const Piece& piece : all) {
+      if (piece.isLive(moment)) fingerprint.add({piece.begin, piece.size, &all == &pools_ ? 1U : 0U});
+    }
+  };
+  add(pools_);
+  for (const auto& [begin, alike] : pieces_) add(alike);
+}
+
 bool Pieces::allows(Range range, std::uint64_t moment) const {
   if (std::ranges::none_of(pools_, [&](const Piece& pool) { return pool.isLive(moment) && pool.meets(range); }))
     return true;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "abi/address_space.h"
+#include "base/fingerprint.h"
 #include "base/host_stack.h"
 
 namespace heddle {
@@ -29,6 +30,8 @@ class Pieces {
   // The latest that began here, or null.
   Piece* startingAt(Address address);
 
+  // Tells one set of live pools and pieces from another.
+  void describe(Fingerprint& fingerprint, std::uint64_t moment) const;
   bool allows(Range range, std::uint64_t moment) const;
   // Of an access that is not allowed: the piece that it was most likely meant for, or null.
   const Piece* nearest(Address address, std::uint64_t moment) const;

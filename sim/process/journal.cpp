@@ -154,6 +154,7 @@ Journal::Contents Journal::read() const {
     if (isForCommand()) std::ranges::copy(part.result.suppressions, std::back_inserter(all.suppressions));
     std::ranges::move(part.result.ofTests, std::back_inserter(all.ofTests));
     addCounts(all.counts, part.result.counts);
+    all.repeated += part.result.repeated;
     all.takeStoryOf(part.result);
     // A process that has not said may have launched any.
     const std::vector<std::string>& own = part.result.unlaunched;
@@ -176,6 +177,7 @@ Journal::Contents Journal::read() const {
       std::tuple{std::move(all.findings), std::move(all.notices), all.refusal, all.unfinished};
   std::tie(result.ofTests, result.counts, result.unlaunched) =
       std::tuple{std::move(all.ofTests), std::move(all.counts), std::move(all.unlaunched)};
+  result.repeated = all.repeated;
   result.takeStoryOf(all);
   if (isForCommand()) {
     result.suppressions = std::move(all.suppressions);

@@ -126,7 +126,7 @@ void Session::forked() {
   isFork_ = true;
   section_.reset();
   run_->log.clear();
-  looked_ = 0;
+  run_->repeated = looked_ = 0;
   issuedAtFork_ = programsDevice().streams().issued();
   programsDevice().dropOutput();
   if (orders_.request.counts) takeCounts(programsDevice().modules().outlines());  // the parent reports those
@@ -142,6 +142,7 @@ void Session::watchOver(Run& run) {
   run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
   run.counts = orders_.request.counts;
+  run.skipsRepeats = run.skipsRepeats && !run.counts && !invocation_.options.runsRepeats && !invocation_.options.gdb;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;

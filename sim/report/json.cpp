@@ -87,6 +87,7 @@ void describe(Report& x, auto field) {
       field("refusal", x.refusal);
   field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
   field("unfinished", x.unfinished), field("shares", x.shares), field("unlaunched", x.unlaunched), field("fix", x.fix);
+  field("repeats", x.repeats);
 }
 
 constexpr unsigned valuesOf(Kind) { return kKindCount; }

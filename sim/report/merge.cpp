@@ -45,6 +45,7 @@ void Merger::add(Report other) {
   }
   addCounts(report.counts, other.counts);
   report.schedules += other.schedules;
+  report.repeats += other.repeats;
   report.coverage = std::max(report.coverage, other.coverage);
   if (report.refusal.empty()) report.refusal = other.refusal;
   if (report.unfinished.empty()) report.unfinished = other.unfinished;

@@ -207,6 +207,9 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
       text += printable(fmt::format("{}:{}: unused suppression: {}\n", entry.file, entry.line, entry.text));
   }
   for (const std::string& notice : report.notices) text += printable(notice) + "\n";
+  if (report.repeats != 0)
+    text += fmt::format("heddle: {} repeated an earlier one, and did not have to run\n",
+                        report.repeats == 1 ? "1 launch" : fmt::format("{} launches", report.repeats));
   text += unlaunchedText(report, presentation);
   if (!report.unfinished.empty() && report.unfinished != report.refusal)
     text += fmt::format("heddle: {}\n", printable(report.unfinished));

@@ -15,6 +15,7 @@ class InOrder : public Scheduler {
 
 class FastRun : public RunScheduler {
  public:
+  bool isFixed() const override { return true; }
   std::unique_ptr<Scheduler> schedulerFor(Launch& launch) override { return std::make_unique<InOrder>(launch); }
 };
 

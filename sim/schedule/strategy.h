@@ -10,6 +10,8 @@ namespace heddle {
 // Carries out a plan, through all the launches of a run.
 class RunScheduler : public Chooser {
  public:
+  // Whether it gives equal launches the same schedule, and learns nothing from them.
+  virtual bool isFixed() const { return false; }
   virtual std::unique_ptr<Scheduler> schedulerFor(Launch& launch) = 0;
   // Without one, agents take turns as `choose` says.
   virtual AgentScheduler* agentScheduler() { return nullptr; }

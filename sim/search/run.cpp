@@ -14,6 +14,7 @@ Run::Run(const Request& request, Device& device) {
   const bool followsThreads = request.plan.strategy != kFast || request.record || request.storyOf;
   if (request.path.searching || request.checks.advise || (followsThreads && !machine.variesSchedule))
     machine.engine = kScalar;
+  skipsRepeats = !request.path.searching && !request.checks.advise && !request.storyOf;
   if (request.path.searching) {
     scheduler.reset(path_ = new PathRun(request.path));
   } else if (scheduler = makeScheduler(request.plan); !scheduler) {
@@ -61,7 +62,8 @@ RunResult Run::conclude() {
                    .steps = steps,
                    .wideSteps = wideSteps,
                    .longestStall = longestStall,
-                   .launches = launches};
+                   .launches = launches,
+                   .repeated = std::exchange(repeated, 0)};
   if (path_ != nullptr) {
     if (std::ranges::any_of(checkers, &Checker::sawUnorderedTransfer))
       path_->noteGap("a copy, or a plain access by the host, could come on either side of another access");

@@ -43,6 +43,7 @@ struct RunResult {
   std::vector<std::string> unlaunched;
   std::map<std::string, FileCounts> counts;
   std::uint64_t launches = 0;
+  std::uint64_t repeated = 0;
 };
 
 class Story;

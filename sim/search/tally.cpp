@@ -83,6 +83,7 @@ bool Tally::add(RunResult result, const Plan& plan, std::uint64_t index, bool wi
     }
   }
   std::ranges::move(result.ofTests, std::back_inserter(one.findings));
+  one.repeats = result.repeated;
   one.unlaunched = std::move(result.unlaunched);
   one.counts = std::move(result.counts);
   if (withOutcome) one.outcomes.push_back({std::move(result.output), result.exit, 1, token(plan, std::nullopt), index});

@@ -38,7 +38,7 @@ auto fields(Suppression& x) { return std::tie(x.file, x.line, x.text, x.used); }
 auto fields(RunResult& x) {
   return std::tie(x.findings, x.notices, x.suppressions, x.refusal, x.unfinished, x.output, x.exit, x.sawStale,
                   x.interrupted, x.seconds, x.steps, x.wideSteps, x.longestStall, x.path, x.deviations, x.story,
-                  x.shrunk, x.ofTests, x.unlaunched, x.counts, x.launches);
+                  x.shrunk, x.ofTests, x.unlaunched, x.counts, x.launches, x.repeated);
 }
 template <class A, class B>
 auto fields(std::pair<A, B>& x) {

@@ -50,10 +50,13 @@ const Operation& operationFor(Device& device, unsigned flags) {
   return *operation;
 }
 
+bool mayOthersFollow(Device& device) { return device.streams().waiting() != 0 || __heddle_host_watch.company != 0; }
+
+bool isIdle(Device& device) { return !mayOthersFollow(device) && device.operations().allSettled(); }
+
 void checkHostAccess(Device& device, const Allocation& allocation, Address address, std::uint64_t size,
                      unsigned flags) {
-  const bool othersMayFollow = device.streams().waiting() != 0 || __heddle_host_watch.company != 0;
-  if (!othersMayFollow && device.operations().allSettled()) return;
+  if (isIdle(device)) return;
   const bool strong = (flags & kHostSynchronises) != 0;
   const bool writes = (flags & kHostWrites) != 0;
   HostAgent& me = device.threads().current();
@@ -63,7 +66,7 @@ void checkHostAccess(Device& device, const Allocation& allocation, Address addre
   // A flag tells of all that the thread follows by now.
   if (strong && writes) me.accesses.erase(static_cast<const Address*>(me.frame)[1]);
 
-  const Operation* operation = othersMayFollow ? &operationFor(device, flags) : nullptr;
+  const Operation* operation = mayOthersFollow(device) ? &operationFor(device, flags) : nullptr;
   const Action action = writes ? Action::Write : Action::Read;
   const Stamp stamp =
       operation != nullptr ? stampAt(operation->start) | stampOf(device.memory().sites.bulk(action)) : 0;
@@ -148,8 +151,9 @@ void accessFromHost(Device& device, Address pointer, std::uint64_t size, unsigne
     return reportUnborn(device.run().log, *allocation, address, HostStack::from(device.threads().current().frame));
   size = std::min(size, allocation->size - allocation->offsetOf(address));
   checkHostAccess(device, *allocation, address, size, flags);
-  if (allocation->isPoisoned && (flags & kHostWrites) != 0)
-    Memory::inPages(*allocation, address, size, [&](const PagePart& part) { device.memory().markSet(part); });
+  const Range written = allocation->isPoisoned && (flags & kHostWrites) != 0 ? Range{address, size} : Range{};
+  device.memory().markSet(written);
+  if (!strong && !allocation->pieces && isIdle(device)) device.memory().beginIdling(*allocation, written);
 }
 
 }  // namespace heddle

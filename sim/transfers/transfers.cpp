@@ -71,6 +71,23 @@ bool Transfers::willSettle() {
 
 bool Transfers::isAlone() { return device_.operations().isOnlyUnsettled() && willSettle(); }
 
+std::optional<Overwrite> Transfers::overwriteOf(Range target, const Allocation* read, Address source, int value) {
+  const Allocation* written = allocations_.holding(target.begin);
+  if (!device_.run().skipsRepeats || written == nullptr || !written->countsChanges() || written == read ||
+      (source != 0 && (read == nullptr || !read->countsChanges())))
+    return std::nullopt;
+  return Overwrite{target, source, read != nullptr ? read->changes : static_cast<unsigned char>(value),
+                   written->changes};
+}
+
+bool Transfers::isRepeat(const std::optional<Overwrite>& overwrite) {
+  return overwrite && allocations_.holding(overwrite->target.begin)->lastOverwrite == *overwrite && isAlone();
+}
+
+void Transfers::noteOverwrite(const std::optional<Overwrite>& overwrite) {
+  if (overwrite) allocations_.holding(overwrite->target.begin)->lastOverwrite = *overwrite;
+}
+
 Transfer Transfers::byOperation(Action action, Address address, std::uint32_t size) {
   const Operation& operation = device_.agents().running();
   return {action, address, size, &operation, &operation.known};
@@ -96,6 +113,7 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   Allocation* allocation = allocations_.holding(to);
   if (allocation == nullptr || !allocation->holds(to, size) || !exists(allocation, to)) return;
   allocation->filled |= size == allocation->size;
+  ++allocation->changes;
   memory_.mappings.expectDenseUse(windowOffset(to), windowOffset(to) + size);
   Memory::inPages(*allocation, to, size, [&](const PagePart& part) {
     if (!leaveTrace(*allocation, part, Action::Write))
@@ -163,6 +181,8 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
   const Address from = allocations_.shadowed(source);
   const Allocation* read = allocations_.holding(from);
   if (!exists(read, from) || !exists(allocations_.holding(to), to)) return;
+  device_.execution().nanoseconds += 1000 + size / 16;
+  if (isRepeat(overwriteOf({target, size}, read, source))) return;
   const bool toDevice = inWindow(target) && !isHostVisible(target);
   if (read != nullptr && toDevice) memory_.noticeHostWrites(*read, from, size);
   const bool carriesUnset =
@@ -182,7 +202,7 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
   moveBytes(contents(target), contents(source), size);
   if (read != nullptr && !toDevice) UnsetOnHost(device_).deliver(*read, {from, size}, target);
   if (toDevice) returnUnset(to, {source, size});
-  device_.execution().nanoseconds += 1000 + size / 16;
+  noteOverwrite(overwriteOf({target, size}, read, source));
 }
 
 std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_t size) {
@@ -205,10 +225,12 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
 
 void Transfers::fill(Address to, int value, std::uint64_t size) {
   if (!exists(allocations_.holding(to), to)) return;
+  device_.execution().nanoseconds += 1000 + size / 256;
+  if (isRepeat(overwriteOf({to, size}, nullptr, 0, value))) return;
   markWritten(allocations_.shadowed(to), size, nullptr);
   device_.shareOut(size,
                    [&](std::size_t begin, std::size_t end) { std::memset(contents(to) + begin, value, end - begin); });
-  device_.execution().nanoseconds += 1000 + size / 256;
+  noteOverwrite(overwriteOf({to, size}, nullptr, 0, value));
 }
 
 }  // namespace heddle

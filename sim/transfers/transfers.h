@@ -37,6 +37,10 @@ class Transfers {
   // Whether there is no access that the running operation could race with, now or later.
   bool isAlone();
   bool willSettle();
+  // What this copy or fill is known by, if it could be left out when it comes again. A fill has no source.
+  std::optional<Overwrite> overwriteOf(Range target, const Allocation* read, Address source, int value = 0);
+  bool isRepeat(const std::optional<Overwrite>& overwrite);
+  void noteOverwrite(const std::optional<Overwrite>& overwrite);
   // It is a finding if its stream has yet to allocate it, or it has been freed.
   bool exists(const Allocation* allocation, Address address);
   void check(const Transfer& transfer) { device_.check(transfer); }

@@ -13,7 +13,7 @@ namespace heddle {
 namespace {
 
 // Host threads ask before they take the baton.
-constinit std::atomic<bool> anyPoison = false;
+std::atomic_ref<std::uint32_t> anyPoison() { return std::atomic_ref(__heddle_host_watch.hasPoison); }
 
 // Poison takes real memory, which a large allocation that is hardly used would otherwise not need.
 constexpr std::uint64_t kLargestPoisoned = kGibibyte;
@@ -27,11 +27,12 @@ bool hasPoison(Address address, unsigned size) {
 
 }  // namespace
 
-bool UnsetOnHost::mayBeAny() { return anyPoison.load(std::memory_order_relaxed); }
+bool UnsetOnHost::mayBeAny() { return anyPoison().load(std::memory_order_relaxed) != 0; }
 
 void UnsetOnHost::poison(Allocation& allocation) {
   if (allocation.size > kLargestPoisoned || device_.run().machine.hostSeesZeros) return;
-  anyPoison = allocation.isPoisoned = true;
+  anyPoison() = 1;
+  allocation.isPoisoned = true;
   std::fill_n(pointerTo<std::uint32_t>(allocation.base), allocation.size / 4, kDevicePoison);
   for (Address at = allocation.base + roundDown(allocation.size, 4); at < allocation.base + allocation.size; ++at)
     *pointerTo(at) = poisonAt(at);
@@ -92,7 +93,7 @@ void UnsetOnHost::deliver(const Allocation& allocation, Range source, Address ta
     for (std::uint64_t i = 0; i < unset.size(); ++i) {
       if (unset[i]) *pointerTo(target + i) = poisonAt(target + i);
     }
-    anyPoison = true;
+    anyPoison() = 1;
     deliveries_.latest = target + (first - source.begin);
     all.insert_or_assign(range.end(), Delivery{range, std::move(unset), source.begin, copiedAt, readAt});
     return;

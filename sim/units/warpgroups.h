@@ -5,20 +5,12 @@
 #pragma once
 #include "abi/async_proxy.h"
 #include "base/log.h"
+#include "exec/wgmma_groups.h"
 #include "math/tensor_core.h"
+#include "math/wgmma.h"
 #include "order/ordering.h"
 
 namespace heddle {
-
-struct Wgmma {
-  const Site* site;
-  WgmmaForm form;
-  unsigned options;
-  std::uint64_t a;  // descriptors
-  std::uint64_t b;
-
-  bool has(WgmmaOption option) const { return (options >> option & 1) != 0; }
-};
 
 class Warpgroups : public Listener {
  public:
@@ -39,30 +31,16 @@ class Warpgroups : public Listener {
   void multiply(const Wgmma& product);
   // A variable gives A's registers to the next product; it gets another value; its loop begins another pass.
   void hold(Bits variable);
-  void change(const Site& site, Bits variable);
-  void goRound() { ++own().round; }
+  void change(const Site& site, Bits variable) { own().change(site, variable); }
+  void goRound() { own().goRound(); }
   void commit(const Site& site);
   void wait(std::uint32_t groupsLeft);
 
  private:
-  static constexpr unsigned kThreads = 128;
-  struct Held {
-    Bits variable;
-    std::uint32_t group;
-    std::uint32_t round;
-    const Site* reader;
-    const Site* change;  // while it was being read
-  };
-
-  struct Lane {
-    std::array<Register, kSparsityRegister + 1> registers;
-    const Site* latest;
-    std::uint64_t issued;
-    std::uint32_t committed;
-    std::uint32_t waited;
-    bool isFenced;  // since its last wait
-    std::uint32_t round;
-    std::vector<Held> held;
+  struct Lane : WgmmaGroups {
+    std::array<Register, kSparsityRegister + 1> registers{};
+    const Site* latest = nullptr;
+    std::uint64_t issued = 0;
   };
   struct Warpgroup {
     Channel channel;
@@ -74,21 +52,16 @@ class Warpgroups : public Listener {
     std::vector<Lane> lanes;
     std::vector<Warpgroup> warpgroups;
   };
-  // A row of A or a column of B.
-  struct Line {
-    std::array<unsigned char, 64> bytes;
-    Origin origin;
-    Factors factors;
-  };
 
   OfBlock& ownBlock() { return blocks_[Launch::running().block->seat]; }
   Lane& own() { return ownBlock().lanes[Launch::running().rank]; }
-  Warpgroup& ownGroup() { return ownBlock().warpgroups[Launch::running().rank / kThreads]; }
+  Warpgroup& ownGroup() { return ownBlock().warpgroups[Launch::running().rank / kWarpgroupThreads]; }
   Time timeOfGroup(std::uint32_t group);
   void meet(const Site& site);
   void misuse(const Site& site, const char* message, const char* help);
   void checkRegisters(const Wgmma& product);
-  void fetch(const Wgmma& product, bool isB, std::span<Line> lines);
+  // Fills in an origin for each line.
+  void fetch(const Wgmma& product, bool isB, std::span<Origin> origins);
   void workOut(const Wgmma& product, std::span<Lane> lanes);
 
   Launch& launch_;
@@ -96,8 +69,9 @@ class Warpgroups : public Listener {
   SiteTable& sites_;
   Log& log_;
   std::vector<OfBlock> blocks_;  // by seat
-  std::array<Line, 16> rows_{};
-  std::array<Line, 256> columns_{};
+  std::vector<Wgmma::Piece> pieces_;
+  WgmmaOperands operands_;
+  WgmmaRegisters registers_{};
 };
 
 }  // namespace heddle

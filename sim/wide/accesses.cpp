@@ -9,7 +9,7 @@ unsigned char* inFrame(Address frame, std::uint64_t offset, unsigned lane) {
 
 // Makes the access for the first lane, and for those of the others that lie in its region. Returns them.
 std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
-  const unsigned size = sizeOf(static_cast<Routine>(word.routine));
+  const unsigned size = sizeOfAccess(static_cast<Routine>(word.routine));
   const Class plain = word.routine < static_cast<unsigned>(Routine::Write) ? Class::Read : Class::Write;
   SiteState& state = stateOf(me, word);
   me.worker->aim(state, base + me.farOffsets[std::countr_zero(lanes)], plain, me.behalf);
@@ -30,7 +30,7 @@ std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Addres
 }  // namespace
 
 void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes) {
-  const unsigned size = sizeOf(static_cast<Routine>(word.routine));
+  const unsigned size = sizeOfAccess(static_cast<Routine>(word.routine));
   const std::uint32_t racing = std::exchange(me.rewriting, 0);
   std::uint32_t changing = 0;
   const unsigned first = std::countr_zero(lanes);
@@ -56,7 +56,7 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base)
     const std::uint32_t group =
         isLocal(address) ? accessLocals(me, left, word, base) : accessRegion(me, left, word, base);
     if (group == lanes) return;
-    for (unsigned part = 0; part * 4 < sizeOf(static_cast<Routine>(word.routine)); ++part)
+    for (unsigned part = 0; part * 4 < sizeOfAccess(static_cast<Routine>(word.routine)); ++part)
       forEachBit(group, [&](unsigned lane) { results[part][lane] = me.results[part][lane]; });
     left &= ~group;
   }

@@ -97,11 +97,15 @@ bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, 
         !job.memory.compact(allocation, inAllocation, job.operations.floor(), job.spec.machine.runsAsVersion3))
       return false;
     job.memory.noticeHostWrites(allocation, region.base + number * kPage, allocation.lengthOfPage(inAllocation));
+    if (job.memory.onOpening) job.memory.onOpening(allocation, inAllocation);
     own.forgetBefore(job.operations.floor());
     if (job.leavesTraces && own.traces.size() > Page::kMostTraces) return false;
-    open = new (arena.take<OpenPage>(1))
-        OpenPage{&own, region.base + number * kPage, region.bytes + number * kPage,
-                 allocation.lengthOfPage(inAllocation), overlaps() ? arena.make<Claims>() : nullptr};
+    open = new (arena.take<OpenPage>(1)) OpenPage{&allocation,
+                                                  &own,
+                                                  region.base + number * kPage,
+                                                  region.bytes + number * kPage,
+                                                  allocation.lengthOfPage(inAllocation),
+                                                  overlaps() ? arena.make<Claims>() : nullptr};
     pages_.push_back(open);
   }
   page.open = open;
@@ -153,6 +157,7 @@ void Attempt::startAgain(const Precautions& more) {
     std::uint32_t& own = nextPrecautions_.sites.try_emplace(site, block).first->second;
     if (own != block) own = Precautions::kEveryBlock;
   }
+  nextPrecautions_.sitesOfRegions.insert(more.sitesOfRegions.begin(), more.sitesOfRegions.end());
   nextPrecautions_.regions.insert(more.regions.begin(), more.regions.end());
 }
 
@@ -198,14 +203,19 @@ void Attempt::undo() {
 }
 
 void Attempt::commit() {
-  const Time first = job.operations.now();
-  for (std::uint32_t block = 0; leavesTraces && block < job.spec.blockCount(); ++block) {
-    const Time chunk = job.operations.takeChunk(job.operation, block);
-    job.operations.close(chunk, chunk + Operations::kChunk);
-  }
+  const Time first = leavesTraces ? takeTimesOfBlocks(job.operations, job.operation, job.spec.blockCount()) : 0;
+  for (const OpenPage* open : pages_) open->allocation->changes += open->saved ? 1 : 0;
   forEachPage([&](const OpenPage& open) {
     markWrittenAsSet(open);
-    if (leavesTraces) leaveTraces(open, first, job.operation, job.operations, division.has_value());
+    PageRecord::Entry* entry =
+        job.record != nullptr ? &job.record->entryOf(*open.allocation, open.allocation->offsetOf(open.address) / kPage)
+                              : nullptr;
+    if (entry != nullptr) entry->isWritten = open.saved;
+    if (!leavesTraces) return;
+    thread_local LeftTraces left;
+    findTraces(open, division.has_value(), left);
+    addTraces(*open.page, left, first, job.operation, job.operations);
+    if (entry != nullptr && job.leavesTraces) entry->traces = std::make_unique<LeftTraces>(left);
   });
   if (job.variant.readsUnset != 0) unsetSources.commit(pages_, job.memory);
 }

@@ -11,6 +11,7 @@
 #include "exec/launch_spec.h"
 #include "math/textures.h"
 #include "memory/memory.h"
+#include "memory/page_record.h"
 #include "order/operations.h"
 #include "wide/arena.h"
 #include "wide/division.h"
@@ -25,7 +26,9 @@ struct Precautions {
 
   // The sites that leave tags in shared memory, and in which block. A second block stands for all.
   std::map<std::uint32_t, std::uint32_t> sites;
+  // Likewise in global memory, and the sites whose every region is such a one.
   std::set<Address> regions;
+  std::set<std::uint32_t> sitesOfRegions;
   std::set<const Variable*> exposed;  // to other blocks of a cluster
   bool inTurn = false;                // a block's atomics wait until all earlier blocks have ended
   bool clocks = false;                // tags alone have not shown that it is free of races
@@ -54,6 +57,7 @@ struct Job {
   std::function<const Texture*(Bits handle)> texture;
   std::uint64_t clock;  // in nanoseconds, at its start
   WideVariant variant;
+  PageRecord* record = nullptr;  // if the launch may be repeated
   WideEntry* entry = nullptr;
 
   // The blocks that must all have begun before any can end: a cluster's, or those of a grid that synchronises.

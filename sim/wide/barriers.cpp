@@ -103,7 +103,7 @@ Barriers::Mbarrier& Barriers::initialised(Fiber& me, const Site* site, Address a
 void Barriers::initialise(Fiber& me, unsigned lane, const Site& site, unsigned char* bytes, Address address) {
   Mbarrier* barrier = find(address);
   if (barrier == nullptr) {
-    if (mbarrierCount_ == kSeveralLanes - 1) me.worker->leave(Reason::Feature, &site);
+    if (mbarrierCount_ == Warpgroups::kFirstNumber) me.worker->leave(Reason::Feature, &site);
     if (mbarrierCount_ == mbarriers_.size()) mbarriers_.emplace_back();
     barrier = &mbarriers_[mbarrierCount_++];
   } else if (!barrier->inPhase.empty() || !barrier->landed.empty() ||

@@ -113,7 +113,7 @@ bool BulkCopies::isProxied(const Fiber& me, unsigned lane, Tag write) const {
   return found;
 }
 
-void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class own) const {
+void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class own, const Site* site) const {
   Worker& worker = *me.worker;
   Region& region = *span.region;
   const auto isSound = [&](Tag tag, Class rival) {
@@ -124,21 +124,23 @@ void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class o
     const auto rival = static_cast<Class>(index);
     if (index < region.untagged.size() && (region.untagged[index] & span.segments()) != 0) worker.startAgain(region);
     const Track& track = region.of(rival);
-    Tag passed = 0;
-    for (const Tag tag : track.tags != nullptr ? span.tagsOf(track) : std::span<Tag>()) {
+    if (track.tags == nullptr) return;
+    Row passed{};  // by warp
+    for (const Tag tag : span.tagsOf(track)) {
       // What holds of a whole warp holds of its lanes, and is the same for many tags.
-      const Tag ofWarp = (tag & kSeveralWarps) == 0 ? tagOf(tag, kAllLanes) : tag;
-      if (tag < worker.blockStart || ofWarp == passed) continue;
+      const Tag ofWarp = (tag & kSeveralWarps) == 0 ? (tag & ~kLaneField) | kSeveralLanes | kLaneField / 2 : tag;
+      if (tag < worker.blockStart || ofWarp == passed[lowestWarpOf(tag)]) continue;
       if (isSound(ofWarp, rival)) {
-        passed = ofWarp;
+        passed[lowestWarpOf(tag)] = ofWarp;
       } else if (!isSound(tag, rival)) {
-        worker.leave(Reason::Race, copy_.site);
+        worker.leave(Reason::Race, site);
       }
     }
   });
+  if (changes(own)) worker.warpgroups().requireOver(me, 1U << lane, span, site);
   // Atomics may have left no tags.
   if (region.updatedAt != 0 && !isProxied(me, lane, region.updatedAt | kSeveralWarps | kLaneField))
-    worker.leave(Reason::Race, copy_.site);
+    worker.leave(Reason::Race, site);
 }
 
 void BulkCopies::move(Fiber& me, SiteWord word) const {
@@ -170,7 +172,7 @@ void BulkCopies::issue(Fiber& me, unsigned lane, SiteWord word) {
   for (const SharedSpan& span : spans_) {
     Region& region = *span.region;
     if (region.epoch != worker.epoch) worker.refresh(region);
-    if (worker.checks) check(me, lane, span, loads ? Class::Write : Class::Fixed);
+    if (worker.checks) check(me, lane, span, loads ? Class::Write : Class::Fixed, copy_.site);
     const Track& writes = region.readied(region.of(Class::Write), std::countr_zero(kPiece), worker.arena);
     const auto unset = std::ranges::count_if(span.tagsOf(writes), [&](Tag tag) { return tag < worker.blockStart; });
     if (loads) {

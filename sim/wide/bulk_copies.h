@@ -17,6 +17,9 @@ class BulkCopies {
   void wait(Fiber& me, std::uint32_t lanes, std::uint32_t groupsLeft);
   void fenceProxy(Fiber& me, std::uint32_t lanes);
 
+  // For any access of the async proxy. The lane must follow each rival, and a proxy fence must lie between it and each
+  // ordinary write.
+  void check(Fiber& me, unsigned lane, const SharedSpan& span, Class own, const Site* site) const;
   bool hasStores() const { return !stores_.empty(); }
   std::uint64_t segmentsPending(const Region& region) const;
 
@@ -37,8 +40,6 @@ class BulkCopies {
   void begin(Fiber& me, SiteWord word, BulkForm form, Address barrier);
   void issue(Fiber& me, unsigned lane, SiteWord word);
   void findSpans(Fiber& me);
-  // The lane must follow each rival of the copy, and a proxy fence must lie between it and each ordinary write.
-  void check(Fiber& me, unsigned lane, const SharedSpan& span, Class own) const;
   bool isProxied(const Fiber& me, unsigned lane, Tag write) const;
   void move(Fiber& me, SiteWord word) const;
 

@@ -251,6 +251,10 @@ class Check {
   HEDDLE_WIDE const Track& readied(Track& track) const { return region_.readied(track, kShift, worker_.arena); }
 
   HEDDLE_WIDE void meetRare() const {
+    if (changes(state_.own) && worker_.warpgroups().hasReads()) {
+      const auto [begin, end] = extentOf(lanes_);
+      worker_.warpgroups().requireOver(me_, lanes_, {&region_, begin, end}, state_.site);
+    }
     forEachLane(rivalsOf(state_.own) & kRareInShared, [&](unsigned rival) {
       const Track& track = region_.tracks[rival];
       if (const std::uint32_t racing = track.tags != nullptr ? unordered(track, 0) : 0)

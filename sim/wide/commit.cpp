@@ -3,6 +3,8 @@
 namespace heddle::wide {
 namespace {
 
+constexpr PageBits kNoBytes;
+
 bool conflict(const PageState& a, const PageState& b) {
   bool found = false;
   forEachBit(a.untagged | a.marked, [&](unsigned own) {
@@ -27,7 +29,7 @@ void addUnmarked(std::vector<Trace>& traces, const Trace& trace, const PageBits&
   const auto add = [&](const Trace& part) {
     if (traces.empty() || !traces.back().absorb(part)) traces.push_back(part);
   };
-  if (!marks.anyIn(trace.offset, trace.length())) return add(trace);
+  if (&marks == &kNoBytes || !marks.anyIn(trace.offset, trace.length())) return add(trace);
   if (marks.allIn(trace.offset, trace.length())) return;
   for (unsigned thread = 0; thread < trace.threads; ++thread) {
     if (const Trace one = trace.ofThread(thread); !marks.allIn(one.offset, one.size)) add(one);
@@ -69,31 +71,50 @@ void markWrittenAsSet(const OpenPage& open) {
   }
 }
 
-void leaveTraces(const OpenPage& open, Time first, const Operation& launch, const Operations& operations,
-                 bool keepsReads) {
-  static constexpr PageBits kNone;
-  const PageBits written = marksOf(open, Class::Write);
-  const PageBits read = marksOf(open, Class::Read);
-  std::vector<Trace>& kept = open.page->traces;
-  // Whatever races with such a trace races with this launch too.
-  std::erase_if(kept, [&](const Trace& old) {
-    return written.allIn(old.offset, old.length()) ||
-           (old.action == Action::Read && read.allIn(old.offset, old.length()) &&
-            operations.operationAt(timeOf(old.stamp)).precedes(launch.known.streams));
-  });
+void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left) {
+  left.written = marksOf(open, Class::Write);
+  left.read = marksOf(open, Class::Read);
+  left.added.clear();
   const bool isShared = open.pageStates->sibling != nullptr;
   const std::vector<Trace> ofAll = isShared ? merged(open) : std::vector<Trace>();
-  thread_local std::vector<Trace> added;
-  added.clear();
-  for (Trace trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
-    const Time block = timeOf(trace.stamp);
-    trace.stamp += stampAt(first + block * Operations::kChunk) - stampAt(block);
-    addUnmarked(added, trace, trace.action == Action::Write || keepsReads ? kNone : written);
-  }
   // A write takes the place of all that comes before it.
-  const auto comesFirst = [&](const Trace& trace) { return !keepsReads || trace.action == Action::Write; };
-  std::ranges::copy_if(added, std::back_inserter(kept), comesFirst);
-  std::ranges::remove_copy_if(added, std::back_inserter(kept), comesFirst);
+  for (const bool isFirstPass : {true, false}) {
+    for (Trace trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
+      const bool writes = trace.action == Action::Write;
+      if (isFirstPass != (writes || !keepsReads)) continue;
+      const Time block = timeOf(trace.stamp);
+      trace.stamp += stampAt(block * Operations::kChunk) - stampAt(block);
+      addUnmarked(left.added, trace, writes || keepsReads || !open.saved ? kNoBytes : left.written);
+    }
+    if (!keepsReads) break;
+  }
+}
+
+Time takeTimesOfBlocks(Operations& operations, Operation& launch, std::uint32_t blocks) {
+  const Time first = operations.now();
+  for (std::uint32_t block = 0; block < blocks; ++block) {
+    const Time chunk = operations.takeChunk(launch, block);
+    operations.close(chunk, chunk + Operations::kChunk);
+  }
+  return first;
+}
+
+void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations) {
+  const bool writesAll = left.written.allIn(0, kPage);
+  const bool readsAll = left.read.allIn(0, kPage);
+  std::uint32_t followed = 0;  // the serial of an operation
+  // Whatever races with such a trace races with this launch too.
+  std::erase_if(page.traces, [&](const Trace& old) {
+    if (writesAll || left.written.allIn(old.offset, old.length())) return true;
+    if (old.action != Action::Read || !(readsAll || left.read.allIn(old.offset, old.length()))) return false;
+    const Time time = timeOf(old.stamp);
+    if (operations.serialAt(time) != followed && !operations.operationAt(time).precedes(launch.known.streams))
+      return false;
+    return followed = operations.serialAt(time), true;
+  });
+  const std::size_t kept = page.traces.size();
+  page.traces.insert(page.traces.end(), left.added.begin(), left.added.end());
+  for (Trace& trace : std::span(page.traces).subspan(kept)) trace.stamp += stampAt(first);
 }
 
 }  // namespace heddle::wide

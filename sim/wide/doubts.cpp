@@ -19,6 +19,9 @@ void Worker::startAgain(const Region& region) {
   {
     Precautions more;
     if (region.allocation != nullptr) more.regions.insert(region.base);
+    for (std::uint32_t i = 0; region.allocation != nullptr && i < states_.size(); ++i) {
+      if (states_[i].region == &region) more.sitesOfRegions.insert(i);
+    }
     // A site may have gone on to another variable since.
     for (const bool anywhere : {false, true}) {
       if (region.allocation != nullptr || !more.sites.empty()) break;

@@ -20,6 +20,13 @@ constexpr std::uint64_t kWorthAWorker = 1 << 11;
 // Beyond so many, the blocks that a launch leaves are not looked for.
 constexpr unsigned kMostDivisions = 24;
 
+// A kernel that comes to ever new buffers keeps only the sites that have needed tags.
+constexpr std::size_t kMostRegions = 32;
+
+std::uint64_t workOf(const LaunchSpec& spec) {
+  return spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
+}
+
 // A launch that is free of races, and has none of these, gives the same bytes under every schedule. Its atomics are
 // looked at as they come.
 bool mayDependOnSchedule(const Job& job) {
@@ -65,23 +72,28 @@ void Engine::getReady(unsigned jobs) {
   });
 }
 
-Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const std::function<unsigned()>& jobs,
-                            Log& log) {
-  const LaunchSpec& spec = job.spec;
-  if (const std::optional<Doubt> obstacle = obstacleTo(job)) return {.doubt = obstacle};
-  Experience& experience = experiences[{spec.kernel, spec.block}];
-  const bool isEager = spec.machine.engine == kAlwaysWide;
-  const std::uint64_t work = spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
-  const std::uint64_t hot = kHot * (1 + spec.kernel->wide->size / kLargeKernel);
-  experience.heat = std::min(hot, experience.heat + work);
-  if (experience.heat < hot && !isEager) return {.doubt = Doubt{Reason::Cold}};
-  if (experience.toSkip != 0 && !isEager) return --experience.toSkip, Outcome{.doubt = experience.doubt};
+std::optional<Doubt> Engine::refusalOf(const Job& job, Experience& experience) {
+  if (const std::optional<Doubt> obstacle = obstacleTo(job)) return obstacle;
+  const std::uint64_t hot = kHot * (1 + job.spec.kernel->wide->size / kLargeKernel);
+  experience.heat = std::min(hot, experience.heat + workOf(job.spec));
+  if (job.spec.machine.engine == kAlwaysWide) return std::nullopt;
+  if (experience.heat < hot) return Doubt{Reason::Cold};
+  if (experience.toSkip == 0) return std::nullopt;
+  --experience.toSkip;
+  return experience.doubt;
+}
 
+Engine::Outcome Engine::run(Job job, Experience& experience, const std::function<unsigned()>& jobs, Log& log) {
+  const LaunchSpec& spec = job.spec;
+  const bool isEager = spec.machine.engine == kAlwaysWide;
+  const std::uint64_t work = workOf(spec);
   Record& record = records_[{spec.kernel, spec.block}];
+  if (record.precautions.regions.size() > kMostRegions) record.precautions.regions.clear();
   // A launch whose last block gathers would find that it needs clocks only then.
   if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && !spec.machine.runsAsVersion3)
     record.precautions.clocks = true;
-  SharedLayout(spec.shared, spec.dynamicSharedSize, spec.dynamicSkew(), false).install();
+  record.precautions.clocks |= spec.has(kUsesWarpgroups);
+  SharedLayout(spec.shared, spec.dynamicSharedSize, spec.dynamicSkew(), spec.has(kUsesWarpgroups)).install();
   // What a race that is let pass gives would depend on the number of workers.
   // Nor do the blocks of a cluster leave their traces in the order of their numbers.
   const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || (job.leavesTraces && job.groupSize() > 1);
@@ -104,12 +116,7 @@ Engine::Outcome Engine::run(Job job, ByKernel<Experience>& experiences, const st
     record.pace.note(workers, *outcome.steps, std::chrono::duration<double>(Stopwatch::now() - began).count(),
                      busy.count());
   }
-  if (outcome.steps) {
-    experience.failures = 0;
-  } else if (outcome.doubt) {
-    experience.doubt = *outcome.doubt;
-    experience.toSkip = (1U << std::min(experience.failures++, 16U)) - 1;
-  }
+  experience.note(outcome.steps ? std::nullopt : outcome.doubt);
   return outcome;
 }
 

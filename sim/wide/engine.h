@@ -24,7 +24,9 @@ class Engine {
 
   // Has a spare core fault in the first page of each worker, which would take as long as a small launch does.
   void getReady(unsigned jobs);
-  Outcome run(Job job, ByKernel<Experience>& experiences, const std::function<unsigned()>& jobs, Log& log);
+  // Why the launch is not even to be tried, if it is not. It counts towards its kernel's heat.
+  static std::optional<Doubt> refusalOf(const Job& job, Experience& experience);
+  Outcome run(Job job, Experience& experience, const std::function<unsigned()>& jobs, Log& log);
 
  private:
   // It outlives a run, and changes no result.

@@ -2,6 +2,7 @@
 // machine.
 #pragma once
 #include <map>
+#include <optional>
 
 #include "wide/division.h"
 
@@ -13,6 +14,14 @@ struct Experience {
   unsigned toSkip = 0;
   Doubt doubt{};                 // of the last
   std::uint32_t readsUnset = 0;  // as in a WideVariant
+
+  // A launch has been tried, and this has kept all its blocks from running wide, or nothing has.
+  void note(const std::optional<Doubt>& failure) {
+    if (!failure) return void(failures = 0);
+    doubt = *failure;
+    toSkip = (1U << std::min(failures++, 16U)) - 1;
+  }
+  std::optional<Doubt> lastFailure() const { return failures != 0 ? std::optional(doubt) : std::nullopt; }
 };
 
 // By kernel and shape of block.

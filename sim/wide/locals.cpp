@@ -125,7 +125,7 @@ std::uint32_t accessLocals(Fiber& me, std::uint32_t lanes, SiteWord word, Addres
   if (site.isAtomic() || me.behalf != Behalf::Thread) me.worker->leave(Reason::Feature, &site);
   if (pointer % (1U << word.alignmentLog) != 0 || site.variable != nullptr || (site.flags & kGlobalOnly) != 0)
     me.worker->leave(Reason::Stray, &site);
-  accessLocal(me, lanes & alike, state, pointer, sizeOf(static_cast<Routine>(word.routine)));
+  accessLocal(me, lanes & alike, state, pointer, sizeOfAccess(static_cast<Routine>(word.routine)));
   return lanes & alike;
 }
 

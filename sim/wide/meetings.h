@@ -117,11 +117,9 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, SiteWord word, std::
 HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t tile) {
   const auto& [rows, columns, low, high] = firstRows<4>(me);
   Row places;
+  store(places, Tiles::placeOf(tile, load(rows), load(columns)));
   std::array<std::uint64_t, kWarpSize> values;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    places[lane] = Tiles::placeOf(tile, rows[lane], columns[lane]);
-    values[lane] = std::uint64_t{high[lane]} << 32 | low[lane];
-  }
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) values[lane] = std::uint64_t{high[lane]} << 32 | low[lane];
   auto* matrix = reinterpret_cast<unsigned char*>(&me.worker->tiles().matrices[tile]);
   if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
 #pragma GCC unroll 8

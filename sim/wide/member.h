@@ -4,6 +4,7 @@
 #include "wide/barriers.h"
 #include "wide/bulk_copies.h"
 #include "wide/locals.h"
+#include "wide/warpgroups.h"
 
 namespace heddle::wide {
 
@@ -83,6 +84,7 @@ struct Member {
   std::vector<Region> shared;
   Barriers barriers;
   BulkCopies bulkCopies;
+  Warpgroups warpgroups;
   std::array<std::array<Bits, 8>, kWarpSize> mailboxes{};
   // A bit for each warp.
   std::uint32_t live = 0;

@@ -16,6 +16,7 @@ struct PageState;
 
 // What all workers share of a page of global memory.
 struct OpenPage {
+  const Allocation* allocation;
   Page* page;
   Address address;
   unsigned char* bytes;

@@ -97,6 +97,14 @@ void fenceProxy(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t
   me.worker->bulkCopies().fenceProxy(me, lanes);
 }
 
+void multiplyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
+  me.worker->warpgroups().multiply(me, lanes, me.worker->siteOf(word), std::bit_cast<WgmmaForm>(form));
+}
+
+void mindGroups(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t step) {
+  me.worker->warpgroups().mind(me, lanes, me.worker->siteOf(word), static_cast<GroupStep>(step));
+}
+
 // Each level has a copy of every routine, with all that it calls inlined.
 #define HEDDLE_LEVEL(Name, ...)                                                                                   \
   struct Name {                                                                                                   \
@@ -125,8 +133,9 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
               readClock, countLine, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal, setLocalAlive,
               unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk, fenceProxy,
-              meetGrid, attachAsync, putMail, getMail, derive, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read),
-              HEDDLE_SIZES(write), update<1>, update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check)>;
+              meetGrid, attachAsync, putMail, getMail, derive, multiplyAsync, mindGroups, accessFar,
+              HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>,
+              update<8>, leave, HEDDLE_SIZES(check)>;
 
 struct Level {
   std::string_view name;

@@ -66,6 +66,7 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
     if (address - region.base >= region.size)
       leave(region.size == 0 && region.allocation != nullptr ? Reason::RareMemory : Reason::Stray, &site);
     state.region = &(global_[region.base + region.size] = region);
+    state.region->tagsAll |= attempt->precautions.sitesOfRegions.contains(&state - states_.data());
   }
   if (!shared) requireDerivedFromParameter(state, address);
   if (!shared && !state.region->allocation->readOnly.empty() && plain != Class::Read) leave(Reason::Stray, &site);
@@ -149,13 +150,13 @@ void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.untagged = region.marked = {};
   region.rare = region.contested = region.changedAt = 0;
-  if (!attempt->job.spec.has(kUsesAsyncCopies)) return;
+  if (!attempt->job.spec.has(kUsesAsyncCopies | kUsesWarpgroups)) return;
   for (const Fiber& fiber : member_->fibers) {
     for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.segments : 0;
   }
   region.marked[kWrites] |= barriers().segmentsPending(region);
   if (region.marked[kWrites] != 0) region.changedAt = kOrderedWithNothing;
-  region.rare |= bulkCopies().segmentsPending(region);
+  region.rare |= bulkCopies().segmentsPending(region) | warpgroups().segmentsRead(region, epoch);
 }
 
 PageState& Worker::open(Region& region, std::uint32_t number, const Site* site) {

@@ -44,7 +44,8 @@ void Worker::resume(Member& member) {
   if (hasPassedCluster_) enterPhase(phase_ + 1);
   moveToEpoch();
   switchContext(caller_, contextOf(member.fibers[std::countr_zero(member.live)]));
-  if (member.live == 0 && !hasLeft_ && (member.barriers.hasCopies() || member.bulkCopies.hasStores()))
+  if (member.live == 0 && !hasLeft_ &&
+      (member.barriers.hasCopies() || member.bulkCopies.hasStores() || member.warpgroups.isReading()))
     attempt->doubt({Reason::Rule, nullptr, member.id});
   if (attempt->job.spec.clusterSize() == 1) return;
   for (Member& other : cluster()) {

@@ -44,6 +44,7 @@ void Worker::prepare() {
     states_.push_back(
         {.region = &nowhere_, .site = site, .traced = site, .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2)});
   }
+  wgmmaOperands_ = spec.has(kUsesWarpgroups) ? arena.make<WgmmaOperands>() : nullptr;
   groupSize_ = attempt->job.groupSize();
   stacks_.reserve(groupSize_ * (roundUp(volume(spec.block), kWarpSize) / kWarpSize));
   while (members_.size() < groupSize_) members_.emplace_back();
@@ -53,6 +54,7 @@ void Worker::prepare() {
 void Worker::prepare(Member& member, unsigned rank) {
   const LaunchSpec& spec = attempt->job.spec;
   member.shared.clear();
+  member.warpgroups.beginBlock();
   for (const Variable* variable : spec.shared) {
     if (variable->size == 0) continue;
     const auto size = static_cast<std::uint32_t>(variable->size);
@@ -82,6 +84,7 @@ void Worker::prepare(Member& member, unsigned rank) {
     *at(Multiprocessors) = spec.machine.multiprocessors;
     *at(DynamicSharedSize) = spec.dynamicSharedSize;
     *at(Cooperative) = spec.cooperative ? 1 : 0;
+    fiber.wgmmaRegisters = spec.has(kUsesWarpgroups) ? arena.make<WgmmaRegisters>() : nullptr;
     fiber.parameters = spec.parameters.data();
     fiber.sharedAddressMask = std::bit_ceil(spec.clusterSize()) * kSharedStride - 1;
     fiber.imports = spec.kernel->wide->imports;
@@ -189,6 +192,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
   member.id = id;
   member.barriers.beginBlock();
   member.bulkCopies.beginBlock();
+  if (spec.has(kUsesWarpgroups)) member.warpgroups.beginBlock();
   if (keepsClocks) member.mailboxes = {};
   const Address pointer = sharedPointerOf(spec.blocksBefore + place);
   for (Region& region : member.shared) {

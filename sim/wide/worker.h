@@ -81,6 +81,8 @@ class Worker {
   std::uint32_t liveWarps() const { return member_->live; }
   Barriers& barriers() { return member_->barriers; }
   BulkCopies& bulkCopies() { return member_->bulkCopies; }
+  Warpgroups& warpgroups() { return member_->warpgroups; }
+  WgmmaOperands& wgmmaOperands() { return *wgmmaOperands_; }
   bool hasStackLeft() const;
   std::uint64_t readClock(const Site* site, bool isIdle);
   void countLine(SiteWord word, std::uint64_t index, unsigned lanes) {
@@ -182,6 +184,7 @@ class Worker {
   std::vector<Tag*> spareTags_;
   std::size_t usedTags_ = 0;
   std::unique_ptr<Tiles> tiles_;
+  WgmmaOperands* wgmmaOperands_ = nullptr;
   std::int64_t allowance_ = 0;  // of steps, for each warp
   std::uint64_t steps_ = 0;
   Tag now_ = 0;

@@ -6,39 +6,12 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "passes.h"
+#include "watch.h"
 
 using namespace llvm;
 
 namespace heddle::lower {
 namespace {
-
-Value* watchPlace(Builder& builder, std::size_t offset) {
-  Constant* watch = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
-      "__heddle_host_watch", ArrayType::get(builder.getInt8Ty(), sizeof(HostWatch)));
-  return builder.CreateConstGEP1_64(builder.getInt8Ty(), watch, offset);
-}
-
-Value* watchField(Builder& builder, llvm::Type* type, std::size_t offset, bool isVolatile = false) {
-  return builder.CreateLoad(type, watchPlace(builder, offset), isVolatile);
-}
-
-Value* windowsField(Builder& builder, std::size_t offset) {
-  Constant* known = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
-      "__heddle_windows", ArrayType::get(builder.getInt8Ty(), sizeof(Windows)));
-  LoadInst* field =
-      builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt8Ty(), known, offset));
-  field->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
-  return field;
-}
-
-Value* hasCompany(Builder& builder) {
-  return builder.CreateIsNotNull(watchField(builder, builder.getInt32Ty(), offsetof(HostWatch, company), true));
-}
-
-Value* isInWindow(Builder& builder, Value* address) {
-  Value* masked = builder.CreateAnd(address, windowsField(builder, offsetof(Windows, mask)));
-  return builder.CreateICmpEQ(masked, windowsField(builder, offsetof(Windows, begin)));
-}
 
 void testInline(Builder& builder, Value* address, bool synchronises) {
   Value* inWindow = isInWindow(builder, address);
@@ -127,8 +100,9 @@ void guardAccesses(Function& function) {
     return ConstantInt::get(llvm::Type::getInt64Ty(type->getContext()),
                             function.getDataLayout().getTypeStoreSize(type));
   };
+  const DenseSet<const Instruction*> unguarded = copyLoopsWithoutGuards(function);
   const DenseSet<const Instruction*> cold = coldPartOf(function);
-  PoisonChecks poison(function);
+  PoisonChecks poison(function, unguarded);
   const DenseMap<const Instruction*, Value*> synchronising = describeSynchronising(function);
   const auto guard = [&](Instruction& access, Value* pointer, Value* size, unsigned plain) {
     Value* flags = synchronising.lookup(&access);
@@ -137,6 +111,7 @@ void guardAccesses(Function& function) {
              cold.contains(&access));
   };
   for (Instruction* access : instructionsOf(function)) {
+    if (unguarded.contains(access)) continue;
     if (isa<CallBase>(access) && synchronising.contains(access))
       leaveHint(*access, offsetof(HostWatch, nextCall), synchronising.lookup(access));
     if (readsClock(*access))

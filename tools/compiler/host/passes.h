@@ -13,6 +13,11 @@ void connectToRuntime(llvm::Module& module);
 void noteDigest(llvm::Module& module);
 // Guards each access with a test for the device's windows and the host's registered memory.
 void guardAccesses(llvm::Function& function);
+// Returns the accesses in the copies, which run only where no guard could have anything to say.
+llvm::DenseSet<const llvm::Instruction*> copyLoopsWithoutGuards(llvm::Function& function);
+// GCC works out the logarithm of a constant long double, and libstdc++ counts on that for each random number.
+bool foldLogarithms(llvm::Function& function);
+
 // Gives the variables that may become a kernel's parameters kHostPoison as their first value.
 void poisonLocals(llvm::Module& module);
 // Tells the runtime where the variables lie that may be the host's side of a copy.
@@ -24,7 +29,7 @@ void announceIgnored(llvm::Function& function);
 // Compares loaded values with kDevicePoison. It looks at the function before that has guards, and changes it after.
 class PoisonChecks {
  public:
-  explicit PoisonChecks(llvm::Function& function);
+  PoisonChecks(llvm::Function& function, const llvm::DenseSet<const llvm::Instruction*>& unguarded);
   void insert(const llvm::DenseSet<const llvm::Instruction*>& cold);
 
  private:

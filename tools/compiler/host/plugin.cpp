@@ -28,6 +28,12 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
   }
 };
 
+struct WhileOptimising : PassInfoMixin<WhileOptimising> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
+    return foldLogarithms(function) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
+  }
+};
+
 struct AfterOptimising : PassInfoMixin<AfterOptimising> {
   static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
     for (Function* function : to_vector(make_pointer_range(module))) {
@@ -47,6 +53,8 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "heddle", "1", [](PassBuilder& passes) {
             passes.registerPipelineStartEPCallback(
                 [](ModulePassManager& manager, OptimizationLevel) { manager.addPass(BeforeOptimising()); });
+            passes.registerPeepholeEPCallback(
+                [](FunctionPassManager& manager, OptimizationLevel) { manager.addPass(WhileOptimising()); });
             passes.registerOptimizerLastEPCallback(
                 [](ModulePassManager& manager, auto...) { manager.addPass(AfterOptimising()); });
           }};

@@ -65,10 +65,10 @@ bool isLaunch(const Function* callee) {
 
 }  // namespace
 
-PoisonChecks::PoisonChecks(Function& function) {
+PoisonChecks::PoisonChecks(Function& function, const DenseSet<const Instruction*>& unguarded) {
   constexpr unsigned kDeepest = 4;
   for (LoadInst* load : instructionsOf<LoadInst>(function)) {
-    if (!mayGivePoison(*load)) continue;
+    if (unguarded.contains(load) || !mayGivePoison(*load)) continue;
     SmallMapVector<const BasicBlock*, Instruction*, 2> uses;
     for (const llvm::Use& use : load->uses()) {
       auto* user = cast<Instruction>(use.getUser());
@@ -91,7 +91,6 @@ void PoisonChecks::insert(const DenseSet<const Instruction*>& cold) {
     Instruction& next = use != nullptr ? *use : *load->getNextNode();
     const SmallVector<llvm::Use*> uses(make_pointer_range(load->uses()));
     const bool branches = use != nullptr || !cold.contains(load);
-    BasicBlock* usual = next.getParent();
     Builder builder(&next);
     if (branches) builder.SetInsertPoint(rarely(matchesPoison(builder, *load), next));
     builder.SetCurrentDebugLocation((use != nullptr ? use : load)->getDebugLoc());
@@ -102,13 +101,7 @@ void PoisonChecks::insert(const DenseSet<const Instruction*>& cold) {
     if (flags != kHostUses) continue;
     // The hook leaves zeros in place of what it has reported.
     Instruction* again = builder.Insert(load->clone());
-    Value* value = again;
-    if (branches) {
-      PHINode* either = Builder(&next).CreatePHI(load->getType(), 2);
-      either->addIncoming(load, usual);
-      either->addIncoming(again, again->getParent());
-      value = either;
-    }
+    Value* value = branches ? eitherOf(load, again, again->getParent()) : again;
     for (llvm::Use* own : uses) own->set(value);
   }
 }

@@ -1,4 +1,5 @@
 // What host code's atomics, volatile accesses, queries and pauses are for.
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>

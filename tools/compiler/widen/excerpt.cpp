@@ -21,7 +21,6 @@ struct Obstacle {
 
 // What is surely reached, if it is there at all. Rarer things are left until they are.
 std::optional<Reason> obstacleIn(const CallInst& site) {
-  if ((featuresOfCall(site) & kUsesWarpgroups) != 0) return Reason::Wgmma;
   switch (hookOf(&site)) {
     case Hook::sim_surface_: return Reason::Surface;
     case Hook::sim_alloca_: return Reason::Feature;

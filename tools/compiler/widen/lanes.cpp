@@ -8,6 +8,7 @@
 #include "abi/async_proxy.h"
 #include "ir/native.h"
 #include "widen/passes.h"
+#include "widen/warpgroups.h"
 
 using namespace llvm;
 
@@ -72,6 +73,7 @@ class LaneLowering {
     texel_ = newVariable(function, ArrayType::get(builder_.getInt32Ty(), 4));
     builder_.SetInsertPoint(firstStatement(function));
     clear(carried_, kCarriedPieces);
+    if (isKernel && WarpgroupLowering::isNeededBy(function)) warpgroups_.emplace(function, builder_);
   }
 
   void run() {
@@ -111,7 +113,7 @@ class LaneLowering {
  private:
   // Threads are at the same barrier only if they have come by the same calls, which wide code does not follow.
   static bool needsKernel(const CallInst& site) {
-    return hasTrait(&site, kBarrier) ||
+    return hasTrait(&site, kBarrier) || WarpgroupLowering::takes(site) ||
            (hookOf(&site) == Hook::sim_warp_ && constantOperand<WarpOp>(site, 1) >= WarpOp::BarrierSync);
   }
 
@@ -132,7 +134,12 @@ class LaneLowering {
   void clear(Value* unset, unsigned count) {
     builder_.CreateMemSet(unset, builder_.getInt8(0), count * sizeof(Unset), Align(1));
   }
-  Value* carriedOrigin() { return builder_.CreateLoad(builder_.getInt32Ty(), carried(offsetof(Unset, origin))); }
+  Value* finished(Value* origin, SiteWord siteWord = {}) {
+    return warpgroups_ ? warpgroups_->finished(origin, siteWord) : origin;
+  }
+  Value* carriedOrigin() {
+    return finished(builder_.CreateLoad(builder_.getInt32Ty(), carried(offsetof(Unset, origin))));
+  }
   void requireSet(Value* origin, const CallInst& site) {
     LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(origin), Reason::Unset, siteWordOf(site));
   }
@@ -263,6 +270,7 @@ class LaneLowering {
       if (user == nullptr) return;
       user->replaceAllUsesWith(fromWords(builder_, words, user->getType(), bytes));
     } else {
+      site.setArgOperand(7, finished(site.getArgOperand(7), siteWordOf(site)));
       if (variant_.readsUnset == 0)
         LaneCall::leaveIf(builder_, builder_.CreateIsNotNull(site.getArgOperand(7)), Reason::CopiesUnset,
                           siteWordOf(site));
@@ -429,7 +437,11 @@ class LaneLowering {
     const auto calls = [&](Routine routine, SiteWord siteWord, Value* argument, ArrayRef<Value*> rows = {}) {
       return LaneCall::make(builder_, routine, siteWord, argument, rows).site != nullptr;
     };
+    if (warpgroups_ && WarpgroupLowering::takes(site))
+      return warpgroups_->lower(site, siteWordOf(site), carried_), true;
     switch (hookOf(&site)) {
+      case Hook::fast_unset_decides_:
+        return warpgroups_ && (requireSet(finished(operand(1), siteWordOf(site)), site), true);
       case Hook::fast_read_:
       case Hook::fast_write_: return loadOrStore(site), true;
       case Hook::fast_atomic_: return gives(atomic(site));
@@ -482,7 +494,8 @@ class LaneLowering {
         return constantOperand<bool>(site, 0) != true || calls(Routine::FenceProxy, {}, nullptr);
       case Hook::fast_carried_: return gives(carried_);
       case Hook::fast_step_: return gives(builder_.getFalse());
-      case Hook::sim_unset_chooses_: return gives(builder_.CreateAnd(operand(1), ~kOnlyCopied));
+      case Hook::sim_unset_chooses_:
+        return gives(builder_.CreateAnd(finished(operand(1), siteWordOf(site)), ~kOnlyCopied));
       case Hook::fast_fill_origins_: return fillOrigins(site), true;
       case Hook::fast_count_:
         return !variant_.counts || calls(Routine::CountLine, siteWordOf(site), operand(1), rowsOf(site, 2));
@@ -548,6 +561,7 @@ class LaneLowering {
   Builder builder_;
   AllocaInst* carried_;
   AllocaInst* texel_;
+  std::optional<WarpgroupLowering> warpgroups_;
   DenseMap<const Value*, Value*> pushed_;  // the pointer to each variable that escapes, by its origins
 };
 
