@@ -113,6 +113,7 @@ struct Running {
   Address shared;       // the block's pointer to the start of its shared memory
   Address sharedBytes;  // and where the bytes are
   const void* parameters;
+  const void* const* imports;  // of deferred code
   LaunchRegisters* launch;
   std::uint32_t blockDim[3];
   std::uint32_t gridDim[3];

@@ -179,10 +179,19 @@ struct ClusterRules {
 
 struct WideSource;
 
+// A large kernel's code for one thread, as LLVM bitcode. heddle-lower finishes it when a launch first needs it.
+struct DeferredCode {
+  const char* bitcode;
+  const void* const* imports;  // all that it names, by number
+  std::uint64_t digest;
+  std::uint64_t size;
+};
+inline constexpr const char* kDeferredEntry = "__heddle_deferred_entry";
+
 struct Kernel {
   const char* symbol;
   const char* name;
-  void (*entry)();
+  void (*entry)();  // null if it is deferred
   const Parameter* parameters;
   Variable* const* shared;  // ends with null
   std::uint64_t frameSize;
@@ -200,6 +209,7 @@ struct Kernel {
   // none.
   std::uint32_t oldestArchitecture;
   std::uint32_t smallestArchitecture;
+  const DeferredCode* deferred;
 
   bool isLibrarys() const { return definition != nullptr && definition->inLibrary != 0; }
 };

@@ -126,8 +126,9 @@ enum class Routine : std::uint8_t {
   Read = ReadSame + kAccessSizes,
   Write = Read + kAccessSizes,    // the words
   Atomic = Write + kAccessSizes,  // two words of each operand
-  Check = Atomic + kAccessSizes,  // only routines call it
-  Count = Check + kAccessSizes
+  Check = Atomic + kAccessSizes,  // only routines call these two
+  ReadInFull = Check + kAccessSizes,
+  Count = ReadInFull + kAccessSizes
 };
 enum class GroupStep : std::uint8_t { Fence, Commit, Wait, Hold, Change, Round };
 

@@ -27,6 +27,7 @@ struct RunContext {
   bool keepsOutput = false;    // device printf goes to `output`
   bool showsEngines = false;
   bool skipsRepeats = false;
+  bool isAtForkPoint = false;        // its next launch is where a search forks its runs from
   bool counts = false;               // for --coverage
   std::optional<unsigned> jobs = 1;  // with none, as many as there are cores to spare
   std::vector<std::string> kernels;  // patterns for those to check; all, if there are none

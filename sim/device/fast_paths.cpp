@@ -184,6 +184,7 @@ const void* __heddle::__heddle_fast_start() {
   return __heddle_running.parameters;
 }
 
+const void* __heddle::__heddle_fast_imports() { return __heddle_running.imports; }
 Address __heddle::__heddle_fast_shared_base() { return __heddle_running.shared; }
 Address __heddle::__heddle_fast_slot_size() { return windows().slotSize; }
 

@@ -2,6 +2,7 @@
 // one that it stands for, with a prefix, and it gives the same bits.
 #include "abi/address_space.h"
 #include "abi/formats.h"
+#include "abi/quick_math.h"
 #include "detail/hooks.h"
 
 using namespace heddle;
@@ -26,6 +27,19 @@ extern "C" {
 int __wide__heddle_sim_in_space(const void* pointer, Space space) {
   return spaceOf(addressOf(pointer)) == (space == Space::ClusterShared ? Space::Shared : space) ? 1 : 0;
 }
+
+#define HEDDLE_QUICKLY(name, function)                 \
+  float __nv_##name(float x);                          \
+  [[gnu::flatten]] float __wide__nv_##name(float x) {  \
+    const auto [value, isSure] = quickly::function(x); \
+    return isSure ? value : __nv_##name(x);            \
+  }
+HEDDLE_QUICKLY(expf, exp)
+HEDDLE_QUICKLY(fast_expf, exp)
+HEDDLE_QUICKLY(exp2f, exp2)
+HEDDLE_QUICKLY(tanhf, tanh)
+HEDDLE_QUICKLY(logf, log)
+HEDDLE_QUICKLY(fast_logf, log)
 
 float __wide__nv_rsqrtf(float x) { return toFloat(1 / __builtin_sqrt(x)); }
 }

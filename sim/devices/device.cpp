@@ -101,6 +101,8 @@ void Device::execute(LaunchSpec spec) {
   const std::uint32_t own = spec.device;
   if (execution_.devices[own].stickyError != cudaSuccess) return;
   RunContext& run = *run_;
+  // A search forks from here, and its runs should not each load the code.
+  if (spec.kernel->deferred != nullptr && run.isAtForkPoint) modules_.entryOf(*spec.kernel);
   // It may put another in its own place.
   if (const std::function<void()> announce = run.beforeLaunch) announce();
   modules_.initialise();
@@ -131,6 +133,7 @@ void Device::execute(LaunchSpec spec) {
 void Device::executeAnew(LaunchSpec spec, wide::Experience* tried) {
   if (tried != nullptr && executeWide(spec, *tried)) return;
   if (recording_ != nullptr) prepareToRecordThreads(spec);
+  if (spec.kernel->deferred != nullptr) spec.deferredEntry = modules_.entryOf(*spec.kernel);
   const std::uint32_t own = spec.device;
   RunContext& run = *run_;
   KernelRun launch(std::move(spec), *this, blocks_);

@@ -4,9 +4,11 @@
 #include <cstring>
 #include <span>
 
+#include "base/late_code.h"
 #include "base/patterns.h"
 #include "base/refusal.h"
 #include "memory/shared_layout.h"
+#include "wide/routines.h"
 
 namespace heddle {
 namespace {
@@ -112,6 +114,18 @@ const Kernel* Modules::kernelNamed(const char* symbol) const {
   const auto [first, last] = named_.equal_range(symbol);
   const auto own = std::find_if(first, last, [&](const auto& entry) { return entry.second->symbol == symbol; });
   return own != last ? own->second : first != last ? first->second : nullptr;
+}
+
+Modules::Entry Modules::entryOf(const Kernel& kernel) {
+  const DeferredCode& deferred = *kernel.deferred;
+  Entry& entry = entries_[deferred.digest];
+  if (entry != nullptr) return entry;
+  const LateCode code = compileLate({deferred.bitcode, deferred.size}, deferred.digest, "-heddle-deferred",
+                                    wide::processor(), kDeferredEntry);
+  if (code.entry == nullptr)
+    refuse(fmt::format("{} is compiled when it is first launched, and that could not be done: {}", kernel.name,
+                       code.trouble));
+  return entry = reinterpret_cast<Entry>(code.entry);
 }
 
 bool Modules::hasKernelLike(const std::string& pattern) const {

@@ -27,6 +27,9 @@ class Modules {
   const Kernel* kernelFor(const void* handle);
   // The symbol of a kernel in the same module is the very string that its table holds.
   const Kernel* kernelNamed(const char* symbol) const;
+  // Of a kernel whose code is deferred.
+  using Entry = void (*)();
+  Entry entryOf(const Kernel& kernel);
   bool hasKernelLike(const std::string& pattern) const;
   void noteLaunch(const Kernel& kernel) { launched_.insert(&kernel); }
   // The names of the program's own kernels that this process has not launched, in order.
@@ -80,6 +83,7 @@ class Modules {
   std::uint32_t openFeatures_ = 0;
   std::size_t largestFrame_ = 0;
   std::set<const Kernel*> launched_;
+  std::map<std::uint64_t, Entry> entries_;  // by digest
   std::vector<const Outline*> outlines_;
   bool isDebuggable_ = true;
 };

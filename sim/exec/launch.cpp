@@ -36,6 +36,7 @@ void Launch::takeRegisters() {
   running.launch = this;
   granted_ = running.budget = 0;
   running.parameters = spec_.parameters.data();
+  running.imports = spec_.kernel->deferred != nullptr ? spec_.kernel->deferred->imports : nullptr;
   std::ranges::copy(spec_.block, running.blockDim);
   std::ranges::copy(spec_.grid, running.gridDim);
   std::ranges::copy(spec_.cluster, running.clusterDim);
@@ -98,7 +99,7 @@ Block& Launch::admit(std::uint32_t id) {
 void Launch::start(Block& block) {
   mappings_.showShared(block.sharedPointer, block.sharedBase());
   tell(&Listener::blockStarted, block);
-  block.start(spec_.kernel->entry);
+  block.start(spec_.deferredEntry != nullptr ? spec_.deferredEntry : spec_.kernel->entry);
   if (!quietExits_) {
     for (Thread& thread : block.threads) {
       thread.site = nullptr;

@@ -47,7 +47,8 @@ struct LaunchSpec {
   bool clusterIsGiven = false;
   Address context = 0;
   std::uint64_t moment = 0;  // how many operations were issued before it
-  Remainder remainder;       // with no blocks, all are to run
+  void (*deferredEntry)() = nullptr;
+  Remainder remainder;  // with no blocks, all are to run
 
   bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }
   std::uint32_t blockCount() const { return static_cast<std::uint32_t>(volume(grid)); }

@@ -81,6 +81,7 @@ void Session::beginRun(const Request& request) {
   if (orders_.requests >= 0) {
     const auto arrive = [this, atStart = Holdings::now()] { reachForkPoint(atStart); };
     run->beforeLaunch = arrive;
+    run->isAtForkPoint = true;
     run->scheduler = makeStandIn(*run, arrive);
   }
   programsDevice().follow(*run);
@@ -110,6 +111,7 @@ void Session::reachForkPoint(const Holdings& atStart) {
   }
   plan_ = serveRuns(orders_.requests, atStart).plan;
   process_ = getpid();
+  run_->isAtForkPoint = false;
   run_->machine = plan_.machine;
   run_->scheduler = makeScheduler(plan_);
   run_->beforeLaunch = [this] { section(); };

@@ -29,6 +29,11 @@ std::uint32_t accessRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Addres
 
 }  // namespace
 
+void learnPattern(Fiber& me, SiteWord word, SiteState& state, unsigned size) {
+  if (state.pattern == nullptr) state.pattern = me.worker->arena.make<LanePattern>();
+  state.pattern->learn(me.offsets, word, size);
+}
+
 void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes) {
   const unsigned size = sizeOfAccess(static_cast<Routine>(word.routine));
   const std::uint32_t racing = std::exchange(me.rewriting, 0);

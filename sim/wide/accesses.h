@@ -2,6 +2,7 @@
 #pragma once
 #include "math/atomics.h"
 #include "wide/checks.h"
+#include "wide/patterns.h"
 
 namespace heddle::wide {
 
@@ -10,6 +11,8 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base)
 // The same, from `offsets`.
 void accessNearByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
 
+// From `offsets`, as wide code has given them.
+void learnPattern(Fiber& me, SiteWord word, SiteState& state, unsigned size);
 // Carries out a store that some lanes make in a race with another.
 void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes);
 
@@ -64,11 +67,13 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
     if (me.rewriting != 0) me.rewriting |= lanes & ~first;
     return;
   }
+  const bool inHalves = !reach.isStraight && reach.isInHalves;
   for (std::uint32_t left = lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
-    const std::uint32_t group =
+    std::uint32_t group =
         reach.least / kPage == reach.most / kPage ? left : left & where(load(me.offsets) / kPage == number);
-    if ((free[number] & own) == 0) Check<Size>(me, state, group, reach.isStraight).inPage(number);
+    if (inHalves && (group & 0xffff) != 0) group &= 0xffff;
+    if ((free[number] & own) == 0) Check<Size>(me, state, group, reach.isStraight || inHalves).inPage(number);
     left &= ~group;
   }
 }
@@ -89,34 +94,68 @@ HEDDLE_WIDE void sign(const Fiber& me, std::uint32_t lanes, SiteWord word, const
     worker.sign(pair);
 }
 
+// Whether the lanes lie as the site's pattern says, within its region, and aligned. `start` is the first one's place.
+template <unsigned Size>
+HEDDLE_WIDE bool fitsPattern(const Fiber& me, std::uint32_t lanes, SiteWord word, Address base, const SiteState& state,
+                             Reach& reach, std::uint32_t& start) {
+  const LanePattern* pattern = state.pattern;
+  if (lanes != kAllLanes || pattern == nullptr || pattern->word != std::bit_cast<std::uint32_t>(word)) return false;
+  const std::int64_t first = static_cast<std::int32_t>(me.offsets[0]);
+  const Address place = base - state.region->base + (first << word.strideLog);
+  start = place;
+  reach = {start + pattern->least, start + pattern->most, pattern->kind == LanePattern::Kind::Straight,
+           pattern->isInHalves};
+  // The second of these leaves no room for an offset to wrap.
+  return !any((load(me.offsets) - me.offsets[0]) ^ load(pattern->given)) &&
+         (word.isUnsigned != 0 ? (first << word.strideLog) + pattern->least >= 0
+                               : static_cast<Address>(first) + Region::kLargest < 2 * Address{Region::kLargest}) &&
+         place + pattern->least < Region::kLargest && place + pattern->most + Size <= state.region->size &&
+         place % (Address{1} << word.alignmentLog) == 0;
+}
+
+// Leaves the lanes' places in the site's region in `offsets`. False if they are not all there.
+template <unsigned Size>
+HEDDLE_WIDE bool findPlaces(Fiber& me, std::uint32_t lanes, SiteWord word, Address base, SiteState& state,
+                            Reach& reach) {
+  const Region& region = *state.region;
+  const Address distance = base - region.base;
+  const unsigned strideLog = word.strideLog;
+  if (std::uint32_t start = 0; fitsPattern<Size>(me, lanes, word, base, state, reach, start)) {
+    state.misses = 0;
+    store(me.offsets, (load(state.pattern->given) << strideLog) + start);
+    return true;
+  }
+  const unsigned first = std::countr_zero(lanes);
+  const Lanes given = lanes == kAllLanes ? load(me.offsets) : among(lanes) ? load(me.offsets) : all(me.offsets[first]);
+  const std::uint32_t start = (me.offsets[first] << strideLog) + static_cast<std::uint32_t>(distance);
+  const Lanes at = (given << strideLog) + static_cast<std::uint32_t>(distance);
+  const Lanes astray = (at - kLaneNumbers * Size) ^ (start - first * Size);
+  const bool isStraight = !any(lanes == kAllLanes ? astray : among(lanes) ? astray : Lanes{});
+  const bool overflows = (strideLog | word.isUnsigned) != 0 &&
+                         any((given + (word.isUnsigned != 0 ? 0 : Region::kLargest >> strideLog)) >> (31 - strideLog));
+  const std::uint32_t span = (std::bit_width(lanes) - 1 - first) * Size;
+  const auto [least, most, bits] =
+      isStraight && 1U << word.alignmentLog <= Size ? Extremes{start, start + span, start} : extremesOf(at, at, at);
+  if (overflows || distance + Region::kLargest >= 2 * Address{Region::kLargest} ||
+      Address{std::max(least, most)} + Size > region.size || (bits & ((1U << word.alignmentLog) - 1)) != 0) [[unlikely]]
+    return false;
+  // A site whose lanes keep changing their pattern is seldom looked at again.
+  if (lanes == kAllLanes && ++state.misses % 256 == 4) [[unlikely]]
+    learnPattern(me, word, state, Size);
+  store(me.offsets, at);
+  reach = {least, most, isStraight, false};
+  return true;
+}
+
 // Returns the region's bytes, and leaves the lanes' places in them in `offsets`. Null if the access has been made.
 template <unsigned Size>
 HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, Address base, Reach& reach) {
   SiteState& state = stateOf(me, word);
   Region& region = *state.region;
-  const Address distance = base - region.base;
-  const unsigned first = std::countr_zero(lanes);
-  const unsigned strideLog = word.strideLog;
-  const Lanes given = lanes == kAllLanes ? load(me.offsets) : among(lanes) ? load(me.offsets) : all(me.offsets[first]);
-  const std::uint32_t start = (me.offsets[first] << strideLog) + static_cast<std::uint32_t>(distance);
-  const Lanes at = (given << strideLog) + static_cast<std::uint32_t>(distance);
-  const Lanes astray = (at - kLaneNumbers * Size) ^ (start - first * Size);
-  reach.isStraight = !any(lanes == kAllLanes ? astray : among(lanes) ? astray : Lanes{});
-  const bool overflows = (strideLog | word.isUnsigned) != 0 &&
-                         any((given + (word.isUnsigned != 0 ? 0 : Region::kLargest >> strideLog)) >> (31 - strideLog));
-  const std::uint32_t span = (std::bit_width(lanes) - 1 - first) * Size;
-  const auto [least, most, bits] = reach.isStraight && 1U << word.alignmentLog <= Size
-                                       ? Extremes{start, start + span, start}
-                                       : extremesOf(at, at, at);
-  if (overflows || distance + Region::kLargest >= 2 * Address{Region::kLargest} ||
-      Address{std::max(least, most)} + Size > region.size || (bits & ((1U << word.alignmentLog) - 1)) != 0)
-      [[unlikely]] {
+  if (!findPlaces<Size>(me, lanes, word, base, state, reach)) [[unlikely]] {
     accessNearByRegion(me, lanes, word, base);
     return nullptr;
   }
-  store(me.offsets, at);
-  reach.least = least;
-  reach.most = most;
   if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
     sign(me, lanes, word, reach);
   if (needsNoCheck(me, state, reach, Size)) return region.bytes;
@@ -145,45 +184,67 @@ HEDDLE_WIDE std::uint32_t wordAt(const unsigned char* bytes, std::size_t index) 
   return word;
 }
 
-// If each eight lanes keep to the eight words from their first, a load and a permutation serve them all.
-HEDDLE_WIDE bool readNeighbours(const unsigned char* bytes, const Row& offsets, Row& words) {
-  using Eight [[gnu::vector_size(32)]] = std::uint32_t;
-  std::array<Eight, kWarpSize / 8> places;
-  std::memcpy(places.data(), offsets.data(), sizeof places);
-  Eight every{};
-#pragma GCC unroll 4
-  for (unsigned group = 0; group < places.size(); ++group) every |= places[group] -= offsets[std::size_t{8} * group];
-  if (any(every / sizeof(Eight))) return false;
-#pragma GCC unroll 4
-  for (unsigned group = 0; group < places.size(); ++group) {
-    Eight window;
-    std::memcpy(&window, bytes + offsets[std::size_t{8} * group], sizeof window);
-    window = HEDDLE_PERMUTE(window, places[group] / 4);
-    std::memcpy(&words[std::size_t{8} * group], &window, sizeof window);
+template <unsigned Size>
+HEDDLE_WIDE void readStraight(Fiber& me, const unsigned char* __restrict bytes) {
+  for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
+    Lanes words;
+#pragma GCC unroll 32
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes, lane * kWordsIn<Size> + part);
+    store(me.results[part], words);
   }
-  return true;
 }
 
 template <unsigned Size>
-HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
-  Reach reach;
-  const unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
-  if (bytes == nullptr) return;
-  if (Size == 4 && !reach.isStraight && readNeighbours(bytes, me.offsets, me.results[0])) return;
-  // What lies beside a region may be read too.
-  const unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
-  for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
+HEDDLE_WIDE void readScattered(Fiber& me, const unsigned char* __restrict bytes) {
+  if constexpr (Size <= 4) {
     Lanes words;
-    if (reach.isStraight) {
 #pragma GCC unroll 32
-      for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        words[lane] = wordAt<Size>(straight, lane * kWordsIn<Size> + part);
-    } else {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes + me.offsets[lane], 0);
+    store(me.results[0], words);
+  } else {
+    std::array<std::uint32_t, std::size_t{kWarpSize} * kWordsIn<Size>> gathered;
 #pragma GCC unroll 32
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes + me.offsets[lane], part);
-    }
-    store(me.results[part], words);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      std::memcpy(&gathered[lane * kWordsIn<Size>], bytes + me.offsets[lane], Size);
+    readStraight<Size>(me, reinterpret_cast<const unsigned char*>(gathered.data()));
   }
+}
+
+// False if the pattern has no quicker way than a lane at a time. What lies beside a region may be read too.
+template <unsigned Size>
+HEDDLE_WIDE bool readPattern(Fiber& me, const unsigned char* first, const LanePattern& pattern) {
+  if (pattern.kind == LanePattern::Kind::Straight) return readStraight<Size>(me, first), true;
+  if constexpr (Size <= 4) {
+    if (pattern.kind == LanePattern::Kind::OneWindow)
+      return readWindows<Size, false>(first, pattern, me.results[0]), true;
+    if (pattern.kind == LanePattern::Kind::TwoWindows)
+      return readWindows<Size, true>(first, pattern, me.results[0]), true;
+  }
+  return false;
+}
+
+template <unsigned Size>
+HEDDLE_WIDE void readInFull(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
+  Reach reach;
+  const unsigned char* bytes = admit<Size>(me, lanes, word, base, reach);
+  if (bytes == nullptr) return;
+  reach.isStraight ? readStraight<Size>(me, bytes + reach.least - std::countr_zero(lanes) * Size)
+                   : readScattered<Size>(me, bytes);
+}
+
+// Most reads fit their site's pattern, and need no check.
+template <unsigned Size>
+HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
+  SiteState& state = me.worker->stateOf(word);
+  Reach reach;
+  std::uint32_t start = 0;
+  if (!fitsPattern<Size>(me, lanes, word, base, state, reach, start) || me.worker->signs ||
+      !needsNoCheck(me, state, reach, Size))
+    return me.routines[static_cast<unsigned>(sized(Routine::ReadInFull, Size))](me, lanes, word, base);
+  state.misses = 0;
+  if (readPattern<Size>(me, state.region->bytes + start, *state.pattern)) return;
+  store(me.offsets, (load(state.pattern->given) << word.strideLog) + start);
+  readScattered<Size>(me, state.region->bytes);
 }
 
 // All the lanes read one place, and only the first lane's result is filled in.
@@ -219,13 +280,14 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, SiteWord word, Address ba
     unsigned char* straight = bytes + reach.least - std::countr_zero(lanes) * Size;
     return store(straight, among(lanes) ? load(me.operands[0]) : load(straight));
   }
-  if (reach.isStraight && lanes == kAllLanes) {
+  if ((reach.isStraight && lanes == kAllLanes) || reach.isInHalves) {
     std::array<Word<Size>, std::size_t{kWarpSize} * kWordsIn<Size>> words;
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       for (unsigned part = 0; part < kWordsIn<Size>; ++part)
         words[lane * kWordsIn<Size> + part] = me.operands[part][lane];
     }
-    std::memcpy(bytes + reach.least, words.data(), sizeof words);
+    for (const std::size_t lane : {0, 16})
+      std::memcpy(bytes + me.offsets[lane], &words[lane * kWordsIn<Size>], sizeof words / 2);
     return;
   }
   forEachLane(lanes, [&](unsigned lane) {

@@ -1,11 +1,13 @@
 #include "wide/engine.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <ranges>
 
 #include "memory/shared_layout.h"
+#include "wide/routines.h"
 
 namespace heddle::wide {
 namespace {
@@ -122,15 +124,21 @@ Engine::Outcome Engine::run(Job job, Experience& experience, const std::function
 
 WideEntry* Engine::entryFor(const Job& job, Record& record, Log& log) {
   const auto [entry, isNew] = record.codes.try_emplace(job.variant);
-  Code& code = entry->second;
-  if (isNew) code = codeFor(*job.spec.kernel->wide, job.variant);
+  LateCode& code = entry->second;
+  if (isNew) {
+    const WideSource& source = *job.spec.kernel->wide;
+    const auto& [block, counts, readsUnset] = job.variant;
+    code = compileLate({source.bitcode, source.size}, source.digest,
+                       fmt::format("-heddle-widen={},{:d},{}", fmt::join(block, ","), counts, readsUnset), processor(),
+                       kWideEntry);
+  }
   if (!code.trouble.empty()) {
     log.notice(
         fmt::format("A kernel ran in the scalar engine, because its wide code could not be made: {}. Its atomics may "
                     "have come in another order than elsewhere.",
                     code.trouble));
   }
-  return code.entry;
+  return reinterpret_cast<WideEntry*>(code.entry);
 }
 
 Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experience, unsigned workers, Log& log) {

@@ -3,8 +3,8 @@
 #pragma once
 #include <functional>
 
+#include "base/late_code.h"
 #include "base/log.h"
-#include "wide/code_cache.h"
 #include "wide/experience.h"
 #include "wide/pace.h"
 #include "wide/worker.h"
@@ -31,7 +31,7 @@ class Engine {
  private:
   // It outlives a run, and changes no result.
   struct Record {
-    std::map<WideVariant, Code> codes;
+    std::map<WideVariant, LateCode> codes;
     Precautions precautions;
     Pace pace;
     unsigned restarts = 0;  // for more precautions, which later launches have from the start

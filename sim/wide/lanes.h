@@ -75,7 +75,11 @@ HEDDLE_WIDE bool any(Vector vector) {
     std::memcpy(&part, reinterpret_cast<const char*>(&vector) + at, sizeof part);
     bits |= part;
   }
+#ifdef __clang__
+  return __builtin_reduce_or(bits) != 0;
+#else
   return (bits[0] | bits[1] | bits[2] | bits[3]) != 0;
+#endif
 }
 
 // The least, the greatest and the union of the lanes' words.

@@ -25,6 +25,7 @@ struct Reach {
   std::uint32_t least;
   std::uint32_t most;
   bool isStraight;  // each lane is as far from the first as their numbers say
+  bool isInHalves;  // that holds within each half of a whole warp
 };
 
 // For whom the access at hand is made.

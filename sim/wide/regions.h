@@ -12,6 +12,7 @@
 namespace heddle::wide {
 
 struct Exposure;
+struct LanePattern;
 struct PageState;
 
 // What all workers share of a page of global memory.
@@ -146,6 +147,8 @@ struct SiteState {
   bool tagsAll;    // in shared memory
   Tag untaggedIn;  // the last such epoch
   Repeat last;
+  LanePattern* pattern;
+  std::uint32_t misses;  // of that, in a row
 };
 
 }  // namespace heddle::wide

@@ -135,7 +135,7 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
               unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk, fenceProxy,
               meetGrid, attachAsync, putMail, getMail, derive, multiplyAsync, mindGroups, accessFar,
               HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>,
-              update<8>, leave, HEDDLE_SIZES(check)>;
+              update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
 
 struct Level {
   std::string_view name;

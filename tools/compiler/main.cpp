@@ -106,6 +106,8 @@ int main(int count, char** arguments) {
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
   cl::list<unsigned> variant("heddle-widen", cl::CommaSeparated,
                              cl::desc("The input is an excerpt, and these are the five numbers of a WideVariant"));
+  cl::opt<bool> isDeferred("heddle-deferred",
+                           cl::desc("The input is a kernel that was deferred, and the output a shared library"));
   cl::opt<std::string> processor("heddle-processor");
   cl::opt<bool> packs("heddle-pack", cl::desc("Write the text that stands in for PTX"));
   cl::opt<bool> loads("heddle-load", cl::desc("The input is a module's image, and the output a shared library"));
@@ -134,6 +136,11 @@ int main(int count, char** arguments) {
   }
   if (packs) return std::ofstream(output) << pack(*module, settings) << std::flush ? 0 : 1;
   Unit unit(*module, settings);
+  if (isDeferred) {
+    unit.settings.isLoaded = true;
+    emit(unit, output);
+    return unit.failed ? 1 : 0;
+  }
   if (variant.size() == 5) {
     const bool hasWideForm = widen(unit, {{variant[0], variant[1], variant[2]}, variant[3] != 0, variant[4]}, last);
     if (!last.empty()) {

@@ -49,6 +49,7 @@
   X(fast_changed, void, (), kInlined) \
   X(fast_barrier, void, (const Site*, bool __inKernelBody), kInlined) \
   X(fast_start, const void*, (), kInlined) \
+  X(fast_imports, const void*, (), kInlined) \
   X(fast_exit, void, (), kInlined) \
   X(fast_shared_base, Address, (), kInlined) \
   X(fast_slot_size, Address, (), kInlined) \

@@ -11,6 +11,11 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
+// The optimiser's time grows with the square of the checks that a function has inlined. Beyond these, they are calls.
+constexpr std::size_t kMostInlinedInOne = 150;
+constexpr std::size_t kMostInlined = 1200;
+constexpr std::size_t kLargestOptimised = 40000;  // instructions
+
 // Selecting instructions takes time that grows faster than a basic block does.
 void splitLongBlocks(Function& function) {
   constexpr unsigned kLongest = 300;
@@ -51,23 +56,27 @@ void emitLibrary(Unit& unit, const std::string& path) {
 void emit(Unit& unit, const std::string& path) {
   verify(unit);
   std::size_t size = 0;
-  // A variable costs the optimiser as much as many instructions do.
-  for (Function* function : unit.functions)
-    size += function->getInstructionCount() + 10 * instructionsOf<AllocaInst>(*function).size();
-  linkLibrary(unit, "fast_paths.bc");
-  // In a very large module, the checks are calls, or it would take minutes to compile.
-  const bool large = unit.tables.accessCount() > 1200 || unit.settings.debug;
-  const bool huge = size > 80000;
+  std::vector<CallInst*> checks;
+  std::vector<CallInst*> called;
   for (Function& function : unit.module) {
-    const std::uint32_t traits = traitsOf(hookNamed(function.getName()));
-    if ((traits & kInlined) != 0)
-      function.addFnAttr((traits & kChecks) != 0 && large ? Attribute::NoInline : Attribute::AlwaysInline);
+    // A variable costs the optimiser as much as many instructions do.
+    size += function.getInstructionCount() + 10 * instructionsOf<AllocaInst>(function).size();
+    std::vector<CallInst*> own = instructionsOf<CallInst>(function);
+    erase_if(own, [](const CallInst* site) { return !hasTrait(site, kChecks); });
+    append_range(own.size() > kMostInlinedInOne ? called : checks, own);
+  }
+  if (checks.size() > kMostInlined || unit.settings.debug) append_range(called, checks);
+  for (CallInst* site : called) site->setIsNoInline();
+  const bool huge = size > kLargestOptimised;
+  linkLibrary(unit, "fast_paths.bc");
+  for (Function& function : unit.module) {
+    if ((traitsOf(hookNamed(function.getName())) & kInlined) != 0) function.addFnAttr(Attribute::AlwaysInline);
   }
   runPasses(unit.module, unit.settings.debug ? "always-inline,globaldce"
                          : huge              ? "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce"
                                              : "always-inline,default<O2>");
   for (Function& function : unit.module) {
-    if (huge) splitLongBlocks(function);
+    if (!unit.settings.debug) splitLongBlocks(function);
   }
   writeObject(unit, unit.settings.isLoaded ? path + ".o" : path, !unit.settings.debug && !huge);
   if (unit.settings.isLoaded) linkShared(unit, path);

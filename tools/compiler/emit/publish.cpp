@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "abi/image.h"
+#include "emit/deferring.h"
 #include "emit/emit.h"
 #include "emit/layouts.h"
 #include "ir/environment.h"
@@ -233,19 +234,31 @@ void publish(Unit& unit) {
     if (sharedSize > most) exceeds(unit, kernel, "static shared memory", sharedSize, most);
     std::vector<Constant*> parameters;
     std::vector<std::uint64_t> offsets;
+    const bool isDeferred = isWorthDeferring(unit, *kernel.function);
     Function* entry = makeEntry(unit, kernel, parameters, offsets);
     auto clusters = std::bit_cast<std::array<std::uint32_t, 5>>(kernel.clusters);
-    kernels.push_back(ConstantStruct::getAnon(
-        {tables.text(kernel.symbol), tables.text(plainName(kernel.symbol)), entry, tables.record(parameters),
-         tables.list(summary.shared), tables.number(64, frameSize(*kernel.function)),
-         tables.number(64, summary.localSize), tables.number(32, parameters.size() / 3),
-         tables.number(32, summary.features), tables.number(32, kernel.maxThreads),
-         tables.number(32, unit.settings.architecture), ConstantDataArray::get(unit.module.getContext(), clusters),
-         excerpt(unit, kernel, offsets), layouts.ofParameters(kernel.symbol, offsets),
-         tables.frame(startOf(*kernel.function)),
-         ConstantDataArray::get(unit.module.getContext(), kernel.requiredBlock),
-         tables.number(32, unit.settings.oldestArchitecture), tables.number(32, unit.settings.smallestArchitecture)}));
+    std::vector<Constant*> fields{tables.text(kernel.symbol),
+                                  tables.text(plainName(kernel.symbol)),
+                                  isDeferred ? tables.null() : entry,
+                                  tables.record(parameters),
+                                  tables.list(summary.shared),
+                                  tables.number(64, frameSize(*kernel.function)),
+                                  tables.number(64, summary.localSize),
+                                  tables.number(32, parameters.size() / 3),
+                                  tables.number(32, summary.features),
+                                  tables.number(32, kernel.maxThreads),
+                                  tables.number(32, unit.settings.architecture),
+                                  ConstantDataArray::get(unit.module.getContext(), clusters),
+                                  excerpt(unit, kernel, offsets),
+                                  layouts.ofParameters(kernel.symbol, offsets),
+                                  tables.frame(startOf(*kernel.function)),
+                                  ConstantDataArray::get(unit.module.getContext(), kernel.requiredBlock),
+                                  tables.number(32, unit.settings.oldestArchitecture),
+                                  tables.number(32, unit.settings.smallestArchitecture)};
+    fields.push_back(isDeferred ? defer(unit, *kernel.function, *entry) : tables.null());
+    kernels.push_back(ConstantStruct::getAnon(fields));
   }
+
   const Summary reachable = summarise(unit, open, sharedOf);
   GlobalVariable* table = tables.record(
       {tables.number(32, kAbiVersion), tables.number(32, reachable.features), tables.number(32, kernels.size()),

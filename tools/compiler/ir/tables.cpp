@@ -96,7 +96,6 @@ Constant* Tables::site(const DILocation* at, const Site& fields, GlobalVariable*
                            byte(fields.followsRead)},
                           false);
   if (fields.action <= Action::Declare) numberedSites_.push_back(made);
-  if (fields.action <= Action::Atomic) ++accessCount_;
   return made;
 }
 

@@ -34,7 +34,6 @@ class Tables {
 
   // Those that the runtime must give an id.
   const std::vector<llvm::Constant*>& numberedSites() const { return numberedSites_; }
-  std::size_t accessCount() const { return accessCount_; }
 
   // Findings then cite the lines that call this function, as they do for a library's.
   void addWrapper(const llvm::Function& function) { wrappers_.insert(function.getSubprogram()); }
@@ -46,7 +45,6 @@ class Tables {
   llvm::DenseSet<const llvm::DISubprogram*> wrappers_;
   llvm::Module& module_;
   std::vector<llvm::Constant*> numberedSites_;
-  std::size_t accessCount_ = 0;
   llvm::MapVector<const llvm::DIFile*, std::uint16_t> fileNumbers_;
   llvm::GlobalVariable* files_ = nullptr;
   std::map<const llvm::Constant*, llvm::Constant*> shared_;
