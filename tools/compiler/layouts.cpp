@@ -121,6 +121,11 @@ class Declarations : public ASTConsumer {
   }
   void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override { collect(*variable); }
 
+  void HandleTagDeclDefinition(TagDecl* type) override {
+    if (isa<RecordDecl>(type) && type->hasAttr<AlignedAttr>() && !type->isDependentType() && !type->isInvalidDecl())
+      aligned_.push_back(type);
+  }
+
   void HandleTranslationUnit(ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     ASTNameGenerator symbols(context);
@@ -139,6 +144,14 @@ class Declarations : public ASTConsumer {
             Describer::member(parameter->getName(), 0, Describer(context).describe(parameter->getType(), true)));
       all[symbols.getName(kernel)] =
           Object{{"form", static_cast<int>(Form::Struct)}, {"members", std::move(parameters)}};
+    }
+    const std::unique_ptr<MangleContext> mangler(context.createMangleContext());
+    for (const TypeDecl* declaration : aligned_) {
+      const QualType type = context.getTypeDeclType(declaration).getCanonicalType();
+      std::string name;
+      llvm::raw_string_ostream stream(name);
+      mangler->mangleCanonicalTypeName(type, stream);
+      all[name] = Object{{"alignment", context.getTypeAlignInChars(type).getQuantity()}};
     }
     std::error_code ignored;
     llvm::raw_fd_ostream(path_, ignored) << llvm::json::Value(std::move(all));
@@ -160,6 +173,7 @@ class Declarations : public ASTConsumer {
 
   const std::string path_;
   llvm::SetVector<const ValueDecl*> found_;
+  std::vector<const TypeDecl*> aligned_;  // that ask for an alignment
 };
 
 class Layouts : public PluginASTAction {

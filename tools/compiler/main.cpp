@@ -43,6 +43,7 @@ struct Pass {
 // Nothing is optimised until all of these have run, so that the optimiser cannot hide an access.
 constexpr std::array kPasses{Pass{"retarget", retarget},
                              Pass{"prune", prune},
+                             Pass{"alignments", restoreAlignments},
                              Pass{"launches", expandLaunches},
                              Pass{"ptx", translatePtx},
                              Pass{"unset-locals", markUnsetLocals},

@@ -15,18 +15,34 @@ void expandBulk(MemIntrinsic& bulk) {
   const auto* length = dyn_cast<ConstantInt>(bulk.getLength());
   const Align toAlignment = bulk.getDestAlign().valueOrOne();
   const Align fromAlignment = copy != nullptr ? copy->getSourceAlign().valueOrOne() : toAlignment;
-  const std::uint64_t unit = std::min({toAlignment.value(), fromAlignment.value(), std::uint64_t{16}});
+  const MDNode* given = bulk.getMetadata(kUnitMark);
+  const std::uint64_t unit =
+      std::min({toAlignment.value(), fromAlignment.value(),
+                given != nullptr ? mdconst::extract<ConstantInt>(given->getOperand(0))->getZExtValue() : 16});
   if (length != nullptr && !isa<MemMoveInst>(bulk) &&
       length->getZExtValue() <= std::min(kLargestUnrolledCopy, 16 * unit)) {
+    // The pieces of one vector are all loaded before any is stored, so that wide code can join them again.
+    SmallVector<std::pair<std::uint64_t, Value*>> loaded;
+    const auto at = [&](Value* base, std::uint64_t done) {
+      return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, done);
+    };
+    const auto alignmentOf = [&](Align whole, std::uint64_t done, const Value* value) {
+      return given != nullptr ? commonAlignment(whole, done) : Align(value->getType()->getIntegerBitWidth() / 8);
+    };
     for (std::uint64_t done = 0, size = 0; done < length->getZExtValue(); done += size) {
       size = std::min(unit, bit_floor(length->getZExtValue() - done));
       IntegerType* type = builder.getIntNTy(8 * size);
-      const auto at = [&](Value* base) { return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, done); };
       Value* value = copy != nullptr
-                         ? builder.CreateAlignedLoad(type, at(copy->getRawSource()), Align(size), bulk.isVolatile())
+                         ? builder.CreateAlignedLoad(
+                               type, at(copy->getRawSource(), done),
+                               given != nullptr ? commonAlignment(fromAlignment, done) : Align(size), bulk.isVolatile())
                          : builder.CreateMul(builder.CreateZExt(bulk.getArgOperand(1), type),
                                              builder.getInt(APInt::getSplat(8 * size, APInt(8, 1))));
-      builder.CreateAlignedStore(value, at(bulk.getRawDest()), Align(size), bulk.isVolatile());
+      loaded.emplace_back(done, value);
+      if (given != nullptr && done + size < length->getZExtValue()) continue;
+      for (const auto& [place, piece] : std::exchange(loaded, {}))
+        builder.CreateAlignedStore(piece, at(bulk.getRawDest(), place), alignmentOf(toAlignment, place, piece),
+                                   bulk.isVolatile());
     }
   } else {
     const bool words = unit >= 4 && length != nullptr && length->getZExtValue() % 4 == 0;

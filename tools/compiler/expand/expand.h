@@ -4,6 +4,9 @@
 
 namespace heddle::lower {
 
+// Gives each access through a cast the alignment of its type.
+void restoreAlignments(Unit& unit);
+
 // Turns each launch in device code into a call of the launch hook.
 void expandLaunches(Unit& unit);
 // Gives each of the user's local variables a first value that stands for none.

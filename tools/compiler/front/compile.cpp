@@ -196,7 +196,9 @@ class Driver {
                "-Xclang",
                "-disable-llvm-passes",
                "-fno-discard-value-names",
-               "-fno-strict-aliasing",
+               "-Xclang",
+               "-new-struct-path-tbaa",  // only to name the type of each access; see expand/alignments.cpp
+
                "-fno-strict-return",
                "-fno-finite-loops",
                "-ffp-contract=off",

@@ -20,6 +20,9 @@ inline constexpr const char* kGridConstantMark = "heddle.grid_constant";
 // Metadata of a subscript's GEP: how many elements its index is held to, and whether they are a row.
 inline constexpr const char* kSubscriptMark = "heddle.subscript";
 
+// Metadata of a copy whose alignment has been raised: the size of its pieces. Each is a step, so tokens depend on that.
+inline constexpr const char* kUnitMark = "heddle.unit";
+
 // Attributes of a kernel that comes from PTX.
 inline constexpr const char* kNeedsClusters = "heddle.clusters";
 inline constexpr std::array kBlockExtents{"heddle.block.x", "heddle.block.y", "heddle.block.z"};
