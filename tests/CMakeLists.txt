@@ -30,15 +30,16 @@ set(tens $<IF:$<BOOL:${HEDDLE_CHECKED}>,,0>)
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cu)
 foreach(source IN LISTS library_tests)
   cmake_path(GET source STEM name)
-  add_custom_command(OUTPUT "library_${name}" DEPFILE "${name}.d" VERBATIM
+  add_custom_command(OUTPUT "library_${name}" DEPFILE "${name}.d" VERBATIM COMMAND_EXPAND_LISTS
     DEPENDS "${source}" heddle_command heddle-lower host-pass "${HEDDLE_PRIVATE_DIRECTORY}/fast_paths.bc"
-    COMMAND "${heddle}" cc -std=c++20 -O1 "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" "${source}"
+    COMMAND "${heddle}" cc -std=c++20 -O1 $<$<STREQUAL:${name},warpgroups>:-arch=sm_90a> "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/sim" -MD -MF "${name}.d" -MT "library_${name}" "${source}"
             -lrapidcheck -lgmock -lgtest -lgtest_main -o "library_${name}")
   list(APPEND library_programs "library_${name}")
   add_test(NAME "library.${name}" COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_${name}")
   set_tests_properties("library.${name}" PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=$<IF:$<STREQUAL:${name},races>,1000,30>${tens}")
 endforeach()
 set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1000${tens};HEDDLE_OPTIONS=--show-engines --jobs 1")
+set_tests_properties(library.warpgroups PROPERTIES ENVIRONMENT "HEDDLE_OPTIONS=--show-engines")
 add_test(NAME library.wide_jobs COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_wide")
 set_tests_properties(library.wide_jobs PROPERTIES ENVIRONMENT
                      "RC_PARAMS=seed=2 max_success=200${tens};HEDDLE_OPTIONS=--show-engines --jobs 3;HEDDLE_PROCESSOR=x86-64")

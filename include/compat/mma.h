@@ -84,10 +84,13 @@ struct fragment {
 
   __device__ void __put(__heddle::Tile tile) const {
     __each([&](unsigned i, unsigned row, unsigned column) {
-      const double exact = x[i];
-      __heddle_sim_tile_put(
-          tile, row, column,
-          __is_same(T, precision::tf32) ? __heddle_sim_widen(__float_as_uint(exact), __heddle::Type::TF32) : exact);
+      if (__is_integral(element_type)) return __heddle_sim_tile_put(tile, row, column, static_cast<int>(x[i]));
+      if (!__is_same(T, double))
+        return __heddle_sim_tile_put(tile, row, column,
+                                     __float_as_uint(x[i]) & (__is_same(T, precision::tf32) ? ~0x1fffU : ~0U));
+      const __heddle::Bits bits = __double_as_longlong(x[i]);
+      __heddle_sim_tile_put(tile, row, column, bits);
+      __heddle_sim_tile_put(__heddle::Tile(static_cast<int>(tile) + __heddle::kToHighWords), row, column, bits >> 32);
     });
   }
 };
@@ -163,8 +166,15 @@ __HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, 
   __heddle_sim_converge(true, 0);
   __heddle::warp(__heddle::WarpOp::MultiplyTiles, ~0U, 0, __builtin_bit_cast(__heddle::Bits, product));
   d.__each([&](unsigned i, unsigned row, unsigned column) {
-    const double sum = __heddle_sim_tile_get(row, column);
-    d.x[i] = __is_integral(T) && !saturate ? T(static_cast<long long>(sum)) : T(sum);
+    const unsigned low = __heddle_sim_tile_get(__heddle::Tile::Result, row, column);
+    const bool isLong = __is_same(T, double) || (__is_integral(T) && saturate);
+    const long long whole =
+        isLong ? __heddle::Bits{__heddle_sim_tile_get(__heddle::Tile::HighOfResult, row, column)} << 32 | low
+               : int(low);
+    const double sum = __is_same(T, double) ? __longlong_as_double(whole)
+                       : __is_integral(T)   ? double(whole)
+                                            : __uint_as_float(low);
+    d.x[i] = __is_integral(T) && !saturate ? T(int(low)) : T(sum);
     if (!__is_integral(T) && saturate && !isfinite(double(d.x[i])))
       d.x[i] = sum != sum ? 0 : copysign(sizeof(T) == 2 ? 65504.0 : sizeof(T) == 4 ? __FLT_MAX__ : __DBL_MAX__, sum);
   });

@@ -62,7 +62,7 @@ Bits __heddle::__heddle_sim_warp(const Site* site, WarpOp op, unsigned mask, Bit
   return meeting.result;
 }
 
-void __heddle::__heddle_sim_tile_put(Tile tile, unsigned row, unsigned column, double value) {
+void __heddle::__heddle_sim_tile_put(Tile tile, unsigned row, unsigned column, unsigned value) {
   std::unique_ptr<Tiles>& tiles = ownWarp().tiles;
   if (!tiles) tiles = std::make_unique<Tiles>();
   const Origin origin = __heddle_running.carried[0].origin;
@@ -72,11 +72,11 @@ void __heddle::__heddle_sim_tile_put(Tile tile, unsigned row, unsigned column, d
   if (tiles->origins) Tiles::at(*tiles->origins, index, row, column) = origin;
 }
 
-double __heddle::__heddle_sim_tile_get(unsigned row, unsigned column) {
+unsigned __heddle::__heddle_sim_tile_get(Tile tile, unsigned row, unsigned column) {
   Tiles& tiles = *ownWarp().tiles;
   const Origin origin = tiles.origins ? Tiles::at(*tiles.origins, Tiles::kResult, row, column) : 0;
-  __heddle_running.carried[0] = origin != 0 ? Unset{~std::uint64_t{0}, computed(origin)} : Unset{};
-  return Tiles::at(tiles.matrices, Tiles::kResult, row, column);
+  __heddle_running.carried[0] = origin != 0 ? Unset{0xffffffff, computed(origin)} : Unset{};
+  return Tiles::at(tiles.matrices, static_cast<unsigned>(tile), row, column);
 }
 
 void __heddle::__heddle_sim_mailbox_put(unsigned warp, unsigned word, Bits value) {

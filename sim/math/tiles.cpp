@@ -13,49 +13,61 @@ enum : std::uint8_t { kA, kB, kC, kIndices };
 
 // Each row is a multiple of 4 long.
 template <class To, class From>
-[[gnu::always_inline]] inline void convertRows(To* to, std::size_t toPitch, const From* from, std::size_t fromPitch,
+[[gnu::always_inline]] inline void convertRows(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch,
                                                std::size_t rows, std::size_t length) {
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t at = 0; at < length; at += 4) {
+  for (std::size_t at = 0; at < length; at += 4) {
+    for (std::size_t row = 0; row < rows; ++row) {
       typename VectorOf<From, 4>::Type given;
-      std::memcpy(&given, from + row * fromPitch + at, sizeof given);
+      std::memcpy(&given, static_cast<const From*>(from) + row * fromPitch + at, sizeof given);
       const auto converted = __builtin_convertvector(given, typename VectorOf<To, 4>::Type);
-      std::memcpy(to + row * toPitch + at, &converted, sizeof converted);
+      std::memcpy(static_cast<To*>(to) + row * toPitch + at, &converted, sizeof converted);
     }
   }
 }
 
-HEDDLE_FOR_EACH_PROCESSOR bool multiplyQuickly(const TensorCore& core, const __heddle::TileProduct& product,
-                                               Tiles::All<double>& matrices) {
+void putLong(Tiles& tiles, unsigned row, unsigned column, Bits bits) {
+  Tiles::at(tiles.matrices, Tiles::kResult, row, column) = bits;
+  Tiles::at(tiles.matrices, Tiles::kResult + __heddle::kToHighWords, row, column) = bits >> 32;
+}
+
+bool multiplyQuickly(const TensorCore& core, const __heddle::TileProduct& product, Tiles& tiles) {
   const auto [rows, columns, depth] = std::array<unsigned, 3>{product.rows, product.columns, product.depth};
   if (product.sparse || product.sum == Type::F64 || depth % 4 != 0 || depth > FloatProduct::kDeepest) return false;
+  auto& matrices = tiles.matrices;
   std::array<float, std::size_t{Tiles::kLines} * FloatProduct::kDeepest> a;
   std::array<float, std::size_t{Tiles::kLines} * FloatProduct::kDeepest> b;
   std::array<float, std::size_t{Tiles::kLines} * Tiles::kLines> sums;
-  convertRows(a.data(), depth, matrices[kA].data(), Tiles::kPitch, rows, depth);
-  convertRows(b.data(), columns, matrices[kB].data(), Tiles::kLines, depth, columns);
+  const auto convert = isFloat(product.sum) ? convertRows<float, float> : convertRows<float, std::int32_t>;
+  convert(a.data(), depth, matrices[kA].data(), Tiles::kPitch, rows, depth);
+  convert(b.data(), columns, matrices[kB].data(), Tiles::kLines, depth, columns);
   const FloatProduct floats{rows, columns, depth, a.data(), b.data()};
   if (core.multiplyQuickly(floats, sums.data())) {
     for (unsigned row = 0; row < rows; ++row) {
-      for (unsigned column = 0; column < columns; ++column)
-        Tiles::at(matrices, Tiles::kResult, row, column) =
-            Tiles::at(matrices, kC, row, column) + sums[row * columns + column];
+      for (unsigned column = 0; column < columns; ++column) {
+        const auto start = static_cast<std::int32_t>(Tiles::at(matrices, kC, row, column));
+        putLong(tiles, row, column, start + static_cast<std::int64_t>(sums[row * columns + column]));
+      }
     }
     return true;
   }
-  convertRows(sums.data(), columns, matrices[kC].data(), Tiles::kPitch, rows, columns);
+  convertRows<float, float>(sums.data(), columns, matrices[kC].data(), Tiles::kPitch, rows, columns);
   if (!core.addQuickly(floats, product.a, product.b, sums.data())) return false;
-  convertRows(matrices[Tiles::kResult].data(), Tiles::kPitch, sums.data(), columns, rows, columns);
+  convertRows<float, float>(matrices[Tiles::kResult].data(), Tiles::kPitch, sums.data(), columns, rows, columns);
   return true;
 }
 
 unsigned denseAt(Tiles& tiles, const __heddle::TileProduct& product, unsigned row, unsigned k) {
-  return product.sparse ? static_cast<unsigned>(Tiles::at(tiles.matrices, kIndices, row, k)) % Tiles::kLength : k;
+  return product.sparse ? Tiles::at(tiles.matrices, kIndices, row, k) % Tiles::kLength : k;
 }
 
 void multiplyEach(const TensorCore& core, const __heddle::TileProduct& product, Tiles& tiles) {
-  const auto at = [&](unsigned tile, unsigned row, unsigned column) -> double& {
-    return Tiles::at(tiles.matrices, tile, row, column);
+  const auto at = [&](unsigned tile, unsigned row, unsigned column) -> double {
+    const std::uint32_t word = Tiles::at(tiles.matrices, tile, row, column);
+    if (product.sum == Type::F64)
+      return std::bit_cast<double>(Bits{Tiles::at(tiles.matrices, tile + __heddle::kToHighWords, row, column)} << 32 |
+                                   word);
+    if (isFloat(product.sum)) return std::bit_cast<float>(word);
+    return tile != kC && product.how >= Multiplying::AndBits ? std::int64_t{word} : static_cast<std::int32_t>(word);
   };
   // It is too large for a thread's stack, and kernels may still run while the program exits.
   thread_local std::array<Factors, Tiles::kLines> columns;
@@ -70,8 +82,11 @@ void multiplyEach(const TensorCore& core, const __heddle::TileProduct& product, 
     for (unsigned column = 0; column < product.columns; ++column) {
       for (unsigned k = 0; product.sparse && k < product.depth; ++k)
         chosen.copy(k, columns[column], denseAt(tiles, product, row, k));
-      at(Tiles::kResult, row, column) =
-          core.sum(line, product.sparse ? chosen : columns[column], product.depth, at(kC, row, column));
+      const double sum = core.sum(line, product.sparse ? chosen : columns[column], product.depth, at(kC, row, column));
+      putLong(tiles, row, column,
+              product.sum == Type::F64 ? std::bit_cast<Bits>(sum)
+              : isFloat(product.sum)   ? std::bit_cast<std::uint32_t>(static_cast<float>(sum))
+                                       : static_cast<std::int64_t>(sum));
     }
   }
 }
@@ -80,7 +95,7 @@ void multiplyEach(const TensorCore& core, const __heddle::TileProduct& product, 
 
 void Tiles::multiply(const __heddle::TileProduct& product) {
   const TensorCore core(product.a, product.sum, product.how);
-  if (!multiplyQuickly(core, product, matrices)) multiplyEach(core, product, *this);
+  if (!multiplyQuickly(core, product, *this)) multiplyEach(core, product, *this);
   for (unsigned row = 0; origins && row < product.rows; ++row) {
     for (unsigned column = 0; column < product.columns; ++column) {
       Origin origin = at(*origins, kC, row, column);

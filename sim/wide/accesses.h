@@ -162,6 +162,9 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
   if (me.worker->leavesTraces && state.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
       region.allocation != nullptr && isPlain(state, reach, Size) && Check<Size>(me, state, lanes, true).readsOn(reach))
     return region.bytes;
+  if (lanes == kAllLanes && reach.isStraight && region.allocation != nullptr && !me.worker->keepsClocks &&
+      isPlain(state, reach, Size) && Check<Size>(me, state, lanes, true).marksOn(reach))
+    return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && state.plainEnd != 0 &&
       !me.worker->clocks.hasSharedReleases()) {
     Check<Size>(me, state, lanes, true).inShared(reach);
@@ -182,90 +185,6 @@ HEDDLE_WIDE std::uint32_t wordAt(const unsigned char* bytes, std::size_t index) 
   Word<Size> word;
   std::memcpy(&word, bytes + index * sizeof word, sizeof word);
   return word;
-}
-
-template <unsigned Size>
-HEDDLE_WIDE void readStraight(Fiber& me, const unsigned char* __restrict bytes) {
-  for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
-    Lanes words;
-#pragma GCC unroll 32
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes, lane * kWordsIn<Size> + part);
-    store(me.results[part], words);
-  }
-}
-
-template <unsigned Size>
-HEDDLE_WIDE void readScattered(Fiber& me, const unsigned char* __restrict bytes) {
-  if constexpr (Size <= 4) {
-    Lanes words;
-#pragma GCC unroll 32
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = wordAt<Size>(bytes + me.offsets[lane], 0);
-    store(me.results[0], words);
-  } else {
-    std::array<std::uint32_t, std::size_t{kWarpSize} * kWordsIn<Size>> gathered;
-#pragma GCC unroll 32
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      std::memcpy(&gathered[lane * kWordsIn<Size>], bytes + me.offsets[lane], Size);
-    readStraight<Size>(me, reinterpret_cast<const unsigned char*>(gathered.data()));
-  }
-}
-
-// False if the pattern has no quicker way than a lane at a time. What lies beside a region may be read too.
-template <unsigned Size>
-HEDDLE_WIDE bool readPattern(Fiber& me, const unsigned char* first, const LanePattern& pattern) {
-  if (pattern.kind == LanePattern::Kind::Straight) return readStraight<Size>(me, first), true;
-  if constexpr (Size <= 4) {
-    if (pattern.kind == LanePattern::Kind::OneWindow)
-      return readWindows<Size, false>(first, pattern, me.results[0]), true;
-    if (pattern.kind == LanePattern::Kind::TwoWindows)
-      return readWindows<Size, true>(first, pattern, me.results[0]), true;
-  }
-  return false;
-}
-
-template <unsigned Size>
-HEDDLE_WIDE void readInFull(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
-  Reach reach;
-  const unsigned char* bytes = admit<Size>(me, lanes, word, base, reach);
-  if (bytes == nullptr) return;
-  reach.isStraight ? readStraight<Size>(me, bytes + reach.least - std::countr_zero(lanes) * Size)
-                   : readScattered<Size>(me, bytes);
-}
-
-// Most reads fit their site's pattern, and need no check.
-template <unsigned Size>
-HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
-  SiteState& state = me.worker->stateOf(word);
-  Reach reach;
-  std::uint32_t start = 0;
-  if (!fitsPattern<Size>(me, lanes, word, base, state, reach, start) || me.worker->signs ||
-      !needsNoCheck(me, state, reach, Size))
-    return me.routines[static_cast<unsigned>(sized(Routine::ReadInFull, Size))](me, lanes, word, base);
-  state.misses = 0;
-  if (readPattern<Size>(me, state.region->bytes + start, *state.pattern)) return;
-  store(me.offsets, (load(state.pattern->given) << word.strideLog) + start);
-  readScattered<Size>(me, state.region->bytes);
-}
-
-// All the lanes read one place, and only the first lane's result is filled in.
-template <unsigned Size>
-HEDDLE_WIDE void readSame(Fiber& me, std::uint32_t lanes, SiteWord word, Address address) {
-  SiteState& state = me.worker->stateOf(word);
-  const Region& region = *state.region;
-  const Address at = address - region.base;
-  const auto place = static_cast<std::uint32_t>(at);
-  if (at < region.size && at + Size <= region.size && at % (1U << word.alignmentLog) == 0 &&
-      needsNoCheck(me, state, {place, place}, Size)) {
-    if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
-      sign(me, lanes, word, {place, place});
-    for (unsigned part = 0; part < kWordsIn<Size>; ++part) me.results[part][0] = wordAt<Size>(region.bytes + at, part);
-    return;
-  }
-  store(me.offsets, Lanes{});
-  word.routine = static_cast<unsigned>(sized(Routine::Read, Size));
-  me.routines[word.routine](me, lanes, word, address);
-  for (unsigned part = 0; part < kWordsIn<Size>; ++part)
-    me.results[part][0] = me.results[part][std::countr_zero(lanes)];
 }
 
 template <unsigned Size>
@@ -290,7 +209,7 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, SiteWord word, Address ba
       std::memcpy(bytes + me.offsets[lane], &words[lane * kWordsIn<Size>], sizeof words / 2);
     return;
   }
-  forEachLane(lanes, [&](unsigned lane) {
+  forEachOfMany(lanes, [&](unsigned lane) {
     for (unsigned part = 0; part < kWordsIn<Size>; ++part) {
       const auto value = static_cast<Word<Size>>(me.operands[part][lane]);
       std::memcpy(bytes + me.offsets[lane] + part * sizeof value, &value, sizeof value);
@@ -335,7 +254,12 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address b
   } else if (!stores) {
     apply([](std::uint64_t old, unsigned /*lane*/) { return old; });
   } else if (counts) {
-    apply([&](std::uint32_t old, unsigned lane) { return old + me.operands[0][lane]; });
+    forEachOfMany(lanes, [&](unsigned lane) {
+      unsigned char* place = bytes + me.offsets[lane];
+      const std::uint32_t sum = (me.results[0][lane] = wordAt<4>(place, 0)) + me.operands[0][lane];
+      std::memcpy(place, &sum, sizeof sum);
+    });
+    changes = lanes & where(load(me.operands[0]) != 0);
   } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {
     apply([&](std::uint32_t old, unsigned lane) { return old == me.operands[0][lane] ? me.operands[2][lane] : old; });
   } else {

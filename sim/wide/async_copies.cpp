@@ -84,8 +84,10 @@ void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t 
     if (copy.group + groupsLeft >= me.groups) return false;
     Region& region = *copy.region;
     const Track& track = region.of(Class::Write);
-    forEachBit(copy.lanes & lanes, [&](unsigned lane) {
-      std::fill_n(track.tags + (copy.offsets[lane] >> track.shift), copy.size >> track.shift, me.tag + lane);
+    const unsigned count = copy.size >> track.shift;
+    forEachOfMany(copy.lanes & lanes, [&, tags = track.tags, shift = track.shift, tag = me.tag](unsigned lane) {
+      count == 1 ? void(tags[copy.offsets[lane] >> shift] = tag + lane)
+                 : void(std::fill_n(tags + (copy.offsets[lane] >> shift), count, tag + lane));
     });
     // It is a write of this epoch, and stays marked as one.
     if (region.epoch != me.worker->epoch) me.worker->refresh(region);

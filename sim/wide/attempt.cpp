@@ -81,9 +81,14 @@ void Attempt::markForeign(PageState& page, Arena& arena) const {
   }
 }
 
-bool Attempt::agreesOnAtomics(Address start, unsigned kind) {
+bool Attempt::agreesOnSize(Address start, unsigned size) {
   const std::scoped_lock locked(lock_);
-  return atomicKinds_.try_emplace(start, kind).first->second == kind;
+  return atomicSizes_.try_emplace(start, size).first->second == size;
+}
+
+bool Attempt::agreesOnOperation(Address start, const Site& site) {
+  const std::scoped_lock locked(lock_);
+  return atomicOperations_.try_emplace(start, site.op, site.type).first->second == std::pair(site.op, site.type);
 }
 
 bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, Arena& arena) {

@@ -81,8 +81,10 @@ class Attempt {
   bool overlaps() const { return isShared() && stride_ == 1 && !precautions.inTurn; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address, Arena& arena);
-  // Whether all atomics on the variable or the allocation that starts here have been of this kind.
-  bool agreesOnAtomics(Address start, unsigned kind);
+  // Whether all atomics on the variable or the allocation that starts here have had this size, or this operation and
+  // type.
+  bool agreesOnSize(Address start, unsigned size);
+  bool agreesOnOperation(Address start, const Site& site);
   // False if the page cannot leave its cells.
   bool open(PageState& page, const Region& region, std::uint32_t number, Arena& arena);
   static void save(PageState& page, Arena& arena);
@@ -128,7 +130,8 @@ class Attempt {
   alignas(64) SpinLock lock_;
   std::vector<OpenPage*> pages_;
   std::map<Address, OpenPage**> opened_;  // by region
-  std::map<Address, unsigned> atomicKinds_;
+  std::map<Address, unsigned> atomicSizes_;
+  std::map<Address, std::pair<AtomicOp, Type>> atomicOperations_;
 };
 
 }  // namespace heddle::wide

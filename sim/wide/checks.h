@@ -1,6 +1,8 @@
 // The checks of a warp's access, in one step where its lanes take consecutive units, and otherwise lane by lane.
 #pragma once
 #include <cassert>
+#include <functional>
+#include <numeric>
 
 #include "wide/worker.h"
 
@@ -68,6 +70,39 @@ class Check {
     return true;
   }
 
+  // The usual tagged access: a whole warp comes to bytes that its class has not marked, in a page where the block has
+  // done the same before. Any rival there is the same lanes' plain access. False if it is not so.
+  HEDDLE_WIDE bool marksOn(const Reach& reach) {
+    constexpr unsigned kWords = kWarpSize * Size / 64;
+    const Class own = state_.own;
+    PageState* page = region_.pageStates[reach.least / kPage];
+    const unsigned begin = reach.least % kPage;
+    if (kWords == 0 || page == nullptr || begin % 64 != 0 || begin + kWarpSize * Size > kPage || page->untagged != 0 ||
+        (page->marked & ~classes(Class::Read, Class::Write)) != 0 || page->holes != nullptr ||
+        (own == Class::Write ? page->writer != state_.site : own != Class::Read || page->unset != nullptr))
+      return false;
+    const PageState::Marks& marks = page->of(own);
+    const PageState::Marks& rival = page->of(own == Class::Read ? Class::Write : Class::Read);
+    if (marks.block != worker_.blockStart || marks.shift != kShift) return false;
+    std::uint64_t* const words = &marks.bits->words[begin / 64];
+    const auto anyOf = [](const std::uint64_t* first) {
+      return std::accumulate(first, first + kWords, Bits{0}, std::bit_or()) != 0;
+    };
+    if (anyOf(words)) return false;
+    if (rival.bits != nullptr && anyOf(&rival.bits->words[begin / 64])) {
+      const bool hasAll = std::accumulate(&rival.bits->words[begin / 64], &rival.bits->words[begin / 64] + kWords,
+                                          ~Bits{0}, std::bit_and()) == ~Bits{0};
+      if (!hasAll || rival.block != worker_.blockStart || rival.shift != kShift ||
+          any(load(rival.tags + begin / Size) ^ ownTags()))
+        return false;
+    }
+    std::fill_n(words, kWords, ~Bits{0});
+    store(marks.tags + begin / Size, ownTags());
+    within_ = kPage - 1;
+    if (worker_.leavesTraces) leaveTrace(*page, 0, kWarpSize);
+    return true;
+  }
+
   // All the lanes are in this page.
   HEDDLE_WIDE void inPage(std::uint32_t number) {
     const Class own = state_.own;
@@ -116,6 +151,9 @@ class Check {
   }
   HEDDLE_WIDE bool fitsVector(const Track& track) const { return isStraight_ && track.shift == kShift; }
   HEDDLE_WIDE Tag* vectorIn(const Track& track) const { return track.tags + (at(first()) >> kShift) - first(); }
+  // Whether each lane has one tag, and there are enough of them to take all at once.
+  HEDDLE_WIDE bool isGathered(const Track& track) const { return track.shift == kShift && std::popcount(lanes_) > 8; }
+  HEDDLE_WIDE Lanes placesOfTags() const { return (load(me_.offsets) & within_) >> kShift; }
   HEDDLE_WIDE Lanes ownTags() const { return me_.tag + kLaneNumbers; }
   HEDDLE_WIDE bool mayBeUntagged() const { return !isAmong(state_.own, rivalsOf(state_.own)) && !region_.tagsAll; }
   // Where the bytes of these lanes begin and end, within the page.
@@ -162,8 +200,8 @@ class Check {
   HEDDLE_WIDE std::uint32_t unordered(const Track& track, Tag since) const {
     const Horizon horizon = me_.horizon;
     std::uint32_t found = 0;
-    if (fitsVector(track)) {
-      const Lanes old = load(vectorIn(track));
+    if (fitsVector(track) || isGathered(track)) {
+      const Lanes old = isStraight_ ? load(vectorIn(track)) : gather(track.tags, placesOfTags());
       if (since == 0 && plainlyFollows(old)) return 0;
       found = lanes_ & ~where(old >= since && precedes(old, ownTags(), horizon));
     } else {
@@ -236,6 +274,16 @@ class Check {
       const Truths follows = precedes(old, ownTags(), horizon);
       if (excludes) apart = lanes & ~where(follows);
       store(vectorIn(track), among(lanes) ? (follows ? ownTags() : together(old, ownTags())) : kept);
+    } else if (!excludes && isGathered(track)) {
+      const Lanes kept = gather(track.tags, placesOfTags());
+      const Lanes old = kept < since ? all(kOrderedWithNothing) : kept;
+      const Lanes alone = precedes(old, ownTags(), horizon) ? ownTags() : together(old, ownTags());
+      scatter(track.tags, placesOfTags(), alone, lanes);
+      // Lanes that share a tag find another's there.
+      forEachLane(lanes & where(gather(track.tags, placesOfTags()) != alone), [&](unsigned lane) {
+        Tag& tag = track.tags[at(lane) >> kShift];
+        tag = together(tag, me_.tag + lane);
+      });
     } else {
       const Tag base = me_.tag;
       forEachTag(track, lanes, [&](Tag& tag, unsigned lane) {
@@ -288,8 +336,9 @@ class Check {
     const Track& track = region_.of(Class::Write);
     const Tag start = worker_.blockStart;
     Tag oldest = track.tags != nullptr ? start : 0;
-    if (oldest != 0 && fitsVector(track)) {
-      if ((lanes_ & where(load(vectorIn(track)) < start)) != 0) oldest = 0;
+    if (oldest != 0 && (fitsVector(track) || isGathered(track))) {
+      if ((lanes_ & where((isStraight_ ? load(vectorIn(track)) : gather(track.tags, placesOfTags())) < start)) != 0)
+        oldest = 0;
     } else if (oldest != 0) {
       forEachTag(track, lanes_, [&](Tag tag, unsigned /*lane*/) { oldest = std::min(oldest, tag); });
     }
@@ -326,6 +375,17 @@ class Check {
     });
   }
 
+  // False, with the tags as they were, unless each lane plainly has one to itself. It counts those that were not set.
+  HEDDLE_WIDE bool overwritesAll(const Track& track, Tag pending, std::uint32_t& fresh) const {
+    const Lanes old = gather(track.tags, placesOfTags());
+    if (pending != 0 || (lanes_ & ~where(precedes(old, ownTags(), me_.horizon))) != 0) return false;
+    scatter(track.tags, placesOfTags(), ownTags(), lanes_);
+    if ((lanes_ & where(gather(track.tags, placesOfTags()) != ownTags())) != 0) [[unlikely]]
+      return scatter(track.tags, placesOfTags(), old, lanes_), false;
+    fresh = std::popcount(lanes_ & where(old < worker_.blockStart));
+    return true;
+  }
+
   HEDDLE_WIDE void markWritten(const Track& track, std::uint64_t segments) const {
     const Tag start = worker_.blockStart;
     const Horizon horizon = me_.horizon;
@@ -348,7 +408,7 @@ class Check {
     if (fitsVector(track) && (plainlyFollows(old) || (lanes_ & ~where(precedes(old, ownTags(), horizon))) == 0)) {
       if (region_.unsetBytes != 0) fresh = std::popcount(lanes_ & where(old < start));
       store(vectorIn(track), among(lanes_) ? ownTags() | pending : old);
-    } else {
+    } else if (isStraight_ || !isGathered(track) || !overwritesAll(track, pending, fresh)) {
       forEachTag(track, lanes_, overwrite);
     }
     region_.unsetBytes -= fresh << track.shift;

@@ -53,6 +53,36 @@ HEDDLE_WIDE void forEachLane(std::uint32_t lanes, Visit visit) {
   }
 }
 
+// The same, where a whole warp is common and the visit short.
+template <class Visit>
+HEDDLE_WIDE void forEachOfMany(std::uint32_t lanes, Visit visit) {
+  if (lanes != kAllLanes) return forEachLane(lanes, visit);
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    HEDDLE_INLINED visit(lane);
+  }
+}
+
+HEDDLE_WIDE Lanes gather(const std::uint32_t* words, Lanes places) {
+  Row at;
+  store(at, places);
+  // To take them out of their registers one by one would be slower.
+  asm("" : "+m"(at));
+  Lanes taken;
+#pragma GCC unroll 32
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) taken[lane] = words[at[lane]];
+  return taken;
+}
+
+// Where places are the same, the last lane's word stays.
+HEDDLE_WIDE void scatter(std::uint32_t* words, Lanes places, Lanes values, std::uint32_t lanes) {
+  std::array<Row, 2> rows;
+  store(rows[0], places);
+  store(rows[1], values);
+  asm("" : "+m"(rows));
+  forEachOfMany(lanes, [&](unsigned lane) { words[rows[0][lane]] = rows[1][lane]; });
+}
+
 // Visits each value that these lanes have in the row, with the lanes that have it.
 template <class Visit>
 HEDDLE_WIDE void forEachGroup(const Row& row, std::uint32_t lanes, Visit visit) {

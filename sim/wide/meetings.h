@@ -115,28 +115,17 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, SiteWord word, std::
 
 // A worker has one set of tiles, because no other warp runs between their filling and their reading.
 HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t tile) {
-  const auto& [rows, columns, low, high] = firstRows<4>(me);
-  Row places;
-  store(places, Tiles::placeOf(tile, load(rows), load(columns)));
-  std::array<std::uint64_t, kWarpSize> values;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) values[lane] = std::uint64_t{high[lane]} << 32 | low[lane];
-  auto* matrix = reinterpret_cast<unsigned char*>(&me.worker->tiles().matrices[tile]);
+  const auto& [rows, columns, words] = firstRows<3>(me);
   if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
-#pragma GCC unroll 8
-  for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    std::memcpy(matrix + places[lane] * sizeof(double), &values[lane], sizeof(double));
+  std::uint32_t* __restrict matrix = me.worker->tiles().matrices[tile].data();
+  store(me.offsets, Tiles::placeOf(tile, load(rows), load(columns)));
+#pragma GCC unroll 16
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) matrix[me.offsets[lane]] = words[lane];
 }
 
-HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t /*unused*/) {
-  const auto* matrix = reinterpret_cast<const unsigned char*>(&me.worker->tiles().matrices[Tiles::kResult]);
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits,
-                matrix + Tiles::placeOf(Tiles::kResult, me.operands[0][lane], me.operands[1][lane]) * sizeof bits,
-                sizeof bits);
-    me.results[0][lane] = bits;
-    me.results[1][lane] = bits >> 32;
-  }
+HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t tile) {
+  store(me.results[0], gather(me.worker->tiles().matrices[tile].data(),
+                              Tiles::placeOf(Tiles::kResult, load(me.operands[0]), load(me.operands[1]))));
 }
 
 HEDDLE_WIDE void multiply(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t product) {

@@ -6,6 +6,7 @@
 #include "wide/accesses.h"
 #include "wide/async_copies.h"
 #include "wide/meetings.h"
+#include "wide/reads.h"
 #include "wide/textures.h"
 
 namespace heddle::wide {

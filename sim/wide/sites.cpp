@@ -97,10 +97,9 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
     leave(Reason::Flags, &site);
   const Address start = shared ? state.region->variable->address : state.region->base;
   if (site.isAtomic() && attempt->job.mustNotVary()) {
-    const unsigned kind = static_cast<unsigned>(site.op) << 8 | static_cast<unsigned>(site.type);
-    if (!commutes(site) || !attempt->agreesOnAtomics(start, kind)) leave(Reason::Schedule, &site);
+    if (!commutes(site) || !attempt->agreesOnOperation(start, site)) leave(Reason::Schedule, &site);
   } else if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) && !barriers().isMbarrier(address) &&
-             !attempt->agreesOnAtomics(start, sizeOfAtomicElement(site.type))) {
+             !attempt->agreesOnSize(start, sizeOfAtomicElement(site.type))) {
     leave(Reason::MixedAtomics, &site);
   }
   if (isPlain(state.own) && !isMbarrier && tolerates(site))

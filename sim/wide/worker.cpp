@@ -240,9 +240,4 @@ void Worker::addCounts(const WideSource& source) const {
   }
 }
 
-Tiles& Worker::tiles() {
-  if (!tiles_) tiles_ = std::make_unique<Tiles>();
-  return *tiles_;
-}
-
 }  // namespace heddle::wide

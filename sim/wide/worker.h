@@ -115,7 +115,7 @@ class Worker {
   // They are of no time in this block, unless they are ordered with nothing.
   Tag* takeTags();
   void trace(PageState& page, Trace trace);
-  Tiles& tiles();
+  Tiles& tiles() { return *(tiles_ ? tiles_ : tiles_ = std::make_unique<Tiles>()); }
   void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {
     accepted.push_back(
         {&site, region.variable, offset + (region.variable != nullptr ? 0 : region.base), member_->id, rank});

@@ -16,6 +16,7 @@ from statistics import geometric_mean, median
 
 HERE = Path(__file__).resolve().parent
 HEDDLE = os.path.abspath(os.environ.get("HEDDLE", "build/bin/heddle"))
+RUN = [HEDDLE, "run", "--run-repeats"]
 SMALL = [f"-I{HERE.parent}/corpus", f"{HERE.parent}/corpus/bugs/classic_reverse_exchange.cu"]
 TEXTBOOK = ("stencil", "reduce", "matmul", "histogram", "bitonic")
 MODERN = ("softmax", "tensor", "pipeline", "sort", "blur", "bfs", "nbody", "streams")
@@ -56,8 +57,8 @@ def peers(folder: str) -> None:
     subprocess.run(["c++", "-O2", HERE / "bench_opencl.cpp", "-lOpenCL", "-o", opencl], check=True)
     ahead, behind = [], []
     for name in TEXTBOOK:
-        checksum, ours = best(3, HEDDLE, "run", cuda, "--", name)
-        seeded = max(best(2, HEDDLE, "run", "--seed", str(seed), cuda, "--", name)[1] for seed in (1, 2, 3))
+        checksum, ours = best(3, *RUN, cuda, "--", name)
+        seeded = max(best(2, *RUN, "--seed", str(seed), cuda, "--", name)[1] for seed in (1, 2, 3))
         expected, pocl = best(4, opencl, name)
         if checksum != expected:
             sys.exit(f"{name}: checksum {checksum}, but PoCL gives {expected}")
@@ -79,11 +80,11 @@ def modern(folder: str) -> None:
     subprocess.run(["c++", "-std=c++17", "-O3", "-march=x86-64-v3", HERE / "modern_plain.cpp", "-o", plain], check=True)
     ratios = []
     for name in MODERN:
-        checksum, ours = least("taskset", "-c", "0", HEDDLE, "run", cuda, "--", name)
+        checksum, ours = least("taskset", "-c", "0", *RUN, cuda, "--", name)
         expected, theirs = least("taskset", "-c", "0", plain, name)
         if abs(checksum - expected) > 1e-5 * expected:
             sys.exit(f"{name}: checksum {checksum}, but plain loops give {expected}")
-        scalar = float(subprocess.check_output([HEDDLE, "run", "--engine=scalar", cuda, "--", name]).split()[-1])
+        scalar = float(subprocess.check_output([*RUN, "--engine=scalar", cuda, "--", name]).split()[-1])
         ratios.append(ours / theirs)
         print(f"{name}: {ours:.3f} s, {ratios[-1]:.1f}x plain loops' time, scalar {scalar / theirs:.0f}x", flush=True)
     print(f"geometric mean: {geometric_mean(ratios):.1f}x")
@@ -93,7 +94,7 @@ def twists(folder: str) -> None:
     program = build(folder, "-std=c++17", f"{HERE}/cliffs.cu")
 
     def seconds(twist: str, *options: str) -> float:
-        command = ["taskset", "-c", "0", HEDDLE, "run", *options, program, "--", twist]
+        command = ["taskset", "-c", "0", *RUN, *options, program, "--", twist]
         return min(float(subprocess.run(command, capture_output=True).stdout.split()[-1]) for _ in range(4))
 
     cases = [[name] for name in re.findall(r"TWIST\(([A-Z]\w+)\)", (HERE / "cliffs.cu").read_text())[1:]]
@@ -109,7 +110,7 @@ def twists(folder: str) -> None:
 def jobs(folder: str) -> None:
     for source, names in (("bench.cu", TEXTBOOK), ("modern.cu", MODERN)):
         program = build(folder, f"{HERE}/{source}")
-        times = [[least(HEDDLE, "run", f"--jobs={n}", program, "--", name)[1] for n in (1, 2)] for name in names]
+        times = [[least(*RUN, f"--jobs={n}", program, "--", name)[1] for n in (1, 2)] for name in names]
         gains = [one / two for one, two in times]
         print(*(f"{name} {gain:.2f}x," for name, gain in zip(names, gains)), f"mean {geometric_mean(gains):.2f}x")
 

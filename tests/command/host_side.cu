@@ -44,6 +44,16 @@ int* device(int written = 64) {
 [[gnu::noinline]] void download(void* to, const int* from, size_t size) {
   cudaMemcpy(to, from, size, cudaMemcpyDefault);
 }
+// These loops also have a form with no guards, for the host's own memory.
+[[gnu::noinline]] int sumOf(const int* words, int count) {
+  int sum = 0;
+  for (int i = 0; i < count; ++i) sum += words[i] > 5 ? 1 : words[i];
+  return sum;
+}
+[[gnu::noinline]] int* numbered(int* words, int count) {
+  for (int i = 0; i < count; ++i) words[i] = i;
+  return words;
+}
 template <class T = int>
 T* managed() {
   T* words = nullptr;
@@ -124,6 +134,13 @@ const std::map<std::string, void (*)(int)> kCases{
     CASE(race_fwrite, std::fwrite(copiedTo(wrong), 4, 8, std::fopen("/dev/null", "w"))),
     CASE(race_read, sink = static_cast<int>(read(open("/dev/zero", O_RDONLY), copiedTo(wrong), 8))),
     CASE(race_registered, int own = 0; cudaHostRegister(&own, 4, 0); fill<<<1, 1>>>(&own, 1); if (!wrong) cudaDeviceSynchronize(); sink = own; cudaHostUnregister(&own)),
+    CASE(race_loop, sink = sumOf(table, 16) + sumOf(reinterpret_cast<int*>(copiedTo(wrong)), 64)),
+    CASE(race_loop_over_registered, static int own[64]; cudaHostRegister(own, 256, 0); fill<<<1, 64>>>(own, 64); if (!wrong) cudaDeviceSynchronize(); sink = sumOf(own, 64)),
+    CASE(race_loop_after_idle_loop, int* own = numbered(managed(), 64); sink = sumOf(own, 64); bump<<<1, 64>>>(own); if (!wrong) cudaDeviceSynchronize(); sink = sumOf(own, 64)),
+    CASE(past_loop, sink = sumOf(numbered(managed(), 64 + wrong), 64)),
+    CASE(gone_loop, int* own = numbered(managed(), 64); sink = sumOf(own, 64); if (wrong) cudaFree(own); sink = sumOf(own, 64)),
+    CASE(unset_loop, int own[64]; download(own, device(64 - wrong), 256); sink = sumOf(own, 64)),
+    CASE(unset_after_loop, int* own = numbered(managed(), 64 - wrong); bump<<<1, 64>>>(own); cudaDeviceSynchronize(); sink = sumOf(own, 64)),
     CASE(race_stream, std::ifstream("/dev/zero").read(copiedTo(wrong), 8)),
 
     CASE(unset_sum, std::vector<int> own(64); download(own.data(), device(64 - wrong), 256); int sum = 0; for (const int one : own) sum += one; sink = sum),

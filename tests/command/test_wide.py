@@ -58,6 +58,21 @@ ENDLESS = """\
     }
     """
 
+LARGE = """\
+#include <cstdio>
+__constant__ unsigned table[2] = {1, 7};
+template <int N> __global__ void large(bool waits) {
+  __shared__ unsigned tile[64];
+  unsigned sum = tile[threadIdx.x] = threadIdx.x;
+  if (waits) __syncthreads();
+STEPS
+  if (threadIdx.x == N) printf("%u\\n", sum);
+}
+int main(int count, char**) {
+  if (count > 1) (count > 9 ? large<1> : large<0>)<<<1, 64>>>(count == 2);
+  cudaDeviceSynchronize();
+}
+"""
 OVERLAPS = """\
     #include <cstdio>
     __global__ void chain(unsigned* ticket, volatile unsigned* sums, unsigned* out) {
@@ -179,6 +194,21 @@ class Wide(Case):
                 path.write_text("damaged")
             self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME=str(cache)), expected)
         self.assertEqual(self.report("run", "--show-engines", program, XDG_CACHE_HOME="/dev/null"), expected)
+
+    def test_a_large_kernel_is_compiled_when_its_threads_first_run(self):
+        steps = "".join(f"  sum = sum * 3 + tile[(threadIdx.x + {step}) % 64] + table[1];\n" for step in range(300))
+        program = self.build(LARGE.replace("STEPS", steps))
+        cache = self.folder / "cache"
+        self.heddle("run", program, XDG_CACHE_HOME=str(cache))
+        self.assertFalse(list(cache.glob("heddle/*/*")))
+        expected = 0
+        for step in range(300):
+            expected = (expected * 3 + step % 64 + 7) % 2**32
+        for place in (cache, cache, "/dev/null"):
+            self.assertEqual(self.heddle("run", program, "--", 1, XDG_CACHE_HOME=str(place)).stdout, f"{expected}\n")
+        self.assertEqual(sum(path.read_bytes().startswith(b"\x7fELF") for path in cache.glob("heddle/*/*")), 1)
+        report = self.report("explore", "--schedules", "4", program, "--", 1, 2, status=66)
+        self.assertEqual(lines(find(report, "data-race"))[0], 5)
 
     def test_a_race_with_a_wide_launch_names_its_line_and_thread(self):
         program = self.build("""\

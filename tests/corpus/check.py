@@ -66,6 +66,9 @@ class Case:
             require(inlined[0] == full[0], f"with {flags} the full check changes the output")
             first, second = cited(inlined[1]), cited(full[1])
             require(first == second, f"with {flags} it finds {first} and {second}")
+            if inlined[1]["repeats"] != 0:
+                every = self.run_once(program, *flags, "--run-repeats")
+                require(every == (inlined[0], dict(inlined[1], repeats=0)), "skipping a repeat changes the run")
 
     def clean(self, program: str, expected: str, *flags: str) -> None:
         output, report = self.run_once(program, *flags)

@@ -106,8 +106,8 @@
   X(sim_broken_rule, void, (const Site*, Rule, Bits __value), kQuiet) \
   /* The lanes at this one's next warp operation must all stand at one place, with one value. They may have to be all 32. */ \
   X(sim_converge, void, (bool __whole, Bits __value), kQuiet) \
-  X(sim_tile_put, void, (Tile, unsigned __row, unsigned __column, double), carrying(3)) \
-  X(sim_tile_get, double, (unsigned __row, unsigned __column), kReturnsUnset) \
+  X(sim_tile_put, void, (Tile, unsigned __row, unsigned __column, unsigned __word), carrying(3)) \
+  X(sim_tile_get, unsigned, (Tile, unsigned __row, unsigned __column), kReturnsUnset) \
   /* A place for each warp to leave 8 words for the other warps of its block. */ \
   X(sim_mailbox_put, void, (unsigned __warp, unsigned __word, Bits), carrying(2)) \
   X(sim_mailbox_get, Bits, (unsigned __warp, unsigned __word), kReturnsUnset) \

@@ -158,7 +158,10 @@ enum : unsigned { kSharedSizeRegister = 32, kGridIdRegister };
 enum class Space : unsigned char { Global, Shared, Constant, Local, ClusterShared, GridConstant };
 
 // The operands of a tensor-core product, A * B + C. For each element of a sparse A, Index has its row of B.
-enum class Tile : unsigned char { A, B, C, Index };
+// An element is a word: an integer, or a float, which holds any narrower format exactly.
+enum class Tile : unsigned char { A, B, C, Index, Result, HighOfA, HighOfB, HighOfC, HighOfResult = 9 };
+// A double has a second word there, and so has an integer result, which is exact.
+enum : unsigned char { kToHighWords = 5 };
 
 // How a tensor-core product combines its elements. The last two count the bits of whole words.
 enum class Multiplying : unsigned char { Numbers, InQuads, Fragments, ByWarpgroup, AndBits, XorBits };

@@ -2,6 +2,7 @@
 #include "detail/fragments.h"
 
 #include "ptx/instruction.h"
+#include "ptx/tiles.h"
 
 namespace heddle::ptx {
 namespace {
@@ -103,10 +104,7 @@ void multiplyFragments(Instruction& i) {
                             Fragment(i, C, i.type(i.typeCount() - 1), 3)};
   for (const Fragment& operand : operands) {
     operand.read([&](Value* row, Value* column, Value* bits) {
-      Value* value = isFloat(operand.type())    ? i.widen(bits, operand.type())
-                     : isSigned(operand.type()) ? i.b.CreateSIToFP(bits, i.b.getDoubleTy())
-                                                : i.b.CreateUIToFP(bits, i.b.getDoubleTy());
-      call(i.b, Hook::sim_tile_put_, {i.tag(operand.layout().use), row, column, value});
+      putElement(i, operand.layout().use, row, column, bits, operand.type());
     });
   }
   const auto byte = [](unsigned value) { return static_cast<unsigned char>(value); };
@@ -120,11 +118,7 @@ void multiplyFragments(Instruction& i) {
                                       Multiplying::Fragments};
   i.requireConverged();
   i.warp(WarpOp::MultiplyTiles, nullptr, nullptr, i.b.getInt64(std::bit_cast<std::uint64_t>(product)));
-  sums.write([&](Value* row, Value* column) {
-    const Type to = isFloat(i.type()) || i.has("satfinite") ? i.type() : Type::S64;
-    return i.b.CreateTrunc(i.convert(call(i.b, Hook::sim_tile_get_, {row, column}), Type::F64, to, Rounding::Nearest),
-                           sums.element());
-  });
+  sums.write([&](Value* row, Value* column) { return i.b.CreateTrunc(takeSum(i, row, column), sums.element()); });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "abi/address_space.h"
 #include "abi/async_proxy.h"
 #include "ptx/instruction.h"
+#include "ptx/tiles.h"
 
 using namespace llvm;
 
@@ -135,11 +136,7 @@ class Product {
       Value* packed = b.getInt64(0);
       for (unsigned part = 0; part < elements_[0].perRegister(); ++part, ++n) {
         const auto [row, column] = positionOf(Tile::C, elements_[0], n);
-        Value* sum = call(b, Hook::sim_tile_get_, {row, column});
-        Value* bits = i.type() == Type::F64
-                          ? lower::bitsOf(b, sum)
-                          : i.convert(sum, Type::F64, isFloat(i.type()) || i.has("satfinite") ? i.type() : Type::S64,
-                                      Rounding::Nearest);
+        Value* bits = takeSum(i, row, column);
         packed = b.CreateOr(packed, b.CreateShl(b.CreateZExt(bits, packed->getType()), std::uint64_t{16} * part));
       }
       i.write(target, packed);
@@ -171,24 +168,17 @@ class Product {
     return {plus(half, n), laneBits(3)};
   }
 
-  Value* valueOf(Value* bits, const Element& element) const {
-    if (!isFloat(element.type)) {
-      Value* narrow = b.CreateTrunc(bits, b.getIntNTy(element.bits));
-      return isSigned(element.type) ? b.CreateSIToFP(narrow, b.getDoubleTy()) : b.CreateUIToFP(narrow, b.getDoubleTy());
-    }
-    return i.widen(b.CreateAnd(bits, maskOf(element.type)), element.type);
-  }
-
   void put(Tile tile) {
     const unsigned operand = 1 + static_cast<unsigned>(tile);
     const Element& element = elements_[operand];
     const unsigned per = element.perRegister();
     const std::vector<Operand> registers = i.elements(operand);
     for (unsigned n = 0; n < registers.size() * per; ++n) {
-      Value* value = valueOf(b.CreateLShr(i.read(registers[n / per], 64), element.bits * (n % per)), element);
+      Value* bits = b.CreateTrunc(b.CreateLShr(i.read(registers[n / per], 64), element.bits * (n % per)),
+                                  b.getIntNTy(element.bits));
       auto [row, column] = positionOf(tile, element, n);
       if (tile == Tile::B) std::swap(row, column);
-      call(b, Hook::sim_tile_put_, {i.tag(tile), row, column, value});
+      putElement(i, tile, row, column, bits, element.type);
     }
   }
 
@@ -218,7 +208,7 @@ class Product {
         i.require(b.CreateTrunc(b.CreateLShr(b.getInt32(allowed), both), b.getInt1Ty()), Rule::SparseIndices, both);
         Value* dense = times(b.CreateOr(b.CreateShl(b.CreateLShr(kept, 1), 2), index), unit, element.bits);
         dense = b.CreateAdd(dense, b.getInt32(element.bits == 4 ? part % 2 : 0));
-        call(b, Hook::sim_tile_put_, {i.tag(Tile::Index), row, column, b.CreateUIToFP(dense, b.getDoubleTy())});
+        putElement(i, Tile::Index, row, column, dense, Type::U32);
       }
     }
   }

@@ -542,9 +542,9 @@ class LaneLowering {
       case Hook::sim_tile_put_:
         return requireSet(carriedOrigin(), site), calls(Routine::PutTile, {}, operand(0), rowsOf(site, {1, 2, 3}));
       case Hook::sim_tile_get_: {
-        const LaneCall made = LaneCall::make(builder_, Routine::GetTile, {}, nullptr, rowsOf(site, {0, 1}), 2);
+        const LaneCall made = LaneCall::make(builder_, Routine::GetTile, {}, operand(0), rowsOf(site, {1, 2}), 1);
         clear(carried_, 1);
-        return gives(wideResult(made, site.getType()));
+        return gives(made.result(builder_, 0));
       }
       case Hook::sim_async_copy_:
         return calls(Routine::CopyAsync, siteWordOf(site), operand(3), rowsOf(site, {1, 2, 4}));
