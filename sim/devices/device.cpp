@@ -19,6 +19,7 @@ cudaError_t errorFor(Fault fault) {
 
 RunContext* Device::follow(RunContext& run) {
   memory_.endIdling();
+  postponed_.end();
   agents_.follow(run);
   return std::exchange(run_, &run);
 }
@@ -64,6 +65,7 @@ void Device::afterRunning() {
   histories_.tidy();
   memory_.settledBelow = operations_.floor();
   if (operations_.allSettled()) {
+    postponed_.end();
     run_->log.releaseHeld();
     const bool restarts = operations_.now() > kLastTime / 2 || (stress_ & kRestartTimes) != 0;
     streams().forgetTimes(restarts);
@@ -131,6 +133,7 @@ void Device::execute(LaunchSpec spec) {
 }
 
 void Device::executeAnew(LaunchSpec spec, wide::Experience* tried) {
+  postponed_.end();
   if (tried != nullptr && executeWide(spec, *tried)) return;
   if (recording_ != nullptr) prepareToRecordThreads(spec);
   if (spec.kernel->deferred != nullptr) spec.deferredEntry = modules_.entryOf(*spec.kernel);

@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 #include "devices/execution.h"
 #include "devices/modules.h"
+#include "devices/postponed_traces.h"
 #include "order/weak_memory.h"
 
 namespace heddle {
@@ -100,6 +101,7 @@ class Device {
   Releases releases_;
   WeakMemory weakMemory_;
   Histories histories_{memory_, operations_};
+  PostponedTraces postponed_{memory_, operations_};
   BlockPool blocks_;
   ThreadPool pool_{[] { hostThreadIsUnseen = true; }};
   std::unique_ptr<wide::Engine> wide_;

@@ -2,7 +2,6 @@
 #include "devices/device.h"
 #include "devices/repeats.h"
 #include "order/ordering.h"
-#include "wide/commit.h"
 
 namespace heddle {
 namespace {
@@ -73,12 +72,8 @@ void Device::prepareToRecordThreads(const LaunchSpec& spec) {
 
 void Device::repeat(const LaunchSpec& spec, const RecordedLaunch& record, wide::Experience* tried) {
   Operation& operation = agents_.running();
-  std::function<void(Page&, const LeftTraces&)> trace;
-  if (!agents_.willSettle()) {
-    trace = [&, first = wide::takeTimesOfBlocks(operations_, operation, spec.blockCount())](
-                Page& page, const LeftTraces& left) { wide::addTraces(page, left, first, operation, operations_); };
-  }
-  record.pages.apply(memory_, trace);
+  record.pages->apply(memory_);
+  if (!agents_.willSettle()) postponed_.add(record.pages, operation, spec.blockCount());
   describeLaunch(spec, operation, operations_, releases_);
   if (tried != nullptr) tried->note(record.wideFailure);
   for (const auto& [finding, count] : record.counts) run_->log.countAgain(finding, count);
@@ -95,16 +90,18 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
   const Operation& operation = agents_.running();
   const std::uint64_t moment = spec.moment;
   const Fingerprint key = keyOf(spec, tried);
-  PageRecord::Admits admits;
-  if (!spec.followsAll)
-    admits = [&](Page& page, const PageRecord::Entry& entry) {
-      return isClearOfOthers(page, entry.isWritten, operation, operations_);
-    };
+  const PageRecord::Admits admits = [&](Page& page, const PageRecord::Entry& entry) {
+    return isClearOfOthers(page, entry.isWritten, operation, operations_);
+  };
+  postponed_.isOnlyLooking = true;
   const Repeats::Verdict verdict = repeats().consider(key, [&](RecordedLaunch& record) {
+    const bool isClear = spec.followsAll || postponed_.isClear(*record.pages, operation);
     return (!record.ranScalar || agents_.task().alone) &&
-           record.pages.holds(memory_, operations_.floor(), moment, admits);
+           record.pages->holds(memory_, operations_.floor(), moment, isClear ? nullptr : admits);
   });
-  if (verdict.repeats != nullptr) return repeat(spec, *verdict.repeats, tried);
+  if (verdict.repeats != nullptr) repeat(spec, *verdict.repeats, tried);
+  postponed_.isOnlyLooking = false;
+  if (verdict.repeats != nullptr) return;
 
   const std::uint64_t steps = run.steps;
   if (!verdict.records) {
@@ -115,7 +112,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
   const std::tuple before(run.wideSteps, execution_.nanoseconds, memory_.origins.numbering.count, run.log.counts());
   recording_ = &record;
   memory_.onOpening = [&](const Allocation& allocation, std::uint32_t number) {
-    record.pages.open(memory_, allocation, number, moment);
+    record.pages->open(memory_, allocation, number, moment);
   };
   executeAnew(std::move(spec), tried);
   // Other launches may have run since it stopped.
@@ -133,7 +130,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
   }
   const bool isKept = now.size() == counts.size() && origins == memory_.origins.numbering.count &&
                       stickyError() == cudaSuccess && agents_.task().nested.empty() &&
-                      record.pages.close(memory_, operations_.now());
+                      record.pages->close(memory_, operations_.now());
   repeats().note(key, verdict, record.steps, isKept ? &record : nullptr);
 }
 

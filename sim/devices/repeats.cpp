@@ -37,22 +37,22 @@ bool Repeats::makeRoom(std::uint64_t size) {
 
 void Repeats::note(const Fingerprint& key, const Verdict& verdict, std::uint64_t steps, RecordedLaunch* record) {
   if (steps < kWorthRecording && !verdict.records) return;
-  if (verdict.confirms != nullptr && record != nullptr && record->pages.leavesTheSameAs(verdict.confirms->pages)) {
+  if (verdict.confirms != nullptr && record != nullptr && record->pages->leavesTheSameAs(*verdict.confirms->pages)) {
     verdict.confirms->isConfirmed = true;
     return;
   }
-  const bool keeps = record != nullptr && verdict.confirms == nullptr && makeRoom(record->pages.size());
+  const bool keeps = record != nullptr && verdict.confirms == nullptr && makeRoom(record->pages->size());
   if (!keeps) makeRoom(0);
   Known& known = launches_[key];
   known.steps = steps;
   if (keeps) {
-    record->isConfirmed = !record->pages.changesAny();
+    record->isConfirmed = !record->pages->changesAny();
     known.records.push_front(std::move(*record));
   }
   if (!verdict.records) return;
   if (++known.misses % kPatience == 0) known.toSkip = 32U << std::min(known.misses / kPatience, 12U);
   while (known.records.size() > (known.toSkip != 0 ? 0 : kMostRecords)) {
-    size_ -= known.records.back().pages.size();
+    size_ -= known.records.back().pages->size();
     known.records.pop_back();
   }
 }

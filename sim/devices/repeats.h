@@ -16,7 +16,7 @@
 namespace heddle {
 
 struct RecordedLaunch {
-  PageRecord pages;
+  std::shared_ptr<PageRecord> pages = std::make_shared<PageRecord>();
   bool isConfirmed = false;
   bool ranScalar = false;
   std::optional<wide::Doubt> wideFailure;

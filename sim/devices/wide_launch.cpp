@@ -72,7 +72,7 @@ wide::Job Device::jobFor(const LaunchSpec& spec) {
           .texture = [this](Bits handle) { return execution_.textures.peek(handle); },
           .clock = execution_.nanoseconds,
           .variant = {spec.block, run_->counts},
-          .record = recording_ != nullptr ? &recording_->pages : nullptr};
+          .record = recording_ != nullptr ? recording_->pages.get() : nullptr};
 }
 
 wide::Experience* Device::admitWide(const LaunchSpec& spec) {

@@ -68,6 +68,7 @@ Allocation* Allocations::allocate(std::uint64_t size, MemoryKind kind, std::uint
 }
 
 void Allocations::wipe(Allocation& allocation) {
+  if (allocation.beforeLooking != nullptr) (*allocation.beforeLooking)();
   const Address offset = windowOffset(allocation.base);
   if (allocation.size <= kSmall || allocation.kind == MemoryKind::Heap) {
     std::memset(bytesAt(allocation.base), 0, allocation.size);

@@ -1,6 +1,7 @@
 // The device's allocations. Wide gaps lie between them, and a freed address is not used again.
 #pragma once
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -58,6 +59,7 @@ struct Allocation {
   mutable std::uint32_t pagesInCells = 0;
   mutable std::uint64_t changes = 0;  // grows whenever its bytes may change
   Overwrite lastOverwrite;
+  mutable const std::function<void()>* beforeLooking = nullptr;  // at one of its pages, whose traces may be behind
 
   // Otherwise the host, or a kernel's inlined checks, may write to it without that being counted.
   bool countsChanges() const { return kind == MemoryKind::Device && pagesInCells == 0; }

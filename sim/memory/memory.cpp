@@ -102,6 +102,7 @@ void Memory::paintUnset(Address address, std::uint64_t size) {
 }
 
 Page& Memory::pageOf(const Allocation& allocation, std::uint32_t number) {
+  if (allocation.beforeLooking != nullptr) (*allocation.beforeLooking)();
   const auto [entry, isNew] = allocation.pages.try_emplace(number);
   Page& page = entry->second;
   if (!isNew) return page;

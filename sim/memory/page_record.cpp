@@ -93,15 +93,27 @@ bool PageRecord::holds(Memory& memory, Time floor, std::uint64_t moment, const A
   return true;
 }
 
-void PageRecord::apply(Memory& memory, const std::function<void(Page&, const LeftTraces&)>& trace) const {
+void PageRecord::forEachBuffer(Memory& memory, const std::function<void(const Allocation&)>& visit) const {
+  for (const auto& [base, buffer] : buffers_) visit(*memory.allocations.startingAt(base));
+}
+
+void PageRecord::forEachTraced(Memory& memory, const std::function<void(Page&, const LeftTraces&)>& visit) const {
   for (const auto& [base, buffer] : buffers_) {
-    if (!buffer.changes && !trace) continue;
     const Allocation& allocation = *memory.allocations.startingAt(base);
-    allocation.changes += buffer.changes ? 1 : 0;
     for (const auto& [number, entry] : buffer.pages) {
-      Page& page = Memory::pageOf(allocation, number);
-      if (trace && entry.traces) trace(page, *entry.traces);
+      if (entry.traces) visit(Memory::pageOf(allocation, number), *entry.traces);
+    }
+  }
+}
+
+void PageRecord::apply(Memory& memory) const {
+  for (const auto& [base, buffer] : buffers_) {
+    if (!buffer.changes) continue;
+    const Allocation& allocation = *memory.allocations.startingAt(base);
+    ++allocation.changes;
+    for (const auto& [number, entry] : buffer.pages) {
       if (entry.after == entry.before) continue;
+      Page& page = Memory::pageOf(allocation, number);
       const Range range = rangeOf(allocation, number);
       entry.bytes.empty() ? std::memset(bytesAt(range.begin), 0, range.size)
                           : std::memcpy(bytesAt(range.begin), entry.bytes.data(), range.size);

@@ -32,8 +32,11 @@ class PageRecord {
 
   // Whether all the pages are as the launch found them. `admits` may be null.
   bool holds(Memory& memory, Time floor, std::uint64_t moment, const Admits& admits);
-  // Once it holds: makes them as the launch left them. `trace` may be null.
-  void apply(Memory& memory, const std::function<void(Page&, const LeftTraces&)>& trace) const;
+  // Once it holds: makes their bytes as the launch left them.
+  void apply(Memory& memory) const;
+  // The buffers must be live.
+  void forEachBuffer(Memory& memory, const std::function<void(const Allocation&)>& visit) const;
+  void forEachTraced(Memory& memory, const std::function<void(Page&, const LeftTraces&)>& visit) const;
 
   bool changesAny() const { return changesAny_; }
   bool leavesTheSameAs(const PageRecord& other) const { return left_ == other.left_; }

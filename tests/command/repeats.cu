@@ -5,9 +5,11 @@
 
 #include <cstdio>
 #include <functional>
+#include <future>
 #include <map>
 #include <random>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -37,6 +39,8 @@ __global__ void prints(const int* in, int* out) {
 }
 __global__ void races(const int* in, int* out) {
   __shared__ int tile[kThreads];
+  tile[threadIdx.x] = -1;
+  __syncthreads();
   tile[threadIdx.x] = in[item()];
   if (blockIdx.x != 5) __syncthreads();
   out[item()] = tile[kThreads - 1 - threadIdx.x];
@@ -153,6 +157,21 @@ void loseOrder(int* in, int* out) {
   loop(pass, out, [&] { waits = false; });
 }
 
+// Another thread comes to the output while the loop is still in its stream.
+void surprise(int* in, int* out) {
+  std::promise<void> begun;
+  std::thread other([&] {
+    cudaStream_t own = nullptr;
+    cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+    begun.get_future().wait();
+    launch(move, in, out, own);
+  });
+  for (int i = 0; i < kPasses; ++i) launch(scale, in, out), launch(gather, in, out);
+  begun.set_value();
+  other.join();
+  show(out);
+}
+
 void time(int* in, int* out) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
@@ -184,6 +203,7 @@ const std::map<std::string, void (*)(int*, int*)> kCases{
 
     CASE(wrong_race, loop(races, in, out)),
     CASE(wrong_order, loseOrder(in, out)),
+    CASE(wrong_thread, surprise(in, out)),
     CASE(wrong_freed, loop(scale, in, out, [&] { cudaFree(in); })),
     CASE(wrong_texture, sample(in, out)),
     CASE(wrong_unset, int* own = device(-1); loop(gather, in, out, [&] { cudaMemcpy(in + 100, own, 4, cudaMemcpyDefault); })),
@@ -198,6 +218,8 @@ const std::map<std::string, void (*)(int*, int*)> kCases{
 // A few operations, again and again, with others thrown in now and then.
 void generate(unsigned seed) {
   std::mt19937 random(seed);
+  // A thread that never waits for the device leaves all work unsettled.
+  if (seed % 5 < 2) std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).detach();
   const std::vector<int*> buffers{device(7), device(3), device(0), managed(5), device(seed % 4 == 0 ? -1 : 1)};
   const std::vector<cudaStream_t> streams{nullptr, newStream(), seed % 3 == 0 ? newStream() : nullptr};
   const std::vector<Kernel> kernels{scale, scale, move, gather, add, count, list, prints, races, ticks};

@@ -5,8 +5,8 @@ import unittest
 from harness import ROOT, Case, kinds
 
 WAYS = [[], ["--engine", "scalar"], ["--engine", "always-wide", "--jobs", "2"], ["--seed", "1"]]
-MISTAKES = {"race": "data-race", "order": "data-race", "freed": "use-after-free", "texture": "invalid-pointer",
-            "unset": "uninitialized-read", "piece": "use-after-free"}
+MISTAKES = {"race": "data-race", "order": "data-race", "thread": "data-race", "freed": "use-after-free",
+            "texture": "invalid-pointer", "unset": "uninitialized-read", "piece": "use-after-free"}
 
 
 class Repeats(Case):
