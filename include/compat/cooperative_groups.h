@@ -117,7 +117,15 @@ class cluster_group : public thread_group {
   }
 };
 
-class thread_block : public thread_group {
+// CCCL declares these two ahead, in this namespace and with these parameters.
+namespace __v1 {
+class thread_block;
+template <unsigned Size, class Parent = void>
+class thread_block_tile;
+}  // namespace __v1
+using namespace __v1;
+
+class __v1::thread_block : public thread_group {
  public:
   __device__ thread_block() : thread_group(__Kind::Block, thread_rank(), size()) {}
   __HEDDLE_DEVICE void sync() { __syncthreads(); }
@@ -191,18 +199,13 @@ class coalesced_group : public thread_group {
 };
 
 // A tile of more than a warp. Its warps meet at a named barrier, and pass values through their mailboxes.
-template <unsigned Size, class Parent = void, bool ManyWarps = (Size > 32)>
-class thread_block_tile : public thread_group {
+template <unsigned Size>
+class __TileOfWarps : public thread_group {
  public:
-  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize)
+  __device__ __TileOfWarps(unsigned metaRank, unsigned metaSize)
       : thread_group(__Kind::Warps, details::rankInBlock() % Size, Size), __metaRank(metaRank), __metaSize(metaSize) {}
-  template <class Other>
-  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other)
-      : thread_block_tile(other.__metaRank, other.__metaSize) {}
   __device__ void sync() const { __syncWarps(); }
   __device__ unsigned thread_rank() const { return __rank; }
-  __HEDDLE_DEVICE constexpr unsigned num_threads() { return Size; }
-  __HEDDLE_DEVICE constexpr unsigned size() { return Size; }
   __device__ unsigned meta_group_rank() const { return __metaRank; }
   __device__ unsigned meta_group_size() const { return __metaSize; }
 
@@ -230,13 +233,22 @@ class thread_block_tile : public thread_group {
   unsigned __metaRank, __metaSize;
 };
 
-template <unsigned Size, class Parent>
-class thread_block_tile<Size, Parent, false> : public coalesced_group {
- public:
-  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize)
+template <unsigned Size, bool ManyWarps = (Size > 32)>
+struct __Tile : __TileOfWarps<Size> {
+  __device__ __Tile(unsigned metaRank, unsigned metaSize) : __TileOfWarps<Size>(metaRank, metaSize) {}
+};
+template <unsigned Size>
+struct __Tile<Size, false> : coalesced_group {
+  __device__ __Tile(unsigned metaRank, unsigned metaSize)
       : coalesced_group(details::tileMask(Size), metaRank, metaSize) {}
+};
+
+template <unsigned Size, class Parent>
+class __v1::thread_block_tile : public __Tile<Size> {
+ public:
+  __device__ thread_block_tile(unsigned metaRank, unsigned metaSize) : __Tile<Size>(metaRank, metaSize) {}
   template <class Other>
-  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other) : coalesced_group(other) {}
+  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other) : __Tile<Size>(other) {}
   __HEDDLE_DEVICE constexpr unsigned num_threads() { return Size; }
   __HEDDLE_DEVICE constexpr unsigned size() { return Size; }
 };

@@ -56,6 +56,28 @@ inline Result tanh(float x) {
   return {__builtin_copysignf(result.value, x), static_cast<bool>(result.isSure & (size >= 0))};
 }
 
+// The sine of x and so many quarters of a turn.
+inline Result turned(float x, unsigned quarters) {
+  constexpr double kShifter = 0x1.8p52;
+  constexpr double kHighOfQuarter = 0x1.921fb544p0;  // short enough for its multiples to be exact
+  constexpr double kLowOfQuarter = 0x1.0b4611a626331p-34;
+  const double shifted = x * (2 * std::numbers::inv_pi) + kShifter;
+  const double r = (x - (shifted - kShifter) * kHighOfQuarter) - (shifted - kShifter) * kLowOfQuarter;
+  const std::uint64_t quarter = std::bit_cast<std::uint64_t>(shifted) + quarters;
+  const double r2 = r * r;
+  const double r4 = r2 * r2;
+  const double sine = r * ((1 - r2 * (1.0 / 6)) + r4 * (1.0 / 120 - r2 * (1.0 / 5040)) +
+                           r4 * r4 * ((1.0 / 362880 - r2 * (1.0 / 39916800)) + r4 * (1.0 / 6227020800)));
+  const double cosine =
+      (1 - r2 * 0.5) + r4 * (1.0 / 24 - r2 * (1.0 / 720)) +
+      r4 * r4 * ((1.0 / 40320 - r2 * (1.0 / 3628800)) + r4 * (1.0 / 479001600 - r2 * (1.0 / 87178291200)));
+  const double size = quarter % 2 == 0 ? sine : cosine;
+  const Result result = rounded(quarter % 4 < 2 ? size : -size);
+  return {result.value, static_cast<bool>(result.isSure & (__builtin_fabsf(x) < 1e5F))};
+}
+inline Result sin(float x) { return turned(x, 0); }
+inline Result cos(float x) { return turned(x, 1); }
+
 inline Result log(float x) {
   constexpr std::int32_t kRootOfHalf = 0x3f3504f3;
   const auto bits = std::bit_cast<std::uint32_t>(x);

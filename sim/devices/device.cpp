@@ -85,6 +85,7 @@ void Device::restartTimes() {
       page.forgetBefore(kLastTime);
     }
     allocation.birth = 0;
+    if (allocation.wholeWrite) allocation.wholeWrite = 0;
   });
   memory_.settledBelow = 0;
   memory_.shadow.forgetPatterns();

@@ -44,8 +44,7 @@ Fingerprint Device::keyOf(const LaunchSpec& spec, const wide::Experience* tried)
       .add({addressOf(spec.kernel), spec.dynamicSharedSize, bit(spec.cooperative), bit(spec.clusterIsGiven),
             spec.features, spec.residency, spec.stackSize, spec.device, spec.peers, spec.context, bit(spec.followsAll),
             bit(agents_.willSettle()), tried != nullptr ? std::uint64_t{tried->readsUnset} + 1 : 0,
-            agents_.running().issuedAt.digest(), run_->log.generation(), execution_.textures.removed(),
-            execution_.surfaces.removed()})
+            run_->log.generation(), execution_.textures.removed(), execution_.surfaces.removed()})
       .add(shapes.data(), sizeof shapes)
       .add(spec.parameters.data(), spec.parameters.size());
 }
@@ -94,9 +93,10 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
     return isClearOfOthers(page, entry.isWritten, operation, operations_);
   };
   postponed_.isOnlyLooking = true;
-  const Repeats::Verdict verdict = repeats().consider(key, [&](RecordedLaunch& record) {
+  const Repeats::Verdict verdict = repeats().consider(key, spec.kernel, [&](RecordedLaunch& record) {
     const bool isClear = spec.followsAll || postponed_.isClear(*record.pages, operation);
     return (!record.ranScalar || agents_.task().alone) &&
+           (record.counts.empty() || record.caller == operation.issuedAt.digest()) &&
            record.pages->holds(memory_, operations_.floor(), moment, isClear ? nullptr : admits);
   });
   if (verdict.repeats != nullptr) repeat(spec, *verdict.repeats, tried);
@@ -108,7 +108,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
     executeAnew(std::move(spec), tried);
     return repeats().note(key, verdict, run.steps - steps, nullptr);
   }
-  RecordedLaunch record{.steps = verdict.steps};
+  RecordedLaunch record{.steps = verdict.steps, .caller = operation.issuedAt.digest()};
   const std::tuple before(run.wideSteps, execution_.nanoseconds, memory_.origins.numbering.count, run.log.counts());
   recording_ = &record;
   memory_.onOpening = [&](const Allocation& allocation, std::uint32_t number) {
@@ -116,7 +116,8 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
   };
   executeAnew(std::move(spec), tried);
   // Other launches may have run since it stopped.
-  if (recording_ != &record) return repeats().note(key, {.records = true}, run.steps - steps, nullptr);
+  if (recording_ != &record)
+    return repeats().note(key, {.kernel = verdict.kernel, .records = true}, run.steps - steps, nullptr);
   stopRecording();
 
   const auto& [wideSteps, nanoseconds, origins, counts] = before;
@@ -130,7 +131,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
   }
   const bool isKept = now.size() == counts.size() && origins == memory_.origins.numbering.count &&
                       stickyError() == cudaSuccess && agents_.task().nested.empty() &&
-                      record.pages->close(memory_, operations_.now());
+                      record.pages->close(memory_, operations_.now(), verdict.isFirst ? 0 : repeats().allowance);
   repeats().note(key, verdict, record.steps, isKept ? &record : nullptr);
 }
 

@@ -5,6 +5,7 @@ namespace {
 
 // A shorter launch takes no longer than to record it does.
 constexpr std::uint64_t kWorthRecording = 1 << 12;
+constexpr std::uint64_t kWorthRecordingAtOnce = 1 << 28;
 constexpr std::size_t kMostKeys = 1 << 16;
 // A loop may give one kernel the same buffers several times in each pass.
 constexpr unsigned kMostRecords = 4;
@@ -12,14 +13,18 @@ constexpr unsigned kPatience = kMostRecords + 2;
 
 }  // namespace
 
-Repeats::Verdict Repeats::consider(const Fingerprint& key, const std::function<bool(RecordedLaunch&)>& holds) {
+Repeats::Verdict Repeats::consider(const Fingerprint& key, const Kernel* kernel,
+                                   const std::function<bool(RecordedLaunch&)>& holds) {
   const auto entry = launches_.find(key);
-  if (entry == launches_.end()) return {};
+  if (entry == launches_.end()) {
+    const std::uint64_t steps = lastSteps_[kernel];
+    return {.kernel = kernel, .records = steps >= kWorthRecordingAtOnce, .isFirst = true, .steps = steps};
+  }
   Known& known = entry->second;
-  if (known.toSkip != 0) return --known.toSkip, Verdict{};
+  if (known.toSkip != 0) return --known.toSkip, Verdict{.kernel = kernel};
   const auto found = std::ranges::find_if(known.records, holds);
-  if (found == known.records.end()) return {.records = true, .steps = known.steps};
-  if (!found->isConfirmed) return {.confirms = &*found, .records = true, .steps = known.steps};
+  if (found == known.records.end()) return {.kernel = kernel, .records = true, .steps = known.steps};
+  if (!found->isConfirmed) return {.kernel = kernel, .confirms = &*found, .records = true, .steps = known.steps};
   known.misses = 0;
   return {.repeats = &*found};
 }
@@ -36,6 +41,7 @@ bool Repeats::makeRoom(std::uint64_t size) {
 }
 
 void Repeats::note(const Fingerprint& key, const Verdict& verdict, std::uint64_t steps, RecordedLaunch* record) {
+  lastSteps_[verdict.kernel] = steps;
   if (steps < kWorthRecording && !verdict.records) return;
   if (verdict.confirms != nullptr && record != nullptr && record->pages->leavesTheSameAs(*verdict.confirms->pages)) {
     verdict.confirms->isConfirmed = true;

@@ -5,8 +5,8 @@
 // for anything else, such as the time, is not recorded. Pointers to shared and local memory differ from one launch to
 // the next, so one that changes bytes must have left the same ones twice.
 //
-// Most launches never come again. So a key's first launch is only noted, and one whose pages keep differing is recorded
-// less and less often.
+// Most launches never come again. So a key's first launch is only noted, unless its kernel is long and it changes
+// nothing, and one whose pages keep differing is recorded less and less often.
 #pragma once
 #include <list>
 
@@ -24,6 +24,7 @@ struct RecordedLaunch {
   std::uint64_t wideSteps = 0;
   std::uint64_t nanoseconds = 0;
   std::map<std::uint32_t, std::uint64_t> counts;  // by finding
+  std::uint64_t caller = 0;                       // the digest of its stack, on which findings may depend
   std::vector<std::string> output;
 };
 
@@ -31,13 +32,15 @@ class Repeats {
  public:
   // What a key's launch is to do. With neither, it just runs.
   struct Verdict {
+    const Kernel* kernel = nullptr;
     RecordedLaunch* repeats = nullptr;
     RecordedLaunch* confirms = nullptr;
     bool records = false;
+    bool isFirst = false;     // of its key
     std::uint64_t steps = 0;  // of the key's last launch
   };
 
-  Verdict consider(const Fingerprint& key, const std::function<bool(RecordedLaunch&)>& holds);
+  Verdict consider(const Fingerprint& key, const Kernel* kernel, const std::function<bool(RecordedLaunch&)>& holds);
   // A launch has run, and has taken so many steps. The record is null unless one was asked for, and could be made.
   void note(const Fingerprint& key, const Verdict& verdict, std::uint64_t steps, RecordedLaunch* record);
 
@@ -60,6 +63,7 @@ class Repeats {
   bool makeRoom(std::uint64_t size);
 
   std::map<Fingerprint, Known> launches_;
+  std::map<const Kernel*, std::uint64_t> lastSteps_;
   std::map<Fingerprint, std::vector<unsigned char>> results_;
   std::uint64_t size_ = 0;
 };

@@ -57,9 +57,9 @@ Texel sample(const TexelReader& read, const Texture& texture, unsigned axes, con
   std::array<std::array<std::int64_t, 2>, 3> sides{};
   sides[2].fill(std::clamp<std::int64_t>(layer, 0, static_cast<std::int64_t>(sizes[2]) - 1));
   for (unsigned axis = 0; axis < axes; ++axis) {
-    double x = (position[axis] > -1e9 ? std::min(position[axis], 1e9) : -1e9) *
+    double x = (position[axis] > -kFarthestTexel ? std::min(position[axis], kFarthestTexel) : -kFarthestTexel) *
                (description.normalizedCoords != 0 ? static_cast<double>(sizes[axis]) : 1);
-    if (blends) x = std::floor((x - 0.5) * 256 + 0.5) / 256;  // weights have 8 bits
+    if (blends) x = std::floor((x - 0.5) * kWeightSteps + 0.5) / kWeightSteps;
     const double lower = std::floor(x);
     fractions[axis] = blends ? x - lower : 0;
     for (unsigned upper = 0; upper < (blends ? 2U : 1U); ++upper)
@@ -76,6 +76,7 @@ Texel sample(const TexelReader& read, const Texture& texture, unsigned axes, con
     const float* border = description.borderColor;
     const Texel texel =
         std::ranges::min(at) < 0 ? Texel{border[0], border[1], border[2], border[3]} : load(read, texture, at);
+    if (weight == 1) return texel;
     for (unsigned i = 0; i < 4; ++i) sum[i] += weight * texel[i];
   }
   return sum;

@@ -13,6 +13,10 @@ inline std::size_t bytesPerTexel(const cudaChannelFormatDesc& format) {
   return (format.x + format.y + format.z + format.w) / 8;
 }
 
+// A filter's weights have 8 bits.
+inline constexpr unsigned kWeightSteps = 256;
+inline constexpr double kFarthestTexel = 1e9;
+
 struct Array {
   Address base;
   cudaChannelFormatDesc format;

@@ -83,6 +83,7 @@ void Allocations::wipe(Allocation& allocation) {
   }
   allocation.pages = decltype(allocation.pages)();
   allocation.filled = allocation.isPoisoned = false;
+  allocation.wholeWrite.reset();
   allocation.pagesInCells = 0;
   ++allocation.changes;
 }

@@ -40,7 +40,9 @@ struct Allocation {
   bool isPoisoned = false;  // the host can reach it, and kDevicePoison stood for its bytes at first
   // The host has made a pointer outside it, or outside one of its pieces, from which an index is to lead back in.
   bool hasOuterPointers = false;
-  Stamp birth = 0;  // of the operation that did so
+  Stamp birth = 0;  // of the operation that has allocated it
+  // Of a copy or a fill of all of it, or 0 if that is settled. A page that it does not have yet is as that left it.
+  std::optional<Stamp> wholeWrite;
   std::uint32_t device = 0;
   std::shared_ptr<std::uint32_t> grants;  // if it is a pool's: a bit for each other device that may use it
   unsigned flags = 0;

@@ -107,9 +107,10 @@ Page& Memory::pageOf(const Allocation& allocation, std::uint32_t number) {
   Page& page = entry->second;
   if (!isNew) return page;
   page.inCells = allocation.kind == MemoryKind::Heap;
-  page.unwritten = !page.inCells && !allocation.startsInitialised();
+  page.unwritten = !page.inCells && !allocation.startsInitialised() && !allocation.wholeWrite;
   const auto length = static_cast<std::uint16_t>(allocation.lengthOfPage(number));
-  if (allocation.birth != 0) page.traces.push_back({allocation.birth, 0, length, 1, Action::Write});
+  if (const Stamp stamp = allocation.wholeWrite.value_or(allocation.birth))
+    page.traces.push_back({stamp, 0, length, 1, Action::Write});
   return page;
 }
 

@@ -49,7 +49,7 @@ void PageRecord::open(const Memory& memory, const Allocation& allocation, std::u
     entry->second.before = stateOf(memory, Memory::pageOf(allocation, number), rangeOf(allocation, number));
 }
 
-bool PageRecord::close(Memory& memory, Time floor) {
+bool PageRecord::close(Memory& memory, Time floor, std::uint64_t room) {
   for (auto& [base, buffer] : buffers_) {
     const Allocation* allocation = memory.allocations.startingAt(base);
     if (allocation == nullptr) return false;
@@ -61,7 +61,7 @@ bool PageRecord::close(Memory& memory, Time floor) {
       left_.add({range.begin, entry.after.words[0], entry.after.words[1]});
       size_ += sizeof entry + (entry.traces ? sizeof(LeftTraces) + entry.traces->added.size() * sizeof(Trace) : 0);
       if (entry.after == entry.before) continue;
-      if (page->hasOrigins && page->unset) return false;
+      if ((page->hasOrigins && page->unset) || size_ > room) return false;
       buffer.changes = changesAny_ = true;
       const unsigned char* bytes = bytesAt(range.begin);
       if (!isAllZeros(bytes, range.size)) entry.bytes.assign(bytes, bytes + range.size);

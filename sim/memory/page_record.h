@@ -27,8 +27,9 @@ class PageRecord {
   Entry& entryOf(const Allocation& allocation, std::uint32_t number) {
     return buffers_.at(allocation.base).pages.at(number);
   }
-  // The launch has ended, and no stamp below `floor` matters. False if what it has left cannot be kept.
-  bool close(Memory& memory, Time floor);
+  // The launch has ended, and no stamp below `floor` matters. False if what it has left cannot be kept, or if
+  // that would take more than so many bytes.
+  bool close(Memory& memory, Time floor, std::uint64_t room);
 
   // Whether all the pages are as the launch found them. `admits` may be null.
   bool holds(Memory& memory, Time floor, std::uint64_t moment, const Admits& admits);

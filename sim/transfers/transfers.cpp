@@ -80,8 +80,11 @@ std::optional<Overwrite> Transfers::overwriteOf(Range target, const Allocation* 
                    written->changes};
 }
 
-bool Transfers::isRepeat(const std::optional<Overwrite>& overwrite) {
-  return overwrite && allocations_.holding(overwrite->target.begin)->lastOverwrite == *overwrite && isAlone();
+bool Transfers::skipIfRepeat(const std::optional<Overwrite>& overwrite) {
+  if (!overwrite) return false;
+  Allocation& target = *allocations_.holding(overwrite->target.begin);
+  return target.lastOverwrite == *overwrite &&
+         (isAlone() || (overwrite->source == 0 && markWhole(target, overwrite->target.size)));
 }
 
 void Transfers::noteOverwrite(const std::optional<Overwrite>& overwrite) {
@@ -93,10 +96,26 @@ Transfer Transfers::byOperation(Action action, Address address, std::uint32_t si
   return {action, address, size, &operation, &operation.known};
 }
 
-bool Transfers::leaveTrace(const Allocation& allocation, const PagePart& part, Action action) {
+bool Transfers::followsAll() {
   const Operation& operation = device_.agents().running();
-  const Stamp stamp = willSettle() ? 0 : stampAt(operation.start) | stampOf(memory_.sites.bulk(action));
-  return traceOrMaterialise(device_, allocation, part, {stamp, action, operation.known});
+  if (!followsAll_) followsAll_ = device_.operations().allPrecede(operation.known.streams, &operation);
+  return *followsAll_;
+}
+
+Stamp Transfers::stampFor(Action action) {
+  return willSettle() ? 0 : stampAt(device_.agents().running().start) | stampOf(memory_.sites.bulk(action));
+}
+
+bool Transfers::leaveTrace(const Allocation& allocation, const PagePart& part, Action action) {
+  return traceOrMaterialise(device_, allocation, part, {stampFor(action), action, device_.agents().running().known});
+}
+
+bool Transfers::markWhole(Allocation& allocation, std::uint64_t size) {
+  if (size != allocation.size || !allocation.countsChanges() || !followsAll()) return false;
+  if (allocation.beforeLooking != nullptr) (*allocation.beforeLooking)();
+  allocation.pages.clear();
+  allocation.wholeWrite = stampFor(Action::Write);
+  return true;
 }
 
 void Transfers::markRead(const Allocation& allocation, Address from, std::uint64_t size) {
@@ -115,6 +134,7 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   allocation->filled |= size == allocation->size;
   ++allocation->changes;
   memory_.mappings.expectDenseUse(windowOffset(to), windowOffset(to) + size);
+  if (markWhole(*allocation, size)) return;
   Memory::inPages(*allocation, to, size, [&](const PagePart& part) {
     if (!leaveTrace(*allocation, part, Action::Write))
       return writeCells(part.address, part.length, bytes != nullptr ? bytes + (part.address - to) : nullptr);
@@ -142,8 +162,7 @@ void Transfers::writeCells(Address to, std::uint64_t size, const unsigned char* 
   const Operation& operation = device_.agents().running();
   const Address begin = roundUp(to, 4);
   const Address end = roundDown(to + size, 4);
-  if (!followsAll_) followsAll_ = device_.operations().allPrecede(operation.known.streams, &operation);
-  if (!*followsAll_ || begin >= end) return checkRange(to, size);
+  if (!followsAll() || begin >= end) return checkRange(to, size);
   memory_.shadow.paint(begin, end - begin, stampAt(operation.start));
   checkRange(to, begin - to);
   checkRange(end, to + size - end);
@@ -182,7 +201,7 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
   const Allocation* read = allocations_.holding(from);
   if (!exists(read, from) || !exists(allocations_.holding(to), to)) return;
   device_.execution().nanoseconds += 1000 + size / 16;
-  if (isRepeat(overwriteOf({target, size}, read, source))) return;
+  if (skipIfRepeat(overwriteOf({target, size}, read, source))) return;
   const bool toDevice = inWindow(target) && !isHostVisible(target);
   if (read != nullptr && toDevice) memory_.noticeHostWrites(*read, from, size);
   const bool carriesUnset =
@@ -226,7 +245,7 @@ std::optional<Address> Transfers::read(Address source, void* bytes, std::uint64_
 void Transfers::fill(Address to, int value, std::uint64_t size) {
   if (!exists(allocations_.holding(to), to)) return;
   device_.execution().nanoseconds += 1000 + size / 256;
-  if (isRepeat(overwriteOf({to, size}, nullptr, 0, value))) return;
+  if (skipIfRepeat(overwriteOf({to, size}, nullptr, 0, value))) return;
   markWritten(allocations_.shadowed(to), size, nullptr);
   device_.shareOut(size,
                    [&](std::size_t begin, std::size_t end) { std::memset(contents(to) + begin, value, end - begin); });

@@ -39,7 +39,7 @@ class Transfers {
   bool willSettle();
   // What this copy or fill is known by, if it could be left out when it comes again. A fill has no source.
   std::optional<Overwrite> overwriteOf(Range target, const Allocation* read, Address source, int value = 0);
-  bool isRepeat(const std::optional<Overwrite>& overwrite);
+  bool skipIfRepeat(const std::optional<Overwrite>& overwrite);
   void noteOverwrite(const std::optional<Overwrite>& overwrite);
   // It is a finding if its stream has yet to allocate it, or it has been freed.
   bool exists(const Allocation* allocation, Address address);
@@ -48,6 +48,10 @@ class Transfers {
   bool leaveTrace(const Allocation& allocation, const PagePart& part, Action action);
   void moveBytes(unsigned char* to, const unsigned char* from, std::uint64_t size);
   void markRead(const Allocation& allocation, Address from, std::uint64_t size);
+  bool followsAll();
+  Stamp stampFor(Action action);
+  // A write of so many bytes, with no look at a page. False unless they are all that it has, and nothing can race.
+  bool markWhole(Allocation& allocation, std::uint64_t size);
   void markWritten(Address to, std::uint64_t size, const unsigned char* bytes);
   void writeCells(Address to, std::uint64_t size, const unsigned char* bytes);
   void carryUnset(Address to, Address from, std::uint32_t size);

@@ -68,7 +68,9 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
     return;
   }
   const bool inHalves = !reach.isStraight && reach.isInHalves;
-  for (std::uint32_t left = lanes; left != 0;) {
+  const bool isScattered = !reach.isStraight && !inHalves && isAmong(state.own, classes(Class::Read, Class::Write)) &&
+                           !me.worker->keepsClocks && !me.worker->leavesTraces;
+  for (std::uint32_t left = isScattered ? Check<Size>(me, state, lanes, false).marksEach() : lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
     std::uint32_t group =
         reach.least / kPage == reach.most / kPage ? left : left & where(load(me.offsets) / kPage == number);

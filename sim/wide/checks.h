@@ -103,6 +103,43 @@ class Check {
     return true;
   }
 
+  // The same for lanes that lie anywhere, as where each thread has a row. Returns those for which it is not so.
+  HEDDLE_WIDE std::uint32_t marksEach() const {
+    const Class own = state_.own;
+    const Class other = own == Class::Read ? Class::Write : Class::Read;
+    const Tag start = worker_.blockStart;
+    std::uint32_t left = 0;
+    forEachLane(lanes_, [&](unsigned lane) {
+      const std::uint32_t offset = me_.offsets[lane];
+      if ((region_.free[offset / kPage] & classes(own)) != 0) return;
+      PageState* page = region_.pageStates[offset / kPage];
+      left |= 1U << lane;
+      if (page == nullptr || page->untagged != 0 || (page->marked & ~classes(Class::Read, Class::Write)) != 0 ||
+          page->holes != nullptr || (own == Class::Write && page->writer != state_.site))
+        return;
+      const unsigned place = offset % kPage;
+      const std::uint64_t bytes = kBytes << place % 64;
+      const Tag mine = me_.tag + lane;
+      const auto isBefore = [&](const PageState::Marks& marks) __attribute__((always_inline)) {
+        if (marks.block != start || marks.shift != kShift) return false;
+        const Tag old = marks.tags[place >> kShift];
+        return old == mine || (old >= start && precedes(old, mine, me_.horizon));
+      };
+      const PageState::Marks& marks = page->of(own);
+      const PageState::Marks& rival = page->of(other);
+      if (marks.block != start || marks.shift != kShift) return;
+      std::uint64_t& marked = marks.bits->words[place / 64];
+      const std::uint64_t met = rival.bits != nullptr ? rival.bits->words[place / 64] & bytes : 0;
+      if ((met != 0 ? met != bytes || !isBefore(rival) : own == Class::Read && page->unset != nullptr) ||
+          ((marked & bytes) != 0 && ((marked & bytes) != bytes || !isBefore(marks))))
+        return;
+      marked |= bytes;
+      marks.tags[place >> kShift] = mine;
+      left &= ~(1U << lane);
+    });
+    return left;
+  }
+
   // All the lanes are in this page.
   HEDDLE_WIDE void inPage(std::uint32_t number) {
     const Class own = state_.own;
@@ -474,8 +511,10 @@ class Check {
     const bool isUntagged = mayBeUntagged() && (rivalsOf(state_.own) & page.marked) == 0;
     if (isUntagged) page.untagged |= classes(state_.own);
     const bool needsTags = worker_.checks && !isAmong(state_.own, kNeverOrdered) && !isUntagged;
-    if (needsTags && marks.block != worker_.blockStart)
+    if (needsTags && marks.block != worker_.blockStart) {
       marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart, marks.visits};
+      if (state_.own == Class::Write) worker_.noteProgress();
+    }
     if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
     PageBits& bits = *marks.bits;
     std::uint32_t fresh = 0;    // the lanes none of whose bytes had been marked

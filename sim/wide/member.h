@@ -46,8 +46,9 @@ struct Fiber : WideWarp {
   bool isFresh;
   bool hasAcquired;  // its last atomic did
   std::uint32_t groups;
-  std::uint32_t polls;  // since it last changed memory
-  std::uint32_t depth;  // of its calls
+  std::int64_t granted;  // all the steps that its budget has had
+  std::uint32_t polls;   // since it last changed memory
+  std::uint32_t depth;   // of its calls
   std::uint32_t calls;
   const Site* sleepsAt;
   Row unset;  // a bit for each such byte of the last read

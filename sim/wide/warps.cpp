@@ -69,7 +69,7 @@ void Worker::runFibers() {
   while (me != nullptr && std::exchange(me->isFresh, false)) {
     self.attempt->job.entry(*me);
     if (!me->pending.empty()) self.leave(Reason::Rule);
-    self.steps_ += self.allowance_ - me->budget;
+    self.steps_ += me->granted - me->budget;
     self.member_->live &= ~(1U << me->number);
     me = self.after(*me);
   }

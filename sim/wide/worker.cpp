@@ -208,7 +208,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     std::ranges::copy(index, &fiber.registers[static_cast<unsigned>(__heddle::Register::BlockX)]);
     fiber.shared = pointer;
     fiber.live = fiber.lanes;
-    fiber.budget = allowance_;
+    fiber.budget = fiber.granted = allowance_;
     fiber.isFresh = true;
     fiber.behalf = Behalf::Thread;
     fiber.polls = fiber.rewriting = fiber.depth = fiber.calls = 0;
@@ -217,6 +217,13 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     if (copiesUnset) fiber.unset = {};
   }
   member.live = member.allWarps();
+}
+
+void Worker::noteProgress() {
+  if (attempt->job.spec.machine.runsAsVersion3) return;
+  for (Member& member : cluster()) {
+    for (Fiber& fiber : member.fibers) fiber.granted += allowance_ - std::exchange(fiber.budget, allowance_);
+  }
 }
 
 // Each block has a clock of its own, so that the number of workers changes nothing. It runs faster the more it is read,
@@ -228,7 +235,7 @@ std::uint64_t Worker::readClock(const Site* site, bool isIdle) {
   if (!attempt->job.spec.has(kPolls)) ++clockReads_;
   clock_ += kNanosecondsToRead * (1 + clockReads_ / member_->fibers.size());
   std::uint64_t now = clock_;
-  for (const Fiber& fiber : member_->fibers) now += allowance_ - fiber.budget;
+  for (const Fiber& fiber : member_->fibers) now += fiber.granted - fiber.budget;
   latestClock_ = std::max(latestClock_, now);
   return now;
 }

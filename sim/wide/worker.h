@@ -114,6 +114,8 @@ class Worker {
   }
   // They are of no time in this block, unless they are ordered with nothing.
   Tag* takeTags();
+  // The block has come to write a page that it had not, which no livelock can do for ever.
+  void noteProgress();
   void trace(PageState& page, Trace trace);
   Tiles& tiles() { return *(tiles_ ? tiles_ : tiles_ = std::make_unique<Tiles>()); }
   void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {

@@ -45,6 +45,25 @@ class Mistakes(Case):
         self.check("-O2")
 
 
+class Optimiser(Case):
+    def test_a_product_that_overflows_wraps_as_under_gcc(self):
+        self.build("""\
+            #include <vector>
+            [[gnu::noinline]] bool areSquares(const int* values, int count) {
+              for (int i = 0; i < count; ++i) {
+                if (values[i] != i * i) return false;
+              }
+              return true;
+            }
+            int main(int count, char**) {
+              std::vector<int> values(100000 * count);
+              for (unsigned i = 0; i < values.size(); ++i) values[i] = i * i;
+              return !areSquares(values.data(), values.size());
+            }
+            """, "-O2")
+        self.heddle("run", "program", status=0)
+
+
 class Cards(Case):
     def test_each_has_its_own_limits(self):
         self.build(SHARES, "-arch=sm_75")

@@ -210,6 +210,22 @@ class Wide(Case):
         report = self.report("explore", "--schedules", "4", program, "--", 1, 2, status=66)
         self.assertEqual(lines(find(report, "data-race"))[0], 5)
 
+    def test_a_long_block_stays_wide_while_it_writes_new_pages(self):
+        program = self.build("""\
+            __global__ void persistent(int* out, int stride) {
+              for (int i = 0; i < 4000; ++i) out[i * stride + threadIdx.x] = i;
+            }
+            int main(int count, char**) {
+              int* out;
+              cudaMalloc(&out, 4000 * 256);
+              persistent<<<1, 64>>>(out, count > 1 ? 0 : 64);
+              cudaDeviceSynchronize();
+            }
+            """)
+        words = ["run", "--engine", "always-wide", "--show-engines", "--max-steps", "100000", program]
+        self.assertEqual(engines(self.report(*words, status=0)), {"persistent": "wide."})
+        self.assertEqual(kinds(self.report(*words, "--", "in place", status=66)), {"livelock"})
+
     def test_a_race_with_a_wide_launch_names_its_line_and_thread(self):
         program = self.build("""\
             __global__ void fill(int* data) { data[blockIdx.x * 256 + threadIdx.x] = 1; }

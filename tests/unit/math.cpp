@@ -9,7 +9,8 @@
 #include "math/tensor_core.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" float __nv_expf(float), __nv_exp2f(float), __nv_tanhf(float), __nv_logf(float);
+extern "C" float __nv_expf(float), __nv_exp2f(float), __nv_tanhf(float), __nv_logf(float), __nv_sinf(float),
+    __nv_cosf(float);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace heddle {
@@ -35,7 +36,8 @@ RC_GTEST_PROP(Formats, WidenHalvesExactly, (std::uint16_t half)) {
 TEST(QuickMath, IsSureOnlyOfTheLibrarysResult) {
   const std::uint64_t stride = std::getenv("HEDDLE_CAMPAIGN") != nullptr ? 1 : 9973;
   for (const auto& [quick, exact] : {std::pair(&quickly::exp, &__nv_expf), std::pair(&quickly::exp2, &__nv_exp2f),
-                                     std::pair(&quickly::tanh, &__nv_tanhf), std::pair(&quickly::log, &__nv_logf)}) {
+                                     std::pair(&quickly::tanh, &__nv_tanhf), std::pair(&quickly::log, &__nv_logf),
+                                     std::pair(&quickly::sin, &__nv_sinf), std::pair(&quickly::cos, &__nv_cosf)}) {
     std::uint64_t sure = 0;
     for (std::uint64_t bits = 0; bits <= UINT32_MAX; bits += stride) {
       const auto x = std::bit_cast<float>(static_cast<std::uint32_t>(bits));

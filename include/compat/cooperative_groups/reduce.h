@@ -11,8 +11,8 @@ __HEDDLE_DEVICE T reduce(const coalesced_group& group, T value, Op op) {
   return value;
 }
 
-template <unsigned Size, class Parent, class T, class Op>
-__HEDDLE_DEVICE T reduce(const thread_block_tile<Size, Parent, true>& tile, T value, Op op) {
+template <unsigned Size, class T, class Op>
+__HEDDLE_DEVICE T reduce(const __TileOfWarps<Size>& tile, T value, Op op) {
   tile.__amongWarps(reduce(coalesced_group(~0U), value, op), 0,
                     [&](unsigned warp, T part) { value = warp == 0 ? part : op(value, part); });
   return value;

@@ -31,8 +31,8 @@ __HEDDLE_DEVICE T exclusive_scan(const coalesced_group& group, T value, Op op = 
   return group.thread_rank() == 0 ? T{} : earlier;
 }
 
-template <unsigned Size, class Parent, class T, class Op = plus<T>>
-__HEDDLE_DEVICE T inclusive_scan(const thread_block_tile<Size, Parent, true>& tile, T value, Op op = {}) {
+template <unsigned Size, class T, class Op = plus<T>>
+__HEDDLE_DEVICE T inclusive_scan(const __TileOfWarps<Size>& tile, T value, Op op = {}) {
   T before = value = inclusive_scan(coalesced_group(~0U), value, op);
   tile.__amongWarps(value, 31, [&](unsigned warp, T total) {
     if (warp < tile.thread_rank() / 32) before = warp == 0 ? total : op(before, total);
@@ -40,8 +40,8 @@ __HEDDLE_DEVICE T inclusive_scan(const thread_block_tile<Size, Parent, true>& ti
   return tile.thread_rank() < 32 ? value : op(before, value);
 }
 
-template <unsigned Size, class Parent, class T, class Op = plus<T>>
-__HEDDLE_DEVICE T exclusive_scan(const thread_block_tile<Size, Parent, true>& tile, T value, Op op = {}) {
+template <unsigned Size, class T, class Op = plus<T>>
+__HEDDLE_DEVICE T exclusive_scan(const __TileOfWarps<Size>& tile, T value, Op op = {}) {
   value = inclusive_scan(tile, value, op);
   T earlier = coalesced_group(~0U).shfl_up(value, 1);
   tile.__amongWarps(value, 31,

@@ -9,7 +9,7 @@
 __global__ void sumMirrored(const int* in, int* out, int batches) {
   __shared__ alignas(16) int stages[2][64];
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
-  const auto block = cooperative_groups::this_thread_block();
+  const cooperative_groups::thread_block block = cooperative_groups::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   int sum = 0;
   for (int used = 0, fetched = 0; used < batches; ++used) {

@@ -17,6 +17,9 @@ void guardAccesses(llvm::Function& function);
 llvm::DenseSet<const llvm::Instruction*> copyLoopsWithoutGuards(llvm::Function& function);
 // GCC works out the logarithm of a constant long double, and libstdc++ counts on that for each random number.
 bool foldLogarithms(llvm::Function& function);
+// GCC lets a signed product wrap where it is no index, as in a hash or a test's expected value, and programs count on
+// it.
+void letProductsWrap(llvm::Function& function);
 
 // Gives the variables that may become a kernel's parameters kHostPoison as their first value.
 void poisonLocals(llvm::Module& module);

@@ -30,6 +30,7 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
 
 struct WhileOptimising : PassInfoMixin<WhileOptimising> {
   static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
+    letProductsWrap(function);
     return foldLogarithms(function) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
   }
 };

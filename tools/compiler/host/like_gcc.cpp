@@ -1,3 +1,4 @@
+// What programs have come to expect of the host compiler that nvcc calls.
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cfloat>
@@ -10,6 +11,25 @@
 namespace heddle::lower {
 
 using namespace llvm;
+
+namespace {
+
+bool mayBeIndex(const Instruction& value, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 4;
+  return depth == kDeepest || any_of(value.users(), [&](const User* user) {
+           return isa<BinaryOperator, CastInst, SelectInst>(user) ? mayBeIndex(*cast<Instruction>(user), depth + 1)
+                                                                  : isa<GetElementPtrInst, PHINode>(user);
+         });
+}
+
+}  // namespace
+
+void letProductsWrap(Function& function) {
+  for (BinaryOperator* product : instructionsOf<BinaryOperator>(function)) {
+    if (product->getOpcode() == Instruction::Mul && product->hasNoSignedWrap() && !mayBeIndex(*product))
+      product->dropPoisonGeneratingFlags();
+  }
+}
 
 bool foldLogarithms(Function& function) {
   bool hasFolded = false;
