@@ -73,11 +73,12 @@ class Check {
   // The usual tagged access: a whole warp comes to bytes that its class has not marked, in a page where the block has
   // done the same before. Any rival there is the same lanes' plain access. False if it is not so.
   HEDDLE_WIDE bool marksOn(const Reach& reach) {
-    constexpr unsigned kWords = kWarpSize * Size / 64;
+    constexpr unsigned kInWord = std::min(kWarpSize * Size, 64U);
+    constexpr unsigned kWords = kWarpSize * Size / kInWord;
     const Class own = state_.own;
     PageState* page = region_.pageStates[reach.least / kPage];
     const unsigned begin = reach.least % kPage;
-    if (kWords == 0 || page == nullptr || begin % 64 != 0 || begin + kWarpSize * Size > kPage || page->untagged != 0 ||
+    if (page == nullptr || begin % kInWord != 0 || begin + kWarpSize * Size > kPage || page->untagged != 0 ||
         (page->marked & ~classes(Class::Read, Class::Write)) != 0 || page->holes != nullptr ||
         (own == Class::Write ? page->writer != state_.site : own != Class::Read || page->unset != nullptr))
       return false;
@@ -85,18 +86,19 @@ class Check {
     const PageState::Marks& rival = page->of(own == Class::Read ? Class::Write : Class::Read);
     if (marks.block != worker_.blockStart || marks.shift != kShift) return false;
     std::uint64_t* const words = &marks.bits->words[begin / 64];
-    const auto anyOf = [](const std::uint64_t* first) {
-      return std::accumulate(first, first + kWords, Bits{0}, std::bit_or()) != 0;
+    const Bits wanted = PageBits::run(kInWord) << (kInWord == 64 ? 0 : begin % 64);
+    const auto anyOf = [&](const std::uint64_t* first) {
+      return (std::accumulate(first, first + kWords, Bits{0}, std::bit_or()) & wanted) != 0;
     };
     if (anyOf(words)) return false;
     if (rival.bits != nullptr && anyOf(&rival.bits->words[begin / 64])) {
-      const bool hasAll = std::accumulate(&rival.bits->words[begin / 64], &rival.bits->words[begin / 64] + kWords,
-                                          ~Bits{0}, std::bit_and()) == ~Bits{0};
+      const std::uint64_t* theirs = &rival.bits->words[begin / 64];
+      const bool hasAll = std::accumulate(theirs, theirs + kWords, wanted, std::bit_and()) == wanted;
       if (!hasAll || rival.block != worker_.blockStart || rival.shift != kShift ||
           any(load(rival.tags + begin / Size) ^ ownTags()))
         return false;
     }
-    std::fill_n(words, kWords, ~Bits{0});
+    for (unsigned i = 0; i < kWords; ++i) words[i] |= wanted;
     store(marks.tags + begin / Size, ownTags());
     within_ = kPage - 1;
     if (worker_.leavesTraces) leaveTrace(*page, 0, kWarpSize);
@@ -504,18 +506,18 @@ class Check {
   HEDDLE_WIDE void markPage(PageState& page) const {
     PageState::Marks& marks = page.of(state_.own);
     if (worker_.leavesTraces && state_.own == Class::Read) extendRun(page.read, marks.bits == nullptr);
-    if (marks.bits == nullptr) marks.bits = worker_.arena.make<PageBits>();
+    if (marks.bits == nullptr) marks.bits = worker_.markSupply.takeBits();
     page.marked |= classes(state_.own);
     // A fixed read is ordered with no rival, so it does not matter who made it. Another that is marked only for the
     // sake of its trace is untagged as well.
     const bool isUntagged = mayBeUntagged() && (rivalsOf(state_.own) & page.marked) == 0;
     if (isUntagged) page.untagged |= classes(state_.own);
     const bool needsTags = worker_.checks && !isAmong(state_.own, kNeverOrdered) && !isUntagged;
-    if (needsTags && marks.block != worker_.blockStart) {
-      marks = {{worker_.takeTags(), kShift}, marks.bits, worker_.blockStart, marks.visits};
-      if (state_.own == Class::Write) worker_.noteProgress();
+    if (needsTags && (marks.block != worker_.blockStart || marks.shift > kShift)) {
+      if (state_.own == Class::Write && marks.block != worker_.blockStart) worker_.noteProgress();
+      worker_.markSupply.giveTags(marks, kShift);
     }
-    if (needsTags && marks.shift > kShift) marks.refine(kShift, kPage);
+
     PageBits& bits = *marks.bits;
     std::uint32_t fresh = 0;    // the lanes none of whose bytes had been marked
     std::uint32_t lacking = 0;  // and, for traces, those of which any had not

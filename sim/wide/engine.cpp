@@ -29,6 +29,21 @@ std::uint64_t workOf(const LaunchSpec& spec) {
   return spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
 }
 
+// A few threads may loop over all of a large buffer.
+std::uint64_t workOfLoops(const Job& job) {
+  constexpr std::uint64_t kBytesForEachPass = 512;
+  const LaunchSpec& spec = job.spec;
+  if (spec.kernel->wide->passes == 1 || spec.machine.runsAsVersion3) return 0;
+  std::uint64_t largest = 0;
+  for (std::size_t at = 0; at + sizeof(Address) <= spec.parameters.size(); at += sizeof(Address)) {
+    Address pointer = 0;
+    std::memcpy(&pointer, &spec.parameters[at], sizeof pointer);
+    const Referent buffer = job.memory.allocations.referentOf(pointer, true, spec.moment);
+    if (buffer.allocation != nullptr) largest = std::max(largest, buffer.range.size);
+  }
+  return largest / kBytesForEachPass;
+}
+
 // A launch that is free of races, and has none of these, gives the same bytes under every schedule. Its atomics are
 // looked at as they come.
 bool mayDependOnSchedule(const Job& job) {
@@ -77,7 +92,7 @@ void Engine::getReady(unsigned jobs) {
 std::optional<Doubt> Engine::refusalOf(const Job& job, Experience& experience) {
   if (const std::optional<Doubt> obstacle = obstacleTo(job)) return obstacle;
   const std::uint64_t hot = kHot * (1 + job.spec.kernel->wide->size / kLargeKernel);
-  experience.heat = std::min(hot, experience.heat + workOf(job.spec));
+  experience.heat = std::min(hot, experience.heat + std::max(workOf(job.spec), workOfLoops(job)));
   if (job.spec.machine.engine == kAlwaysWide) return std::nullopt;
   if (experience.heat < hot) return Doubt{Reason::Cold};
   if (experience.toSkip == 0) return std::nullopt;
@@ -200,6 +215,7 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
       attempt.undo();
       job.gauge.done = 0;
     }
+    for (unsigned i = 0; i < workers; ++i) workers_[i].arena.reset();
     if (attempt.end() != Attempt::End::NeedsPrecautions)
       return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
     ++record.restarts;

@@ -31,8 +31,8 @@ struct OpenPage {
 // A page of global memory. Bits say which bytes the launch has accessed, and tags by whom in the running block.
 struct PageState {
   struct Marks : Track {
+    Tag block = 0;  // that has the tags
     PageBits* bits = nullptr;
-    Tag block = 0;             // that has the tags
     Visits* visits = nullptr;  // where there are clocks
   };
 

@@ -1,4 +1,6 @@
 // The part of Worker that finds the memory behind an address, and says what kind of access a site makes there.
+#include <ranges>
+
 #include "abi/atomic_ops.h"
 #include "memory/shared_layout.h"
 #include "wide/worker.h"
@@ -164,16 +166,15 @@ PageState& Worker::open(Region& region, std::uint32_t number, const Site* site) 
   return page;
 }
 
-Tag* Worker::takeTags() {
-  if (usedTags_ == spareTags_.size())
-    spareTags_.push_back(arena.make<Tag>(kPage + 2 * Track::kMargin) + Track::kMargin);
-  return spareTags_[usedTags_++];
-}
-
 void Worker::trace(PageState& page, Trace trace) {
   trace.stamp |= stampAt(member_->id);
   const std::size_t count = page.traces.size();
-  if (count != 0 && page.traces.back().absorb(trace)) return;
+  // In a loop, each warp goes on where the one before it has been in the same pass.
+  for (Trace& earlier :
+       page.traces.last(std::min(count, trace.threads == kWarpSize ? tracesInReach_ : 1)) | std::views::reverse) {
+    if (earlier.absorb(trace)) return;
+    if (earlier.overlaps(trace.offset, trace.length())) break;
+  }
   // There is room for the next power of four, from 4 on.
   Trace* room = page.traces.data();
   if (count == 0 || (count > 1 && std::has_single_bit(count) && std::countr_zero(count) % 2 == 0))

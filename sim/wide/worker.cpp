@@ -20,7 +20,6 @@ constexpr std::uint64_t kNanosecondsOfBlock = 1024;
 void Worker::prepare() {
   const LaunchSpec& spec = attempt->job.spec;
   const WideSource& source = *spec.kernel->wide;
-  arena.reset();
   checks = attempt->job.checks;
   leavesTraces = attempt->leavesTraces;
   keepsClocks = attempt->precautions.clocks;
@@ -37,7 +36,8 @@ void Worker::prepare() {
   accepted.clear();
   tolerated_.clear();
   global_.clear();
-  spareTags_.clear();
+  markSupply.beginAttempt();
+  tracesInReach_ = spec.machine.runsAsVersion3 ? 1 : 16;
   states_.clear();
   for (std::uint32_t i = 0; i < 2 * source.importCount; ++i) {
     const auto* site = static_cast<const Site*>(source.imports[i / 2]);
@@ -143,7 +143,7 @@ void Worker::takeTurn(Region& region, const Row& offsets) {
 void Worker::forgetTags() {
   now_ = 0;
   for (SiteState& state : states_) state.last = {}, state.untaggedIn = 0;
-  for (Tag* tags : spareTags_) std::fill_n(tags, kPage, 0);
+  markSupply.forgetTimes();
   for (Member& member : cluster()) {
     for (Region& region : member.shared) {
       region.epoch = 0;
@@ -164,7 +164,8 @@ void Worker::runCluster(std::uint32_t index) {
   cluster_ = index;
   enterPhase(0);
   blockStart = tick();
-  usedTags_ = signature_ = clockReads_ = 0;
+  markSupply.beginBlock(blockStart);
+  signature_ = clockReads_ = 0;
   racedAt_ = nullptr;
   hasSplitWarp_ = hasPassedCluster_ = hasLeft_ = false;
   clock_ = attempt->job.clock + std::uint64_t{index} * kNanosecondsOfBlock;

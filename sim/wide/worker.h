@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "math/tiles.h"
 #include "wide/attempt.h"
+#include "wide/mark_supply.h"
 #include "wide/member.h"
 
 namespace heddle::wide {
@@ -112,8 +113,6 @@ class Worker {
   void awaitTurn(Region& region, const Row& offsets) {
     if (turn_ != Turn::Alone) takeTurn(region, offsets);
   }
-  // They are of no time in this block, unless they are ordered with nothing.
-  Tag* takeTags();
   // The block has come to write a page that it had not, which no livelock can do for ever.
   void noteProgress();
   void trace(PageState& page, Trace trace);
@@ -125,6 +124,7 @@ class Worker {
 
   Attempt* attempt = nullptr;
   Arena arena;
+  MarkSupply markSupply{arena};
   bool checks = true;
   bool leavesTraces = false;
   bool signs = false;  // the running block's accesses to shared memory go into its signature
@@ -183,8 +183,7 @@ class Worker {
   std::map<const Site*, bool> tolerated_;
   Region nowhere_;
   std::map<Address, Region> global_;  // by where each ends
-  std::vector<Tag*> spareTags_;
-  std::size_t usedTags_ = 0;
+  std::size_t tracesInReach_ = 1;     // how many of a page's last traces may take in a warp's
   std::unique_ptr<Tiles> tiles_;
   WgmmaOperands* wgmmaOperands_ = nullptr;
   std::int64_t allowance_ = 0;  // of steps, for each warp
