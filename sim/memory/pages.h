@@ -24,7 +24,7 @@ struct PageBits {
       visit(begin / 64, run(std::min(end - begin, 64 - begin % 64)) << begin % 64);
   }
 
-  bool anyIn(unsigned begin, unsigned length) const {
+  [[gnu::always_inline]] bool anyIn(unsigned begin, unsigned length) const {
     std::uint64_t found = 0;
     inWords(begin, length, [&](unsigned word, std::uint64_t bits) { found |= words[word] & bits; });
     return found != 0;

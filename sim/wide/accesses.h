@@ -1,8 +1,9 @@
 // The routines for memory: each finds the region, has the access checked, and carries it out.
 #pragma once
 #include "math/atomics.h"
-#include "wide/checks.h"
+#include "wide/page_checks.h"
 #include "wide/patterns.h"
+#include "wide/shared_checks.h"
 
 namespace heddle::wide {
 
@@ -28,11 +29,11 @@ HEDDLE_WIDE bool isPlain(const SiteState& state, const Reach& reach, unsigned si
 HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const SiteState& state, const Reach& reach, unsigned size) {
   const Region& region = *state.region;
   if (region.allocation == nullptr) {
-    return state.untaggedIn == me.worker->epoch && region.epoch == state.untaggedIn && region.unsetBytes == 0 &&
+    const std::uint64_t segments = region.segmentsOf(reach.least, reach.most);
+    return state.untaggedIn == me.worker->epoch && region.epoch == state.untaggedIn && region.isSet(segments) &&
            state.plainEnd != 0 &&
-           (region.segmentsOf(reach.least, reach.most) &
-            (~region.untagged[static_cast<unsigned>(state.own)] |
-             (state.own == Class::Read && region.changedAt < me.horizon.block ? 0 : region.contested))) == 0;
+           (segments & (~region.untagged[static_cast<unsigned>(state.own)] |
+                        (state.own == Class::Read && region.changedAt < me.horizon.block ? 0 : region.contested))) == 0;
   }
   return isPlain(state, reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
          (classes(state.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
@@ -42,7 +43,7 @@ template <unsigned Size>
 HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   const Reach reach = me.reach;
   if (state.region->allocation == nullptr) {
-    if (me.worker->checks) Check<Size>(me, state, lanes, reach.isStraight).inShared(reach);
+    if (me.worker->checks) SharedCheck<Size>(me, state, lanes, reach.isStraight).inShared(reach);
     if (state.region->exposure != nullptr) me.worker->meetPeers(me, state, lanes, Size);
     return;
   }
@@ -63,19 +64,19 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   // Without clocks, two lanes at one place have the tag and the rivals that more would.
   if (reach.least == reach.most && !me.worker->keepsClocks && !me.worker->copiesUnset) {
     const std::uint32_t first = lanes & -lanes;
-    Check<Size>(me, state, first | std::bit_floor(lanes), reach.isStraight).inPage(reach.least / kPage);
+    PageCheck<Size>(me, state, first | std::bit_floor(lanes), reach.isStraight).inPage(reach.least / kPage);
     if (me.rewriting != 0) me.rewriting |= lanes & ~first;
     return;
   }
   const bool inHalves = !reach.isStraight && reach.isInHalves;
   const bool isScattered = !reach.isStraight && !inHalves && isAmong(state.own, classes(Class::Read, Class::Write)) &&
                            !me.worker->keepsClocks && !me.worker->leavesTraces;
-  for (std::uint32_t left = isScattered ? Check<Size>(me, state, lanes, false).marksEach() : lanes; left != 0;) {
+  for (std::uint32_t left = isScattered ? PageCheck<Size>(me, state, lanes, false).marksEach() : lanes; left != 0;) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
     std::uint32_t group =
         reach.least / kPage == reach.most / kPage ? left : left & where(load(me.offsets) / kPage == number);
     if (inHalves && (group & 0xffff) != 0) group &= 0xffff;
-    if ((free[number] & own) == 0) Check<Size>(me, state, group, reach.isStraight || inHalves).inPage(number);
+    if ((free[number] & own) == 0) PageCheck<Size>(me, state, group, reach.isStraight || inHalves).inPage(number);
     left &= ~group;
   }
 }
@@ -162,14 +163,15 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
     sign(me, lanes, word, reach);
   if (needsNoCheck(me, state, reach, Size)) return region.bytes;
   if (me.worker->leavesTraces && state.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
-      region.allocation != nullptr && isPlain(state, reach, Size) && Check<Size>(me, state, lanes, true).readsOn(reach))
+      region.allocation != nullptr && isPlain(state, reach, Size) &&
+      PageCheck<Size>(me, state, lanes, true).readsOn(reach))
     return region.bytes;
   if (lanes == kAllLanes && reach.isStraight && region.allocation != nullptr && !me.worker->keepsClocks &&
-      isPlain(state, reach, Size) && Check<Size>(me, state, lanes, true).marksOn(reach))
+      isPlain(state, reach, Size) && PageCheck<Size>(me, state, lanes, true).marksOn(reach))
     return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && state.plainEnd != 0 &&
       !me.worker->clocks.hasSharedReleases()) {
-    Check<Size>(me, state, lanes, true).inShared(reach);
+    SharedCheck<Size>(me, state, lanes, true).inShared(reach);
   } else {
     me.reach = reach;
     me.routines[static_cast<unsigned>(sized(Routine::Check, Size))](me, lanes, word, 0);

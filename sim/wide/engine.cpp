@@ -29,11 +29,11 @@ std::uint64_t workOf(const LaunchSpec& spec) {
   return spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
 }
 
-// A few threads may loop over all of a large buffer.
-std::uint64_t workOfLoops(const Job& job) {
+// A few threads may loop over all of a large buffer, or need cells for a page of it at each access.
+std::uint64_t workOnBuffers(const Job& job) {
   constexpr std::uint64_t kBytesForEachPass = 512;
   const LaunchSpec& spec = job.spec;
-  if (spec.kernel->wide->passes == 1 || spec.machine.runsAsVersion3) return 0;
+  if (spec.machine.runsAsVersion3) return 0;
   std::uint64_t largest = 0;
   for (std::size_t at = 0; at + sizeof(Address) <= spec.parameters.size(); at += sizeof(Address)) {
     Address pointer = 0;
@@ -92,7 +92,7 @@ void Engine::getReady(unsigned jobs) {
 std::optional<Doubt> Engine::refusalOf(const Job& job, Experience& experience) {
   if (const std::optional<Doubt> obstacle = obstacleTo(job)) return obstacle;
   const std::uint64_t hot = kHot * (1 + job.spec.kernel->wide->size / kLargeKernel);
-  experience.heat = std::min(hot, experience.heat + std::max(workOf(job.spec), workOfLoops(job)));
+  experience.heat = std::min(hot, experience.heat + std::max(workOf(job.spec), workOnBuffers(job)));
   if (job.spec.machine.engine == kAlwaysWide) return std::nullopt;
   if (experience.heat < hot) return Doubt{Reason::Cold};
   if (experience.toSkip == 0) return std::nullopt;

@@ -36,8 +36,14 @@ HEDDLE_WIDE Lanes all(std::uint32_t value) { return Lanes{} + value; }
 
 HEDDLE_WIDE std::uint32_t where(Truths truths) {
 #ifdef __clang__
-  return __builtin_bit_cast(std::uint32_t,
-                            __builtin_convertvector(truths, bool __attribute__((ext_vector_type(kWarpSize)))));
+  using Eight [[gnu::vector_size(32)]] = std::int32_t;
+  using Bools __attribute__((ext_vector_type(8))) = bool;
+  const auto parts = __builtin_bit_cast(std::array<Eight, 4>, truths);
+  std::uint32_t lanes = 0;
+#pragma GCC unroll 4
+  for (unsigned i = 0; i < parts.size(); ++i)
+    lanes |= std::uint32_t{__builtin_bit_cast(std::uint8_t, __builtin_convertvector(parts[i] < 0, Bools))} << 8 * i;
+  return lanes;
 #else
   std::uint32_t lanes = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) lanes |= truths[lane] & 1U << lane;
@@ -81,6 +87,22 @@ HEDDLE_WIDE void scatter(std::uint32_t* words, Lanes places, Lanes values, std::
   store(rows[1], values);
   asm("" : "+m"(rows));
   forEachOfMany(lanes, [&](unsigned lane) { words[rows[0][lane]] = rows[1][lane]; });
+}
+
+// Each lane in turn stores one value if it finds what it expects, and else another. True if all have found that.
+HEDDLE_WIDE bool exchange(std::uint32_t* words, Lanes places, std::uint32_t lanes, Lanes expected, Lanes ifSo,
+                          Lanes ifNot) {
+  std::array<Row, 4> rows;
+  store(rows[0], places), store(rows[1], expected), store(rows[2], ifSo), store(rows[3], ifNot);
+  asm("" : "+m"(rows));
+  std::uint32_t differences = 0;
+  forEachOfMany(lanes, [&](unsigned lane) {
+    std::uint32_t& word = words[rows[0][lane]];
+    const std::uint32_t difference = word ^ rows[1][lane];
+    differences |= difference;
+    word = rows[difference == 0 ? 2 : 3][lane];
+  });
+  return differences == 0;
 }
 
 // Visits each value that these lanes have in the row, with the lanes that have it.

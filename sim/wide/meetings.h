@@ -114,23 +114,4 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, SiteWord word, std::
 }
 
 // A worker has one set of tiles, because no other warp runs between their filling and their reading.
-HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t tile) {
-  const auto& [rows, columns, words] = firstRows<3>(me);
-  if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
-  std::uint32_t* __restrict matrix = me.worker->tiles().matrices[tile].data();
-  store(me.offsets, Tiles::placeOf(tile, load(rows), load(columns)));
-#pragma GCC unroll 16
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) matrix[me.offsets[lane]] = words[lane];
-}
-
-HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t tile) {
-  store(me.results[0], gather(me.worker->tiles().matrices[tile].data(),
-                              Tiles::placeOf(Tiles::kResult, load(me.operands[0]), load(me.operands[1]))));
-}
-
-HEDDLE_WIDE void multiply(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t product) {
-  if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
-  me.worker->tiles().multiply(std::bit_cast<__heddle::TileProduct>(product));
-}
-
 }  // namespace heddle::wide

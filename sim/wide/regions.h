@@ -80,7 +80,8 @@ struct Region {
   // Shared memory. A byte is set exactly if its writer's tag is of this block, and it is no hole.
   const Variable* variable = nullptr;
   std::array<Track, kClasses> tracks;
-  std::uint32_t unsetBytes = 0;  // never 0 once it has holes
+  std::uint32_t unsetBytes = 0;   // never 0 once it has holes
+  std::uint64_t setSegments = 0;  // known to have neither unset bytes nor holes
   bool hasHoles = false;
   Origin* holes = nullptr;         // for each byte to which an unset value has been copied
   Tag updatedAt = 0;               // the latest time of an atomic that changes it, where there are clocks
@@ -89,12 +90,26 @@ struct Region {
   Tag epoch = 0;                   // of the rest, whose sets have a bit for each segment
   std::array<std::uint64_t, 3> untagged{};
   std::array<std::uint64_t, 3> marked{};
+  std::uint64_t surveyed = 0;   // for unset bytes
   std::uint64_t rare = 0;       // marked by any other class
   Tag changedAt = 0;            // the latest tag of a change that is marked
   std::uint64_t contested = 0;  // untagged, though a rival is marked there, so each access must still be checked
 
   std::uint64_t segmentsOf(std::uint32_t first, std::uint32_t last) const {
     return (std::uint64_t{2} << (last >> segmentShift)) - (std::uint64_t{1} << (first >> segmentShift));
+  }
+  bool isSet(std::uint64_t segments) const { return unsetBytes == 0 || (segments & ~setSegments) == 0; }
+  // Finds which of these segments the block has set throughout. A union or a struct seldom is as a whole.
+  void survey(std::uint64_t segments, Tag blockStart) {
+    const Track& writes = of(Class::Write);
+    if (writes.tags == nullptr || hasHoles) return;
+    forEachBit(segments & ~setSegments & ~surveyed, [&](unsigned segment) {
+      const std::uint32_t end = std::min(size, (segment + 1) << segmentShift);
+      const std::span tags(writes.tags + (segment << segmentShift >> writes.shift),
+                           writes.tags + ((end - 1) >> writes.shift) + 1);
+      if (tags.back() >= blockStart && std::ranges::min(tags) >= blockStart) setSegments |= std::uint64_t{1} << segment;
+    });
+    surveyed |= segments;
   }
   // It then has tags, each for at most 2 to this power of bytes.
   HEDDLE_WIDE Track& readied(Track& track, unsigned shift, Arena& arena) const {

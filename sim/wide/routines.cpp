@@ -5,6 +5,7 @@
 #include "base/refusal.h"
 #include "wide/accesses.h"
 #include "wide/async_copies.h"
+#include "wide/fragments.h"
 #include "wide/meetings.h"
 #include "wide/reads.h"
 #include "wide/textures.h"

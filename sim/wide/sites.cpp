@@ -150,7 +150,7 @@ void Worker::requirePieces(const Fiber& me, SiteState& state, std::uint32_t lane
 void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.untagged = region.marked = {};
-  region.rare = region.contested = region.changedAt = 0;
+  region.surveyed = region.rare = region.contested = region.changedAt = 0;
   if (!attempt->job.spec.has(kUsesAsyncCopies | kUsesWarpgroups)) return;
   for (const Fiber& fiber : member_->fibers) {
     for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.segments : 0;

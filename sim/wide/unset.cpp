@@ -47,6 +47,7 @@ void Worker::leaveUnset(const Site& site, Address address, std::uint32_t bytes, 
   if (!inWindow(address)) {
     Region& region = sharedAt(site, address);
     if (region.holes == nullptr) region.holes = arena.take<Origin>(region.size);
+    region.setSegments = 0;
     if (!std::exchange(region.hasHoles, true)) std::fill_n(region.holes, region.size, 0), ++region.unsetBytes;
     return forEachBit(bytes, [&](unsigned byte) { region.holes[address - region.base + byte] = origin; });
   }

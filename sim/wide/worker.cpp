@@ -199,6 +199,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
   for (Region& region : member.shared) {
     region.base = pointer + region.variable->address;
     region.unsetBytes = region.size;
+    region.setSegments = 0;
     region.hasHoles = false;
     region.updatedAt = 0;
     // What nothing has written must not depend on the blocks that this worker has run.
@@ -220,7 +221,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
   member.live = member.allWarps();
 }
 
-void Worker::noteProgress() {
+void Worker::renewBudgets() {
   if (attempt->job.spec.machine.runsAsVersion3) return;
   for (Member& member : cluster()) {
     for (Fiber& fiber : member.fibers) fiber.granted += allowance_ - std::exchange(fiber.budget, allowance_);

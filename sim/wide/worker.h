@@ -114,7 +114,9 @@ class Worker {
     if (turn_ != Turn::Alone) takeTurn(region, offsets);
   }
   // The block has come to write a page that it had not, which no livelock can do for ever.
-  void noteProgress();
+  void noteProgress(const Fiber& me) {
+    if (me.budget < allowance_ - allowance_ / 64) renewBudgets();
+  }
   void trace(PageState& page, Trace trace);
   Tiles& tiles() { return *(tiles_ ? tiles_ : tiles_ = std::make_unique<Tiles>()); }
   void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {
@@ -150,6 +152,7 @@ class Worker {
   }
   void moveToEpoch();
   void forgetTags();
+  void renewBudgets();
   void prepare(Member& member, unsigned rank);
   void runCluster(std::uint32_t index);
   void startBlock(Member& member, std::uint32_t id, std::uint64_t place);
