@@ -80,10 +80,10 @@ void Device::afterRunning() {
 void Device::restartTimes() {
   allocations().forEachLive([](Allocation& allocation) {
     if (allocation.kind == MemoryKind::Heap) Shadow::forgetTimes(allocation.base, allocation.size);
-    for (auto& [number, page] : allocation.pages) {
+    allocation.pages.forEach([&](std::uint32_t number, Page& page) {
       if (page.inCells) Shadow::forgetTimes(allocation.base + number * kPage, allocation.lengthOfPage(number));
       page.forgetBefore(kLastTime);
-    }
+    });
     allocation.birth = 0;
     if (allocation.wholeWrite) allocation.wholeWrite = 0;
   });

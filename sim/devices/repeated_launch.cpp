@@ -61,12 +61,13 @@ void Device::prepareToRecordThreads(const LaunchSpec& spec) {
     pages += 1 + allocation.pagesInCells;
     if (allocation.pagesInCells != 0) withCells.push_back(&allocation);
   });
-  if (!isKnowable || pages * kStepsOfPage > recording_->steps) return stopRecording();
+  isKnowable = isKnowable && pages * kStepsOfPage <= recording_->steps;
   for (const Allocation* allocation : withCells) {
-    for (const auto& [number, page] : allocation->pages) {
-      if (page.inCells && !memory_.compact(*allocation, number, operations_.floor(), false)) return stopRecording();
-    }
+    allocation->pages.forEach([&](std::uint32_t number, const Page& page) {
+      isKnowable = isKnowable && (!page.inCells || memory_.compact(*allocation, number, operations_.floor(), false));
+    });
   }
+  if (!isKnowable) stopRecording();
 }
 
 void Device::repeat(const LaunchSpec& spec, const RecordedLaunch& record, wide::Experience* tried) {

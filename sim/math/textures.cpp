@@ -74,8 +74,9 @@ Texel sample(const TexelReader& read, const Texture& texture, unsigned axes, con
       weight *= (corner >> axis & 1) != 0 ? fractions[axis] : 1 - fractions[axis];
     if (weight == 0) continue;
     const float* border = description.borderColor;
-    const Texel texel =
+    Texel texel =
         std::ranges::min(at) < 0 ? Texel{border[0], border[1], border[2], border[3]} : load(read, texture, at);
+    if (blends) std::ranges::transform(texel, texel.begin(), asFiltered<double>);
     if (weight == 1) return texel;
     for (unsigned i = 0; i < 4; ++i) sum[i] += weight * texel[i];
   }

@@ -2,6 +2,8 @@
 #pragma once
 #include <cuda_runtime_api.h>
 
+#include <cfloat>
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -16,6 +18,12 @@ inline std::size_t bytesPerTexel(const cudaChannelFormatDesc& format) {
 // A filter's weights have 8 bits.
 inline constexpr unsigned kWeightSteps = 256;
 inline constexpr double kFarthestTexel = 1e9;
+
+// A filter takes a subnormal number for zero.
+template <class Real>
+Real asFiltered(Real texel) {
+  return std::fabs(texel) < FLT_MIN ? std::copysign(Real{0}, texel) : texel;
+}
 
 struct Array {
   Address base;

@@ -72,8 +72,7 @@ void Allocations::wipe(Allocation& allocation) {
   const Address offset = windowOffset(allocation.base);
   if (allocation.size <= kSmall || allocation.kind == MemoryKind::Heap) {
     std::memset(bytesAt(allocation.base), 0, allocation.size);
-    if (allocation.kind == MemoryKind::Heap ||
-        std::ranges::any_of(allocation.pages, [](const auto& entry) { return entry.second.inCells; }))
+    if (allocation.kind == MemoryKind::Heap || allocation.pagesInCells != 0)
       std::memset(cellAt(allocation.base), 0, roundUp(allocation.size, 4) * kShadowScale);
   } else {
     // The gaps on both sides are wider than any system's page.
@@ -81,7 +80,7 @@ void Allocations::wipe(Allocation& allocation) {
     const Address end = roundUp(offset + allocation.size, systemPage());
     allocation.size >= kHugePage ? mappings_.renew(begin, end) : mappings_.discard(begin, end);
   }
-  allocation.pages = decltype(allocation.pages)();
+  allocation.pages.clear();
   allocation.filled = allocation.isPoisoned = false;
   allocation.wholeWrite.reset();
   allocation.pagesInCells = 0;

@@ -5,11 +5,10 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <unordered_map>
 
 #include "abi/cell.h"
 #include "base/host_stack.h"
-#include "memory/pages.h"
+#include "memory/page_table.h"
 #include "memory/pieces.h"
 
 namespace heddle {
@@ -54,7 +53,7 @@ struct Allocation {
   HostStack freedAt;
   const Site* madeInKernel = nullptr;
   const Site* freedInKernel = nullptr;
-  mutable std::unordered_map<std::uint32_t, Page> pages;  // by number; Memory::pageOf adds to them
+  mutable PageTable pages;              // Memory::pageOf adds to them
   std::shared_ptr<Pieces> pieces;       // by their offsets in the window, if the program has marked a pool
   std::vector<ReadOnlyRange> readOnly;  // likewise
 
@@ -65,6 +64,8 @@ struct Allocation {
 
   // Otherwise the host, or a kernel's inlined checks, may write to it without that being counted.
   bool countsChanges() const { return kind == MemoryKind::Device && pagesInCells == 0; }
+  // A range of no bytes may lie just past the end.
+  std::uint32_t pageCount() const { return size / kPage + 1; }
   unsigned lengthOfPage(std::uint32_t number) const { return std::min(kPage, size - number * kPage); }
   bool startsInitialised() const {
     return kind != MemoryKind::Device && kind != MemoryKind::Heap && kind != MemoryKind::Array &&

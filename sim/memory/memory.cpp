@@ -103,9 +103,10 @@ void Memory::paintUnset(Address address, std::uint64_t size) {
 
 Page& Memory::pageOf(const Allocation& allocation, std::uint32_t number) {
   if (allocation.beforeLooking != nullptr) (*allocation.beforeLooking)();
-  const auto [entry, isNew] = allocation.pages.try_emplace(number);
-  Page& page = entry->second;
-  if (!isNew) return page;
+  assert(number < allocation.pageCount());
+  std::optional<Page>& slot = allocation.pages.slotOf(number, allocation.pageCount());
+  if (slot) return *slot;
+  Page& page = slot.emplace();
   page.inCells = allocation.kind == MemoryKind::Heap;
   page.unwritten = !page.inCells && !allocation.startsInitialised() && !allocation.wholeWrite;
   const auto length = static_cast<std::uint16_t>(allocation.lengthOfPage(number));

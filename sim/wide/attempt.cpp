@@ -56,7 +56,10 @@ Region Attempt::regionAt(Address address, Arena& arena) {
   const auto size = static_cast<std::uint32_t>(std::min<std::uint64_t>(Region::kLargest, allocation->size - skipped));
   const std::size_t pages = roundUp(size, kPage) / kPage;
   OpenPage**& opened = opened_[base];
-  if (opened == nullptr) opened = arena.make<OpenPage*>(pages);
+  if (opened == nullptr) {
+    opened = arena.make<OpenPage*>(pages);
+    allocation->pages.makeSlots(skipped / kPage, skipped / kPage + pages, allocation->pageCount());
+  }
   return {.base = base,
           .size = size,
           .bytes = bytesAt(base),
@@ -92,12 +95,15 @@ bool Attempt::agreesOnOperation(Address start, const Site& site) {
 }
 
 bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, Arena& arena) {
-  std::unique_lock locked(lock_);
+  Stripe& stripe = stripes_[number % stripes_.size()];
+  std::unique_lock locked(stripe.lock);
   OpenPage*& open = region.opened[number];
   if (open == nullptr) {
     const Allocation& allocation = *region.allocation;
     const std::uint32_t inAllocation = number + allocation.offsetOf(region.base) / kPage;
     Page& own = Memory::pageOf(allocation, inAllocation);
+    std::unique_lock ofAll(lock_, std::defer_lock);
+    if (own.inCells || allocation.isPoisoned || job.memory.onOpening) ofAll.lock();
     if (own.inCells &&
         !job.memory.compact(allocation, inAllocation, job.operations.floor(), job.spec.machine.runsAsVersion3))
       return false;
@@ -111,7 +117,7 @@ bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, 
                                                   region.bytes + number * kPage,
                                                   allocation.lengthOfPage(inAllocation),
                                                   overlaps() ? arena.make<Claims>() : nullptr};
-    pages_.push_back(open);
+    open->next = std::exchange(stripe.last, open);
   }
   page.open = open;
   page.sibling = std::exchange(open->pageStates, &page);
@@ -185,6 +191,12 @@ bool Attempt::admits(std::uint32_t block) {
   constexpr std::uint64_t kAtLeast = 16;
   if (firstAside_ && block > std::uint64_t{2} * *firstAside_ + kAtLeast) fail(End::LeavesMore);
   return !hasFailed() && !(division && division->remainder.blocks.contains(block));
+}
+
+void Attempt::gatherPages() {
+  for (Stripe& stripe : stripes_) {
+    for (OpenPage* open = stripe.last; open != nullptr; open = open->next) pages_.push_back(open);
+  }
 }
 
 void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {

@@ -99,6 +99,7 @@ class Attempt {
   bool hasFailed() const { return failed_.load(std::memory_order_relaxed); }
 
   // Once they have all stopped.
+  void gatherPages();
   void compareWorkers();
   enum class End : std::uint8_t { Clean, Doubted, NeedsPrecautions, LeavesMore };
   End end() const { return hasFailed() ? end_ : firstAside_ ? End::LeavesMore : End::Clean; }
@@ -128,6 +129,12 @@ class Attempt {
   std::optional<std::uint32_t> firstAside_;  // the block that was running
   alignas(64) std::atomic<std::uint64_t> nextBlock_ = 0;
   alignas(64) SpinLock lock_;
+  // Workers open pages all the time, so those have many locks.
+  struct alignas(64) Stripe {
+    SpinLock lock;
+    OpenPage* last = nullptr;
+  };
+  std::array<Stripe, 31> stripes_;
   std::vector<OpenPage*> pages_;
   std::map<Address, OpenPage**> opened_;  // by region
   std::map<Address, unsigned> atomicSizes_;

@@ -208,6 +208,7 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
     Attempt attempt(job, record.precautions, pool_, workers, division);
     for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
     pool_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
+    attempt.gatherPages();
     if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
     if (attempt.end() == Attempt::End::Clean) {
       attempt.commit();

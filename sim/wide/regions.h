@@ -24,6 +24,7 @@ struct OpenPage {
   unsigned length;
   Claims* claims;  // null unless blocks overlap
   PageState* pageStates = nullptr;
+  OpenPage* next = nullptr;  // of its stripe
   std::atomic<bool> saved = false;
   const unsigned char* copy = nullptr;  // null if it held zeros
 };

@@ -75,6 +75,10 @@ std::uint32_t fetchFromPlane(Fiber& me, std::uint32_t lanes, SiteWord word, cons
   const auto fetchCorner = [&](std::uint32_t own, unsigned corner) {
     store(me.offsets, (load(lower[1]) + corner / 2) * static_cast<std::uint32_t>(pitch) + load(lower[0]) + corner % 2);
     fetchWords(me, own, word, texels);
+    for (std::size_t part = 0; blends && part < size / 4; ++part) {
+      for (std::uint32_t& bits : me.results[part])
+        bits = std::bit_cast<std::uint32_t>(asFiltered(std::bit_cast<float>(bits)));
+    }
   };
   const std::uint32_t blending = lanes & where((load(weights[0]) | load(weights[1])) != 0);
   if (blending == 0) return fetchCorner(lanes, 0), lanes;

@@ -24,6 +24,7 @@ std::vector<unsigned> fetched(heddle::Engine engine, const cudaTextureDesc& how)
   const heddle::Report report = heddle::run({.engine = engine}, [&] {
     std::vector<float> values(64 * kHeight);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = i % 11 == 0 ? -0.0F : static_cast<float>(i * i) / 7;
+    values[2] = 1e-40F;
     const heddle::Buffer<float> texels(values);
     const heddle::Buffer<unsigned> out(2 * kThreads, 0);
     cudaResourceDesc resource{cudaResourceTypePitch2D};
@@ -45,6 +46,9 @@ TEST(Textures, BothEnginesGiveTheSameBits) {
         cudaTextureDesc how{{mode, mode}, filter};
         how.normalizedCoords = normalised;
         const std::vector<unsigned> expected = fetched(heddle::Engine::Scalar, how);
+        // These two are an H200's.
+        EXPECT_EQ(expected.at(0), 0x80000000);
+        EXPECT_EQ(expected.at(2), filter == cudaFilterModePoint ? 0x116c2U : 0U);
         EXPECT_EQ(expected.at(3), std::bit_cast<unsigned>(9.0F / 7));
         EXPECT_EQ(fetched(heddle::Engine::AlwaysWide, how), expected) << mode << filter << normalised;
       }
