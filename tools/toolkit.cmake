@@ -1,12 +1,23 @@
 # What stands in for the files of a CUDA toolkit.
 
-# The libraries that programs load by name. Each is empty, and finds its functions in libheddle.
-file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
+# The libraries that programs load by name. Each is a filter: it has the names for a linker to find, and the loader takes their
+# code from libheddle.
 set(libraries "${HEDDLE_PRIVATE_DIRECTORY}/libraries")
-add_library(heddle_empty OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
-foreach(name cuda.so cuda.so.1 cuda_older.so cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc.so.13 nvJitLink.so.12 nvJitLink.so.13
-             cublas.so.13 cublasLt.so.13 curand.so.10)
-  add_library(stand_in_${name} MODULE $<TARGET_OBJECTS:heddle_empty>)
+foreach(family cuda cudart nvrtc nvJitLink cublas cublasLt curand)
+  add_custom_command(OUTPUT ${family}_names.c DEPENDS heddle list_names.cmake VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:heddle>" -DFAMILY=${family}
+            -P "${CMAKE_CURRENT_SOURCE_DIR}/list_names.cmake")
+  add_library(names_of_${family} OBJECT ${family}_names.c)
+endforeach()
+foreach(name cuda.so cuda.so.1 cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc.so.13 nvJitLink.so.12 nvJitLink.so.13
+             cublas.so.13 cublasLt.so.13 curand.so.10 cuda_older.so)
+  string(REGEX REPLACE "[.].*" "" family ${name})
+  if(family STREQUAL cuda_older)
+    add_library(stand_in_${name} MODULE older_driver.c)
+  else()
+    add_library(stand_in_${name} MODULE $<TARGET_OBJECTS:names_of_${family}>)
+    target_link_options(stand_in_${name} PRIVATE LINKER:--filter=libheddle.so)
+  endif()
   set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX "" LIBRARY_OUTPUT_DIRECTORY "${libraries}"
                         INSTALL_RPATH "$ORIGIN/../.." BUILD_WITH_INSTALL_RPATH ON)
   # A program that was linked with NVIDIA's asks for a version of the same name.
@@ -17,17 +28,18 @@ foreach(name cuda.so cuda.so.1 cuda_older.so cudart.so cudart.so.13 nvrtc.so nvr
   add_dependencies(heddle_command stand_in_${name})
   install(TARGETS stand_in_${name} DESTINATION lib/heddle/libraries)
 endforeach()
-target_sources(stand_in_cuda_older.so PRIVATE older_driver.c)
 
 # A folder in the shape of a toolkit, for build files that find their way from its root. Each library is libheddle.
 set(toolkit "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")
 file(MAKE_DIRECTORY "${toolkit}/bin" "${toolkit}/lib64")
 file(CREATE_LINK ../../../../bin/heddle "${toolkit}/bin/nvcc" SYMBOLIC)
-if(IS_ABSOLUTE "${HEDDLE_LLVM_TOOLS}")
-  file(CREATE_LINK "${HEDDLE_LLVM_TOOLS}/clang++" "${toolkit}/bin/clang++" SYMBOLIC)
-else()
-  file(CREATE_LINK "../../../../${HEDDLE_LLVM_TOOLS}/clang++" "${toolkit}/bin/clang++" SYMBOLIC)
-endif()
+foreach(compiler clang clang++)
+  if(IS_ABSOLUTE "${HEDDLE_LLVM_TOOLS}")
+    file(CREATE_LINK "${HEDDLE_LLVM_TOOLS}/${compiler}" "${toolkit}/bin/${compiler}" SYMBOLIC)
+  else()
+    file(CREATE_LINK "../../../../${HEDDLE_LLVM_TOOLS}/${compiler}" "${toolkit}/bin/${compiler}" SYMBOLIC)
+  endif()
+endforeach()
 file(CREATE_LINK ../../../include/heddle-cuda "${toolkit}/include" SYMBOLIC)
 foreach(name cublas cublasLt cuda cudadevrt cudart cufft cufftw culibos cupti curand cusolver cusparse nppc nppial nppicc
              nppidei nppif nppig nppim nppist nppisu nppitc npps nvidia-ml nvJitLink nvToolsExt nvjpeg nvml nvrtc nvvm

@@ -44,6 +44,7 @@ struct Location : SourceLine {
   std::string value;
   std::optional<std::array<unsigned, 3>> thread;
   std::optional<std::array<unsigned, 3>> block;
+  bool isOfProgram = false;         // the block is one of Triton's programs
   std::vector<SourceLine> callers;  // innermost first
 
   bool inLibrary = false;                 // no frame of this thread is the user's own

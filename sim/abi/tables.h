@@ -162,6 +162,7 @@ enum Feature : std::uint32_t {
   kHasShortAtomics = 1 << 16,
   kHasWordAtomics = 1 << 17,
   kHasLongAtomics = 1 << 18,
+  kOfTriton = 1 << 19,  // its threads and its shared memory are the compiler's business
 };
 
 struct Parameter {

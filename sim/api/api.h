@@ -1,6 +1,7 @@
 // What every function of the runtime API has in common: the baton, the last error, and where it was called from.
 #pragma once
 #include "base/refusal.h"
+#include "base/script_stack.h"
 #include "check/describe.h"
 #include "devices/device.h"
 
@@ -93,6 +94,7 @@ void bindContext(const Call& call);
 template <class Body>
 [[gnu::always_inline]] inline cudaError_t query(Body body) {
   const Call call{programsDevice(), __builtin_frame_address(0)};
+  if (!Baton::isHeld()) noteScriptStack();
   const Baton baton(call.device.threads(), call.frame);
   const cudaError_t error = enter(call) ? body(call) : cudaErrorNotPermitted;
   if (error != cudaSuccess && error != cudaErrorNotReady) hostThread().lastError = error;

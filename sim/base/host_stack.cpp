@@ -5,6 +5,7 @@
 
 #include "base/addresses.h"
 #include "base/digest.h"
+#include "base/script_stack.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -34,13 +35,15 @@ HostStack HostStack::from(const void* frame) {
   HostStack stack;
   Address at = addressOf(frame);
   const Address end = stackEnd(at);
+  const std::span<const std::uintptr_t> script = scriptStack();
   // Code without frame pointers breaks the chain, so each link must lead up this thread's stack.
-  while (stack.size_ < stack.addresses_.size() && at % 8 == 0 && at <= end - 16) {
+  while (stack.size_ + script.size() < stack.addresses_.size() && at % 8 == 0 && at <= end - 16) {
     const auto* words = pointerTo<const Address>(at);
     stack.addresses_[stack.size_++] = words[1];
     if (words[0] <= at) break;
     at = words[0];
   }
+  for (const std::uintptr_t line : script) stack.addresses_[stack.size_++] = line;
   return stack;
 }
 

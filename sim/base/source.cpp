@@ -82,7 +82,8 @@ std::uint32_t acceptedAt(const SourceLine& place) {
   if (place.line == 0 || place.line > lines.size()) return 0;
   const std::string above = place.line > 1 ? lines[place.line - 2] : "";
   const std::size_t first = above.find_first_not_of(" \t");
-  return kindsIn(lines[place.line - 1]) | (first != std::string::npos && above[first] == '/' ? kindsIn(above) : 0);
+  return kindsIn(lines[place.line - 1]) |
+         (first != std::string::npos && (above[first] == '/' || above[first] == '#') ? kindsIn(above) : 0);
 }
 
 }  // namespace heddle

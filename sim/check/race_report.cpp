@@ -64,6 +64,11 @@ bool RaceReport::isLibrarysLateWait() const {
          distance() == Distance::Device && earlierOperation().precedes(later_.operation->prerequisites);
 }
 
+// Triton has spare threads store the same values, and feeds wgmma as other working kernels do.
+bool RaceReport::isCompilersOwn() const {
+  return later_.access != nullptr && later_.shared() && launch_->spec().has(kOfTriton) && (sameValue_ || isMild());
+}
+
 bool RaceReport::involves(Role role) const {
   return earlierOperation().role == role || (later_.operation != nullptr && later_.operation->role == role);
 }

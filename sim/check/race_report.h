@@ -14,6 +14,8 @@ class RaceReport {
   const Site& earlierSite() const { return site_; }
   // Both accesses are a library's, in its own kernel.
   bool isLibrarysOwn() const;
+  // Nothing comes of it, and the user could do nothing about it.
+  bool isCompilersOwn() const;
   FindingKey key() const;
   Distance distance() const;
   Finding describe(const Callers& callers, bool showsStreams) const;

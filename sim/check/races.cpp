@@ -209,6 +209,7 @@ class Races : public Checker {
   Finding describe(const RaceReport& race) const { return race.describe(callers_, checking_.options.timelines); }
 
   void report(const RaceReport& race, const Site& later, std::uint64_t count = 1) {
+    if (race.isCompilersOwn()) return;
     const FindingKey key = race.key();
     const std::size_t known = checking_.log.findings().size();
     // The pair that is farthest apart says what it takes to order them all.

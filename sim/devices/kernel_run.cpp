@@ -5,6 +5,7 @@
 #include "base/findings.h"
 #include "base/refusal.h"
 #include "check/describe.h"
+#include "check/triton.h"
 #include "order/weak_ordering.h"
 
 namespace heddle {
@@ -58,6 +59,7 @@ class Surroundings : public Listener {
     for (Location& location : finding.locations) {
       if (location.inLibrary) location.hostStack = operation_.issuedAt.addresses();
     }
+    if ((operation_.kernel->features & kOfTriton) != 0) putInTritonsWords(finding);
     finding.related.push_back(locateLaunch(operation_, false));
     if (isHang(finding.kind)) device_.agents().describeOthers(finding);
   }

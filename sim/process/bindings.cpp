@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/refusal.h"
+#include "base/script_stack.h"
 #include "base/words.h"
 #include "process/library.h"
 #include "process/session.h"
@@ -33,6 +34,12 @@ void heddle_lend_to_tests(int errors) {
   session().lendToTests();
   session().refuseTo(errors);
 }
+void heddle_follow_interpreter(const Interpreter* interpreter) { followInterpreter(interpreter); }
+
+std::uintptr_t heddle_add_line(const char* file, const char* directory, const char* function, unsigned line) {
+  return addScriptLine({file, directory, function, line});
+}
+
 void heddle_begin_test(const char* name) { beginForeignTest(name); }
 void heddle_fail(const char* message, const char* file, unsigned line) { fail(message, file, line); }
 

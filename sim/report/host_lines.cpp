@@ -13,6 +13,7 @@
 
 #include "base/addresses.h"
 #include "base/library_paths.h"
+#include "base/script_stack.h"
 #include "base/source.h"
 
 namespace heddle {
@@ -81,9 +82,13 @@ const std::vector<SourceLine>& linesAt(std::uintptr_t address) {
 
 void resolve(Location& location) {
   std::vector<SourceLine> lines;
+  bool isPastProgram = false;
   for (const std::uintptr_t address : std::exchange(location.hostStack, {})) {
-    if (!lines.empty() && lines.back().function == "main") break;
-    std::ranges::copy(linesAt(address), std::back_inserter(lines));
+    const SourceLine* ofScript = scriptLineAt(address);
+    if (ofScript != nullptr) lines.push_back(*ofScript);
+    isPastProgram = isPastProgram || ofScript != nullptr || isInInterpreter(address) ||
+                    (!lines.empty() && lines.back().function == "main");
+    if (!isPastProgram) std::ranges::copy(linesAt(address), std::back_inserter(lines));
   }
   if (lines.empty()) return;
   static_cast<SourceLine&>(location) = lines.front();

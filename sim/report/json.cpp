@@ -36,7 +36,7 @@ void describe(SourceLine& x, auto field) {
 void describe(Location& x, auto field) {
   describe(static_cast<SourceLine&>(x), field);
   field("label", x.label), field("value", x.value), field("thread", x.thread), field("block", x.block),
-      field("callers", x.callers);
+      field("in_program", x.isOfProgram), field("callers", x.callers);
 }
 void describe(Timeline::Wait& x, auto field) {
   field("line", x.line), field("lanes", x.lanes), field("place", x.place);

@@ -137,6 +137,7 @@ std::string argumentsForReplay(const std::vector<std::string>& arguments) {
 std::string whoAndWhat(const Location& location) {
   std::string text = location.label;
   if (!location.value.empty()) text += " of " + location.value;
+  if (location.isOfProgram && location.block) return text + " by program " + coordinatesText(*location.block);
   if (location.thread) text += " by thread " + coordinatesText(*location.thread);
   if (location.block) text += " in block " + coordinatesText(*location.block);
   return text;

@@ -11,7 +11,7 @@ namespace {
 auto fields(SourceLine& x) { return std::tie(x.file, x.directory, x.function, x.line, x.column); }
 auto fields(Location& x) {
   return std::tie(static_cast<SourceLine&>(x), x.label, x.value, x.thread, x.block, x.callers, x.inLibrary, x.accepts,
-                  x.hostStack);
+                  x.hostStack, x.isOfProgram);
 }
 auto fields(Timeline::Release& x) { return std::tie(x.number, x.warps); }
 auto fields(Timeline::Mark& x) { return std::tie(x.warp, x.before, x.line, x.label); }

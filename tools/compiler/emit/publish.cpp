@@ -245,7 +245,7 @@ void publish(Unit& unit) {
                                   tables.number(64, frameSize(*kernel.function)),
                                   tables.number(64, summary.localSize),
                                   tables.number(32, parameters.size() / 3),
-                                  tables.number(32, summary.features),
+                                  tables.number(32, summary.features | (unit.settings.isTriton ? kOfTriton : 0U)),
                                   tables.number(32, kernel.maxThreads),
                                   tables.number(32, unit.settings.architecture),
                                   ConstantDataArray::get(unit.module.getContext(), clusters),

@@ -19,6 +19,7 @@
 #include "base/source.h"
 #include "image/body.h"
 #include "image/symbols.h"
+#include "image/triton.h"
 #include "syntax/image.h"
 
 using namespace llvm;
@@ -167,6 +168,7 @@ void unpack(std::string_view image, const std::string& folder, llvm::Module& mod
       const std::string file = parts.empty() ? "module.ptx" : formatv("module{0}.ptx", parts.size() + 1).str();
       replaceFile(folder + "/" + file, text);
       settings.architecture = parts.emplace_back(Part{ptx::readModule(text), file}).text.target.architecture;
+      adaptIfFromTriton(text, parts.back().text, settings);
       if (settings.architecture > 90)
         throw Unsupported(formatv("PTX for sm_{0}, because the device is an sm_90", settings.architecture));
       continue;

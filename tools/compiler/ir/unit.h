@@ -34,9 +34,10 @@ struct Settings {
   bool relocatable = false;
   bool fuse = true;
   bool debug = false;
-  bool flush = false;               // single-precision subnormals become zero
-  std::string layouts;              // as the front end has listed them, if it has
-  bool isLoaded = false;            // it becomes a shared library, which libheddle registers
+  bool flush = false;     // single-precision subnormals become zero
+  std::string layouts;    // as the front end has listed them, if it has
+  bool isLoaded = false;  // it becomes a shared library, which libheddle registers
+  bool isTriton = false;
   bool isSpecific = true;           // it may use what only sm_90a has
   bool standsAlone = false;         // as a shared library, it finds libheddle's symbols among the program's
   unsigned oldestArchitecture = 0;  // as in a Kernel

@@ -42,6 +42,17 @@ def _after_numba(module: ModuleType) -> None:
     setattr(module, "jit", jit)
 
 
+def _before_triton() -> None:
+    from ._triton import prepare
+    _load_libraries()
+    prepare()
+
+
+def _after_triton(module: ModuleType) -> None:
+    from ._triton import redirect
+    redirect(module)
+
+
 def _after_torch(module: ModuleType) -> None:
     from ._torch import add_device
 
@@ -54,9 +65,11 @@ def _after_extensions(module: ModuleType) -> None:
     redirect(module)
 
 
-_BEFORE: dict[str, Callable[[], None]] = {"cuda": _load_libraries, "pycuda": _before_pycuda, "numba": _before_numba}
+_BEFORE: dict[str, Callable[[], None]] = {"cuda": _load_libraries, "pycuda": _before_pycuda, "numba": _before_numba,
+                                          "triton": _before_triton}
 _AFTER: dict[str, Callable[[ModuleType], None]] = {"numba.cuda": _after_numba, "torch": _after_torch,
-                                                   "torch.utils.cpp_extension": _after_extensions}
+                                                   "torch.utils.cpp_extension": _after_extensions,
+                                                   "triton": _after_triton}
 
 
 class _Loader(importlib.abc.Loader):
@@ -87,7 +100,7 @@ class _Finder(importlib.abc.MetaPathFinder):
 
 @functools.cache
 def activate() -> None:
-    """From here on PyTorch, cuda-bindings, PyCUDA and numba use heddle's device. Call it before they use another."""
+    """From here on PyTorch, Triton and the rest use heddle's device. Call it before they use another."""
     sys.meta_path.insert(0, _Finder())
     for name in [name for name in _BEFORE if name in sys.modules]:
         _BEFORE.pop(name)()

@@ -2,7 +2,11 @@
 import ctypes
 import functools
 import os
+import shutil
+import sys
 from pathlib import Path
+
+from ._lines import follow
 
 ROOT = Path(__file__).absolute().parents[4]
 PRIVATE = ROOT / "lib/heddle"
@@ -19,9 +23,27 @@ def library() -> ctypes.CDLL:
                      loaded.cudaGetErrorString):
         function.restype = ctypes.c_char_p
     loaded.heddle_is_strict.restype = ctypes.c_bool
+    follow(loaded)
     # The C library's own would end the process with no verdict.
     setattr(os, "_exit", loaded["_exit"])
     return loaded
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heddle"
+
+
+def host_compiler() -> None:
+    """Names heddle's clang to packages that compile, where there is no other compiler."""
+    for variable, usual, own in (("CC", "cc", "clang"), ("CXX", "c++", "clang++")):
+        if shutil.which(usual) is None:
+            os.environ.setdefault(variable, str(TOOLKIT / "bin" / own))
+
+
+def note_version(package: str, version: str, tried: tuple[str, ...]) -> None:
+    if ".".join(version.split(".")[:2]) not in tried:
+        print(f"heddle: it relies on the internals of {package}, and has been tried with {', '.join(tried)}, but not "
+              f"with {version}. If something fails below, try one of those.", file=sys.stderr)
 
 
 def is_loaded() -> bool:

@@ -2,13 +2,12 @@
 import ctypes
 import fcntl
 import hashlib
-import os
 import subprocess
 import sys
 from pathlib import Path
 from types import ModuleType
 
-from .._library import ROOT, TOOLKIT, library
+from .._library import ROOT, TOOLKIT, cache_folder, library
 from .._search import Refusal
 
 _SOURCES = Path(__file__).parent
@@ -20,7 +19,7 @@ def _build(torch: ModuleType) -> Path:
     sources = sorted(_SOURCES.glob("*.cpp"))
     inputs = [ROOT / "bin/heddle", *sorted((ROOT / "include/heddle-cuda").rglob("*.h")), *sources]
     parts = [torch.__version__, home, ROOT, *(hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs)]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heddle"
+    cache = cache_folder()
     built = cache / f"torch-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.so"
     cache.mkdir(parents=True, exist_ok=True)
     with open(built.with_suffix(".lock"), "w") as lock:

@@ -1,12 +1,11 @@
 """Has torch.utils.cpp_extension build with heddle in place of a CUDA toolkit."""
 import functools
 import os
-import shutil
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from .._library import ROOT, TOOLKIT
+from .._library import ROOT, TOOLKIT, host_compiler
 
 
 _HEADERS = [str(ROOT / "include/heddle-pytorch"), str(ROOT / "include/heddle-cuda")]
@@ -30,5 +29,4 @@ def redirect(module: ModuleType) -> None:
     for name in ("CUDAExtension", "CppExtension"):
         setattr(module, name, _with_own_headers(getattr(module, name)))
     os.environ["CPATH"] = os.pathsep.join(filter(None, [*_HEADERS, os.environ.get("CPATH")]))
-    if "CXX" not in os.environ and shutil.which("c++") is None:
-        os.environ["CXX"] = os.environ["CC"] = str(TOOLKIT / "bin/clang++")
+    host_compiler()

@@ -1,0 +1,9 @@
+// Findings in the words of a Triton kernel's author, who has programs and tensors, and no threads.
+#pragma once
+#include "heddle/report.h"
+
+namespace heddle {
+
+void putInTritonsWords(Finding& finding);
+
+}  // namespace heddle

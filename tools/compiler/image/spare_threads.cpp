@@ -1,0 +1,241 @@
+// The analyses go by register and ignore the order of statements, which can only leave more loads in.
+#include "image/spare_threads.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include <bit>
+#include <numeric>
+
+namespace heddle::ptx {
+namespace {
+
+using llvm::StringRef;
+
+// A set of the bits of %tid.x.
+using IndexBits = std::uint16_t;
+constexpr IndexBits kAllIndexBits = 0x3ff;
+constexpr IndexBits kLaneBits = 31;
+// For each of a value's low bits, those on which it may depend. The last stands for all higher ones too.
+using Dependence = std::array<IndexBits, 32>;
+
+Dependence everywhere(IndexBits bits) {
+  Dependence all;
+  return all.fill(bits), all;
+}
+IndexBits anywhere(const Dependence& own) { return std::reduce(own.begin(), own.end(), IndexBits{0}, std::bit_or()); }
+
+StringRef opcodeOf(const Statement& statement) { return StringRef(statement.name).split('.').first; }
+
+bool isPlainLoad(const Statement& statement) {
+  const StringRef name = statement.name;
+  return name.starts_with("ld.global") && !name.contains(".volatile") && !name.contains(".acquire") &&
+         !name.contains(".relaxed");
+}
+
+// Whether all that it does is to give its first operand a value, made of the same thread's other ones.
+bool onlyComputes(const Statement& statement) {
+  constexpr llvm::StringLiteral kOpcodes =
+      " abs add and bfe bfi bfind brev clz copysign cos createpolicy cvt cvta div ex2 fma lg2 lop3 mad max min mov mul "
+      "neg not or popc prmt rcp rem rsqrt selp set setp shf shl shr sin sqrt sub tanh testp xor ";
+  return (kOpcodes.contains((" " + opcodeOf(statement) + " ").str()) && !StringRef(statement.name).contains(".cc")) ||
+         statement.name.starts_with("ld.param");
+}
+
+template <class Visit>
+void forEachWord(const Operand& operand, Visit visit) {
+  if (!operand.word.empty()) visit(operand.word);
+  for (const Operand& part : operand.parts) forEachWord(part, visit);
+}
+
+std::optional<std::uint64_t> numberIn(const Statement& statement, std::size_t operand) {
+  std::uint64_t number = 0;
+  const bool isNumber = operand < statement.operands.size() && statement.operands[operand].prefix == 0 &&
+                        !StringRef(statement.operands[operand].word).getAsInteger(0, number);
+  return isNumber ? std::optional(number) : std::nullopt;
+}
+
+class SpareThreads {
+ public:
+  explicit SpareThreads(const std::vector<Item>& body) {
+    for (const Item& item : body) {
+      const auto* statement = std::get_if<Statement>(&item.what);
+      if (statement == nullptr || statement->operands.empty()) continue;
+      statements_.push_back(statement);
+      forEachResult(*statement, [&](Register& own) { own.definition = own.definitions++ == 0 ? statement : nullptr; });
+    }
+    for (changed_ = true; std::exchange(changed_, false);) {
+      for (const Statement* statement : statements_) findDependence(*statement);
+    }
+    for (changed_ = true; std::exchange(changed_, false);) {
+      for (const Statement* statement : llvm::reverse(statements_)) findUses(*statement);
+    }
+  }
+
+  // The threads that have any of these bits need not make it.
+  IndexBits spareIn(const Statement& load) { return idleIn(load) & ~dependenceOfOperands(load); }
+
+ private:
+  struct Register {
+    unsigned definitions = 0;
+    const Statement* definition = nullptr;  // if there is just one
+    Dependence dependence{};
+    IndexBits idle = kAllIndexBits;
+  };
+
+  template <class Visit>
+  void forEachResult(const Statement& statement, Visit visit) {
+    const StringRef opcode = opcodeOf(statement);
+    if (statement.operands[0].kind != Operand::Kind::Address && opcode != "bra" && opcode != "bar")
+      forEachWord(statement.operands[0], [&](StringRef word) { visit(registers_[word]); });
+  }
+
+  Dependence dependenceOf(StringRef word) const {
+    if (const auto own = registers_.find(word); own != registers_.end()) return own->second.dependence;
+    Dependence found{};
+    for (unsigned bit = 0; word == "%tid.x" && bit < 10; ++bit) found[bit] = 1U << bit;
+    const bool isKnown =
+        !word.starts_with('%') || word == "%tid.x" || word.contains("ctaid") || word.contains("cluster");
+    return isKnown ? found : everywhere(kAllIndexBits);
+  }
+
+  IndexBits dependenceOfOperands(const Statement& statement) const {
+    IndexBits all = 0;
+    for (const Operand& operand : llvm::concat<const Operand>(statement.guard, llvm::drop_begin(statement.operands)))
+      forEachWord(operand, [&](StringRef word) { all |= anywhere(dependenceOf(word)); });
+    return all;
+  }
+
+  // Nothing, unless it only picks and moves the bits of a word.
+  std::optional<Dependence> followBits(const Statement& statement) const {
+    if (statement.operands.size() < 2 || !statement.guard.empty() || !statement.name.ends_with("32") ||
+        llvm::any_of(statement.operands, [](const Operand& own) { return own.kind != Operand::Kind::Word; }))
+      return std::nullopt;
+    const StringRef opcode = opcodeOf(statement);
+    const Dependence given = dependenceOf(statement.operands[1].word);
+    const std::optional<std::uint64_t> number = numberIn(statement, 2);
+    if (opcode == "mov" || (number && statement.name.starts_with("shfl.sync.idx"))) return given;
+    const bool isBitwise = (opcode == "or" || opcode == "xor") && statement.operands.size() == 3;
+    const std::optional<std::uint64_t> length = statement.name == "bfe.u32" ? numberIn(statement, 3) : 32;
+    if (!isBitwise && (!number || !length || (opcode != "and" && *number > 31))) return std::nullopt;
+    Dependence made{};
+    for (unsigned bit = 0; bit < made.size(); ++bit) {
+      if (isBitwise) {
+        made[bit] = given[bit] | dependenceOf(statement.operands[2].word)[bit];
+      } else if (opcode == "and") {
+        made[bit] = (*number >> bit & 1) != 0 ? given[bit] : 0;
+      } else if (opcode == "shl") {
+        made[bit] = bit >= *number ? given[bit - *number] : 0;
+      } else if (opcode == "shr" || statement.name == "bfe.u32") {
+        made[bit] = bit < *length ? given[std::min<std::size_t>(31, bit + *number)] : 0;
+      } else {
+        return std::nullopt;
+      }
+    }
+    return made;
+  }
+
+  void findDependence(const Statement& statement) {
+    const IndexBits ofOperands = dependenceOfOperands(statement);
+    if (opcodeOf(statement) == "bra" && (ofOperands & ~ofBranches_) != 0) ofBranches_ |= ofOperands, changed_ = true;
+    const Dependence made =
+        followBits(statement).value_or(everywhere(onlyComputes(statement) || isPlainLoad(statement) ? ofOperands
+                                                  : opcodeOf(statement) == "shfl" ? ofOperands | kLaneBits
+                                                                                  : kAllIndexBits));
+    forEachResult(statement, [&](Register& own) {
+      for (auto [known, more] : llvm::zip(own.dependence, made)) {
+        // Which of several definitions a thread has met depends on its branches.
+        const IndexBits all = known | more | (own.definitions > 1 ? ofBranches_ : 0);
+        changed_ = std::exchange(known, all) != all || changed_;
+      }
+    });
+  }
+
+  const Statement* definitionOf(const Operand& operand) const {
+    const auto own = registers_.find(operand.word);
+    const Statement* definition = own != registers_.end() && operand.prefix == 0 ? own->second.definition : nullptr;
+    return definition != nullptr && definition->guard.empty() ? definition : nullptr;
+  }
+
+  // The operand is the thread's index under this mask. If it is another value: it is 0 only where these bits are.
+  IndexBits indexBitsIn(const Operand& operand, unsigned depth, bool isExact) const {
+    if (operand.word == "%tid.x") return kAllIndexBits;
+    const Statement* own = depth < kDeepest ? definitionOf(operand) : nullptr;
+    if (own == nullptr || own->operands.size() < 2) return 0;
+    if (own->name == "mov.u32" || own->name == "mov.b32") return indexBitsIn(own->operands[1], depth + 1, isExact);
+    if (own->name == "and.b32") return indexBitsIn(own->operands[1], depth + 1, true) & numberIn(*own, 2).value_or(0);
+    if (own->name != "or.b32" || own->operands.size() != 3 || isExact) return 0;
+    return indexBitsIn(own->operands[1], depth + 1, false) | indexBitsIn(own->operands[2], depth + 1, false);
+  }
+
+  // The predicate holds only in threads that lack all these.
+  IndexBits excludedBy(const Operand& predicate, unsigned depth = 0) const {
+    const Statement* own = depth < kDeepest ? definitionOf(predicate) : nullptr;
+    if (own == nullptr || own->operands.size() != 3) return 0;
+    if (own->name == "and.pred")
+      return excludedBy(own->operands[1], depth + 1) | excludedBy(own->operands[2], depth + 1);
+    const std::optional<std::uint64_t> bound = numberIn(*own, 2);
+    if (own->name.starts_with("setp.eq") && bound == 0U) return indexBitsIn(own->operands[1], 0, false);
+    if (own->name != "setp.lt.u32" || !bound || !std::has_single_bit(*bound)) return 0;
+    return indexBitsIn(own->operands[1], 0, true) & -*bound;
+  }
+
+  IndexBits idleIn(const Statement& statement) {
+    IndexBits idle = kAllIndexBits;
+    forEachResult(statement, [&](const Register& own) { idle &= own.idle; });
+    return idle;
+  }
+
+  void use(const Operand& operand, IndexBits idle) {
+    forEachWord(operand, [&](StringRef word) {
+      const auto own = registers_.find(word);
+      if (own != registers_.end() && (own->second.idle & ~idle) != 0) own->second.idle &= idle, changed_ = true;
+    });
+  }
+
+  void findUses(const Statement& statement) {
+    const bool isShuffle = opcodeOf(statement) == "shfl";
+    const bool hasEffect = !onlyComputes(statement) && !isPlainLoad(statement) && !isShuffle;
+    IndexBits idle = hasEffect                ? 0
+                     : isShuffle              ? idleIn(statement) & ~kLaneBits
+                     : isPlainLoad(statement) ? spareIn(statement)
+                                              : idleIn(statement);
+    for (const Operand& guard : statement.guard) use(guard, idle), idle |= excludedBy(guard);
+    const bool isConjunction = statement.name == "and.pred" && statement.operands.size() == 3;
+    for (std::size_t i = hasEffect ? 0 : 1; i < statement.operands.size(); ++i)
+      use(statement.operands[i], idle | (isConjunction ? excludedBy(statement.operands[3 - i]) : 0));
+  }
+
+  static constexpr unsigned kDeepest = 6;
+  std::vector<const Statement*> statements_;
+  llvm::StringMap<Register> registers_;
+  IndexBits ofBranches_ = 0;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+void spareRedundantLoads(std::vector<Item>& body) {
+  SpareThreads threads(body);
+  std::vector<Item> changed{{Declaration{.name = "%heddle_index", .type = "b32", .elementSize = 4}, 0, true},
+                            {Declaration{.name = "%heddle_loads", .type = "pred"}, 0, true}};
+  for (const Item& item : body) {
+    const auto* load = std::get_if<Statement>(&item.what);
+    const IndexBits spare =
+        load != nullptr && isPlainLoad(*load) && !load->operands.empty() ? threads.spareIn(*load) : 0;
+    if (spare != 0) {
+      const std::string text = llvm::formatv(
+          "mov.u32 %heddle_index, %tid.x; and.b32 %heddle_index, %heddle_index, {0}; setp.eq{1}.u32 %heddle_loads, "
+          "%heddle_index, 0;",
+          spare, load->guard.empty() ? "" : ".and");
+      for (Statement& test : Parser(text).parse()) changed.push_back({std::move(test), item.line, true});
+      llvm::append_range(std::get<Statement>(changed.back().what).operands, load->guard);
+    }
+    changed.push_back(item);
+    if (spare != 0) std::get<Statement>(changed.back().what).guard = {{.word = "%heddle_loads"}};
+  }
+  body = std::move(changed);
+}
+
+}  // namespace heddle::ptx

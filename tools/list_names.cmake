@@ -1,0 +1,13 @@
+# Writes FAMILY_names.c, with an empty function for each that LIBRARY has of that library of CUDA's.
+set(cuda "cu[A-Z]")
+set(cudart "(__)?cuda")
+set(nvrtc nvrtc)
+set(nvJitLink "(__)?nvJitLink")
+set(cublas "cublas[A-Z]")
+set(cublasLt cublasLt)
+set(curand curand)
+execute_process(COMMAND "${NM}" --dynamic --defined-only "${LIBRARY}" OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " [TWi] ${${FAMILY}}[A-Za-z0-9_]*" names "${symbols}")
+list(JOIN names "" text)
+string(REGEX REPLACE " [TWi] ([A-Za-z0-9_]*)" "void \\1(void) { __builtin_trap(); }\n" text "${text}")
+file(WRITE ${FAMILY}_names.c "${text}")

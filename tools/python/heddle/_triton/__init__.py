@@ -1,0 +1,22 @@
+"""Has Triton hand its PTX to heddle, through the settings and the extension points that it offers."""
+import os
+from pathlib import Path
+from types import ModuleType
+
+from .._library import PRIVATE, TOOLKIT, cache_folder, host_compiler, note_version
+
+
+def prepare() -> None:
+    """These also hold for the processes in which torch.compile compiles."""
+    os.environ.update(TRITON_PTXAS_PATH=str(Path(__file__).with_name("ptxas")),
+                      TRITON_LIBCUDA_PATH=str(PRIVATE / "libraries"),
+                      TRITON_CUDACRT_PATH=str(TOOLKIT / "include"),
+                      TRITON_CACHE_DIR=str(cache_folder() / "triton"),
+                      TRITON_CACHE_AUTOTUNING="0")
+    host_compiler()
+
+
+def redirect(module: ModuleType) -> None:
+    note_version("Triton", module.__version__, ("3.6",))
+    from .driver import install
+    install()
