@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace heddle {
 namespace {
@@ -31,7 +32,12 @@ std::string helpForTritonRace(const Finding& finding) {
 
 void putInTritonsWords(Finding& finding) {
   if (finding.locations.empty()) return;
-  for (Location& location : finding.locations) location.isOfProgram = true;
+  std::error_code ignored;
+  const std::string current = std::filesystem::current_path(ignored) / "";
+  for (Location& location : finding.locations) {
+    location.isOfProgram = true;
+    if (location.file.starts_with(current)) location.file.erase(0, (location.directory = current).size());
+  }
   for (Remedy& remedy : finding.remedies) {
     if (remedy.change.starts_with("__sync")) remedy.change = "tl.debug_barrier()";
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "abi/atomic_ops.h"
 
 namespace heddle {
@@ -63,9 +65,11 @@ void forEachPixel(const TensorBox& box, auto visit) {
 std::optional<std::string> TensorBox::whyIllegal(const BulkForm& form) const {
   const auto isStep = [](unsigned step) { return step >= 1 && step <= 8; };
   const auto isSize = [](unsigned size) { return size >= 1 && size <= 256; };
-  if (map.mark != TensorMap::kMark || map.type >= kTensorElements.size() || map.swizzle > 3 || map.interleave > 2 ||
-      map.lastAxis >= TensorMap::kMostRank || !std::ranges::all_of(map.steps, isStep) ||
-      !std::ranges::all_of(map.box, isSize))
+  // A kernel may build one from zeros, field by field.
+  if ((map.mark != TensorMap::kMark && (map.mark != 0 || map.address == 0)) || map.type >= kTensorElements.size() ||
+      map.swizzle > 3 || map.interleave > 2 || map.lastAxis >= TensorMap::kMostRank ||
+      !std::ranges::all_of(std::span(map.steps).first(map.lastAxis + 1), isStep) ||
+      !std::ranges::all_of(std::span(map.box).first(map.lastAxis + 1), isSize))
     return "its operand is not a tensor map that cuTensorMapEncodeTiled() or cuTensorMapEncodeIm2col() has made";
   if (form.rank != map.lastAxis + 1)
     return fmt::format("it has {} coordinates, and its map has rank {}", form.rank, map.lastAxis + 1);

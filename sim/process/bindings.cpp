@@ -47,7 +47,8 @@ void heddle_fail(const char* message, const char* file, unsigned line) { fail(me
 const char* heddle_take_findings() { return kept(toJson(lastReport() = session().takeFindings(false))); }
 const char* heddle_search(int verb, const char* words, int (*body)()) {
   try {
-    Options options{.verb = static_cast<Verb>(verb)};
+    const Options& ofCommand = session().invocation().options;
+    Options options{.verb = static_cast<Verb>(verb), .machine = ofCommand.machine};
     parseOptions(options, splitWords(words), false);
     lastReport() = searchAsAsked(options, [&] {
       if (body() != 0) throw Abandoned();

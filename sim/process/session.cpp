@@ -97,7 +97,7 @@ int Session::runCommand(const Words& command) try {
   const std::string idle = "'" + command.front() + "' launched no kernel, so nothing was checked";
   if (status == 0 && !soFar.wasJoined)
     stop(idle + ": it was not built by heddle cc, and it loaded none of heddle's libraries");
-  if (soFar.result.launches == 0) run_->log.notice(idle + ".");
+  if (soFar.result.launches == 0 && soFar.result.findings.empty()) run_->log.notice(idle + ".");
   return status;
 } catch (const BadInput& error) {
   stop(error.what());

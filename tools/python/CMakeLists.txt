@@ -1,6 +1,6 @@
 # The Python package. It lies among heddle's own files, which it finds from there.
 set(site "${HEDDLE_PRIVATE_DIRECTORY}/python")
-file(GLOB_RECURSE sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS heddle/*.py heddle/*.cpp heddle/py.typed
+file(GLOB_RECURSE sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS heddle/*.py heddle/*.cpp heddle/*.h heddle/py.typed
      heddle/ptxas)
 foreach(source IN LISTS sources)
   configure_file("${source}" "${site}/${source}" COPYONLY)

@@ -43,33 +43,24 @@ def _after_numba(module: ModuleType) -> None:
 
 
 def _before_triton() -> None:
-    from ._triton import prepare
     _load_libraries()
-    prepare()
+    _later("_triton", "prepare")()
 
 
-def _after_triton(module: ModuleType) -> None:
-    from ._triton import redirect
-    redirect(module)
-
-
-def _after_torch(module: ModuleType) -> None:
-    from ._torch import add_device
-
-    add_device(module)
-
-
-def _after_extensions(module: ModuleType) -> None:
-    from ._torch.extensions import redirect
-
-    redirect(module)
+def _later(module: str, function: str) -> Callable[..., None]:
+    """One of this package's, which may import what is not there yet."""
+    return lambda *arguments: getattr(importlib.import_module(f"heddle.{module}"), function)(*arguments)
 
 
 _BEFORE: dict[str, Callable[[], None]] = {"cuda": _load_libraries, "pycuda": _before_pycuda, "numba": _before_numba,
                                           "triton": _before_triton}
-_AFTER: dict[str, Callable[[ModuleType], None]] = {"numba.cuda": _after_numba, "torch": _after_torch,
-                                                   "torch.utils.cpp_extension": _after_extensions,
-                                                   "triton": _after_triton}
+_AFTER: dict[str, Callable[[ModuleType], None]] = {
+    "numba.cuda": _after_numba,
+    "torch": _later("_torch", "add_device"),
+    "torch.utils.cpp_extension": _later("_torch.extensions", "redirect"),
+    "torch._inductor.runtime.benchmarking": _later("_torch.inductor", "time_nothing"),
+    "torch._inductor.compile_fx": _later("_torch.inductor", "launch_directly"),
+    "triton": _later("_triton", "redirect")}
 
 
 class _Loader(importlib.abc.Loader):

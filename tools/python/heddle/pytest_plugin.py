@@ -78,27 +78,30 @@ def _judge(item: pytest.Item, report: Report, is_search: bool) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, None]:
-    marker = pyfuncitem.get_closest_marker("heddle_explore")
-    body, option = pyfuncitem.obj, pyfuncitem.config.option
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
+    marker = item.get_closest_marker("heddle_explore")
+    if marker is None or not isinstance(item, pytest.Function):
+        yield
+        return
+    body, option = item.obj, item.config.option
     token = option.heddle_shrink or option.heddle_replay
 
     @functools.wraps(body)
     def under_schedules(**arguments: object) -> None:
         verb = SHRINK if option.heddle_shrink else RUN if token else EXPLORE
-        options: dict[str, Option] = {"replay": token} if token or not marker else {"fail_fast": True, **marker.kwargs}
-        library().heddle_begin_test(pyfuncitem.nodeid.rpartition("/")[2].encode())
+        options: dict[str, Option] = {"replay": token} if token else {"fail_fast": True, **marker.kwargs}
+        library().heddle_begin_test(item.nodeid.rpartition("/")[2].encode())
         try:
-            report = search(verb, lambda: body(**arguments), options, str(pyfuncitem.path),
+            report = search(verb, lambda: body(**arguments), options, str(item.path),
                             (Exception, pytest.fail.Exception))
         except Refusal as refusal:
             raise pytest.fail.Exception(f"heddle: {refusal}", pytrace=False) from None
-        _judge(pyfuncitem, report, is_search=True)
+        _judge(item, report, is_search=True)
 
-    if marker is not None and (is_loaded() or is_in_command() or _stands_in(pyfuncitem.config, option)):
-        pyfuncitem.obj = under_schedules
+    if is_loaded() or is_in_command() or _stands_in(item.config, option):
+        item.obj = under_schedules
     yield
-    pyfuncitem.obj = body
+    item.obj = body
 
 
 @pytest.hookimpl(hookwrapper=True, trylast=True)

@@ -2,12 +2,13 @@
 import ctypes
 import fcntl
 import hashlib
+import os
 import subprocess
 import sys
 from pathlib import Path
 from types import ModuleType
 
-from .._library import ROOT, TOOLKIT, cache_folder, library
+from .._library import ROOT, TOOLKIT, cache_folder, library, note_version
 from .._search import Refusal
 
 _SOURCES = Path(__file__).parent
@@ -16,7 +17,7 @@ _SOURCES = Path(__file__).parent
 def _build(torch: ModuleType) -> Path:
     """PyTorch has no stable C++ interface, so each installation of it needs a library of its own."""
     home = Path(str(torch.__file__)).parent
-    sources = sorted(_SOURCES.glob("*.cpp"))
+    sources = sorted([*_SOURCES.glob("*.cpp"), *_SOURCES.glob("*.h")])
     inputs = [ROOT / "bin/heddle", *sorted((ROOT / "include/heddle-cuda").rglob("*.h")), *sources]
     parts = [torch.__version__, home, ROOT, *(hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs)]
     cache = cache_folder()
@@ -31,7 +32,8 @@ def _build(torch: ModuleType) -> Path:
         folders = [TOOLKIT / "include", home / "include", Path(sys.prefix) / "include"]
         # Not by heddle cc, which would have its own copies checked as the program's.
         done = subprocess.run(
-            [str(TOOLKIT / "bin/clang++"), "-std=c++20", "-shared", "-fPIC", "-fuse-ld=lld", "-o", str(made),
+            [str(TOOLKIT / "bin/clang++"), "-std=c++20", "-DNDEBUG", "-shared", "-fPIC", "-fuse-ld=lld",
+             "-o", str(made),
              f"-I{ROOT / 'include/heddle-pytorch'}",
              str(_SOURCES / "device.cpp"), *(f"-isystem{folder}" for folder in folders), f"-L{home / 'lib'}", "-lc10",
              "-ltorch_cpu", f"-L{ROOT / 'lib'}", "-lheddle",
@@ -44,9 +46,15 @@ def _build(torch: ModuleType) -> Path:
 def add_device(torch: ModuleType) -> None:
     if torch.backends.cuda.is_built():
         raise Refusal("this PyTorch has CUDA libraries of its own, which heddle cannot run; install a CPU-only build")
-    from .cuda import replace_functions
-
+    note_version("PyTorch", torch.__version__, ("2.10", "2.13", "2.14"))
+    from . import cuda, graphs, memory, recurrent
     library()
-    replace_functions(ctypes.CDLL(str(_build(torch))))
+    bridge = ctypes.CDLL(str(_build(torch)))
+    cuda.replace_functions(bridge)
+    memory.replace_functions(bridge)
+    graphs.replace_functions()
+    recurrent.add_kernels()
+    os.environ.update(TORCHINDUCTOR_CACHE_DIR=str(cache_folder() / "inductor"), TORCHINDUCTOR_COMPILE_THREADS="1",
+                      TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER="0")
     # Otherwise a thread of PyTorch's would run the backward pass, at a time that no seed fixes.
     torch.autograd.set_multithreading_enabled(False)

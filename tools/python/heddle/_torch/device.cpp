@@ -1,6 +1,5 @@
 // PyTorch's CUDA device, for a PyTorch that was built without one: its guard and its allocator. Each storage is an
 // allocation of its own, so a kernel's accesses are checked against each tensor's bounds.
-#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/Allocator.h>
 #include <c10/cuda/CUDAGuard.h>
@@ -36,7 +35,9 @@ class Memory : public c10::Allocator {
                      "CUDA out of memory; --memory sets heddle's");
     C10_CUDA_CHECK(error);
     const std::lock_guard lock(mutex_);
-    if (bytes != nullptr) uses_[bytes] = {currentStream(device)};
+    if (bytes != nullptr) uses_[bytes] = {currentStream(device), {}, device, size};
+    Statistics& own = statistics.at(device);
+    own.peak = std::max(own.peak, own.current += size);
     return {bytes, bytes, raw_deleter(), {c10::kCUDA, device}};
   }
   c10::DeleterFnPtr raw_deleter() const override {
@@ -57,18 +58,27 @@ class Memory : public c10::Allocator {
     return memory;
   }
 
+  struct Statistics {
+    std::size_t current;
+    std::size_t peak;
+  };
+  std::array<Statistics, 32> statistics{};
+
  private:
   struct Uses {
     cudaStream_t own;
     std::set<cudaStream_t> others;
+    DeviceIndex device;
+    std::size_t size;
   };
 
   void release(void* bytes) {
     std::unique_lock lock(mutex_);
     auto node = uses_.extract(bytes);
-    lock.unlock();
     if (node.empty()) return;
-    auto& [own, others] = node.mapped();
+    auto& [own, others, device, size] = node.mapped();
+    statistics.at(device).current -= size;
+    lock.unlock();
     if (others.empty()) return void(cudaFreeAsync(bytes, own));
     // A stream of its own waits for them all, so that none is ordered after another.
     cudaStream_t last = nullptr;
@@ -147,15 +157,6 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
   }
 };
 
-struct PinnedMemory final : c10::Allocator {
-  c10::DataPtr allocate(std::size_t size) {
-    void* bytes = nullptr;
-    C10_CUDA_CHECK(cudaMallocHost(&bytes, size));
-    return {bytes, bytes, [](void* own) { cudaFreeHost(own); }, c10::kCPU};
-  }
-  void copy_data(void* to, const void* from, std::size_t size) const { default_copy_data(to, from, size); }
-};
-
 struct Hooks final : at::CUDAHooksInterface {
   void init() const {}
   bool isBuilt() const { return true; }
@@ -163,10 +164,8 @@ struct Hooks final : at::CUDAHooksInterface {
   bool hasPrimaryContext(DeviceIndex /*device*/) const { return true; }
   DeviceIndex deviceCount() const { return c10::cuda::device_count(); }
   DeviceIndex getCurrentDevice() const { return c10::cuda::current_device(); }
-  const at::Generator& getDefaultGenerator(DeviceIndex /*device*/) const {
-    return at::detail::getDefaultCPUGenerator();
-  }
-  at::Generator getNewGenerator(DeviceIndex /*device*/) const { return at::detail::createCPUGenerator(); }
+  const at::Generator& getDefaultGenerator(DeviceIndex device) const { return Generator::defaultOf(device); }
+  at::Generator getNewGenerator(DeviceIndex device) const { return Generator::make(device); }
   c10::Allocator* getPinnedMemoryAllocator() const {
     static auto* allocator = new PinnedMemory;
     return allocator;
@@ -191,6 +190,12 @@ const bool kHasAllocator = (c10::SetAllocator(c10::kCUDA, &Memory::only()), true
 
 }  // namespace
 
-// For cuda.py.
+// For the Python side.
+extern "C" void* heddle_statistics(int device) { return &Memory::only().statistics.at(device); }
+extern "C" bool heddle_resize_storage(c10::StorageImpl* storage, std::size_t size) try {
+  return resizeStorage(*storage, size), true;
+} catch (const c10::Error&) {
+  return false;
+}
 extern "C" cudaStream_t heddle_current_stream(int device) { return currentStream(device); }
 extern "C" void heddle_set_stream(int device, cudaStream_t stream) { currentStream(device) = stream; }

@@ -6,24 +6,19 @@
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/DefaultDtype.h>
 #include <c10/cuda/CUDAGuard.h>
+#include <c10/util/ScopeExit.h>
 #include <c10/util/strides.h>
 #include <torch/library.h>
 
 #include <map>
 
-struct HeddleStretch {
-  const char* first;
-  std::size_t size;
-  bool isWritten;
-};
-extern "C" void* heddle_bytes_of(void* pointer);
-extern "C" cudaError_t heddle_operate(cudaStream_t stream, const char* name, const HeddleStretch* stretches,
-                                      std::size_t count);
+#include "generators.h"
+#include "pinned.h"
+#include "refusals.h"
 
 namespace {
 
-using at::Tensor;
-using c10::IValue;
+using namespace heddle;
 
 constexpr c10::DispatchKeySet kOnDevice(c10::DispatchKey::CUDA);
 constexpr c10::DispatchKeySet kOnHost(c10::DispatchKey::CPU);
@@ -36,39 +31,18 @@ Tensor viewOf(c10::Storage storage, c10::DispatchKeySet keys, const Tensor& shap
   return view;
 }
 
-// Its elements, as few stretches.
-void addStretches(std::vector<HeddleStretch>& all, const Tensor& tensor, bool isWritten) {
-  if (tensor.numel() == 0) return;
-  std::multimap<std::int64_t, std::int64_t> axes;  // sizes, by stride
-  for (std::int64_t axis = 0; axis < tensor.dim(); ++axis) axes.emplace(tensor.stride(axis), tensor.size(axis));
-  const auto element = static_cast<std::int64_t>(tensor.itemsize());
-  std::int64_t length = 1;
-  std::vector<std::int64_t> starts{0};
-  for (const auto [stride, size] : axes) {
-    const std::size_t inner = starts.size();
-    if (stride <= length && inner == 1) length += (size - 1) * stride;
-    for (std::int64_t step = 1; (stride > length || inner != 1) && step < size; ++step) {
-      for (std::size_t i = 0; i < inner; ++i) starts.push_back(starts[i] + step * stride);
-    }
-  }
-  for (const std::int64_t start : starts)
-    all.push_back({static_cast<const char*>(tensor.const_data_ptr()) + start * element,
-                   static_cast<std::size_t>(length * element), isWritten});
-}
-
-void grow(const Tensor& tensor, std::size_t size) {
-  c10::StorageImpl& storage = *tensor.storage().unsafeGetStorageImpl();
-  if (size <= storage.nbytes()) return;
-  TORCH_CHECK(storage.resizable(), "the tensor's storage cannot be resized");
-  const c10::cuda::CUDAGuard guard(tensor.device());
-  c10::DataPtr larger = storage.allocator()->allocate(size);
-  storage.allocator()->copy_data(larger.get(), storage.data(), storage.nbytes());
-  storage.set_data_ptr_noswap(std::move(larger));
+void resizeStorage(c10::StorageImpl& storage, std::size_t size) {
+  TORCH_CHECK(storage.resizable(), "Trying to resize storage that is not resizable");
+  const c10::cuda::CUDAGuard guard(storage.device());
+  c10::DataPtr other = storage.allocator()->allocate(size);
+  storage.allocator()->copy_data(other.get(), storage.data(), std::min(size, storage.nbytes()));
+  storage.set_data_ptr_noswap(std::move(other));
   storage.set_nbytes(size);
 }
 
 void reshape(const Tensor& tensor, c10::IntArrayRef sizes, c10::IntArrayRef strides, std::int64_t offset) {
-  grow(tensor, at::detail::computeStorageNbytes(sizes, strides, tensor.itemsize(), offset));
+  const std::size_t size = at::detail::computeStorageNbytes(sizes, strides, tensor.itemsize(), offset);
+  if (size > tensor.storage().nbytes()) resizeStorage(*tensor.storage().unsafeGetStorageImpl(), size);
   tensor.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, strides, offset);
 }
 
@@ -79,16 +53,36 @@ class Call {
 
   void run() {
     const std::vector<c10::Argument>& declared = op_.schema().arguments();
+    const c10::ArrayRef<IValue> operands = torch::jit::last(stack_, declared.size());
+    refuseAsGpu(op_.schema(), operands);
+    const Tensor picked =
+        picksElements(op_.schema()) && operands[0].toTensor().dim() != 0 ? operands[0].toTensor() : Tensor();
+    std::optional<at::Generator> generator;
     for (std::size_t i = 0; i < declared.size(); ++i) {
-      const bool isWritten = declared[i].alias_info() != nullptr && declared[i].alias_info()->isWrite();
       IValue& argument = torch::jit::peek(stack_, i, declared.size());
       if (argument.isDevice() && argument.toDevice().is_cuda())
         device_ = std::exchange(argument, c10::Device(c10::kCPU)).toDevice();
-      convert(argument, [&](const Tensor& tensor) { return toHost(tensor, isWritten); });
+      if (argument.isGenerator()) generator = std::exchange(argument, IValue()).toGenerator();
+      convert(argument, [&](const Tensor& tensor) {
+        return toHost(tensor, isWritten(declared[i]), i != 0 || !picked.defined());
+      });
     }
+    TORCH_CHECK(!generator || generator->device().is_cuda(),
+                "Expected a 'cuda' device type for generator but found 'cpu'");
     const c10::cuda::CUDAGuard guard(device_);
+    const c10::impl::ExcludeDispatchKeyGuard noAutocast(c10::autocast_dispatch_keyset);
+    const bool wasStandingIn = std::exchange(isStandingInForDevice, true);
+    const auto restore = c10::make_scope_exit([&] { isStandingInForDevice = wasStandingIn; });
     operate();
+    if (picked.defined() && picked.numel() != 0) {
+      addPickedStretches(stretches_, op_.schema(), operands, static_cast<const char*>(picked.const_data_ptr()));
+      operate();
+    }
+    std::optional<BorrowedState> borrowed;
+    if (generator || op_.hasTag(at::Tag::nondeterministic_seeded))
+      borrowed.emplace(generator ? *generator : Generator::defaultOf(device_.index()));
     op_.redispatchBoxed(kOnHost, &stack_);
+
     for (const auto& [onHost, own] : operands_) settle(own.first, own.second);
     const std::size_t results = op_.schema().returns().size();
     for (std::size_t i = 0; i < results; ++i)
@@ -121,10 +115,10 @@ class Call {
         heddle_operate(c10::cuda::getCurrentCUDAStream(), op_.schema().name().c_str(), all.data(), all.size()));
   }
 
-  Tensor toHost(const Tensor& tensor, bool isWritten) {
+  Tensor toHost(const Tensor& tensor, bool isWritten, bool isUsedWhole) {
+    if (isUsedWhole && (tensor.is_cuda() || isPinned(tensor))) addStretches(stretches_, tensor, isWritten);
     if (!tensor.is_cuda()) return ofHost_.emplace_back(tensor);
     device_ = tensor.device();
-    addStretches(stretches_, tensor, isWritten);
     c10::Storage& bytes = storages_[tensor.storage().unsafeGetStorageImpl()];
     if (!bytes) {
       bytes = {c10::Storage::use_byte_size_t(), tensor.storage().nbytes(),
@@ -174,19 +168,18 @@ void runOnHost(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
   TORCH_CHECK_NOT_IMPLEMENTED(schema.name().starts_with("aten::"), schema.name(), " has no kernel for CUDA");
   // The CPU's code for a view works on any device.
-  const auto isView = [](const c10::Argument& one) {
-    return one.alias_info() != nullptr && !one.alias_info()->isWrite();
-  };
-  if (std::ranges::any_of(schema.returns(), isView) || schema.name() == "aten::is_set_to" ||
+  if (makesView(schema) || schema.name() == "aten::is_set_to" ||
       (schema.name() == "aten::set_" && schema.overload_name() != "source_Storage_storage_offset" &&
        !schema.overload_name().empty()))
     return op.redispatchBoxed(kOnHost, stack);
-  const auto isMixed = [&] {
-    return torch::jit::peek(*stack, 0, 3).toTensor().is_cuda() != torch::jit::peek(*stack, 1, 3).toTensor().is_cuda();
+  const auto copyWaits = [&] {
+    const Tensor& to = torch::jit::peek(*stack, 0, 3).toTensor();
+    const Tensor& from = torch::jit::peek(*stack, 1, 3).toTensor();
+    return to.is_cuda() != from.is_cuda() && (!stack->back().toBool() || (!to.is_cuda() && !isPinned(to)));
   };
   // As on a GPU, the host waits where it gets a value, or a size that depends on values.
   const bool waits = schema.name() == "aten::copy_"
-                         ? isMixed() && !stack->back().toBool()
+                         ? copyWaits()
                          : op.hasTag(at::Tag::data_dependent_output) ||
                                (op.hasTag(at::Tag::dynamic_output_shape) && schema.name() != "aten::index");
   Call(op, *stack).run();
