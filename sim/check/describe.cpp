@@ -128,7 +128,9 @@ std::string describeShape(const Operation& launch) {
     return count == 1 ? std::to_string(size[0]) : fmt::format("({})", fmt::join(std::span(size).first(count), ", "));
   };
   if ((launch.kernel->features & kOfTriton) != 0)
-    return fmt::format("a grid of {} and num_warps={}", text(launch.grid), launch.block[0] / kWarpSize);
+    return fmt::format("a grid of {} and num_warps={}",
+                       text({launch.grid[0] / launch.cluster[0], launch.grid[1], launch.grid[2]}),
+                       launch.block[0] / kWarpSize);
   return fmt::format("<<<{}, {}{}>>>{}", text(launch.grid), text(launch.block),
                      launch.dynamicSharedSize != 0 ? fmt::format(", {}", launch.dynamicSharedSize) : "",
                      volume(launch.cluster) > 1 ? " in clusters of " + text(launch.cluster) : "");

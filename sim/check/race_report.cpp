@@ -64,9 +64,14 @@ bool RaceReport::isLibrarysLateWait() const {
          distance() == Distance::Device && earlierOperation().precedes(later_.operation->prerequisites);
 }
 
-// Triton has spare threads store the same values, and feeds wgmma as other working kernels do.
+// Triton has spare threads store the same values, and feeds wgmma as other working kernels do. Its branches are the
+// whole program's, so a warp's lanes make their accesses together, and only those of one store can race.
 bool RaceReport::isCompilersOwn() const {
-  return later_.access != nullptr && later_.shared() && launch_->spec().has(kOfTriton) && (sameValue_ || isMild());
+  if (later_.access == nullptr || !launch_->spec().has(kOfTriton)) return false;
+  if (later_.shared() && (sameValue_ || isMild())) return true;
+  return &site_ != &later_.site && !isPending() && ((site_.flags | later_.site.flags) & kAsynchronous) == 0 &&
+         distance() == Distance::Warp &&
+         (site_.action != Action::Write || later_.site.action != Action::Write || site_.frame != later_.site.frame);
 }
 
 bool RaceReport::involves(Role role) const {

@@ -15,6 +15,10 @@ std::string helpForTritonRace(const Finding& finding) {
       std::ranges::any_of(finding.related,
                           [](const Location& own) { return own.label.find(" was launched") != std::string::npos; }))
     return finding.help;
+  if (finding.message.starts_with("data that was released"))
+    return "give the atomic that waits sem=\"acquire\", and put a tl.debug_barrier() before the one that releases";
+  if (finding.message.starts_with("unordered stores of the same"))
+    return "this is harmless while the values agree; to be safe, give each element to one program, and mask the rest";
   if (earlier.block != later.block)
     return "programs run in any order, and side by side: give each its own elements, or use tl.atomic_add() and its "
            "kin";
@@ -22,20 +26,20 @@ std::string helpForTritonRace(const Finding& finding) {
       earlier.column == later.column)
     return "two elements of this store have the same address: mask all but one, or use tl.atomic_add() and its kin";
   return fmt::format(
-      "a program's elements are spread over threads that do not wait for each other: put tl.debug_barrier() between "
-      "the "
-      "{} at line {} and the {} at line {}",
-      earlier.label, earlier.line, later.label, later.line);
+      "a program's elements are spread over warps that do not wait for each other: put a tl.debug_barrier() between "
+      "lines {} and {}",
+      std::min(earlier.line, later.line), std::max(earlier.line, later.line));
 }
 
 }  // namespace
 
-void putInTritonsWords(Finding& finding) {
+void putInTritonsWords(Finding& finding, unsigned blocksOfProgram) {
   if (finding.locations.empty()) return;
   std::error_code ignored;
   const std::string current = std::filesystem::current_path(ignored) / "";
   for (Location& location : finding.locations) {
     location.isOfProgram = true;
+    if (location.block) location.block->front() /= blocksOfProgram;
     if (location.file.starts_with(current)) location.file.erase(0, (location.directory = current).size());
   }
   for (Remedy& remedy : finding.remedies) {

@@ -4,6 +4,6 @@
 
 namespace heddle {
 
-void putInTritonsWords(Finding& finding);
+void putInTritonsWords(Finding& finding, unsigned blocksOfProgram);
 
 }  // namespace heddle

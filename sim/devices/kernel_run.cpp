@@ -59,7 +59,7 @@ class Surroundings : public Listener {
     for (Location& location : finding.locations) {
       if (location.inLibrary) location.hostStack = operation_.issuedAt.addresses();
     }
-    if ((operation_.kernel->features & kOfTriton) != 0) putInTritonsWords(finding);
+    if ((operation_.kernel->features & kOfTriton) != 0) putInTritonsWords(finding, operation_.cluster[0]);
     finding.related.push_back(locateLaunch(operation_, false));
     if (isHang(finding.kind)) device_.agents().describeOthers(finding);
   }

@@ -24,7 +24,8 @@ Time Warpgroups::timeOfGroup(std::uint32_t group) {
 void Warpgroups::unsetDecides(const Site& site, Origin origin, Decision /*decision*/) {
   if (!isSumOfGroup(origin)) return;
   const Lane& lane = own();
-  if (origin >> 1 <= lane.waited || lane.latest == nullptr) return;
+  // Triton leaves some waits to ptxas, which adds them.
+  if (origin >> 1 <= lane.waited || lane.latest == nullptr || launch_.spec().has(kOfTriton)) return;
   log_.add(keyAt(Kind::DataRace, lane.latest), [&] {
     Finding finding = findingAt(launch_, site, "use of a sum that a wgmma may not have finished", "used");
     finding.locations.insert(finding.locations.begin(), locate(lane.latest->frame, "the latest wgmma"));

@@ -61,7 +61,14 @@ class SpareThreads {
   explicit SpareThreads(const std::vector<Item>& body) {
     for (const Item& item : body) {
       const auto* statement = std::get_if<Statement>(&item.what);
-      if (statement == nullptr || statement->operands.empty()) continue;
+      if (statement != nullptr && statement->name.ends_with(':'))
+        labels_[StringRef(statement->name).drop_back()] = statements_.size();
+      if (statement == nullptr || statement->name.ends_with(':') || statement->name.size() == 1) continue;
+      for (const Operand& operand : llvm::concat<const Operand>(statement->guard, statement->operands)) {
+        forEachWord(operand, [&](StringRef word) {
+          mentions_.try_emplace(word, statements_.size(), 0).first->second.second = statements_.size();
+        });
+      }
       statements_.push_back(statement);
       forEachResult(*statement, [&](Register& own) { own.definition = own.definitions++ == 0 ? statement : nullptr; });
     }
@@ -69,7 +76,7 @@ class SpareThreads {
       for (const Statement* statement : statements_) findDependence(*statement);
     }
     for (changed_ = true; std::exchange(changed_, false);) {
-      for (const Statement* statement : llvm::reverse(statements_)) findUses(*statement);
+      for (std::size_t at = statements_.size(); at-- != 0;) findUses(at);
     }
   }
 
@@ -87,7 +94,8 @@ class SpareThreads {
   template <class Visit>
   void forEachResult(const Statement& statement, Visit visit) {
     const StringRef opcode = opcodeOf(statement);
-    if (statement.operands[0].kind != Operand::Kind::Address && opcode != "bra" && opcode != "bar")
+    if (!statement.operands.empty() && statement.operands[0].kind != Operand::Kind::Address && opcode != "bra" &&
+        opcode != "bar")
       forEachWord(statement.operands[0], [&](StringRef word) { visit(registers_[word]); });
   }
 
@@ -102,7 +110,8 @@ class SpareThreads {
 
   IndexBits dependenceOfOperands(const Statement& statement) const {
     IndexBits all = 0;
-    for (const Operand& operand : llvm::concat<const Operand>(statement.guard, llvm::drop_begin(statement.operands)))
+    for (const Operand& operand : llvm::concat<const Operand>(
+             statement.guard, llvm::drop_begin(statement.operands, statement.operands.empty() ? 0 : 1)))
       forEachWord(operand, [&](StringRef word) { all |= anywhere(dependenceOf(word)); });
     return all;
   }
@@ -194,21 +203,47 @@ class SpareThreads {
     });
   }
 
-  void findUses(const Statement& statement) {
-    const bool isShuffle = opcodeOf(statement) == "shfl";
-    const bool hasEffect = !onlyComputes(statement) && !isPlainLoad(statement) && !isShuffle;
-    IndexBits idle = hasEffect                ? 0
-                     : isShuffle              ? idleIn(statement) & ~kLaneBits
-                     : isPlainLoad(statement) ? spareIn(statement)
-                                              : idleIn(statement);
+  static bool hasEffect(const Statement& statement) {
+    return !onlyComputes(statement) && !isPlainLoad(statement) && opcodeOf(statement) != "shfl";
+  }
+
+  // In threads with any of these bits, it does not matter whether the statement is reached.
+  IndexBits needlessIn(const Statement& statement) {
+    return hasEffect(statement)            ? 0
+           : opcodeOf(statement) == "shfl" ? idleIn(statement) & ~kLaneBits
+           : isPlainLoad(statement)        ? spareIn(statement)
+                                           : idleIn(statement);
+  }
+
+  // The same, for all that a branch forwards leaves out.
+  IndexBits needlessInSkipped(std::size_t branch) {
+    const std::size_t end = labels_.lookup(statements_[branch]->operands[0].word);
+    IndexBits idle = end > branch ? kAllIndexBits : 0;
+    for (std::size_t at = branch + 1; at < end && idle != 0; ++at) {
+      const Statement& own = *statements_[at];
+      if (onlyComputes(own) && !own.operands.empty() && own.operands[0].kind == Operand::Kind::Word) {
+        const auto [first, last] = mentions_.lookup(own.operands[0].word);
+        if (first == at && last < end) continue;
+      }
+      idle &= needlessIn(own) | (own.guard.empty() || opcodeOf(own) == "bra" ? 0 : excludedBy(own.guard[0]));
+    }
+    return idle;
+  }
+
+  void findUses(std::size_t at) {
+    const Statement& statement = *statements_[at];
+    IndexBits idle =
+        opcodeOf(statement) == "bra" && statement.operands.size() == 1 ? needlessInSkipped(at) : needlessIn(statement);
     for (const Operand& guard : statement.guard) use(guard, idle), idle |= excludedBy(guard);
     const bool isConjunction = statement.name == "and.pred" && statement.operands.size() == 3;
-    for (std::size_t i = hasEffect ? 0 : 1; i < statement.operands.size(); ++i)
+    for (std::size_t i = hasEffect(statement) ? 0 : 1; i < statement.operands.size(); ++i)
       use(statement.operands[i], idle | (isConjunction ? excludedBy(statement.operands[3 - i]) : 0));
   }
 
   static constexpr unsigned kDeepest = 6;
   std::vector<const Statement*> statements_;
+  llvm::StringMap<std::size_t> labels_;                            // the number of the next statement
+  llvm::StringMap<std::pair<std::size_t, std::size_t>> mentions_;  // the first and the last statement with each word
   llvm::StringMap<Register> registers_;
   IndexBits ofBranches_ = 0;
   bool changed_ = false;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <cstring>
 
 #include "abi/image.h"
@@ -128,9 +127,19 @@ class Reader : Parser {
   }
   std::string quoted() {
     expect('"');
-    const std::size_t end = rest_.find('"');
-    if (end == std::string::npos) unexpected();
-    return std::string(std::exchange(rest_, rest_.substr(end + 1)).substr(0, end));
+    std::string text;
+    while (!rest_.empty() && rest_.front() != '"') {
+      // A compiler writes each byte that is not ASCII as three octal digits.
+      const bool isEscaped = rest_.size() > 1 && rest_.front() == '\\';
+      rest_.remove_prefix(isEscaped ? 1 : 0);
+      unsigned char byte = rest_.front();
+      const std::string_view digits = rest_.substr(0, isEscaped ? 3 : 0);
+      const char* end = std::from_chars(digits.begin(), digits.end(), byte, 8).ptr;
+      text += static_cast<char>(byte);
+      rest_.remove_prefix(std::max<std::size_t>(end - digits.begin(), 1));
+    }
+    expect('"');
+    return text;
   }
   void skipPragma() {
     do quoted();

@@ -14,9 +14,11 @@ _LIBRARIES |= {"heddle", "torch", "triton", "cupy", "cupyx", "cupy_backends", "n
 _FindLines = ctypes.CFUNCTYPE(ctypes.c_void_p)
 
 
-def _is_users(frame: FrameType) -> bool:
-    package = frame.f_globals.get("__package__") or frame.f_globals.get("__name__")
-    return str(package).partition(".")[0] not in _LIBRARIES and not frame.f_code.co_filename.startswith("<frozen")
+@functools.cache
+def _is_users(file: str, module: str) -> bool:
+    """Generated code may have only one of the two."""
+    package = file.partition("-packages/")[2].partition("/")[0]
+    return not ({module.partition(".")[0], package} & _LIBRARIES or file.startswith("<frozen"))
 
 
 def follow(library: ctypes.CDLL) -> None:
@@ -37,7 +39,8 @@ def follow(library: ctypes.CDLL) -> None:
         places: list[tuple[str, str, int]] = []
         frame: Optional[FrameType] = sys._getframe()
         while frame is not None and len(places) < _MOST_LINES:
-            if _is_users(frame):
+            module = frame.f_globals.get("__package__") or frame.f_globals.get("__name__")
+            if _is_users(frame.f_code.co_filename, str(module)):
                 places.append((frame.f_code.co_filename, frame.f_code.co_name, frame.f_lineno or 0))
             frame = frame.f_back
         return ctypes.addressof(array_of(tuple(places)))

@@ -184,7 +184,7 @@ def replace_functions(bridge: ctypes.CDLL) -> None:
     for module in (torch.cuda, torch.cuda.random, torch.cuda.memory, torch.cuda.streams):
         vars(module).update({name: new for name, new in replacements.items() if module is torch.cuda or name in vars(module)})
     vars(torch._C).update(_cuda_getCurrentRawStream=lambda index: bridge.heddle_current_stream(index),
-                          _cuda_getDevice=current_device)
+                          _cuda_getDevice=current_device, _cuda_getDeviceCount=lambda: count)
     setattr(torch.backends.cudnn, "is_acceptable", lambda tensor: False)
     vars(torch.cuda.nvtx).update(dict.fromkeys(("range_push", "range_pop", "mark"), lambda *_: 0))
     setattr(torch.version, "cuda", "13.0")

@@ -164,6 +164,18 @@ class Call {
   std::vector<std::pair<Tensor, Tensor>> landings_;                       // results, and where the host has them
 };
 
+// As on a GPU, a copy of like to like is one of bytes. What is unset then stays so.
+bool copyBytes(const Tensor& to, const Tensor& from) {
+  if (!to.is_cuda() || to.device() != from.device() || to.dtype() != from.dtype() || to.sizes() != from.sizes() ||
+      to.strides() != from.strides() || !to.is_non_overlapping_and_dense() || to.is_alias_of(from) ||
+      to.is_conj() != from.is_conj() || to.is_neg() != from.is_neg() || from._is_zerotensor())
+    return false;
+  const c10::cuda::CUDAGuard guard(to.device());
+  C10_CUDA_CHECK(cudaMemcpyAsync(to.mutable_data_ptr(), from.const_data_ptr(), to.nbytes(), cudaMemcpyDeviceToDevice,
+                                 c10::cuda::getCurrentCUDAStream()));
+  return true;
+}
+
 void runOnHost(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
   TORCH_CHECK_NOT_IMPLEMENTED(schema.name().starts_with("aten::"), schema.name(), " has no kernel for CUDA");
@@ -172,6 +184,10 @@ void runOnHost(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
       (schema.name() == "aten::set_" && schema.overload_name() != "source_Storage_storage_offset" &&
        !schema.overload_name().empty()))
     return op.redispatchBoxed(kOnHost, stack);
+  if (schema.name() == "aten::copy_" &&
+      copyBytes(torch::jit::peek(*stack, 0, 3).toTensor(), torch::jit::peek(*stack, 1, 3).toTensor()))
+    return torch::jit::drop(*stack, 2);
+
   const auto copyWaits = [&] {
     const Tensor& to = torch::jit::peek(*stack, 0, 3).toTensor();
     const Tensor& from = torch::jit::peek(*stack, 1, 3).toTensor();

@@ -2,9 +2,11 @@
 import dataclasses
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any, Optional
 
 from triton import backends
+from triton.backends.compiler import Language
 from triton.backends.nvidia.driver import CudaDriver, CudaLauncher
 from triton.runtime.autotuner import Autotuner
 
@@ -23,7 +25,10 @@ def _flatten(name: str, kind: object) -> Iterator[str]:
 class Launcher(CudaLauncher):
     def __init__(self, source: Any, metadata: object) -> None:
         super().__init__(source, metadata)
-        _loading.arguments = [word for name, kind in source.signature.items() for word in _flatten(name, kind)]
+        arguments = [word for name, kind in source.signature.items() for word in _flatten(name, kind)]
+        # In Gluon, threads and shared memory are the author's business, as they are in CUDA.
+        is_gluon = getattr(source, "language", None) == Language.GLUON
+        _loading.heading = "" if is_gluon else " ".join(["// heddle: from Triton, with", *arguments]) + "\n"
 
 
 def run_once(launch: Callable[[], object], quantiles: Optional[Sequence[float]] = None, **others: object) -> object:
@@ -36,11 +41,11 @@ class Driver(CudaDriver):
     def __init__(self) -> None:
         super().__init__()
         self.launcher_cls = Launcher
+        self.utils = SimpleNamespace(**vars(self.utils))
         load = self.utils.load_binary
 
         def load_binary(name: str, text: bytes, *others: int) -> object:
-            heading = " ".join(["// heddle: from Triton, with", *vars(_loading).pop("arguments", [])])
-            return load(name, heading.encode() + b"\n" + text, *others)
+            return load(name, vars(_loading).pop("heading", "").encode() + text, *others)
         self.utils.load_binary = load_binary
 
 

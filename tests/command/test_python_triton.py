@@ -1,0 +1,55 @@
+"""Triton, torch.compile, and PyTorch as it is on a GPU. HEDDLE_PYTHON names a Python that has both."""
+import re
+import shlex
+import shutil
+import unittest
+
+from harness import ROOT, find
+from test_python import PYTHON, Python
+
+
+class UnderCommand(Python):
+    def failures(self, name):
+        """By test, what it has printed. No other may have a finding of any kind."""
+        shutil.copy(ROOT / "tests/command" / name, self.folder / "test_it.py")
+        output = self.pytest(self.command, "run", PYTHON, "-m", "pytest", status=66)
+        self.assertNotIn("FindingWarning", output)
+        self.assertNotIn("The test itself then failed", output)
+        parts = re.split(r"^_+ test_(\S+) _+$", output.split("= FAILURES =")[1].split("\n====")[0], flags=re.M)
+        return dict(zip(parts[1::2], parts[2::2]))
+
+    def check(self, name, expected):
+        failures = self.failures(name)
+        self.assertEqual(set(failures), set(expected), failures)
+        for test, pattern in expected.items():
+            self.assertRegex(failures[test], "(?s)" + pattern)
+
+    def test_triton(self):
+        self.check("in_triton.py", {
+            "spare_threads_whose_values_count": r"data-race.*`data\[0\]`.*by program 0.*tl.debug_barrier",
+            "load_that_only_some_lanes_store": r"out-of-bounds.*`source\[100\]`",
+            "no_barrier": r"data-race.*write of \d+\.5 .*allocated here.*grid of 1 and num_warps=4.*tl.debug_barrier",
+            "empty_tensor": r"uninitialized-read.*`data\[\d\]`.*torch.zeros",
+            "configuration_that_loses": r"out-of-bounds.*`target\[200\]`.*mask"})
+
+    def test_torch(self):
+        self.check("in_torch.py", {
+            "same_row": r"data-race.*index_fill_\(0.*cache\[indices",
+            "download_read_at_once": r"data-race.*non_blocking.*read by the host.*result.sum",
+            "pinned_temporary_orders_nothing": r"data-race.*weights \* 2",
+            "release_while_in_use": r"use-after-free.*activation.sum.*resize_"})
+
+    def test_the_scenario_fails_at_its_line_and_replays(self):
+        shutil.copy(ROOT / "scenarios/triton/test_mean.py", self.folder)
+        racy = (self.folder / "test_mean.py").read_text().splitlines().index(
+            "        tl.store(result, tl.load(result) + part)") + 1
+        words = [PYTHON, "-m", "pytest", "-k"]
+        self.assertEqual(self.report("run", *words, "fixed", status=0, **self.environment)["findings"], [])
+        finding = find(self.report("run", *words, "racy", status=66, **self.environment), "data-race")
+        self.assertEqual({(at["file"], at["line"]) for at in finding["locations"]}, {("test_mean.py", racy)})
+        replay = shlex.split(re.search(r"replay: heddle (run .*)", self.last.stdout)[1])
+        self.assertEqual(find(self.report(*replay, status=66, **self.environment), "data-race"), finding)
+
+
+if __name__ == "__main__":
+    unittest.main()
