@@ -151,9 +151,19 @@ def compiling(folder: str) -> None:
     print(f"heddle cc: {ours:.2f} s{peer}")
 
 
+def triton(folder: str) -> None:
+    script = [os.environ.get("HEDDLE_PYTHON", "build/python/bin/python"), f"{HERE}/triton/kernels.py"]
+    ours, theirs = (subprocess.check_output(["taskset", "-c", "0", *way, *script], text=True).splitlines()
+                    for way in (RUN, ["env", "TRITON_INTERPRET=1"]))
+    for (name, checksum, seconds), (_, expected, peer) in zip(map(str.split, ours), map(str.split, theirs)):
+        if checksum != expected:
+            sys.exit(f"{name}: checksum {checksum}, but the interpreter gives {expected}")
+        print(f"{name}: {float(seconds):.3f} s, {float(peer) / float(seconds):.1f}x the interpreter's speed")
+
+
 def main() -> None:
     parts = {"peers": peers, "modern": modern, "twists": twists, "jobs": jobs, "idioms": idioms, "scaling": scaling,
-             "explore": explore, "compile": compiling}
+             "explore": explore, "compile": compiling, "triton": triton}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

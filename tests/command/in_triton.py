@@ -34,6 +34,20 @@ def test_spare_threads(form, size):
     assert data[0] == (7 if form == "branch" else 1)
 
 
+def test_spare_threads_in_a_loop():
+    @triton.jit
+    def normalise(rows, sums, count):
+        at, total = tl.arange(0, 8), tl.zeros((8,), tl.float32)
+        for row in range(count):
+            old = tl.load(rows + row * 8 + at)
+            total += old
+            tl.store(rows + row * 8 + at, old / tl.sum(old))
+        tl.store(sums + at, total)
+    rows, sums = zeros(3, 8) + 1, zeros(8)
+    normalise[(1,)](rows, sums, 3)
+    assert rows.sum() == 3 and sums.sum() == 24
+
+
 def test_spare_threads_whose_values_count():
     bump[(1,)](zeros(1), zeros(128), 1, "spread", 1)
 

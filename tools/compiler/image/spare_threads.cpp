@@ -56,6 +56,13 @@ std::optional<std::uint64_t> numberIn(const Statement& statement, std::size_t op
   return isNumber ? std::optional(number) : std::nullopt;
 }
 
+// The bits in which a lane's index may differ from that of the lane which it takes a value from.
+IndexBits lanesCrossedBy(const Statement& shuffle) {
+  return shuffle.name.starts_with("shfl.sync.bfly") && numberIn(shuffle, 3) == kLaneBits
+             ? numberIn(shuffle, 2).value_or(kLaneBits) & kLaneBits
+             : kLaneBits;
+}
+
 class SpareThreads {
  public:
   explicit SpareThreads(const std::vector<Item>& body) {
@@ -70,7 +77,7 @@ class SpareThreads {
         });
       }
       statements_.push_back(statement);
-      forEachResult(*statement, [&](Register& own) { own.definition = own.definitions++ == 0 ? statement : nullptr; });
+      forEachResult(*statement, [&](Register& own) { own.definitions.push_back(statement); });
     }
     for (changed_ = true; std::exchange(changed_, false);) {
       for (const Statement* statement : statements_) findDependence(*statement);
@@ -85,8 +92,7 @@ class SpareThreads {
 
  private:
   struct Register {
-    unsigned definitions = 0;
-    const Statement* definition = nullptr;  // if there is just one
+    std::vector<const Statement*> definitions;
     Dependence dependence{};
     IndexBits idle = kAllIndexBits;
   };
@@ -116,22 +122,24 @@ class SpareThreads {
     return all;
   }
 
-  // Nothing, unless it only picks and moves the bits of a word.
-  std::optional<Dependence> followBits(const Statement& statement) const {
+  // Nothing, unless it only picks and moves the bits of words, which are as `ofWord` says.
+  static std::optional<Dependence> followBits(const Statement& statement,
+                                              llvm::function_ref<Dependence(StringRef)> ofWord) {
     if (statement.operands.size() < 2 || !statement.guard.empty() || !statement.name.ends_with("32") ||
         llvm::any_of(statement.operands, [](const Operand& own) { return own.kind != Operand::Kind::Word; }))
       return std::nullopt;
     const StringRef opcode = opcodeOf(statement);
-    const Dependence given = dependenceOf(statement.operands[1].word);
+    const Dependence given = ofWord(statement.operands[1].word);
     const std::optional<std::uint64_t> number = numberIn(statement, 2);
     if (opcode == "mov" || (number && statement.name.starts_with("shfl.sync.idx"))) return given;
     const bool isBitwise = (opcode == "or" || opcode == "xor") && statement.operands.size() == 3;
     const std::optional<std::uint64_t> length = statement.name == "bfe.u32" ? numberIn(statement, 3) : 32;
     if (!isBitwise && (!number || !length || (opcode != "and" && *number > 31))) return std::nullopt;
+    const Dependence other = isBitwise ? ofWord(statement.operands[2].word) : Dependence{};
     Dependence made{};
     for (unsigned bit = 0; bit < made.size(); ++bit) {
       if (isBitwise) {
-        made[bit] = given[bit] | dependenceOf(statement.operands[2].word)[bit];
+        made[bit] = given[bit] | other[bit];
       } else if (opcode == "and") {
         made[bit] = (*number >> bit & 1) != 0 ? given[bit] : 0;
       } else if (opcode == "shl") {
@@ -149,45 +157,59 @@ class SpareThreads {
     const IndexBits ofOperands = dependenceOfOperands(statement);
     if (opcodeOf(statement) == "bra" && (ofOperands & ~ofBranches_) != 0) ofBranches_ |= ofOperands, changed_ = true;
     const Dependence made =
-        followBits(statement).value_or(everywhere(onlyComputes(statement) || isPlainLoad(statement) ? ofOperands
-                                                  : opcodeOf(statement) == "shfl" ? ofOperands | kLaneBits
-                                                                                  : kAllIndexBits));
+        followBits(statement, [&](StringRef word) { return dependenceOf(word); })
+            .value_or(everywhere(
+                onlyComputes(statement) || isPlainLoad(statement) || lanesCrossedBy(statement) != kLaneBits ? ofOperands
+                : opcodeOf(statement) == "shfl" ? ofOperands | kLaneBits
+                                                : kAllIndexBits));
     forEachResult(statement, [&](Register& own) {
       for (auto [known, more] : llvm::zip(own.dependence, made)) {
         // Which of several definitions a thread has met depends on its branches.
-        const IndexBits all = known | more | (own.definitions > 1 ? ofBranches_ : 0);
+        const IndexBits all = known | more | (own.definitions.size() > 1 ? ofBranches_ : 0);
         changed_ = std::exchange(known, all) != all || changed_;
       }
     });
   }
 
-  const Statement* definitionOf(const Operand& operand) const {
-    const auto own = registers_.find(operand.word);
-    const Statement* definition = own != registers_.end() && operand.prefix == 0 ? own->second.definition : nullptr;
-    return definition != nullptr && definition->guard.empty() ? definition : nullptr;
+  // What holds whichever statement has given the register its value. Nothing does for any other word.
+  template <class Visit>
+  bool forEachDefinition(StringRef word, unsigned depth, Visit visit) const {
+    const auto own = registers_.find(word);
+    if (depth == kDeepest || own == registers_.end() || own->second.definitions.size() > 3) return false;
+    for (const Statement* definition : own->second.definitions) visit(*definition);
+    return true;
   }
 
-  // The operand is the thread's index under this mask. If it is another value: it is 0 only where these bits are.
-  IndexBits indexBitsIn(const Operand& operand, unsigned depth, bool isExact) const {
-    if (operand.word == "%tid.x") return kAllIndexBits;
-    const Statement* own = depth < kDeepest ? definitionOf(operand) : nullptr;
-    if (own == nullptr || own->operands.size() < 2) return 0;
-    if (own->name == "mov.u32" || own->name == "mov.b32") return indexBitsIn(own->operands[1], depth + 1, isExact);
-    if (own->name == "and.b32") return indexBitsIn(own->operands[1], depth + 1, true) & numberIn(*own, 2).value_or(0);
-    if (own->name != "or.b32" || own->operands.size() != 3 || isExact) return 0;
-    return indexBitsIn(own->operands[1], depth + 1, false) | indexBitsIn(own->operands[2], depth + 1, false);
+  // For each of a value's bits, those of the index that are sure to set it.
+  Dependence settersOf(StringRef word, unsigned depth) const {
+    if (word == "%tid.x") return dependenceOf(word);
+    Dependence common = everywhere(kAllIndexBits);
+    const bool isKnown = forEachDefinition(word, depth, [&](const Statement& own) {
+      const Dependence made =
+          followBits(own, [&](StringRef given) { return settersOf(given, depth + 1); }).value_or(Dependence{});
+      const IndexBits kept = opcodeOf(own) == "xor" ? 0 : opcodeOf(own) == "shfl" ? ~kLaneBits : kAllIndexBits;
+      for (auto [all, one] : llvm::zip(common, made)) all &= one & kept;
+    });
+    return isKnown ? common : Dependence{};
   }
 
   // The predicate holds only in threads that lack all these.
   IndexBits excludedBy(const Operand& predicate, unsigned depth = 0) const {
-    const Statement* own = depth < kDeepest ? definitionOf(predicate) : nullptr;
-    if (own == nullptr || own->operands.size() != 3) return 0;
-    if (own->name == "and.pred")
-      return excludedBy(own->operands[1], depth + 1) | excludedBy(own->operands[2], depth + 1);
-    const std::optional<std::uint64_t> bound = numberIn(*own, 2);
-    if (own->name.starts_with("setp.eq") && bound == 0U) return indexBitsIn(own->operands[1], 0, false);
-    if (own->name != "setp.lt.u32" || !bound || !std::has_single_bit(*bound)) return 0;
-    return indexBitsIn(own->operands[1], 0, true) & -*bound;
+    IndexBits common = predicate.prefix == 0 ? kAllIndexBits : 0;
+    const bool isKnown = forEachDefinition(predicate.word, depth, [&](const Statement& own) {
+      if (own.operands.size() != 3 || !own.guard.empty() || own.operands[0].kind != Operand::Kind::Word)
+        return void(common = 0);
+      if (own.name == "and.pred")
+        return void(common &= excludedBy(own.operands[1], depth + 1) | excludedBy(own.operands[2], depth + 1));
+      // The value is below this.
+      const std::uint64_t bound = own.name == "setp.lt.u32" ? numberIn(own, 2).value_or(0)
+                                  : own.name.starts_with("setp.eq") && numberIn(own, 2) == 0U ? 1
+                                                                                              : 0;
+      Dependence setters = settersOf(own.operands[1].word, 0);
+      std::fill_n(setters.begin(), std::min<int>(std::bit_width(bound - 1), setters.size()), 0);
+      common &= anywhere(setters);
+    });
+    return isKnown ? common : 0;
   }
 
   IndexBits idleIn(const Statement& statement) {
@@ -232,8 +254,10 @@ class SpareThreads {
 
   void findUses(std::size_t at) {
     const Statement& statement = *statements_[at];
-    IndexBits idle =
-        opcodeOf(statement) == "bra" && statement.operands.size() == 1 ? needlessInSkipped(at) : needlessIn(statement);
+    IndexBits idle = opcodeOf(statement) == "shfl" && statement.guard.empty()
+                         ? idleIn(statement) & ~lanesCrossedBy(statement)
+                     : opcodeOf(statement) == "bra" && statement.operands.size() == 1 ? needlessInSkipped(at)
+                                                                                      : needlessIn(statement);
     for (const Operand& guard : statement.guard) use(guard, idle), idle |= excludedBy(guard);
     const bool isConjunction = statement.name == "and.pred" && statement.operands.size() == 3;
     for (std::size_t i = hasEffect(statement) ? 0 : 1; i < statement.operands.size(); ++i)
