@@ -68,7 +68,7 @@ bool RaceReport::isLibrarysLateWait() const {
 // whole program's, so a warp's lanes make their accesses together, and only those of one store can race.
 bool RaceReport::isCompilersOwn() const {
   if (later_.access == nullptr || !launch_->spec().has(kOfTriton)) return false;
-  if (later_.shared() && (sameValue_ || isMild())) return true;
+  if (later_.shared() && (sameValue_ || relation_ == Relation::Unfenced || isMild())) return true;
   return &site_ != &later_.site && !isPending() && ((site_.flags | later_.site.flags) & kAsynchronous) == 0 &&
          distance() == Distance::Warp &&
          (site_.action != Action::Write || later_.site.action != Action::Write || site_.frame != later_.site.frame);

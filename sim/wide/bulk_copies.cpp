@@ -116,8 +116,9 @@ bool BulkCopies::isProxied(const Fiber& me, unsigned lane, Tag write) const {
 void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class own, const Site* site) const {
   Worker& worker = *me.worker;
   Region& region = *span.region;
+  const bool checksFences = !worker.attempt->job.spec.has(kOfTriton);
   const auto isSound = [&](Tag tag, Class rival) {
-    const bool needsFence = sets(rival) && !isOfMbarrier(tag);
+    const bool needsFence = checksFences && sets(rival) && !isOfMbarrier(tag);
     return worker.clocks.follow(me, 1U << lane, tag) && (!needsFence || isProxied(me, lane, tag));
   };
   forEachBit(rivalsOf(own), [&](unsigned index) {

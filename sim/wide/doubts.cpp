@@ -55,11 +55,12 @@ void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint3
 
 void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page) {
   const LaunchSpec& spec = attempt->job.spec;
+  const bool bothStore = state.own == Class::Write && rival == Class::Write;
+  if (bothStore && page == nullptr && spec.has(kOfTriton)) return void(me.rewriting |= lanes);
   const bool hasOtherOrder = spec.has(kOrdersAnything) || hasSplitWarp_;
   if (!keepsClocks && !spec.machine.runsAsVersion3 && !isAmong(rival, kNeverOrdered) &&
       (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
     startAgain(Precautions{.clocks = true});
-  const bool bothStore = state.own == Class::Write && rival == Class::Write;
   const bool isOrderedPlainly = !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies);
   if (attempt->division && isOrderedPlainly && isPlain(state.own) && isPlain(rival) &&
       (page == nullptr || (bothStore && page->hasOneWriter))) {
@@ -76,6 +77,9 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
 }
 
 void Worker::rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing) {
+  // Triton's spare threads may store what another has.
+  if (state.region->allocation == nullptr && attempt->job.spec.has(kOfTriton))
+    return changing != 0 ? leave(Reason::Race, state.site) : void();
   if (state.region->allocation == nullptr) return sign(changing);
   if (changing != 0 || state.site->ownData != 0 || state.site->followsRead) leave(Reason::Race, state.site);
   const auto [stores, isFirst] = attempt->division.value().remainder.repeatedStores.try_emplace(state.site);

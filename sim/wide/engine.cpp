@@ -26,7 +26,9 @@ constexpr unsigned kMostDivisions = 24;
 constexpr std::size_t kMostRegions = 32;
 
 std::uint64_t workOf(const LaunchSpec& spec) {
-  return spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes;
+  constexpr std::uint64_t kWeightOfWgmma = 8;
+  return spec.blockCount() * volume(spec.block) * spec.kernel->wide->passes *
+         (spec.has(kUsesWarpgroups) ? kWeightOfWgmma : 1);
 }
 
 // A few threads may loop over all of a large buffer, or need cells for a page of it at each access.

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures the figures of docs/performance.md. Run it from the project's root, after tools/setup.
 
-Needs the Debian packages oclgrind, pocl-opencl-icd, ocl-icd-opencl-dev and opencl-headers, and nvcc for one line.
-Name parts to run only those: peers, modern, twists, jobs, idioms, scaling, explore, compile.
+Needs the Debian packages oclgrind, pocl-opencl-icd, ocl-icd-opencl-dev and opencl-headers, nvcc for one line,
+and the Python that tools/test installs for another.
+Name parts to run only those: peers, modern, twists, jobs, idioms, scaling, explore, compile, triton.
 """
 import os
 import re
