@@ -125,6 +125,16 @@ auto arithmetic(std::function<Operands(Instruction&, const Operands&)> compute) 
   };
 }
 
+// A function of the math library, whose form for floats is far quicker than that for doubles.
+auto approximation(const std::string& name) {
+  return elementwise([=](Instruction& i, const Operands& x) {
+    if (i.type() != Type::F32) return Operands{call(i.b, "__nv_" + name, i.b.getDoubleTy(), {x[0]})};
+    llvm::Type* single = i.b.getFloatTy();
+    return Operands{
+        i.b.CreateFPExt(call(i.b, "__nv_" + name + "f", single, {i.b.CreateFPTrunc(x[0], single)}), i.b.getDoubleTy())};
+  });
+}
+
 // A function of the math library. One that rounds is asked to round the same way, so that the two roundings are one.
 auto library(const std::string& name, unsigned arity = 1, bool rounds = false) {
   return elementwise([=](Instruction& i, const Operands& x) {
@@ -282,11 +292,11 @@ const Table& floatInstructions() {
       {"copysign", copySign},
       {"testp", classify},
       {"rsqrt", reciprocal("rsqrt", false)},
-      {"ex2", library("exp2")},
-      {"lg2", library("log2")},
-      {"sin", library("sin")},
-      {"cos", library("cos")},
-      {"tanh", library("tanh")},
+      {"ex2", approximation("exp2")},
+      {"lg2", approximation("log2")},
+      {"sin", approximation("sin")},
+      {"cos", approximation("cos")},
+      {"tanh", approximation("tanh")},
       {"cvt", convert}};
   return table;
 }
