@@ -110,7 +110,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
     return repeats().note(key, verdict, run.steps - steps, nullptr);
   }
   RecordedLaunch record{.steps = verdict.steps, .caller = operation.issuedAt.digest()};
-  const std::tuple before(run.wideSteps, execution_.nanoseconds, memory_.origins.numbering.count, run.log.counts());
+  const std::tuple before(run.wideSteps, execution_.nanoseconds, run.log.counts());
   recording_ = &record;
   memory_.onOpening = [&](const Allocation& allocation, std::uint32_t number) {
     record.pages->open(memory_, allocation, number, moment);
@@ -121,7 +121,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
     return repeats().note(key, {.kernel = verdict.kernel, .records = true}, run.steps - steps, nullptr);
   stopRecording();
 
-  const auto& [wideSteps, nanoseconds, origins, counts] = before;
+  const auto& [wideSteps, nanoseconds, counts] = before;
   record.steps = run.steps - steps;
   record.wideSteps = run.wideSteps - wideSteps;
   record.nanoseconds = execution_.nanoseconds - nanoseconds;
@@ -130,8 +130,7 @@ void Device::executeOrRepeat(LaunchSpec spec, wide::Experience* tried) {
   for (std::uint32_t i = 0; i < counts.size(); ++i) {
     if (now[i] != counts[i]) record.counts[i] = now[i] - counts[i];
   }
-  const bool isKept = now.size() == counts.size() && origins == memory_.origins.numbering.count &&
-                      stickyError() == cudaSuccess && agents_.task().nested.empty() &&
+  const bool isKept = now.size() == counts.size() && stickyError() == cudaSuccess && agents_.task().nested.empty() &&
                       record.pages->close(memory_, operations_.now(), verdict.isFirst ? 0 : repeats().allowance);
   repeats().note(key, verdict, record.steps, isKept ? &record : nullptr);
 }

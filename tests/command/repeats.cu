@@ -45,6 +45,12 @@ __global__ void races(const int* in, int* out) {
   if (blockIdx.x != 5) __syncthreads();
   out[item()] = tile[kThreads - 1 - threadIdx.x];
 }
+__global__ void drops(const int* in, int* out) {
+  __shared__ int tile[kThreads];
+  if (threadIdx.x % 2 == 0) tile[threadIdx.x] = in[item()];
+  const int own = tile[threadIdx.x];
+  out[item()] = in[item()] >= 0 && threadIdx.x % 2 != 0 ? 0 : own;
+}
 __global__ void ticks(const int* in, int* out) { out[item()] = in[item()] + static_cast<int>(clock64() % 9973); }
 __global__ void numbered(const int* in, int* out) {
   long grid = 0;
@@ -197,6 +203,7 @@ const std::map<std::string, void (*)(int*, int*)> kCases{
     CASE(same_cleared, loop([&] { cudaMemset(out, 0, kBytes), launch(count, in, out); }, out, [&] { poke(in, 9); })),
     CASE(same_restored, int* own = device(3); loop([&] { cudaMemcpy(out, own, kBytes, cudaMemcpyDefault), launch(add, in, out); }, out, [&] { poke(own, 9); })),
     CASE(same_printed, loop(prints, in, out, [&] { poke(in + 4000, 8); })),
+    CASE(same_unset_dropped, loop(drops, in, out)),
     CASE(same_product, multiply(in, out)),
     CASE(same_graph, replayGraph(in, out)),
     CASE(same_time, time(in, out)),
@@ -222,7 +229,7 @@ void generate(unsigned seed) {
   if (seed % 5 < 2) std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).detach();
   const std::vector<int*> buffers{device(7), device(3), device(0), managed(5), device(seed % 4 == 0 ? -1 : 1)};
   const std::vector<cudaStream_t> streams{nullptr, newStream(), seed % 3 == 0 ? newStream() : nullptr};
-  const std::vector<Kernel> kernels{scale, scale, move, gather, add, count, list, prints, races, ticks};
+  const std::vector<Kernel> kernels{scale, scale, move, gather, add, count, list, prints, races, drops, ticks};
   const auto pick = [&]() -> std::function<void()> {
     const std::size_t from = random() % buffers.size();
     int* in = buffers[from];

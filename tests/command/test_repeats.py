@@ -26,7 +26,7 @@ class Repeats(Case):
 
     def test_whatever_changes_in_a_loop_is_noticed(self):
         for name in self.shell("./program").stdout.split():
-            group, what = name.split("_")
+            group, what = name.split("_", 1)
             with self.subTest(name):
                 reports = [self.compare(way, name) for way in WAYS]
                 self.assertEqual(kinds(reports[0]), {MISTAKES[what]} if group == "wrong" else set())
