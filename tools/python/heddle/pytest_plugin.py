@@ -83,13 +83,13 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     if marker is None or not isinstance(item, pytest.Function):
         yield
         return
-    body, option = item.obj, item.config.option
+    body, option, asked = item.obj, item.config.option, marker.kwargs
     token = option.heddle_shrink or option.heddle_replay
 
     @functools.wraps(body)
     def under_schedules(**arguments: object) -> None:
         verb = SHRINK if option.heddle_shrink else RUN if token else EXPLORE
-        options: dict[str, Option] = {"replay": token} if token else {"fail_fast": True, **marker.kwargs}
+        options: dict[str, Option] = {"replay": token} if token else {"fail_fast": True, **asked}
         library().heddle_begin_test(item.nodeid.rpartition("/")[2].encode())
         try:
             report = search(verb, lambda: body(**arguments), options, str(item.path),

@@ -182,7 +182,8 @@ def replace_functions(bridge: ctypes.CDLL) -> None:
         _set_stream_by_id=lambda stream_id, device_index, device_type: set_stream(Stream(device_index, 0, stream_id)),
         default_generators=tuple(torch.Generator(f"cuda:{index}") for index in range(count)))
     for module in (torch.cuda, torch.cuda.random, torch.cuda.memory, torch.cuda.streams):
-        vars(module).update({name: new for name, new in replacements.items() if module is torch.cuda or name in vars(module)})
+        known = replacements.keys() if module is torch.cuda else replacements.keys() & vars(module).keys()
+        vars(module).update({name: replacements[name] for name in known})
     vars(torch._C).update(_cuda_getCurrentRawStream=lambda index: bridge.heddle_current_stream(index),
                           _cuda_getDevice=current_device, _cuda_getDeviceCount=lambda: count)
     setattr(torch.backends.cudnn, "is_acceptable", lambda tensor: False)

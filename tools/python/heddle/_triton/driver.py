@@ -38,6 +38,8 @@ def run_once(launch: Callable[[], object], quantiles: Optional[Sequence[float]] 
 
 
 class Driver(CudaDriver):
+    utils: Any
+
     def __init__(self) -> None:
         super().__init__()
         self.launcher_cls = Launcher
