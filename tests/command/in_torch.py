@@ -15,6 +15,7 @@ def ones(*shape, **options):
     lambda: nn.Linear(4, 4)(ones(2, 4)), lambda: torch.cat([ones(2), torch.ones(2)]), lambda: ones(2) + torch.ones(2),
     lambda: nn.Embedding(4, 4).cuda()(torch.tensor([1])), lambda: torch.ones(4)[ones(1, dtype=torch.long)],
     lambda: ones(2, 2, dtype=torch.long) @ ones(2, 2, dtype=torch.long),
+    lambda: nn.functional.max_pool2d(ones(1, 2, 2, dtype=torch.int32), 2), lambda: ones(2).nextafter(torch.tensor(1.0)),
     lambda: torch.rand(2, device="cuda", generator=torch.Generator())])
 def test_refused(call):
     with pytest.raises(RuntimeError, match="device|not implemented"):
@@ -24,6 +25,26 @@ def test_refused(call):
 def test_taken():
     assert (ones(4)[torch.tensor([1])] + torch.tensor(1.0)).tolist() == [2]
     assert torch.cuda.ExternalStream(torch.cuda.Stream(priority=-1).cuda_stream).priority == -1
+    assert nn.functional.avg_pool3d(ones(1, 2, 2, 2, dtype=torch.half), 2).tolist() == [[[[1]]]]
+    assert torch.addmm(torch.empty(2, 2, device="cuda"), ones(2, 2), ones(2, 2), beta=0).sum() == 8
+    assert nn.functional.ctc_loss(-ones(2, 1, 2), ones(1, 1, dtype=torch.long), [2], [1]).isfinite()
+
+
+def train_as(rank, file):
+    torch.distributed.init_process_group("gloo", f"file://{file}", rank=rank, world_size=2)
+    torch.cuda.set_device(rank)
+    model = nn.parallel.DistributedDataParallel(nn.Linear(2, 1).cuda(), device_ids=[rank])
+    for _ in range(2):
+        model(ones(1, 2) * (rank + 1)).sum().backward()
+    gathered = torch.empty(2, 2, device="cuda")
+    torch.distributed.all_gather(list(gathered), model.module.weight.grad[0])
+    assert gathered.tolist() == [[3, 3], [3, 3]]
+    torch.distributed.destroy_process_group()
+
+
+def test_data_parallel(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    torch.multiprocessing.spawn(train_as, (tmp_path / "meeting",), 2)
 
 
 @pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])

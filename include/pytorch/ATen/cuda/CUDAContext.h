@@ -8,6 +8,9 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
+#include <map>
+#include <shared_mutex>
+
 #define AT_CUDA_CHECK(...) C10_CUDA_CHECK(__VA_ARGS__)
 #define AT_CUDA_DRIVER_CHECK(...) C10_CUDA_CHECK(static_cast<cudaError_t>(__VA_ARGS__))
 #define TORCH_CUDABLAS_CHECK(...) \

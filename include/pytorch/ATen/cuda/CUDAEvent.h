@@ -1,6 +1,6 @@
 // An event that is made when it is first recorded.
 #pragma once
-#include <c10/cuda/CUDAGuard.h>
+#include <ATen/cuda/CUDAContext.h>
 
 #include <memory>
 

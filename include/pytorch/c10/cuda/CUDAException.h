@@ -1,8 +1,17 @@
 // Checks of the runtime's answers.
 #pragma once
 #include <c10/util/Exception.h>
+#include <c10/util/irange.h>
 #include <cuda.h>
 #include <cuda_runtime.h>
+
+// Extensions count on what PyTorch's own headers bring in.
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <unordered_set>
 
 namespace c10 {
 

@@ -1,7 +1,7 @@
 // Guards of the current device and stream. They are PyTorch's general ones, which also take a device's number.
 #pragma once
 #include <c10/core/StreamGuard.h>
-#include <c10/cuda/CUDAStream.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 
 namespace c10::cuda {
 

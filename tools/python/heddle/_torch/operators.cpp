@@ -12,8 +12,10 @@
 
 #include <map>
 
+#include "collectives.h"
 #include "generators.h"
 #include "pinned.h"
+#include "precision.h"
 #include "refusals.h"
 
 namespace {
@@ -21,7 +23,6 @@ namespace {
 using namespace heddle;
 
 constexpr c10::DispatchKeySet kOnDevice(c10::DispatchKey::CUDA);
-constexpr c10::DispatchKeySet kOnHost(c10::DispatchKey::CPU);
 
 Tensor viewOf(c10::Storage storage, c10::DispatchKeySet keys, const Tensor& shape) {
   Tensor view = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), keys, shape.dtype());
@@ -57,6 +58,9 @@ class Call {
     refuseAsGpu(op_.schema(), operands);
     const Tensor picked =
         picksElements(op_.schema()) && operands[0].toTensor().dim() != 0 ? operands[0].toTensor() : Tensor();
+    const std::optional<int> beta = op_.schema().argumentIndexWithName("beta");
+    const bool ignoresFirst =
+        beta && isAmong(op_.schema(), " addmm addmv addr addbmm baddbmm ") && operands[*beta].toScalar().equal(0);
     std::optional<at::Generator> generator;
     for (std::size_t i = 0; i < declared.size(); ++i) {
       IValue& argument = torch::jit::peek(stack_, i, declared.size());
@@ -64,7 +68,8 @@ class Call {
         device_ = std::exchange(argument, c10::Device(c10::kCPU)).toDevice();
       if (argument.isGenerator()) generator = std::exchange(argument, IValue()).toGenerator();
       convert(argument, [&](const Tensor& tensor) {
-        return toHost(tensor, isWritten(declared[i]), i != 0 || !picked.defined());
+        return toHost(tensor, isWritten(declared[i]) || isFilledByCollective(op_.schema(), declared[i]),
+                      i != 0 || !(picked.defined() || ignoresFirst));
       });
     }
     TORCH_CHECK(!generator || generator->device().is_cuda(),
@@ -81,7 +86,9 @@ class Call {
     std::optional<BorrowedState> borrowed;
     if (generator || op_.hasTag(at::Tag::nondeterministic_seeded))
       borrowed.emplace(generator ? *generator : Generator::defaultOf(device_.index()));
-    op_.redispatchBoxed(kOnHost, &stack_);
+    runInAnyPrecision(op_, stack_);
+    finishCollective(op_.schema(), stack_,
+                     [&](IValue& value) { convert(value, [&](const Tensor& tensor) { return toDevice(tensor); }); });
 
     for (const auto& [onHost, own] : operands_) settle(own.first, own.second);
     const std::size_t results = op_.schema().returns().size();
@@ -96,19 +103,6 @@ class Call {
   }
 
  private:
-  template <class Convert>
-  static void convert(IValue& value, Convert change) {
-    if (value.isTensor()) value = value.toTensor().defined() ? change(value.toTensor()) : Tensor();
-    if (!value.isList()) return;
-    c10::List<IValue> list = value.toList().copy();
-    for (std::size_t i = 0; i < list.size(); ++i) {
-      IValue element = list.get(i);
-      convert(element, change);
-      list.set(i, std::move(element));
-    }
-    value = std::move(list);
-  }
-
   void operate() {
     const std::vector<HeddleStretch> all = std::exchange(stretches_, {});
     C10_CUDA_CHECK(
@@ -239,6 +233,21 @@ void recordStream(Tensor& tensor, c10::Stream stream) {
   c10::impl::getDeviceGuardImpl(c10::kCUDA)->recordDataPtrOnStream(tensor.storage().data_ptr(), stream);
 }
 
+void answerNo(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  torch::jit::drop(*stack, op.schema().arguments().size());
+  stack->emplace_back(false);
+}
+
+// These have kernels for CUDA already, which need more of PyTorch's own. This key comes just before those.
+void runCollective(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
+  if (keys.has(c10::DispatchKey::CUDA)) return Call(op, *stack).run();
+  op.redispatchBoxed(keys.remove(c10::DispatchKey::BackendSelect), stack);
+}
+
+TORCH_LIBRARY_IMPL(c10d, BackendSelect, library) {
+  for (const char* name : kCollectives) library.impl(name, torch::CppFunction::makeFromBoxedFunction<runCollective>());
+}
+
 TORCH_LIBRARY_IMPL(_, CUDA, library) { library.fallback(torch::CppFunction::makeFromBoxedFunction<runOnHost>()); }
 
 TORCH_LIBRARY_IMPL(aten, CUDA, library) {
@@ -248,6 +257,9 @@ TORCH_LIBRARY_IMPL(aten, CUDA, library) {
   library.impl("set_.source_Storage_storage_offset", setStorage);
   library.impl("set_", clear);
   library.impl("record_stream", recordStream);
+  for (const char* name :
+       {"_use_cudnn_ctc_loss", "_use_cudnn_ctc_loss.Tensor", "_use_miopen_ctc_loss", "_use_miopen_ctc_loss.Tensor"})
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<answerNo>());
   // These have code for all devices, which looks for PyTorch's own CUDA kernels.
   for (const char* name : {"copy_", "convolution", "convolution_backward", "_convolution", "native_group_norm",
                            "repeat_interleave.Tensor"})

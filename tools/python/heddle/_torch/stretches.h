@@ -26,6 +26,8 @@ namespace heddle {
 using at::Tensor;
 using c10::IValue;
 
+inline constexpr c10::DispatchKeySet kOnHost(c10::DispatchKey::CPU);
+
 inline bool isWritten(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
@@ -45,6 +47,19 @@ void forEachTensor(const IValue& value, Visit visit) {
   if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
   if (!value.isList()) return;
   for (const IValue& element : value.toListRef()) forEachTensor(element, visit);
+}
+
+template <class Convert>
+void convert(IValue& value, Convert change) {
+  if (value.isTensor()) value = value.toTensor().defined() ? change(value.toTensor()) : Tensor();
+  if (!value.isList()) return;
+  c10::List<IValue> list = value.toList().copy();
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    IValue element = list.get(i);
+    convert(element, change);
+    list.set(i, std::move(element));
+  }
+  value = std::move(list);
 }
 
 // Its elements, as few stretches.
