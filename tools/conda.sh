@@ -14,3 +14,7 @@ from_conda() {
   }
   echo "[$*]" >>"$prefix/asked"
 }
+
+python_from_conda() {
+  from_conda python 'pytorch-cpu>=2.6' 'triton=3.6' 'cupy-core>=14' 'cuda-bindings>=13' pytest ninja setuptools numpy
+}

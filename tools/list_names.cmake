@@ -10,4 +10,16 @@ execute_process(COMMAND "${NM}" --dynamic --defined-only "${LIBRARY}" OUTPUT_VAR
 string(REGEX MATCHALL " [TWi] ${${FAMILY}}[A-Za-z0-9_]*" names "${symbols}")
 list(JOIN names "" text)
 string(REGEX REPLACE " [TWi] ([A-Za-z0-9_]*)" "void \\1(void) { __builtin_trap(); }\n" text "${text}")
+# NVIDIA's header calls these by names with _v2.
+if(FAMILY MATCHES "^cublas$")
+  foreach(entry IN LISTS names)
+    string(SUBSTRING "${entry}" 3 -1 name)
+    string(REGEX REPLACE "(_64)$" "_v2\\1" other "${name}")
+    if(other STREQUAL name)
+      string(APPEND other _v2)
+    endif()
+    string(APPEND text "static void (*find_${name}(void))(void) { return ${name}; }\n"
+                       "void ${other}(void) __attribute__((ifunc(\"find_${name}\")));\n")
+  endforeach()
+endif()
 file(WRITE ${FAMILY}_names.c "${text}")

@@ -8,9 +8,10 @@ foreach(family cuda cudart nvrtc nvJitLink cublas cublasLt curand)
     COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:heddle>" -DFAMILY=${family}
             -P "${CMAKE_CURRENT_SOURCE_DIR}/list_names.cmake")
   add_library(names_of_${family} OBJECT ${family}_names.c)
+  set_target_properties(names_of_${family} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endforeach()
 foreach(name cuda.so cuda.so.1 cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc.so.13 nvJitLink.so.12 nvJitLink.so.13
-             cublas.so.13 cublasLt.so.13 curand.so.10 cuda_older.so)
+             cublas.so.12 cublas.so.13 cublasLt.so.12 cublasLt.so.13 curand.so.10 cuda_older.so)
   string(REGEX REPLACE "[.].*" "" family ${name})
   if(family STREQUAL cuda_older)
     add_library(stand_in_${name} MODULE older_driver.c)

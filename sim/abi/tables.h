@@ -90,6 +90,9 @@ enum SiteFlag : std::uint16_t {
   kLanded = 8192,        // the write of a cp.async
 };
 
+// A site of this name declares what Triton's masked load gives, where it has no `other`.
+inline constexpr const char* kNameOfMasked = "%masked";
+
 }  // namespace heddle
 
 // A place in device code where something visible happens.

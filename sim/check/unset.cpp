@@ -25,6 +25,11 @@ void cite(Finding& finding, Location location) {
   if (same == finding.locations.end()) finding.locations.push_back(std::move(location));
 }
 
+bool isMaskedElement(const Provenance& source) {
+  return source.kind == Provenance::Kind::Local && source.site->name != nullptr &&
+         std::string_view(source.site->name) == kNameOfMasked;
+}
+
 class UnsetValues : public Listener {
  public:
   UnsetValues(const Checking& checking, const Launch& launch)
@@ -51,6 +56,9 @@ class UnsetValues : public Listener {
     const Provenance latest = memory_.origins.provenanceOf(origin);
     const bool chosen = latest.kind == Provenance::Kind::Choice;
     const Provenance source = chosen ? memory_.origins.provenanceOf(latest.parent) : latest;
+    const bool isMasked = isMaskedElement(source);
+    // Triton works out every element, and its mask drops some results. Only what leaves the kernel counts.
+    if (isMasked && (decision == Decision::Branch || decision == Decision::Operation)) return;
     const Kind kind = source.kind == Provenance::Kind::AbsentLane ? Kind::WarpMask
                       : source.kind == Provenance::Kind::Division ? Kind::DivisionByZero
                                                                   : Kind::UninitializedRead;
@@ -58,7 +66,7 @@ class UnsetValues : public Listener {
     const Address from = source.kind == Provenance::Kind::Parameter ? source.address : addressOf(source.site);
     const Address use = launch_.spec().has(kHasAcceptedSites) ? addressOf(&site) : addressOf(launch_.spec().kernel);
     const std::size_t known = log_.findings().size();
-    const std::uint32_t index = log_.add({kind, Severity::Error, {from, use}}, [&] {
+    const std::uint32_t index = log_.add({kind, isMasked ? Severity::Warning : Severity::Error, {from, use}}, [&] {
       Finding finding = describeSource(source);
       finding.kernel = launch_.spec().kernel->name;
       if (chosen) cite(finding, locate(*latest.site, "chooses a value here", Launch::running()));
@@ -115,6 +123,12 @@ class UnsetValues : public Listener {
   Finding describeSource(const Provenance& source) const {
     const Site& site = *source.site;
     Finding finding;
+    if (isMaskedElement(source)) {
+      finding.message = "use of an element that a load has masked off, which Triton leaves undefined";
+      finding.locations.push_back(locate(site.frame, "loaded with a mask, and no `other`"));
+      finding.help = "give the load an `other`, such as 0 for a sum and -float(\"inf\") for a maximum";
+      return finding;
+    }
     if (source.kind == Provenance::Kind::Local) {
       finding.message = fmt::format("use of {}, which nothing has written", describeLocal(&site));
       finding.variable = site.name != nullptr ? site.name : "";

@@ -1,4 +1,6 @@
 // The names under which a program finds the driver's functions, whether it links them or looks them up.
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <fmt/format.h>
 
 #include "driver/entry.h"
@@ -21,6 +23,18 @@ __HEDDLE_DRIVER_REFUSED(HEDDLE_REFUSAL)
 template <auto Function>
 void* findPlain(bool /*isPerThread*/) {
   return reinterpret_cast<void*>(Function);
+}
+
+// The program or the library that has called heddle. It may have no frame pointers.
+std::string callingFile() {
+  std::array<void*, 16> frames{};
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&callingFile), &own);
+  for (const void* frame : std::span(frames.data(), backtrace(frames.data(), frames.size()))) {
+    if (Dl_info other{}; dladdr(frame, &other) != 0 && other.dli_fbase != own.dli_fbase)
+      return std::filesystem::path(other.dli_fname).filename();
+  }
+  return "the program";
 }
 
 Finder* finderOf(const std::string& name, int version) {
@@ -57,10 +71,10 @@ HEDDLE_DRIVER(GetProcAddress, kNothing, [](const char* name, void** function, in
   return error != cudaSuccess ? error : require(*function != nullptr, cudaErrorSymbolNotFound);
 })
 HEDDLE_DRIVER(GetExportTable, kNothing, []() -> cudaError_t {
-  refuse(
-      "the program has NVIDIA's own runtime or another of its libraries in it, which uses undocumented parts of the "
-      "driver "
-      "(cuGetExportTable). Build it with `heddle cc`, or with CUDA 13's `nvcc -cudart shared`");
+  refuse(fmt::format(
+      "{} is a library of NVIDIA's or has its runtime inside, and uses undocumented parts of the driver "
+      "(cuGetExportTable). If it is your own, build it with `heddle cc`, or with CUDA 13's `nvcc -cudart shared`",
+      callingFile()));
 })
 
 // The loader asks a resolver where each name leads. The forms for a per-thread default stream have two suffixes.

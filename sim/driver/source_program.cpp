@@ -138,12 +138,12 @@ SourceProgram::Outcome SourceProgram::compile(const Words& options) const try {
     flags += {"-I=" + fs::absolute(name).parent_path().string(), "-I=" + fs::current_path().string()};
 
   const bool usesUtility = std::regex_search(texts, std::regex(R"(\bstd::(move|forward)\b)"));
-  std::string wrapper = isAllDeviceCode ? "#pragma clang force_cuda_host_device begin\n" : "";
   const std::string own = isInPlace ? name : fs::path(name).relative_path().filename().string();
-  wrapper += fmt::format("#include \"{}\"\n", own);
+  std::string wrapper = fmt::format("#include \"{}\"\n", own);
   for (std::size_t i = 0; i < expressions.size(); ++i)
     wrapper += fmt::format("__device__ auto* {}{} = {};\n", kNameVariable, i, expressions[i]);
-  const CacheEntry entry(fmt::format("{}\n{} {} {}", fmt::join(flags, "\n"), wrapper, source.size(), texts));
+  const CacheEntry entry(
+      fmt::format("{}\n{} {} {} {}", fmt::join(flags, "\n"), isAllDeviceCode, wrapper, source.size(), texts));
 
   // A header's name may lead upwards.
   const fs::path copies = entry.folder() / "a/b/c/sources";

@@ -7,6 +7,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <memory>
 #include <utility>
@@ -60,7 +61,7 @@ void ignore(void* /*data*/, const char* /*message*/, int /*error*/) {}
 // So each object has a state of its own, and is the only one shown to that.
 thread_local const link_map* onlyObject = nullptr;
 
-void addLinesAt(std::uintptr_t address, std::vector<SourceLine>& lines) {
+void askOfObjectAt(std::uintptr_t address, const std::function<void(backtrace_state*)>& ask) {
   static auto& states = *new std::map<Address, backtrace_state*>;
   Dl_info place{};
   link_map* object = nullptr;
@@ -69,15 +70,18 @@ void addLinesAt(std::uintptr_t address, std::vector<SourceLine>& lines) {
   backtrace_state*& state = states[object->l_addr];
   if (state == nullptr) state = backtrace_create_state(nullptr, 0, ignore, nullptr);
   onlyObject = object;
-  backtrace_pcinfo(state, address - 1, addLine, ignore, &lines);
+  ask(state);
   onlyObject = nullptr;
 }
 
 const std::vector<SourceLine>& linesAt(std::uintptr_t address) {
   static auto& cache = *new std::map<std::uintptr_t, std::vector<SourceLine>>;
   const auto [entry, isNew] = cache.try_emplace(address);
-  if (isNew && !isInRuntime(address)) addLinesAt(address, entry->second);
-  return entry->second;
+  std::vector<SourceLine>& lines = entry->second;
+  if (isNew && !isInRuntime(address))
+    askOfObjectAt(address,
+                  [&](backtrace_state* state) { backtrace_pcinfo(state, address - 1, addLine, ignore, &lines); });
+  return lines;
 }
 
 void resolve(Location& location) {
@@ -129,6 +133,15 @@ extern "C" int __wrap_dl_iterate_phdr(ObjectVisitor visit, void* data) {
   return __real_dl_iterate_phdr(filter, &call);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+HostSymbol hostSymbolAt(std::uintptr_t address) {
+  HostSymbol symbol;
+  const auto note = [](void* own, std::uintptr_t, const char* name, std::uintptr_t begin, std::uintptr_t size) {
+    if (name != nullptr) *static_cast<HostSymbol*>(own) = {name, begin, size};
+  };
+  askOfObjectAt(address, [&](backtrace_state* state) { backtrace_syminfo(state, address, note, ignore, &symbol); });
+  return symbol;
+}
 
 void resolveHostLines(Finding& finding) {
   if (!finding.remedies.empty() && !finding.remedies.front().place.hostStack.empty())

@@ -3,6 +3,7 @@ import pytest
 import torch
 import triton
 import triton.language as tl
+from triton.language.extra import libdevice
 
 
 def zeros(*shape, dtype=torch.float32):
@@ -79,6 +80,51 @@ def test_no_barrier():
 
 def test_empty_tensor():
     bump[(1,)](torch.empty(8, device="cuda").clone(), zeros(1), 8, "plain", 8)
+
+
+@triton.jit
+def ragged(source, target, count, FORM: tl.constexpr):
+    at = tl.arange(0, 256)
+    values = tl.load(source + at, mask=at < count, other=0) if FORM == "other" else tl.load(source + at, at < count)
+    if FORM == "elements":
+        tl.store(target + at, libdevice.tan(values.to(tl.float32)) / values, at < count)
+    elif FORM == "chosen":
+        tl.store(target, tl.sum(tl.where(at < count, values, 0)))
+    elif FORM == "padded":
+        tl.store(target + at, values)
+    else:
+        tl.store(target, tl.sum(values))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.int8, torch.int64])
+@pytest.mark.parametrize("form, count", [("other", 100), ("elements", 100), ("chosen", 100), ("sum", 256)])
+def test_masked_elements_that_decide_nothing(form, count, dtype):
+    ragged[(1,)](zeros(256, dtype=dtype) + 1, zeros(256), count, form)
+
+
+@pytest.mark.parametrize("form", ["sum", "padded"])
+def test_masked_elements_that_are_used(form):
+    ragged[(1,)](zeros(256), zeros(256), 100, form)
+
+
+@triton.jit
+def product(left, right, target, rows, inner, SIZE: tl.constexpr):
+    at = tl.arange(0, SIZE)
+    tile = at[:, None] * SIZE + at
+    part = tl.load(left + tile, (at[:, None] < rows) & (at < inner))
+    tl.store(target + tile, tl.dot(part, tl.load(right + tile)), at[:, None] < rows)
+
+
+@pytest.mark.parametrize("size", [16, 64])
+def test_masked_rows_of_a_product(size):
+    matrix = zeros(size, size, dtype=torch.float16)
+    product[(1,)](matrix, matrix, zeros(size, size), 5, size, size)
+
+
+@pytest.mark.parametrize("size", [16, 64])
+def test_masked_terms_of_a_product(size):
+    matrix = zeros(size, size, dtype=torch.float16)
+    product[(1,)](matrix, matrix, zeros(size, size), size, 5, size)
 
 
 @triton.autotune([triton.Config({"SIZE": size}) for size in (64, 128, 256)], key=[], reset_to_zero=["target"])

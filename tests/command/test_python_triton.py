@@ -1,4 +1,4 @@
-"""Triton, torch.compile, and PyTorch as it is on a GPU. HEDDLE_PYTHON names a Python that has both."""
+"""Triton, torch.compile, CuPy, and PyTorch as it is on a GPU. HEDDLE_PYTHON names a Python that has them."""
 import re
 import shlex
 import shutil
@@ -12,8 +12,7 @@ class UnderCommand(Python):
     def failures(self, name):
         """By test, what it has printed. No other may have a finding of any kind."""
         shutil.copy(ROOT / "tests/command" / name, self.folder / "test_it.py")
-        output = self.pytest(self.command, "run", PYTHON, "-m", "pytest", status=66)
-        self.assertNotIn("FindingWarning", output)
+        output = self.pytest(self.command, "run", "--strict", "--devices", "2", PYTHON, "-m", "pytest", status=66)
         self.assertNotIn("The test itself then failed", output)
         parts = re.split(r"^_+ test_(\S+) _+$", output.split("= FAILURES =")[1].split("\n====")[0], flags=re.M)
         return dict(zip(parts[1::2], parts[2::2]))
@@ -30,6 +29,9 @@ class UnderCommand(Python):
             "load_that_only_some_lanes_store": r"out-of-bounds.*`source\[100\]`",
             "no_barrier": r"data-race.*write of \d+\.5 .*allocated here.*grid of 1 and num_warps=4.*tl.debug_barrier",
             "empty_tensor": r"uninitialized-read.*`data\[\d\]`.*torch.zeros",
+            **dict.fromkeys(["masked_elements_that_are_used[sum]", "masked_elements_that_are_used[padded]",
+                             "masked_terms_of_a_product[16]", "masked_terms_of_a_product[64]"],
+                            r"warning.uninitialized-read.*masked off.*tl.load.*tl.store.*`other`"),
             "configuration_that_loses": r"out-of-bounds.*`target\[200\]`.*mask"})
 
     def test_torch(self):
@@ -38,6 +40,18 @@ class UnderCommand(Python):
             "download_read_at_once": r"data-race.*non_blocking.*read by the host.*result.sum",
             "pinned_temporary_orders_nothing": r"data-race.*weights \* 2",
             "release_while_in_use": r"use-after-free.*activation.sum.*resize_"})
+
+    def test_cupy(self):
+        self.check("in_cupy.py", {
+            "overrun": r"out-of-bounds.*`data\[60\]`.*test_it.py:\d+: write.*data\[threadIdx.x\] = .*allocated here",
+            "reused_memory_is_unset": r"uninitialized-read.*cupy.empty",
+            "sort_in_another_stream": r"data-race.*cupy.sort",
+            "runtime_of_cuda_bindings": r"out-of-bounds.*cudaMemset"})
+
+    def test_condas_libraries_give_way(self):
+        script = "import ctypes; print(ctypes.CDLL('libcudart.so.13').cudaFree(0), open('/proc/self/maps').read())"
+        output = self.shell(self.command, "run", PYTHON, "-c", script, **self.environment).stdout
+        self.assertRegex(output, r"(?s)^0 .*heddle/libraries/libcudart")
 
     def test_the_scenario_fails_at_its_line_and_replays(self):
         shutil.copy(ROOT / "scenarios/triton/test_mean.py", self.folder)

@@ -6,6 +6,8 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaCUDA.h>
 
 using namespace clang;
 
@@ -87,11 +89,32 @@ class HostHeaders : public PPCallbacks {
   std::vector<std::string> folders_;
 };
 
+// With -default-device, the program's functions are the device's. Those of the C++ library stay what they are.
+class AllDevice : public PPCallbacks {
+ public:
+  explicit AllDevice(CompilerInstance& compiler) : compiler_(compiler) {}
+
+  void FileChanged(SourceLocation place, FileChangeReason /*reason*/, SrcMgr::CharacteristicKind kind,
+                   FileID /*previous*/) override {
+    hasBegun_ = hasBegun_ || isInProgram(compiler_.getSourceManager(), place);
+    const bool forces = hasBegun_ && !SrcMgr::isSystem(kind);
+    if (forces == std::exchange(isForcing_, forces)) return;
+    SemaCUDA& rules = compiler_.getSema().CUDA();
+    forces ? rules.PushForceHostDevice() : void(rules.PopForceHostDevice());
+  }
+
+ private:
+  CompilerInstance& compiler_;
+  bool hasBegun_ = false;
+  bool isForcing_ = false;
+};
+
 class Dialect : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<HostHeaders>(compiler, arguments_));
-    if (llvm::is_contained(arguments_, "all-device")) return std::make_unique<ASTConsumer>();
-    return std::make_unique<HostCode>(compiler);
+    if (!llvm::is_contained(arguments_, "all-device")) return std::make_unique<HostCode>(compiler);
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<AllDevice>(compiler));
+    return std::make_unique<ASTConsumer>();
   }
   bool ParseArgs(const CompilerInstance& /*compiler*/, const std::vector<std::string>& arguments) override {
     return arguments_ = arguments, true;

@@ -70,7 +70,9 @@ class BodyWriter {
       const auto load = find_if(own->users(), readsFirst);
       if (load == own->user_end() || !own->getAllocatedType()->isIntegerTy()) continue;
       builder.SetCurrentDebugLocation(cast<LoadInst>(*load)->getDebugLoc());
-      CallInst* byte = lower::call(builder, lower::Hook::unset_, builder.getInt32(lower::kPtxRegister));
+      CallInst* byte =
+          lower::call(builder, lower::Hook::unset_,
+                      builder.getInt32(masked_.contains(own) ? lower::kMaskedElement : lower::kPtxRegister));
       byte->setDoesNotAccessMemory();
       byte->addFnAttr(Attribute::WillReturn);
       builder.CreateStore(builder.CreateSExtOrTrunc(byte, own->getAllocatedType()), own);
@@ -116,7 +118,11 @@ class BodyWriter {
     llvm::Type* type = typeOf(b_.getContext(), declared);
     const RegisterType declaredAs = RegisterType::named(declared.type);
     if (declared.range != 0) return names_.addRange(declared.name, declared.range, declaredAs), nullptr;
-    if (declared.space == StateSpace::Register) return names_.addRegister(declared.name, declaredAs);
+    if (declared.space == StateSpace::Register) {
+      Value* own = names_.addRegister(declared.name, declaredAs);
+      if (declared.name.starts_with(kNameOfMasked)) masked_.insert(own);
+      return own;
+    }
     Value* place = nullptr;
     if (declared.space <= StateSpace::Local) {
       // Only a variable with a name starts unset, and no parameter does.
@@ -262,6 +268,7 @@ class BodyWriter {
   Builder b_{function_.getContext()};
   Names names_{function_, &symbols_};
   std::vector<Value*> results_;
+  SmallPtrSet<const Value*, 8> masked_;
   std::vector<Scope> scopes_{1};  // in the order in which they open
   std::size_t scope_ = 0;
   std::size_t opened_ = 0;

@@ -4,8 +4,7 @@
 // So a load is left out in the threads that have a bit of their index which is both of these:
 // - idle: all that the value goes into is done only by threads that lack the bit;
 // - irrelevant: neither the address nor the guard depends on it. The thread without the bit then makes the same load,
-// so
-//   bounds, unset bytes and races with others are still checked.
+//   so bounds, unset bytes and races with others are still checked.
 #pragma once
 #include "syntax/module.h"
 

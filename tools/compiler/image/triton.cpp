@@ -34,6 +34,34 @@ json::Object layoutOfTritonType(StringRef name) {
   return number["type"] = static_cast<int>(type->second), number;
 }
 
+// The Python package adds this to the column of each masked load that has no `other`.
+constexpr unsigned kColumnOfMasked = 1 << 14;
+
+// Triton's compiler clears such a load's registers, but promises nothing. They take their zeros from one that is unset.
+void leaveMaskedUnset(std::vector<ptx::Item>& body) {
+  std::map<std::string, ptx::Item> registers;
+  std::string place;
+  for (ptx::Item& item : body) {
+    if (auto* at = std::get_if<ptx::Place>(&item.what)) {
+      auto& [file, line, column] = at->position;
+      place = column >= kColumnOfMasked ? formatv("{0}_{1}_{2}", file, line, column).str() : "";
+      column %= kColumnOfMasked;
+    }
+    auto* move = std::get_if<ptx::Statement>(&item.what);
+    unsigned width = 0;
+    if (place.empty() || move == nullptr || item.isCompiled || !move->name.starts_with("mov.u") ||
+        move->operands.size() != 2 || move->operands[1].word != "0" || !to_integer(move->name.substr(5), width))
+      continue;
+    const std::string name = formatv("{0}_{1}_{2}", kNameOfMasked, width, place);
+    registers.try_emplace(
+        name, ptx::Declaration{.name = name, .type = formatv("b{0}", width), .elementSize = width / 8}, 0, true);
+    // A difference, since what is only copied may be stored in silence.
+    move->name.replace(0, 3, "sub");
+    move->operands.push_back({.word = name});
+  }
+  for (auto& [name, declaration] : registers) body.insert(body.begin(), std::move(declaration));
+}
+
 }  // namespace
 
 void adaptIfFromTriton(std::string_view text, ptx::ModuleText& module, Settings& settings) {
@@ -49,6 +77,7 @@ void adaptIfFromTriton(std::string_view text, ptx::ModuleText& module, Settings&
   for (ptx::Routine& routine : module.routines) {
     if (!routine.isKernel || !routine.body) continue;
     ptx::spareRedundantLoads(*routine.body);
+    leaveMaskedUnset(*routine.body);
     json::Array members;
     for (std::size_t i = 0; i < routine.parameters.size(); ++i) {
       const auto [name, type] = (i < arguments.size() ? arguments[i] : "").split(':');

@@ -29,8 +29,9 @@ llvm::CallInst* insertRefusal(Builder& builder, const llvm::Twine& feature);
 // Marks a refusal as one that nvcc makes too. It is a compile error, unless it turns out to be dead code.
 inline constexpr const char* kIllegal = "heddle.illegal";
 
-// The operand of the unset hook that names no variable, but a register of a module's PTX.
+// The operands of the unset hook that name no variable.
 inline constexpr unsigned kPtxRegister = 0;
+inline constexpr unsigned kMaskedElement = 1;
 
 // The operands of the atomic hook.
 enum AtomicOperand : std::uint8_t {

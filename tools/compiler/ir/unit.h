@@ -72,10 +72,10 @@ struct Unit {
   Settings settings;
   Tables tables;
   std::vector<KernelInfo> kernels;
-  std::vector<llvm::StructType*> structs;           // as clang gave them
-  std::vector<std::string> localNames{"register"};  // by the operand of the unset hook
-  std::vector<llvm::Function*> functions;           // the program's own, once flattened
-  std::vector<llvm::GlobalVariable*> variables;     // likewise
+  std::vector<llvm::StructType*> structs;                          // as clang gave them
+  std::vector<std::string> localNames{"register", kNameOfMasked};  // by the operand of the unset hook
+  std::vector<llvm::Function*> functions;                          // the program's own, once flattened
+  std::vector<llvm::GlobalVariable*> variables;                    // likewise
   std::vector<llvm::Function*> addressTaken;
   std::vector<llvm::Constant*> outlines;
   std::vector<Counted> unreached;                                    // the lines of functions that no kernel calls

@@ -3,6 +3,7 @@ import ctypes
 import functools
 import importlib.abc
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
@@ -11,13 +12,15 @@ from typing import Optional
 
 from ._library import PRIVATE, TOOLKIT, library
 
+_STAND_INS = [PRIVATE / "libraries/libcuda.so", *sorted(PRIVATE.glob("libraries/*.so.*"))]
+
 
 @functools.cache
 def _load_libraries() -> None:
     """The loader then takes these for the names, wherever else a package would look."""
     library()
-    for name in ("cuda.so", "cuda.so.1", "nvrtc.so.12", "nvrtc.so.13", "nvJitLink.so.12", "nvJitLink.so.13"):
-        ctypes.CDLL(str(PRIVATE / "libraries" / f"lib{name}"))
+    for path in _STAND_INS:
+        ctypes.CDLL(str(path))
 
 
 def _before_pycuda() -> None:
@@ -42,9 +45,9 @@ def _after_numba(module: ModuleType) -> None:
     setattr(module, "jit", jit)
 
 
-def _before_triton() -> None:
+def _prepare(module: str) -> None:
     _load_libraries()
-    _later("_triton", "prepare")()
+    _later(module, "prepare")()
 
 
 def _later(module: str, function: str) -> Callable[..., None]:
@@ -53,8 +56,12 @@ def _later(module: str, function: str) -> Callable[..., None]:
 
 
 _BEFORE: dict[str, Callable[[], None]] = {"cuda": _load_libraries, "pycuda": _before_pycuda, "numba": _before_numba,
-                                          "triton": _before_triton}
+                                          "triton": functools.partial(_prepare, "_triton"),
+                                          "cupy": functools.partial(_prepare, "_cupy")}
 _AFTER: dict[str, Callable[[ModuleType], None]] = {
+    "cuda.bindings._bindings.cyruntime": _later("_static_runtimes", "replace_exports"),
+    "cupy_backends.cuda.api.runtime": _later("_static_runtimes", "replace_code"),
+    "cupy": _later("_cupy", "redirect"),
     "numba.cuda": _after_numba,
     "torch": _later("_torch", "add_device"),
     "torch.utils.cpp_extension": _later("_torch.extensions", "redirect"),
@@ -66,6 +73,9 @@ _AFTER: dict[str, Callable[[ModuleType], None]] = {
 class _Loader(importlib.abc.Loader):
     def __init__(self, own: importlib.abc.Loader, after: Callable[[ModuleType], None]) -> None:
         self.own, self.after = own, after
+
+    def create_module(self, spec: ModuleSpec) -> Optional[ModuleType]:
+        return self.own.create_module(spec)
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
@@ -89,10 +99,20 @@ class _Finder(importlib.abc.MetaPathFinder):
         return None
 
 
+def _before_loading(event: str, arguments: tuple[object, ...]) -> None:
+    """Anything that ctypes loads, and any extension that is not Python's own, may ask for a library of CUDA's."""
+    path = arguments[0] if event == "ctypes.dlopen" else arguments[1] if event == "import" else None
+    if path is not None and not re.search(r"/(lib-dynload/|lib/heddle/|libheddle\.so)", str(path)):
+        _load_libraries()
+
+
 @functools.cache
 def activate() -> None:
     """From here on PyTorch, Triton and the rest use heddle's device. Call it before they use another."""
     sys.meta_path.insert(0, _Finder())
+    # Conda's Python looks in its own folder before LD_LIBRARY_PATH.
+    if any(os.path.exists(f"{sys.base_prefix}/lib/{path.name}") for path in _STAND_INS):
+        sys.addaudithook(_before_loading)
     for name in [name for name in _BEFORE if name in sys.modules]:
         _BEFORE.pop(name)()
     for name, after in _AFTER.items():

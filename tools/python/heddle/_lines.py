@@ -15,7 +15,7 @@ _FindLines = ctypes.CFUNCTYPE(ctypes.c_void_p)
 
 
 @functools.cache
-def _is_users(file: str, module: str) -> bool:
+def is_users(file: str, module: str) -> bool:
     """Generated code may have only one of the two."""
     package = file.partition("-packages/")[2].partition("/")[0]
     return not ({module.partition(".")[0], package} & _LIBRARIES or file.startswith("<frozen"))
@@ -40,7 +40,7 @@ def follow(library: ctypes.CDLL) -> None:
         frame: Optional[FrameType] = sys._getframe()
         while frame is not None and len(places) < _MOST_LINES:
             module = frame.f_globals.get("__package__") or frame.f_globals.get("__name__")
-            if _is_users(frame.f_code.co_filename, str(module)):
+            if is_users(frame.f_code.co_filename, str(module)):
                 places.append((frame.f_code.co_filename, frame.f_code.co_name, frame.f_lineno or 0))
             frame = frame.f_back
         return ctypes.addressof(array_of(tuple(places)))
