@@ -17,7 +17,8 @@ def replace_exports(module: ModuleType) -> None:
     from cuda.bindings import __version__
     if not __version__.startswith("13.") or os.environ.get("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM", "0") != "0":
         return
-    point = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(("PyCapsule_SetPointer", ctypes.pythonapi))
+    setter = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)
+    point = setter(("PyCapsule_SetPointer", ctypes.pythonapi))
     for name, capsule in module.__pyx_capi__.items():
         if hasattr(library(), name[1:]):
             point(capsule, ctypes.cast(library()[name[1:]], ctypes.c_void_p))

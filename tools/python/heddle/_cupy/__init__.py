@@ -34,7 +34,7 @@ def _with_its_place(source: str) -> str:
 
 
 def redirect(cupy: ModuleType) -> None:
-    note_version("CuPy", cupy.__version__, ("13.4", "14.0"))
+    note_version("CuPy", cupy.__version__, ("14.0",))
     from . import memory, sorting
     memory.install()
     sorting.install()
@@ -43,5 +43,6 @@ def redirect(cupy: ModuleType) -> None:
     own = cupy.cuda.compiler._compile_module_with_cache
 
     def compile_module(source: str, options: tuple[str, ...] = (), *arguments: Any, **others: Any) -> object:
-        return own(_with_its_place(source), (f"-I{Path(__file__).with_name('include')}", *options), *arguments, **others)
+        options = (f"-I{Path(__file__).with_name('include')}", *options)
+        return own(_with_its_place(source), options, *arguments, **others)
     cupy.cuda.compiler._compile_module_with_cache = compile_module

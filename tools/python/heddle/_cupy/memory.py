@@ -35,7 +35,7 @@ class MemoryPool(memory.MemoryPool):
         if 0 < limit < self.used_bytes() + rounded:
             raise memory.OutOfMemoryError(rounded, self.used_bytes(), limit)
         try:
-            owner = _Held(self.allocator(size)) if self.allocator else _InStream(size)
+            owner: Any = _Held(self.allocator(size)) if self.allocator else _InStream(size)
         except runtime.CUDARuntimeError as error:
             if error.status != runtime.errorMemoryAllocation:
                 raise
