@@ -50,7 +50,8 @@ write_headers("#include <curand_kernel.h>" curand_normal.h curand_uniform.h cura
 write_headers("#include <cuda.h>" cudaTypedefs.h cudaProfiler.h)
 write_headers("#include <cuda_pipeline.h>" cuda_pipeline_primitives.h)
 
-write_headers("#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
+write_headers("#include <nvToolsExt.h>" nvtx3/nvToolsExt.h)
+write_headers("#include <cuda.h>\n#include <nvToolsExt.h>" nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h)
 write_headers("#include <cuda_runtime.h>\n#if __has_include(<GL/gl.h>)\n#include <GL/gl.h>\n#endif" cuda_gl_interop.h)
 
 # Build files copy these folders for NVRTC, which in heddle finds CCCL by itself.

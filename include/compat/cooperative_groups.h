@@ -296,6 +296,15 @@ __HEDDLE_DEVICE coalesced_group binary_partition(const coalesced_group& parent, 
   const unsigned mask = __heddle::warp(__heddle::WarpOp::MatchAny, parent.__mask, unsigned(side));
   return mask == parent.__mask ? coalesced_group(mask) : coalesced_group(mask, side, 2);
 }
+// A program may name a tile's size.
+template <unsigned Size, class Parent>
+__HEDDLE_DEVICE coalesced_group binary_partition(const thread_block_tile<Size, Parent>& parent, bool side) {
+  return binary_partition(coalesced_group(parent), side);
+}
+template <unsigned Size, class Label, class Parent>
+__HEDDLE_DEVICE coalesced_group labeled_partition(const thread_block_tile<Size, Parent>& parent, Label label) {
+  return labeled_partition(coalesced_group(parent), label);
+}
 
 template <class Group>
 __HEDDLE_DEVICE auto thread_rank(const Group& group) -> decltype(group.thread_rank()) {

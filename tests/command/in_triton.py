@@ -4,6 +4,7 @@ import torch
 import triton
 import triton.language as tl
 from triton.language.extra import libdevice
+from triton.language.extra import libdevice
 
 
 def zeros(*shape, dtype=torch.float32):
@@ -47,6 +48,17 @@ def test_spare_threads_in_a_loop():
     rows, sums = zeros(3, 8) + 1, zeros(8)
     normalise[(1,)](rows, sums, 3)
     assert rows.sum() == 3 and sums.sum() == 24
+
+
+def test_spare_threads_in_a_function_with_branches():
+    @triton.jit
+    def squash(rows, count):
+        at = tl.arange(0, 8)
+        for row in range(count):
+            tl.store(rows + row * 8 + at, libdevice.tanh(tl.load(rows + row * 8 + at)))
+    rows = zeros(3, 8) + 20
+    squash[(1,)](rows, 3)
+    assert rows.sum() == 24
 
 
 def test_spare_threads_whose_values_count():

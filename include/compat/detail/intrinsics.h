@@ -250,14 +250,3 @@ __HEDDLE_DEVICE double dsub(double a, double b, cudaRoundMode mode = cudaRoundNe
 __HEDDLE_DEVICE double int2double(int a, cudaRoundMode = cudaRoundNearest) { return a; }
 __HEDDLE_DEVICE double uint2double(unsigned a, cudaRoundMode = cudaRoundNearest) { return a; }
 __HEDDLE_DEVICE double float2double(float a, cudaRoundMode = cudaRoundNearest) { return a; }
-
-namespace __heddle {
-// Stands in for a __shared__ object whose constructor is not empty. nvcc never runs that constructor, and clang rejects
-// it.
-template <class T>
-union Unconstructed {
-  T value;
-  __device__ Unconstructed() {}
-  __device__ ~Unconstructed() {}
-};
-}  // namespace __heddle

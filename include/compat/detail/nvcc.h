@@ -21,13 +21,22 @@
 #define __CUDA_ARCH_FAMILY_SPECIFIC__ 900
 #endif
 
-// Under clang, a lambda is the same type on the host and on the device, so none needs nvcc's wrappers.
-#define __nv_is_extended_device_lambda_closure_type(...) false
-#define __nv_is_extended_host_device_lambda_closure_type(...) false
-#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+// heddle's plugin for clang fills these in.
+template <class Closure>
+struct __heddle_closure {
+  enum { kDevice = 0, kBoth = 0, kKeepsResult = 0, kTrue = 1 };
+};
+#define __nv_is_extended_device_lambda_closure_type(...) bool(::__heddle_closure<__VA_ARGS__>::kDevice)
+#define __nv_is_extended_host_device_lambda_closure_type(...) bool(::__heddle_closure<__VA_ARGS__>::kBoth)
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) \
+  bool(::__heddle_closure<__VA_ARGS__>::kKeepsResult)
 
-// heddle cc puts one of these after a pointer to void that a program adds to, as in `pointer + Bytes() + 4`.
+// The plugin spells some things with these.
 namespace __heddle {
+template <class Pointer>
+using Pointee = __remove_pointer(Pointer);
+
+// One goes after a pointer to void that a program adds to, as in `pointer + Bytes() + 4`.
 template <class Void>
 struct Cursor {
   Void* pointer;

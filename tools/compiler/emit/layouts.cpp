@@ -30,10 +30,7 @@ Constant* Layouts::tableOf(const json::Object* layout, ArrayRef<std::uint64_t> o
                          number(8, *layout, "type")});
 }
 
-Constant* Layouts::ofVariable(StringRef symbol) {
-  symbol.consume_back("__heddle_storage");
-  return tableOf(listed_.getObject(symbol));
-}
+Constant* Layouts::ofVariable(StringRef symbol) { return tableOf(listed_.getObject(symbol)); }
 
 Constant* Layouts::ofParameters(StringRef symbol, ArrayRef<std::uint64_t> offsets) {
   const json::Object* kernel = listed_.getObject(symbol);

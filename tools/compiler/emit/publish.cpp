@@ -38,10 +38,7 @@ Storage storageOf(const GlobalVariable& variable) {
 
 std::string plainName(const GlobalVariable& variable) {
   const std::string name = demangle(variable.getName());
-  StringRef last =
-      StringRef(name).substr(name.rfind("::") == std::string::npos || name.ends_with('>') ? 0 : name.rfind("::") + 2);
-  last.consume_back("__heddle_storage");
-  return last.str();
+  return name.substr(name.rfind("::") == std::string::npos || name.ends_with('>') ? 0 : name.rfind("::") + 2);
 }
 
 // Returns the value without its pointers to variables, which go to `relocations`.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/command.h"
-#include "base/source.h"
 #include "expand/expand.h"
 #include "ir/native.h"
 
@@ -31,15 +30,9 @@ void refuseUses(Function& function, const Twine& feature) {
   }
 }
 
-// Libraries spell __grid_constant__ through a macro of their own, which is empty under clang.
-bool mentionsGridConstant(const Function& kernel) {
-  const DISubprogram* text = kernel.getSubprogram();
-  if (text == nullptr || text->getUnit()->getProducer() == "heddle") return true;  // PTX can take any one's address
-  const std::vector<std::string>& lines = linesOf({text->getFilename().str(), text->getDirectory().str()});
-  if (text->getLine() - 1 >= lines.size()) return true;
-  const auto end = lines.begin() + std::clamp<unsigned>(text->getScopeLine(), text->getLine(), lines.size());
-  return std::any_of(lines.begin() + text->getLine() - 1, end,
-                     [](StringRef line) { return line.contains("GRID_CONST"); });
+// PTX can take the address of any parameter.
+bool isFromPtx(const Function& kernel) {
+  return kernel.getSubprogram() == nullptr || kernel.getSubprogram()->getUnit()->getProducer() == "heddle";
 }
 
 // A parameter passed by value becomes a local copy, which SROA can then take apart.
@@ -60,7 +53,7 @@ void copyParameters(Unit& unit, Function& function) {
     AllocaInst* copy = builder.CreateAlloca(type);
     copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
     argument.replaceAllUsesWith(copy);
-    if (kernel != unit.kernels.end() && mentionsGridConstant(function))
+    if (kernel != unit.kernels.end() && isFromPtx(function))
       copy->setMetadata(kGridConstantMark, MDNode::get(function.getContext(), {}));
     builder.SetCurrentDebugLocation(startOf(function));
     builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),

@@ -74,6 +74,20 @@ std::vector<CallInst*> callsOf(Unit& unit, StringRef name) {
   return calls;
 }
 
+// Clang branches on the configuration's result. One way goes straight to the end of the launch, and the other comes
+// there from the call of the kernel.
+CallInst* kernelCallOf(CallInst& configuration) {
+  BasicBlock* start = configuration.getParent();
+  for (BasicBlock* block : predecessors(start->getTerminator()->getSuccessor(0))) {
+    if (block == start) continue;
+    for (Instruction& instruction : reverse(*block)) {
+      auto* site = dyn_cast<CallInst>(&instruction);
+      if (site != nullptr && !isa<IntrinsicInst>(site)) return site->getCalledFunction() != nullptr ? site : nullptr;
+    }
+  }
+  return nullptr;
+}
+
 void expandBufferedLaunches(Unit& unit) {
   for (CallInst* launch : callsOf(unit, "cudaLaunchDevice")) {
     Builder builder(launch);
@@ -105,15 +119,7 @@ void expandBufferedLaunches(Unit& unit) {
 void expandLaunches(Unit& unit) {
   expandBufferedLaunches(unit);
   for (CallInst* configuration : callsOf(unit, "__cudaPushCallConfiguration")) {
-    // The lambda holds one launch. Another module's kernel is known only as an undefined function with no result.
-    CallInst* site = nullptr;
-    for (CallInst* later : instructionsOf<CallInst>(*configuration->getFunction())) {
-      const Function* callee = later->getCalledFunction();
-      if (callee != nullptr &&
-          (unit.kernelOf(*callee) != nullptr ||
-           (site == nullptr && callee->isDeclaration() && !callee->isIntrinsic() && later->getType()->isVoidTy())))
-        site = later;
-    }
+    CallInst* site = kernelCallOf(*configuration);
     Builder builder(configuration);
     if (site == nullptr) {
       insertRefusal(builder, "a launch in device code through a pointer");

@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <fstream>
 
 #include "base/command.h"
 #include "base/digest.h"
 #include "base/gpus.h"
 #include "base/refusal.h"
+#include "base/source.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "front/search_path.h"
@@ -55,7 +57,7 @@ class Driver {
 
   std::string languageOf(const std::string& input) const {
     const std::string extension = fs::path(input).extension();
-    if (extension == ".o") return "";
+    if (extension == ".o" || extension == ".obj") return "";
     if (!build_.language.empty()) return build_.language == "cu" ? "cuda" : build_.language;
     if (!isSource(input))
       throw BadInput(fmt::format("cannot tell what '{}' is from its name; use -x cu, -x c++ or -x c", input));
@@ -159,46 +161,77 @@ class Driver {
     host += Words{"-c", "-o", hostObject} + listSources();
     if (!isCuda) {
       objects.push_back(hostObject);
-      return execute(host);
+      return execute(host + standIns());
     }
     const std::uint64_t identity =
         mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(),
                                fmt::join(build_.includes + build_.preprocessor, " ")));
     setenv(kModuleVariable, fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
-    const Words both{"-fuse-cuid=none", "-Xclang", fmt::format("-cuid={:x}", identity)};
+    Words both{"-fuse-cuid=none", "-Xclang", fmt::format("-cuid={:x}", identity),
+               "-fplugin=" + privateFile("front-end.so").string()};
+    both += standIns();
     const std::string deviceObject = packs ? target : scratch_.file(".o");
     std::string messages;
-    bool succeeded = false;
-    // One error may hide another, so this can take several rounds.
-    MendedSources mended(build_.texts);
-    do {
-      const Words extra = both + mended.flags(scratch_);
-      succeeded = compileBoth(input, packs ? Words{"true"} : host + extra,
-                              packs ? extra + dependencyFlags(target) : extra, deviceObject, messages);
-    } while (!succeeded && mended.mend(messages));
+    const bool succeeded = compileBoth(input, packs ? Words{"true"} : host + both,
+                                       packs ? both + dependencyFlags(target) : both, deviceObject, messages);
     if (!build_.isQuiet) printToStderr(messages + explain(messages));
     objects += {hostObject, deviceObject};
     return succeeded &&
            (build_.goal != Objects || execute({toolOfLlvm("ld.lld"), "-r", hostObject, deviceObject, "-o", target}));
   }
 
+  Words standIns() {
+    Words flags;
+    for (const auto& [file, text] : build_.texts) {
+      const std::string copy = scratch_.file(".cu");
+      std::ofstream(copy, std::ios::binary) << text;
+      flags += {"-Xclang", "-remap-file", "-Xclang", fmt::format("{};{}", file, copy)};
+    }
+    return flags;
+  }
+
+  // One of clang's passes over a CUDA file. The plugin may ask for another reading; see clang/parts.h.
+  class Pass {
+   public:
+    Pass(Driver& driver, const Words& command)
+        : errors(driver.scratch_.file(".txt")),
+          driver_(driver),
+          mends_(driver.scratch_.file(".txt")),
+          command_(command + Words{"-fplugin-arg-heddle-mends=" + mends_}),
+          process_(driver.start(command_, errors)) {}
+
+    bool succeeds() {
+      for (std::set<std::string> tried; await(process_) != 0; process_ = driver_.start(command_, errors)) {
+        const std::size_t before = tried.size();
+        for (const std::string& mend : readLines(mends_).value_or(Words())) tried.insert(mend);
+        if (tried.size() == before) return false;
+      }
+      return true;
+    }
+
+    const std::string errors;
+
+   private:
+    const Driver& driver_;
+    const std::string mends_;
+    const Words command_;
+    pid_t process_;
+  };
+
   // The passes run side by side. They mostly say the same things, so the messages are those of one.
   bool compileBoth(const std::string& input, const Words& host, const Words& extra, const std::string& object,
                    std::string& messages) {
     const std::string bitcode = scratch_.file(".bc");
-    const std::string hostErrors = scratch_.file(".txt");
-    const std::string deviceErrors = scratch_.file(".txt");
     const std::string layouts = scratch_.file(".json");
     Words device = frontEnd(input) + extra;
-    device += {"-fplugin=" + (libraries_ / "heddle/layouts.so").string(), "-fplugin-arg-layouts-" + layouts};
-    device += {"--cuda-device-only",
+    device += {"-fplugin-arg-heddle-layouts=" + layouts,
+               "--cuda-device-only",
                "-O2",
                "-Xclang",
                "-disable-llvm-passes",
                "-fno-discard-value-names",
                "-Xclang",
                "-new-struct-path-tbaa",  // only to name the type of each access; see expand/alignments.cpp
-
                "-fno-strict-return",
                "-fno-finite-loops",
                "-ffp-contract=off",
@@ -232,10 +265,11 @@ class Driver {
       device += {"-g", "--cuda-noopt-device-debug"};
       lower.emplace_back("-heddle-debug");
     }
-    const pid_t hostProcess = start(host, hostErrors);
-    const bool deviceSucceeded = await(start(device, deviceErrors)) == 0 && await(start(lower, deviceErrors)) == 0;
-    const bool hostSucceeded = await(hostProcess) == 0;
-    messages = readFile(hostSucceeded && !deviceSucceeded ? deviceErrors : hostErrors);
+    Pass onHost(*this, host);
+    Pass onDevice(*this, device);
+    const bool deviceSucceeded = onDevice.succeeds() && await(start(lower, onDevice.errors)) == 0;
+    const bool hostSucceeded = onHost.succeeds();
+    messages = readFile((hostSucceeded && !deviceSucceeded ? onDevice : onHost).errors);
     if (!(hostSucceeded && deviceSucceeded) && messages.empty())
       messages = fmt::format("heddle: the compiler crashed on '{}'; `heddle cc -v` shows its steps\n", input);
     return hostSucceeded && deviceSucceeded;

@@ -1,8 +1,5 @@
 // heddle cc: clang's two passes, heddle's own, and the link.
 #pragma once
-#include <map>
-#include <set>
-
 #include "nvcc/flags.h"
 
 namespace heddle {
@@ -20,20 +17,5 @@ bool linkWithStubs(Words command);
 // Each takes a whole command for the host's compiler.
 bool compileChecked(const Words& command);
 bool linkChecked(Words command);
-
-// Clang rejects some spellings that nvcc takes. The user's files stay as they are, and clang is given mended copies,
-// in which each line keeps its number.
-class MendedSources {
- public:
-  explicit MendedSources(std::map<std::string, std::string> texts = {}) : texts_(std::move(texts)) {}
-
-  // False if clang's messages show nothing more that can be mended.
-  bool mend(const std::string& messages);
-  Words flags(Scratch& scratch) const;
-
- private:
-  std::map<std::string, std::string> texts_;  // by file
-  std::set<std::string> flags_;
-};
 
 }  // namespace heddle

@@ -2,11 +2,14 @@
 #include "image/spare_threads.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/FormatVariadic.h>
 
 #include <bit>
 #include <numeric>
+
+#include "image/ways.h"
 
 namespace heddle::ptx {
 namespace {
@@ -66,10 +69,11 @@ IndexBits lanesCrossedBy(const Statement& shuffle) {
 class SpareThreads {
  public:
   explicit SpareThreads(const std::vector<Item>& body) {
+    llvm::StringMap<std::size_t> labels;  // the number of the next statement
     for (const Item& item : body) {
       const auto* statement = std::get_if<Statement>(&item.what);
       if (statement != nullptr && statement->name.ends_with(':'))
-        labels_[StringRef(statement->name).drop_back()] = statements_.size();
+        labels[StringRef(statement->name).drop_back()] = statements_.size();
       if (statement == nullptr || statement->name.ends_with(':') || statement->name.size() == 1) continue;
       for (const Operand& operand : llvm::concat<const Operand>(statement->guard, statement->operands)) {
         forEachWord(operand, [&](StringRef word) {
@@ -79,6 +83,7 @@ class SpareThreads {
       statements_.push_back(statement);
       forEachResult(*statement, [&](Register& own) { own.definitions.push_back(statement); });
     }
+    findBranches(labels);
     for (changed_ = true; std::exchange(changed_, false);) {
       for (const Statement* statement : statements_) findDependence(*statement);
     }
@@ -103,6 +108,19 @@ class SpareThreads {
     if (!statement.operands.empty() && statement.operands[0].kind != Operand::Kind::Address && opcode != "bra" &&
         opcode != "bar")
       forEachWord(statement.operands[0], [&](StringRef word) { visit(registers_[word]); });
+  }
+
+  void findBranches(const llvm::StringMap<std::size_t>& labels) {
+    std::vector<Successors> successors;
+    for (const Statement* statement : statements_) {
+      const std::size_t following = successors.size() + 1;
+      const bool jumps = opcodeOf(*statement) == "bra" && statement->operands.size() == 1;
+      const bool leaves = statement->name == "ret" || statement->name == "exit";
+      Successors& next = successors.emplace_back();
+      if (jumps || leaves) next.push_back(jumps ? labels.lookup(statement->operands[0].word) : statements_.size());
+      if (next.empty() || !statement->guard.empty()) next.push_back(following);
+    }
+    chosen_ = statementsChosenByBranches(successors);
   }
 
   Dependence dependenceOf(StringRef word) const {
@@ -237,17 +255,20 @@ class SpareThreads {
                                            : idleIn(statement);
   }
 
-  // The same, for all that a branch forwards leaves out.
-  IndexBits needlessInSkipped(std::size_t branch) {
-    const std::size_t end = labels_.lookup(statements_[branch]->operands[0].word);
-    IndexBits idle = end > branch ? kAllIndexBits : 0;
-    for (std::size_t at = branch + 1; at < end && idle != 0; ++at) {
+  // The same, for all that a branch decides on.
+  IndexBits needlessInChosen(std::size_t branch) {
+    const std::set<std::size_t>& chosen = chosen_[branch];
+    IndexBits idle = chosen.empty() ? 0 : kAllIndexBits;
+    for (const std::size_t at : chosen) {
       const Statement& own = *statements_[at];
+      if (idle == 0 || opcodeOf(own) == "bra") continue;
       if (onlyComputes(own) && !own.operands.empty() && own.operands[0].kind == Operand::Kind::Word) {
         const auto [first, last] = mentions_.lookup(own.operands[0].word);
-        if (first == at && last < end) continue;
+        if (first == at &&
+            llvm::all_of(llvm::seq(first, last + 1), [&](std::size_t use) { return chosen.contains(use); }))
+          continue;
       }
-      idle &= needlessIn(own) | (own.guard.empty() || opcodeOf(own) == "bra" ? 0 : excludedBy(own.guard[0]));
+      idle &= needlessIn(own) | (own.guard.empty() ? 0 : excludedBy(own.guard[0]));
     }
     return idle;
   }
@@ -256,7 +277,7 @@ class SpareThreads {
     const Statement& statement = *statements_[at];
     IndexBits idle = opcodeOf(statement) == "shfl" && statement.guard.empty()
                          ? idleIn(statement) & ~lanesCrossedBy(statement)
-                     : opcodeOf(statement) == "bra" && statement.operands.size() == 1 ? needlessInSkipped(at)
+                     : opcodeOf(statement) == "bra" && statement.operands.size() == 1 ? needlessInChosen(at)
                                                                                       : needlessIn(statement);
     for (const Operand& guard : statement.guard) use(guard, idle), idle |= excludedBy(guard);
     const bool isConjunction = statement.name == "and.pred" && statement.operands.size() == 3;
@@ -266,7 +287,7 @@ class SpareThreads {
 
   static constexpr unsigned kDeepest = 6;
   std::vector<const Statement*> statements_;
-  llvm::StringMap<std::size_t> labels_;                            // the number of the next statement
+  std::vector<std::set<std::size_t>> chosen_;                      // by each branch
   llvm::StringMap<std::pair<std::size_t, std::size_t>> mentions_;  // the first and the last statement with each word
   llvm::StringMap<Register> registers_;
   IndexBits ofBranches_ = 0;

@@ -7,7 +7,6 @@
 #include <functional>
 #include <sstream>
 
-#include "base/installation.h"
 #include "base/refusal.h"
 #include "base/words.h"
 
@@ -78,10 +77,17 @@ bool isLibrary(const std::string& path) {
 }
 
 void addHostFlag(Build& build, const std::string& flag) {
+  // nvcc has the host's compiler preprocess both sides. Such a flag's value may come in the next -Xcompiler.
+  if (!build.host.empty() && among("-I -D -U -isystem -include -iquote -idirafter", build.host.back())) {
+    const std::string name = build.host.back();
+    build.host.pop_back();
+    return void(name == "-I" ? build.includes += {flag} : build.preprocessor += {name, flag});
+  }
+  if (flag.starts_with("-isystem") && flag.size() > 8) return void(build.preprocessor += {"-isystem", flag.substr(8)});
   // Clang's warnings are not those that the build was tuned to, and its objects are not GCC's to optimise.
   if (flag.starts_with("-Werror") || flag.starts_with("-flto")) return;
   if (flag.starts_with("-I") && flag.size() > 2) return build.includes.push_back(flag.substr(2));
-  const bool preprocesses = flag.starts_with("-D") || flag.starts_with("-I") || flag.starts_with("-U");
+  const bool preprocesses = flag.size() > 2 && (flag.starts_with("-D") || flag.starts_with("-U"));
   const bool links = flag.starts_with("-Wl,") || flag == "-rdynamic";
   (preprocesses ? build.preprocessor : links ? build.linker : build.host).push_back(flag);
 }
@@ -150,10 +156,8 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
                                 ".",        "-Xclang",        "-idirafter", "-Xclang", folder};
        }},
       {"nvrtc-folder", true,
-       [&](const std::string& folder) {
-         build.preprocessor += {"-fplugin=" + privateFile("dialect.so").string(), "-fplugin-arg-dialect-" + folder};
-       }},
-      {"nvrtc-all-device", false, pass(build.preprocessor, "-fplugin-arg-dialect-all-device")},
+       [&](const std::string& folder) { build.preprocessor.push_back("-fplugin-arg-heddle-nvrtc-folder=" + folder); }},
+      {"nvrtc-all-device", false, pass(build.preprocessor, "-fplugin-arg-heddle-all-device")},
       {"w disable-warnings", false, pass(build.preprocessor, "-w")},
       {"L library-path", true, passEach(build.linker, "-L")},
       {"l library", true,

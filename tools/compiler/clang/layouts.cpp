@@ -1,24 +1,22 @@
-// A plugin for clang's front end, which lists the types of the device's variables and of each kernel's parameters.
+// Lists the types of the device's variables and of each kernel's parameters.
 // Full debugging information would tell the same, and takes far longer. emit/layouts.cpp reads the list.
-#include <clang/AST/ASTConsumer.h>
-#include <clang/AST/ASTContext.h>
-#include <clang/AST/Attr.h>
 #include <clang/AST/Mangle.h>
 #include <clang/AST/RecordLayout.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendPluginRegistry.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/JSON.h>
 
 #include "abi/layout.h"
+#include "parts.h"
 
 using namespace clang;
-using Form = heddle::Layout::Form;
+
+namespace heddle::front {
+namespace {
+
+using Form = Layout::Form;
 using Number = heddle::Type;
 using llvm::json::Array;
 using llvm::json::Object;
-
-namespace {
 
 std::uint64_t widthOf(const FieldDecl& field) {
   return field.getBitWidth()->EvaluateKnownConstInt(field.getASTContext()).getZExtValue();
@@ -111,9 +109,9 @@ class Describer {
   int budget_ = 400;
 };
 
-class Declarations : public ASTConsumer {
+class Layouts : public ASTConsumer {
  public:
-  explicit Declarations(std::string path) : path_(std::move(path)) {}
+  explicit Layouts(std::string path) : path_(std::move(path)) {}
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (const Decl* declaration : group) collect(*declaration);
@@ -176,20 +174,8 @@ class Declarations : public ASTConsumer {
   std::vector<const TypeDecl*> aligned_;  // that ask for an alignment
 };
 
-class Layouts : public PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/, StringRef /*file*/) override {
-    return std::make_unique<Declarations>(path_);
-  }
-  bool ParseArgs(const CompilerInstance&, const std::vector<std::string>& arguments) override {
-    path_ = arguments.at(0);
-    return true;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-
-  std::string path_;
-};
-
-const FrontendPluginRegistry::Add<Layouts> kRegistration("layouts",
-                                                         "lists the types of device variables and parameters");
-
 }  // namespace
+
+Consumer listLayouts(std::string file) { return std::make_unique<Layouts>(std::move(file)); }
+
+}  // namespace heddle::front

@@ -1,16 +1,9 @@
-// A plugin for clang's front end, which refuses in a program's own file what NVRTC would: host code, and the host's
-// headers. Its arguments are the folders in which NVRTC would find a header, and `all-device` for -default-device.
-#include <clang/AST/ASTConsumer.h>
-#include <clang/AST/Attr.h>
-#include <clang/AST/DeclTemplate.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendPluginRegistry.h>
-#include <clang/Lex/Preprocessor.h>
-#include <clang/Sema/Sema.h>
-#include <clang/Sema/SemaCUDA.h>
+// Refuses in a program's own file what NVRTC would: host code, and the host's headers.
+#include "parts.h"
 
 using namespace clang;
 
+namespace heddle::front {
 namespace {
 
 // The main file only includes the program's.
@@ -73,7 +66,7 @@ class HostHeaders : public PPCallbacks {
 
   void InclusionDirective(SourceLocation place, const Token& /*directive*/, StringRef name, bool /*isAngled*/,
                           CharSourceRange /*range*/, OptionalFileEntryRef file, StringRef folder,
-                          StringRef /*relative*/, const Module* /*module*/, bool /*isImported*/,
+                          StringRef /*relative*/, const clang::Module* /*module*/, bool /*isImported*/,
                           SrcMgr::CharacteristicKind kind) override {
     const auto has = [&](const Twine& parent, StringRef own) { return llvm::sys::fs::exists(parent + "/" + own); };
     // heddle's own headers, and CCCL's, stand for a toolkit's.
@@ -109,21 +102,13 @@ class AllDevice : public PPCallbacks {
   bool isForcing_ = false;
 };
 
-class Dialect : public PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<HostHeaders>(compiler, arguments_));
-    if (!llvm::is_contained(arguments_, "all-device")) return std::make_unique<HostCode>(compiler);
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<AllDevice>(compiler));
-    return std::make_unique<ASTConsumer>();
-  }
-  bool ParseArgs(const CompilerInstance& /*compiler*/, const std::vector<std::string>& arguments) override {
-    return arguments_ = arguments, true;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-
-  std::vector<std::string> arguments_;
-};
-
-const FrontendPluginRegistry::Add<Dialect> kRegistration("dialect", "refuses what NVRTC does");
-
 }  // namespace
+
+Consumer actAsNvrtc(CompilerInstance& compiler, std::vector<std::string> folders, bool isAllDevice) {
+  compiler.getPreprocessor().addPPCallbacks(std::make_unique<HostHeaders>(compiler, std::move(folders)));
+  if (!isAllDevice) return std::make_unique<HostCode>(compiler);
+  compiler.getPreprocessor().addPPCallbacks(std::make_unique<AllDevice>(compiler));
+  return std::make_unique<ASTConsumer>();
+}
+
+}  // namespace heddle::front

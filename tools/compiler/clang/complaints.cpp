@@ -1,0 +1,125 @@
+// Clang's errors that are none for nvcc. After most, its tree is whole, and it is enough to keep quiet. The rest ask
+// for a second reading.
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticParse.h>
+
+#include <fstream>
+
+#include "parts.h"
+
+using namespace clang;
+
+namespace heddle::front {
+namespace {
+
+constexpr std::array<unsigned, 3> kHarmless{diag::err_switch_into_protected_scope,
+                                            diag::err_missing_dependent_template_keyword,
+                                            diag::err_pragma_attribute_no_pop_eof};
+// Clang takes these for remarks, so that it goes on to make code. `Complaints` makes errors of those that are.
+constexpr std::array<unsigned, 3> kDoubtful{diag::err_ref_bad_target, diag::err_cuda_extern_shared,
+                                            diag::err_embedded_directive};
+
+std::optional<Mend> mendFor(const Diagnostic& complaint) {
+  switch (complaint.getID()) {
+    case diag::err_typecheck_pointer_arith_void_type: return Mend::CountBytes;
+    case diag::err_typecheck_ordered_comparison_of_pointer_and_zero: return Mend::CompareWithNull;
+    case diag::err_variable_object_no_init: return Mend::ClearArray;
+    case diag::err_template_kw_missing: return Mend::NameTemplate;
+    case diag::err_bad_reinterpret_cast_small_int: return Mend::ShortenPointer;
+    default: return std::nullopt;
+  }
+}
+
+// All that is extern and shared is the dynamic shared memory, whose size the launch gives.
+void makeDynamic(VarDecl& variable) {
+  ASTContext& context = variable.getASTContext();
+  variable.addAttr(CUDASharedAttr::CreateImplicit(context));
+  if (const ArrayType* array = context.getAsArrayType(variable.getType())) {
+    variable.setType(context.getIncompleteArrayType(array->getElementType(), ArraySizeModifier::Normal, 0));
+    variable.setTypeSourceInfo(context.getTrivialTypeSourceInfo(variable.getType(), variable.getLocation()));
+  }
+}
+
+class Complaints : public DiagnosticConsumer {
+ public:
+  Complaints(CompilerInstance& compiler, std::string fileOfMends)
+      : compiler_(compiler), printer_(compiler.getDiagnostics().takeClient()), fileOfMends_(std::move(fileOfMends)) {}
+
+  void BeginSourceFile(const LangOptions& options, const Preprocessor* source) override {
+    printer_->BeginSourceFile(options, source);
+  }
+  void EndSourceFile() override { printer_->EndSourceFile(); }
+
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& complaint) override {
+    if (level != DiagnosticsEngine::Note) isQuiet_ = complaint.getID() == stop_ || forgives(complaint);
+    if (isQuiet_) return;
+    if (llvm::is_contained(kDoubtful, complaint.getID())) level = DiagnosticsEngine::Error;
+    if (const std::optional<Mend> mend = mendFor(complaint))
+      std::ofstream(fileOfMends_, std::ios::app)
+          << complaint.getLocation().getRawEncoding() << ' ' << static_cast<unsigned>(*mend) << '\n';
+    DiagnosticConsumer::HandleDiagnostic(level, complaint);
+    printer_->HandleDiagnostic(level, complaint);
+  }
+
+  // No code may be made of a tree that lacks an expression.
+  void stopIfFailed() const {
+    if (getNumErrors() != 0 && !compiler_.getDiagnostics().hasErrorOccurred()) compiler_.getDiagnostics().Report(stop_);
+  }
+
+ private:
+  bool forgives(const Diagnostic& complaint) const {
+    switch (complaint.getID()) {
+      // Clang gives most of these once it has parsed the file. Where it does so at once, it drops the expression.
+      case diag::err_ref_bad_target:
+        return compiler_.getLangOpts().CUDAIsDevice && compiler_.getSema().getCurFunctionDecl(true) == nullptr &&
+               complaint.getRawArg(3) == static_cast<std::uint64_t>(CUDAFunctionTarget::HostDevice);
+      case diag::err_cuda_extern_shared:
+        makeDynamic(*cast<VarDecl>(std::bit_cast<NamedDecl*>(complaint.getRawArg(0))));
+        return true;
+      case diag::err_embedded_directive: return complaint.getArgStdStr(0) == "pragma";
+      default: return false;
+    }
+  }
+
+  CompilerInstance& compiler_;
+  const std::unique_ptr<DiagnosticConsumer> printer_;
+  const std::string fileOfMends_;
+  const unsigned stop_ = compiler_.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Error, "stop");
+  bool isQuiet_ = false;  // about the last complaint, and so about its notes
+};
+
+class BeforeCode : public ASTConsumer {
+ public:
+  explicit BeforeCode(const Complaints& complaints) : complaints_(complaints) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef /*group*/) override { return complaints_.stopIfFailed(), true; }
+  void HandleTranslationUnit(ASTContext& /*context*/) override { complaints_.stopIfFailed(); }
+
+ private:
+  const Complaints& complaints_;
+};
+
+}  // namespace
+
+// The same command gives each token the same number.
+Mends mendsIn(const std::string& file) {
+  Mends mends;
+  std::ifstream lines(file);
+  for (unsigned place = 0, mend = 0; lines >> place >> mend;)
+    mends[SourceLocation::getFromRawEncoding(place)] = static_cast<Mend>(mend);
+  return mends;
+}
+
+Consumer siftComplaints(CompilerInstance& compiler, const std::string& fileOfMends) {
+  DiagnosticsEngine& engine = compiler.getDiagnostics();
+  for (const unsigned id : kHarmless) engine.setSeverity(id, diag::Severity::Ignored, {});
+#if LLVM_VERSION_MAJOR >= 22
+  engine.setSeverity(diag::err_deduction_guide_target_attr, diag::Severity::Ignored, {});
+#endif
+  for (const unsigned id : kDoubtful) engine.setSeverity(id, diag::Severity::Remark, {});
+  auto* complaints = new Complaints(compiler, fileOfMends);
+  engine.setClient(complaints);
+  return std::make_unique<BeforeCode>(*complaints);
+}
+
+}  // namespace heddle::front
