@@ -30,6 +30,10 @@ foreach(name cuda.so cuda.so.1 cudart.so cudart.so.13 nvrtc.so nvrtc.so.12 nvrtc
   install(TARGETS stand_in_${name} DESTINATION lib/heddle/libraries)
 endforeach()
 
+file(MAKE_DIRECTORY "${libraries}")
+file(CREATE_LINK ../../libheddle.so "${libraries}/libheddle.so" SYMBOLIC)
+install(FILES "${libraries}/libheddle.so" DESTINATION lib/heddle/libraries)
+
 # A folder in the shape of a toolkit, for build files that find their way from its root. Each library is libheddle.
 set(toolkit "${HEDDLE_PRIVATE_DIRECTORY}/toolkit")
 file(MAKE_DIRECTORY "${toolkit}/bin" "${toolkit}/lib64")

@@ -42,6 +42,11 @@ std::filesystem::path findProgram(const std::string& name) {
   return {};
 }
 
+void putFirst(const char* variable, const std::string& folder) {
+  const char* others = std::getenv(variable);
+  setenv(variable, (others != nullptr && *others != 0 ? folder + ':' + others : folder).c_str(), 1);
+}
+
 pid_t spawn(const Words& command, const std::string& errors) {
   std::array<int, 2> failure{};
   checked(pipe2(failure.data(), O_CLOEXEC), "make a pipe");

@@ -37,11 +37,6 @@ std::string briefingOfAncestor() {
   return {};
 }
 
-void putFirst(const char* variable, const std::string& folder) {
-  const char* others = std::getenv(variable);
-  setenv(variable, (others != nullptr && *others != 0 ? folder + ':' + others : folder).c_str(), 1);
-}
-
 }  // namespace
 
 std::optional<Briefing> Briefing::find() {

@@ -62,6 +62,7 @@ class PageCheck : Check<Size> {
     }
     for (unsigned i = 0; i < kWords; ++i) words[i] |= wanted;
     store(marks.tags + begin / Size, ownTags());
+    if (own == Class::Write) worker_.noteProgress(me_);
     within_ = kPage - 1;
     if (worker_.leavesTraces) leaveTrace(*page, 0, kWarpSize);
     return true;

@@ -8,7 +8,12 @@
 ; CHECK-NOT: call void @__heddle_kernel.child
 define void @parent(ptr %p, ptr %grid, ptr %block) {
   %failed = call i32 @__cudaPushCallConfiguration(ptr %grid, ptr %block, i64 0, ptr null)
+  %skips = icmp ne i32 %failed, 0
+  br i1 %skips, label %end, label %launch
+launch:
   call void @child(ptr %p, i32 7)
+  br label %end
+end:
   ret void
 }
 

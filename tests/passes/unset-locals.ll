@@ -1,5 +1,5 @@
 ; The user's variable starts unset, and clang's copy of a parameter does not.
-; CHECK: [[BYTE:%.*]] = call i8 @__heddle_unset(i32 1)
+; CHECK: [[BYTE:%.*]] = call i8 @__heddle_unset(i32 2)
 ; CHECK-NEXT: call void @llvm.memset{{.*}}%value, i8 [[BYTE]], i64 4
 ; CHECK-NOT: call {{.*}}memset
 define void @k(i32 %n) !dbg !4 {

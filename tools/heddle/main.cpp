@@ -34,12 +34,13 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb != "cc")
     throw BadInput(
         fmt::format("{}; see heddle --help", verb.empty() ? "a command is needed" : "'" + verb + "' is not a command"));
-  // These three are for the CMake toolchain.
+  // These are for the CMake toolchain.
   if (words == Words{"--print-cccl"}) return fmt::print("{}", findCccl().string()), 0;
   if (words.size() > 1 && words.front() == "--link-with")
     return linkChecked({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
   if (words.size() > 1 && words.front() == "--compile-with")
     return compileChecked({words.begin() + 1, words.end()}) ? 0 : kExitRefused;
+  if (words.size() > 1 && words.front() == "--with-toolkit") replaceWithToolkit({words.begin() + 1, words.end()});
   const Build build = parseNvccFlags(words);
   if (!compile(build)) return kExitRefused;
   if (build.run && !build.dryRun)

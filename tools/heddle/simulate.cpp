@@ -68,6 +68,8 @@ int start(const Options& options, const Words& words, const ReportFiles& files) 
     files.writeRefusal(fmt::format("'{}' does not compile", given));
     return kExitRefused;
   }
+  // The host's compiler may have linked it, and left no word of where libheddle is.
+  if (!scratch && program.size() == 1) putFirst("LD_LIBRARY_PATH", privateFile("libraries"));
   announce(options.verb, given, words);
   program += options.arguments;
   if (options.gdb) {

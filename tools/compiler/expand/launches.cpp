@@ -78,6 +78,7 @@ std::vector<CallInst*> callsOf(Unit& unit, StringRef name) {
 // there from the call of the kernel.
 CallInst* kernelCallOf(CallInst& configuration) {
   BasicBlock* start = configuration.getParent();
+  if (succ_empty(start)) return nullptr;
   for (BasicBlock* block : predecessors(start->getTerminator()->getSuccessor(0))) {
     if (block == start) continue;
     for (Instruction& instruction : reverse(*block)) {

@@ -17,5 +17,7 @@ bool linkWithStubs(Words command);
 // Each takes a whole command for the host's compiler.
 bool compileChecked(const Words& command);
 bool linkChecked(Words command);
+// Becomes a command that looks for nvcc by itself, and has it find heddle's.
+[[noreturn]] void replaceWithToolkit(const Words& command);
 
 }  // namespace heddle

@@ -47,4 +47,10 @@ bool linkChecked(Words command) {
   return linkWithStubs(std::move(command));
 }
 
+void replaceWithToolkit(const Words& command) {
+  for (const char* name : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"}) setenv(name, privateFile("toolkit").c_str(), 1);
+  putFirst("PATH", privateFile("toolkit/bin"));
+  replaceWith(command);
+}
+
 }  // namespace heddle
