@@ -8,8 +8,6 @@
 #pragma once
 #include <vector>
 
-enum class Fix { None, Volatile, ThirdBarrier, SyncthreadsOr };
-
 constexpr int kSide = 26;
 constexpr int kCells = kSide * kSide;
 constexpr int kRounds = 3;
@@ -27,8 +25,7 @@ __host__ __device__ inline bool touchesWater(const int* wet, int cell) {
 }
 
 // Counts, for each thread, the cells of its own that got wet.
-template <Fix fix>
-__global__ void flood(int* counts) {
+static __global__ void flood(int* counts) {
   __shared__ int wet[kCells];
   __shared__ int next[kCells];
   __shared__ int changed;
@@ -39,9 +36,7 @@ __global__ void flood(int* counts) {
   for (int round = 0; round < kRounds; ++round) {
     for (int cell = rank; cell < kCells; cell += threads) next[cell] = isSpring(cell, block);
     __syncthreads();
-    bool again = false;
     do {
-      if (fix == Fix::ThirdBarrier) __syncthreads();
       if (rank == 0) changed = 0;
       for (int cell = rank; cell < kCells; cell += threads) wet[cell] = next[cell];
       __syncthreads();
@@ -49,14 +44,9 @@ __global__ void flood(int* counts) {
       for (int cell = rank; cell < kCells; cell += threads) {
         if (!wet[cell] && !isWall(cell, round) && touchesWater(wet, cell)) next[cell] = spread = true;
       }
-      if (fix == Fix::SyncthreadsOr) {
-        again = __syncthreads_or(spread);
-      } else {
-        if (spread) atomicExch(&changed, 1);
-        __syncthreads();
-        again = fix == Fix::Volatile ? *static_cast<volatile int*>(&changed) : changed;
-      }
-    } while (again);
+      if (spread) atomicExch(&changed, 1);
+      __syncthreads();
+    } while (changed);
     for (int cell = rank; cell < kCells; cell += threads) count += next[cell];
   }
   counts[block * threads + rank] = count;
@@ -78,13 +68,12 @@ inline int wetCellsOnHost(int block) {
 }
 
 // Launches the fill, and says whether every block got the right answer.
-template <Fix fix>
-bool floodIsRight(dim3 grid, dim3 shape) {
+inline bool floodIsRight(dim3 grid, dim3 shape) {
   const size_t threads = shape.x * shape.y;
   std::vector<int> counts(grid.x * grid.y * threads);
   int* onDevice = nullptr;
   cudaMalloc(&onDevice, counts.size() * sizeof(int));
-  flood<fix><<<grid, shape>>>(onDevice);
+  flood<<<grid, shape>>>(onDevice);
   cudaMemcpy(counts.data(), onDevice, counts.size() * sizeof(int), cudaMemcpyDeviceToHost);
   cudaFree(onDevice);
   for (size_t block = 0; block < counts.size() / threads; ++block) {

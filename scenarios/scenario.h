@@ -1,19 +1,6 @@
-// What the scenarios share: each takes the name of a variant, and prints "ok" or "wrong".
+// What the scenarios share. Each prints "ok" or "wrong", and the patch beside it mends it.
 #pragma once
 #include <cstdio>
-#include <cstdlib>
-#include <string>
-#include <vector>
-
-inline std::string chooseVariant(int argc, char** argv, const std::vector<std::string>& variants) {
-  std::string list;
-  for (const std::string& variant : variants) {
-    if (argc < 2 || variant == argv[1]) return variant;
-    list += " " + variant;
-  }
-  std::fprintf(stderr, "there is no variant '%s'; choose one of:%s\n", argv[1], list.c_str());
-  std::exit(2);
-}
 
 template <class T, class Value>
 T* managed(int count, Value valueAt) {

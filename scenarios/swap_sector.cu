@@ -7,21 +7,19 @@
 
 constexpr int kSector = 128;
 
-__global__ void swapSector(int* global, int stride, bool withBarrier) {
+__global__ void swapSector(int* global, int stride) {
   __shared__ int local[kSector];
   int* sector = global + blockIdx.x * stride;
   for (int i = threadIdx.x; i < kSector; i += blockDim.x) {
     local[i] = -1 - static_cast<int>(blockIdx.x);
     const int kept = local[i];
     local[i] = sector[i];
-    if (withBarrier) __syncthreads();
     sector[i] = kept;
   }
 }
 
-int main(int argc, char** argv) {
-  const std::string variant = chooseVariant(argc, argv, {"broken", "broken-with-barrier", "fixed"});
+int main() {
   int* global = managed<int>(2 * kSector, [](int i) { return i; });
-  swapSector<<<2, 64>>>(global, variant == "fixed" ? kSector : kSector - 1, variant == "broken-with-barrier");
+  swapSector<<<2, 64>>>(global, kSector - 1);
   return verdict(global, 2 * kSector, [](int i) { return -1 - i / kSector; });
 }

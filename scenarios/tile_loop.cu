@@ -6,24 +6,22 @@
 
 #include "scenario.h"
 
-__global__ void structureFactors(const float* positions, int atoms, float* factors, bool fixed) {
+__global__ void structureFactors(const float* positions, int atoms, float* factors) {
   extern __shared__ float tile[];
   float sum = 0;
   for (int first = 0; first < atoms; first += blockDim.x) {
     tile[threadIdx.x] = positions[first + threadIdx.x];
     __syncthreads();
     for (int k = 0; k < blockDim.x; ++k) sum += cospif(2 * threadIdx.x * tile[k]);
-    if (fixed) __syncthreads();
   }
   factors[threadIdx.x] = rintf(sum);
 }
 
-int main(int argc, char** argv) {
-  const bool fixed = chooseVariant(argc, argv, {"broken", "fixed"}) == "fixed";
+int main() {
   const int atoms = 256, reflections = 64;
   // The atoms are evenly spaced, so all reflections but the first cancel.
   const float* positions = managed<float>(atoms, [=](int i) { return static_cast<float>(i) / atoms; });
   float* factors = managed<float>(reflections, [](int) { return 0; });
-  structureFactors<<<1, reflections, reflections * sizeof(float)>>>(positions, atoms, factors, fixed);
+  structureFactors<<<1, reflections, reflections * sizeof(float)>>>(positions, atoms, factors);
   return verdict(factors, reflections, [=](int h) { return h == 0 ? atoms : 0; });
 }

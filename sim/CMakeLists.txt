@@ -56,6 +56,8 @@ target_compile_options(heddle_math PUBLIC -Wno-psabi)
 target_link_libraries(heddle_base PRIVATE CLI11::CLI11)
 find_path(HEDDLE_XXHASH xxhash.h REQUIRED)
 target_include_directories(heddle_base SYSTEM PRIVATE "${HEDDLE_XXHASH}")
+find_path(HEDDLE_TOML toml++/toml.h REQUIRED)
+target_include_directories(heddle_base SYSTEM PRIVATE "${HEDDLE_TOML}")
 set_source_files_properties(base/fingerprint.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
 set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_LLVM_TOOLS=\"${HEDDLE_LLVM_TOOLS}\"")
 

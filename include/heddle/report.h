@@ -115,8 +115,9 @@ struct Finding {
   std::vector<Remedy> remedies;     // the likeliest first
   std::vector<Timeline> timelines;  // of its other blocks
   std::vector<StreamLane> streams;
-  std::string arguments;               // that select the test which it failed
-  std::vector<std::uint32_t> follows;  // within a run: the indices of those that it may follow from
+  std::string arguments;                  // that select the test which it failed
+  std::vector<std::uint32_t> follows;     // within a run: the indices of those that it may follow from
+  std::vector<std::string> fingerprints;  // by which a baseline knows its occurrences; sorted
 };
 
 struct Outcome {
@@ -159,7 +160,7 @@ struct Report {
   std::uint64_t schedules = 0;
   Coverage coverage = Coverage::Sampled;
   std::vector<Finding> findings;  // each cause is followed by those that stand under it
-  std::vector<Finding> accepted;  // by a comment or a suppression file
+  std::vector<Finding> accepted;  // by a comment, a suppression or the baseline
   std::vector<Outcome> outcomes;
   std::vector<Suppression> suppressions;
   std::vector<std::string> notices;  // limits that this run met

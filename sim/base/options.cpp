@@ -6,6 +6,8 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "base/programs.h"
+#include "base/project_file.h"
 #include "base/refusal.h"
 #include "base/words.h"
 
@@ -81,10 +83,20 @@ struct Repeated {
   const char* name;
 };
 
+constexpr std::array<std::string_view, 5> kVerbNames{"run", "explore", "shrink", "merge", "fix"};
+
+template <class Visitor>
+void visitRows(Options& options, Visitor& visitor) {
+#define HEDDLE_ADD(type, field, first, ...) visitor.add(fields.field, __VA_ARGS__);
+  [&](Options& fields) { HEDDLE_OTHER_OPTIONS(HEDDLE_ADD) }(options);
+  [&](Machine& fields) { HEDDLE_MACHINE_OPTIONS(HEDDLE_ADD) }(options.machine);
+  [&](Outputs& fields) { HEDDLE_OUTPUT_OPTIONS(HEDDLE_ADD) }(options.outputs);
+}
+
 // Goes on past a bad value, so that the outputs are known even then.
 class Parser {
  public:
-  Parser(Verb verb, const char* purpose, const char* name) : verb_(verb), app_(purpose, name) {
+  Parser(Verb verb, const char* purpose, const std::string& name) : verb_(verb), app_(purpose, name) {
     app_.option_defaults()->take_last();
     app_.allow_extras();
   }
@@ -135,6 +147,96 @@ class Parser {
   std::string complaint_;
 };
 
+// Gives the options what heddle.toml says, where the command has not spoken. Each setting is checked, even if it is
+// for another verb.
+class ProjectReader {
+ public:
+  ProjectReader(Options& options, const std::filesystem::path& path)
+      : options_(options), ofCommand_(options.given), folder_(absolute(path).parent_path()) {
+    for (const Setting& setting : readProjectFile(path)) {
+      setting_ = &setting;
+      isKnown_ = false;
+      visitRows(options, *this);
+      if (!isKnown_)
+        complain(fmt::format("is no option{}", setting.table.empty() ? "" : " of `heddle " + setting.table + "`"));
+    }
+  }
+
+  template <class Field, class Syntax>
+  void add(Field& field, std::string_view flag, unsigned verbs, const char* /*help*/, Syntax syntax) {
+    if (!setting_->table.empty()) verbs &= 1U << (std::ranges::find(kVerbNames, setting_->table) - kVerbNames.begin());
+    if (verbs == 0 || flag.substr(flag.find_first_not_of('-')) != setting_->key) return;
+    if (flag == "--replay" || flag == "--gdb" || flag == "--project") complain("is only for the command line");
+    isKnown_ = true;
+    const bool applies = (verbs & options_.verb) != 0 && !isFixedByToken(&field) && !isForSourcesAlone(flag);
+    if constexpr (std::is_same_v<Syntax, Repeated>) {
+      for (const std::string& value : applies ? setting_->values : Words()) {
+        field.push_back(whole(value, syntax.name));
+        options_.ofProject.push_back(field.back());
+      }
+    } else {
+      const auto value = static_cast<Field>(read(syntax));
+      if (!applies || std::ranges::count(ofCommand_, flag) != 0) return;
+      field = value;
+      options_.given.emplace_back(flag);
+    }
+  }
+
+ private:
+  [[noreturn]] void complain(const std::string& text) const {
+    throw BadInput(fmt::format("{}: '{}' {}", setting_->place, setting_->key, text));
+  }
+
+  std::string whole(const std::string& value, std::string_view placeholder) const {
+    const bool isPath = !value.empty() && (placeholder.starts_with("FILE") || placeholder == "DIR");
+    return isPath ? (folder_ / value).lexically_normal().string() : value;
+  }
+
+  template <class Syntax>
+  auto read(Syntax syntax) const {
+    if (setting_->values.size() != 1) complain("takes one value, and not a list");
+    const std::string& text = setting_->values.front();
+    if constexpr (std::is_same_v<Syntax, Switch>) {
+      if (text != "true" && text != "false") complain(fmt::format("takes true or false, not '{}'", text));
+      return text == "true";
+    } else if constexpr (std::is_same_v<Syntax, Text>) {
+      return whole(text, syntax.name);
+    } else {
+      const auto value = syntax.read(text);
+      if (!value) complain(fmt::format("takes {}, not '{}'", syntax.takes(), text));
+      return *value;
+    }
+  }
+
+  bool isFixedByToken(const void* field) const {
+    const bool isOfMachine =
+        !std::less<const void*>()(field, &options_.machine) && std::less<const void*>()(field, &options_.machine + 1);
+    return !options_.replay.empty() && (isOfMachine || field == &options_.seed);
+  }
+
+  bool isForSourcesAlone(std::string_view flag) const {
+    return (flag == "-I" || flag == "-D" || flag == "--nvcc-flags") &&
+           (options_.operands.empty() || !isSource(options_.operands.front()));
+  }
+
+  Options& options_;
+  const Words ofCommand_;
+  const std::filesystem::path folder_;
+  const Setting* setting_ = nullptr;
+  bool isKnown_ = false;
+};
+
+// A program that runs by itself has no operand.
+std::filesystem::path projectFileOf(const Options& options) {
+  const std::filesystem::path current = options.directory.empty() ? "." : options.directory;
+  if (options.has("--project")) return options.project.empty() ? "" : current / options.project;
+  std::error_code ignored;
+  const auto program =
+      canonical(current / (options.operands.empty() ? "/proc/self/exe" : options.operands[0]), ignored);
+  const auto own = is_regular_file(program, ignored) ? findProjectFile(program.parent_path()) : "";
+  return own.empty() ? findProjectFile(current) : own;
+}
+
 void requireConsistent(const Options& options) {
   if (options.has("--replay") && options.replay.empty()) throw BadInput("the replay token is empty");
   if (!options.replay.empty() && options.seed)
@@ -156,8 +258,9 @@ bool Machine::isValid() const {
 
 bool Options::has(std::string_view flag) const { return std::ranges::find(given, flag) != given.end(); }
 
+Words Options::inputs() const { return suppressions + Words{baseline, project}; }
+
 void parseOptions(Options& options, const std::vector<std::string>& words, bool withAmbient) {
-  constexpr std::array kNames{"heddle run", "heddle explore", "heddle shrink", "heddle merge", "heddle fix"};
   constexpr std::array kPurposes{
       "Runs one schedule of a COMMAND or a FILE.cu. Its own arguments go after --.",
       "Runs many schedules of a COMMAND or a FILE.cu. Its own arguments go after --.",
@@ -165,19 +268,22 @@ void parseOptions(Options& options, const std::vector<std::string>& words, bool 
       "Merges JSON reports, such as those of the shards of a search.",
       "Prints the smallest patch of FILE.cu that it can verify. The program's own arguments go after --."};
   const int index = std::countr_zero(static_cast<unsigned>(options.verb));
-  Parser parser(options.verb, kPurposes[index], kNames[index]);
-#define HEDDLE_ADD(type, field, first, ...) parser.add(fields.field, __VA_ARGS__);
-  [&](Options& fields) { HEDDLE_OTHER_OPTIONS(HEDDLE_ADD) }(options);
-  [&](Machine& fields) { HEDDLE_MACHINE_OPTIONS(HEDDLE_ADD) }(options.machine);
-  [&](Outputs& fields) { HEDDLE_OUTPUT_OPTIONS(HEDDLE_ADD) }(options.outputs);
+  Parser parser(options.verb, kPurposes[index], fmt::format("heddle {}", kVerbNames[index]));
+  visitRows(options, parser);
+  withAmbient = withAmbient && options.verb != kMerge;
 
-  const char* ambient = withAmbient && options.verb != kMerge ? std::getenv(kOptionsVariable) : nullptr;
+  const char* ambient = withAmbient ? std::getenv(kOptionsVariable) : nullptr;
   std::vector<std::string> all = splitWords(ambient != nullptr ? ambient : "");
   const auto dashes = std::ranges::find(words, "--");
   all.insert(all.end(), words.begin(), dashes);
   if (dashes != words.end()) options.arguments.assign(dashes + 1, words.end());
   parser.parse(all, options);
-  if (options.help.empty()) requireConsistent(options);
+  if (!options.help.empty()) return;
+  if (const auto project = withAmbient ? projectFileOf(options) : ""; !project.empty()) {
+    const ProjectReader reader(options, project);
+    options.project = project;
+  }
+  requireConsistent(options);
 }
 
 }  // namespace heddle

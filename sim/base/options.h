@@ -1,4 +1,5 @@
-// The options of run, explore, shrink, merge and fix. They come from the command line or from HEDDLE_OPTIONS.
+// The options of run, explore, shrink, merge and fix. They come from the command line, from HEDDLE_OPTIONS or from
+// heddle.toml.
 //
 // A row is X(type, field, first value, flag, verbs, help, syntax). options.cpp has the kinds of syntax.
 #pragma once
@@ -85,6 +86,9 @@ struct Shard {
   X(bool, failFast, false, "--fail-fast", kExplore, "Stop at the first schedule that fails", Switch{}) \
   X(double, timeLimit, 0, "--time-limit", kRun | kExplore, "Stop after this long, and write the report", Seconds{}) \
   X(std::vector<std::string>, suppressions, , "--suppress", kRun | kExplore | kShrink | kFix, "Accept the findings that this file lists", Repeated{"FILE"}) \
+  X(std::vector<std::string>, entries, , "--accept", kRun | kExplore | kShrink | kFix, "The same for one such entry", Repeated{"ENTRY"}) \
+  X(std::string, baseline, , "--baseline", kRun | kExplore | kShrink | kFix, "Fail only on findings that this JSON report lacks", Text{"FILE"}) \
+  X(std::string, project, , "--project", kRun | kExplore | kShrink | kFix, "Take options from this file (the nearest heddle.toml)", Text{"FILE"}) \
   X(bool, strict, false, "--strict", kRun | kExplore | kShrink | kMerge | kFix, "Warnings fail too", Switch{}) \
   X(unsigned, stress, 0, "--stress", kRun | kExplore, "For heddle's own tests: take the rare paths; see docs/architecture.md", Number{0, 15})
 // clang-format on
@@ -116,15 +120,20 @@ struct Options {
   std::vector<std::string> arguments;  // those after "--"
   std::string help;                    // set if it was asked for
 
+  std::string directory;               // where the command was given, if not in the current one
+  std::vector<std::string> ofProject;  // the suppression files and entries that heddle.toml has added
+
   bool has(std::string_view flag) const;
+  // The files that are read, which no report may replace.
+  std::vector<std::string> inputs() const;
 };
 
 #undef HEDDLE_FIELD
 
 inline constexpr const char* kOptionsVariable = "HEDDLE_OPTIONS";
 
-// HEDDLE_OPTIONS is read first, so `words` override it. After BadInput, `options` still holds the outputs that were
-// named, and the operands.
+// `words` override HEDDLE_OPTIONS, and that overrides heddle.toml. After BadInput, `options` still holds the outputs
+// that were named, and the operands.
 void parseOptions(Options& options, const std::vector<std::string>& words, bool withAmbient = true);
 
 }  // namespace heddle

@@ -42,6 +42,11 @@ std::filesystem::path findProgram(const std::string& name) {
   return {};
 }
 
+bool isSource(const std::string& path) {
+  const std::array extensions{".cu", ".c", ".cc", ".cpp", ".cxx"};
+  return std::ranges::count(extensions, std::filesystem::path(path).extension()) != 0;
+}
+
 void putFirst(const char* variable, const std::string& folder) {
   const char* others = std::getenv(variable);
   setenv(variable, (others != nullptr && *others != 0 ? folder + ':' + others : folder).c_str(), 1);

@@ -22,6 +22,8 @@ inline Words operator+(Words words, const Words& more) { return words += more; }
 // The list ends with null.
 std::vector<char*> pointersTo(const Words& command);
 
+// By its name, whether a file is one to compile.
+bool isSource(const std::string& path);
 // In a variable that lists folders, for the programs that are started from now on.
 void putFirst(const char* variable, const std::string& folder);
 // Empty if it is not on the PATH.

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "abi/atomic_ops.h"
+#include "base/names.h"
 #include "math/formats.h"
 
 namespace heddle {
@@ -137,9 +138,9 @@ std::string describeShape(const Operation& launch) {
 }
 
 Location locateLaunch(const Operation& launch, bool namesKernel) {
-  return locate(launch.issuedAt, fmt::format("{}launched here, with {}",
-                                             namesKernel ? fmt::format("{:.200} was ", launch.kernel->name) : "",
-                                             describeShape(launch)));
+  return locate(launch.issuedAt,
+                fmt::format("{}launched here, with {}",
+                            namesKernel ? shortSignature(launch.kernel->name) + " was " : "", describeShape(launch)));
 }
 
 std::string describeAction(const Site& site) {

@@ -67,15 +67,15 @@ void Invocation::read(int count, char** arguments) {
   try {
     readOptions();
   } catch (const BadInput&) {
-    if (!briefing) files = {options.outputs, options.suppressions};
+    if (!briefing) files = {options.outputs, options.inputs()};
     throw;
   }
-  if (!briefing) files = {options.outputs, options.suppressions};
+  if (!briefing) files = {options.outputs, options.inputs()};
   files.writeRefusal(kNotFinished);
   presentation.colour = stderrWantsColour();
   presentation.flags = flagsForReplay(options);
   presentation.strict = options.strict;
-  for (const std::string& path : options.suppressions) suppressions.read(path, briefing ? briefing->directory : "");
+  suppressions = Suppressions(options, isLauncher || briefing);
   if (!options.replay.empty() && !briefing) readToken();
 }
 
@@ -87,11 +87,12 @@ void Invocation::readOptions() {
   if (const char* binding = std::getenv(kBindingVariable); binding != nullptr && binding == kBindingValue)
     unsetenv(kBindingVariable);
   byCommand = words.size() >= 2;
+  if (briefing) options.directory = briefing->directory;
   if (byCommand) {
     options.verb = static_cast<Verb>(words[0][0] - '0');
     parseOptions(options, {words.begin() + 2, words.end()});
     if (!briefing || identity.program == 0) presentation.program = quoteWord(words[1]);
-  } else if (std::getenv(kOptionsVariable) != nullptr) {
+  } else {
     parseOptions(options, {});
     if (!options.operands.empty())
       throw BadInput(fmt::format("{} holds '{}', which is no option", kOptionsVariable, options.operands.front()));

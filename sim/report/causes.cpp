@@ -1,5 +1,7 @@
 #include "report/causes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -56,6 +58,46 @@ void pairUp(std::vector<Finding>& findings, std::vector<std::size_t>& heads) {
   }
 }
 
+// A race shows its farthest pair of threads, so this goes for all of them.
+bool isWithinWarp(const Finding& finding) {
+  if (finding.kind != Kind::DataRace || finding.locations.size() != 2) return false;
+  const Location& one = finding.locations.front();
+  const Location& other = finding.locations.back();
+  const auto warpOf = [](std::array<unsigned, 3> thread) { return thread[0] /= 32, thread; };
+  return one.thread && other.thread && !one.isOfProgram && one.block == other.block && one.file == other.file &&
+         one.function == other.function && warpOf(*one.thread) == warpOf(*other.thread);
+}
+
+// Code that counts on a warp's lanes running in step has a race at each of its steps, and needs one rewrite.
+void joinWarpSynchronous(std::vector<Finding>& findings, std::vector<std::size_t>& heads) {
+  constexpr std::size_t kFewestSteps = 3;
+  std::map<std::tuple<Severity, std::string, std::string, std::string>, std::vector<std::size_t>> idioms;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    if (heads[i] == i && isWithinWarp(finding))
+      idioms[{finding.severity, finding.variable, finding.locations[0].file, finding.locations[0].function}].push_back(
+          i);
+  }
+  for (const auto& [key, steps] : idioms) {
+    if (steps.size() < kFewestSteps) continue;
+    const auto lineOf = [&](std::size_t index) {
+      return std::ranges::min(findings[index].locations, {}, &Location::line).line;
+    };
+    const std::size_t head = std::ranges::min(
+        steps, {}, [&](std::size_t index) { return std::pair{findings[index].remedies.empty(), lineOf(index)}; });
+    unsigned last = 0;
+    for (const std::size_t step : steps) {
+      heads[step] = head;
+      findings[step].isPair = step != head;
+      last = std::max(last, std::ranges::max(findings[step].locations, {}, &Location::line).line);
+    }
+    findings[head].help = fmt::format(
+        "lines {} to {} count on a warp's lanes running in step, which they need not since Volta. At each step, read "
+        "into a variable, call __syncwarp(), write, and call it again; or use __shfl_down_sync() and its kin",
+        lineOf(std::ranges::min(steps, {}, lineOf)), last);
+  }
+}
+
 }  // namespace
 
 void arrange(std::vector<Finding>& findings) {
@@ -72,6 +114,7 @@ void arrange(std::vector<Finding>& findings) {
     if (cause != byId.end() && headOf(cause->second) != i) heads[i] = cause->second;
   }
   pairUp(findings, heads);
+  joinWarpSynchronous(findings, heads);
 
   std::set<std::tuple<std::size_t, int, std::size_t>> order;
   for (std::size_t i = 0; i < findings.size(); ++i) {

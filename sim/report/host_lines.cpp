@@ -14,6 +14,7 @@
 
 #include "base/addresses.h"
 #include "base/library_paths.h"
+#include "base/names.h"
 #include "base/script_stack.h"
 #include "base/source.h"
 
@@ -27,7 +28,7 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   const std::string name = plain ? plain.get() : function != nullptr ? function : "";
   // The C++ library does not demangle the longest names, which can fill a screen.
   constexpr std::size_t kMostMangled = 120;
-  const std::size_t end = name.starts_with("_Z") ? kMostMangled : name.find('(');
+  const std::string shown = name.starts_with("_Z") ? name.substr(0, kMostMangled) : functionName(name);
   // Versions of libbacktrace differ in which paths they make whole. Within the current directory they are relative
   // here, as those of device code are.
   std::error_code ignored;
@@ -38,7 +39,7 @@ int addLine(void* lines, std::uintptr_t /*address*/, const char* file, int line,
   while (path.starts_with("./")) path.remove_prefix(2);
   if (name.find("__device_stub__") == std::string::npos) {
     static_cast<std::vector<SourceLine>*>(lines)->push_back(
-        {std::string(path), isWithin ? current : "", name.substr(0, end), static_cast<unsigned>(line)});
+        {std::string(path), isWithin ? current : "", shown, static_cast<unsigned>(line)});
   }
   return 0;
 }

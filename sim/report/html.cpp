@@ -8,10 +8,12 @@
 #include <utility>
 
 #include "base/findings.h"
+#include "base/names.h"
 #include "base/source.h"
 #include "base/words.h"
 #include "report/formats.h"
 #include "report/merge.h"
+#include "report/stacks.h"
 #include "report/timeline.h"
 
 namespace heddle {
@@ -42,7 +44,7 @@ std::string sourceOf(const Finding& finding) {
       std::string& labels = shown[at.file][at.line];
       labels += "\n  ^ " + whoAndWhat(at);
       for (const SourceLine& caller : at.callers)
-        labels += fmt::format("\n      called from {} at {}:{}", caller.function, caller.file, caller.line);
+        labels += fmt::format("\n      called from {} at {}:{}", frameName(caller), caller.file, caller.line);
     }
   }
   std::string html;
@@ -94,7 +96,7 @@ std::string timelineOf(const Timeline& timeline) {
       "waited. In red, lanes are out of step with the rest, and &times; has exited.{}<div class=wide><table "
       "class=timeline>",
       fmt::join(timeline.block, ", "),
-      timeline.kernel.empty() ? "" : " of <code>" + escapeMarkup(timeline.kernel.substr(0, 200)) + "</code>",
+      timeline.kernel.empty() ? "" : " of <code>" + escapeMarkup(shortSignature(timeline.kernel)) + "</code>",
       fall != nullptr ? describeFall(*fall) : "");
   for (unsigned warp = 0; warp < std::min(timeline.warps, 32U); ++warp) {
     html += fmt::format("<tr><th>warp {}", warp);
@@ -124,13 +126,19 @@ std::string streamsOf(const std::vector<StreamLane>& lanes) {
   return html + "</table></div>";
 }
 
+std::string placesOf(const Finding& finding) {
+  std::string html;
+  for (const Location& at : finding.locations)
+    html += fmt::format(" <code>{}:{}</code>", escapeMarkup(at.file.substr(at.file.rfind('/') + 1)), at.line);
+  return html;
+}
+
 std::string contentsOf(const std::vector<Family>& families) {
   std::string html;
   for (std::size_t i = 0; families.size() > 1 && i < std::min(kMostFindingsShown, families.size()); ++i) {
     const Finding& head = families[i].head;
     html += fmt::format("<li><a href=#f{}>{}</a>: {}", i, name(head.kind), escapeMarkup(head.message));
-    for (const Location& at : head.locations)
-      html += fmt::format(" <code>{}:{}</code>", escapeMarkup(at.file.substr(at.file.rfind('/') + 1)), at.line);
+    html += placesOf(head);
   }
   return html.empty() ? html : "<ol>" + html + "</ol>";
 }
@@ -139,8 +147,9 @@ std::string contentsOf(const std::vector<Family>& families) {
 std::string detailsOf(const Finding& finding, const std::string& attributes, const std::string& title,
                       const Presentation& presentation) {
   std::string html =
-      fmt::format("\n<details class={}{}><summary>{}[{}]: {}</summary><p><code>{}</code> {}{}", name(finding.severity),
-                  attributes, title, name(finding.kind), escapeMarkup(finding.message), escapeMarkup(finding.kernel),
+      fmt::format("\n<details class={}{}><summary>{}[{}]: {}{}</summary><p><code>{}</code> {}{}",
+                  name(finding.severity), attributes, title, name(finding.kind), escapeMarkup(finding.message),
+                  finding.cause.empty() ? "" : placesOf(finding), escapeMarkup(shortSignature(finding.kernel)),
                   countOf(finding.count, "time"), sourceOf(finding));
   html += streamsOf(finding.streams);
   if (finding.timeline) html += timelineOf(*finding.timeline);
@@ -149,6 +158,28 @@ std::string detailsOf(const Finding& finding, const std::string& attributes, con
   // That of one which stands under another would only mend a symptom.
   if (!finding.help.empty() && finding.cause.empty()) html += "<p><b>Help:</b> " + escapeMarkup(finding.help);
   return html + fmt::format("<pre>{}</pre>", escapeMarkup(presentation.replayCommand(finding)));
+}
+
+// The first of each kind speaks for the rest. A hang is open, because its timeline tells the whole story.
+std::string foldedByKind(std::span<const Finding> all, const std::string& title, const Presentation& presentation) {
+  std::string html;
+  std::set<Kind> kinds;
+  for (auto first = all.begin(); first != all.end(); ++first) {
+    if (!kinds.insert(first->kind).second) continue;
+    html += detailsOf(*first, isHang(first->kind) ? " open" : "", title, presentation);
+    std::string rest;
+    std::set<std::string> places;
+    for (auto other = first + 1; other != all.end(); ++other) {
+      if (other->kind != first->kind) continue;
+      rest += detailsOf(*other, "", title, presentation) + "</details>";
+      places.insert(placesOf(*other));
+    }
+    html += "</details>";
+    if (!rest.empty())
+      html +=
+          fmt::format("<details><summary>more of that kind, at{}</summary>{}</details>", fmt::join(places, ";"), rest);
+  }
+  return html;
 }
 
 }  // namespace
@@ -171,12 +202,8 @@ std::string toHtml(const Report& report, const Presentation& presentation) {
     const Finding& head = families[i].head;
     html += detailsOf(head, fmt::format(" id=f{}{}", i, i < kMostFindingsShown ? " open" : ""),
                       std::string(name(head.severity)), presentation);
-    // A hang is shown, because its timeline tells the whole story.
-    for (const Finding& other : families[i].all.subspan(1))
-      html +=
-          detailsOf(other, isHang(other.kind) ? " open" : "", other.isPair ? "also " : "may follow ", presentation) +
-          "</details>";
-    html += "</details>";
+    html += foldedByKind(families[i].pairs, "also ", presentation) +
+            foldedByKind(families[i].consequences, "may follow ", presentation) + "</details>";
   }
   return html + "\n</html>\n";
 }

@@ -62,7 +62,7 @@ void describe(Finding& x, auto field) {
   field("notes", x.notes), field("help", x.help), field("replay", x.replay), field("schedule", x.firstRun),
       field("timeline", x.timeline);
   field("id", x.id), field("cause", x.cause), field("remedies", x.remedies), field("timelines", x.timelines),
-      field("streams", x.streams), field("arguments", x.arguments);
+      field("streams", x.streams), field("arguments", x.arguments), field("fingerprints", x.fingerprints);
 }
 void describe(Outcome& x, auto field) {
   // JSON holds only text. Other bytes are spelled out, and the whole is given in hexadecimal too.

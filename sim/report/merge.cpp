@@ -1,6 +1,7 @@
 #include "report/merge.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/digest.h"
 #include "report/causes.h"
@@ -27,7 +28,15 @@ auto rankOf(const Finding& finding) {
 void addFindings(std::vector<Finding>& kept, std::map<std::string, std::size_t>& index, std::vector<Finding> more) {
   for (Finding& finding : more) {
     const auto [place, isNew] = index.try_emplace(identityOf(finding), kept.size());
-    isNew ? kept.push_back(std::move(finding)) : fold(kept[place->second], std::move(finding), rankOf);
+    if (isNew) {
+      kept.push_back(std::move(finding));
+      continue;
+    }
+    Finding& known = kept[place->second];
+    std::set<std::string> fingerprints(known.fingerprints.begin(), known.fingerprints.end());
+    fingerprints.insert(finding.fingerprints.begin(), finding.fingerprints.end());
+    fold(known, std::move(finding), rankOf);
+    known.fingerprints.assign(fingerprints.begin(), fingerprints.end());
   }
 }
 
@@ -71,7 +80,7 @@ void Merger::add(Report other) {
   }
   for (const Suppression& entry : other.suppressions) {
     auto known = std::ranges::find_if(report.suppressions, [&](const Suppression& seen) {
-      return seen.file == entry.file && seen.line == entry.line;
+      return seen.file == entry.file && seen.line == entry.line && seen.text == entry.text;
     });
     if (known == report.suppressions.end()) known = report.suppressions.insert(known, entry);
     known->used = known->used || entry.used;

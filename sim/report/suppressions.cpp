@@ -25,6 +25,11 @@ bool holdsForItsLines(const Finding& finding, Predicate holds) {
 }
 
 }  // namespace
+
+std::string placeOf(const Suppression& entry) {
+  return entry.line != 0 ? fmt::format("{}:{}", entry.file, entry.line) : entry.file;
+}
+
 bool Suppressions::Rule::matches(const Finding& finding) const {
   const auto listed = [&](const Location& location) {
     return std::ranges::any_of(files, [&](const auto& file) {
@@ -55,31 +60,47 @@ void Suppressions::Rule::add(const std::string& word) {
   }
 }
 
+Suppressions::Suppressions(const Options& options, bool isOfCommand) {
+  const auto isOfProject = [&](const std::string& word) { return std::ranges::count(options.ofProject, word) != 0; };
+  const auto markFrom = [&](std::size_t first, const std::string& word) {
+    for (Rule& rule : std::span(rules_).subspan(first)) rule.mayGoUnused = !isOfCommand && isOfProject(word);
+  };
+  for (const std::string& path : options.suppressions) {
+    const std::size_t first = rules_.size();
+    read(path, options.directory);
+    markFrom(first, path);
+  }
+  for (const std::string& entry : options.entries) {
+    const std::size_t first = rules_.size();
+    add(entry, isOfProject(entry) ? options.project : "--accept", 0);
+    markFrom(first, entry);
+  }
+  if (!options.baseline.empty()) baseline = Baseline(std::filesystem::path(options.directory) / options.baseline);
+}
+
+void Suppressions::add(std::string line, const std::string& file, unsigned number) try {
+  if (line.find('\0') != std::string::npos) throw BadInput("the file is not UTF-8 text");
+  line = ' ' + line;
+  line.resize(std::min({line.size(), line.find(" #"), line.find("\t#")}));
+  for (const std::string_view loose : {" =", "= "}) {
+    for (std::size_t at = 0; (at = line.find(loose)) != std::string::npos;) line.replace(at, 2, "=");
+  }
+  const std::vector<std::string> words = splitWords(line);
+  if (words.empty() || words == std::vector<std::string>{"version", "1"}) return;
+  if (words.front() == "version") throw BadInput("this heddle reads only version 1");
+  Rule rule{{file, number, fmt::format("{}", fmt::join(words, " "))}, kindNamed(words.front())};
+  if (!rule.kind && words.front() != "*")
+    throw BadInput(fmt::format("'{}' is not a kind of finding, such as data-race, or *", words.front()));
+  for (std::size_t i = 1; i < words.size(); ++i) rule.add(words[i]);
+  rules_.push_back(std::move(rule));
+} catch (const BadInput& error) {
+  throw BadInput(fmt::format("{}: {}", placeOf({file, number}), error.what()));
+}
+
 void Suppressions::read(const std::string& path, const std::string& directory) {
   const auto lines = readLines(std::filesystem::path(directory) / path);
   if (!lines) throw BadInput(fmt::format("cannot read the suppression file '{}'", path));
-  unsigned number = 0;
-  for (std::string line : *lines) {
-    try {
-      ++number;
-      if (line.find('\0') != std::string::npos) throw BadInput("the file is not UTF-8 text");
-      line = ' ' + line;
-      line.resize(std::min({line.size(), line.find(" #"), line.find("\t#")}));
-      for (const std::string_view loose : {" =", "= "}) {
-        for (std::size_t at = 0; (at = line.find(loose)) != std::string::npos;) line.replace(at, 2, "=");
-      }
-      const std::vector<std::string> words = splitWords(line);
-      if (words.empty() || words == std::vector<std::string>{"version", "1"}) continue;
-      if (words.front() == "version") throw BadInput("this heddle reads only version 1");
-      Rule rule{{path, number, fmt::format("{}", fmt::join(words, " "))}, kindNamed(words.front())};
-      if (!rule.kind && words.front() != "*")
-        throw BadInput(fmt::format("'{}' is not a kind of finding, such as data-race, or *", words.front()));
-      for (std::size_t i = 1; i < words.size(); ++i) rule.add(words[i]);
-      rules_.push_back(std::move(rule));
-    } catch (const BadInput& error) {
-      throw BadInput(fmt::format("{}:{}: {}", path, number, error.what()));
-    }
-  }
+  for (unsigned number = 0; const std::string& line : *lines) add(line, path, ++number);
 }
 
 bool Suppressions::wouldAccept(const Finding& finding) const {
@@ -102,7 +123,9 @@ bool Suppressions::namesLines() const {
 std::vector<Suppression> Suppressions::entries() const {
   std::vector<Suppression> entries;
   entries.reserve(rules_.size());
-  for (const Rule& rule : rules_) entries.push_back(rule.entry);
+  for (const Rule& rule : rules_) {
+    if (rule.entry.used || !rule.mayGoUnused) entries.push_back(rule.entry);
+  }
   return entries;
 }
 

@@ -6,9 +6,12 @@
 #include <ostream>
 
 #include "base/findings.h"
+#include "base/names.h"
 #include "base/source.h"
 #include "base/words.h"
 #include "report/formats.h"
+#include "report/stacks.h"
+#include "report/suppressions.h"
 
 namespace heddle {
 namespace {
@@ -21,19 +24,51 @@ std::string coordinatesText(const std::array<unsigned, 3>& at) {
   return at[1] == 0 && at[2] == 0 ? std::to_string(at[0]) : fmt::format("({}, {}, {})", at[0], at[1], at[2]);
 }
 
-std::string excerpt(const Location& location, const Presentation& presentation, fmt::terminal_color colour) {
+std::string sourceText(const SourceLine& place) {
   constexpr std::size_t kWidest = 160;
-  std::string text = fmt::format("  {}:{}: {}\n", printable(location.file), location.line,
-                                 paint(presentation, colour, printable(whoAndWhat(location))));
-  const std::vector<std::string>& lines = linesOf(location);
-  if (location.line != 0 && location.line <= lines.size()) {
-    std::string_view line = lines[location.line - 1];
-    line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
-    text += fmt::format("  {:>6} | {}{}\n", location.line, printable(line.substr(0, kWidest)),
-                        line.size() > kWidest ? " ..." : "");
+  const std::vector<std::string>& lines = linesOf(place);
+  if (place.line == 0 || place.line > lines.size()) return {};
+  std::string_view line = lines[place.line - 1];
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
+  return fmt::format("  {:>6} | {}{}\n", place.line, printable(line.substr(0, kWidest)),
+                     line.size() > kWidest ? " ..." : "");
+}
+
+std::string frameText(std::string_view start, const SourceLine& frame) {
+  return printable(fmt::format("           {} {} at {}:{}\n", start, frameName(frame), frame.file, frame.line));
+}
+
+std::string excerpt(const Location& location, const Stacks& stacks, const std::string& title) {
+  const auto [lead, rest, between] = stacks.fold(location);
+  std::string text = fmt::format("  {}:{}: {}\n", printable(lead->file), lead->line, title) + sourceText(*lead);
+  if (lead != &location) {
+    text +=
+        frameText(between == 0 ? "within" : fmt::format("{} further in, within", countOf(between, "call")), location);
+    if (location.thread) text += sourceText(location);
   }
-  for (const SourceLine& caller : location.callers) {
-    text += printable(fmt::format("           called from {} at {}:{}\n", caller.function, caller.file, caller.line));
+  for (const SourceLine* caller : rest) {
+    if (caller != nullptr) {
+      text += frameText("called from", *caller);
+    } else if (rest.back() != nullptr) {
+      text += "           ...\n";
+    }
+  }
+  return text;
+}
+
+// The program's own line comes first, even if that is only the launch.
+std::string excerpts(const Finding& finding, const Presentation& presentation, fmt::terminal_color colour) {
+  const Stacks stacks(finding);
+  const auto isOwn = [&](const Location& at) { return stacks.touchesProgram(at); };
+  const auto textOf = [&](const Location& at, fmt::terminal_color own) {
+    return excerpt(at, stacks, paint(presentation, own, printable(whoAndWhat(at))));
+  };
+  const auto last = std::find_if(finding.related.rbegin(), finding.related.rend(), isOwn);
+  const bool leads = last != finding.related.rend() && std::ranges::none_of(finding.locations, isOwn);
+  std::string text = leads ? textOf(*last, fmt::terminal_color::blue) : "";
+  for (const Location& at : finding.locations) text += textOf(at, colour);
+  for (const Location& at : finding.related) {
+    if (!leads || &at != &*last) text += textOf(at, fmt::terminal_color::blue);
   }
   return text;
 }
@@ -90,13 +125,12 @@ std::string consequencesText(const Finding& head, std::span<const Finding> all, 
 
 std::string unlaunchedText(const Report& report, const Presentation& presentation) {
   constexpr std::size_t kMost = 5;
-  constexpr std::size_t kWidest = 100;
   const std::vector<std::string>& all = report.unlaunched;
   if (all.empty() || fails(report, presentation.strict) || !report.refusal.empty()) return {};
   std::string text = fmt::format("heddle: {} never launched, and so not checked:\n",
                                  countOf(all.size(), "kernel") + (all.size() == 1 ? " was" : " were"));
   for (std::size_t i = 0; i < std::min(kMost, all.size()); ++i)
-    text += fmt::format("  {}\n", printable(all[i].substr(0, kWidest)));
+    text += fmt::format("  {}\n", printable(shortSignature(all[i])));
   return all.size() > kMost ? text + "  ...; --report lists them all\n" : text;
 }
 
@@ -151,10 +185,9 @@ std::string toText(const Finding& finding, const Presentation& presentation) {
       printable(finding.message));
   const std::string times = finding.count > 1 ? countOf(finding.count, "time") : "";
   if (!finding.kernel.empty())
-    text += fmt::format("  in {}{}{}\n", printable(finding.kernel.substr(0, 200)), times.empty() ? "" : ", ", times);
+    text += fmt::format("  in {}{}{}\n", printable(shortSignature(finding.kernel)), times.empty() ? "" : ", ", times);
   if (finding.kernel.empty() && !times.empty()) text += "  " + times + "\n";
-  for (const Location& location : finding.locations) text += excerpt(location, presentation, colour);
-  for (const Location& location : finding.related) text += excerpt(location, presentation, blue);
+  text += excerpts(finding, presentation, colour);
   for (const std::string& note : finding.notes) text += fmt::format("  note: {}\n", printable(note));
   if (!finding.help.empty())
     text += fmt::format("  {}: {}\n", paint(presentation, green, "help"), printable(finding.help));
@@ -204,8 +237,7 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
     text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(report.shrunk)));
   }
   for (const Suppression& entry : report.suppressions) {
-    if (!entry.used)
-      text += printable(fmt::format("{}:{}: unused suppression: {}\n", entry.file, entry.line, entry.text));
+    if (!entry.used) text += printable(fmt::format("{}: unused suppression: {}\n", placeOf(entry), entry.text));
   }
   for (const std::string& notice : report.notices) text += printable(notice) + "\n";
   if (report.repeats != 0)

@@ -41,6 +41,7 @@ std::vector<Finding> Tally::sift(std::vector<Finding>& findings) const {
   std::vector<bool> isAccepted;
   for (Finding& finding : findings) {
     resolveHostLines(finding);
+    finding.fingerprints = {fingerprintOf(finding)};
     isAccepted.push_back(suppressions_.accept(finding));
   }
   // An accepted race explains nothing.
@@ -51,6 +52,10 @@ std::vector<Finding> Tally::sift(std::vector<Finding>& findings) const {
     });
     isReported.push_back(!isExplained && !isAccepted[i]);
     isAccepted[i] = isAccepted[i] && !isExplained;
+  }
+  // One in the baseline still does, since the baseline lacks what it explained.
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    if (isReported[i] && suppressions_.baseline.holds(findings[i])) isReported[i] = false, isAccepted[i] = true;
   }
   chooseCauses(findings, isReported);
   std::vector<Finding> reported;

@@ -22,7 +22,7 @@ auto fields(FileCounts& x) { return std::tie(x.lines, x.branches); }
 auto fields(Finding& x) {
   return std::tie(x.kind, x.severity, x.message, x.kernel, x.variable, x.count, x.locations, x.related, x.notes, x.help,
                   x.timeline, x.causes, x.replay, x.firstRun, x.cause, x.isPair, x.isSought, x.remedies, x.timelines,
-                  x.streams, x.arguments, x.follows);
+                  x.streams, x.arguments, x.follows, x.fingerprints);
 }
 auto fields(Reversal& x) {
   return std::tie(x.decision, x.taken, x.initials, x.preemptionsBefore, x.lastCanGoOn, x.last, x.past);

@@ -3,7 +3,7 @@ import os
 import shutil
 import unittest
 
-from harness import BUILD, ROOT, Case
+from harness import BUILD, RACY, ROOT, Case
 
 
 class Adoption(Case):
@@ -24,6 +24,46 @@ class Adoption(Case):
                            HEDDLE_CCCL="")  # tools/test may have put CCCL in the build folder
         named = steps.stderr + self.shell("ldd", "a.out", moved / "bin/heddle").stdout
         self.assertNotIn(str(BUILD), named.replace(f"{BUILD}/conda/", ""))  # and tools/setup the compiler
+
+    def test_clangd_reads_both_routes(self):
+        clangd = shutil.which("clangd-19") or shutil.which("clangd") or self.skipTest("there is no clangd")
+        for name, *arguments in [("unedited", "--toolchain", BUILD / "lib/cmake/heddle/toolchain.cmake"),
+                                 ("package", "-DWAY=package", f"-DCMAKE_PREFIX_PATH={BUILD}")]:
+            self.adopt(name, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *arguments)
+            self.shell(clangd, f"--check={name}/kernels.cu")
+            self.write(f"{name}/kernels.cu", "__global__ void k() { __syncthread(); }")
+            self.assertIn("did you mean '__syncthreads'",
+                          self.shell(clangd, f"--check={name}/kernels.cu", status=None).stderr)
+
+    def test_a_project_that_looks_for_nvcc_finds_heddles(self):
+        self.write("launch", """\
+            #!/bin/sh
+            shift 2
+            case "$*" in *" -c "*) exec nvcc -x cu "$@" ;; *) exec nvcc "$@" ;; esac
+            """)
+        (self.folder / "launch").chmod(0o755)
+        self.write("main.cpp", RACY)
+        self.write("CMakeLists.txt", """\
+            cmake_minimum_required(VERSION 3.25)
+            project(wrapped CXX)
+            find_program(NVCC nvcc REQUIRED)
+            if(CMAKE_CXX_COMPILER_LAUNCHER OR NOT NVCC MATCHES "lib/heddle/toolkit")
+              message(FATAL_ERROR "cannot use ${NVCC} with ${CMAKE_CXX_COMPILER_LAUNCHER}")
+            endif()
+            foreach(step COMPILE LINK)
+              set_property(GLOBAL PROPERTY RULE_LAUNCH_${step} "\\"${CMAKE_SOURCE_DIR}/launch\\" nvcc_wrapper")
+            endforeach()
+            add_executable(app main.cpp)
+            """)
+        self.shell("cmake", "-B", "build", "--toolchain", BUILD / "lib/cmake/heddle/toolchain.cmake")
+        self.shell("cmake", "--build", "build")
+        self.assertIn("error[data-race]", self.shell("build/app", status=66).stderr)
+
+    def test_a_program_that_the_host_linked_finds_the_library(self):
+        self.heddle("cc", "-c", self.write("main.cu", RACY), "-o", "main.obj")
+        self.heddle("cc", "main.obj", "-o", "own")
+        self.shell("c++", "main.obj", f"-L{BUILD}/lib/heddle/toolkit/lib64", "-lcudart", "-o", "app")
+        self.assertIn("error[data-race]", self.heddle("run", "app", status=66).stderr)
 
     def test_the_debian_package(self):
         self.shell("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed")

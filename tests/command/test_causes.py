@@ -77,6 +77,44 @@ class Causes(Case):
         self.assertRegex(page, r'<th>stream 1</th>.*<td class="mark">fill.*<th>stream 2</th><td class="mark">add')
         self.assertRegex(page, r"(?s)of <code>add\(.*of <code>fill\(")
 
+    def test_a_warp_synchronous_reduction_is_one_finding(self):
+        steps = "".join(f"s[t] += s[t + {distance}];\n" for distance in (16, 8, 4, 2, 1))
+        text = ("__device__ int out; __global__ void k() { __shared__ volatile int s[64]; int t = threadIdx.x;\n"
+                "s[t] = s[t + 32] = t; __syncwarp();\n%s if (t == 0) out = s[0]; }\nint main() { k<<<1, 32>>>(); }")
+        (finding,) = self.report("run", self.write("k.cu", text % steps), status=66)["findings"]
+        self.assertIn("lines 3 to 7 count on a warp's lanes running in step", finding["help"])
+        mended = steps.replace("s[t] += ", "{ int v = s[t] + ").replace("];", "]; __syncwarp(); s[t] = v; __syncwarp(); }")
+        self.heddle("run", "--strict", self.write("k.cu", text % mended))
+
+    def test_a_template_librarys_frames_are_folded(self):
+        for folder in ("app", "library"):
+            (self.folder / folder).mkdir()
+        self.write("library/each.h", """\
+            namespace lib::detail {
+            template <class Work, class Policy> struct ParallelForWithAPolicy { Work work; };
+            template <int N> struct RangePolicyOfSomeExecutionSpace {};
+            template <class Driver> __global__ void launchInLocalMemory(Driver driver) { driver.work(threadIdx.x); }
+            template <int Depth, int N, class Work> void each(Work work) {
+              if constexpr (Depth > 0) each<Depth - 1, N>(work);
+              else launchInLocalMemory<<<1, 5>>>(ParallelForWithAPolicy<Work, RangePolicyOfSomeExecutionSpace<N>>{work});
+            }
+            }
+            """)
+        self.write("app/main.cu", """\
+            #include <each.h>
+            __device__ int few[4];
+            struct FillsTheFirstFewElementsOfAnArray { __device__ void operator()(int at) const { few[at] = 1; } };
+            int main(int count, char**) {
+              if (count > 1) lib::detail::each<0, 2>(FillsTheFirstFewElementsOfAnArray());
+              if (count > 2) lib::detail::each<0, 3>(FillsTheFirstFewElementsOfAnArray());
+              lib::detail::each<8, 1>(FillsTheFirstFewElementsOfAnArray());
+            }
+            """)
+        text = self.heddle("run", "-I", "library", "app/main.cu", status=66).stderr
+        self.assertRegex(text, r"in launchInLocalMemory<ParallelForWithAPolicy<FillsTheFirst\w+, ...>> #\w{4}\n")
+        self.assertRegex(text, r"app/main.cu:7: launched here.*\n.*\n +8 calls further in, within .*each.h:7")
+        self.assertNotIn("called from", text)
+
     def test_the_hang_stands_under_its_race(self):
         self.heddle("cc", ROOT / "scenarios/changed_flag.cu", "-o", "program")
         for strategy, count in (("random", 200), ("pct", 200), ("exhaustive", 60)):
@@ -86,11 +124,11 @@ class Causes(Case):
                                          "program")
                     (cause,) = [finding for finding in report["findings"] if not finding["cause"]]
                     self.assertEqual((cause["variable"], find(report, "livelock")["cause"]), ("changed", cause["id"]))
-        self.assertIn("nothing orders line 57 before line 45 runs again", cause["help"])
+        self.assertIn("nothing orders line 49 before line 40 runs again", cause["help"])
         shrunk = self.report("shrink", "--replay", find(report, "livelock")["replay"], "program")
         self.assertLess(len(shrunk["shrunk"]), 100)
         wrong = next(n for n, step in enumerate(shrunk["story"]) if step.startswith("This is where it goes wrong"))
-        self.assertIn("0 from shared `changed` at changed_flag.h:57", shrunk["story"][wrong - 1])
+        self.assertIn("0 from shared `changed` at changed_flag.h:49", shrunk["story"][wrong - 1])
         self.assertEqual(kinds(self.report("run", "--seed", 12, "program")), {"data-race"})
         self.assertEqual(self.last.stderr.count("error["), 1)
         self.assertIn("    livelock: ", self.last.stderr)

@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from harness import RACY, Case
+from harness import RACY, Case, kinds
 
 HANDS_OVER = """\
     #include <cuda/atomic>
@@ -105,6 +105,14 @@ class Fix(Case):
               k<<<1, 1, 0, streams[1]>>>(data);
             }
             """), ["  cudaStreamWaitEvent(streams[1], done, 0);"])
+
+    def test_a_finding_that_resists_does_not_hold_back_the_patch(self):
+        overrun = "__device__ int few[4];\n__global__ void overrun() { few[threadIdx.x] = 1; }\n"
+        self.write("program.cu", overrun + RACY.replace("mirror<<<", "overrun<<<1, 5>>>(); mirror<<<"))
+        done = self.heddle("fix", "--schedules", 10, "program.cu", status=66)
+        self.assertRegex(done.stderr, r"the patch leaves this out-of-bounds: .*program.cu:2")
+        self.shell("git", "apply", stdin=done.stdout)
+        self.assertEqual(kinds(self.report("run", "program.cu")), {"out-of-bounds"})
 
     def test_no_barrier_goes_into_divergent_code(self):
         # On this input every thread takes the first branch, and the second hides behind a barrier that is there.

@@ -6,10 +6,9 @@
 
 namespace {
 
-template <Fix fix>
 heddle::Body floodOf(heddle::LaunchShape shape) {
   return [shape] {
-    if (!floodIsRight<fix>(shape.blocks, shape.threads)) heddle::fail("the flood fill is wrong");
+    if (!floodIsRight(shape.blocks, shape.threads)) heddle::fail("the flood fill is wrong");
   };
 }
 
@@ -18,7 +17,7 @@ TEST(ChangedFlag, ShrinksFromFullSizeToTwoWarps) {
   std::string token;
   const bool holds = rc::check([&] {
     const heddle::LaunchShape shape = *heddle::launchShapes(kSide * kSide, 16 * kSide);
-    const heddle::Report report = heddle::run(*heddle::schedules(), floodOf<Fix::None>(shape));
+    const heddle::Report report = heddle::run(*heddle::schedules(), floodOf(shape));
     const heddle::Finding* wrong = report.find(heddle::Kind::ExitStatus);
     if (wrong != nullptr) smallest = shape, token = wrong->replay;
     RC_ASSERT(wrong == nullptr);
@@ -26,16 +25,11 @@ TEST(ChangedFlag, ShrinksFromFullSizeToTwoWarps) {
   ASSERT_FALSE(holds);
   EXPECT_EQ(smallest.blocks, 1U);
   EXPECT_LE(smallest.threads, 64U);
-  const heddle::Report shrunk = heddle::shrink(token, floodOf<Fix::None>(smallest));
+  const heddle::Report shrunk = heddle::shrink(token, floodOf(smallest));
   EXPECT_LE(shrunk.preemptions, 3U);
   EXPECT_THAT(shrunk.story, testing::Contains(testing::HasSubstr("writes 0 to shared `changed`")));
-  EXPECT_THAT(heddle::run({.replay = shrunk.shrunk}, floodOf<Fix::None>(smallest)),
+  EXPECT_THAT(heddle::run({.replay = shrunk.shrunk}, floodOf(smallest)),
               heddle::Finds(heddle::Kind::ExitStatus));
-}
-
-TEST(ChangedFlag, BothFixesHoldUnderManySchedules) {
-  EXPECT_THAT(heddle::explore({.schedules = 10}, floodOf<Fix::ThirdBarrier>({2, 96})), heddle::IsClean());
-  EXPECT_THAT(heddle::explore({.schedules = 10}, floodOf<Fix::SyncthreadsOr>({2, 96})), heddle::IsClean());
 }
 
 }  // namespace

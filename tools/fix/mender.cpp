@@ -69,8 +69,17 @@ bool Mender::step(Patch& patch, Remainder& left) {
 std::optional<Patch> Mender::find() {
   Patch patch;
   for (Remainder left = remainderOf(original_); !left.findings.empty();) {
-    if (!step(patch, left)) return std::nullopt;
+    if (step(patch, left)) continue;
+    const auto hasRemedy = [](const Finding& finding) { return !finding.remedies.empty(); };
+    if (trials_ >= kMostTrials ||
+        (patch.empty() && std::none_of(left.findings.begin() + 1, left.findings.end(), hasRemedy)))
+      return std::nullopt;
+    setAside_(left.findings.front());
+    std::optional<Remainder> rest = judge(patch);
+    if (!rest) return std::nullopt;
+    left = std::move(*rest);
   }
+  if (patch.empty()) return std::nullopt;
   for (std::size_t i = patch.size(); i-- != 0 && patch.size() > 1;) {
     Patch smaller = patch;
     smaller.erase(smaller.begin() + static_cast<std::ptrdiff_t>(i));

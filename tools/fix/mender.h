@@ -1,7 +1,7 @@
 // Looks for the smallest patch under which a search finds nothing.
 //
 // It takes one step at a time: the first candidate for a finding that leaves fewer of them. Once none is left, it drops
-// each edit that the others make needless.
+// each edit that the others make needless. A finding that no candidate ends is set aside, and the rest go on.
 #pragma once
 #include <functional>
 #include <optional>
@@ -15,8 +15,15 @@ class Mender {
   // Builds the program from these texts, and searches it until it fails. Null if it does not compile.
   using Trial = std::function<std::optional<Report>(const std::map<std::string, std::string>& texts)>;
 
-  Mender(Trial trial, const Report& original, SourceLine main, bool strict)
-      : trial_(std::move(trial)), original_(original), main_(std::move(main)), strict_(strict) {}
+  // From then on, no trial fails for this finding.
+  using SetAside = std::function<void(const Finding&)>;
+
+  Mender(Trial trial, SetAside setAside, const Report& original, SourceLine main, bool strict)
+      : trial_(std::move(trial)),
+        setAside_(std::move(setAside)),
+        original_(original),
+        main_(std::move(main)),
+        strict_(strict) {}
 
   // Null if nothing works.
   std::optional<Patch> find();
@@ -35,6 +42,7 @@ class Mender {
   bool step(Patch& patch, Remainder& left);
 
   Trial trial_;
+  SetAside setAside_;
   const Report& original_;
   const SourceLine main_;
   const bool strict_;

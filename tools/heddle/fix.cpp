@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/findings.h"
 #include "base/refusal.h"
@@ -41,6 +42,7 @@ class Workshop {
     Words words(words_.begin(), std::ranges::find(words_, "--"));
     // Its own outputs are for the finished report.
     words += {"--report", report_, "--html", "", "--sarif", "", "--junit", ""};
+    if (!aside.empty()) words += {"--baseline", baseline_};
     announce(kExplore, options_.operands.front(), words + more);
     fs::remove(report_);
     await(spawn(Words{program_} + options_.arguments, messages_));
@@ -58,6 +60,14 @@ class Workshop {
     return build(texts) ? std::optional(explore({"--fail-fast"})) : std::nullopt;
   }
 
+  void setAside(const Finding& finding) {
+    aside.push_back(finding);
+    aside.back().cause.clear();
+    Report known = options_.baseline.empty() ? Report() : fromJson(readFile(options_.baseline));
+    std::ranges::copy(aside, std::back_inserter(known.accepted));
+    std::ofstream(baseline_) << toJson(known);
+  }
+
   // Of the patch as it is printed. Returns how it has passed, if it has.
   std::optional<std::string> verify(const fix::Patch& patch) {
     if (!build(fix::trialTexts(patch, false))) return std::nullopt;
@@ -73,12 +83,15 @@ class Workshop {
     return fmt::format("{}", fmt::join(parts, "; "));
   }
 
+  std::vector<Finding> aside;
+
  private:
   const Options& options_;
   const Words& words_;
   Scratch scratch_;
   const std::string program_ = scratch_.file("program");
   const std::string report_ = scratch_.file(".json");
+  const std::string baseline_ = scratch_.file(".json");
   const std::string messages_ = scratch_.file(".txt");
 };
 
@@ -103,7 +116,8 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
   std::set<std::string> shown;
   printToStderr(textOfNew(report.findings, presentation, shown));
 
-  fix::Mender mender([&](const Texts& texts) { return workshop.trial(texts); }, report, {source}, options.strict);
+  fix::Mender mender([&](const Texts& texts) { return workshop.trial(texts); },
+                     [&](const Finding& finding) { workshop.setAside(finding); }, report, {source}, options.strict);
   const std::optional<fix::Patch> patch = mender.find();
   const std::optional<std::string> how = patch ? workshop.verify(*patch) : std::nullopt;
   if (!patch || !how) {
@@ -116,11 +130,18 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
   fmt::print("{}", fix::unifiedDiff(*patch));
   std::fflush(stdout);
   report.fix = *patch;
-  const std::string text = fmt::format(
-      "heddle: verified on this input: with the patch, the program builds, and has no {} in {}. All threads reach any "
-      "barrier that it adds. Your files are unchanged.\n",
-      options.strict ? "error or warning" : "error", *how);
-  return files.deliver(report, presentation, text) == kExitRefused ? kExitRefused : 0;
+  std::string text = fmt::format(
+      "heddle: verified on this input: with the patch, the program builds, and has no {}{} in {}. All threads reach "
+      "any barrier that it adds. Your files are unchanged.\n",
+      workshop.aside.empty() ? "" : "other ", options.strict ? "error or warning" : "error", *how);
+  for (const Finding& finding : workshop.aside) {
+    const std::string place =
+        finding.locations.empty() ? "" : fmt::format(" ({}:{})", finding.locations[0].file, finding.locations[0].line);
+    text +=
+        printable(fmt::format("heddle: the patch leaves this {}: {}{}\n", name(finding.kind), finding.message, place));
+  }
+  const int status = files.deliver(report, presentation, text);
+  return status == kExitRefused || !workshop.aside.empty() ? status : 0;
 }
 
 }  // namespace heddle

@@ -17,6 +17,7 @@ constexpr std::string_view kUsage = R"(heddle runs CUDA on a CPU, and finds its 
   heddle shrink  --replay TOKEN COMMAND|FILE.cu [-- ARG...]  the simplest schedule that still fails
   heddle fix     [OPTION...] FILE.cu [-- ARG...]             the smallest patch that it can verify
   heddle merge   [OPTION...] REPORT.json...                  one report from those of several shards
+  heddle explain [KIND]                                      an example of a kind of finding, and its fix
 
 A COMMAND is a program that heddle cc built, or any other, such as python or ctest.
 `heddle run --help` lists the options. The exit status is 66 for an error finding, and 125 if heddle could not do its job.
@@ -28,6 +29,7 @@ int dispatch(const std::string& verb, const Words& words) {
   if (verb == "shrink") return simulate(kShrink, words);
   if (verb == "fix") return simulate(kFix, words);
   if (verb == "merge") return merge(words);
+  if (verb == "explain") return explainKind(words);
   if (verb == "--version") return fmt::print("heddle {}\n", HEDDLE_VERSION), 0;
   if (verb == "--help" || verb == "-h" || verb == "help" || (verb == "cc" && words == Words{"--help"}))
     return fmt::print("{}", kUsage), 0;

@@ -113,7 +113,7 @@ int simulate(Verb verb, const Words& given) {
   }
   if (!options.help.empty()) return fmt::print("{}", options.help), 0;
   // From here on, whatever happens, no earlier report is left to pass for this one.
-  const ReportFiles files(options.outputs, options.operands + options.suppressions + options.arguments);
+  const ReportFiles files(options.outputs, options.operands + options.inputs() + options.arguments);
   try {
     if (!complaint.empty()) throw BadInput(complaint);
     files.writeRefusal(kNotFinished);

@@ -8,6 +8,7 @@ namespace heddle {
 
 // It reads the options of fix too. run, explore and shrink only start the program: libheddle, inside it, does the work.
 int simulate(Verb verb, const Words& given);
+int explainKind(const Words& words);
 int merge(const Words& words);
 // heddle fix, once its options have been read.
 int mend(const Options& options, const Words& words, const ReportFiles& files);

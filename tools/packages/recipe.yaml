@@ -37,6 +37,7 @@ outputs:
         - libboost-devel
         - lz4-c
         - nlohmann_json
+        - tomlplusplus
         - xxhash
         - zlib
         - zstd

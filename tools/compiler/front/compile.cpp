@@ -83,26 +83,10 @@ class Driver {
     command += {"-Wno-everything", "-Wdeprecated-declarations", "-W#warnings"};
     if (language != "c") command.push_back("-std=" + build_.standard);
     if (language == "cuda") {
-      command += {"-nocudainc",
-                  "-nocudalib",
-                  "--cuda-path=/nonexistent",
+      command += {"--config=" + privateFile("cuda.cfg").string(),
                   fmt::format("--cuda-gpu-arch=sm_{}{}", build_.architecture, build_.isSpecific ? "a" : ""),
-                  "--cuda-feature=+ptx84",
-                  "-Xclang",
-                  "-target-sdk-version=12.4",
-                  "-Xclang",
-                  "-fcuda-allow-variadic-functions",
-                  "-fgpu-defer-diag",
-                  "--no-offload-new-driver",
-                  "-include",
-                  (root_ / "include/heddle-cuda/detail/nvcc.h").string(),
-                  fmt::format("-D__CUDA_ARCH_LIST__={}0", build_.architecture),
-                  "-D__CUDACC_VER_MAJOR__=13",
-                  "-D__CUDACC_VER_MINOR__=0",
-                  "-D__CUDACC_VER_BUILD__=0",
-                  "-D__CUDACC_EXTENDED_LAMBDA__",
-                  "-D__CUDACC_RELAXED_CONSTEXPR__",
-                  "-DCCCL_DISABLE_NVTX"};
+                  fmt::format("-D__CUDA_ARCH_LIST__={}0", build_.architecture), "-include",
+                  (root_ / "include/heddle-cuda/detail/nvcc.h").string()};
       if (build_.relocatable) command += {"-Xclang", "-fgpu-rdc"};
       if (build_.fastMath) command.emplace_back("-fgpu-approx-transcendentals");
     }
@@ -295,11 +279,6 @@ class Driver {
 };
 
 }  // namespace
-
-bool isSource(const std::string& path) {
-  const std::array extensions{".cu", ".c", ".cc", ".cpp", ".cxx"};
-  return std::ranges::count(extensions, fs::path(path).extension()) != 0;
-}
 
 bool compile(const Build& build) {
   if (build.goal == Answer) return fmt::print("{}", build.answer), true;

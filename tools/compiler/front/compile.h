@@ -6,7 +6,6 @@ namespace heddle {
 
 // False if a step failed, which has then printed why. Throws BadInput.
 bool compile(const Build& build);
-bool isSource(const std::string& path);
 
 // Names the cause of a failed compilation, where clang's own messages do not. Otherwise it is empty.
 std::string explain(const std::string& messages);

@@ -211,6 +211,8 @@ std::vector<Flag> flagsOf(Build& build, Words& rest) {
       {"clean clean-targets", false,
        refuse("heddle cc has no --clean-targets, because it keeps no intermediate files")},
       {"r relocatable-link", false, refuse("heddle cc has no --relocatable-link; use -lib")},
+      // For an editor; see editor.cfg.
+      {"config", true, ignore},
       // Division and square roots are exact, which is within the error of the approximate ones.
       {"prec-div prec-sqrt", true, ignore},
       // These tune the GPU's code, nvcc's own steps or its messages, and change no result that heddle models.
@@ -257,6 +259,7 @@ Build parseNvccFlags(Words words) {
   };
   while (!words.empty()) {
     const std::string word = take();
+    if (word == "--") continue;  // an editor reads no further
     if (!word.starts_with('-') || word.size() < 2) {
       if (word.starts_with('@')) {
         find("optf")->act(word.substr(1));
