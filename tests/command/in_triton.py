@@ -61,6 +61,26 @@ def test_spare_threads_in_a_function_with_branches():
     assert rows.sum() == 24
 
 
+def test_spare_warps_that_reduce_in_a_loop():
+    @triton.jit
+    def normalise(row, best, count):
+        top, place = float("-inf"), 0
+        for first in range(0, count, 32):
+            at = first + tl.arange(0, 32)
+            values = tl.load(row + at)
+            most = tl.max(values)
+            place = tl.where(most > top, tl.min(tl.where(values == most, at, count)), place)
+            top = tl.maximum(top, most)
+        for first in range(0, count, 32):
+            at = first + tl.arange(0, 32)
+            tl.store(row + at, tl.load(row + at) - top)
+        tl.store(best, place)
+    row, best = zeros(64), zeros(1)
+    row[40] = 2
+    normalise[(1,)](row, best, 64)
+    assert (best.item(), row.sum().item()) == (40, -126)
+
+
 def test_spare_threads_whose_values_count():
     bump[(1,)](zeros(1), zeros(128), 1, "spread", 1)
 

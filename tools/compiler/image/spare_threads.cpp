@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -46,6 +47,11 @@ bool onlyComputes(const Statement& statement) {
          statement.name.starts_with("ld.param");
 }
 
+// The same, but of the operands of any lane in its warp.
+bool computesInWarp(const Statement& statement) {
+  return llvm::is_contained<StringRef>({"shfl", "redux", "vote", "match"}, opcodeOf(statement));
+}
+
 template <class Visit>
 void forEachWord(const Operand& operand, Visit visit) {
   if (!operand.word.empty()) visit(operand.word);
@@ -64,6 +70,26 @@ IndexBits lanesCrossedBy(const Statement& shuffle) {
   return shuffle.name.starts_with("shfl.sync.bfly") && numberIn(shuffle, 3) == kLaneBits
              ? numberIn(shuffle, 2).value_or(kLaneBits) & kLaneBits
              : kLaneBits;
+}
+
+// A loop's variables often start as copies of one zero, which would tie their uses together.
+std::vector<Item> withConstantsCopied(std::vector<Item> body) {
+  llvm::StringMap<std::string> constants;  // since the last statement that was no plain move
+  for (Item& item : body) {
+    auto* move = std::get_if<Statement>(&item.what);
+    if (move == nullptr) continue;
+    if (!move->guard.empty() || opcodeOf(*move) != "mov" || move->operands.size() != 2 ||
+        llvm::any_of(move->operands,
+                     [](const Operand& own) { return own.kind != Operand::Kind::Word || own.prefix != 0; })) {
+      constants.clear();
+      continue;
+    }
+    std::string& source = move->operands[1].word;
+    if (const auto known = constants.find(source); known != constants.end()) source = known->second;
+    constants.erase(move->operands[0].word);
+    if (llvm::isDigit(source.front())) constants[move->operands[0].word] = source;
+  }
+  return body;
 }
 
 class SpareThreads {
@@ -178,8 +204,8 @@ class SpareThreads {
         followBits(statement, [&](StringRef word) { return dependenceOf(word); })
             .value_or(everywhere(
                 onlyComputes(statement) || isPlainLoad(statement) || lanesCrossedBy(statement) != kLaneBits ? ofOperands
-                : opcodeOf(statement) == "shfl" ? ofOperands | kLaneBits
-                                                : kAllIndexBits));
+                : computesInWarp(statement) ? ofOperands | kLaneBits
+                                            : kAllIndexBits));
     forEachResult(statement, [&](Register& own) {
       for (auto [known, more] : llvm::zip(own.dependence, made)) {
         // Which of several definitions a thread has met depends on its branches.
@@ -244,15 +270,15 @@ class SpareThreads {
   }
 
   static bool hasEffect(const Statement& statement) {
-    return !onlyComputes(statement) && !isPlainLoad(statement) && opcodeOf(statement) != "shfl";
+    return !onlyComputes(statement) && !isPlainLoad(statement) && !computesInWarp(statement);
   }
 
   // In threads with any of these bits, it does not matter whether the statement is reached.
   IndexBits needlessIn(const Statement& statement) {
-    return hasEffect(statement)            ? 0
-           : opcodeOf(statement) == "shfl" ? idleIn(statement) & ~kLaneBits
-           : isPlainLoad(statement)        ? spareIn(statement)
-                                           : idleIn(statement);
+    return hasEffect(statement)        ? 0
+           : computesInWarp(statement) ? idleIn(statement) & ~kLaneBits
+           : isPlainLoad(statement)    ? spareIn(statement)
+                                       : idleIn(statement);
   }
 
   // The same, for all that a branch decides on.
@@ -275,7 +301,7 @@ class SpareThreads {
 
   void findUses(std::size_t at) {
     const Statement& statement = *statements_[at];
-    IndexBits idle = opcodeOf(statement) == "shfl" && statement.guard.empty()
+    IndexBits idle = computesInWarp(statement) && statement.guard.empty()
                          ? idleIn(statement) & ~lanesCrossedBy(statement)
                      : opcodeOf(statement) == "bra" && statement.operands.size() == 1 ? needlessInChosen(at)
                                                                                       : needlessIn(statement);
@@ -297,7 +323,8 @@ class SpareThreads {
 }  // namespace
 
 void spareRedundantLoads(std::vector<Item>& body) {
-  SpareThreads threads(body);
+  const std::vector<Item> analysed = withConstantsCopied(body);
+  SpareThreads threads(analysed);
   std::vector<Item> changed{{Declaration{.name = "%heddle_index", .type = "b32", .elementSize = 4}, 0, true},
                             {Declaration{.name = "%heddle_loads", .type = "pred"}, 0, true}};
   for (const Item& item : body) {
