@@ -36,6 +36,9 @@ namespace __heddle {
 template <class Pointer>
 using Pointee = __remove_pointer(Pointer);
 
+template <unsigned long Value>
+constexpr unsigned long kFolded = Value;
+
 // One goes after a pointer to void that a program adds to, as in `pointer + Bytes() + 4`.
 template <class Void>
 struct Cursor {

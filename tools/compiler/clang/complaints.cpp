@@ -24,7 +24,10 @@ std::optional<Mend> mendFor(const Diagnostic& complaint) {
     case diag::err_typecheck_pointer_arith_void_type: return Mend::CountBytes;
     case diag::err_typecheck_ordered_comparison_of_pointer_and_zero: return Mend::CompareWithNull;
     case diag::err_variable_object_no_init: return Mend::ClearArray;
+    case diag::err_bound_member_function:
     case diag::err_template_kw_missing: return Mend::NameTemplate;
+    case diag::err_found_in_dependent_base: return Mend::NameThis;
+    case diag::err_typename_missing: return Mend::NameType;
     case diag::err_bad_reinterpret_cast_small_int: return Mend::ShortenPointer;
     default: return std::nullopt;
   }
@@ -54,9 +57,14 @@ class Complaints : public DiagnosticConsumer {
     if (level != DiagnosticsEngine::Note) isQuiet_ = complaint.getID() == stop_ || forgives(complaint);
     if (isQuiet_) return;
     if (llvm::is_contained(kDoubtful, complaint.getID())) level = DiagnosticsEngine::Error;
-    if (const std::optional<Mend> mend = mendFor(complaint))
-      std::ofstream(fileOfMends_, std::ios::app)
-          << complaint.getLocation().getRawEncoding() << ' ' << static_cast<unsigned>(*mend) << '\n';
+    if (const std::optional<Mend> mend = mendFor(complaint)) askFor(*mend, complaint.getLocation());
+    // nvcc lets a template be constexpr although no instance of it can be.
+    if (complaint.getID() == diag::err_constexpr_local_var_non_literal_type) {
+      if (const FunctionDecl* function = compiler_.getSema().getCurFunctionDecl();
+          function != nullptr && function->isTemplated()) {
+        for (const FunctionDecl* each : function->redecls()) askFor(Mend::DropConstexpr, each->getLocation());
+      }
+    }
     DiagnosticConsumer::HandleDiagnostic(level, complaint);
     printer_->HandleDiagnostic(level, complaint);
   }
@@ -67,6 +75,10 @@ class Complaints : public DiagnosticConsumer {
   }
 
  private:
+  void askFor(Mend mend, SourceLocation place) const {
+    std::ofstream(fileOfMends_, std::ios::app) << place.getRawEncoding() << ' ' << static_cast<unsigned>(mend) << '\n';
+  }
+
   bool forgives(const Diagnostic& complaint) const {
     switch (complaint.getID()) {
       // Clang gives most of these once it has parsed the file. Where it does so at once, it drops the expression.

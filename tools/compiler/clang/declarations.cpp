@@ -66,6 +66,14 @@ void joinSpaces(Sema& sema, FunctionDecl& function) {
   for (FunctionDecl* each : earlier->redecls()) addSpaces(*each, both);
 }
 
+// nvcc lets either side call it. Clang's pass for the device would prefer any overload for the device, however badly
+// that fits. A system's header may be written for clang, and have such a twin.
+void relaxConstexpr(const Sema& sema, FunctionDecl& function) {
+  if (function.isConstexpr() && function.hasAttr<CUDAHostAttr>() &&
+      !sema.getSourceManager().isInSystemHeader(function.getLocation()))
+    addSpaces(function, {true, true});
+}
+
 bool isSharedObject(const VarDecl& variable) {
   return variable.hasAttr<CUDASharedAttr>() && !variable.hasExternalStorage() && !variable.isStaticDataMember() &&
          !variable.getType()->isDependentType() && variable.getType()->getBaseElementTypeUnsafe()->isRecordType();
@@ -144,7 +152,8 @@ struct Attribute : ParsedAttrInfo {
   }
 
   AttrHandling handleDeclAttribute(Sema& sema, Decl* declaration, const ParsedAttr& /*attribute*/) const override {
-    if (auto* function = dyn_cast<FunctionDecl>(declaration)) joinSpaces(sema, *function);
+    if (auto* function = dyn_cast<FunctionDecl>(declaration))
+      relaxConstexpr(sema, *function), joinSpaces(sema, *function);
     if (auto* variable = dyn_cast<VarDecl>(declaration)) current->leaveUnconstructed(*variable);
     return AttributeApplied;
   }

@@ -21,7 +21,16 @@ using Consumer = std::unique_ptr<clang::ASTConsumer>;
 
 // Only types tell that these are needed, and clang drops the expression once it has them. So a file that has one is
 // read a second time.
-enum class Mend : std::uint8_t { CountBytes, CompareWithNull, ClearArray, NameTemplate, ShortenPointer };
+enum class Mend : std::uint8_t {
+  CountBytes,
+  CompareWithNull,
+  ClearArray,
+  NameTemplate,
+  NameType,
+  NameThis,
+  ShortenPointer,
+  DropConstexpr
+};
 using Mends = std::map<clang::SourceLocation, Mend>;
 
 // Has the preprocessor finish first, and gives the parser what `respelt` makes of its tokens.

@@ -60,6 +60,7 @@ class Speller {
       case tok::kw_constexpr:
       case tok::kw_static_assert: return reachConstantsWithoutThis(at);
       case tok::kw_typedef: return renameStandardTypedef(at);
+      case tok::identifier: return foldAlignment(at);
       default: return;
     }
     spaces_ = 0;
@@ -244,6 +245,17 @@ class Speller {
     return escaped;
   }
 
+  // Clang 19 crashes on an alignment that is a constant only by way of a reference, as std::min gives one.
+  void foldAlignment(Index at) {
+    if (nameAt(at) != "__builtin_assume_aligned" || !is(at + 1, tok::l_paren)) return;
+    const Index close = partnerOf(at + 1);
+    std::vector<Index> commas;
+    for (at += 2; at < close; at = next(at)) {
+      if (is(at, tok::comma)) commas.push_back(at);
+    }
+    if (commas.size() == 1) after(commas[0], "::__heddle::kFolded<("), before(close, ")>");
+  }
+
   void nameTemplateOperator(Index at) {
     if (is(at - 1, tok::period, tok::arrow) && is(at + 1, tok::l_paren, tok::l_square) && is(at + 3, tok::less))
       before(at, "template");
@@ -285,7 +297,15 @@ class Speller {
         if (is(at + 1, tok::numeric_constant, tok::kw___null)) after(at, "(void*)");
         return;
       case Mend::ClearArray: return clearArray(at);
-      case Mend::NameTemplate: return before(at, "template");
+      case Mend::NameTemplate:
+        if (is(at + 1, tok::less)) before(at, "template");
+        return;
+      case Mend::NameThis: return before(at, "this->");
+      case Mend::NameType: return before(at, "typename");
+      case Mend::DropConstexpr:
+        while (at > 0 && !is(at, tok::kw_constexpr, tok::semi, tok::r_brace)) --at;
+        if (is(at, tok::kw_constexpr)) replace(at, "inline");
+        return;
       case Mend::ShortenPointer: return shortenPointer(at);
     }
   }
