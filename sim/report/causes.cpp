@@ -70,7 +70,7 @@ bool isWithinWarp(const Finding& finding) {
 
 // Code that counts on a warp's lanes running in step has a race at each of its steps, and needs one rewrite.
 void joinWarpSynchronous(std::vector<Finding>& findings, std::vector<std::size_t>& heads) {
-  constexpr std::size_t kFewestSteps = 3;
+  constexpr int kFewestSteps = 3;  // that hand a value from one line to another
   std::map<std::tuple<Severity, std::string, std::string, std::string>, std::vector<std::size_t>> idioms;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const Finding& finding = findings[i];
@@ -79,7 +79,10 @@ void joinWarpSynchronous(std::vector<Finding>& findings, std::vector<std::size_t
           i);
   }
   for (const auto& [key, steps] : idioms) {
-    if (steps.size() < kFewestSteps) continue;
+    const auto handsOver = [&](std::size_t index) {
+      return findings[index].locations.front().line != findings[index].locations.back().line;
+    };
+    if (std::ranges::count_if(steps, handsOver) < kFewestSteps) continue;
     const auto lineOf = [&](std::size_t index) {
       return std::ranges::min(findings[index].locations, {}, &Location::line).line;
     };

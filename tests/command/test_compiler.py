@@ -118,6 +118,21 @@ class Compiler(Case):
             """, "-Xcompiler", "-fopenmp")
         self.heddle("run", program, status=3)
 
+    def test_its_openmp_links_where_the_build_names_gccs_library(self):
+        self.heddle("cc", "-c", "-Xcompiler", "-fopenmp", self.write("team.cu", """\
+            #include <omp.h>
+            int main() {
+              int sum = 0;
+            #pragma omp parallel num_threads(3) reduction(+ : sum)
+              sum += omp_get_thread_num() + 1;
+              return sum;
+            }
+            """))
+        self.heddle("cc", "team.o", "-lgomp", "-o", "own")
+        self.heddle("cc", "--link-with", "c++", "-fopenmp", "team.o", "-o", "hosts")
+        for program in ("own", "hosts"):
+            self.heddle("run", program, status=6)
+
     def test_other_compilers_take_the_hosts_headers(self):
         include = Path(HEDDLE).parents[1] / "include/heddle-cuda"
         common = "cuda cuda_runtime_api cuda_runtime cublas_v2 cublasLt cublasXt curand cuComplex"

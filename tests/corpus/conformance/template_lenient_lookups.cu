@@ -39,10 +39,24 @@ constexpr int clearOf(Sketch<T> sketch) { return sketch.clear(Stream{7}); }
 
 __host__ __device__ constexpr const size_t& least(const size_t& a, const size_t& b) { return a < b ? a : b; }
 
+#ifdef __CUDA_ARCH__
+__device__ int onlyOnDevice(Cell) { return 5; }
+#endif
+
+template <class T>
+struct Bins {
+  enum { kCount = 4 };
+};
+template <class T>
+__device__ int countOf(const Bins<T>& bins) {
+  int each[bins.kCount];
+  return sizeof each / sizeof each[0];
+}
+
 template <class C>
 __global__ void use(C cell, int* out) {
   out[0] = cell.times<factor()>(C::Whole(2.5));
-  out[1] = Map<int>::View().find(4);
+  out[1] = Map<int>::View().find(countOf(Bins<C>())) + onlyOnDevice(cell) - 5;
   *static_cast<int*>(__builtin_assume_aligned(out + 2, least(sizeof(C) * 4, 16))) = 9;
 }
 

@@ -1,5 +1,6 @@
 // Clang's errors that are none for nvcc. After most, its tree is whole, and it is enough to keep quiet. The rest ask
 // for a second reading.
+#include <clang/AST/ASTLambda.h>
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Basic/DiagnosticParse.h>
 
@@ -27,10 +28,32 @@ std::optional<Mend> mendFor(const Diagnostic& complaint) {
     case diag::err_bound_member_function:
     case diag::err_template_kw_missing: return Mend::NameTemplate;
     case diag::err_found_in_dependent_base: return Mend::NameThis;
+    case diag::err_cuda_vla: return Mend::FoldExtent;
     case diag::err_typename_missing: return Mend::NameType;
     case diag::err_bad_reinterpret_cast_small_int: return Mend::ShortenPointer;
     default: return std::nullopt;
   }
+}
+
+// nvcc's pass for the host leaves out the device's code, which may use what only __CUDA_ARCH__ declares. Gives the
+// outermost such function that is being read or instantiated, and whose body the host can do without.
+const FunctionDecl* outermostOfDevice(const Sema& sema) {
+  std::vector<const FunctionDecl*> open;
+  for (const Sema::CodeSynthesisContext& step : sema.CodeSynthesisContexts) {
+    if (step.Kind == Sema::CodeSynthesisContext::TemplateInstantiation)
+      open.push_back(dyn_cast<FunctionDecl>(step.Entity));
+  }
+  open.push_back(sema.getCurFunctionDecl());
+  for (const FunctionDecl* function : open) {
+    if (function == nullptr || function->hasAttr<CUDAHostAttr>() || function->isConstexpr() ||
+        !(function->hasAttr<CUDADeviceAttr>() || function->hasAttr<CUDAGlobalAttr>()) ||
+        isa<CXXConstructorDecl>(function) || isLambdaCallOperator(function) ||
+        function->getDeclaredReturnType()->getContainedAutoType() != nullptr)
+      continue;
+    const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+    return pattern != nullptr ? pattern : function;
+  }
+  return nullptr;
 }
 
 // All that is extern and shared is the dynamic shared memory, whose size the launch gives.
@@ -57,14 +80,7 @@ class Complaints : public DiagnosticConsumer {
     if (level != DiagnosticsEngine::Note) isQuiet_ = complaint.getID() == stop_ || forgives(complaint);
     if (isQuiet_) return;
     if (llvm::is_contained(kDoubtful, complaint.getID())) level = DiagnosticsEngine::Error;
-    if (const std::optional<Mend> mend = mendFor(complaint)) askFor(*mend, complaint.getLocation());
-    // nvcc lets a template be constexpr although no instance of it can be.
-    if (complaint.getID() == diag::err_constexpr_local_var_non_literal_type) {
-      if (const FunctionDecl* function = compiler_.getSema().getCurFunctionDecl();
-          function != nullptr && function->isTemplated()) {
-        for (const FunctionDecl* each : function->redecls()) askFor(Mend::DropConstexpr, each->getLocation());
-      }
-    }
+    if (level >= DiagnosticsEngine::Error && compiler_.hasSema()) askForMends(complaint);
     DiagnosticConsumer::HandleDiagnostic(level, complaint);
     printer_->HandleDiagnostic(level, complaint);
   }
@@ -77,6 +93,20 @@ class Complaints : public DiagnosticConsumer {
  private:
   void askFor(Mend mend, SourceLocation place) const {
     std::ofstream(fileOfMends_, std::ios::app) << place.getRawEncoding() << ' ' << static_cast<unsigned>(mend) << '\n';
+  }
+
+  void askForMends(const Diagnostic& complaint) const {
+    const Sema& sema = compiler_.getSema();
+    const FunctionDecl* function = sema.getCurFunctionDecl();
+    if (const std::optional<Mend> mend = mendFor(complaint)) {
+      askFor(*mend, complaint.getLocation());
+    } else if (complaint.getID() == diag::err_constexpr_local_var_non_literal_type) {
+      // nvcc lets a template be constexpr although no instance of it can be.
+      if (function == nullptr || !function->isTemplated()) return;
+      for (const FunctionDecl* each : function->redecls()) askFor(Mend::DropConstexpr, each->getLocation());
+    } else if (const FunctionDecl* device = compiler_.getLangOpts().CUDAIsDevice ? nullptr : outermostOfDevice(sema)) {
+      askFor(Mend::EmptyBody, device->getLocation());
+    }
   }
 
   bool forgives(const Diagnostic& complaint) const {

@@ -28,7 +28,7 @@ class Feed {
       if (now != std::exchange(depth, now)) depths_.emplace_back(taken.back().getLocation(), now);
     }
     force(0);
-    tokens_ = respelt(preprocessor, taken, mends_);
+    tokens_ = respelt(preprocessor, mended(preprocessor, taken, mends_));
     // The parser may look a little past the end.
     tokens_.insert(tokens_.end(), 8, taken.back());
     first = tokens_.front();

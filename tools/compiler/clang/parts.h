@@ -29,13 +29,16 @@ enum class Mend : std::uint8_t {
   NameType,
   NameThis,
   ShortenPointer,
-  DropConstexpr
+  DropConstexpr,
+  FoldExtent,
+  EmptyBody
 };
 using Mends = std::map<clang::SourceLocation, Mend>;
 
-// Has the preprocessor finish first, and gives the parser what `respelt` makes of its tokens.
+// Has the preprocessor finish first, and gives the parser what the next two make of its tokens.
 void feedParser(clang::CompilerInstance& compiler, Mends mends);
-Tokens respelt(clang::Preprocessor& preprocessor, const Tokens& tokens, const Mends& mends);
+Tokens mended(clang::Preprocessor& preprocessor, const Tokens& tokens, const Mends& mends);
+Tokens respelt(clang::Preprocessor& preprocessor, const Tokens& tokens);
 
 // The file holds the mends that an earlier reading has asked for, and is given any more that this one does.
 Mends mendsIn(const std::string& file);

@@ -3,45 +3,23 @@
 #include <clang/Lex/LiteralSupport.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "parts.h"
+#include "edits.h"
 
 using namespace clang;
 
 namespace heddle::front {
 namespace {
 
-class Speller {
+class Speller : Edits {
  public:
-  Speller(Preprocessor& preprocessor, const Tokens& tokens)
-      : preprocessor_(preprocessor), tokens_(tokens), isNvrtc_(preprocessor.isMacroDefined("__CUDACC_RTC__")) {}
+  using Edits::Edits;
 
-  Tokens respell(const Mends& mends) {
-    for (Index at = 0; at < tokens_.size(); ++at) {
-      applyRules(at);
-      if (const auto mend = mends.find(tokens_[at].getLocation()); mend != mends.end()) apply(mend->second, at);
-    }
-    Tokens result;
-    result.reserve(tokens_.size());
-    auto kept = tokens_.begin();
-    for (const auto& [at, change] : changes_) {
-      result.insert(result.end(), std::exchange(kept, tokens_.begin() + at + 1), tokens_.begin() + at);
-      llvm::append_range(result, change.before);
-      llvm::append_range(result, change.own.value_or(Tokens{tokens_[at]}));
-      llvm::append_range(result, change.after);
-    }
-    result.insert(result.end(), kept, tokens_.end());
-    return result;
+  Tokens respell() {
+    for (Index at = 0; at < tokens_.size(); ++at) applyRules(at);
+    return edited();
   }
 
  private:
-  using Index = std::uint32_t;
-
-  struct Change {
-    Tokens before;
-    std::optional<Tokens> own;
-    Tokens after;
-  };
-
   void applyRules(Index at) {
     switch (kindAt(at)) {
       case tok::l_brace: isOnDevice_.push_back(spaces_ == kDevice || (spaces_ == 0 && isOnDevice_.back())); break;
@@ -64,57 +42,6 @@ class Speller {
       default: return;
     }
     spaces_ = 0;
-  }
-
-  // Reading the program.
-
-  tok::TokenKind kindAt(Index at) const { return at < tokens_.size() ? tokens_[at].getKind() : tok::eof; }
-  template <class... Kinds>
-  bool is(Index at, Kinds... kinds) const {
-    return ((kindAt(at) == kinds) || ...);
-  }
-  StringRef nameAt(Index at) const { return is(at, tok::identifier) ? tokens_[at].getIdentifierInfo()->getName() : ""; }
-  bool endsStatement(Index at) const { return is(at, tok::semi, tok::l_brace, tok::r_brace, tok::eof); }
-
-  int depthAdded(Index at) const {
-    return is(at, tok::l_paren, tok::l_square, tok::l_brace)   ? 1
-           : is(at, tok::r_paren, tok::r_square, tok::r_brace) ? -1
-                                                               : 0;
-  }
-  // The other bracket of a pair. For any other token, that token.
-  Index partnerOf(Index at) const {
-    const int step = depthAdded(at);
-    for (int depth = step; depth != 0 && !is(at + step, tok::eof);) depth += depthAdded(at += step);
-    return at;
-  }
-
-  // It steps over a pair of brackets.
-  Index next(Index at) const { return (depthAdded(at) > 0 ? partnerOf(at) : at) + 1; }
-
-  // Changing it.
-
-  // The tokens of this text, as if they stood at that place.
-  Tokens spell(const std::string& text, Index at) const {
-    Token scratch;
-    scratch.startToken();
-    scratch.setKind(tok::string_literal);
-    preprocessor_.CreateString(text, scratch);
-    const char* begin = scratch.getLiteralData();
-    Lexer lexer(scratch.getLocation(), preprocessor_.getLangOpts(), begin, begin, begin + text.size());
-    SourceManager& sources = preprocessor_.getSourceManager();
-    const SourceLocation place = tokens_[at].getLocation();
-    Tokens made;
-    for (Token token; lexer.LexFromRawLexer(token), token.isNot(tok::eof); made.push_back(token)) {
-      if (token.is(tok::raw_identifier)) preprocessor_.LookUpIdentifierInfo(token);
-      token.setLocation(sources.createExpansionLoc(token.getLocation(), place, place, token.getLength()));
-    }
-    return made;
-  }
-  void before(Index at, const std::string& text) { llvm::append_range(changes_[at].before, spell(text, at)); }
-  void after(Index at, const std::string& text) { llvm::append_range(changes_[at].after, spell(text, at)); }
-  void replace(Index at, const std::string& text) { changes_[at].own = spell(text, at); }
-  void drop(Index begin, Index end) {
-    while (begin != end) changes_[begin++].own = Tokens{};
   }
 
   // The rules.
@@ -287,59 +214,10 @@ class Speller {
       replace(at, "__heddle_own_" + nameAt(at).str());
   }
 
-  void apply(Mend mend, Index at) {
-    switch (mend) {
-      case Mend::CountBytes:
-        if (is(at, tok::plus, tok::minus)) before(at, "+ ::__heddle::Bytes()");
-        if (is(at, tok::plusequal, tok::minusequal)) after(at, "::__heddle::Bytes() +");
-        return;
-      case Mend::CompareWithNull:
-        if (is(at + 1, tok::numeric_constant, tok::kw___null)) after(at, "(void*)");
-        return;
-      case Mend::ClearArray: return clearArray(at);
-      case Mend::NameTemplate:
-        if (is(at + 1, tok::less)) before(at, "template");
-        return;
-      case Mend::NameThis: return before(at, "this->");
-      case Mend::NameType: return before(at, "typename");
-      case Mend::DropConstexpr:
-        while (at > 0 && !is(at, tok::kw_constexpr, tok::semi, tok::r_brace)) --at;
-        if (is(at, tok::kw_constexpr)) replace(at, "inline");
-        return;
-      case Mend::ShortenPointer: return shortenPointer(at);
-    }
-  }
-
-  // A cast to a type that is smaller than a pointer goes by way of one that is not.
-  void shortenPointer(Index at) {
-    if (is(at, tok::l_paren)) return after(partnerOf(at), "(unsigned long)");
-    if (is(at, tok::kw_reinterpret_cast)) replace(at, "static_cast");
-    while (!is(at, tok::l_paren, tok::eof)) ++at;
-    after(at, "(unsigned long)(");
-    before(partnerOf(at), ")");
-  }
-
-  // GNU C++ can start an array of variable length as zeros. Clang points at its extent.
-  void clearArray(Index at) {
-    while (!is(at, tok::l_square, tok::eof)) --at;
-    const std::string name = nameAt(at - 1).str();
-    while (is(at, tok::l_square)) at = next(at);
-    const Index open = is(at, tok::equal) ? at + 1 : at;
-    const Index close = partnerOf(open);
-    const bool isZero = close == open + 2 && is(open + 1, tok::numeric_constant) &&
-                        preprocessor_.getSpelling(tokens_[open + 1]).find_first_not_of("0.fF") == std::string::npos;
-    if (name.empty() || !is(open, tok::l_brace) || !is(close + 1, tok::semi) || (close != open + 1 && !isZero)) return;
-    drop(at, close + 1);
-    after(close + 1, "__builtin_memset(" + name + ", 0, sizeof " + name + ");");
-  }
-
   static constexpr unsigned kHost = 1;
   static constexpr unsigned kDevice = 2;
 
-  Preprocessor& preprocessor_;
-  const Tokens& tokens_;
-  const bool isNvrtc_;
-  std::map<Index, Change> changes_;
+  const bool isNvrtc_ = preprocessor_.isMacroDefined("__CUDACC_RTC__");
   unsigned spaces_ = 0;  // that have been named since the last brace or semicolon
   Index lastSpace_ = 0;
   std::vector<bool> isOnDevice_{false};  // for each open brace
@@ -347,8 +225,6 @@ class Speller {
 
 }  // namespace
 
-Tokens respelt(Preprocessor& preprocessor, const Tokens& tokens, const Mends& mends) {
-  return Speller(preprocessor, tokens).respell(mends);
-}
+Tokens respelt(Preprocessor& preprocessor, const Tokens& tokens) { return Speller(preprocessor, tokens).respell(); }
 
 }  // namespace heddle::front

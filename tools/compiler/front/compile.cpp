@@ -253,7 +253,7 @@ class Driver {
     Pass onDevice(*this, device);
     const bool deviceSucceeded = onDevice.succeeds() && await(start(lower, onDevice.errors)) == 0;
     const bool hostSucceeded = onHost.succeeds();
-    messages = readFile((hostSucceeded && !deviceSucceeded ? onDevice : onHost).errors);
+    messages = readFile((deviceSucceeded ? onHost : onDevice).errors);
     if (!(hostSucceeded && deviceSucceeded) && messages.empty())
       messages = fmt::format("heddle: the compiler crashed on '{}'; `heddle cc -v` shows its steps\n", input);
     return hostSucceeded && deviceSucceeded;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/command.h"
+#include "base/installation.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "front/compile.h"
@@ -32,6 +33,21 @@ bool linkWithStubs(Words command) {
   Scratch scratch;
   const std::string errors = scratch.file(".txt");
   const bool succeeded = await(spawn(command, errors)) == 0;
+  // A .cu file's OpenMP is clang's, where the build has named GCC's library. LLVM's serves both, so it goes first.
+  const std::filesystem::path openMp = std::filesystem::path(toolOfLlvm("../lib/libomp.so")).lexically_normal();
+  if (!succeeded && readFile(errors).find("__kmpc_") != std::string::npos &&
+      std::ranges::count(command, openMp.string()) == 0) {
+    const Words first{"-Wl,--push-state,--no-as-needed",
+                      openMp,
+                      "-Wl,--pop-state",
+                      "-Xlinker",
+                      "-rpath",
+                      "-Xlinker",
+                      openMp.parent_path()};
+    const auto isGnus = [](const std::string& word) { return word == "-lgomp" || word.ends_with("/libgomp.so"); };
+    command.insert(std::ranges::find_if(command, isGnus), first.begin(), first.end());
+    return linkWithStubs(std::move(command));
+  }
   const std::string stubs = succeeded ? "" : stubsFor(readFile(errors));
   if (stubs.empty()) return printToStderr(readFile(errors)), succeeded;
   const std::string source = scratch.file(".c");
