@@ -150,6 +150,23 @@ class Verdicts(Case):
         known = self.write("known", "data-race")
         self.assertEqual(kinds(self.report("run", "--suppress", known, program)), {"uninitialized-read"})
 
+    def test_a_read_may_spare_an_atomic_and_decide_nothing_else(self):
+        text = """\
+            struct Box { int lower[2], upper[2]; };
+            __device__ Box box = {{99, 99}, {}};
+            __device__ int seen[64];
+            __global__ void grow(int d) { const int x = threadIdx.x * 7 %% 64; %s }
+            int main() { grow<<<1, 64>>>(1); }
+            """
+        for status, body in [(0, "if (x < box.lower[d]) atomicMin(&box.lower[d], x);"
+                                 "if (box.upper[d] < x) atomicMax(&box.upper[d], x);"),
+                             (66, "if (x > box.upper[d] - 1) atomicAdd(&box.upper[d], x);"),
+                             (66, "if (x < box.lower[d]) atomicMax(&box.lower[d], x);"),
+                             (66, "if (x < box.lower[d]) atomicMin(&box.lower[d], x - 5);"),
+                             (66, "if (x < box.lower[d]) atomicMin(&box.lower[d], x), seen[x] = 1;")]:
+            with self.subTest(body):
+                self.heddle("run", self.write("grow.cu", text % body), status=status)
+
 
 if __name__ == "__main__":
     unittest.main()

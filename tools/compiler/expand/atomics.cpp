@@ -1,6 +1,5 @@
-#include <llvm/Analysis/ValueTracking.h>
-
 #include "expand/expand.h"
+#include "expand/guesses.h"
 
 using namespace llvm;
 
@@ -29,26 +28,6 @@ std::optional<AtomicOp> opOf(AtomicRMWInst::BinOp op) {
                                                             {UIncWrap, AtomicOp::Increment},
                                                             {UDecWrap, AtomicOp::Decrement}};
   return ops.contains(op) ? std::optional(ops.at(op)) : std::nullopt;
-}
-
-// The first read of a compare-and-swap loop is only a guess, which the swap then checks. The Programming Guide writes
-// it plainly.
-bool isGuessForSwap(const Value* value, const Value* address, unsigned depth = 0) {
-  return depth < 6 &&
-         any_of(
-             value->uses(),
-             [&](const Use& use) {
-               const User* user = use.getUser();
-               if (isAtomicCall(user)) {
-                 const auto* op = dyn_cast<ConstantInt>(user->getOperand(kAtomicOp));
-                 return use.getOperandNo() == kAtomicOperand && op != nullptr &&
-                        op->equalsInt(static_cast<unsigned>(AtomicOp::CompareExchange)) &&
-                        getUnderlyingObject(user->getOperand(kAtomicAddress)) == getUnderlyingObject(address);
-               }
-               const auto* insertion = dyn_cast<BinaryOperator>(user);
-               return (isa<PHINode, CastInst>(user) || (insertion != nullptr && insertion->isBitwiseLogicOp())) &&
-                      isGuessForSwap(user, address, depth + 1);
-             });
 }
 
 void expandAtomic(Instruction* instruction) {
@@ -97,13 +76,6 @@ void expandAtomic(Instruction* instruction) {
           byte(Scope::System)});
   }
   instruction->eraseFromParent();
-}
-
-bool isGuess(const Instruction& instruction) {
-  const auto* load = dyn_cast<LoadInst>(&instruction);
-  if (load == nullptr || load->getType()->isVectorTy()) return false;
-  const std::uint64_t size = load->getDataLayout().getTypeStoreSize(load->getType());
-  return isPowerOf2_64(size) && size <= 8 && isGuessForSwap(load, load->getPointerOperand());
 }
 
 }  // namespace
