@@ -1,6 +1,8 @@
 // Warp matrix fragments. Which lane holds which element is unspecified, but kernels rely on it, so it is as on an H100.
 #pragma once
 #include "cuda_bf16.h"
+
+#ifdef __CUDA__
 #include "detail/fragments.h"
 
 namespace nvcuda {
@@ -182,3 +184,4 @@ __HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, T>& d, const A& a, 
 
 }  // namespace wmma
 }  // namespace nvcuda
+#endif

@@ -140,6 +140,8 @@ class Compiler(Case):
             source = self.write("x.cpp", "".join(f"#include <{name}.h>\n" for name in headers.split()))
             checked = self.shell(*command.split(), "-fsyntax-only", "-Wall", "-isystem", include, source)
             self.assertEqual(checked.stderr, "")
+        for alone in ("cuda_fp16", "cuda_bf16", "cuda_fp8", "mma"):
+            self.shell("g++", "-fsyntax-only", "-isystem", include, self.write("x.cpp", f"#include <{alone}.h>\n"))
 
     def test_any_short_name_may_be_a_macro(self):
         names = [*string.ascii_letters, "H2", "F16", "T1", "Type", "Zero", "None", "Up", "Block"]

@@ -1,5 +1,7 @@
 // What cuda_fp16.h and cuda_bf16.h have in common. Every result is computed exactly and rounded once.
 #pragma once
+#include <math.h>
+
 #include <type_traits>
 
 #include "../cuda_runtime.h"
