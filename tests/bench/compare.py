@@ -26,8 +26,8 @@ ONE_THREAD = dict(os.environ, POCL_MAX_PTHREAD_COUNT="1", OCLGRIND_NUM_THREADS="
 
 def best(runs: int, *command: str) -> tuple[str, float]:
     """Returns the third word of the output, and the least of the times that it gives, on one core."""
-    lines = [subprocess.check_output(["taskset", "-c", "0", *command], cwd=HERE, env=ONE_THREAD, text=True).split()
-             for _ in range(runs)]
+    lines = [subprocess.check_output(["taskset", "-c", "0", *command], cwd=HERE, env=ONE_THREAD, text=True,
+                                     stderr=subprocess.DEVNULL).split() for _ in range(runs)]
     return lines[0][2], min(float(line[4]) for line in lines)
 
 
