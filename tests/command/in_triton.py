@@ -4,7 +4,6 @@ import torch
 import triton
 import triton.language as tl
 from triton.language.extra import libdevice
-from triton.language.extra import libdevice
 
 
 def zeros(*shape, dtype=torch.float32):

@@ -83,7 +83,8 @@ class Causes(Case):
                 "s[t] = s[t + 32] = t; __syncwarp();\n%s if (t == 0) out = s[0]; }\nint main() { k<<<1, 32>>>(); }")
         (finding,) = self.report("run", self.write("k.cu", text % steps), status=66)["findings"]
         self.assertIn("lines 3 to 7 count on a warp's lanes running in step", finding["help"])
-        mended = steps.replace("s[t] += ", "{ int v = s[t] + ").replace("];", "]; __syncwarp(); s[t] = v; __syncwarp(); }")
+        mended = steps.replace("s[t] += ", "{ int v = s[t] + ")
+        mended = mended.replace("];", "]; __syncwarp(); s[t] = v; __syncwarp(); }")
         self.heddle("run", "--strict", self.write("k.cu", text % mended))
 
     def test_a_template_librarys_frames_are_folded(self):
@@ -96,7 +97,8 @@ class Causes(Case):
             template <class Driver> __global__ void launchInLocalMemory(Driver driver) { driver.work(threadIdx.x); }
             template <int Depth, int N, class Work> void each(Work work) {
               if constexpr (Depth > 0) each<Depth - 1, N>(work);
-              else launchInLocalMemory<<<1, 5>>>(ParallelForWithAPolicy<Work, RangePolicyOfSomeExecutionSpace<N>>{work});
+              else launchInLocalMemory<<<1, 5>>>(
+                  ParallelForWithAPolicy<Work, RangePolicyOfSomeExecutionSpace<N>>{work});
             }
             }
             """)

@@ -40,7 +40,8 @@ class Manual(Case):
         for kind, section in sections.items():
             with self.subTest(kind):
                 (_, _, diff), (_, _, console) = blocks_of(section)
-                broken, fixed = ("".join(line[1:] for line in diff.splitlines(True) if line[0] != sign) for sign in "+-")
+                broken, fixed = ("".join(line[1:] for line in diff.splitlines(True) if line[0] != sign)
+                                 for sign in "+-")
                 self.write("example.cu", broken)
                 command = self.follow(console)
                 self.assertIn(f"[{kind}]", self.heddle("explain", kind).stdout)

@@ -28,8 +28,7 @@ TEST(ChangedFlag, ShrinksFromFullSizeToTwoWarps) {
   const heddle::Report shrunk = heddle::shrink(token, floodOf(smallest));
   EXPECT_LE(shrunk.preemptions, 3U);
   EXPECT_THAT(shrunk.story, testing::Contains(testing::HasSubstr("writes 0 to shared `changed`")));
-  EXPECT_THAT(heddle::run({.replay = shrunk.shrunk}, floodOf(smallest)),
-              heddle::Finds(heddle::Kind::ExitStatus));
+  EXPECT_THAT(heddle::run({.replay = shrunk.shrunk}, floodOf(smallest)), heddle::Finds(heddle::Kind::ExitStatus));
 }
 
 }  // namespace

@@ -11,11 +11,11 @@ from pathlib import Path
 HEADERS = ["cuda_runtime.h", "cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "cuComplex.h", "math_constants.h",
            "nvrtc.h", "nvJitLink.h", "cublas_v2.h", "cublasLt.h", "curand.h", "curand_kernel.h", "nvtx3/nvToolsExt.h",
            "nvtx3/nvToolsExtCudaRt.h", "cuda_profiler_api.h"]
-PUBLIC = re.compile(r"(cu(da|blas|rand)?[A-Z_]|CU[A-Z_a-z]|nv(tx|rtc|JitLink)[A-Z]|NV(TX|RTC|JITLINK)_|make_|__h(alf)?\w"
-                    r"|__nv_(cvt|fp8|bfloat)|__b?float|__u?(int|short|ll)2|atomic[A-Z])\w*")
+PUBLIC = re.compile(r"(cu(da|blas|rand)?[A-Z_]|CU[A-Z_a-z]|nv(tx|rtc|JitLink)[A-Z]|NV(TX|RTC|JITLINK)_|make_"
+                    r"|__h(alf)?\w|__nv_(cvt|fp8|bfloat)|__b?float|__u?(int|short|ll)2|atomic[A-Z])\w*")
 # The tags of types, include guards, and what a header needs for itself.
-PRIVATE = re.compile(r"_(st|enum|union|H|H_|H__|HPP__|v\d+|v\d+_t|internal|impl)$|_impl_|Impl_|_fakeimpl_|IMPL|DEPRECATED"
-                     r"|_pt(ds|sz)$|^NVTX_(CB|DLL|ERR|ETID|INIT|LINKONCE|SUPPORT|VERSIONED)")
+PRIVATE = re.compile(r"_(st|enum|union|H|H_|H__|HPP__|v\d+|v\d+_t|internal|impl)$|_impl_|Impl_|_fakeimpl_|IMPL"
+                     r"|DEPRECATED|_pt(ds|sz)$|^NVTX_(CB|DLL|ERR|ETID|INIT|LINKONCE|SUPPORT|VERSIONED)")
 
 
 def words_of(*command: str) -> set[str]:

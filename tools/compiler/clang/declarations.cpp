@@ -31,7 +31,7 @@ void addSpaces(FunctionDecl& function, Spaces spaces) {
 
 bool isSpecialisation(const FunctionDecl& function) {
   const unsigned lists = function.getNumTemplateParameterLists();
-  return lists != 0 && function.getTemplateParameterList(lists - 1)->size() == 0;
+  return lists != 0 && function.getTemplateParameterList(lists - 1)->empty();
 }
 
 // For nvcc, a function has the spaces of all its declarations. For clang they declare different functions, which
