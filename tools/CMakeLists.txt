@@ -45,7 +45,8 @@ set_target_properties(heddle-lower host-pass front-end PROPERTIES PREFIX ""
   RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}" LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_PRIVATE_DIRECTORY}")
 set(private_files heddle/stop.gdb compiler/cuda.cfg compiler/editor.cfg ../docs/kinds.md)
 foreach(file IN LISTS private_files)
-  configure_file(${file} "${HEDDLE_PRIVATE_DIRECTORY}/" COPYONLY)
+  cmake_path(GET file FILENAME name)
+  configure_file(${file} "${HEDDLE_PRIVATE_DIRECTORY}/${name}" COPYONLY)
 endforeach()
 
 # The driver, and the command.

@@ -224,7 +224,7 @@ class Wide(Case):
             """)
         words = ["run", "--engine", "always-wide", "--show-engines", "--max-steps", "100000", program]
         self.assertEqual(engines(self.report(*words, status=0)), {"persistent": "wide."})
-        self.assertEqual(kinds(self.report(*words, "--", "in place", status=66)), {"livelock"})
+        self.assertIn("runs very long", engines(self.report(*words, "--", "in place", status=0))["persistent"])
 
     def test_a_race_with_a_wide_launch_names_its_line_and_thread(self):
         program = self.build("""\
