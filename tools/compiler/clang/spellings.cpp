@@ -148,7 +148,7 @@ class Speller : Edits {
       if (is(at - 1, tok::r_paren)) before(at, ",");
       operands += StringRef(tokens_[at].getLiteralData(), tokens_[at].getLength()).contains('+') ? 2 : 1;
     }
-    const StringLiteralParser text(ArrayRef(tokens_).slice(open + 1, colon - open - 1), preprocessor_);
+    const StringLiteralParser text(ArrayRef<Token>(tokens_).slice(open + 1, colon - open - 1), preprocessor_);
     const std::string escaped = withRegistersEscaped(text.GetString(), operands);
     if (text.hadError || escaped == text.GetString()) return;
     replace(open + 1, "R\"ptx(" + escaped + ")ptx\"");
