@@ -68,7 +68,7 @@ class Callers : public ASTConsumer, public ASTMutationListener {
 
     static FunctionDecl* callerOf(const Step& step) {
       // Clang turns a deduction into an instantiation while it declares the result.
-      const bool choosesCalls = (step.Kind == Step::TemplateInstantiation && step.DeductionInfo == nullptr) ||
+      const bool choosesCalls = (step.Kind == Step::TemplateInstantiation && step.NumTemplateArgs == 0) ||
                                 step.Kind == Step::DeducedTemplateArgumentSubstitution;
       return choosesCalls && step.Entity != nullptr ? step.Entity->getAsFunction() : nullptr;
     }

@@ -1,6 +1,7 @@
 #include "syntax/forms.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <ranges>
