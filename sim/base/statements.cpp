@@ -40,6 +40,12 @@ std::string_view codeOf(const std::vector<std::string>& lines, unsigned line) {
   return code;
 }
 
+std::string squeezedCodeOf(const std::vector<std::string>& lines, unsigned line) {
+  std::string code(codeOf(lines, line));
+  std::erase_if(code, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  return code;
+}
+
 unsigned startOfStatement(const std::vector<std::string>& lines, unsigned line) {
   constexpr unsigned kLongest = 100;
   unsigned start = line;

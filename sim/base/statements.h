@@ -7,6 +7,8 @@ namespace heddle {
 
 // The line without its indentation and its comments. It is empty for one that the file does not have.
 std::string_view codeOf(const std::vector<std::string>& lines, unsigned line);
+// The same without any spaces, so that a new layout does not change it.
+std::string squeezedCodeOf(const std::vector<std::string>& lines, unsigned line);
 // The line before which a statement would come just ahead of this line's. It is 0 if there is none.
 unsigned startOfStatement(const std::vector<std::string>& lines, unsigned line);
 bool closesBlock(const std::vector<std::string>& lines, unsigned line);

@@ -18,20 +18,14 @@
 namespace heddle {
 namespace {
 
-std::string squeezed(const std::vector<std::string>& lines, unsigned line) {
-  std::string code(codeOf(lines, line));
-  std::erase_if(code, [](unsigned char letter) { return std::isspace(letter) != 0; });
-  return code;
-}
-
 // A copy of a line is another line, so equal ones are numbered from where their function was last named.
 std::string fingerprintOf(const Location& at) {
   const std::vector<std::string>& lines = linesOf(at);
-  const std::string code = squeezed(lines, at.line);
+  const std::string code = squeezedCodeOf(lines, at.line);
   const std::string function = unqualifiedName(at.function);
   unsigned copies = 0;
   for (unsigned line = at.line; !code.empty() && line > 1;) {
-    const std::string above = squeezed(lines, --line);
+    const std::string above = squeezedCodeOf(lines, --line);
     if (above.find(function + '(') != std::string::npos) break;
     copies += above == code ? 1 : 0;
   }

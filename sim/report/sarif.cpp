@@ -104,8 +104,7 @@ class Results {
   std::string fingerprintOf(const Finding& finding) {
     std::set<std::string> parts;
     for (const Location& at : finding.locations) {
-      std::string code(codeOf(linesOf(at), at.line));
-      std::erase_if(code, [](unsigned char letter) { return std::isspace(letter) != 0; });
+      const std::string code = squeezedCodeOf(linesOf(at), at.line);
       parts.insert(fmt::format("{}\n{}\n{}", pathOf(at), at.function, code.empty() ? std::to_string(at.line) : code));
     }
     const std::uint64_t digest =

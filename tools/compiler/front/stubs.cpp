@@ -33,10 +33,11 @@ bool linkWithStubs(Words command) {
   Scratch scratch;
   const std::string errors = scratch.file(".txt");
   const bool succeeded = await(spawn(command, errors)) == 0;
+  const std::string messages = readFile(errors);
+  if (succeeded) return printToStderr(messages), true;
   // A .cu file's OpenMP is clang's, where the build has named GCC's library. LLVM's serves both, so it goes first.
   const std::filesystem::path openMp = std::filesystem::path(toolOfLlvm("../lib/libomp.so")).lexically_normal();
-  if (!succeeded && readFile(errors).find("__kmpc_") != std::string::npos &&
-      std::ranges::count(command, openMp.string()) == 0) {
+  if (messages.find("__kmpc_") != std::string::npos && std::ranges::count(command, openMp.string()) == 0) {
     const Words first{"-Wl,--push-state,--no-as-needed",
                       openMp,
                       "-Wl,--pop-state",
@@ -48,8 +49,8 @@ bool linkWithStubs(Words command) {
     command.insert(std::ranges::find_if(command, isGnus), first.begin(), first.end());
     return linkWithStubs(std::move(command));
   }
-  const std::string stubs = succeeded ? "" : stubsFor(readFile(errors));
-  if (stubs.empty()) return printToStderr(readFile(errors)), succeeded;
+  const std::string stubs = stubsFor(messages);
+  if (stubs.empty()) return printToStderr(messages), false;
   const std::string source = scratch.file(".c");
   std::ofstream(source) << stubs;
   return await(spawn(command += {"-x", "c", source, "-x", "none", (installation() / "lib/libheddle.so").string()})) ==
