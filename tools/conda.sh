@@ -16,5 +16,5 @@ from_conda() {
 }
 
 python_from_conda() {
-  from_conda python 'pytorch-cpu>=2.6' 'triton=3.6' 'cupy-core>=14' 'cuda-bindings>=13' pytest ninja setuptools numpy
+  from_conda python 'pytorch-cpu>=2.6' 'triton=3.6' 'cupy-core>=14' 'cuda-bindings>=13' pytest hypothesis ninja setuptools numpy
 }

@@ -22,6 +22,13 @@ Report shrink(const std::string& token, const Body& body);
 
 // Within a body: the result is wrong. It becomes an exit-status finding, which can be replayed and shrunk.
 void fail(const std::string& message, const std::string& file = "", unsigned line = 0);
+// The same for this element of a device's array. It cites the line and the thread that last wrote there, in a run that
+// follows the writers, as those of heddle::compare do.
+void failAt(const void* element, const std::string& message);
+
+// Within the body of a search with `vary`: this run's value of a name.
+std::int64_t varied(const std::string& name);
+std::string variedWord(const std::string& name);
 
 // For adapters to test frameworks.
 namespace adapter {
@@ -48,6 +55,21 @@ std::uint64_t shareSeeds(std::uint64_t (*current)());
 // The test may fail for a reason of its own. If it does, `recordSuspect` records the last report that was given here.
 void suspect(const Report& report);
 void recordSuspect();
+
+// Whether the runs from here on keep who has written each element. That makes them slower.
+void followWriters(bool follows);
+
+// A size that a property draws. Those from one place in its code are steered by the runs that have used them.
+struct Size {
+  std::uint64_t place;
+  std::int64_t least;
+  std::int64_t most;
+};
+// It gives the same again for the same draw.
+std::int64_t drawSize(const Size& size, std::uint64_t draw);
+// What to try in place of a value that fails, each with the stride that leads to it, or 0.
+std::vector<std::pair<std::int64_t, std::uint64_t>> smallerSizes(const Size& size, std::int64_t value,
+                                                                 std::uint64_t lastStride);
 
 }  // namespace adapter
 }  // namespace heddle

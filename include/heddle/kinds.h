@@ -22,5 +22,7 @@
   X(NeedlessBarrier, "needless-barrier", "A barrier that ordered nothing on this input.", "Remove it, if other inputs do not need it either.") \
   X(UnsharedMemory, "unshared-memory", "Shared memory of which each element was used by one thread.", "Keep the data in a local variable.") \
   X(ApiMisuse, "api-misuse", "A call whose result CUDA leaves undefined, or that it rejects without the program noticing.", "Meet the conditions that the call's manual gives.") \
-  X(Leak, "leak", "Memory that was never freed.", "Free each allocation, on every way out.")
+  X(Leak, "leak", "Memory that was never freed.", "Free each allocation, on every way out.") \
+  X(Nondeterminism, "nondeterminism", "The result depends on the order of atomic operations.", "Combine the threads' values in a fixed order, or as integers.") \
+  X(NarrowOffset, "narrow-offset", "An offset of 32 bits that grows with a buffer, and will overflow.", "Compute the offset in 64 bits.")
 // clang-format on

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "heddle.h"
+#include "generators.h"
 
 namespace heddle {
 

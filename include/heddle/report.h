@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "kinds.h"
@@ -30,6 +31,9 @@ enum class Coverage : std::uint8_t {
 std::string_view name(Kind kind);
 std::string_view name(Severity severity);
 std::string_view name(Coverage coverage);
+
+// The input of one run of a search that varies it: each name, with its value.
+using Inputs = std::vector<std::pair<std::string, std::string>>;
 
 struct SourceLine {
   std::string file;       // as the compiler was given it
@@ -118,6 +122,12 @@ struct Finding {
   std::string arguments;                  // that select the test which it failed
   std::vector<std::uint32_t> follows;     // within a run: the indices of those that it may follow from
   std::vector<std::string> fingerprints;  // by which a baseline knows its occurrences; sorted
+
+  // Where inputs were varied.
+  Inputs inputs;                              // the smallest that it was seen with, and that `replay` is for
+  std::vector<std::string> programArguments;  // with those filled in
+  std::vector<Inputs> failsAt;                // all that it was seen with, from the smallest
+  std::vector<std::string> extent;            // the same in words, with the nearest at which it was not
 };
 
 struct Outcome {
@@ -126,6 +136,7 @@ struct Outcome {
   std::uint64_t count = 0;
   std::string replay;
   std::uint64_t firstRun = 0;
+  Inputs inputs;
 };
 
 struct Suppression {
@@ -147,6 +158,11 @@ struct Share {
 struct FileCounts {
   std::map<unsigned, std::uint64_t> lines;
   std::map<std::array<unsigned, 3>, std::uint64_t> branches;  // by line, column and way
+};
+
+struct FileLines {
+  std::string file;
+  std::vector<unsigned> lines;  // in rising order
 };
 
 // Whole lines, to go before a line or in its place.
@@ -174,6 +190,8 @@ struct Report {
   std::map<std::string, FileCounts> counts;  // under --coverage
   std::uint64_t repeats = 0;                 // launches that repeated an earlier one, and were not run again
   std::vector<Edit> fix;                     // from heddle fix
+  std::vector<Inputs> inputs;                // all that ran, from the smallest, where they were varied
+  std::vector<FileLines> unreached;          // the device's lines that none of those reached
 
   bool complete() const { return coverage == Coverage::Complete; }
   // No error, and nothing refused.

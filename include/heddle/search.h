@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace heddle {
 
@@ -29,6 +30,9 @@ struct Search {
   std::uint32_t devices = 1;
   std::string gpu = {};  // such as "t4"; empty means that of --gpu
   bool leaks = false;    // what the body allocates and does not free is a finding
+  // Inputs to search too, such as "n=1..5000" or "block=64,128". The body asks heddle::varied for their values.
+  std::vector<std::string> vary = {};
+  bool deterministic = false;  // it is an error if the schedule changes a result
 };
 
 // Whether a warp runs as one. Wide leaves small launches to the scalar engine.

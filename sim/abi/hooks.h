@@ -60,6 +60,7 @@ struct HostWatch {
   std::uint32_t nextCall;  // HostFlags, of a query or a pause
   std::uint32_t readClock;
   std::uint32_t hasPoison;  // some has been put where the host can see it
+  std::uint32_t probes;
 };
 
 }  // namespace heddle

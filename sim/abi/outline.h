@@ -3,6 +3,7 @@
 #pragma once
 #include <span>
 
+#include "abi/probes.h"
 #include "abi/tables.h"
 
 namespace heddle {
@@ -71,12 +72,14 @@ struct Counted {
 
 struct Outline {
   const SourceFile* files;
+  Peaks* peaks;  // one for each probe
   std::uint64_t* counters;
   std::uint64_t counterCount;
   Rows<Stretch> stretches;  // by position
   Rows<std::uint32_t> successors;
   Rows<Landmark> landmarks;  // by position
   Rows<Counted> counted;
+  Rows<Probe> probes;
 };
 
 }  // namespace heddle

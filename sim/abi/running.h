@@ -124,6 +124,7 @@ struct Running {
   bool cooperative;
   bool clusterIsGiven;
   bool hasPeersOrProxy;
+  bool probes;
   bool plainAtomics;  // no atomic or volatile access of this launch carries order or ends a wait
   // The unset bits that go into or come out of a call. No thread switch lies between a write here and its read.
   Unset carried[kCarriedPieces];

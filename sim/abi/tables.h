@@ -23,7 +23,7 @@ using __heddle::Type;
 using __heddle::WarpOp;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 9;
+inline constexpr std::uint32_t kAbiVersion = 10;
 
 // One level of a site's inlining chain.
 struct Frame {

@@ -97,6 +97,7 @@ enum class Routine : std::uint8_t {
   Fence,        // the argument is an Order, with a Scope in its second byte
   Clock,        // the argument says whether nothing depends on it. Gives two words
   CountLine,    // whether it counts; the site names the counters, and the argument one of them
+  Probe,        // two words of each integer; the site names the Peaks, and the argument is a ProbeWord
   InSpace,      // two words of a pointer; the argument is a Space
   Fetch,        // two words each of a texture, three coordinates and a level; the argument is a Fetch. Gives four words
   TakeUnset,    // gives a bit for each unset byte of the last read, and their origin

@@ -1,5 +1,6 @@
 // What the device needs from whoever runs the program: a schedule to follow, checkers, and a place for findings.
 #pragma once
+#include "base/fingerprint.h"
 #include "base/gauge.h"
 #include "base/patterns.h"
 #include "check/checker.h"
@@ -21,6 +22,9 @@ class Repeats;
 struct RunContext {
   Machine machine;
   Log log;
+  CheckOptions checks;
+  Observations observations;
+  Readings hostReadings;  // apart from those, because any thread of the host's may add to them
   std::unique_ptr<RunScheduler> scheduler;
   std::vector<std::unique_ptr<Checker>> checkers;
   bool acceptsByLine = false;  // a suppression names a file or a line
@@ -28,7 +32,7 @@ struct RunContext {
   bool showsEngines = false;
   bool skipsRepeats = false;
   bool isAtForkPoint = false;        // its next launch is where a search forks its runs from
-  bool counts = false;               // for --coverage
+  bool counts = false;               // wide code counts lines and branches, and has its probes
   std::optional<unsigned> jobs = 1;  // with none, as many as there are cores to spare
   std::vector<std::string> kernels;  // patterns for those to check; all, if there are none
   Gauge ownGauge;
@@ -52,9 +56,13 @@ struct RunContext {
   std::uint64_t wideSteps = 0;  // of those, which no scheduler has counted
   std::uint64_t longestStall = 0;
 
-  bool checks(const Kernel& kernel) const {
+  bool isChecked(const Kernel& kernel) const {
     return kernels.empty() ||
            std::ranges::any_of(kernels, [&](const std::string& pattern) { return namesKernel(pattern, kernel.name); });
+  }
+  // The host has been given these bytes.
+  void noteResult(const void* bytes, std::size_t size) {
+    if (checks.results) observations.results += Fingerprint().add(bytes, size).words[0];
   }
   void reachDeadEnd() {
     stopped = true;

@@ -1,4 +1,5 @@
 // Where compiled host code tells of its accesses and its variables.
+#include <atomic>
 #include <cstring>
 
 #include "abi/hooks.h"
@@ -49,6 +50,14 @@ void __heddle::__heddle_sim_host_poison(Address address, Bits size, unsigned fla
 
 void __heddle::__heddle_sim_host_steps_back(Address from, Address to) {
   withBaton([&](Device& device) { device.allocations().noteStep(from, to, device.streams().issued()); });
+}
+
+// It takes no baton, which could change the schedule. So it gives way to any thread that heddle does not schedule.
+void __heddle::__heddle_sim_host_probe(Bits id, unsigned kind, long a, long b) {
+  static std::atomic_flag isBusy;
+  if (hostThreadIsUnseen || isBusy.test_and_set(std::memory_order_acquire)) return;
+  programsDevice().run().hostReadings.note(id, static_cast<ProbeKind>(kind), a, b);
+  isBusy.clear(std::memory_order_release);
 }
 
 void __heddle::__heddle_sim_host_local(Address address, Bits size) {

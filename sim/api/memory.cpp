@@ -24,6 +24,7 @@ cudaError_t release(const Call& call, void* pointer, const char* function, bool 
   Allocation* allocation = freeable(call, pointer, function, pinned);
   if (allocation == nullptr) return cudaErrorInvalidValue;
   allocation->freedAt = call.stack();
+  call.device.noteResultIn(*allocation);
   call.device.allocations().release(*allocation);
   return cudaSuccess;
 }

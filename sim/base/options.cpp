@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
+#include "base/inputs.h"
 #include "base/programs.h"
 #include "base/project_file.h"
 #include "base/refusal.h"
@@ -13,13 +13,6 @@
 
 namespace heddle {
 namespace {
-
-template <class T>
-std::optional<T> numberIn(std::string_view text) {
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 // A kind of syntax has a placeholder for the help, says what it takes, and reads a value if it can.
 struct Number {
@@ -245,6 +238,9 @@ void requireConsistent(const Options& options) {
   if (options.gdb && options.timeLimit > 0) throw BadInput("--time-limit cannot go with --gdb");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");
+  if (!Domain(options.varied).empty() && options.strategy == "exhaustive")
+    throw BadInput("--vary cannot go with --strategy exhaustive, which is for one input");
+  if (!options.earlier.empty() && options.varied.empty()) throw BadInput("--same-inputs needs --vary");
   if (options.verb == kShrink && options.replay.empty()) throw BadInput("heddle shrink needs --replay TOKEN");
 }
 
@@ -258,7 +254,7 @@ bool Machine::isValid() const {
 
 bool Options::has(std::string_view flag) const { return std::ranges::find(given, flag) != given.end(); }
 
-Words Options::inputs() const { return suppressions + Words{baseline, project}; }
+Words Options::inputs() const { return suppressions + Words{baseline, project, earlier}; }
 
 void parseOptions(Options& options, const std::vector<std::string>& words, bool withAmbient) {
   constexpr std::array kPurposes{

@@ -72,12 +72,15 @@ struct Shard {
   X(std::string, compiler, , "--nvcc-flags", kRun | kExplore | kShrink | kFix, "For a FILE.cu: more of nvcc's flags, as one word", Text{"FLAGS"}) \
   X(std::string, replay, , "--replay", kRun | kShrink, "Repeat the run that a report names", Text{"TOKEN"}) \
   X(std::optional<std::uint64_t>, seed, , "--seed", kRun | kExplore, "Interleave the warps, the same way for the same N", Number{0, ~std::uint64_t{0}}) \
-  X(bool, advise, false, "--advise", kRun, "Also list needless barriers and unshared shared memory", Switch{}) \
+  X(bool, advise, false, "--advise", kRun, "Also list needless barriers, unshared shared memory, and offsets that will overflow", Switch{}) \
   X(std::vector<std::string>, kernels, , "--kernel", kRun | kExplore | kShrink | kFix, "Check only the kernels whose names match", Repeated{"PATTERN"}) \
   X(bool, showEngines, false, "--show-engines", kRun, "Say which engine ran each kernel, and why", Switch{}) \
   X(bool, runsRepeats, false, "--run-repeats", kRun | kExplore, "Run a launch even if it only repeats an earlier one", Switch{}) \
   X(bool, gdb, false, "--gdb", kRun, "Run under gdb, and stop at each error in the guilty thread", Switch{}) \
   X(std::optional<std::uint64_t>, schedules, , "--schedules", kExplore | kFix, "How many to run (200; 100000 for an exhaustive search)", Number{1, 1'000'000'000'000}) \
+  X(std::vector<std::string>, varied, , "--vary", kExplore | kFix, "Search LOW..HIGH, LOW..HIGH:STEP or A,B,C as {NAME} in the program's arguments", Repeated{"NAME=VALUES"}) \
+  X(std::string, earlier, , "--same-inputs", kExplore, "With --vary: run the inputs of this JSON report, and no others", Text{"FILE"}) \
+  X(bool, deterministic, false, "--deterministic", kExplore, "It is an error if the schedule changes a result", Switch{}) \
   X(std::string, strategy, "random", "--strategy", kExplore, "How to choose them (random)", Text{"NAME"}) \
   X(std::uint32_t, depth, 3, "--depth", kExplore, "For pct: the most orderings that a bug may need (3)", Number{1, 100}) \
   X(std::optional<std::uint32_t>, preemptions, , "--preemptions", kExplore, "For exhaustive: the most in one schedule (no bound)", Number{0, 1'000'000}) \

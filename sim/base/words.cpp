@@ -47,4 +47,11 @@ std::string quoteWord(const std::string& word) {
   return quoted + "'";
 }
 
+std::string listOf(const std::vector<std::string>& items, std::string_view conjunction) {
+  std::string text;
+  for (std::size_t i = 0; i < items.size(); ++i)
+    text += (i == 0 ? "" : i + 1 < items.size() ? ", " : " " + std::string(conjunction) + " ") + items[i];
+  return text;
+}
+
 }  // namespace heddle

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/registry.h"
 #include "check/histories.h"
+#include "check/observations.h"
 #include "order/ordering.h"
 
 namespace heddle {
@@ -12,6 +13,11 @@ namespace heddle {
 struct CheckOptions {
   bool advise = false;
   bool timelines = false;
+  // These fill in the Observations.
+  bool probes = false;
+  bool results = false;
+  bool words = false;
+  std::uint64_t word = 0;  // whose updates to list
 };
 
 // What the checkers of a run work on.
@@ -20,6 +26,7 @@ struct Checking {
   Operations& operations;
   Histories& histories;
   Log& log;
+  Observations& observations;
   CheckOptions options;
 };
 

@@ -3,6 +3,7 @@
 #define HEDDLE_IN_KERNELS
 #include "abi/atomic_ops.h"
 #include "abi/hooks.h"
+#include "abi/probes.h"
 
 using namespace heddle;
 using __heddle::Route;
@@ -24,6 +25,11 @@ HEDDLE_RARE void slowLoop(const Site* site, Bits state) { __heddle_sim_loop(site
 
 HEDDLE_RARE void slowDecision(const Site* site, Origin origin, Decision decision) {
   __heddle_sim_unset_decides(site, origin, decision);
+}
+
+HEDDLE_RARE void slowProbe(void* peaks, unsigned word, long a, long b) {
+  const auto [index, kind] = std::bit_cast<ProbeWord>(word);
+  static_cast<Peaks*>(peaks)[index].note(kind, a, b);
 }
 
 struct Target : Route {
@@ -145,6 +151,10 @@ void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Deci
 bool __heddle::__heddle_fast_step() { return --__heddle_running.budget < 0; }
 void __heddle::__heddle_fast_loop(const Site* site, Bits state) { slowLoop(site, state); }
 void __heddle::__heddle_fast_count(Bits* counters, Bits index, bool counts) { counters[index] += counts ? 1 : 0; }
+void __heddle::__heddle_fast_probe(void* peaks, unsigned word, long a, long b) {
+  if (__heddle_running.probes) [[unlikely]]
+    slowProbe(peaks, word, a, b);
+}
 void __heddle::__heddle_fast_changed() { __heddle_running.thread->changedMemory = true; }
 
 void __heddle::__heddle_fast_barrier(const Site* site, bool inKernelBody) {

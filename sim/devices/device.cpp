@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "abi/hooks.h"
+#include "devices/counts.h"
 #include "devices/kernel_run.h"
 #include "devices/repeats.h"
 
@@ -21,6 +23,7 @@ RunContext* Device::follow(RunContext& run) {
   memory_.endIdling();
   postponed_.end();
   agents_.follow(run);
+  __heddle_host_watch.probes = run.checks.probes ? 1 : 0;
   return std::exchange(run_, &run);
 }
 
@@ -35,6 +38,11 @@ void Device::drain(std::optional<std::uint32_t> device) {
   memory_.endIdling();
   agents_.await(streams().everything(device));
   flushOutput();
+}
+
+void Device::noteResultIn(const Allocation& allocation) const {
+  if (allocation.kind == MemoryKind::Managed || allocation.kind == MemoryKind::Pinned)
+    run_->noteResult(bytesAt(allocation.base), allocation.size);
 }
 
 void Device::print(const LaunchSpec& spec, std::string_view text) {
@@ -120,7 +128,9 @@ void Device::execute(LaunchSpec spec) {
   spec.serial = run.launches++;
   spec.blocksBefore = std::exchange(run.blocks, run.blocks + spec.blockCount());
   if (run.acceptsByLine) spec.features |= kHasAcceptedSites;
-  spec.isChecked = run.checks(*spec.kernel);
+  spec.isChecked = run.isChecked(*spec.kernel);
+  spec.probes = run.checks.probes || run.checks.advise;
+  if (run.checks.probes) probeShape(spec, run.observations.readings);
   if (!spec.isChecked)
     run.log.notice(fmt::format("{} was not checked, because --kernel leaves it out.", spec.kernel->name));
 

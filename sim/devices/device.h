@@ -27,8 +27,8 @@ class Device {
 
   // Returns the run that it followed until now, if any.
   RunContext* follow(RunContext& run);
-  Checking checkingFor(Log& log, const CheckOptions& options) {
-    return {memory_, operations_, histories_, log, options};
+  Checking checkingFor(RunContext& run) {
+    return {memory_, operations_, histories_, run.log, run.observations, run.checks};
   }
   // A set of Stress bits.
   void setStress(unsigned stress);
@@ -49,6 +49,8 @@ class Device {
   void check(const Transfer& transfer) const {
     for (const auto& checker : run_->checkers) checker->transferring(transfer);
   }
+  // At the end of the allocation's life, or of the run. The host may have read what is managed or pinned at any time.
+  void noteResultIn(const Allocation& allocation) const;
   // Takes device printf's output, which appears when the host next synchronises.
   void print(const LaunchSpec& spec, std::string_view text);
   void flushOutput();

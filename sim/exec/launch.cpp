@@ -46,6 +46,7 @@ void Launch::takeRegisters() {
   running.multiprocessors = spec_.machine.multiprocessors;
   running.dynamicSharedSize = spec_.dynamicSharedSize;
   running.cooperative = spec_.cooperative;
+  running.probes = spec_.probes;
   running.plainAtomics =
       !spec_.has(kOrdersAnything | kPolls) && !spec_.machine.weak && !mixesAtomicSizes(spec_.features);
   running.reachable = {};

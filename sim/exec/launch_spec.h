@@ -38,6 +38,7 @@ struct LaunchSpec {
   Machine machine;
   std::uint32_t device = 0;
   bool isChecked = true;
+  bool probes = false;
   bool followsAll = true;          // all work that has begun is over, and ordered before it
   std::uint32_t serial = 0;        // how many launches of the run began before it
   std::uint64_t blocksBefore = 0;  // and how many blocks they had

@@ -42,14 +42,22 @@ std::uintptr_t heddle_add_line(const char* file, const char* directory, const ch
 
 void heddle_begin_test(const char* name) { beginForeignTest(name); }
 void heddle_fail(const char* message, const char* file, unsigned line) { fail(message, file, line); }
+void heddle_fail_at(const void* element, const char* message) { failAt(element, message); }
+void heddle_follow_writers(bool follows) { adapter::followWriters(follows); }
+// Null if no search that is running varies it.
+const char* heddle_varied(const char* name) try { return kept(variedWord(name)); } catch (const BadInput&) {
+  return nullptr;
+}
 
 // These two leave a report, and give it as JSON. The body returns 0 to go on. Bad input gives a refusal.
 const char* heddle_take_findings() { return kept(toJson(lastReport() = session().takeFindings(false))); }
-const char* heddle_search(int verb, const char* words, int (*body)()) {
+const char* heddle_search(int verb, const char* words, const char* varied, int (*body)()) {
   try {
     const Options& ofCommand = session().invocation().options;
     Options options{.verb = static_cast<Verb>(verb), .machine = ofCommand.machine};
+    options.varied = splitWords(varied);
     parseOptions(options, splitWords(words), false);
+    varyInTest(options.varied);
     lastReport() = searchAsAsked(options, [&] {
       if (body() != 0) throw Abandoned();
     });

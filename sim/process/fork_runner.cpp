@@ -203,7 +203,7 @@ std::optional<RunResult> ForkRunner::runFromForkPoint() {
   const Request& request = orders_.request;
   // The others have a say from the very start.
   if (orders_.journal->isForCommand() || request.path.searching || request.record || request.storyOf ||
-      request.plan.strategy == kScript)
+      request.plan.strategy == kScript || !request.inputs.empty() || request.checks.words)
     return std::nullopt;
   if (!std::exchange(triedForkPoint_, true)) startForkPoint();
   if (!forkPoint_) return std::nullopt;

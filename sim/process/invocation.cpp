@@ -9,6 +9,7 @@
 
 #include "base/command.h"
 #include "base/digest.h"
+#include "base/inputs.h"
 #include "base/refusal.h"
 #include "base/words.h"
 
@@ -47,20 +48,29 @@ void leave(int status) {
   for (;;) syscall(SYS_exit_group, status);
 }
 
-void Invocation::identify(const Words& command) {
+std::uint16_t Invocation::digestOfInput(const Words& command) const {
   std::uint64_t input =
       isLauncher || briefing ? mixText(0, std::filesystem::path(command.at(0)).filename().string()) : 0;
-  const Words own(command.begin() + (command.empty() ? 0 : 1), command.end());
-  for (const std::string& argument : own) input = mixText(input, argument);
-  presentation.arguments = argumentsForReplay(own);
-  identity = {digestOfProgram(), static_cast<std::uint16_t>(input % kFirstTestInput)};
+  for (std::size_t i = 1; i < command.size(); ++i) input = mixText(input, command[i]);
+  return input % kFirstTestInput;
+}
+
+void Invocation::fillIn(const Inputs& inputs) const {
+  for (char*& argument : inputs.empty() ? std::span<char*>() : ownArguments_)
+    argument = strdup(withInputs({argument}, inputs).front().c_str());
+}
+
+void Invocation::identify(const Words& command) {
+  presentation.arguments = argumentsForReplay({command.begin() + (command.empty() ? 0 : 1), command.end()});
+  identity = {digestOfProgram(), digestOfInput(command)};
   presentation.program = quoteWord(command.empty() ? "" : command.front());
 }
 
 void Invocation::read(int count, char** arguments) {
   isLauncher = count > 1 && std::string_view(arguments[0]).ends_with(kLauncher);
-  const Words own(arguments + (isLauncher ? 1 : 0), arguments + count);
-  identify(own);
+  command_.assign(arguments + (isLauncher ? 1 : 0), arguments + count);
+  ownArguments_ = std::span(arguments, count).last(command_.empty() ? 0 : command_.size() - 1);
+  identify(command_);
   if (std::getenv(kCommandVariable) == nullptr) briefing = Briefing::find();
   // A program that heddle cc built can be replayed by itself.
   if (briefing && identity.program == 0) identify(briefing->command);
@@ -128,7 +138,8 @@ Request Invocation::request() const {
     if (!options.has("--engine") && !needsThreads) plan.machine.engine = kWide;
     plan.machine.variesSchedule = options.seed && plan.machine.engine != kScalar;
   }
-  const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory);
+  const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory ||
+                                    token->goal == Kind::NarrowOffset);
   return {.plan = plan,
           .checks = {.advise = options.advise || wasAdvised, .timelines = !options.outputs.html.empty()},
           .counts = !options.outputs.lcov.empty()};
@@ -137,14 +148,20 @@ Request Invocation::request() const {
 Tally Invocation::newTally() {
   Tally tally(identity, suppressions, options.strict);
   if (token) tally.sought = token->goal;
+  if (!options.varied.empty()) tally.arguments.assign(command_.begin() + 1, command_.end());
+  tally.identityWith = [this](const Inputs& inputs) {
+    return Identity{identity.program, digestOfInput(Words{command_.front()} +
+                                                    withInputs({command_.begin() + 1, command_.end()}, inputs))};
+  };
   return tally;
 }
 
 Share Invocation::share() const {
   // A token holds the program, its input and the machine.
-  const std::string search = fmt::format(
-      "{} {} {} {} {} {} {}", encode({{options.machine}, identity}), options.has("--memory-model"), options.strategy,
-      options.seed.value_or(0), options.schedules.value_or(0), options.depth, options.preemptions.value_or(~0U));
+  std::string search = fmt::format("{} {} {} {} {} {} {}", encode({{options.machine}, identity}),
+                                   options.has("--memory-model"), options.strategy, options.seed.value_or(0),
+                                   options.schedules.value_or(0), options.depth, options.preemptions.value_or(~0U));
+  for (const std::string& varied : options.varied) search += ' ' + varied;
   return {fmt::format("{:016x}", mixText(0, search)), options.shard.count, {options.shard.index}};
 }
 

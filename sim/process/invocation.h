@@ -14,6 +14,8 @@ struct Invocation {
   Request request() const;
   Share share() const;
   Tally newTally();
+  // In the process of one run of a search, before main(): puts each value in the place of its {NAME}.
+  void fillIn(const Inputs& inputs) const;
 
   Options options;
   bool byCommand = false;  // the heddle command started it
@@ -29,9 +31,13 @@ struct Invocation {
   bool shrinksTest = false;
 
  private:
+  std::uint16_t digestOfInput(const Words& command) const;
   void identify(const Words& command);
   void readOptions();
   void readToken();
+
+  std::span<char*> ownArguments_;  // as main() gets them, without the program's name
+  Words command_;
 };
 
 // Ends the process at once, with no exit handler.

@@ -155,6 +155,7 @@ Journal::Contents Journal::read() const {
     std::ranges::move(part.result.ofTests, std::back_inserter(all.ofTests));
     addCounts(all.counts, part.result.counts);
     all.repeated += part.result.repeated;
+    all.observations.add(std::move(part.result.observations));
     all.takeStoryOf(part.result);
     // A process that has not said may have launched any.
     const std::vector<std::string>& own = part.result.unlaunched;
@@ -178,6 +179,7 @@ Journal::Contents Journal::read() const {
   std::tie(result.ofTests, result.counts, result.unlaunched) =
       std::tuple{std::move(all.ofTests), std::move(all.counts), std::move(all.unlaunched)};
   result.repeated = all.repeated;
+  result.observations = std::move(all.observations);
   result.takeStoryOf(all);
   if (isForCommand()) {
     result.suppressions = std::move(all.suppressions);

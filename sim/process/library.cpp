@@ -10,6 +10,9 @@
 #include "api/api.h"
 #include "base/digest.h"
 #include "base/refusal.h"
+#include "base/words.h"
+#include "check/writers.h"
+#include "process/drawn_sizes.h"
 #include "process/session.h"
 #include "search/search.h"
 
@@ -23,6 +26,10 @@ struct Test {
   Run* run = nullptr;  // while a body runs
   Report suspect;
   bool isForeign = false;
+  bool followsWriters = false;
+  Domain domain;  // of its last search
+  Inputs inputs;  // of the running body, or of a token that is being followed
+  DrawnSizes sizes;
 } test;
 
 // It is set before main(), perhaps before this file's own variables are.
@@ -34,17 +41,40 @@ std::function<void(const Report&)>& observer() {
 // As `observer` is, it is set before main().
 std::uint64_t (*seedOfProperty)() = nullptr;
 
-Identity testIdentity() {
+// A token holds varied inputs as their number, where it would hold a property's seed.
+Identity identityWith(const Inputs& inputs) {
+  const std::optional<Point> point = inputs.empty() ? std::nullopt : test.domain.pointOf(inputs);
   return {test.isForeign ? 0 : session().invocation().identity.program,
           static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput),
-          seedOfProperty != nullptr ? seedOfProperty() : 0};
+          point                       ? test.domain.numberOf(*point) + 1
+          : seedOfProperty != nullptr ? seedOfProperty()
+                                      : 0};
 }
+
+Identity testIdentity() { return identityWith({}); }
+
+// The inputs of a token, for as long as it lives.
+class InputsOfToken {
+ public:
+  explicit InputsOfToken(const Token& token) {
+    const std::uint64_t number = token.identity.seed - 1;
+    if (!test.domain.empty() && number < test.domain.volume())
+      test.inputs = test.domain.inputsAt(test.domain.pointNumbered(number));
+  }
+  InputsOfToken(const InputsOfToken&) = delete;
+  InputsOfToken& operator=(const InputsOfToken&) = delete;
+  ~InputsOfToken() { test.inputs.clear(); }
+};
 
 bool isStrict() { return session().invocation().options.strict; }
 
 bool wantsTimelines() { return !session().invocation().options.outputs.html.empty(); }
 
-Tally newTally() { return {testIdentity(), session().invocation().suppressions, isStrict()}; }
+Tally newTally() {
+  Tally tally(testIdentity(), session().invocation().suppressions, isStrict());
+  tally.identityWith = identityWith;
+  return tally;
+}
 
 // The token that the program was given, if it is for this test.
 const Token* tokenOfProgram() {
@@ -75,6 +105,7 @@ class DeviceScope {
     test.run = nullptr;
     device_.drain();
     if (!test.isForeign && std::uncaught_exceptions() == 0) reportLeaks(device_, true);
+    device_.allocations().forEachLive([&](const Allocation& allocation) { device_.noteResultIn(allocation); });
     device_.follow(outer_);
     if (test.isForeign) {
       recover(device_);
@@ -116,6 +147,10 @@ class InPlaceRunner : public Runner {
     for (const auto& [address, bytes] : outside_) {
       if (device_.allocations().holding(address) != nullptr) std::memcpy(bytesAt(address), bytes.data(), bytes.size());
     }
+    const Inputs outer = request_.inputs.empty() ? test.inputs : std::exchange(test.inputs, request_.inputs);
+    request_.followsWriters = test.followsWriters;
+    request_.checks.probes = request_.checks.probes || test.sizes.wantsToLearn();
+    if (request_.checks.probes) session().takeCountsOfTest();
     Run run(request_, device_);
     run.keepsOutput = true;
     session().watchOver(run);
@@ -132,6 +167,9 @@ class InPlaceRunner : public Runner {
     }
     RunResult result = run.conclude();
     result.output = std::move(run.output);
+    result.inputs = std::exchange(test.inputs, outer);
+    if (request_.checks.probes) result.counts = session().takeCountsOfTest();
+    if (test.sizes.wantsToLearn()) test.sizes.learn(result);
     // After a hang or a fault the results are wrong as a matter of course.
     for (Finding& finding : result.findings) {
       if (finding.kind != Kind::ExitStatus) continue;
@@ -179,6 +217,7 @@ Report runOnce(const Plan& plan, const Body& body) {
 }
 
 Report replay(const Token& token, const Body& body) {
+  const InputsOfToken inputs(token);
   Report report = runOnce(token.plan, body);
   judgeReplay(token, report, isStrict());
   return report;
@@ -190,16 +229,33 @@ Token tokenForThisTest(const std::string& text) {
   return token;
 }
 
+Report shrinkInPlace(const Token& token, const Body& body, bool timelines) {
+  const InputsOfToken inputs(token);
+  InPlaceRunner runner(body);
+  Tally tally = newTally();
+  return shrink(token, runner, tally, timelines);
+}
+
+Report exploreInPlace(const Options& options, const Body& body) {
+  InPlaceRunner runner(body);
+  Tally tally = newTally();
+  Report report = explore(Exploration{options, runner, tally, {}});
+  report.unreached.clear();  // most are other tests'
+  return report;
+}
+
+void addFailure(std::uint64_t place, const std::function<Finding()>& describe) {
+  if (test.run == nullptr) throw BadInput("heddle::fail belongs inside the body of heddle::run or heddle::explore");
+  test.run->log.add({Kind::ExitStatus, Severity::Error, {place}}, describe);
+}
+
 // Replays the program's token, or shrinks it.
 std::optional<Report> followToken(const Body& body) {
   const Token* token = tokenOfProgram();
   if (token == nullptr) return std::nullopt;
   Report report = replay(*token, body);
-  if (session().invocation().shrinksTest && fails(report, isStrict()) && report.refusal.empty()) {
-    InPlaceRunner runner(body);
-    Tally tally = newTally();
-    report = shrink(*token, runner, tally, wantsTimelines());
-  }
+  if (session().invocation().shrinksTest && fails(report, isStrict()) && report.refusal.empty())
+    report = shrinkInPlace(*token, body, wantsTimelines());
   session().noteTestReplayed(report);
   return report;
 }
@@ -228,6 +284,8 @@ Report explore(const Search& search, const Body& body) {
   Options options{.verb = kExplore,
                   .machine = machineFor(search),
                   .seed = search.seed,
+                  .varied = search.vary,
+                  .deterministic = search.deterministic,
                   .strategy = std::array{"random", "pct", "exhaustive"}.at(static_cast<unsigned>(search.strategy)),
                   .depth = search.depth,
                   .preemptions = search.preemptions,
@@ -239,25 +297,48 @@ Report explore(const Search& search, const Body& body) {
     options.machine.maxSteps = std::min(search.maxSteps, std::uint64_t{1} << 60);
     options.given.emplace_back("--max-steps");
   }
-  InPlaceRunner runner(body);
-  Tally tally = newTally();
   options.outputs.html = session().invocation().options.outputs.html;
-  return observed(explore(Exploration{options, runner, tally, {}}));
+  varyInTest(search.vary);
+  if (!search.vary.empty() && search.strategy == Strategy::Exhaustive)
+    throw BadInput("an exhaustive search is for one input, and cannot vary it");
+  return observed(exploreInPlace(options, body));
 }
 
 Report shrink(const std::string& token, const Body& body) {
-  InPlaceRunner runner(body);
-  Tally tally = newTally();
-  return shrink(tokenForThisTest(token), runner, tally, false);
+  return shrinkInPlace(tokenForThisTest(token), body, false);
 }
 
 void fail(const std::string& message, const std::string& file, unsigned line) {
-  if (test.run == nullptr) throw BadInput("heddle::fail belongs inside the body of heddle::run or heddle::explore");
-  test.run->log.add({Kind::ExitStatus, Severity::Error, {mixText(line, file.empty() ? message : file)}}, [&] {
+  addFailure(mixText(line, file.empty() ? message : file), [&] {
     Finding finding{.message = message};
     if (!file.empty()) finding.locations.push_back({{.file = file, .line = line}, "checked here"});
     return finding;
   });
+}
+
+void failAt(const void* element, const std::string& message) {
+  addFailure(0, [&] {
+    Finding finding{.message = message};
+    if (const Writers* writers = test.run->writers()) writers->cite(addressOf(element), finding);
+    return finding;
+  });
+}
+
+std::string variedWord(const std::string& name) {
+  const auto named = std::ranges::find(test.inputs, name, &Inputs::value_type::first);
+  if (named == test.inputs.end()) throw BadInput(fmt::format("no search that is running varies '{}'", name));
+  return named->second;
+}
+
+std::int64_t varied(const std::string& name) {
+  if (const std::optional<std::int64_t> value = numberIn<std::int64_t>(variedWord(name))) return *value;
+  throw BadInput(
+      fmt::format("'{}' is '{}', which is no whole number; heddle::variedWord gives it", name, variedWord(name)));
+}
+
+void varyInTest(const std::vector<std::string>& texts) {
+  test.domain = Domain(texts);
+  if (!test.domain.volume()) throw BadInput("a test can vary fewer than 2^63 inputs in all");
 }
 
 void beginForeignTest(const std::string& name) { test = {.name = name, .isForeign = true}; }
@@ -268,9 +349,7 @@ Report searchAsAsked(const Options& options, const Body& body) {
   if (options.verb == kRun)
     return runOnce(options.seed ? Plan{options.machine, kRandom, {*options.seed}} : Plan{options.machine}, body);
   if (options.strategy != kExhaustive) samplingStrategy(options.strategy);
-  InPlaceRunner runner(body);
-  Tally tally = newTally();
-  return explore(Exploration{options, runner, tally, {}});
+  return exploreInPlace(options, body);
 }
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
@@ -297,6 +376,7 @@ Report endTest() {
 bool isFailure(const Finding& finding) { return fails(finding, isStrict()); }
 
 Report exploreOrReplay(const Search& search, const Body& body) {
+  varyInTest(search.vary);
   std::optional<Report> replayed = followToken(body);
   return replayed ? std::move(*replayed) : explore(search, body);
 }
@@ -335,6 +415,15 @@ void suspect(const Report& report) {
 }
 
 void recordSuspect() { record(std::exchange(test.suspect, {})); }
+
+void followWriters(bool follows) { test.followsWriters = follows; }
+
+std::int64_t drawSize(const Size& size, std::uint64_t draw) { return test.sizes.draw(size, draw); }
+
+std::vector<std::pair<std::int64_t, std::uint64_t>> smallerSizes(const Size& size, std::int64_t value,
+                                                                 std::uint64_t lastStride) {
+  return test.sizes.smaller(size, value, lastStride);
+}
 
 }  // namespace adapter
 }  // namespace heddle

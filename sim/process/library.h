@@ -7,6 +7,8 @@
 namespace heddle {
 
 void beginForeignTest(const std::string& name);
+// What the test's searches vary, as --vary says it, and so what their tokens' inputs mean. Throws BadInput.
+void varyInTest(const std::vector<std::string>& texts);
 // Runs, explores or shrinks, as the options' verb says. Throws BadInput.
 Report searchAsAsked(const Options& options, const Body& body);
 

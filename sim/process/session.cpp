@@ -43,6 +43,7 @@ void Session::start(int count, char** arguments) {
       orders_.journal->noteJoined();
     } else if (options.verb != kRun) {
       if (setjmp(orders_.start) == 0) superviseSearch(invocation_, orders_);  // NOLINT(cert-err52-cpp)
+      invocation_.fillIn(orders_.request.inputs);
     } else if (supervised_) {
       superviseRun(invocation_, *orders_.journal);
     }
@@ -131,7 +132,7 @@ void Session::forked() {
   run_->repeated = looked_ = 0;
   issuedAtFork_ = programsDevice().streams().issued();
   programsDevice().dropOutput();
-  if (orders_.request.counts) takeCounts(programsDevice().modules().outlines());  // the parent reports those
+  if (run_->counts) takeCounts(programsDevice().modules().outlines());  // the parent reports those
   programsDevice().threads().forked();
 }
 
@@ -143,8 +144,9 @@ void Session::watchOver(Run& run) {
     run.jobs = options.has("--jobs") ? std::optional(options.jobs) : std::nullopt;
   run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
-  run.counts = orders_.request.counts;
-  run.skipsRepeats = run.skipsRepeats && !run.counts && !invocation_.options.runsRepeats && !invocation_.options.gdb;
+  run.counts = run.counts || orders_.request.counts;
+  run.skipsRepeats =
+      run.skipsRepeats && !orders_.request.counts && !invocation_.options.runsRepeats && !invocation_.options.gdb;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;
@@ -192,7 +194,10 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   result.exit = deadEnd_ ? kExitFindings : 0;
   // The list can be long, and there is a section for each test.
   result.unlaunched = finished_ ? programsDevice().modules().unlaunched() : Words{Journal::kSaidLater};
-  if (orders_.request.counts) result.counts = takeCounts(programsDevice().modules().outlines());
+  if (run_->counts) {
+    result.counts = takeCounts(programsDevice().modules().outlines());
+    addCounts(result.counts, ofTests_.counts);
+  }
   if (invocation_.options.verb == kRun || invocation_.briefing) {
     // Only this process has the libraries that it has loaded since it began.
     std::ranges::for_each(result.findings, resolveHostLines);
@@ -232,6 +237,7 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
   if (invocation_.options.verb == kRun) closedPipe.emplace(SIGPIPE);
   if (mayRunWork && hasIssued && !Baton::isHeld()) device.drain();
   if (mayRunWork && ending == 0 && !isFork_) reportLeaks(device, false);
+  device.allocations().forEachLive([&](const Allocation& allocation) { device.noteResultIn(allocation); });
   finished_ = true;
   device.flushOutput();
   // A child's buffers may hold what its parent will print.
@@ -281,6 +287,12 @@ void Session::noteTestReplayed(const Report& report) {
     ofTests_.deviations.preemptions = report.preemptions;
   }
   for (const std::string& notice : report.notices) run_->log.notice(notice);
+}
+
+std::map<std::string, FileCounts> Session::takeCountsOfTest() {
+  std::map<std::string, FileCounts> counts = takeCounts(programsDevice().modules().outlines());
+  if (run_->counts) addCounts(ofTests_.counts, counts);
+  return counts;
 }
 
 void Session::noteTestFindings(std::vector<Finding> findings) {

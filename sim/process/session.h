@@ -33,6 +33,8 @@ class Session {
   // Applies the options that hold for every run in this process.
   void watchOver(Run& run);
   void noteTestReplayed(const Report& report);
+  // The device's counts since the last call. They still go into the program's own.
+  std::map<std::string, FileCounts> takeCountsOfTest();
   // They have been shown, and are for the report's files.
   void noteTestFindings(std::vector<Finding> findings);
 

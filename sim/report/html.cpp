@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/findings.h"
+#include "base/inputs.h"
 #include "base/names.h"
 #include "base/source.h"
 #include "base/words.h"
@@ -155,6 +156,8 @@ std::string detailsOf(const Finding& finding, const std::string& attributes, con
   if (finding.timeline) html += timelineOf(*finding.timeline);
   for (const Timeline& timeline : finding.timelines) html += timelineOf(timeline);
   for (const std::string& note : finding.notes) html += "<p>Note: " + escapeMarkup(note);
+  if (!finding.inputs.empty()) html += "<p><b>Smallest input:</b> " + escapeMarkup(describeInputs(finding.inputs));
+  for (const std::string& line : finding.extent) html += "<p>Seen " + escapeMarkup(line);
   // That of one which stands under another would only mend a symptom.
   if (!finding.help.empty() && finding.cause.empty()) html += "<p><b>Help:</b> " + escapeMarkup(finding.help);
   return html + fmt::format("<pre>{}</pre>", escapeMarkup(presentation.replayCommand(finding)));

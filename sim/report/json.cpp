@@ -63,6 +63,8 @@ void describe(Finding& x, auto field) {
       field("timeline", x.timeline);
   field("id", x.id), field("cause", x.cause), field("remedies", x.remedies), field("timelines", x.timelines),
       field("streams", x.streams), field("arguments", x.arguments), field("fingerprints", x.fingerprints);
+  field("inputs", x.inputs), field("program_arguments", x.programArguments), field("fails_at", x.failsAt),
+      field("extent", x.extent);
 }
 void describe(Outcome& x, auto field) {
   // JSON holds only text. Other bytes are spelled out, and the whole is given in hexadecimal too.
@@ -71,7 +73,7 @@ void describe(Outcome& x, auto field) {
   if (text != x.output)
     exact = fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(x.output.begin(), x.output.end()), ""));
   field("stdout", text), field("stdout_hex", exact), field("exit", x.exit), field("count", x.count);
-  field("replay", x.replay), field("schedule", x.firstRun);
+  field("replay", x.replay), field("schedule", x.firstRun), field("inputs", x.inputs);
   x.output = exact ? fromHex(*exact) : text;
 }
 void describe(Share& x, auto field) {
@@ -80,6 +82,7 @@ void describe(Share& x, auto field) {
 void describe(Suppression& x, auto field) {
   field("file", x.file), field("line", x.line), field("text", x.text), field("used", x.used);
 }
+void describe(FileLines& x, auto field) { field("file", x.file), field("lines", x.lines); }
 void describe(Report& x, auto field) {
   field("schedules", x.schedules), field("coverage", x.coverage), field("findings", x.findings),
       field("accepted", x.accepted);
@@ -87,7 +90,7 @@ void describe(Report& x, auto field) {
       field("refusal", x.refusal);
   field("story", x.story), field("shrunk", x.shrunk), field("preemptions", x.preemptions);
   field("unfinished", x.unfinished), field("shares", x.shares), field("unlaunched", x.unlaunched), field("fix", x.fix);
-  field("repeats", x.repeats);
+  field("repeats", x.repeats), field("inputs", x.inputs), field("unreached", x.unreached);
 }
 
 constexpr unsigned valuesOf(Kind) { return kKindCount; }
@@ -104,6 +107,10 @@ Json write(T& value) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
     return name(value);
+  } else if constexpr (std::is_same_v<T, Inputs>) {
+    Json object;
+    for (const auto& [key, word] : value) object[key] = word;
+    return object;
   } else if constexpr (requires { value.has_value(); }) {
     return value ? write(*value) : Json();
   } else if constexpr (requires { value.begin(); }) {
@@ -128,6 +135,9 @@ void read(const Json& json, T& value) {
     while (index < valuesOf(T{}) && name(static_cast<T>(index)) != json.get<std::string>()) ++index;
     if (index == valuesOf(T{})) throw BadInput(fmt::format("it holds the unknown name {}", json.dump()));
     value = static_cast<T>(index);
+  } else if constexpr (std::is_same_v<T, Inputs>) {
+    for (const auto& [key, word] : json.get_ref<const Json::object_t&>())
+      value.emplace_back(key, word.template get<std::string>());
   } else if constexpr (requires { value.has_value(); }) {
     read(json, value.emplace());
   } else if constexpr (requires { value.begin(); }) {

@@ -4,17 +4,19 @@
 #include <set>
 
 #include "base/digest.h"
+#include "base/inputs.h"
 #include "report/causes.h"
+#include "report/inputs.h"
 #include "report/timeline.h"
 
 namespace heddle {
 namespace {
 
-// The entry keeps the words and the token of the worst and then earliest of its occurrences.
-template <class Entry, class Rank>
-void fold(Entry& kept, Entry entry, Rank rank) {
+// The entry keeps the words and the token of the worst, then smallest, and then earliest of its occurrences.
+template <class Entry, class Precedes>
+void fold(Entry& kept, Entry entry, Precedes precedes) {
   const std::uint64_t count = kept.count + entry.count;
-  if (rank(entry) < rank(kept)) kept = std::move(entry);
+  if (precedes(entry, kept)) kept = std::move(entry);
   kept.count = count;
 }
 
@@ -25,18 +27,35 @@ auto rankOf(const Finding& finding) {
                     finding.firstRun};
 }
 
+void foldFinding(Finding& known, Finding finding) {
+  const bool areAlike = known.severity == finding.severity;
+  const bool standsAlone = areAlike && known.inputs != finding.inputs && (known.cause.empty() || finding.cause.empty());
+  std::vector<Inputs> failsAt = std::move(finding.severity < known.severity ? finding.failsAt : known.failsAt);
+  if (areAlike) addInputs(failsAt, finding.failsAt);
+  std::set<std::string> fingerprints(known.fingerprints.begin(), known.fingerprints.end());
+  fingerprints.insert(finding.fingerprints.begin(), finding.fingerprints.end());
+  fold(known, std::move(finding), [&](const Finding& a, const Finding& b) {
+    return areAlike && a.inputs != b.inputs ? isSmaller(a.inputs, b.inputs) : rankOf(a) < rankOf(b);
+  });
+  known.fingerprints.assign(fingerprints.begin(), fingerprints.end());
+  known.failsAt = std::move(failsAt);
+  if (standsAlone) known.cause.clear();
+}
+
+// Keeps the lines that both have.
+void keepCommon(std::vector<FileLines>& files, const std::vector<FileLines>& others) {
+  for (FileLines& own : files) {
+    const auto other = std::ranges::find(others, own.file, &FileLines::file);
+    std::erase_if(own.lines,
+                  [&](unsigned line) { return other == others.end() || std::ranges::count(other->lines, line) == 0; });
+  }
+  std::erase_if(files, [](const FileLines& own) { return own.lines.empty(); });
+}
+
 void addFindings(std::vector<Finding>& kept, std::map<std::string, std::size_t>& index, std::vector<Finding> more) {
   for (Finding& finding : more) {
     const auto [place, isNew] = index.try_emplace(identityOf(finding), kept.size());
-    if (isNew) {
-      kept.push_back(std::move(finding));
-      continue;
-    }
-    Finding& known = kept[place->second];
-    std::set<std::string> fingerprints(known.fingerprints.begin(), known.fingerprints.end());
-    fingerprints.insert(finding.fingerprints.begin(), finding.fingerprints.end());
-    fold(known, std::move(finding), rankOf);
-    known.fingerprints.assign(fingerprints.begin(), fingerprints.end());
+    isNew ? kept.push_back(std::move(finding)) : foldFinding(kept[place->second], std::move(finding));
   }
 }
 
@@ -49,9 +68,12 @@ void keepCommon(std::vector<std::string>& names, const std::vector<std::string>&
 void Merger::add(Report other) {
   if (report.schedules == 0) {
     report.unlaunched = other.unlaunched;
+    report.unreached = other.unreached;
   } else if (other.schedules != 0) {
     keepCommon(report.unlaunched, other.unlaunched);
+    keepCommon(report.unreached, other.unreached);
   }
+  addInputs(report.inputs, other.inputs);
   addCounts(report.counts, other.counts);
   report.schedules += other.schedules;
   report.repeats += other.repeats;
@@ -61,14 +83,15 @@ void Merger::add(Report other) {
   addFindings(report.findings, findings_, std::move(other.findings));
   addFindings(report.accepted, accepted_, std::move(other.accepted));
   for (Outcome& outcome : other.outcomes) {
-    const std::uint64_t digest = mixText(outcome.exit, outcome.output);
+    const std::uint64_t digest = mixText(mixText(outcome.exit, describeInputs(outcome.inputs)), outcome.output);
     const auto [begin, end] = outcomes_.equal_range(digest);
     const auto same = std::find_if(begin, end, [&](const auto& entry) {
-      return report.outcomes[entry.second].output == outcome.output &&
-             report.outcomes[entry.second].exit == outcome.exit;
+      const Outcome& known = report.outcomes[entry.second];
+      return known.output == outcome.output && known.exit == outcome.exit && known.inputs == outcome.inputs;
     });
     if (same != end) {
-      fold(report.outcomes[same->second], std::move(outcome), [](const Outcome& entry) { return entry.firstRun; });
+      fold(report.outcomes[same->second], std::move(outcome),
+           [](const Outcome& a, const Outcome& b) { return a.firstRun < b.firstRun; });
       continue;
     }
     outcomes_.emplace(digest, report.outcomes.size());
@@ -95,6 +118,7 @@ Report Merger::finish(bool strict) const {
   std::ranges::sort(sorted.findings, {}, order);
   std::ranges::sort(sorted.accepted, {}, order);
   arrange(sorted.findings);
+  for (Finding& finding : sorted.findings) finding.extent = extentOf(finding, sorted.inputs);
   for (Finding& finding : sorted.accepted) finding.id = idOf(finding);
   std::ranges::sort(sorted.outcomes, {},
                     [](const Outcome& outcome) { return std::tie(outcome.firstRun, outcome.output); });

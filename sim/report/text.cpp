@@ -6,10 +6,12 @@
 #include <ostream>
 
 #include "base/findings.h"
+#include "base/inputs.h"
 #include "base/names.h"
 #include "base/source.h"
 #include "base/words.h"
 #include "report/formats.h"
+#include "report/inputs.h"
 #include "report/stacks.h"
 #include "report/suppressions.h"
 
@@ -76,11 +78,17 @@ std::string excerpts(const Finding& finding, const Presentation& presentation, f
 std::string outcomesText(const Report& report) {
   constexpr std::size_t kMost = 10;
   constexpr std::size_t kWidest = 60;
-  if (report.outcomes.size() < 2) return {};
+  // Those of the smallest input that has several.
+  std::map<Inputs, std::vector<const Outcome*>, decltype(&isSmaller)> byInput(isSmaller);
+  for (const Outcome& outcome : report.outcomes) byInput[outcome.inputs].push_back(&outcome);
+  const auto several = std::ranges::find_if(byInput, [](const auto& entry) { return entry.second.size() > 1; });
+  if (several == byInput.end()) return {};
+  const auto& [inputs, outcomes] = *several;
   std::string text =
-      fmt::format("The result depends on the schedule. There are {} distinct outcomes:\n", report.outcomes.size());
-  for (std::size_t i = 0; i < std::min(kMost, report.outcomes.size()); ++i) {
-    const Outcome& outcome = report.outcomes[i];
+      printable(fmt::format("The result depends on the schedule. {} are {} distinct outcomes:\n",
+                            inputs.empty() ? "There" : "With " + describeInputs(inputs) + " there", outcomes.size()));
+  for (std::size_t i = 0; i < std::min(kMost, outcomes.size()); ++i) {
+    const Outcome& outcome = *outcomes[i];
     std::string start = printable(outcome.output.substr(0, kWidest));
     std::ranges::replace(start, '\n', ' ');
     text += fmt::format("  {:>6} x exit {}, \"{}\"{} (--replay {})\n", outcome.count, outcome.exit, start,
@@ -146,6 +154,7 @@ std::size_t familiesIn(const std::set<std::string>& shown) {
 std::string Presentation::replayCommand(const Finding& finding) const {
   Presentation own = *this;
   if (!finding.arguments.empty()) own.arguments = argumentsForReplay({finding.arguments});
+  if (!finding.programArguments.empty()) own.arguments = argumentsForReplay(finding.programArguments);
   return own.replayCommand(finding.replay);
 }
 
@@ -189,6 +198,9 @@ std::string toText(const Finding& finding, const Presentation& presentation) {
   if (finding.kernel.empty() && !times.empty()) text += "  " + times + "\n";
   text += excerpts(finding, presentation, colour);
   for (const std::string& note : finding.notes) text += fmt::format("  note: {}\n", printable(note));
+  if (!finding.inputs.empty())
+    text += fmt::format("  input: {}, the smallest that showed it\n", printable(describeInputs(finding.inputs)));
+  for (const std::string& line : finding.extent) text += fmt::format("  seen: {}\n", printable(line));
   if (!finding.help.empty())
     text += fmt::format("  {}: {}\n", paint(presentation, green, "help"), printable(finding.help));
   if (!finding.replay.empty()) text += fmt::format("  replay: {}\n", printable(presentation.replayCommand(finding)));
@@ -243,6 +255,7 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
   if (report.repeats != 0)
     text += fmt::format("heddle: {} repeated an earlier one, and did not have to run\n",
                         report.repeats == 1 ? "1 launch" : fmt::format("{} launches", report.repeats));
+  if (!fails(report, presentation.strict) && report.refusal.empty()) text += inputsText(report);
   text += unlaunchedText(report, presentation);
   if (!report.unfinished.empty() && report.unfinished != report.refusal)
     text += fmt::format("heddle: {}\n", printable(report.unfinished));
@@ -257,7 +270,7 @@ std::string summaryText(const Report& report, const Presentation& presentation) 
   constexpr std::array kVerdicts{"a sample", "the search is complete", "the search is bounded",
                                  "the search was cut short"};
   if (!report.outcomes.empty())
-    text += fmt::format(" in {}; {}", countOf(report.schedules, "schedule"),
+    text += fmt::format(" in {}; {}", countOf(report.schedules, report.inputs.empty() ? "schedule" : "run"),
                         kVerdicts[static_cast<unsigned>(report.coverage)]);
   return text + "\n";
 }

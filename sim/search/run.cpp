@@ -3,18 +3,23 @@
 #include "base/findings.h"
 #include "base/refusal.h"
 #include "check/synchronisation.h"
+#include "check/writers.h"
+#include "devices/counts.h"
 #include "schedule/recorder.h"
 #include "search/story.h"
 
 namespace heddle {
 
-Run::Run(const Request& request, Device& device) {
+Run::Run(const Request& request, Device& device) : device_(device) {
   machine = request.plan.machine;
+  checks = request.checks;
+  counts = request.counts || checks.probes;
   // These follow single threads, and so does a schedule wherever that can make a difference.
   const bool followsThreads = request.plan.strategy != kFast || request.record || request.storyOf;
   if (request.path.searching || request.checks.advise || (followsThreads && !machine.variesSchedule))
     machine.engine = kScalar;
-  skipsRepeats = !request.path.searching && !request.checks.advise && !request.storyOf;
+  skipsRepeats = !request.path.searching && !checks.advise && !checks.words && !request.storyOf &&
+                 !request.followsWriters && !request.counts;
   if (request.path.searching) {
     scheduler.reset(path_ = new PathRun(request.path));
   } else if (scheduler = makeScheduler(request.plan); !scheduler) {
@@ -27,7 +32,12 @@ Run::Run(const Request& request, Device& device) {
     deviations_ = &recorder->recorded();
     scheduler = std::move(recorder);
   }
-  checkers = makeCheckers(device.checkingFor(log, request.checks));
+  checkers = makeCheckers(device.checkingFor(*this));
+  if (request.followsWriters) {
+    auto writers = std::make_unique<Writers>();
+    writers_ = writers.get();
+    checkers.push_back(std::move(writers));
+  }
   if (request.storyOf) {
     auto story = std::make_unique<Story>(device.allocations(), *request.storyOf);
     story_ = story.get();
@@ -64,6 +74,11 @@ RunResult Run::conclude() {
                    .longestStall = longestStall,
                    .launches = launches,
                    .repeated = std::exchange(repeated, 0)};
+  if (checks.probes) {
+    takeReadings(device_.modules().outlines(), observations.readings);
+    observations.add({.readings = std::exchange(hostReadings, {})});
+  }
+  result.observations = std::exchange(observations, {});
   if (path_ != nullptr) {
     if (std::ranges::any_of(checkers, &Checker::sawUnorderedTransfer))
       path_->noteGap("a copy, or a plain access by the host, could come on either side of another access");

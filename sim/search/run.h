@@ -13,6 +13,8 @@ struct Request {
   std::optional<Kind> storyOf;
   CheckOptions checks;
   bool counts = false;  // lines and branches
+  bool followsWriters = false;
+  Inputs inputs;
 };
 
 struct RunResult {
@@ -44,9 +46,14 @@ struct RunResult {
   std::map<std::string, FileCounts> counts;
   std::uint64_t launches = 0;
   std::uint64_t repeated = 0;
+  Observations observations;
+  // These two are set by whoever has asked for the run.
+  Inputs inputs;
+  bool isExtra = false;  // it only shrinks an input, and is none of the search's schedules
 };
 
 class Story;
+class Writers;
 
 class Run : public RunContext {
  public:
@@ -58,12 +65,16 @@ class Run : public RunContext {
 
   // The device must have no work left.
   RunResult conclude();
+  // Null unless it follows them.
+  const Writers* writers() const { return writers_; }
   // Sees each finding when it is described, in the guilty thread.
   void observe(std::function<void(const Finding&, std::uint32_t index)> observer) {
     observers_.push_back(std::move(observer));
   }
 
  private:
+  Device& device_;
+  const Writers* writers_ = nullptr;
   PathRun* path_ = nullptr;
   const Deviations* deviations_ = nullptr;
   const Story* story_ = nullptr;

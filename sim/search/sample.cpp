@@ -28,6 +28,12 @@ Plan Sampler::planOf(std::uint64_t index) const {
   return {machine_, kind.id, kind.sample({options_, own, firstSeed + own, steps_})};
 }
 
+Plan Sampler::planWithModel(std::uint64_t index) const {
+  Plan plan = planOf(index);
+  if (!options_.has("--memory-model")) plan.machine.weak = plan.machine.mildlyWeak = scramble(index) % 2 != 0;
+  return plan;
+}
+
 void sample(Exploration& exploration) {
   const Options& options = exploration.options;
   const std::uint64_t total = options.schedules.value_or(kUsualSchedules);
@@ -40,16 +46,11 @@ void sample(Exploration& exploration) {
   const Sampler sampler(exploration, options.strategy, first);
   if ((shard == 0 || first.interrupted) && !exploration.count(std::move(first), fast, 0, share)) return;
 
-  const auto planOf = [&](std::uint64_t index) {
-    Plan plan = sampler.planOf(index);
-    if (!options.has("--memory-model")) plan.machine.weak = plan.machine.mildlyWeak = scramble(index) % 2 != 0;
-    return plan;
-  };
   std::uint64_t started = shard == 0 ? shards : shard;
   for (std::uint64_t index = started; index < total; index += shards) {
     for (; started < total && started < index + exploration.runner.capacity() * shards; started += shards)
-      exploration.runner.start(exploration.request(planOf(started)));
-    if (!exploration.count(exploration.runner.finishOldest(), planOf(index), index, share)) return;
+      exploration.runner.start(exploration.request(sampler.planWithModel(started)));
+    if (!exploration.count(exploration.runner.finishOldest(), sampler.planWithModel(index), index, share)) return;
   }
 }
 

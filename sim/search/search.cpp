@@ -5,14 +5,18 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/inputs.h"
+
 namespace heddle {
 
 void Exploration::countInterrupted(RunResult result, const Plan& plan, std::uint64_t index) const {
   // A limit always ends some run. That is no failure, unless the run showed no sign of ending by itself.
   const bool stuck = longestRun == 0 || result.seconds > 0.25 + 10 * longestRun;
   if (stuck) {
-    result.unfinished = fmt::format("schedule {} was still running when the search was stopped; --replay {} repeats it",
-                                    index, tally.token(plan, std::nullopt));
+    result.unfinished =
+        fmt::format("schedule {}{} was still running when the search was stopped; --replay {} repeats it", index,
+                    result.inputs.empty() ? "" : ", with " + describeInputs(result.inputs) + ",",
+                    tally.token(plan, std::nullopt, result.inputs));
   }
   tally.add(std::move(result), plan, index, false);
   cutShort("The search was interrupted, or reached its time limit.");
@@ -21,14 +25,19 @@ void Exploration::countInterrupted(RunResult result, const Plan& plan, std::uint
 bool Exploration::count(RunResult result, const Plan& plan, std::uint64_t index, std::uint64_t budget) {
   if (result.interrupted) {
     countInterrupted(std::move(result), plan, index);
+    isStopped = true;
     return false;
   }
   longestRun = std::max(longestRun, result.seconds);
-  const bool failed = tally.add(std::move(result), plan, index, true);
+  const Nondeterminism::Result seen(result, plan, index);
+  const bool isExtra = result.isExtra;
+  bool failed = tally.add(std::move(result), plan, index, true);
+  if (!failed && !isExtra) failed = nondeterminism.note(seen) && options.deterministic;
   if (progress) progress(tally.soFar().schedules, budget);
   if (!tally.soFar().refusal.empty()) {
     cutShort("The search stopped at a refusal.");
-  } else if (failed && options.failFast) {
+    isStopped = true;
+  } else if (failed && options.failFast && !isExtra) {
     cutShort("The search stopped at its first failure.");
   } else {
     return true;
@@ -52,7 +61,12 @@ void Exploration::cutShort(const std::string& why) const {
 }
 
 Report explore(Exploration exploration) {
-  exploration.options.strategy == kExhaustive ? exhaust(exploration) : sample(exploration);
+  const Options& options = exploration.options;
+  !options.varied.empty()           ? vary(exploration)
+  : options.strategy == kExhaustive ? exhaust(exploration)
+                                    : sample(exploration);
+  if (!exploration.isStopped)
+    exploration.nondeterminism.explain(exploration.runner, exploration.tally, options.deterministic);
   return exploration.tally.finish();
 }
 

@@ -1,7 +1,7 @@
 // Many runs: sampling, exhaustive search and shrinking.
 #pragma once
 #include "base/options.h"
-#include "search/tally.h"
+#include "search/nondeterminism.h"
 
 namespace heddle {
 
@@ -16,10 +16,13 @@ struct Exploration {
   Tally& tally;
   ProgressReport progress;
   double longestRun = 0;  // in seconds
+  Nondeterminism nondeterminism{};
+  bool isStopped = false;  // by an interrupt or a refusal, so that no further run is to be made
 
   Request request(const Plan& plan) const {
-    return {
-        .plan = plan, .checks = {.timelines = !options.outputs.html.empty()}, .counts = !options.outputs.lcov.empty()};
+    return {.plan = plan,
+            .checks = {.timelines = !options.outputs.html.empty(), .results = options.deterministic},
+            .counts = !options.outputs.lcov.empty()};
   }
   // Counts a run, which `plan` replays. False if the search should stop.
   bool count(RunResult result, const Plan& plan, std::uint64_t index, std::uint64_t budget);
@@ -51,6 +54,8 @@ class Sampler {
   Sampler(const Exploration& exploration, std::string_view strategy, const RunResult& first);
   // The index counts from 1.
   Plan planOf(std::uint64_t index) const;
+  // The same, where every second has weak memory unless the options say which.
+  Plan planWithModel(std::uint64_t index) const;
 
  private:
   const Options& options_;
@@ -64,6 +69,7 @@ class Sampler {
 Report explore(Exploration exploration);
 void sample(Exploration& exploration);
 void exhaust(Exploration& exploration);
+void vary(Exploration& exploration);
 // Throws BadInput if the token's run does not fail.
 Report shrink(const Token& token, Runner& runner, Tally& tally, bool timelines);
 

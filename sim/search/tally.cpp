@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/inputs.h"
+#include "report/formats.h"
 #include "report/host_lines.h"
 
 namespace heddle {
@@ -70,7 +72,9 @@ std::vector<Finding> Tally::sift(std::vector<Finding>& findings) const {
 bool Tally::add(RunResult result, const Plan& plan, std::uint64_t index, bool withOutcome) {
   constexpr std::size_t kMostOutput = 256 << 20;
   Report one;
-  one.schedules = result.interrupted ? 0 : 1;
+  one.schedules = result.interrupted || result.isExtra ? 0 : 1;
+  const Inputs& inputs = result.inputs;
+  if (!inputs.empty() && !result.interrupted) one.inputs = {inputs};
   one.accepted = sift(result.findings);
   one.findings = std::move(result.findings);
   one.notices.assign(result.notices.begin(), result.notices.end());
@@ -79,7 +83,13 @@ bool Tally::add(RunResult result, const Plan& plan, std::uint64_t index, bool wi
   one.unfinished = std::move(result.unfinished);
   for (auto* findings : {&one.findings, &one.accepted}) {
     for (Finding& finding : *findings) {
-      finding.replay = token(plan, finding.kind);
+      // It takes two runs to show the one.
+      finding.replay =
+          token(plan, finding.kind != Kind::Nondeterminism ? std::optional(finding.kind) : std::nullopt, inputs);
+      if (!inputs.empty()) {
+        finding.failsAt = {finding.inputs = inputs};
+        finding.programArguments = withInputs(arguments, inputs);
+      }
       finding.firstRun = index;
       finding.isSought = withOutcome || finding.kind == sought;
       if (result.sawStale && finding.severity == Severity::Error && finding.kind != Kind::DataRace)
@@ -87,11 +97,15 @@ bool Tally::add(RunResult result, const Plan& plan, std::uint64_t index, bool wi
             "in this run, weak memory let an access miss a newer store; shrinking shows whether that is the cause");
     }
   }
+  latest_.clear();
+  for (const Finding& finding : one.findings) latest_.insert(shownAs(finding));
   std::ranges::move(result.ofTests, std::back_inserter(one.findings));
   one.repeats = result.repeated;
   one.unlaunched = std::move(result.unlaunched);
   one.counts = std::move(result.counts);
-  if (withOutcome) one.outcomes.push_back({std::move(result.output), result.exit, 1, token(plan, std::nullopt), index});
+  if (withOutcome && !result.isExtra)
+    one.outcomes.push_back(
+        {std::move(result.output), result.exit, 1, token(plan, std::nullopt, inputs), index, inputs});
   const bool failed = fails(one, strict_);
   merger_.add(std::move(one));
   if (merger_.outputKept() > kMostOutput && soFar().refusal.empty())

@@ -17,18 +17,26 @@ class Tally {
   std::vector<Finding> sift(std::vector<Finding>& findings) const;
   // `plan` replays the run. True if the run failed.
   bool add(RunResult result, const Plan& plan, std::uint64_t index, bool withOutcome);
-  std::string token(const Plan& plan, std::optional<Kind> goal) const { return encode({plan, identity_, goal}); }
+  // What that run has found, as `shownAs` names it.
+  const std::set<std::string>& latest() const { return latest_; }
+  std::string token(const Plan& plan, std::optional<Kind> goal, const Inputs& inputs) const {
+    return encode({plan, inputs.empty() ? identity_ : identityWith(inputs), goal});
+  }
 
   Report& soFar() { return merger_.report; }
   Report finish();
 
   std::optional<Kind> sought;  // the kind that a token was given for
+  // For a search over inputs.
+  std::function<Identity(const Inputs&)> identityWith;
+  std::vector<std::string> arguments;
 
  private:
   Identity identity_;
   Suppressions& suppressions_;
   bool strict_;
   Merger merger_;
+  std::set<std::string> latest_;
 };
 
 }  // namespace heddle

@@ -22,7 +22,7 @@ auto fields(FileCounts& x) { return std::tie(x.lines, x.branches); }
 auto fields(Finding& x) {
   return std::tie(x.kind, x.severity, x.message, x.kernel, x.variable, x.count, x.locations, x.related, x.notes, x.help,
                   x.timeline, x.causes, x.replay, x.firstRun, x.cause, x.isPair, x.isSought, x.remedies, x.timelines,
-                  x.streams, x.arguments, x.follows, x.fingerprints);
+                  x.streams, x.arguments, x.follows, x.fingerprints, x.inputs, x.programArguments, x.failsAt, x.extent);
 }
 auto fields(Reversal& x) {
   return std::tie(x.decision, x.taken, x.initials, x.preemptionsBefore, x.lastCanGoOn, x.last, x.past);
@@ -31,14 +31,20 @@ auto fields(PathResult& x) { return std::tie(x.path, x.reversals, x.gaps, x.redu
 auto fields(Plan& x) { return std::tie(x.machine, x.strategy, x.numbers); }
 auto fields(Branch& x) { return std::tie(x.decision, x.actor, x.explored, x.past); }
 auto fields(PathRequest& x) { return std::tie(x.branches, x.searching, x.bounded); }
-auto fields(Request& x) { return std::tie(x.plan, x.path, x.record, x.storyOf, x.checks, x.counts); }
+auto fields(Request& x) {
+  return std::tie(x.plan, x.path, x.record, x.storyOf, x.checks, x.counts, x.followsWriters, x.inputs);
+}
+auto fields(Observations& x) {
+  return std::tie(static_cast<Readings::map&>(x.readings), x.results, x.words, x.plainStores, x.updates, x.sites,
+                  x.type);
+}
 auto fields(Script& x) { return std::tie(x.switches, x.choices); }
 auto fields(Deviations& x) { return std::tie(x.script, x.preemptions, x.whole); }
 auto fields(Suppression& x) { return std::tie(x.file, x.line, x.text, x.used); }
 auto fields(RunResult& x) {
   return std::tie(x.findings, x.notices, x.suppressions, x.refusal, x.unfinished, x.output, x.exit, x.sawStale,
                   x.interrupted, x.seconds, x.steps, x.wideSteps, x.longestStall, x.path, x.deviations, x.story,
-                  x.shrunk, x.ofTests, x.unlaunched, x.counts, x.launches, x.repeated);
+                  x.shrunk, x.ofTests, x.unlaunched, x.counts, x.launches, x.repeated, x.observations);
 }
 template <class A, class B>
 auto fields(std::pair<A, B>& x) {

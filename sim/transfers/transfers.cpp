@@ -219,6 +219,7 @@ void Transfers::copy(Address target, Address source, std::uint64_t size) {
     markWritten(to, size, to == target ? contents(source) : nullptr);
   }
   moveBytes(contents(target), contents(source), size);
+  if (read != nullptr && !toDevice) device_.run().noteResult(contents(source), size);
   if (read != nullptr && !toDevice) UnsetOnHost(device_).deliver(*read, {from, size}, target);
   if (toDevice) returnUnset(to, {source, size});
   noteOverwrite(overwriteOf({target, size}, read, source));

@@ -27,6 +27,15 @@ HEDDLE_WIDE void countLine(Fiber& me, std::uint32_t lanes, SiteWord word, std::u
   me.worker->countLine(word, index, std::popcount(lanes & where(load(me.operands[0]) != 0)));
 }
 
+void probe(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t argument) {
+  const auto [index, kind] = std::bit_cast<ProbeWord>(static_cast<std::uint32_t>(argument));
+  Peaks& peaks = me.worker->peaksOf(word, index);
+  forEachBit(lanes, [&, kind = kind](unsigned lane) {
+    peaks.note(kind, static_cast<std::int64_t>(joined(&me.operands[0], lane)),
+               static_cast<std::int64_t>(joined(&me.operands[2], lane)));
+  });
+}
+
 void inSpace(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t space) {
   forEachBit(lanes, [&](unsigned lane) {
     const Address pointer = joined(&me.operands[0], lane);
@@ -133,9 +142,9 @@ template <class Level>
 constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRoutines =
     kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
-              readClock, countLine, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal, setLocalAlive,
-              unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk, fenceProxy,
-              meetGrid, attachAsync, putMail, getMail, derive, multiplyAsync, mindGroups, accessFar,
+              readClock, countLine, probe, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal,
+              setLocalAlive, unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk,
+              fenceProxy, meetGrid, attachAsync, putMail, getMail, derive, multiplyAsync, mindGroups, accessFar,
               HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>,
               update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
 

@@ -244,8 +244,10 @@ std::uint64_t Worker::readClock(const Site* site, bool isIdle) {
 
 void Worker::addCounts(const WideSource& source) const {
   for (std::size_t import = 0; import < counts_.size(); ++import) {
-    auto* counters = static_cast<Bits*>(const_cast<void*>(source.imports[import]));
-    for (const Bits count : counts_[import]) *counters++ += count;
+    void* array = const_cast<void*>(source.imports[import]);
+    const auto& [lines, peaks] = counts_[import];
+    for (std::size_t i = 0; i < lines.size(); ++i) static_cast<Bits*>(array)[i] += lines[i];
+    for (std::size_t i = 0; i < peaks.size(); ++i) static_cast<Peaks*>(array)[i].add(peaks[i]);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 
+#include "abi/probes.h"
 #include "base/digest.h"
 #include "math/tiles.h"
 #include "wide/attempt.h"
@@ -87,10 +88,9 @@ class Worker {
   bool hasStackLeft() const;
   std::uint64_t readClock(const Site* site, bool isIdle);
   void countLine(SiteWord word, std::uint64_t index, unsigned lanes) {
-    std::vector<Bits>& counters = counts_[word.index];
-    if (counters.size() <= index) counters.resize(index + 1);
-    counters[index] += lanes;
+    grownTo(counts_[word.index].lines, index) += lanes;
   }
+  Peaks& peaksOf(SiteWord word, std::uint64_t index) { return grownTo(counts_[word.index].peaks, index); }
   const Site* siteOf(SiteWord word) { return stateOf(word).site; }
   Tag tick() { return requireTime(), now_ += kTick; }
   // A copy's site has a second site, for its destination.
@@ -203,7 +203,16 @@ class Worker {
   std::uint64_t clock_ = 0;
   std::uint64_t clockReads_ = 0;
   std::uint64_t latestClock_ = 0;
-  std::vector<std::vector<Bits>> counts_;  // by import
+  struct Counts {
+    std::vector<Bits> lines;
+    std::vector<Peaks> peaks;
+  };
+  template <class T>
+  static T& grownTo(std::vector<T>& all, std::uint64_t index) {
+    if (all.size() <= index) all.resize(index + 1);
+    return all[index];
+  }
+  std::vector<Counts> counts_;  // by import, which is an array of the one or the other
   enum class Turn : std::uint8_t { Awaited, Claiming, Alone } turn_ = Turn::Alone;
   Stopwatch::duration waited_{};
   Stopwatch::duration busy_{};

@@ -13,6 +13,7 @@ class UnderCommand(Python):
         """By test, what it has printed. No other may have a finding of any kind."""
         shutil.copy(ROOT / "tests/command" / name, self.folder / "test_it.py")
         output = self.pytest(self.command, "run", "--strict", "--devices", "2", PYTHON, "-m", "pytest", status=66)
+        self.last_output = output
         self.assertNotIn("The test itself then failed", output)
         parts = re.split(r"^_+ test_(\S+) _+$", output.split("= FAILURES =")[1].split("\n====")[0], flags=re.M)
         return dict(zip(parts[1::2], parts[2::2]))
@@ -33,6 +34,15 @@ class UnderCommand(Python):
                              "masked_terms_of_a_product[16]", "masked_terms_of_a_product[64]"],
                             r"warning.uninitialized-read.*masked off.*tl.load.*tl.store.*`other`"),
             "configuration_that_loses": r"out-of-bounds.*`target\[200\]`.*mask"})
+
+    def test_hypothesis_and_varied_inputs(self):
+        self.check("in_hypothesis.py", {
+            "a_wrong_element": r"case that fails is float32\[96\], under the fast.*element \[95\] of the result is 37.0, "
+                               r"and the reference gives 36.0.*last written by program 0.*tl.store",
+            "a_stride_that_is_ignored": r"float32\[2\] with strides \(2,\).*element \[1\]",
+            "varied_sizes": r"input: n=96 last=2.*at n = 96, 192, 288.*not at 95 or 97.*--heddle-replay"})
+        words = [self.command, "run", PYTHON, "-m", *self.replay_in(self.last_output)]
+        self.assertIn("input: n=96 last=2", self.pytest(*words, status=66))
 
     def test_torch(self):
         self.check("in_torch.py", {

@@ -9,7 +9,7 @@ import unittest
 from harness import BUILD, ROOT, Case
 
 API = (r"cu|nvrtc|nvJitLink|heddle_|__cuda|__nv_|__heddle_"
-       r"|heddle::(run|explore|shrink|fail|mark_\w+|name|Report::|operator<<|adapter::)")
+       r"|heddle::(run|explore|shrink|fail|varied|mark_\w+|name|Report::|operator<<|adapter::)")
 STANDS_IN = (r"_[Ee]xit|f?exec|sigaction|signal|pthread_|sem_|sched_yield|\w*sleep|syscall|GOMP_|__kmpc_|omp_"
              r"|\w*alloc$|\w*memalign$|free$")
 

@@ -57,7 +57,14 @@ class Workshop {
   }
 
   std::optional<Report> trial(const Texts& texts) {
-    return build(texts) ? std::optional(explore({"--fail-fast"})) : std::nullopt;
+    return build(texts) ? std::optional(explore(Words{"--fail-fast"} + sameInputs_)) : std::nullopt;
+  }
+
+  // Each trial then runs the inputs that this search has.
+  void keepInputsOf(const Report& report) {
+    if (options_.varied.empty()) return;
+    sameInputs_ = {"--same-inputs", scratch_.file(".json")};
+    std::ofstream(sameInputs_.back()) << toJson(report);
   }
 
   void setAside(const Finding& finding) {
@@ -72,12 +79,22 @@ class Workshop {
   std::optional<std::string> verify(const fix::Patch& patch) {
     if (!build(fix::trialTexts(patch, false))) return std::nullopt;
     std::vector<std::string> parts;
-    for (const char* strategy : {"random", "pct", "exhaustive"}) {
-      const Report report = explore({"--fail-fast", "--strategy", strategy, "--schedules",
-                                     std::to_string(options_.schedules.value_or(kUsualSchedules))});
+    // The patch may move the edges, so a search of its own follows.
+    const std::vector<Words> searches =
+        sameInputs_.empty() ? std::vector<Words>{{"random"}, {"pct"}, {"exhaustive"}}
+                            : std::vector<Words>{Words{"random"} + sameInputs_, Words{"pct"} + sameInputs_, {"random"}};
+    for (const Words& search : searches) {
+      const Report report = explore(Words{"--fail-fast", "--schedules",
+                                          std::to_string(options_.schedules.value_or(kUsualSchedules)), "--strategy"} +
+                                    search);
       if (fails(report, options_.strict) || !report.refusal.empty()) return std::nullopt;
-      if (strategy != std::string_view("exhaustive"))
-        parts.push_back(fmt::format("{} of {}", countOf(report.schedules, "schedule"), strategy));
+      if (!report.inputs.empty()) {
+        parts.push_back(fmt::format("{} of {} over {} {}", countOf(report.schedules, "run"), search.front(),
+                                    search.size() > 1 ? "the same" : "another search's",
+                                    countOf(report.inputs.size(), "input")));
+      } else if (search.front() != "exhaustive") {
+        parts.push_back(fmt::format("{} of {}", countOf(report.schedules, "schedule"), search.front()));
+      }
       if (report.complete()) parts.emplace_back("a complete exhaustive search");
     }
     return fmt::format("{}", fmt::join(parts, "; "));
@@ -89,6 +106,7 @@ class Workshop {
   const Options& options_;
   const Words& words_;
   Scratch scratch_;
+  Words sameInputs_;
   const std::string program_ = scratch_.file("program");
   const std::string report_ = scratch_.file(".json");
   const std::string baseline_ = scratch_.file(".json");
@@ -108,7 +126,8 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
                                   .arguments = argumentsForReplay(options.arguments)};
   Workshop workshop(options, words);
   if (!workshop.build({})) throw BadInput(fmt::format("'{}' does not compile", source));
-  Report report = workshop.explore({"--fail-fast"});
+  Report report = workshop.explore(options.varied.empty() ? Words{"--fail-fast"} : Words());
+  workshop.keepInputsOf(report);
   if (!report.refusal.empty()) return files.deliver(report, presentation, toText(report, presentation));
   if (!fails(report, options.strict)) {
     return files.deliver(report, presentation, toText(report, presentation) + "heddle: there is nothing to fix\n");
@@ -131,9 +150,10 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
   std::fflush(stdout);
   report.fix = *patch;
   std::string text = fmt::format(
-      "heddle: verified on this input: with the patch, the program builds, and has no {}{} in {}. All threads reach "
+      "heddle: verified{}: with the patch, the program builds, and has no {}{} in {}. All threads reach "
       "any barrier that it adds. Your files are unchanged.\n",
-      workshop.aside.empty() ? "" : "other ", options.strict ? "error or warning" : "error", *how);
+      options.varied.empty() ? " on this input" : "", workshop.aside.empty() ? "" : "other ",
+      options.strict ? "error or warning" : "error", *how);
   for (const Finding& finding : workshop.aside) {
     const std::string place =
         finding.locations.empty() ? "" : fmt::format(" ({}:{})", finding.locations[0].file, finding.locations[0].line);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/command.h"
+#include "base/inputs.h"
 #include "base/refusal.h"
 #include "base/words.h"
 #include "front/compile.h"
@@ -116,6 +117,7 @@ int simulate(Verb verb, const Words& given) {
   const ReportFiles files(options.outputs, options.operands + options.inputs() + options.arguments);
   try {
     if (!complaint.empty()) throw BadInput(complaint);
+    requirePlaces(Domain(options.varied), options.arguments);
     files.writeRefusal(kNotFinished);
     return verb == kFix ? mend(options, words, files) : start(options, words, files);
   } catch (const BadInput& error) {

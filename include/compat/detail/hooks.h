@@ -46,6 +46,8 @@
   X(fast_step, bool, (), kInlined) \
   X(fast_loop, void, (const Site*, Bits __state), kInlined) \
   X(fast_count, void, (Bits* __counters, Bits __index, bool __counts), kInlined) \
+  /* The word is a ProbeWord. */ \
+  X(fast_probe, void, (void* __peaks, unsigned __word, long, long), kInlined) \
   X(fast_changed, void, (), kInlined) \
   X(fast_barrier, void, (const Site*, bool __inKernelBody), kInlined) \
   X(fast_start, const void*, (), kInlined) \
@@ -213,6 +215,8 @@
   X(sim_host_globals, void, (const void* __table, Bits __count), 0) \
   /* Nothing looks at this status. The function is null for a template of CUDA's headers. */ \
   X(sim_host_ignores, void, (int __status, const char* __name, const void* __function), 0) \
+  /* It compares or divides these two. The kind is a ProbeKind. */ \
+  X(sim_host_probe, void, (Bits __id, unsigned __kind, long, long), 0) \
   /* Around each call of the runtime API from an object whose default stream is per thread. */ \
   X(sim_use_per_thread_stream, void, (bool), 0) \
   /* The body of each function that heddle only names. */ \

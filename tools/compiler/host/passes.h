@@ -44,6 +44,18 @@ class PoisonChecks {
   std::vector<Check> checks_;
 };
 
+// Tells a search over inputs which integers it compares and divides. It looks at the function before that has guards,
+// and changes it once all have.
+class HostProbes {
+ public:
+  explicit HostProbes(llvm::Function& function);
+  void insert() const;
+
+ private:
+  std::uint64_t name_;
+  std::vector<llvm::WeakVH> instructions_;
+};
+
 // What a function of the C library reads or writes, given its arguments.
 struct LibraryAccess {
   llvm::Value* pointer;

@@ -37,12 +37,15 @@ struct WhileOptimising : PassInfoMixin<WhileOptimising> {
 
 struct AfterOptimising : PassInfoMixin<AfterOptimising> {
   static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
+    std::vector<HostProbes> probes;
     for (Function* function : to_vector(make_pointer_range(module))) {
       if (function->isDeclaration() || function->hasFnAttribute(Attribute::Naked)) continue;
+      probes.emplace_back(*function);
       function->removeFnAttr(Attribute::SanitizeHWAddress);
       announceLocals(*function);
       guardAccesses(*function);
     }
+    for (const HostProbes& own : probes) own.insert();
     announceGlobals(module);
     return PreservedAnalyses::none();
   }

@@ -10,6 +10,7 @@
 #include "instrument/locals.h"
 #include "instrument/outline.h"
 #include "instrument/parameters.h"
+#include "instrument/probes.h"
 #include "instrument/unset.h"
 #include "ir/native.h"
 
@@ -66,6 +67,7 @@ void instrument(Body& body) {
   noteFacts(body);
   OutlineParts outline = outlineOf(body);
   Counters counters(body);
+  Probes probes(body);
   Derivation derivation(body);
   UnsetParameters parameters(body);
   UnsetFlow flow(body);
@@ -107,6 +109,7 @@ void instrument(Body& body) {
   outline.counters = counters.insert();
   outline.counterCount = counters.size();
   outline.counted = counters.rows();
+  probes.insert(outline);
   publishOutline(body.unit, *body.outline, outline);
 }
 
@@ -118,7 +121,8 @@ void instrument(Unit& unit) {
     Body body(unit, *function);
     instrument(body);
   }
-  publishOutline(unit, *unit.tables.outline(), {.counters = unit.tables.null(), .counted = unit.unreached});
+  publishOutline(unit, *unit.tables.outline(),
+                 {.counters = unit.tables.null(), .peaks = unit.tables.null(), .counted = unit.unreached});
   // Most values never have their unset bits looked at.
   if (!unit.failed && !unit.settings.debug) runPasses(unit.module, "function(adce)");
 }

@@ -24,13 +24,13 @@ OutlineParts outlineOf(Body& body) {
 
 void publishOutline(Unit& unit, GlobalVariable& outline, const OutlineParts& parts) {
   Tables& tables = unit.tables;
-  std::vector<Constant*> fields{tables.files(), parts.counters, tables.number(64, parts.counterCount)};
+  std::vector<Constant*> fields{tables.files(), parts.peaks, parts.counters, tables.number(64, parts.counterCount)};
   const auto add = [&]<class Row>(const std::vector<Row>& rows) {
     static_assert(std::has_unique_object_representations_v<Row>);
     fields.push_back(tables.text({reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row)}));
     fields.push_back(tables.number(64, rows.size()));
   };
-  add(parts.stretches), add(parts.successors), add(parts.landmarks), add(parts.counted);
+  add(parts.stretches), add(parts.successors), add(parts.landmarks), add(parts.counted), add(parts.probes);
   outline.setInitializer(ConstantStruct::getAnon(fields));
   outline.setLinkage(GlobalValue::PrivateLinkage);
   unit.outlines.push_back(&outline);

@@ -85,18 +85,46 @@ bool Overflows::isNode(const Value* value) const {
   return isa<Instruction>(value) && (isRingOperation(value) || phis_.contains(value)) && !wrapsOnPurpose(value);
 }
 
-// One sum of two terms either cancels or leads far before the pointer.
-bool Overflows::mayOverflow(Value* offset) const {
+SmallSetVector<Value*, 8> Overflows::treeOf(Value* offset) const {
   SmallSetVector<Value*, 8> nodes;
   nodes.insert(offset);
-  unsigned sums = 0;
   for (unsigned i = 0; i < nodes.size(); ++i) {
     if (Value* first = firstOfCounter_.lookup(dyn_cast<PHINode>(nodes[i]))) nodes.insert(first);
     if (!isNode(nodes[i])) continue;
-    sums += isProduct(nodes[i]) || isa<PHINode>(nodes[i]) ? 2 : 1;
     for (Value* operand : cast<User>(nodes[i])->operand_values()) nodes.insert(operand);
   }
+  return nodes;
+}
+
+// One sum of two terms either cancels or leads far before the pointer.
+bool Overflows::mayOverflow(Value* offset) const {
+  const SmallSetVector<Value*, 8> nodes = treeOf(offset);
+  unsigned sums = 0;
+  for (const Value* node : nodes) sums += !isNode(node) ? 0 : isProduct(node) || isa<PHINode>(node) ? 2 : 1;
   return sums > 1 && nodes.size() <= kMostNodes;
+}
+
+SmallVector<CastInst*> Overflows::growingOffsetsIn(Value* pointer) const {
+  const auto grows = [&](Value* node) {
+    using enum __heddle::Register;
+    if (hookOf(node) == Hook::register_)
+      return is_contained({BlockX, BlockY, BlockZ}, constantOperand<__heddle::Register>(*cast<User>(node), 0));
+    if (isa<LoadInst>(node)) return !parameterPartOf(node, body_.escapes, body_.isKernel);
+    // A counter, unless its bound is a constant.
+    return firstOfCounter_.contains(dyn_cast<PHINode>(node)) && none_of(node->users(), [](const User* user) {
+             return isa<ICmpInst>(user) && isa<Constant>(user->getOperand(1));
+           });
+  };
+  SmallVector<CastInst*> found;
+  SmallSetVector<Value*, 8> seen;
+  seen.insert(pointer);
+  for (unsigned i = 0; i < seen.size() && seen.size() <= kMostNodes; ++i) {
+    if (Value* offset = isOffset(seen[i]) ? cast<User>(seen[i])->getOperand(0) : nullptr;
+        offset != nullptr && mayOverflow(offset) && any_of(treeOf(offset), grows))
+      found.push_back(cast<CastInst>(seen[i]));
+    for (Value* carrier : carriersOf(seen[i])) seen.insert(carrier);
+  }
+  return found;
 }
 
 bool Overflows::carriesOverflow(Value* value) const {

@@ -5,6 +5,8 @@
 // overflowed only if neither gives the program's result. So a wrap that cancels is none. That is costly, and is done
 // only if some term is so large that the sum could overflow.
 #pragma once
+#include <llvm/ADT/SetVector.h>
+
 #include "instrument/body.h"
 
 namespace heddle::lower {
@@ -17,11 +19,15 @@ class Overflows {
   // The number of the overflow that has gone into a pointer, or into an integer of 64 bits. It is 0 if none has, and
   // null if none can.
   llvm::Value* numberIn(llvm::Value* value);
+  // Where such an offset is made wider on its way into the pointer, if it may grow with the grid, a loop or the data.
+  llvm::SmallVector<llvm::CastInst*> growingOffsetsIn(llvm::Value* pointer) const;
 
  private:
   using Exact = llvm::DenseMap<const llvm::Value*, llvm::Value*>;
 
   bool isNode(const llvm::Value* value) const;
+  // With its leaves.
+  llvm::SmallSetVector<llvm::Value*, 8> treeOf(llvm::Value* offset) const;
   bool mayOverflow(llvm::Value* offset) const;
   bool carriesOverflow(llvm::Value* value) const;
   llvm::Value* check(llvm::CastInst& extension);

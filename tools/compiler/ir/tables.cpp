@@ -100,8 +100,8 @@ Constant* Tables::site(const DILocation* at, const Site& fields, GlobalVariable*
 }
 
 GlobalVariable* Tables::outline() {
-  std::vector<llvm::Type*> fields{null()->getType()};
-  constexpr unsigned kLists = 5;
+  std::vector<llvm::Type*> fields(2, null()->getType());
+  constexpr unsigned kLists = 6;
   for (unsigned i = 0; i < kLists; ++i) append_range(fields, std::array{null()->getType(), number(64, 0)->getType()});
   return new GlobalVariable(module_, StructType::get(module_.getContext(), fields), true, GlobalValue::ExternalLinkage,
                             nullptr, "heddle");

@@ -2,6 +2,7 @@
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
+#include "ir/probed.h"
 #include "widen/calls.h"
 #include "widen/widen.h"
 
@@ -19,6 +20,10 @@ struct Obstacle {
   Constant* site = nullptr;
 };
 
+// Sizes decide which launches run wide, and tokens depend on that. So probes, which wide code mostly drops, do not
+// count.
+std::uint64_t sizeOfCode(const BasicBlock& block) { return count_if(block, std::not_fn(isForProbe)); }
+
 // What is surely reached, if it is there at all. Rarer things are left until they are.
 std::optional<Reason> obstacleIn(const CallInst& site) {
   switch (hookOf(&site)) {
@@ -30,8 +35,9 @@ std::optional<Reason> obstacleIn(const CallInst& site) {
 
 // The site that a hook takes first, or null.
 GlobalVariable* siteOf(const CallInst& site) {
-  return site.arg_empty() || hookOf(&site) == Hook::fast_count_ ? nullptr
-                                                                : dyn_cast<GlobalVariable>(site.getArgOperand(0));
+  return site.arg_empty() || hookOf(&site) == Hook::fast_count_ || isForProbe(site)
+             ? nullptr
+             : dyn_cast<GlobalVariable>(site.getArgOperand(0));
 }
 
 // The functions of this module that a call may reach.
@@ -52,7 +58,7 @@ struct Survey {
     functions.insert(&kernel);
     std::uint64_t size = 0;
     for (unsigned i = 0; i < functions.size() && !obstacle; ++i) {
-      size += functions[i]->getInstructionCount();
+      for (const BasicBlock& block : *functions[i]) size += sizeOfCode(block);
       if (size > kLargestExcerpt) obstacle = {Reason::Size};
       for (const CallInst* site : instructionsOf<CallInst>(*functions[i])) look(unit, *site);
     }
@@ -88,7 +94,7 @@ std::uint32_t passesOf(Function& function) {
   double run = 0;
   double compiled = 0;
   for (const BasicBlock& block : function) {
-    auto runs = static_cast<double>(block.size());
+    auto runs = static_cast<double>(sizeOfCode(block));
     double copies = runs;
     for (const Loop* loop = loops.info.getLoopFor(&block); loop != nullptr; loop = loop->getParentLoop()) {
       const unsigned trips = loops.evolution.getSmallConstantTripCount(loop);

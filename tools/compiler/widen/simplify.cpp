@@ -96,7 +96,8 @@ void joinClusterBarriers(Function& function) {
   for (CallInst* site : instructionsOf<CallInst>(function)) {
     const std::optional<LaneCall> call = LaneCall::of(site);
     if (!call ||
-        is_contained({Routine::Leave, Routine::CountLine, Routine::Ballot, Routine::Collective}, call->routine()))
+        is_contained({Routine::Leave, Routine::CountLine, Routine::Probe, Routine::Ballot, Routine::Collective},
+                     call->routine()))
       continue;
     const std::optional<LaneCall> before =
         std::exchange(arrival, call->routine() == Routine::ArriveInCluster ? call : std::nullopt);

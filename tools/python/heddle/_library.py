@@ -20,7 +20,7 @@ Body = ctypes.CFUNCTYPE(ctypes.c_int)
 def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(_PATH)
     for function in (loaded.heddle_take_findings, loaded.heddle_search, loaded.heddle_describe,
-                     loaded.cudaGetErrorString):
+                     loaded.heddle_varied, loaded.cudaGetErrorString):
         function.restype = ctypes.c_char_p
     loaded.heddle_is_strict.restype = ctypes.c_bool
     follow(loaded)

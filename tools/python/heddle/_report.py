@@ -22,6 +22,8 @@ class Finding:
     replay: str
     is_cause: bool
     """It stands under no other finding."""
+    inputs: dict[str, str]
+    """The smallest that showed it, where a search has varied them."""
     text: str = field(repr=False)
     """As heddle prints it, with the findings that stand under it."""
 
@@ -54,7 +56,7 @@ def read_report(text: bytes, with_replay: bool = False) -> Report:
     findings = tuple(
         Finding(one["kind"], one["severity"], one["message"], one.get("kernel", ""),
                 tuple(Location(place["file"], place["line"]) for place in one["locations"]), one.get("replay", ""),
-                not one.get("cause"),
+                not one.get("cause"), one.get("inputs", {}),
                 library().heddle_describe(one["id"].encode(), with_replay).decode(errors="replace"))
         for one in fields["findings"])
     return Report(findings, fields["schedules"], fields["complete"], tuple(fields.get("notices", ())),

@@ -83,7 +83,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     if marker is None or not isinstance(item, pytest.Function):
         yield
         return
-    body, option, asked = item.obj, item.config.option, marker.kwargs
+    body, option, asked = item.obj, item.config.option, dict(marker.kwargs)
+    vary = asked.pop("vary", None)
     token = option.heddle_shrink or option.heddle_replay
 
     @functools.wraps(body)
@@ -93,7 +94,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
         library().heddle_begin_test(item.nodeid.rpartition("/")[2].encode())
         try:
             report = search(verb, lambda: body(**arguments), options, str(item.path),
-                            (Exception, pytest.fail.Exception))
+                            (Exception, pytest.fail.Exception), vary)
         except Refusal as refusal:
             raise pytest.fail.Exception(f"heddle: {refusal}", pytrace=False) from None
         _judge(item, report, is_search=True)
