@@ -53,7 +53,7 @@ endforeach()
 heddle_layer(compiler/nvcc USES heddle_base)
 heddle_layer(compiler/front USES heddle_nvcc)
 target_compile_definitions(heddle_nvcc PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
-heddle_layer(fix USES heddle_base)
+heddle_layer(fix USES heddle_front)
 file(GLOB verbs CONFIGURE_DEPENDS heddle/*.cpp)
 # Strategies register themselves, so nothing would draw them from their archive.
 add_executable(heddle_command ${verbs} $<TARGET_OBJECTS:heddle_schedule>)

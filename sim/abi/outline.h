@@ -70,6 +70,14 @@ struct Counted {
   std::uint32_t way;
 };
 
+// What a kernel does with the buffer that one of its parameters points into. The bits are those of Site::sources.
+struct BufferUse {
+  std::uint64_t reads;
+  std::uint64_t writesFrom;  // the accesses that may decide what it stores there
+  std::uint32_t parameter;
+  std::uint32_t offset;  // of the pointer, in that
+};
+
 struct Outline {
   const SourceFile* files;
   Peaks* peaks;  // one for each probe
@@ -80,6 +88,7 @@ struct Outline {
   Rows<Landmark> landmarks;  // by position
   Rows<Counted> counted;
   Rows<Probe> probes;
+  Rows<BufferUse> buffers;
 };
 
 }  // namespace heddle

@@ -214,6 +214,7 @@ struct Kernel {
   std::uint32_t oldestArchitecture;
   std::uint32_t smallestArchitecture;
   const DeferredCode* deferred;
+  const Outline* outline;
 
   bool isLibrarys() const { return definition != nullptr && definition->inLibrary != 0; }
 };

@@ -23,5 +23,7 @@ inline constexpr const char* kModuleVariable = "HEDDLE_MODULE";
 inline constexpr const char* kSourcesVariable = "HEDDLE_SOURCES";
 // The section in which the front end's plugin puts the host functions that device code calls.
 inline constexpr const char* kHostOnlySection = ".heddle.host";
+// Assembly for the host's pass to add to its object; see front/recipe.h.
+inline constexpr const char* kRecipeVariable = "HEDDLE_RECIPE";
 
 }  // namespace heddle

@@ -24,6 +24,13 @@ void Log::note(ByFinding& table, std::uint32_t finding, const Accesses& accesses
   table.try_emplace({finding, accesses.function}, accesses).first->second.bits |= accesses.bits;
 }
 
+std::optional<std::uint32_t> Log::errorBehind(const Accesses& accesses) const {
+  for (const auto& [suspect, spoils] : links_.suspects) {
+    if (spoils.function == accesses.function && (spoils.bits & accesses.bits) != 0) return suspect.first;
+  }
+  return std::nullopt;
+}
+
 std::vector<Finding> Log::linked() const {
   std::vector<Finding> all = findings_;
   for (const auto& [key, entry] : index_) {
@@ -35,7 +42,10 @@ std::vector<Finding> Log::linked() const {
       // A race shows at its second access, and the first may have done its harm by then.
       const bool cameFirst = suspect.first < dependent.first ||
                              (all[suspect.first].kind == Kind::DataRace && spoils.launch <= needs.launch);
-      if (spoils.function == needs.function && (spoils.bits & needs.bits) != 0 && cameFirst)
+      // Two races of one kernel each need their own mend.
+      const bool areTwins = all[suspect.first].kind == Kind::DataRace && all[dependent.first].kind == Kind::DataRace &&
+                            all[suspect.first].kernel == all[dependent.first].kernel;
+      if (spoils.function == needs.function && (spoils.bits & needs.bits) != 0 && cameFirst && !areTwins)
         all[dependent.first].follows.push_back(suspect.first);
     }
   }

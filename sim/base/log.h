@@ -67,6 +67,10 @@ class Log {
   void suspect(std::uint32_t error, const Accesses& accesses) { note(links_.suspects, error, accesses); }
   // These decide whether this finding comes about.
   void depend(std::uint32_t finding, const Accesses& accesses) { note(links_.dependents, finding, accesses); }
+  // The first error that may have given one of these a wrong value.
+  std::optional<std::uint32_t> errorBehind(const Accesses& accesses) const;
+  // By a buffer's address: the error that may have left wrong values in it.
+  std::map<Address, std::uint32_t> spoiled;
   // The findings, each with those that it may follow from.
   std::vector<Finding> linked() const;
 

@@ -262,7 +262,7 @@ void parseOptions(Options& options, const std::vector<std::string>& words, bool 
       "Runs many schedules of a COMMAND or a FILE.cu. Its own arguments go after --.",
       "Finds the simplest schedule of a COMMAND or a FILE.cu that still fails. Its own arguments go after --.",
       "Merges JSON reports, such as those of the shards of a search.",
-      "Prints the smallest patch of FILE.cu that it can verify. The program's own arguments go after --."};
+      "Prints the smallest patch of a PROGRAM or a FILE.cu that it can verify. Its own arguments go after --."};
   const int index = std::countr_zero(static_cast<unsigned>(options.verb));
   Parser parser(options.verb, kPurposes[index], fmt::format("heddle {}", kVerbNames[index]));
   visitRows(options, parser);

@@ -63,6 +63,37 @@ const std::vector<std::string>& linesOf(const SourceLine& place) {
   return entry->second;
 }
 
+std::string_view codeOf(const std::vector<std::string>& lines, unsigned line) {
+  std::string_view code = line - 1 < lines.size() ? std::string_view(lines[line - 1]) : "";
+  bool inString = false;
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (code[at] == '\\') {
+      ++at;
+    } else if (code[at] == '"') {
+      inString = !inString;
+    } else if (!inString && code.substr(at).starts_with("//")) {
+      code = code.substr(0, at);
+    }
+  }
+  const auto trim = [&] {
+    code.remove_prefix(std::min(code.size(), code.find_first_not_of(" \t")));
+    code.remove_suffix(code.size() - (code.find_last_not_of(" \t") + 1));
+  };
+  trim();
+  // The lines within a long comment mostly begin with a star.
+  if (code.starts_with("* ") || code == "*" || (code.starts_with("/*") && code.find("*/") == std::string_view::npos))
+    return {};
+  if (code.ends_with("*/")) code = code.substr(0, code.rfind("/*") == std::string_view::npos ? 0 : code.rfind("/*"));
+  trim();
+  return code;
+}
+
+std::string squeezedCodeOf(const std::vector<std::string>& lines, unsigned line) {
+  std::string code(codeOf(lines, line));
+  std::erase_if(code, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  return code;
+}
+
 std::filesystem::path wholePathOf(const SourceLine& place) {
   std::error_code ignored;
   return weakly_canonical(absolute(std::filesystem::path(place.directory) / place.file, ignored), ignored);

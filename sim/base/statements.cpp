@@ -1,74 +1,58 @@
 #include "base/statements.h"
 
 #include <algorithm>
-#include <array>
+#include <sstream>
+
+#include "base/source.h"
 
 namespace heddle {
 namespace {
 
-bool beginsWithWord(std::string_view code, std::string_view word) {
-  return code.starts_with(word) &&
-         (code.size() == word.size() || (std::isalnum(code[word.size()]) == 0 && code[word.size()] != '_'));
+void addStatement(FileStatements& file, const FileStatements::Statement& own) {
+  file.byLine.resize(std::max<std::size_t>(file.byLine.size(), own.last + 1));
+  for (unsigned line = own.first; line <= own.last; ++line) {
+    if (own.first > file.byLine[line].first) file.byLine[line] = own;
+  }
 }
 
-bool hasOpenParenthesis(std::string_view code) { return std::ranges::count(code, '(') > std::ranges::count(code, ')'); }
+std::string restOf(std::istream& row) {
+  std::string path;
+  std::getline(row.ignore(), path);
+  return wholePathOf({path});
+}
 
 }  // namespace
 
-std::string_view codeOf(const std::vector<std::string>& lines, unsigned line) {
-  std::string_view code = line - 1 < lines.size() ? std::string_view(lines[line - 1]) : "";
-  bool inString = false;
-  for (std::size_t at = 0; at < code.size(); ++at) {
-    if (code[at] == '\\') {
-      ++at;
-    } else if (code[at] == '"') {
-      inString = !inString;
-    } else if (!inString && code.substr(at).starts_with("//")) {
-      code = code.substr(0, at);
-    }
+void Statements::add(const std::string& listed) {
+  std::istringstream rows(listed);
+  FileStatements* file = nullptr;
+  for (char kind = 0; rows >> kind;) {
+    if (kind == 'F') file = &files_[restOf(rows)];
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    if (kind == 'F' || file == nullptr || !(rows >> a >> b)) continue;
+    if (kind == 'S' && rows >> c) addStatement(*file, {a, b, c});
+    if (kind == 'C') file->closings[a] = b;
+    if (kind == 'J') file->jumps.emplace(a, b);
+    if (kind != 'M' || !(rows >> c)) continue;
+    const SourceLine place{.file = restOf(rows), .line = b, .column = c};
+    const auto isSame = [&](const SourceLine& other) {
+      return other.file == place.file && other.line == b && other.column == c;
+    };
+    if (std::ranges::none_of(file->inMacros[a], isSame)) file->inMacros[a].push_back(place);
   }
-  const auto trim = [&] {
-    code.remove_prefix(std::min(code.size(), code.find_first_not_of(" \t")));
-    code.remove_suffix(code.size() - (code.find_last_not_of(" \t") + 1));
+}
+
+const FileStatements& Statements::of(const SourceLine& place) const {
+  static const FileStatements kNone;
+  const std::filesystem::path path = wholePathOf(place);
+  if (const auto known = files_.find(path); known != files_.end()) return known->second;
+  // The sources of a module are kept in another folder than they were compiled in.
+  const auto isNamesake = [&](const auto& entry) {
+    return std::filesystem::path(entry.first).filename() == path.filename();
   };
-  trim();
-  // The lines within a long comment mostly begin with a star.
-  if (code.starts_with("* ") || code == "*" || (code.starts_with("/*") && code.find("*/") == std::string_view::npos))
-    return {};
-  if (code.ends_with("*/")) code = code.substr(0, code.rfind("/*") == std::string_view::npos ? 0 : code.rfind("/*"));
-  trim();
-  return code;
-}
-
-std::string squeezedCodeOf(const std::vector<std::string>& lines, unsigned line) {
-  std::string code(codeOf(lines, line));
-  std::erase_if(code, [](unsigned char letter) { return std::isspace(letter) != 0; });
-  return code;
-}
-
-unsigned startOfStatement(const std::vector<std::string>& lines, unsigned line) {
-  constexpr unsigned kLongest = 100;
-  unsigned start = line;
-  for (unsigned above = line - 1; above - 1 < lines.size() && line - above < kLongest; --above) {
-    const std::string_view code = codeOf(lines, above);
-    if (code.empty() || (code.starts_with('#') && !code.starts_with("#pragma"))) continue;
-    const std::string_view own = codeOf(lines, start);
-    const bool ends = code.ends_with('{') || code.ends_with('}') ||
-                      ((code.ends_with(';') || code.ends_with(";)")) && !hasOpenParenthesis(code)) ||
-                      (code.ends_with(':') && (beginsWithWord(code, "case") || beginsWithWord(code, "default")));
-    if (ends) return beginsWithWord(own, "else") || beginsWithWord(own, "case") ? 0 : start;
-    start = above;
-  }
-  return 0;
-}
-
-bool closesBlock(const std::vector<std::string>& lines, unsigned line) { return codeOf(lines, line).starts_with('}'); }
-
-bool jumpsAt(const std::vector<std::string>& lines, unsigned line, unsigned column) {
-  if (line - 1 >= lines.size() || column - 1 >= lines[line - 1].size()) return false;
-  const std::string_view code = std::string_view(lines[line - 1]).substr(column - 1);
-  return std::ranges::any_of(std::array{"return", "break", "continue", "goto"},
-                             [&](const char* word) { return beginsWithWord(code, word); });
+  return std::ranges::count_if(files_, isNamesake) == 1 ? std::ranges::find_if(files_, isNamesake)->second : kNone;
 }
 
 }  // namespace heddle

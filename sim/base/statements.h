@@ -1,18 +1,43 @@
-// Where statements begin in a source file, as far as its lines' first and last characters tell. Lines count from 1.
+// Where the statements of a source file stand, as clang has found them. Lines and columns count from 1.
+//
+// tools/compiler/clang/statements.cpp lists them, one row to a line of text:
+//   F path                    the rows below are of this file
+//   S first last next         the lines of a statement that begins its line, and that before which one could follow it,
+//   or 0 C line last               a closing brace that begins its line, and the first line of its block's last
+//   statement, or 0 J line column             a return, a break, a continue or a goto M line at column path     a
+//   statement of a macro that the line uses, outside any `if`, and where it is written
 #pragma once
-#include <string>
-#include <vector>
+#include <map>
+#include <set>
+
+#include "heddle/report.h"
 
 namespace heddle {
 
-// The line without its indentation and its comments. It is empty for one that the file does not have.
-std::string_view codeOf(const std::vector<std::string>& lines, unsigned line);
-// The same without any spaces, so that a new layout does not change it.
-std::string squeezedCodeOf(const std::vector<std::string>& lines, unsigned line);
-// The line before which a statement would come just ahead of this line's. It is 0 if there is none.
-unsigned startOfStatement(const std::vector<std::string>& lines, unsigned line);
-bool closesBlock(const std::vector<std::string>& lines, unsigned line);
-// Whether a return, a break, a continue or a goto stands there.
-bool jumpsAt(const std::vector<std::string>& lines, unsigned line, unsigned column);
+struct FileStatements {
+  struct Statement {
+    unsigned first = 0;
+    unsigned last = 0;
+    unsigned next = 0;
+  };
+
+  // The innermost that the line is part of. It is all zeros if there is none.
+  Statement around(unsigned line) const { return line < byLine.size() ? byLine[line] : Statement(); }
+
+  std::vector<Statement> byLine;
+  std::map<unsigned, unsigned> closings;
+  std::set<std::pair<unsigned, unsigned>> jumps;
+  std::map<unsigned, std::vector<SourceLine>> inMacros;
+};
+
+class Statements {
+ public:
+  void add(const std::string& listed);
+  // Nothing is known of a file that has not been listed.
+  const FileStatements& of(const SourceLine& place) const;
+
+ private:
+  std::map<std::string, FileStatements> files_;
+};
 
 }  // namespace heddle

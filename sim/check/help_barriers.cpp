@@ -48,11 +48,13 @@ std::string Helper::offerBarrier(const Leg& leg, bool inCluster) const {
   const Landmarks gaps = cheapestFirst(*outline(), only(leg.ways.onAll, kGaps));
   const Landmarks uniform = uniformOf(*outline(), gaps);
   if (inCluster) return offer("cooperative_groups::this_cluster().sync();", *outline(), uniform);
-  // A branch that whole warps take does no harm to a warp's barrier, but the outline cannot tell one.
-  const std::string inWarp =
-      apart_ == Distance::Warp ? offer("__syncwarp();", *outline(), uniform.empty() ? gaps : uniform) : "";
   const std::string inBlock = offer("__syncthreads();", *outline(), uniform);
-  return inWarp.empty() ? inBlock : inWarp + (uniform.empty() ? ", with the mask of the lanes that come there" : "");
+  if (apart_ != Distance::Warp) return inBlock;
+  // A branch that whole warps take does no harm to a warp's barrier, but the outline cannot tell one.
+  const std::string inWarp = offer("__syncwarp();", *outline(), uniform.empty() ? gaps : uniform);
+  // The two may be of one warp only because the input is small.
+  if (!inBlock.empty()) return inBlock + " (a __syncwarp() will do if, at any size, only one warp's lanes share it)";
+  return inWarp.empty() ? inWarp : inWarp + ", with the mask of the lanes that come there";
 }
 
 std::string Helper::whyBarriersFail(const Leg& leg) const {
@@ -107,7 +109,7 @@ void Helper::withBarrier(bool inCluster) const {
   const bool isOneLine = finding_.locations[0].line == finding_.locations[1].line &&
                          finding_.locations[0].file == finding_.locations[1].file;
   const bool bothStore = earlier_.site.action == Action::Write && later_.site.action == Action::Write;
-  const char* barrier = inCluster ? "cluster.sync()" : apart_ == Distance::Warp ? "__syncwarp()" : "__syncthreads()";
+  const char* barrier = inCluster ? "cluster.sync()" : "__syncthreads()";
   const std::string forOneLine = bothStore
                                      ? "let one thread store, give each thread its own element, or use an atomic"
                                      : fmt::format(

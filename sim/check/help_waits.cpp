@@ -153,6 +153,15 @@ void Helper::betweenStreams(const std::deque<Wait>& waits, const HostStack& late
   const Side& first = isReversed ? later_ : earlier_;
   const Side& second = isReversed ? earlier_ : later_;
   if (first.accessor.isHost) return say("nothing orders the two host threads", "use a mutex, or join the first");
+  // Waits would end the race, and leave the kernel where it was not meant to be.
+  for (const auto& [own, other] : {std::pair(first.operation, second.operation), {second.operation, first.operation}}) {
+    if (!withHost && own->device != other->device && own->ownerOfBuffers == other->device)
+      return say(
+          fmt::format("a kernel ran on device {}, and all its buffers are device {}'s", own->device, other->device),
+          fmt::format("call cudaSetDevice({}) before its launch; or, if it is meant to run there, order the two "
+                      "with an event",
+                      other->device));
+  }
   finding_.remedies = {{"cudaDeviceSynchronize();", locate(isReversed ? second.operation->issuedAt : laterAt, "")},
                        {"cudaDeviceSynchronize();", locate(first.operation->issuedAt, ""), true}};
   std::string reason =

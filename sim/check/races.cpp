@@ -220,7 +220,10 @@ class Races : public Checker {
     checking_.log.blame(&later, index);
     if (Launch* launch = Launch::current(); launch != nullptr && index == known) {
       launch->tell(&Listener::raced, race.earlierSite(), later);
-      for (const Site* site : {&race.earlierSite(), &later}) checking_.log.suspect(index, asSource(*site, *launch));
+      for (const Site* site : {&race.earlierSite(), &later}) {
+        checking_.log.suspect(index, asSource(*site, *launch));
+        checking_.log.depend(index, sourcesOf(*site, *launch));
+      }
     }
   }
 

@@ -5,6 +5,7 @@
 #include "abi/hooks.h"
 #include "devices/counts.h"
 #include "devices/kernel_run.h"
+#include "devices/launch_buffers.h"
 #include "devices/repeats.h"
 
 namespace heddle {
@@ -136,10 +137,14 @@ void Device::execute(LaunchSpec spec) {
 
   run.gauge->begin(spec.kernel->name, spec.blockCount());
   modules_.select(agents_.running().device = own);
+  const LaunchBuffers buffers(spec, allocations());
+  buffers.suspectReads(run.log);
+  agents_.running().ownerOfBuffers = buffers.owner();
   wide::Experience* tried = spec.machine.engine != kScalar ? admitWide(spec) : nullptr;
   const bool mayRepeat = run.skipsRepeats && !spec.machine.runsAsVersion3 && agents_.running().family == 0 &&
                          agents_.running().prerequisites.empty();
   mayRepeat ? executeOrRepeat(std::move(spec), tried) : executeAnew(std::move(spec), tried);
+  buffers.spoil(run.log);
   run.gauge->end();
 }
 

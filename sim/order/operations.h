@@ -65,6 +65,7 @@ struct Operation {
   Time lastChunk = 0;
   bool ended = false;
   const Kernel* kernel = nullptr;
+  std::optional<std::uint32_t> ownerOfBuffers;  // the one device that has those which it is given
   std::uint32_t dynamicSharedSize = 0;
   Dim grid{};
   Dim block{};

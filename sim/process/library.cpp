@@ -25,7 +25,8 @@ struct Test {
   std::string arguments;
   Run* run = nullptr;  // while a body runs
   Report suspect;
-  bool isForeign = false;
+  bool isForeign = false;     // its tokens name it alone
+  bool keepsObjects = false;  // from one run to the next
   bool followsWriters = false;
   Domain domain;  // of its last search
   Inputs inputs;  // of the running body, or of a token that is being followed
@@ -94,7 +95,7 @@ class DeviceScope {
     recover(device);
     device.execution().nanoseconds = 0;
     test.run = &run;
-    if (test.isForeign) return;
+    if (test.keepsObjects) return;
     device.allocations().openScope();
     device.modules().resetVariables();
     hostThread().device = 0;
@@ -104,10 +105,10 @@ class DeviceScope {
   ~DeviceScope() {
     test.run = nullptr;
     device_.drain();
-    if (!test.isForeign && std::uncaught_exceptions() == 0) reportLeaks(device_, true);
+    if (!test.keepsObjects && std::uncaught_exceptions() == 0) reportLeaks(device_, true);
     device_.allocations().forEachLive([&](const Allocation& allocation) { device_.noteResultIn(allocation); });
     device_.follow(outer_);
-    if (test.isForeign) {
+    if (test.keepsObjects) {
       recover(device_);
       return;
     }
@@ -135,7 +136,7 @@ class InPlaceRunner : public Runner {
     if (test.run != nullptr) throw BadInput("heddle::run, explore and shrink cannot be nested");
     device_.drain();
     device_.allocations().forEachLive([&](const Allocation& allocation) {
-      if ((allocation.variable != nullptr && !test.isForeign) || allocation.kind == MemoryKind::Reserved) return;
+      if ((allocation.variable != nullptr && !test.keepsObjects) || allocation.kind == MemoryKind::Reserved) return;
       const unsigned char* bytes = bytesAt(allocation.base);
       outside_.emplace_back(allocation.base, std::vector(bytes, bytes + allocation.size));
     });
@@ -167,6 +168,7 @@ class InPlaceRunner : public Runner {
     }
     RunResult result = run.conclude();
     result.output = std::move(run.output);
+    session().noteTestLaunches(result.launches);
     result.inputs = std::exchange(test.inputs, outer);
     if (request_.checks.probes) result.counts = session().takeCountsOfTest();
     if (test.sizes.wantsToLearn()) test.sizes.learn(result);
@@ -344,6 +346,7 @@ void varyInTest(const std::vector<std::string>& texts) {
 void beginForeignTest(const std::string& name) { test = {.name = name, .isForeign = true}; }
 
 Report searchAsAsked(const Options& options, const Body& body) {
+  test.keepsObjects = true;
   if (options.verb == kShrink) return shrink(options.replay, body);
   if (!options.replay.empty()) return replay(tokenForThisTest(options.replay), body);
   if (options.verb == kRun)

@@ -206,6 +206,7 @@ RunResult Session::closeSection(const std::string& refusal, const std::string& u
   RunResult written = result;
   if (!keepsFailures && fails(result)) written.findings.clear();
   written.ofTests = ofTests_.ofTests;
+  written.launches += ofTests_.launches;
   written.takeStoryOf(ofTests_);
   ofTests_ = {};
   orders_.journal->close(section(), written);

@@ -33,6 +33,7 @@ class Session {
   // Applies the options that hold for every run in this process.
   void watchOver(Run& run);
   void noteTestReplayed(const Report& report);
+  void noteTestLaunches(std::uint64_t count) { ofTests_.launches += count; }
   // The device's counts since the last call. They still go into the program's own.
   std::map<std::string, FileCounts> takeCountsOfTest();
   // They have been shown, and are for the report's files.

@@ -12,7 +12,6 @@
 #include "base/programs.h"
 #include "base/refusal.h"
 #include "base/source.h"
-#include "base/statements.h"
 #include "report/formats.h"
 
 namespace heddle {

@@ -7,7 +7,6 @@
 #include "base/digest.h"
 #include "base/findings.h"
 #include "base/source.h"
-#include "base/statements.h"
 #include "report/causes.h"
 #include "report/formats.h"
 

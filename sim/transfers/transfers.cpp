@@ -132,6 +132,7 @@ void Transfers::markWritten(Address to, std::uint64_t size, const unsigned char*
   Allocation* allocation = allocations_.holding(to);
   if (allocation == nullptr || !allocation->holds(to, size) || !exists(allocation, to)) return;
   allocation->filled |= size == allocation->size;
+  if (size == allocation->size) device_.run().log.spoiled.erase(allocation->base);
   ++allocation->changes;
   memory_.mappings.expectDenseUse(windowOffset(to), windowOffset(to) + size);
   if (markWhole(*allocation, size)) return;

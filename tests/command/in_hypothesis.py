@@ -50,3 +50,8 @@ def test_varied_sizes():
 def test_the_strategies_make(has):
     made = tensors(shapes(st.integers(1, 3), most=40), dtypes(), extremes=True, device="cpu")
     assert has(find(made, has, settings=settings(max_examples=3000, database=None, derandomize=True)))
+
+
+if __name__ == "__main__":
+    # Outside pytest too, a kernel that one run has loaded is there for the next.
+    print(heddle.explore(lambda: added(torch.zeros(heddle.varied("n"), device="cuda")), {"n": range(1, 9)}).clean)

@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from harness import ROOT, Case, find, kinds, lines
+from harness import RACY, ROOT, Case, find, kinds, lines
 
 SOURCE = ROOT / "tests/command/causes.cu"
 
@@ -76,6 +76,42 @@ class Causes(Case):
         page = self.browse("h.html")
         self.assertRegex(page, r'<th>stream 1</th>.*<td class="mark">fill.*<th>stream 2</th><td class="mark">add')
         self.assertRegex(page, r"(?s)of <code>add\(.*of <code>fill\(")
+
+    def test_a_cause_comes_before_what_its_values_lead_to(self):
+        self.build("""\
+            __global__ void scatter(const int* places, int* out) { out[places[threadIdx.x]] = threadIdx.x; }
+            __global__ void count(int* total) { *total += 1; }
+            __global__ void scale(const int* in, int* out) { *out = *in * 100; }
+            __global__ void look(const int* at, int* table) { table[*at] = 0; }
+            __global__ void other(int* table, int at) { table[at] = 0; }
+            int main(int words, char**) {
+              int *places, *total, *at, *table;
+              cudaMallocManaged(&places, 16), cudaMalloc(&total, 4), cudaMalloc(&at, 4), cudaMalloc(&table, 16);
+              for (int i = 0; i < 4; ++i) places[i] = i;
+              if (words == 1) return scatter<<<1, 5>>>(places, table), 0;
+              cudaMemset(total, 0, 4);
+              count<<<2, 1>>>(total);
+              scale<<<1, 1>>>(total, at);
+              if (words == 3) cudaMemset(at, 1, 4);
+              look<<<1, 1>>>(at, table);
+              other<<<1, 1>>>(table, 4);
+            }
+            """)
+
+        def families(*words):
+            return sorted((one["kind"], lines(one)[0], [lines(under)[0] for under in one.get("consequences", [])])
+                          for one in self.report("run", "program", "--", *words, status=66)["findings"])
+        self.assertEqual(families(), [("out-of-bounds", 1, [1])])
+        self.assertEqual(families("a"), [("data-race", 2, [4]), ("out-of-bounds", 5, [])])
+        self.assertEqual(families("a", "filled anew"), [("data-race", 2, []), ("out-of-bounds", 4, []),
+                                                        ("out-of-bounds", 5, [])])
+
+    def test_a_small_input_does_not_make_the_help_a_warps_barrier(self):
+        self.build(RACY.replace("<<<1, 64>>>", "<<<1, atoi(words[1])>>>").replace("main()", "main(int, char** words)")
+                   .replace("3 - threadIdx.x / 16][0", "0][0"))
+        finding = find(self.report("explore", "--vary", "n=1..64", "program", "--", "{n}", status=66), "data-race")
+        self.assertEqual(finding["inputs"], {"n": "2"})
+        self.assertTrue(finding["help"].startswith("put a __syncthreads() before line 4"), finding["help"])
 
     def test_a_warp_synchronous_reduction_is_one_finding(self):
         steps = "".join(f"s[t] += s[t + {distance}];\n" for distance in (16, 8, 4, 2, 1))

@@ -1,8 +1,9 @@
 """heddle fix."""
 import json
+import re
 import unittest
 
-from harness import RACY, Case, kinds
+from harness import BUILD, RACY, Case, kinds
 
 HANDS_OVER = """\
     #include <cuda/atomic>
@@ -130,7 +131,110 @@ class Fix(Case):
                 """ % (condition, rest)), status=66)
             self.assertEqual((done.stdout, "no patch" in done.stderr), ("", True))
         self.refused(["fix", self.write("broken.cu", "int main() {")], "does not compile")
-        self.refused(["fix", "/bin/true"], "name one FILE.cu")
+        self.refused(["fix", "/bin/true"], "does not say how it was linked")
+
+    def test_a_macro_gets_its_barrier(self):
+        self.assertEqual(self.changes("""\
+            #define MIRROR(to, tile) do { \\
+                tile[threadIdx.x] = threadIdx.x; \\
+                to[threadIdx.x] = tile[63 - threadIdx.x]; \\
+              } while (0)
+            #define SUM(v, t) for (int s = 32; s > 0; s /= 2) { if (t < s) v[t] += v[t + s]; }
+            __global__ void k(int* out) {
+              __shared__ int tile[64];
+              MIRROR(out, tile);
+              __syncthreads();
+              SUM(out, threadIdx.x)
+            }
+            int main() { int* out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); }
+            """)[0], "    __syncthreads(); to[threadIdx.x] = tile[63 - threadIdx.x]; \\")
+
+    def test_statements_are_clangs(self):
+        """No text at the end of a line says where a statement ends."""
+        self.assertEqual(self.changes("""\
+            struct Pair { int a, b; };
+            __global__ void k(Pair* out) {
+              __shared__ int tile[64];
+              tile[threadIdx.x] = 1; /* a comment
+                that goes on; */
+              out[threadIdx.x] = Pair{
+                  0,
+                  tile[63 - threadIdx.x]};
+            }
+            int main() { Pair* out; cudaMalloc(&out, 512); k<<<1, 64>>>(out); }
+            """), ["  __syncthreads();"])
+        self.assertIn("__syncthreads();\n  out[threadIdx.x] = Pair{", (self.folder / "program.cu").read_text())
+
+    def test_a_wrong_device_is_not_hidden_behind_waits(self):
+        done = self.heddle("fix", "--devices", 2, self.write("program.cu", """\
+            __global__ void add(int* data) { ++*data; }
+            int main() {
+              int *data, result;
+              cudaDeviceEnablePeerAccess(1, 0);
+              cudaSetDevice(1);
+              cudaMalloc(&data, 4), cudaMemset(data, 0, 4);
+              add<<<1, 1>>>(data);
+              cudaSetDevice(0);
+              add<<<1, 1>>>(data);
+              cudaSetDevice(1);
+              add<<<1, 1>>>(data);
+              cudaMemcpy(&result, data, 4, cudaMemcpyDeviceToHost);
+            }
+            """), status=66)
+        self.assertEqual(done.stdout, "")
+        self.assertIn("ran on device 0, and all its buffers are device 1's: call cudaSetDevice(1)", done.stderr)
+
+
+class BuiltPrograms(Case):
+    """Three bugs: in a header of a static library, in a shared library, and in a file for the host's compiler."""
+
+    def setUp(self):
+        super().setUp()
+        kernel = RACY[:RACY.index("    int main")]
+        self.write("mirror.cuh", kernel)
+        self.write("one.cu", '#include "mirror.cuh"\nvoid one(int* data) { mirror<<<1, THREADS>>>(data); }\n')
+        self.write("two.cu", kernel.replace("mirror", "other") + "    void two(int* data) { other<<<1, 64>>>(data); }\n")
+        self.write("main.cpp", """\
+            #include <cuda_runtime.h>
+            void one(int*), two(int*);
+            int main() {
+              int* data;
+              cudaMallocManaged(&data, 256);
+              one(data);
+              two(data);
+              return data[0] != 48;
+            }
+            """)
+
+    def check(self, *build):
+        self.shell(*build)
+        before = {path: path.stat().st_mtime_ns for path in self.folder.rglob("*") if path.is_file()}
+        done = self.heddle("fix", "--schedules", 20, "b/app")
+        self.assertEqual({path: path.stat().st_mtime_ns for path in self.folder.rglob("*") if path.is_file()}, before)
+        self.assertEqual(sorted(re.findall(r"^\+\+\+ b/(.*)", done.stdout, re.M)), ["main.cpp", "mirror.cuh", "two.cu"])
+        self.shell("git", "apply", stdin=done.stdout)
+        self.refused(["fix", "b/app"], "has changed since")
+        self.shell(*build)
+        self.heddle("run", "--strict", "b/app")
+
+    def test_by_the_toolchain(self):
+        self.write("CMakeLists.txt", """\
+            cmake_minimum_required(VERSION 3.25)
+            project(app LANGUAGES CXX CUDA)
+            find_package(CUDAToolkit REQUIRED)
+            add_library(one STATIC one.cu)
+            target_compile_definitions(one PRIVATE THREADS=64)
+            add_library(two SHARED two.cu)
+            add_executable(app main.cpp)
+            target_link_libraries(app one two CUDA::cudart)
+            """)
+        self.shell("cmake", "-B", "b", "-GNinja", "--toolchain", BUILD / "lib/cmake/heddle/toolchain.cmake")
+        self.check("cmake", "--build", "b")
+
+    def test_by_hand(self):
+        (self.folder / "b").mkdir()
+        self.check("sh", "-c", """cd b && "$0" cc -c -DTHREADS=64 ../one.cu && "$0" cc ../two.cu ../main.cpp one.o -o app""",
+                   self.command)
 
 
 if __name__ == "__main__":

@@ -40,9 +40,11 @@ class UnderCommand(Python):
             "a_wrong_element": r"case that fails is float32\[96\], under the fast.*element \[95\] of the result is 37.0, "
                                r"and the reference gives 36.0.*last written by program 0.*tl.store",
             "a_stride_that_is_ignored": r"float32\[2\] with strides \(2,\).*element \[1\]",
-            "varied_sizes": r"input: n=96 last=2.*at n = 96, 192, 288.*not at 95 or 97.*--heddle-replay"})
+            "varied_sizes": r"input: n=96 last=2.*at n = 96, 192.*288.*not at 95 or 97.*--heddle-replay"})
         words = [self.command, "run", PYTHON, "-m", *self.replay_in(self.last_output)]
         self.assertIn("input: n=96 last=2", self.pytest(*words, status=66))
+        done = self.shell(self.command, "run", PYTHON, "test_it.py", **self.environment)
+        self.assertEqual((done.stdout, done.stderr), ("True\n", ""))
 
     def test_torch(self):
         self.check("in_torch.py", {

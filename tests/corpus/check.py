@@ -32,11 +32,11 @@ class Case:
         self.says: dict[str, str] = dict(re.findall(r"^// ([a-z-]+): (.*)$", self.text, re.M))
         self.runs: dict[tuple[str, ...], tuple[str, Report]] = {}
 
-    def build(self, *flags: str) -> str:
-        program = str(self.folder / ("fixed" if flags else "program"))
+    def build(self, *flags: str, source: Path | None = None) -> str:
+        program = str(self.folder / ("helped" if source else "fixed" if flags else "program"))
         helpers = f"-I{Path(__file__).parent}"
         own = self.says.get("build", "").split()
-        subprocess.run([self.heddle, "cc", helpers, *flags, self.source, *own, "-o", program], check=True)
+        subprocess.run([self.heddle, "cc", helpers, *flags, source or self.source, *own, "-o", program], check=True)
         return program
 
     def simulate(self, verb: str, program: str, *flags: str) -> tuple[str, Report]:
@@ -83,6 +83,26 @@ class Case:
         require(found, f"{verb} with {flags} finds no {kinds}")
         return found
 
+    def follow_help(self, report: Report) -> None:
+        """Puts in each statement that a help names, where it says. Other help is followed by the case's own fix."""
+        lines = self.text.splitlines(keepends=True)
+        helped = []
+        for finding in (one for one in errors(report) if not one["cause"]):
+            for remedy in finding["remedies"]:
+                line, name = remedy["line"], re.sub(r'^asm volatile\("|;.*', "", remedy["change"])
+                said = re.search(rf"put a {re.escape(name)} before (?:line |\S+:){line}\b(?:, and a (\S+) after that)?",
+                                 finding["help"])
+                if said and not remedy["after"] and Path(remedy["file"]).name == self.source.name:
+                    helped.append(finding)
+                    lines[line - 1] = f"{remedy['change']} {said[1] or ''};\n#line {line}\n{lines[line - 1]}"
+        if helped:
+            patched = self.folder / self.source.name
+            patched.write_text("".join(lines))
+            after = self.simulate("run", self.build("-include", "cooperative_groups.h", "-include", "cuda_pipeline.h",
+                                                    source=patched))[1]
+            left = cited({"findings": errors(after)}) - (cited(report) - cited({"findings": helped}))
+            require(not {one for one in left if one[0] != "exit-status"}, f"following the help leaves {left}")
+
     def conformance(self) -> None:
         program = self.build()
         self.compare_checks(program)
@@ -103,6 +123,7 @@ class Case:
             require(any(one[:2] == (self.says["warns"], "warning") and marked & set(one[2:]) for one in seen),
                     f"it finds only {seen}")
         self.compare_checks(program)
+        self.follow_help(self.run_once(program)[1])
         correct = self.build("-DFIXED") if re.search(r"(BUG|FIX)\(", self.text) else program
         for flags in SCHEDULES:
             self.clean(correct, "ok\n", *flags)

@@ -26,6 +26,13 @@ function(_heddle_add_sources target)
     add_subdirectory("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/editor" ${target}-for-editors EXCLUDE_FROM_ALL)
   endif()
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  # It notes how the target is linked, for heddle fix.
+  get_target_property(command heddle::command IMPORTED_LOCATION)
+  if(NOT command)
+    set(command "${heddle_BINARY_DIR}/bin/heddle")
+  endif()
+  get_property(launcher TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER)
+  set_property(TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER "${command}" cc --link-with ${launcher})
   # As properties, so that the project may use either form of target_link_libraries.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES heddle::heddle)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES heddle::heddle)

@@ -104,6 +104,7 @@ int main(int count, char** arguments) {
   cl::opt<bool> flush("heddle-flush");
   cl::opt<bool> debug("heddle-debug");
   cl::opt<std::string> layouts("heddle-layouts");
+  cl::opt<std::string> statements("heddle-statements");
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
   cl::list<unsigned> variant("heddle-widen", cl::CommaSeparated,
                              cl::desc("The input is an excerpt, and these are the five numbers of a WideVariant"));
@@ -120,7 +121,8 @@ int main(int count, char** arguments) {
                     !unfused,
                     debug,
                     flush,
-                    layouts.empty() ? "" : heddle::readFile(layouts.getValue())};
+                    layouts.empty() ? "" : heddle::readFile(layouts.getValue()),
+                    statements.empty() ? "" : heddle::readFile(statements.getValue())};
   settings.standsAlone = standsAlone;
   settings.isSpecific = !portable;
   settings.oldestArchitecture = oldest;

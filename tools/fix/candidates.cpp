@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <regex>
 #include <set>
 
 #include "base/source.h"
-#include "base/statements.h"
 
 namespace heddle::fix {
 namespace {
@@ -15,16 +15,6 @@ namespace {
 constexpr std::size_t kMostPlaces = 4;  // for each kind of statement
 constexpr std::size_t kMostRewrites = 8;
 constexpr std::size_t kLongestLine = 2000;
-
-// The line before which the remedy's statement would stand, or 0.
-unsigned lineFor(const Remedy& remedy) {
-  const std::vector<std::string>& lines = linesOf(remedy.place);
-  if (!remedy.after) return remedy.place.line <= lines.size() ? startOfStatement(lines, remedy.place.line) : 0;
-  for (unsigned line = remedy.place.line + 1; line <= lines.size(); ++line) {
-    if (!codeOf(lines, line).empty() && startOfStatement(lines, line) == line) return line;
-  }
-  return 0;
-}
 
 // A launch's fourth argument, or an asynchronous call's last. It is empty if the line shows neither.
 std::string streamAt(const SourceLine& place) {
@@ -61,12 +51,23 @@ std::vector<std::string> waitsFor(const Finding& finding, const Remedy& remedy) 
   return waits;
 }
 
-std::vector<Patch> insertionsFor(const Finding& finding) {
+// A warp's barrier is the lighter, though help names the block's first.
+std::vector<Remedy> lightestFirst(const std::vector<Remedy>& remedies) {
+  std::vector<Remedy> all;
+  for (const bool isWarps : {true, false})
+    std::ranges::copy_if(remedies, std::back_inserter(all),
+                         [&](const Remedy& one) { return (one.change == "__syncwarp();") == isWarps; });
+  return all;
+}
+
+std::vector<Patch> insertionsFor(const Finding& finding, Project& project) {
   std::vector<Patch> all;
   std::map<std::string, std::size_t> tried;
-  for (const Remedy& remedy : finding.remedies) {
+  for (const Remedy& remedy : lightestFirst(finding.remedies)) {
     SourceLine place = remedy.place;
-    place.line = lineFor(remedy);
+    const FileStatements& known = project.statementsAt(place);
+    if (remedy.after || !known.closings.contains(place.line))
+      place.line = remedy.after ? known.around(place.line).next : known.around(place.line).first;
     if (!remedy.change.ends_with(';') || place.line == 0 || tried[remedy.change]++ >= kMostPlaces) continue;
     std::vector<std::string> statements =
         remedy.change == "cudaDeviceSynchronize();" ? waitsFor(finding, remedy) : std::vector{remedy.change};
@@ -75,8 +76,24 @@ std::vector<Patch> insertionsFor(const Finding& finding) {
       statements.emplace_back(R"(asm volatile("cp.async.wait_all;" ::: "memory");)");
     if (remedy.change.starts_with("cooperative_groups"))
       statements.emplace_back(R"(asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");)");
-    for (const std::string& statement : statements) all.push_back({insertion(place, statement)});
+    for (const std::string& statement : statements) all.push_back({insertion(place, statement, known)});
   }
+  return all;
+}
+
+// All of a macro's code has the line of its use, so a run cannot say where in it a barrier is missing.
+std::vector<Patch> barriersInMacros(const Finding& finding, Project& project) {
+  constexpr std::size_t kMost = 12;
+  Patch everywhere;
+  for (const Location& at : finding.locations) {
+    const auto& inMacros = project.statementsAt(at).inMacros;
+    const auto places = inMacros.find(at.line);
+    if (finding.kind != Kind::DataRace || !at.thread || places == inMacros.end() || !everywhere.empty()) continue;
+    for (const SourceLine& place : places->second) everywhere.push_back({place, "__syncthreads(); "});
+  }
+  std::vector<Patch> all;
+  for (const Edit& edit : everywhere | std::views::take(kMost)) all.push_back({edit});
+  if (everywhere.size() > 1) all.push_back(everywhere);
   return all;
 }
 
@@ -126,10 +143,17 @@ Patch strengthened(const std::vector<Rewrite>& rewrites, const std::vector<Sourc
 
 }  // namespace
 
-std::vector<Patch> candidatesFor(const Finding& finding, const SourceLine& main) {
-  std::vector<Patch> all = insertionsFor(finding);
+std::vector<Patch> candidatesFor(const Finding& finding, Project& project) {
+  std::vector<Patch> all = insertionsFor(finding, project);
+  std::ranges::move(barriersInMacros(finding, project), std::back_inserter(all));
   std::vector<SourceLine> cited(finding.locations.begin(), finding.locations.end());
-  cited.push_back(main);
+  // The atomics may be in a function that calls those, or in a macro.
+  for (const Location& at : finding.locations) {
+    std::ranges::copy(at.callers, std::back_inserter(cited));
+    const auto& inMacros = project.statementsAt(at).inMacros;
+    if (const auto places = inMacros.find(at.line); places != inMacros.end()) cited.push_back(places->second.front());
+  }
+  std::ranges::copy(finding.related, std::back_inserter(cited));
   for (const std::vector<Rewrite>& rewrites : kStrengthenings) {
     if (Patch patch = strengthened(rewrites, cited); !patch.empty()) all.push_back(std::move(patch));
   }

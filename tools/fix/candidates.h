@@ -1,10 +1,10 @@
 // The changes that might end a finding.
 #pragma once
-#include "fix/patches.h"
+#include "fix/project.h"
 
 namespace heddle::fix {
 
-// The likeliest and lightest first. `main` is the file that was named.
-std::vector<Patch> candidatesFor(const Finding& finding, const SourceLine& main);
+// The likeliest and lightest first.
+std::vector<Patch> candidatesFor(const Finding& finding, Project& project);
 
 }  // namespace heddle::fix

@@ -11,8 +11,8 @@ namespace {
 constexpr unsigned kMostTrials = 60;
 
 bool clash(const Edit& a, const Edit& b) {
-  return a.place.file == b.place.file && a.place.line == b.place.line && a.replaces == b.replaces &&
-         (a.replaces || a.text == b.text);
+  return a.place.file == b.place.file && a.place.line == b.place.line && a.place.column == b.place.column &&
+         a.replaces == b.replaces && (a.replaces || a.text == b.text);
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ std::optional<Mender::Remainder> Mender::judge(const Patch& patch) {
 
 bool Mender::step(Patch& patch, Remainder& left) {
   std::optional<std::pair<Patch, Remainder>> best;
-  for (const Patch& candidate : candidatesFor(left.findings.front(), main_)) {
+  for (const Patch& candidate : candidatesFor(left.findings.front(), project_)) {
     Patch larger = patch;
     std::ranges::copy_if(candidate, std::back_inserter(larger), [&](const Edit& edit) {
       return std::ranges::none_of(patch, [&](const Edit& made) { return clash(made, edit); });

@@ -6,23 +6,23 @@
 #include <functional>
 #include <optional>
 
-#include "fix/patches.h"
+#include "fix/project.h"
 
 namespace heddle::fix {
 
 class Mender {
  public:
   // Builds the program from these texts, and searches it until it fails. Null if it does not compile.
-  using Trial = std::function<std::optional<Report>(const std::map<std::string, std::string>& texts)>;
+  using Trial = std::function<std::optional<Report>(const Texts& texts)>;
 
   // From then on, no trial fails for this finding.
   using SetAside = std::function<void(const Finding&)>;
 
-  Mender(Trial trial, SetAside setAside, const Report& original, SourceLine main, bool strict)
+  Mender(Trial trial, SetAside setAside, const Report& original, Project& project, bool strict)
       : trial_(std::move(trial)),
         setAside_(std::move(setAside)),
         original_(original),
-        main_(std::move(main)),
+        project_(project),
         strict_(strict) {}
 
   // Null if nothing works.
@@ -44,7 +44,7 @@ class Mender {
   Trial trial_;
   SetAside setAside_;
   const Report& original_;
-  const SourceLine main_;
+  Project& project_;
   const bool strict_;
   unsigned trials_ = 0;
 };

@@ -8,7 +8,6 @@
 
 #include "base/refusal.h"
 #include "base/source.h"
-#include "base/statements.h"
 
 namespace heddle::fix {
 namespace {
@@ -38,7 +37,7 @@ std::string guarded(const std::string& text) {
 }
 
 template <class Insert>
-std::map<std::string, std::string> applied(const Patch& patch, Insert insert) {
+Texts applied(const Patch& patch, Insert insert) {
   std::map<std::string, std::vector<std::string>> files;
   for (const bool replaces : {true, false}) {
     for (const Edit& edit : patch) {
@@ -50,7 +49,7 @@ std::map<std::string, std::string> applied(const Patch& patch, Insert insert) {
       if (edit.replaces == replaces) line = replaces ? edit.text : insert(edit) + line;
     }
   }
-  std::map<std::string, std::string> texts;
+  Texts texts;
   for (const auto& [file, lines] : files) texts[file] = fmt::format("{}", fmt::join(lines, ""));
   return texts;
 }
@@ -63,27 +62,44 @@ std::string asLiteral(const std::string& text) {
 
 }  // namespace
 
-Edit insertion(const SourceLine& before, const std::string& statement) {
+Edit insertion(SourceLine before, const std::string& statement, const FileStatements& statements) {
   const std::vector<std::string>& lines = linesOf(before);
-  const auto indentOf = [&](unsigned line) {
-    return lines[line - 1].substr(0, lines[line - 1].find_first_not_of(" \t"));
-  };
-  unsigned next = before.line;
-  while (next < lines.size() && (codeOf(lines, next).empty() || codeOf(lines, next).starts_with('#'))) ++next;
-  std::string indent = indentOf(next);
-  // Before a closing brace, it lines up with the statements of that block.
-  for (unsigned line = before.line - 1; closesBlock(lines, before.line) && line != 0; --line) {
-    if (codeOf(lines, line).empty() || codeOf(lines, line).starts_with('#')) continue;
-    if (indentOf(line).size() <= indentOf(before.line).size()) break;
-    indent = indentOf(line);
-  }
-  return {before, indent + statement + endingAt(before)};
+  // Before a closing brace, it lines up with the statements of that block. A pragma has no indentation to go by.
+  const auto closing = statements.closings.find(before.line);
+  unsigned like = closing != statements.closings.end() && closing->second != 0 ? closing->second : before.line;
+  while (like < lines.size() && codeOf(lines, like).starts_with('#')) ++like;
+  const std::string& line = lines.at(like - 1);
+  before.column = 0;
+  return {before, line.substr(0, line.find_first_not_of(" \t")) + statement + endingAt(before)};
 }
 
-Edit replacement(const SourceLine& place, const std::string& line) { return {place, line + endingAt(place), true}; }
+Edit replacement(SourceLine place, const std::string& line) {
+  place.column = 0;
+  return {place, line + endingAt(place), true};
+}
 
-std::map<std::string, std::string> trialTexts(const Patch& patch, bool guards) {
-  return applied(patch, [&](const Edit& edit) {
+Patch inWholeLines(const Patch& patch, bool guards) {
+  Patch whole;
+  std::map<std::pair<std::string, unsigned>, std::map<unsigned, const Edit*, std::greater<>>> within;
+  for (const Edit& edit : patch) {
+    edit.place.column != 0 ? void(within[{wholePathOf(edit.place), edit.place.line}][edit.place.column] = &edit)
+                           : whole.push_back(edit);
+  }
+  for (const auto& [where, edits] : within) {
+    const SourceLine& place = edits.begin()->second->place;
+    std::string line = linesOf(place).at(place.line - 1);
+    for (const auto& [column, edit] : edits) {
+      std::string text = guards ? guarded(edit->text) : edit->text;
+      std::ranges::replace(text, '\n', ' ');
+      line.insert(std::min<std::size_t>(column - 1, line.size()), text);
+    }
+    whole.push_back(replacement(place, line));
+  }
+  return whole;
+}
+
+Texts trialTexts(const Patch& patch, bool guards) {
+  return applied(inWholeLines(patch, guards), [&](const Edit& edit) {
     return fmt::format("#line 1 \"{}\"\n{}#line {} {}\n", kPatchFile, guards ? guarded(edit.text) : edit.text,
                        edit.place.line,
                        asLiteral((std::filesystem::path(edit.place.directory) / edit.place.file).string()));

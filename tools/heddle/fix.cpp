@@ -16,26 +16,20 @@ namespace heddle {
 namespace {
 
 namespace fs = std::filesystem;
-using Texts = std::map<std::string, std::string>;
-
-// A report names a file from the folder that it shares with the current one.
-void findFile(SourceLine& place) {
-  std::error_code ignored;
-  for (fs::path folder = fs::current_path();
-       !exists(fs::path(place.directory) / place.file, ignored) && folder.has_relative_path();)
-    place.directory = folder = folder.parent_path();
-}
+using fix::Texts;
 
 class Workshop {
  public:
-  Workshop(const Options& options, const Words& words) : options_(options), words_(words) {}
+  Workshop(const Options& options, const Words& words) : options_(options), words_(words) {
+    const std::string& given = options.operands.front();
+    isSource(given) ? project_.emplace(buildOf(options, "program")) : project_.emplace(given);
+  }
 
-  // Only the original's errors are shown.
+  fix::Project& project() { return *project_; }
+
   bool build(const Texts& texts) {
-    Build build = buildOf(options_, program_);
-    build.texts = texts;
-    build.isQuiet = !texts.empty();
-    return compile(build);
+    program_ = project_->build(texts).value_or("");
+    return !program_.empty();
   }
 
   Report explore(const Words& more) {
@@ -48,8 +42,10 @@ class Workshop {
     await(spawn(Words{program_} + options_.arguments, messages_));
     if (!fs::exists(report_)) throw BadInput("the program does not start: " + readFile(messages_));
     Report report = fromJson(readFile(report_));
+    const auto findFile = [&](SourceLine& place) { project_->locate(place); };
     for (Finding& finding : report.findings) {
       for (auto* places : {&finding.locations, &finding.related}) std::ranges::for_each(*places, findFile);
+      for (Location& at : finding.locations) std::ranges::for_each(at.callers, findFile);
       for (Remedy& remedy : finding.remedies) findFile(remedy.place);
     }
     arrange(report.findings);
@@ -107,7 +103,8 @@ class Workshop {
   const Words& words_;
   Scratch scratch_;
   Words sameInputs_;
-  const std::string program_ = scratch_.file("program");
+  std::optional<fix::Project> project_;
+  std::string program_;
   const std::string report_ = scratch_.file(".json");
   const std::string baseline_ = scratch_.file(".json");
   const std::string messages_ = scratch_.file(".txt");
@@ -116,8 +113,7 @@ class Workshop {
 }  // namespace
 
 int mend(const Options& options, const Words& words, const ReportFiles& files) {
-  if (options.operands.size() != 1 || !isSource(options.operands.front()))
-    throw BadInput("name one FILE.cu, because heddle fix must build it again; its own arguments go after --");
+  if (options.operands.size() != 1) throw BadInput("name one FILE.cu or PROGRAM; its own arguments go after --");
   const std::string& source = options.operands.front();
   const Presentation presentation{.colour = stderrWantsColour(),
                                   .strict = options.strict,
@@ -125,7 +121,9 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
                                   .flags = flagsForReplay(options),
                                   .arguments = argumentsForReplay(options.arguments)};
   Workshop workshop(options, words);
-  if (!workshop.build({})) throw BadInput(fmt::format("'{}' does not compile", source));
+  if (!workshop.build({}))
+    throw BadInput(fmt::format(
+        "'{}' does not compile. If it is one file of many, name the program that it is built into", source));
   Report report = workshop.explore(options.varied.empty() ? Words{"--fail-fast"} : Words());
   workshop.keepInputsOf(report);
   if (!report.refusal.empty()) return files.deliver(report, presentation, toText(report, presentation));
@@ -136,7 +134,8 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
   printToStderr(textOfNew(report.findings, presentation, shown));
 
   fix::Mender mender([&](const Texts& texts) { return workshop.trial(texts); },
-                     [&](const Finding& finding) { workshop.setAside(finding); }, report, {source}, options.strict);
+                     [&](const Finding& finding) { workshop.setAside(finding); }, report, workshop.project(),
+                     options.strict);
   const std::optional<fix::Patch> patch = mender.find();
   const std::optional<std::string> how = patch ? workshop.verify(*patch) : std::nullopt;
   if (!patch || !how) {
@@ -146,9 +145,9 @@ int mend(const Options& options, const Words& words, const ReportFiles& files) {
                              : fmt::format("heddle: no patch, because none of the {} tried has passed\n",
                                            countOf(mender.trials(), "change")));
   }
-  fmt::print("{}", fix::unifiedDiff(*patch));
+  report.fix = fix::inWholeLines(*patch);
+  fmt::print("{}", fix::unifiedDiff(report.fix));
   std::fflush(stdout);
-  report.fix = *patch;
   std::string text = fmt::format(
       "heddle: verified{}: with the patch, the program builds, and has no {}{} in {}. All threads reach "
       "any barrier that it adds. Your files are unchanged.\n",

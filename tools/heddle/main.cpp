@@ -15,7 +15,7 @@ constexpr std::string_view kUsage = R"(heddle runs CUDA on a CPU, and finds its 
   heddle run     [OPTION...] COMMAND|FILE.cu [-- ARG...]     one schedule
   heddle explore [OPTION...] COMMAND|FILE.cu [-- ARG...]     many schedules
   heddle shrink  --replay TOKEN COMMAND|FILE.cu [-- ARG...]  the simplest schedule that still fails
-  heddle fix     [OPTION...] FILE.cu [-- ARG...]             the smallest patch that it can verify
+  heddle fix     [OPTION...] PROGRAM|FILE.cu [-- ARG...]     the smallest patch that it can verify
   heddle merge   [OPTION...] REPORT.json...                  one report from those of several shards
   heddle explain [KIND]                                      an example of a kind of finding, and its fix
 

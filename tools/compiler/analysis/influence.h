@@ -16,6 +16,8 @@ class Influence {
   std::uint8_t bitOf(const llvm::Instruction& access) const { return bits_.lookup(&access); }
   // The accesses that decide whether it runs, and with which address or operands.
   std::uint64_t sourcesOf(const llvm::Instruction& instruction) const { return decided_.lookup(&instruction); }
+  // Those, and the ones that decide what it stores, itself among them.
+  std::uint64_t sourcesOfValue(const llvm::Instruction& access) const { return values_.lookup(&access) & ~kVaries; }
   // A branch on which a barrier already depends is taken to be uniform.
   bool isUniform(const llvm::BasicBlock& block) const { return (controlOf(block) & kVaries) == 0; }
 

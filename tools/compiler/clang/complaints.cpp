@@ -5,6 +5,7 @@
 #include <clang/Basic/DiagnosticParse.h>
 
 #include <fstream>
+#include <set>
 
 #include "parts.h"
 
@@ -74,13 +75,18 @@ class Complaints : public DiagnosticConsumer {
   void BeginSourceFile(const LangOptions& options, const Preprocessor* source) override {
     printer_->BeginSourceFile(options, source);
   }
-  void EndSourceFile() override { printer_->EndSourceFile(); }
+  void EndSourceFile() override {
+    printer_->EndSourceFile();
+    for (const std::string& cause : std::exchange(causes_, {})) llvm::errs() << "heddle: " << cause << '\n';
+  }
 
   void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& complaint) override {
     if (level != DiagnosticsEngine::Note) isQuiet_ = complaint.getID() == stop_ || forgives(complaint);
     if (isQuiet_) return;
     if (llvm::is_contained(kDoubtful, complaint.getID())) level = DiagnosticsEngine::Error;
     if (level >= DiagnosticsEngine::Error && compiler_.hasSema()) askForMends(complaint);
+    if (std::string cause = level >= DiagnosticsEngine::Error ? explain(complaint) : ""; !cause.empty())
+      causes_.insert(std::move(cause));
     DiagnosticConsumer::HandleDiagnostic(level, complaint);
     printer_->HandleDiagnostic(level, complaint);
   }
@@ -127,6 +133,7 @@ class Complaints : public DiagnosticConsumer {
   const std::unique_ptr<DiagnosticConsumer> printer_;
   const std::string fileOfMends_;
   const unsigned stop_ = compiler_.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Error, "stop");
+  std::set<std::string> causes_;
   bool isQuiet_ = false;  // about the last complaint, and so about its notes
 };
 

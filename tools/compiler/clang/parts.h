@@ -51,5 +51,9 @@ Consumer markHostCalls();
 // The folders are those in which NVRTC would find a header.
 Consumer actAsNvrtc(clang::CompilerInstance& compiler, std::vector<std::string> folders, bool isAllDevice);
 Consumer listLayouts(std::string file);
+Consumer listStatements(const clang::CompilerInstance& compiler, std::string file);
+
+// Names the cause of an error, where clang's own message does not. Otherwise it is empty.
+std::string explain(const clang::Diagnostic& complaint);
 
 }  // namespace heddle::front

@@ -27,6 +27,8 @@ class AllParts : public MultiplexConsumer {
 class Plugin : public PluginASTAction {
   Consumer CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
     std::vector<Consumer> parts;
+    for (const std::string& file : arguments_["statements"]) parts.push_back(listStatements(compiler, file));
+    if (!compiler.getLangOpts().CUDA) return std::make_unique<MultiplexConsumer>(std::move(parts));
     const std::string mends = arguments_["mends"].at(0);
     compiler.getFrontendOpts().SkipFunctionBodies = true;  // so that clang asks about each, and none is skipped
     feedParser(compiler, mendsIn(mends));

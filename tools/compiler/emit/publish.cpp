@@ -231,6 +231,7 @@ void publish(Unit& unit) {
     if (sharedSize > most) exceeds(unit, kernel, "static shared memory", sharedSize, most);
     std::vector<Constant*> parameters;
     std::vector<std::uint64_t> offsets;
+    Constant* outline = unit.facts[kernel.function].outline;
     const bool isDeferred = isWorthDeferring(unit, *kernel.function);
     Function* entry = makeEntry(unit, kernel, parameters, offsets);
     auto clusters = std::bit_cast<std::array<std::uint32_t, 5>>(kernel.clusters);
@@ -253,6 +254,7 @@ void publish(Unit& unit) {
                                   tables.number(32, unit.settings.oldestArchitecture),
                                   tables.number(32, unit.settings.smallestArchitecture)};
     fields.push_back(isDeferred ? defer(unit, *kernel.function, *entry) : tables.null());
+    fields.push_back(outline);
     kernels.push_back(ConstantStruct::getAnon(fields));
   }
 

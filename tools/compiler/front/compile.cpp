@@ -143,9 +143,12 @@ class Driver {
     if (packs && !isCuda) throw BadInput(fmt::format("'{}' has no device code; use -x cu", input));
     const std::string hostObject = build_.goal == Objects && !isCuda ? target : scratch_.file(".o");
     host += Words{"-c", "-o", hostObject} + listSources();
+    Recipe{false, input, build_.goal == Objects ? target : "", build_.words}.handToPass();
+    if (!build_.statements.empty()) host.push_back("-fplugin-arg-heddle-statements=" + build_.statements);
     if (!isCuda) {
       objects.push_back(hostObject);
-      return execute(host + standIns());
+      if (!build_.statements.empty()) host.push_back("-fplugin=" + privateFile("front-end.so").string());
+      return await(start(host + standInsFor(build_.texts, scratch_), build_.isQuiet ? "/dev/null" : "")) == 0;
     }
     const std::uint64_t identity =
         mixText(0, fmt::format("{} {} {}", fs::absolute(input).string(), fs::absolute(target).string(),
@@ -153,25 +156,15 @@ class Driver {
     setenv(kModuleVariable, fmt::format("__heddle_module_{:x}", identity).c_str(), 1);
     Words both{"-fuse-cuid=none", "-Xclang", fmt::format("-cuid={:x}", identity),
                "-fplugin=" + privateFile("front-end.so").string()};
-    both += standIns();
+    both += standInsFor(build_.texts, scratch_);
     const std::string deviceObject = packs ? target : scratch_.file(".o");
     std::string messages;
     const bool succeeded = compileBoth(input, packs ? Words{"true"} : host + both,
                                        packs ? both + dependencyFlags(target) : both, deviceObject, messages);
-    if (!build_.isQuiet) printToStderr(messages + explain(messages));
+    if (!build_.isQuiet) printToStderr(messages);
     objects += {hostObject, deviceObject};
     return succeeded &&
            (build_.goal != Objects || execute({toolOfLlvm("ld.lld"), "-r", hostObject, deviceObject, "-o", target}));
-  }
-
-  Words standIns() {
-    Words flags;
-    for (const auto& [file, text] : build_.texts) {
-      const std::string copy = scratch_.file(".cu");
-      std::ofstream(copy, std::ios::binary) << text;
-      flags += {"-Xclang", "-remap-file", "-Xclang", fmt::format("{};{}", file, copy)};
-    }
-    return flags;
   }
 
   // One of clang's passes over a CUDA file. The plugin may ask for another reading; see clang/parts.h.
@@ -207,8 +200,10 @@ class Driver {
                    std::string& messages) {
     const std::string bitcode = scratch_.file(".bc");
     const std::string layouts = scratch_.file(".json");
+    const std::string statements = scratch_.file(".txt");
     Words device = frontEnd(input) + extra;
-    device += {"-fplugin-arg-heddle-layouts=" + layouts,
+    device += {"-fplugin-arg-heddle-statements=" + statements,
+               "-fplugin-arg-heddle-layouts=" + layouts,
                "--cuda-device-only",
                "-O2",
                "-Xclang",
@@ -232,6 +227,7 @@ class Driver {
                 object,
                 "-heddle-library=" + (libraries_ / "heddle").string(),
                 "-heddle-layouts=" + layouts,
+                "-heddle-statements=" + statements,
                 fmt::format("-heddle-architecture={}", build_.architecture)};
     if (const std::set<unsigned>& named = build_.namedArchitectures; !named.empty()) {
       const auto sharedOf = [](unsigned number) {
@@ -253,6 +249,8 @@ class Driver {
     Pass onDevice(*this, device);
     const bool deviceSucceeded = onDevice.succeeds() && await(start(lower, onDevice.errors)) == 0;
     const bool hostSucceeded = onHost.succeeds();
+    if (!build_.statements.empty() && deviceSucceeded)
+      std::ofstream(build_.statements, std::ios::app) << readFile(statements);
     messages = readFile((deviceSucceeded ? onHost : onDevice).errors);
     if (!(hostSucceeded && deviceSucceeded) && messages.empty())
       messages = fmt::format("heddle: the compiler crashed on '{}'; `heddle cc -v` shows its steps\n", input);
@@ -268,7 +266,7 @@ class Driver {
     ((command += build_.host) += objects) +=
         {"-Wl,-z,now", "-Xlinker", "-rpath", "-Xlinker", libraries_.string(), (libraries_ / "libheddle.so").string()};
     command += build_.linker;
-    return build_.dryRun ? execute(command) : (announce(command), linkWithStubs(command));
+    return build_.dryRun ? execute(command) : (announce(command), linkWithStubs(command, {.words = build_.words}));
   }
 
   const Build& build_;
@@ -279,6 +277,16 @@ class Driver {
 };
 
 }  // namespace
+
+Words standInsFor(const std::map<std::string, std::string>& texts, Scratch& scratch) {
+  Words flags;
+  for (const auto& [file, text] : texts) {
+    const std::string copy = scratch.file(".cu");
+    std::ofstream(copy, std::ios::binary) << text;
+    flags += {"-Xclang", "-remap-file", "-Xclang", fmt::format("{};{}", file, copy)};
+  }
+  return flags;
+}
 
 bool compile(const Build& build) {
   if (build.goal == Answer) return fmt::print("{}", build.answer), true;

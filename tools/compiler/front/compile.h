@@ -1,5 +1,6 @@
 // heddle cc: clang's two passes, heddle's own, and the link.
 #pragma once
+#include "front/recipe.h"
 #include "nvcc/flags.h"
 
 namespace heddle {
@@ -7,11 +8,12 @@ namespace heddle {
 // False if a step failed, which has then printed why. Throws BadInput.
 bool compile(const Build& build);
 
-// Names the cause of a failed compilation, where clang's own messages do not. Otherwise it is empty.
-std::string explain(const std::string& messages);
+// The flags by which clang reads these texts in place of their files.
+Words standInsFor(const std::map<std::string, std::string>& texts, Scratch& scratch);
 
 // Runs any compiler's link command. A vendor library's function that it misses is supplied, as a refusal.
-bool linkWithStubs(Words command);
+// The recipe goes into what it makes.
+bool linkWithStubs(Words command, const Recipe& recipe);
 
 // Each takes a whole command for the host's compiler.
 bool compileChecked(const Words& command);

@@ -29,6 +29,9 @@ bool compileChecked(const Words& command) {
               "-fexperimental-assignment-tracking=disabled",
               "-fpass-plugin=" + privateFile("host-pass.so").string(),
               "-gdwarf-4"};
+  const auto output = std::ranges::find(command, "-o");
+  const auto source = std::find_if(command.rbegin(), command.rend(), isSource);
+  if (command.end() - output > 1 && source != command.rend()) Recipe{true, *source, output[1], command}.handToPass();
   Scratch scratch;
   const std::string errors = scratch.file(".txt");
   if (special == command.end() && await(spawn(checked, errors)) == 0) return true;
@@ -40,11 +43,12 @@ bool compileChecked(const Words& command) {
 }
 
 bool linkChecked(Words command) {
+  const Recipe recipe{.isForHost = true, .words = command};
   const std::filesystem::path libraries = installation() / "lib";
   if (std::ranges::count(command, "-static") == 0)
     command += {"-Wl,--as-needed", (libraries / "libheddle.so").string(), "-Xlinker", "-rpath", "-Xlinker",
                 libraries.string()};
-  return linkWithStubs(std::move(command));
+  return linkWithStubs(std::move(command), recipe);
 }
 
 void replaceWithToolkit(const Words& command) {

@@ -27,10 +27,7 @@ std::string stubsFor(const std::string& messages) {
   return text;
 }
 
-}  // namespace
-
-bool linkWithStubs(Words command) {
-  Scratch scratch;
+bool linkMending(Words command, Scratch& scratch) {
   const std::string errors = scratch.file(".txt");
   const bool succeeded = await(spawn(command, errors)) == 0;
   const std::string messages = readFile(errors);
@@ -47,7 +44,7 @@ bool linkWithStubs(Words command) {
                       openMp.parent_path()};
     const auto isGnus = [](const std::string& word) { return word == "-lgomp" || word.ends_with("/libgomp.so"); };
     command.insert(std::ranges::find_if(command, isGnus), first.begin(), first.end());
-    return linkWithStubs(std::move(command));
+    return linkMending(std::move(command), scratch);
   }
   const std::string stubs = stubsFor(messages);
   if (stubs.empty()) return printToStderr(messages), false;
@@ -55,6 +52,15 @@ bool linkWithStubs(Words command) {
   std::ofstream(source) << stubs;
   return await(spawn(command += {"-x", "c", source, "-x", "none", (installation() / "lib/libheddle.so").string()})) ==
          0;
+}
+
+}  // namespace
+
+bool linkWithStubs(Words command, const Recipe& recipe) {
+  Scratch scratch;
+  const std::string note = scratch.file(".s");
+  std::ofstream(note) << recipe.asAssembly() << ".section .note.GNU-stack,\"\",%progbits\n";
+  return linkMending(command += {"-x", "none", note}, scratch);
 }
 
 }  // namespace heddle

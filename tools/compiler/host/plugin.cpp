@@ -6,6 +6,7 @@
 #include <llvm/Passes/PassPlugin.h>
 #endif
 
+#include "base/command.h"
 #include "passes.h"
 
 using namespace llvm;
@@ -17,6 +18,7 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
   static PreservedAnalyses run(llvm::Module& module, ModuleAnalysisManager& /*analyses*/) {
     connectToRuntime(module);
     noteDigest(module);
+    if (const char* recipe = std::getenv(heddle::kRecipeVariable)) module.appendModuleInlineAsm(recipe);
     poisonLocals(module);
     for (Function& function : module) {
       announceIgnored(function);

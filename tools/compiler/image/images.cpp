@@ -100,6 +100,7 @@ void takeSettings(llvm::Module& module, Settings& settings) {
   settings.flush = fields.getBoolean("flush") == true;
   settings.debug = fields.getBoolean("debug") == true;
   settings.layouts = fields.getString("layouts").value_or("");
+  settings.statements += fields.getString("statements").value_or("");
 }
 
 // All parts are declared before any is translated, so that each finds the others' names.
@@ -150,7 +151,8 @@ std::string pack(llvm::Module& module, const Settings& settings) {
                                           {"fuse", settings.fuse},
                                           {"flush", settings.flush},
                                           {"debug", settings.debug},
-                                          {"layouts", json::fixUTF8(settings.layouts)}};
+                                          {"layouts", json::fixUTF8(settings.layouts)},
+                                          {"statements", json::fixUTF8(settings.statements)}};
   module.getOrInsertNamedMetadata(kSettingsKey)
       ->addOperand(MDNode::get(module.getContext(), MDString::get(module.getContext(), formatv("{0}", fields).str())));
   std::string bitcode;

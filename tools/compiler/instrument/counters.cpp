@@ -1,13 +1,11 @@
 #include "instrument/counters.h"
 
-#include "base/statements.h"
-
 using namespace llvm;
 
 namespace heddle::lower {
 namespace {
 
-bool standsForLine(const Instruction& instruction) {
+bool standsForLine(Unit& unit, const Instruction& instruction) {
   const auto* branch = dyn_cast<BranchInst>(&instruction);
   const DILocation* location = instruction.getDebugLoc();
   if (location == nullptr || location->getLine() == 0 || instruction.isLifetimeStartOrEnd() ||
@@ -15,7 +13,8 @@ bool standsForLine(const Instruction& instruction) {
     return false;
   // Of the plain jumps, only those that the user wrote.
   return branch == nullptr || branch->isConditional() ||
-         (!inLibrary(location) && jumpsAt(linesAt(*location), location->getLine(), location->getColumn()));
+         (!inLibrary(location) &&
+          unit.statementsAt(*location).jumps.contains({location->getLine(), location->getColumn()}));
 }
 
 Value* goesThatWay(Builder& builder, Instruction& terminator, unsigned way) {
@@ -34,7 +33,7 @@ Value* goesThatWay(Builder& builder, Instruction& terminator, unsigned way) {
 
 Counters::Counters(Body& body) : body_(body) {
   for (Instruction* instruction : body.positions.order()) {
-    if (!standsForLine(*instruction)) continue;
+    if (!standsForLine(body.unit, *instruction)) continue;
     addLines(*instruction);
     if (isa<BranchInst, SwitchInst>(instruction) && instruction->getNumSuccessors() > 1 &&
         !body.unit.tables.isLibrarys(*instruction->getDebugLoc()))
@@ -105,7 +104,7 @@ void listUnreached(Unit& unit) {
     if (reached.contains(&function) || inLibrary(startOf(function))) continue;
     for (const Instruction* instruction : instructionsOf(function)) {
       const DILocation* at = instruction->getDebugLoc();
-      if (standsForLine(*instruction) && !inLibrary(at)) lines.emplace(unit.tables.fileOf(*at), at->getLine());
+      if (standsForLine(unit, *instruction) && !inLibrary(at)) lines.emplace(unit.tables.fileOf(*at), at->getLine());
     }
   }
   for (const auto& [file, line] : lines) unit.unreached.push_back({Counted::kNever, line, file, 0, 0, 0});

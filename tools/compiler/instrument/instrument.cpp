@@ -44,7 +44,7 @@ void canonicaliseNan(Instruction& user) {
 }
 
 void noteFacts(Body& body) {
-  body.unit.facts[&body.function] = {body.loops.anyPolls() ? kPolls : 0U, localSizeOf(body.function)};
+  body.unit.facts[&body.function] = {body.loops.anyPolls() ? kPolls : 0U, localSizeOf(body.function), body.outline};
   for (Instruction* instruction : body.positions.order()) {
     if (const auto* site = dyn_cast<CallInst>(instruction)) body.features() |= featuresOfCall(*site);
     for (const Value* operand : instruction->operands()) {

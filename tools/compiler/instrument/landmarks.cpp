@@ -2,8 +2,6 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
-#include "base/statements.h"
-
 using namespace llvm;
 
 namespace heddle::lower {
@@ -75,7 +73,7 @@ class Finder {
     if (location == nullptr || !visited_.insert(location).second) return;
     addStatements(location->getInlinedAt());
     if (body_.unit.tables.isLibrarys(*location)) return;
-    const unsigned line = startOfStatement(linesAt(*location), location->getLine());
+    const unsigned line = body_.unit.statementsAt(*location).around(location->getLine()).first;
     if (line > location->getScope()->getSubprogram()->getScopeLine() &&
         statements_.insert({location->getInlinedAt(), line}).second)
       add(Sign::Statement, Scope::Block, *location, line);
@@ -92,7 +90,8 @@ class Finder {
     const MDNode* loop = latch.getMetadata(LLVMContext::MD_loop);
     const auto* end =
         loop != nullptr && loop->getNumOperands() > 2 ? dyn_cast<DILocation>(loop->getOperand(2)) : nullptr;
-    if (end != nullptr && !body_.unit.tables.isLibrarys(*end) && closesBlock(linesAt(*end), end->getLine()) &&
+    if (end != nullptr && !body_.unit.tables.isLibrarys(*end) &&
+        body_.unit.statementsAt(*end).closings.contains(end->getLine()) &&
         statements_.insert({end->getInlinedAt(), end->getLine()}).second)
       add(Sign::LoopEnd, Scope::Block, *end, end->getLine());
   }

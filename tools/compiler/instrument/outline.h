@@ -14,6 +14,7 @@ struct OutlineParts {
   std::vector<Landmark> landmarks;
   std::vector<Counted> counted;
   std::vector<Probe> probes;
+  std::vector<BufferUse> buffers;
 };
 
 // All but the counters and the probes, before the function is changed.

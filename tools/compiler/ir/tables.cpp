@@ -101,7 +101,7 @@ Constant* Tables::site(const DILocation* at, const Site& fields, GlobalVariable*
 
 GlobalVariable* Tables::outline() {
   std::vector<llvm::Type*> fields(2, null()->getType());
-  constexpr unsigned kLists = 6;
+  constexpr unsigned kLists = 7;
   for (unsigned i = 0; i < kLists; ++i) append_range(fields, std::array{null()->getType(), number(64, 0)->getType()});
   return new GlobalVariable(module_, StructType::get(module_.getContext(), fields), true, GlobalValue::ExternalLinkage,
                             nullptr, "heddle");

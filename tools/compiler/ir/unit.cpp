@@ -20,6 +20,12 @@ void Unit::refuse(const Instruction* at, const Twine& message) {
   failed = true;
 }
 
+const FileStatements& Unit::statementsAt(const DILocation& location) {
+  const FileStatements*& known = statementsOf_[location.getFile()];
+  if (known == nullptr) known = &statements_.of({location.getFilename().str(), location.getDirectory().str()});
+  return *known;
+}
+
 const KernelInfo* Unit::kernelOf(const Function& function) const {
   const auto kernel = find_if(kernels, [&](const KernelInfo& known) { return known.function == &function; });
   return kernel != kernels.end() ? &*kernel : nullptr;

@@ -5,6 +5,7 @@
 #include <llvm/IR/ValueHandle.h>
 
 #include "abi/outline.h"
+#include "base/statements.h"
 #include "ir/hooks.h"
 #include "ir/tables.h"
 #include "ir/versions.h"
@@ -34,9 +35,10 @@ struct Settings {
   bool relocatable = false;
   bool fuse = true;
   bool debug = false;
-  bool flush = false;     // single-precision subnormals become zero
-  std::string layouts;    // as the front end has listed them, if it has
-  bool isLoaded = false;  // it becomes a shared library, which libheddle registers
+  bool flush = false;      // single-precision subnormals become zero
+  std::string layouts;     // as the front end has listed them, if it has
+  std::string statements;  // likewise
+  bool isLoaded = false;   // it becomes a shared library, which libheddle registers
   bool isTriton = false;
   bool isSpecific = true;           // it may use what only sm_90a has
   bool standsAlone = false;         // as a shared library, it finds libheddle's symbols among the program's
@@ -58,13 +60,17 @@ struct KernelInfo {
 struct FunctionFacts {
   std::uint32_t features = 0;
   std::uint64_t localSize = 0;
+  llvm::Constant* outline = nullptr;
 };
 
 struct Unit {
-  Unit(llvm::Module& module, Settings settings) : module(module), settings(std::move(settings)), tables(module) {}
+  Unit(llvm::Module& module, Settings settings) : module(module), settings(std::move(settings)), tables(module) {
+    statements_.add(this->settings.statements);
+  }
 
   // A compile error at the user's line.
   void refuse(const llvm::Instruction* at, const llvm::Twine& message);
+  const FileStatements& statementsAt(const llvm::DILocation& location);
   // Null for any other function.
   const KernelInfo* kernelOf(const llvm::Function& function) const;
 
@@ -83,6 +89,10 @@ struct Unit {
   std::map<const llvm::Function*, FunctionFacts> facts;
   std::map<const llvm::Value*, const llvm::DILocation*> firstUses;  // of variables
   bool failed = false;
+
+ private:
+  Statements statements_;
+  llvm::DenseMap<const llvm::DIFile*, const FileStatements*> statementsOf_;
 };
 
 // The name in the source of a variable that is declared at this line. It is empty for a temporary.

@@ -246,6 +246,7 @@ Build parseNvccFlags(Words words) {
   const auto from = [](const char* variable) {
     return std::getenv(variable) != nullptr ? splitWords(std::getenv(variable)) : Words{};
   };
+  build.words = words;
   words = from("NVCC_PREPEND_FLAGS") + words + from("NVCC_APPEND_FLAGS");
   std::ranges::reverse(words);
   const std::vector<Flag> flags = flagsOf(build, words);

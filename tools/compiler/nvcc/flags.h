@@ -21,6 +21,7 @@ struct Build {
     Answer
   };
 
+  Words words;  // as they were given
   Goal goal = Goal::Program;
   std::string answer;  // to a question such as --version
   Words inputs;
@@ -49,6 +50,7 @@ struct Build {
   bool dryRun = false;
   bool run = false;
   std::map<std::string, std::string> texts;  // to compile in place of these files
+  std::string statements;                    // a file to list those of its one source in
   bool isQuiet = false;
 };
 

@@ -57,7 +57,8 @@ def _values(count: int, dtype: torch.dtype, seed: int, extremes: bool) -> torch.
     if extremes and count:
         limits = torch.finfo(dtype) if dtype.is_floating_point else torch.iinfo(dtype)
         awkward = [limits.min, limits.max, 0]
-        awkward += [-0.0, limits.tiny, float("inf"), -float("inf"), float("nan")] * dtype.is_floating_point
+        if dtype.is_floating_point:
+            awkward += [-0.0, limits.tiny, float("inf"), -float("inf"), float("nan")]
         places = torch.randint(count, (len(awkward),), generator=random).tolist()
         for place, value in zip(places, awkward):
             values[place] = value
