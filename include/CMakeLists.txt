@@ -37,7 +37,7 @@ function(write_headers text)
 endfunction()
 
 write_headers("#include <cuda_runtime.h>"
-  builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_egl_interop.h cuda_occupancy.h cuda_profiler_api.h
+  builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_egl_interop.h cuda_profiler_api.h
   device_atomic_functions.h device_functions.h device_launch_parameters.h device_types.h driver_functions.h host_config.h
   math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h
   sm_60_atomic_functions.h sm_61_intrinsics.h surface_functions.h surface_indirect_functions.h surface_types.h
