@@ -6,18 +6,22 @@ from pathlib import Path
 
 from harness import BUILD, HEDDLE, ROOT, Case
 
+TUTORIAL = (ROOT / "docs/tutorial.md").read_text().split("## The same in Python")
+
 
 def blocks_of(text):
     return re.findall(r"^```(\w+)(?: (\S+))?\n(.*?)^```$", text, re.S | re.M)
 
 
 class Manual(Case):
+    path = str(Path(HEDDLE).parent)
+
     def follow(self, console):
         """A line of dots stands for any lines. Gives the last command."""
         for step in re.split(r"^\$ ", console, flags=re.M)[1:]:
             command, *shown = step.splitlines()
             done = self.shell("sh", "-c", f"exec 2>&1; {command}", status=None,
-                              PATH=f"{Path(HEDDLE).parent}:{os.environ['PATH']}", HEDDLE_DIR=str(BUILD))
+                              PATH=f"{self.path}:{os.environ['PATH']}", HEDDLE_DIR=str(BUILD))
             self.assertNotIn(done.returncode, [1, 2, 125, 127], done.stdout)
             printed = iter(done.stdout.splitlines())
             for line in shown:
@@ -25,14 +29,21 @@ class Manual(Case):
                     self.assertIn(line, printed, f"{command}\n{done.stdout}")
         return command
 
-    def test_the_tutorial(self):
-        blocks = blocks_of((ROOT / "docs/tutorial.md").read_text())
-        for language, name, text in blocks:
+    def follow_all(self, text):
+        for language, name, block in blocks_of(text):
             if name:
-                self.write(name, text)
+                self.write(name, block)
             elif language == "console":
-                self.follow(text)
+                self.follow(block)
+
+    def test_the_tutorial(self):
+        self.follow_all(TUTORIAL[0])
         self.assertIn("__syncthreads", (self.folder / "blur.cu").read_text())
+
+    @unittest.skipUnless("HEDDLE_PYTHON" in os.environ, "it needs a Python with Triton")
+    def test_the_tutorial_in_python(self):
+        self.path += f":{Path(os.environ['HEDDLE_PYTHON']).parent}"
+        self.follow_all(TUTORIAL[1])
 
     def test_each_kind_has_an_example_that_its_fix_ends(self):
         sections = dict(re.findall(r"^## (\S+)\n(.*?)(?=^## |\Z)", (ROOT / "docs/kinds.md").read_text(), re.S | re.M))
