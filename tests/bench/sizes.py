@@ -2,8 +2,8 @@
 """Measures how many runs `heddle explore --vary` takes to the first failure, beside uniform sampling.
 
 Run it from the project's root, after tools/setup. heddle's figure is the mean over the seeds, and a miss counts as the
-whole budget and uniform sampling after it. That of uniform sampling, without repeats, is exact: (N + 1) / (K + 1), where
-K of the N inputs fail. Each run's verdict is compared with the table, and so is the smallest input.
+whole budget and uniform sampling after it. That of uniform sampling, without repeats, is exact: (N + 1) / (K + 1),
+where K of the N inputs fail. Each run's verdict is compared with the table, and so is the smallest input.
 """
 import argparse
 import itertools

@@ -193,7 +193,8 @@ class BuiltPrograms(Case):
         kernel = RACY[:RACY.index("    int main")]
         self.write("mirror.cuh", kernel)
         self.write("one.cu", '#include "mirror.cuh"\nvoid one(int* data) { mirror<<<1, THREADS>>>(data); }\n')
-        self.write("two.cu", kernel.replace("mirror", "other") + "    void two(int* data) { other<<<1, 64>>>(data); }\n")
+        self.write("two.cu", kernel.replace("mirror", "other") +
+                   "    void two(int* data) { other<<<1, 64>>>(data); }\n")
         self.write("main.cpp", """\
             #include <cuda_runtime.h>
             void one(int*), two(int*);
@@ -233,7 +234,8 @@ class BuiltPrograms(Case):
 
     def test_by_hand(self):
         (self.folder / "b").mkdir()
-        self.check("sh", "-c", """cd b && "$0" cc -c -DTHREADS=64 ../one.cu && "$0" cc ../two.cu ../main.cpp one.o -o app""",
+        self.check("sh", "-c",
+                   """cd b && "$0" cc -c -DTHREADS=64 ../one.cu && "$0" cc ../two.cu ../main.cpp one.o -o app""",
                    self.command)
 
 

@@ -37,7 +37,8 @@ class UnderCommand(Python):
 
     def test_hypothesis_and_varied_inputs(self):
         self.check("in_hypothesis.py", {
-            "a_wrong_element": r"case that fails is float32\[96\], under the fast.*element \[95\] of the result is 37.0, "
+            "a_wrong_element": r"case that fails is float32\[96\], under the fast.*"
+                               r"element \[95\] of the result is 37.0, "
                                r"and the reference gives 36.0.*last written by program 0.*tl.store",
             "a_stride_that_is_ignored": r"float32\[2\] with strides \(2,\).*element \[1\]",
             "varied_sizes": r"input: n=96 last=2.*at n = 96, 192.*288.*not at 95 or 97.*--heddle-replay"})
