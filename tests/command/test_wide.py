@@ -371,7 +371,8 @@ class Wide(Case):
             program = self.build(source, f"-DKEEPS_LOG={keeps}", f"-DREMOVES={removes}")
             log.write_text("")
             outcomes = self.report("explore", "--schedules", "40", program, status=0)["outcomes"]
-            self.assertEqual(len(log.read_text()) < 5, not keeps and not removes)
+            # Four runs from the start name the two atomics whose order matters.
+            self.assertEqual(len(log.read_text()) < 5 + 4, not keeps and not removes)
             self.assertEqual({outcome["stdout"] for outcome in outcomes}, {f"begun buffered # {n}\n" for n in (0, 1)})
             for outcome in outcomes:
                 self.assertEqual(self.heddle("run", "--replay", outcome["replay"], program).stdout, outcome["stdout"])
