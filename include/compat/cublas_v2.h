@@ -10,7 +10,9 @@
 #define CUBLAS_VER_MAJOR 13
 #define CUBLAS_VER_MINOR 0
 #define CUBLAS_VER_PATCH 0
+#define CUBLAS_VER_BUILD 0
 #define CUBLAS_VERSION 130000
+#define CUBLASAPI
 #define CUBLASWINAPI
 
 // clang-format off

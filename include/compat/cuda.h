@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "detail/driver_api.h"
+#include "detail/driver_refused_types.h"
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #include "cuda_runtime_api.h"
 #endif

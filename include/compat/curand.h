@@ -4,6 +4,10 @@
 
 #define CURAND_H_
 #define CURAND_VERSION 10400
+#define CURAND_VER_MAJOR 10
+#define CURAND_VER_MINOR 4
+#define CURAND_VER_PATCH 0
+#define CURAND_VER_BUILD 0
 #define CURANDAPI
 
 // clang-format off

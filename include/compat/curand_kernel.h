@@ -7,6 +7,20 @@
 #include "curand.h"
 #include "detail/hooks.h"
 
+#define CURAND_2POW32 (4294967296.0F)
+#define CURAND_2POW32_DOUBLE (4294967296.0)
+#define CURAND_2POW32_INV (1 / CURAND_2POW32)
+#define CURAND_2POW32_INV_DOUBLE (1 / CURAND_2POW32_DOUBLE)
+#define CURAND_2POW53_INV_DOUBLE (1.0 / (1ULL << 53))
+#define CURAND_PI_DOUBLE (3.141592653589793)
+#define CURAND_2PI_DOUBLE (2 * CURAND_PI_DOUBLE)
+#define CURAND_2PI (6.2831855F)
+#define CURAND_2POW32_INV_2PI (CURAND_2POW32_INV * CURAND_2PI)
+#define CURAND_2POW53_INV_2PI_DOUBLE (CURAND_2POW53_INV_DOUBLE * CURAND_2PI_DOUBLE)
+// These two are negative in cuRAND.
+#define CURAND_SQRT2 (-1.4142135F)
+#define CURAND_SQRT2_DOUBLE (-1.4142135623730951)
+
 struct curandStateXORWOW {
   unsigned d, v[5];
   int boxmuller_flag, boxmuller_flag_double;
@@ -123,11 +137,11 @@ __HEDDLE_BOTH double uniform(unsigned low, unsigned high) { return uniformOf53(l
 
 // The Box-Muller transform.
 __HEDDLE_BOTH float2 normal(float2 uniforms) {
-  const float radius = sqrtf(-2 * logf(uniforms.x)), angle = uniforms.y * 6.2831855F;
+  const float radius = sqrtf(-2 * logf(uniforms.x)), angle = uniforms.y * CURAND_2PI;
   return {radius * sinf(angle), radius * cosf(angle)};
 }
 __HEDDLE_BOTH double2 normal(double2 uniforms) {
-  const double radius = sqrt(-2 * log(uniforms.x)), angle = uniforms.y * 6.283185307179586;
+  const double radius = sqrt(-2 * log(uniforms.x)), angle = uniforms.y * CURAND_2PI_DOUBLE;
   return {radius * sin(angle), radius * cos(angle)};
 }
 
@@ -231,6 +245,7 @@ __HEDDLE_BOTH double2 curand_normal2_double(curandStateMRG32k3a* state) {
 __HEDDLE_NORMALS(float, , expf)
 __HEDDLE_NORMALS(double, _double, exp)
 
+__HEDDLE_BOTH uint4 curand_Philox4x32_10(uint4 counter, uint2 key) { return __heddle::philox(counter, key); }
 __HEDDLE_BOTH uint4 curand4(curandStatePhilox4_32_10* state) { return __heddle::four(state); }
 __HEDDLE_BOTH float4 curand_uniform4(curandStatePhilox4_32_10* state) {
   return {curand_uniform(state), curand_uniform(state), curand_uniform(state), curand_uniform(state)};
@@ -249,6 +264,9 @@ __HEDDLE_ANY_STATE double4_16a curand_normal4_double(State* state) {
 __HEDDLE_ANY_STATE float4 curand_log_normal4(State* state, float mean, float deviation) {
   __HEDDLE_TWO_PAIRS(float4, curand_log_normal2(state, mean, deviation));
 }
+__HEDDLE_ANY_STATE double4_16a curand_log_normal4_double(State* state, double mean, double deviation) {
+  __HEDDLE_TWO_PAIRS(double4_16a, curand_log_normal2_double(state, mean, deviation));
+}
 
 #ifdef __CUDA__
 // A small mean takes Knuth's method, and a large one the normal approximation.
@@ -263,6 +281,14 @@ __HEDDLE_DEVICE unsigned curand_poisson(State* state, double mean) {
 template <class State>
 __HEDDLE_DEVICE unsigned curand_discrete(State*, curandDiscreteDistribution_t) {
   return __heddle_refuse("curand_discrete()"), 0;
+}
+template <class State>
+__HEDDLE_DEVICE uint4 curand_poisson4(State*, double) {
+  return __heddle_refuse("curand_poisson4()"), uint4{};
+}
+template <class State>
+__HEDDLE_DEVICE uint4 curand_discrete4(State*, curandDiscreteDistribution_t) {
+  return __heddle_refuse("curand_discrete4()"), uint4{};
 }
 
 #include "detail/sobol.h"

@@ -47,3 +47,12 @@ typedef enum libraryPropertyType_t {
   PATCH_LEVEL
 } libraryPropertyType_t,
     libraryPropertyType;
+
+// clang-format off
+typedef enum cudaEmulationStrategy_t { CUDA_EMULATION_STRATEGY_DEFAULT, CUDA_EMULATION_STRATEGY_PERFORMANT, CUDA_EMULATION_STRATEGY_EAGER }
+  cudaEmulationStrategy;
+typedef enum cudaEmulationMantissaControl_t { CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC, CUDA_EMULATION_MANTISSA_CONTROL_FIXED }
+  cudaEmulationMantissaControl;
+typedef enum cudaEmulationSpecialValuesSupport_t { CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_NONE, CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_INFINITY,
+  CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_NAN, CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_DEFAULT = 0xffff } cudaEmulationSpecialValuesSupport;
+// clang-format on

@@ -9,6 +9,7 @@
 #define NVTX_EVENT_ATTRIB_STRUCT_SIZE ((uint16_t)sizeof(nvtxEventAttributes_t))
 #define NVTX_RESOURCE_ATTRIB_STRUCT_SIZE ((uint16_t)sizeof(nvtxResourceAttributes_t))
 #define NVTX_RESOURCE_CLASS_GENERIC 1
+#define NVTX_RESOURCE_CLASS_CUDART 5
 #define NVTX_RESOURCE_MAKE_TYPE(family, index) ((uint32_t)NVTX_RESOURCE_CLASS_##family << 16 | (uint32_t)(index))
 
 // clang-format off
@@ -18,6 +19,8 @@ typedef enum nvtxPayloadType_t { NVTX_PAYLOAD_UNKNOWN, NVTX_PAYLOAD_TYPE_UNSIGNE
   NVTX_PAYLOAD_TYPE_UNSIGNED_INT32, NVTX_PAYLOAD_TYPE_INT32, NVTX_PAYLOAD_TYPE_FLOAT } nvtxPayloadType_t;
 typedef enum nvtxResourceGenericType_t { NVTX_RESOURCE_TYPE_UNKNOWN, NVTX_RESOURCE_TYPE_GENERIC_POINTER = NVTX_RESOURCE_MAKE_TYPE(GENERIC, 1),
   NVTX_RESOURCE_TYPE_GENERIC_HANDLE, NVTX_RESOURCE_TYPE_GENERIC_THREAD_NATIVE, NVTX_RESOURCE_TYPE_GENERIC_THREAD_POSIX } nvtxResourceGenericType_t;
+typedef enum nvtxResourceCUDARTType_t { NVTX_RESOURCE_TYPE_CUDART_DEVICE = NVTX_RESOURCE_MAKE_TYPE(CUDART, 0), NVTX_RESOURCE_TYPE_CUDART_STREAM,
+  NVTX_RESOURCE_TYPE_CUDART_EVENT } nvtxResourceCUDARTType_t;
 
 typedef uint64_t nvtxRangeId_t;
 typedef struct nvtxDomainRegistration_st nvtxDomainRegistration, *nvtxDomainHandle_t;

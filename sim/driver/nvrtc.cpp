@@ -107,3 +107,7 @@ HEDDLE_COMPILER_OUTPUT(ProgramLog, log)
 HEDDLE_COMPILER_OUTPUT(PTX, image)
 HEDDLE_COMPILER_OUTPUT(CUBIN, image)
 HEDDLE_COMPILER_OUTPUT(LTOIR, image)
+
+#define HEDDLE_REFUSED_COMPILATION(name, ...) \
+  nvrtcResult nvrtc##name(__VA_ARGS__) { refuse("cannot simulate nvrtc" #name "(), which the program calls"); }
+__HEDDLE_NVRTC_REFUSED(HEDDLE_REFUSED_COMPILATION)

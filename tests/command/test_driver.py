@@ -156,6 +156,33 @@ class Modules(Case):
         self.assertEqual(outcomes, {0, 1})
 
 
+class Names(Case):
+    def test_a_program_may_name_what_is_refused(self):
+        program = self.build("""\
+            #include <cublasLt.h>
+            #include <cuda.h>
+            #include <math_constants.h>
+            #include <nvrtc.h>
+            #include <string>
+            // The figures are CUDA 13.0's.
+            static_assert(sizeof(CUstreamBatchMemOpParams) == 48 && sizeof(CUdevResource) == 144);
+            static_assert(CUBLASLT_MATMUL_TILE_END == 635 && CU_DEVICE_ATTRIBUTE_MAX == 148);
+            static_assert(CUDART_SQRT_2PI == 2.5066282746310007);
+            int main(int count, char** words) {
+              const std::string call = count > 1 ? words[1] : "";
+              CUstreamBatchMemOpParams wait{};
+              wait.waitValue.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32;
+              cublasLtEmulationDesc_t emulation;
+              if (call == "cuStreamBatchMemOp") cuStreamBatchMemOp(nullptr, 1, &wait, 0);
+              if (call == "cublasLtEmulationDescCreate") cublasLtEmulationDescCreate(&emulation);
+              if (call == "nvrtcSetPCHHeapSize") nvrtcSetPCHHeapSize(0);
+            }
+            """)
+        self.heddle("run", program)
+        for call in "cuStreamBatchMemOp", "cublasLtEmulationDescCreate", "nvrtcSetPCHHeapSize":
+            self.refused(["run", program, "--", call], f"cannot simulate {call}()")
+
+
 class Commands(Case):
     def test_the_children_of_a_command_give_one_report(self):
         self.build(RACY, name="racy")

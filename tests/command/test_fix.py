@@ -207,12 +207,12 @@ class BuiltPrograms(Case):
             }
             """)
 
-    def check(self, *build):
+    def check(self, *build, main="main.cpp"):
         self.shell(*build)
         before = {path: path.stat().st_mtime_ns for path in self.folder.rglob("*") if path.is_file()}
         done = self.heddle("fix", "--schedules", 20, "b/app")
         self.assertEqual({path: path.stat().st_mtime_ns for path in self.folder.rglob("*") if path.is_file()}, before)
-        self.assertEqual(sorted(re.findall(r"^\+\+\+ b/(.*)", done.stdout, re.M)), ["main.cpp", "mirror.cuh", "two.cu"])
+        self.assertEqual(sorted(re.findall(r"^\+\+\+ b/(.*)", done.stdout, re.M)), [main, "mirror.cuh", "two.cu"])
         self.shell("git", "apply", stdin=done.stdout)
         self.refused(["fix", "b/app"], "has changed since")
         self.shell(*build)
@@ -231,6 +231,21 @@ class BuiltPrograms(Case):
             """)
         self.shell("cmake", "-B", "b", "-GNinja", "--toolchain", BUILD / "lib/cmake/heddle/toolchain.cmake")
         self.check("cmake", "--build", "b")
+
+    def test_by_heddles_functions(self):
+        self.shell("cmake", "--install", BUILD, "--prefix", "heddle")
+        (self.folder / "main.cpp").rename(self.folder / "main.cu")
+        self.write("CMakeLists.txt", """\
+            cmake_minimum_required(VERSION 3.25)
+            project(app LANGUAGES CXX)
+            find_package(heddle REQUIRED)
+            heddle_add_library(one one.cu)
+            target_compile_definitions(one PRIVATE THREADS=64)
+            heddle_add_executable(app main.cu two.cu)
+            target_link_libraries(app PRIVATE one)
+            """)
+        self.shell("cmake", "-B", "b", "-GNinja", f"-DCMAKE_PREFIX_PATH={self.folder}/heddle")
+        self.check("cmake", "--build", "b", main="main.cu")
 
     def test_by_hand(self):
         (self.folder / "b").mkdir()

@@ -8,16 +8,19 @@ import ledger
 
 ROOT = ledger.HERE.parents[1]
 REFUSED = """
-#include <cublas_v2.h>
+#include <cublasLt.h>
 #include <cuda.h>
 #include <cuda_runtime.h>
 #include <curand.h>
+#include <nvrtc.h>
 #define RUNTIME(name, ...) cuda##name
 #define DRIVER(name, ...) cu##name
 #define BLAS(name, ...) cublas##name
 #define RANDOM(name, ...) name
+#define LT(result, name, ...) cublasLt##name
+#define NVRTC(name, ...) nvrtc##name
 @ __HEDDLE_RUNTIME_REFUSED(RUNTIME) __HEDDLE_DRIVER_REFUSED(DRIVER) __HEDDLE_BLAS_REFUSED(BLAS)
-__HEDDLE_RANDOM_REFUSED(RANDOM)
+__HEDDLE_RANDOM_REFUSED(RANDOM) __HEDDLE_LT_REFUSED(LT) __HEDDLE_NVRTC_REFUSED(NVRTC)
 """
 
 

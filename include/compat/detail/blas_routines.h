@@ -114,7 +114,11 @@
 
 // A program may call these, and is refused when it does: X(name).
 #define __HEDDLE_LEAST_SQUARES(X, J, L, ...) X(L##geqrfBatched) X(L##gelsBatched)
+#define __HEDDLE_EMULATION(X, verb) \
+  X(verb##EmulationSpecialValuesSupport) X(verb##FixedPointEmulationMantissaControl) X(verb##FixedPointEmulationMaxMantissaBitCount) \
+  X(verb##FixedPointEmulationMantissaBitOffset) X(verb##FixedPointEmulationMantissaBitCountPointer)
 #define __HEDDLE_BLAS_REFUSED(X) \
   __HEDDLE_FORMS(__HEDDLE_LEAST_SQUARES, X, int) X(Srotmg) X(Drotmg) X(RotgEx) X(RotmEx) X(RotmgEx) X(CherkEx) X(Cherk3mEx) X(CsyrkEx) \
-  X(Csyrk3mEx) X(Uint8gemmBias)
+  X(Csyrk3mEx) X(Uint8gemmBias) X(Srotmg_64) X(Drotmg_64) X(RotmEx_64) X(CherkEx_64) X(Cherk3mEx_64) X(CsyrkEx_64) X(Csyrk3mEx_64) \
+  __HEDDLE_EMULATION(X, Get) __HEDDLE_EMULATION(X, Set)
 // clang-format on

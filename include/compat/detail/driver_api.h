@@ -170,7 +170,8 @@
   X(MemImportFromShareableHandle) X(MemGetHandleForAddressRange) X(MemPoolExportToShareableHandle) X(MemPoolImportFromShareableHandle) \
   X(MemPoolExportPointer) X(MemPoolImportPointer) X(MulticastCreate) X(MulticastAddDevice) X(MulticastBindMem) X(MulticastBindAddr) X(MulticastUnbind) \
   X(MulticastGetGranularity) X(FlushGPUDirectRDMAWrites) X(DeviceGetLuid) X(DeviceGetNvSciSyncAttributes) X(DeviceGetHostAtomicCapabilities) \
-  X(DeviceGetP2PAtomicCapabilities) X(LaunchCooperativeKernelMultiDevice) \
+  X(DeviceGetP2PAtomicCapabilities) X(LaunchCooperativeKernelMultiDevice) X(CheckpointProcessGetRestoreThreadId) X(CheckpointProcessGetState) \
+  X(CheckpointProcessLock) X(CheckpointProcessCheckpoint) X(CheckpointProcessRestore) X(CheckpointProcessUnlock) \
   /* Graphics, and what it shares. */ \
   X(GLInit) X(GLCtxCreate) X(GLGetDevices) X(GLRegisterBufferObject) X(GLUnregisterBufferObject) X(GLMapBufferObject) X(GLUnmapBufferObject) \
   X(GraphicsGLRegisterBuffer) X(GraphicsGLRegisterImage) X(GraphicsMapResources) X(GraphicsUnmapResources) X(GraphicsUnregisterResource) \
