@@ -293,6 +293,20 @@ class Compiler(Case):
             int main() { k<2><<<1, 1>>>(); }
             """)).stdout, "7")
 
+    def test_a_call_of_a_dependent_template_needs_no_keyword(self):
+        self.assertEqual(self.heddle("run", self.build("""\
+            template <class T> struct Base {
+              template <int Sign> __device__ static int scaled(int a, int b) { return Sign * a * b; }
+              template <int Sign> __device__ static int scaled(int a) { return Sign * a; }
+              template <int Sign> __device__ int member(int a, int b) { return Sign * a + b; }
+            };
+            template <class T> __global__ void k() {
+              using base = Base<T>;
+              printf("%d %d %d", base::scaled<-1>(2, 3), ::Base<Base<T>>::scaled<2>(2), base().member<-1>(2, 3));
+            }
+            int main() { k<int><<<1, 1>>>(); }
+            """)).stdout, "-6 4 1")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -27,6 +27,7 @@ std::optional<Mend> mendFor(const Diagnostic& complaint) {
     case diag::err_typecheck_ordered_comparison_of_pointer_and_zero: return Mend::CompareWithNull;
     case diag::err_variable_object_no_init: return Mend::ClearArray;
     case diag::err_bound_member_function:
+    case diag::err_ovl_unresolvable:
     case diag::err_template_kw_missing: return Mend::NameTemplate;
     case diag::err_found_in_dependent_base: return Mend::NameThis;
     case diag::err_cuda_vla: return Mend::FoldExtent;

@@ -29,9 +29,7 @@ class Mender : Edits {
         if (is(at + 1, tok::numeric_constant, tok::kw___null)) after(at, "(void*)");
         return;
       case Mend::ClearArray: return clearArray(at);
-      case Mend::NameTemplate:
-        if (is(at + 1, tok::less)) before(at, "template");
-        return;
+      case Mend::NameTemplate: return nameTemplate(at);
       case Mend::NameThis: return before(at, "this->");
       case Mend::NameType: return before(at, "typename");
       case Mend::DropConstexpr:
@@ -42,6 +40,22 @@ class Mender : Edits {
       case Mend::EmptyBody: return emptyBody(at);
       case Mend::ShortenPointer: return shortenPointer(at);
     }
+  }
+
+  // Clang points at the name, or at the first of the scopes that lead to it.
+  void nameTemplate(Index at) {
+    if (is(at, tok::coloncolon)) ++at;
+    for (Index end = endOfScope(at); is(end, tok::coloncolon); end = endOfScope(at))
+      at = end + (is(end + 1, tok::kw_template) ? 2 : 1);
+    if (is(at + 1, tok::less) && is(at - 1, tok::coloncolon, tok::period, tok::arrow)) before(at, "template");
+  }
+
+  // The token after a name and its template arguments.
+  Index endOfScope(Index name) const {
+    Index at = name + 1;
+    for (int angles = 0; (angles > 0 || is(at, tok::less)) && !endsStatement(at); at = next(at))
+      angles += is(at, tok::less) ? 1 : is(at, tok::greater) ? -1 : is(at, tok::greatergreater) ? -2 : 0;
+    return at;
   }
 
   // A cast to a type that is smaller than a pointer goes by way of one that is not.
