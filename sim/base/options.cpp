@@ -226,8 +226,8 @@ std::filesystem::path projectFileOf(const Options& options) {
   std::error_code ignored;
   const auto program =
       canonical(current / (options.operands.empty() ? "/proc/self/exe" : options.operands[0]), ignored);
-  const auto own = is_regular_file(program, ignored) ? findProjectFile(program.parent_path()) : "";
-  return own.empty() ? findProjectFile(current) : own;
+  const auto own = is_regular_file(program, ignored) ? findAbove(program.parent_path(), "heddle.toml") : "";
+  return own.empty() ? findAbove(current, "heddle.toml") : own;
 }
 
 void requireConsistent(const Options& options) {

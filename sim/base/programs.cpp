@@ -109,6 +109,14 @@ void replaceWith(const Words& command) {
   cannot("run", command.front(), errno);
 }
 
+std::filesystem::path findAbove(const std::filesystem::path& folder, std::string_view name) {
+  std::error_code ignored;
+  for (auto at = weakly_canonical(absolute(folder, ignored), ignored);; at = at.parent_path()) {
+    if (exists(at / name, ignored)) return at / name;
+    if (!at.has_relative_path()) return {};
+  }
+}
+
 std::string readFile(const std::filesystem::path& path) {
   std::error_code ignored;
   if (is_directory(path, ignored)) cannot("read", path, EISDIR);

@@ -38,14 +38,6 @@ Setting settingOf(std::string_view table, std::string_view key, const toml::node
 
 }  // namespace
 
-std::filesystem::path findProjectFile(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  for (auto at = weakly_canonical(absolute(folder, ignored), ignored);; at = at.parent_path()) {
-    if (exists(at / "heddle.toml", ignored)) return at / "heddle.toml";
-    if (!at.has_relative_path()) return {};
-  }
-}
-
 std::vector<Setting> readProjectFile(const std::filesystem::path& path) try {
   std::vector<Setting> settings;
   for (const toml::table all = toml::parse(readFile(path), path.string()); const auto& [key, value] : all) {

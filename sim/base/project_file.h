@@ -13,8 +13,6 @@ struct Setting {
   std::string place;                // the file and the line
 };
 
-// The nearest one from this folder up. Empty if there is none.
-std::filesystem::path findProjectFile(const std::filesystem::path& folder);
 // Those at the top come first. Throws BadInput, naming the line.
 std::vector<Setting> readProjectFile(const std::filesystem::path& path);
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/findings.h"
+#include "base/programs.h"
 
 namespace heddle {
 namespace {
@@ -101,11 +102,9 @@ std::filesystem::path wholePathOf(const SourceLine& place) {
 
 std::filesystem::path repositoryRoot() {
   std::error_code ignored;
-  std::filesystem::path current = std::filesystem::current_path(ignored);
-  for (auto folder = current; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (exists(folder / ".git", ignored)) return folder;
-  }
-  return current;
+  const std::filesystem::path current = std::filesystem::current_path(ignored);
+  const std::filesystem::path repository = findAbove(current, ".git");
+  return repository.empty() ? current : repository.parent_path();
 }
 
 std::uint32_t acceptedAt(const SourceLine& place) {
