@@ -23,9 +23,9 @@ std::string whereItIs(const Gauge& gauge) {
   const std::uint64_t blocks = gauge.blocks;
   if (blocks == 0) return "";
   const std::string name = bareKernelName(gauge.kernel.data());
-  const std::string last = name.substr(0, name.find_first_of("<("));
-  return fmt::format("{}: {} of {} blocks", last.substr(last.size() - std::min(last.size(), kLongestName)),
-                     gauge.done.load(), blocks);
+  std::string shown = name.substr(0, name.find_first_of("<("));
+  while (shown.size() > kLongestName && shown.find("::") != std::string::npos) shown.erase(0, shown.find("::") + 2);
+  return fmt::format("{:.{}}: {} of {} blocks", shown, kLongestName, gauge.done.load(), blocks);
 }
 
 std::string ProgressLine::at(double seconds) {

@@ -19,6 +19,12 @@ TEST(Progress, WritesALineToALogNowAndThen) {
   EXPECT_EQ(line.at(100), "");
 }
 
+TEST(Progress, DropsWholeScopesOfALongName) {
+  Gauge gauge;
+  gauge.begin("void cuco::hyperloglog_ns::detail::add_shmem_vectorized<4>(int*)", 8);
+  EXPECT_EQ(whereItIs(gauge), "detail::add_shmem_vectorized: 0 of 8 blocks");
+}
+
 TEST(Progress, KeepsToOneLineOfATerminalWhileTheHostWaits) {
   Gauge gauge;
   ProgressLine line(gauge, 31);
