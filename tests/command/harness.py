@@ -46,7 +46,7 @@ class Case(unittest.TestCase):
         return done
 
     def heddle(self, *words, **options):
-        return self.shell(HEDDLE, *words, **options)
+        return self.shell(self.command, *words, **options)
 
     def build(self, text, *flags, name="program"):
         self.heddle("cc", *flags, self.write(name + ".cu", text), "-o", name)

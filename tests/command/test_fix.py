@@ -234,6 +234,7 @@ class BuiltPrograms(Case):
 
     def test_by_heddles_functions(self):
         self.shell("cmake", "--install", BUILD, "--prefix", "heddle")
+        self.command = self.folder / "heddle/bin/heddle"
         (self.folder / "main.cpp").rename(self.folder / "main.cu")
         self.write("CMakeLists.txt", """\
             cmake_minimum_required(VERSION 3.25)
