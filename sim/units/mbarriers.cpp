@@ -148,7 +148,12 @@ void Mbarriers::tested(const Site& site, Address address, bool isOver) {
   barrier.lastWait = &site;
   if (barrier.overtaken != nullptr && !barrier.isMisused) reportOvertaking(barrier, address, *barrier.overtaken, &site);
   barrier.current.isAwaited = barrier.current.isAwaited || !isOver;
+  Waiter& waiter = barrier.waiters[thread.rank];
+  waiter.missed += std::max(barrier.phases, waiter.seen + 1) - (waiter.seen + 1);
+  waiter.seen = barrier.phases;
+  if (!isOver && waiter.missed != 0 && !barrier.lapped) barrier.lapped = thread.rank;
   if (!isOver) return;
+  if (barrier.lapped == thread.rank) barrier.lapped.reset();
   barrier.previous.waits.try_emplace(thread.rank, thread.stamp);
   if (!barrier.completed.empty()) ordering_.learn(thread, barrier.completed);
 }
@@ -220,6 +225,12 @@ void Mbarriers::found(Finding& finding) {
     if (phase.expected != phase.delivered)
       note += fmt::format("; it expects {}, and has had {}", countOf(phase.expected, "byte"), phase.delivered);
     finding.notes.push_back(std::move(note));
+    if (barrier.lapped && arrivals != 0) {
+      finding.help = fmt::format(
+          "thread {} did not wait for {}, and a parity names only the latest: if it was left behind, make the arriving "
+          "thread wait for it in each round, by a __syncwarp(), a barrier or a second mbarrier",
+          *barrier.lapped, countOf(barrier.waiters.at(*barrier.lapped).missed, "phase"));
+    }
     if (arrivals != 0 || phase.expectedAt == nullptr || !finding.help.empty()) continue;
     finding.locations.push_back(locate(phase.expectedAt->frame, "expects " + countOf(phase.expected, "byte")));
     finding.help =

@@ -46,6 +46,10 @@ class Mbarriers : public Listener {
     bool isAwaited = false;
     std::unordered_map<std::uint32_t, Stamp> waits;  // that saw it over, by rank
   };
+  struct Waiter {
+    std::uint64_t seen = 0;  // the phases that were over when it last looked
+    std::uint64_t missed = 0;
+  };
   struct Barrier {
     const Block* block = nullptr;  // null if nothing has initialised it
     Stamp init = 0;
@@ -54,7 +58,9 @@ class Mbarriers : public Listener {
     bool isMisused = false;           // which has been reported
     const Site* overtaken = nullptr;  // an arrival that followed a phase which no wait had seen
     const Site* lastWait = nullptr;
-    std::uint64_t phases = 0;  // that are over
+    std::uint64_t phases = 0;                           // that are over
+    std::unordered_map<std::uint32_t, Waiter> waiters;  // by rank
+    std::optional<std::uint32_t> lapped;                // one that waits now, and has missed a phase
     Phase current;
     Phase previous;
     Channel channel;

@@ -153,6 +153,26 @@ class Causes(Case):
         self.assertRegex(text, r"app/main.cu:7: launched here.*\n.*\n +8 calls further in, within .*each.h:7")
         self.assertNotIn("called from", text)
 
+    def test_a_waiter_that_missed_phases_is_named(self):
+        source = """\
+            __global__ void rounds() {
+              __shared__ unsigned long long word;
+              const unsigned barrier = __cvta_generic_to_shared(&word);
+              if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier));
+              __syncwarp();
+              for (int round = 0; round < 4; ++round) {
+                if (threadIdx.x == 0) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(barrier));
+                asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }"
+                             ::"r"(barrier), "r"(round % 2));
+                if (MENDED) __syncwarp();
+              }
+            }
+            int main() { rounds<<<1, 2>>>(); }
+            """
+        report = self.report("explore", "--schedules", 50, self.build(source, "-DMENDED=0"))
+        self.assertRegex(find(report, "livelock")["help"], r"thread 1 did not wait for \d phase")
+        self.heddle("explore", "--schedules", 50, self.build(source, "-DMENDED=1"))
+
     def test_the_hang_stands_under_its_race(self):
         self.heddle("cc", ROOT / "scenarios/changed_flag.cu", "-o", "program")
         for strategy, count in (("random", 200), ("pct", 200), ("exhaustive", 60)):
