@@ -157,8 +157,6 @@ cudaError_t Call::report(cudaError_t error, Kind kind, Finding finding, Severity
 
 void __heddle::__heddle_sim_use_per_thread_stream(bool use) { heddle::hostThread().defaultIsPerThread = use; }
 
-void __heddle::__heddle_sim_refuse_call(const char* function) {
-  heddle::refuse(std::string("cannot simulate ") + function + "(), which the program calls");
-}
+void __heddle::__heddle_sim_refuse_call(const char* function) { heddle::refuseCall(function); }
 
 void __heddle::__heddle_sim_stress(unsigned stress) { heddle::programsDevice().setStress(stress); }

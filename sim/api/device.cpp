@@ -230,7 +230,7 @@ cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChanne
 }
 
 #define HEDDLE_REFUSED(name, parameters) \
-  cudaError_t cuda##name parameters { refuse("cannot simulate cuda" #name "(), which the program calls"); }
+  cudaError_t cuda##name parameters { refuseCall("cuda" #name); }
 __HEDDLE_RUNTIME_REFUSED(HEDDLE_REFUSED)
 
 cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {

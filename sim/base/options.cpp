@@ -226,8 +226,10 @@ std::filesystem::path projectFileOf(const Options& options) {
   std::error_code ignored;
   const auto program =
       canonical(current / (options.operands.empty() ? "/proc/self/exe" : options.operands[0]), ignored);
-  const auto own = is_regular_file(program, ignored) ? findAbove(program.parent_path(), "heddle.toml") : "";
-  return own.empty() ? findAbove(current, "heddle.toml") : own;
+  constexpr std::string_view kName = "heddle.toml";
+  auto folder = is_regular_file(program, ignored) ? folderWith(program.parent_path(), kName) : "";
+  if (folder.empty()) folder = folderWith(current, kName);
+  return folder.empty() ? folder : folder / kName;
 }
 
 void requireConsistent(const Options& options) {

@@ -109,10 +109,10 @@ void replaceWith(const Words& command) {
   cannot("run", command.front(), errno);
 }
 
-std::filesystem::path findAbove(const std::filesystem::path& folder, std::string_view name) {
+std::filesystem::path folderWith(const std::filesystem::path& folder, std::string_view name) {
   std::error_code ignored;
   for (auto at = weakly_canonical(absolute(folder, ignored), ignored);; at = at.parent_path()) {
-    if (exists(at / name, ignored)) return at / name;
+    if (exists(at / name, ignored)) return at;
     if (!at.has_relative_path()) return {};
   }
 }

@@ -39,8 +39,8 @@ int await(pid_t process);
 int runInForeground(const Words& command);
 [[noreturn]] void replaceWith(const Words& command);
 std::string readFile(const std::filesystem::path& path);
-// The nearest file or folder of this name, from `folder` up. Empty if there is none.
-std::filesystem::path findAbove(const std::filesystem::path& folder, std::string_view name);
+// The nearest folder that has this name, from `folder` up. Empty if there is none.
+std::filesystem::path folderWith(const std::filesystem::path& folder, std::string_view name);
 
 // A temporary folder. It is removed even if this process is killed.
 class Scratch {

@@ -17,5 +17,8 @@ class BadInput : public std::runtime_error {
 void printRefusal(std::string_view reason);
 // For the simulator, which may be on a kernel's stack and cannot throw: writes the report so far and exits.
 [[noreturn]] void refuse(const std::string& reason);
+[[noreturn]] inline void refuseCall(const std::string& function) {
+  refuse("cannot simulate " + function + "(), which the program calls");
+}
 
 }  // namespace heddle

@@ -103,8 +103,8 @@ std::filesystem::path wholePathOf(const SourceLine& place) {
 std::filesystem::path repositoryRoot() {
   std::error_code ignored;
   const std::filesystem::path current = std::filesystem::current_path(ignored);
-  const std::filesystem::path repository = findAbove(current, ".git");
-  return repository.empty() ? current : repository.parent_path();
+  const std::filesystem::path repository = folderWith(current, ".git");
+  return repository.empty() ? current : repository;
 }
 
 std::uint32_t acceptedAt(const SourceLine& place) {

@@ -1,11 +1,11 @@
 // Where the statements of a source file stand, as clang has found them. Lines and columns count from 1.
 //
 // tools/compiler/clang/statements.cpp lists them, one row to a line of text:
-//   F path                    the rows below are of this file
-//   S first last next         the lines of a statement that begins its line, and that before which one could follow it,
-//   or 0 C line last               a closing brace that begins its line, and the first line of its block's last
-//   statement, or 0 J line column             a return, a break, a continue or a goto M line at column path     a
-//   statement of a macro that the line uses, outside any `if`, and where it is written
+// - F path: the rows below are of this file.
+// - S first last next: the lines of a statement that begins its line, and that before which one could follow it, or 0.
+// - C line last: a closing brace that begins its line, and the first line of its block's last statement, or 0.
+// - J line column: a return, a break, a continue or a goto.
+// - M line at column path: a statement of a macro that the line uses, outside any `if`, and where it is written.
 #pragma once
 #include <map>
 #include <set>

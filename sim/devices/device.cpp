@@ -46,6 +46,10 @@ void Device::noteResultIn(const Allocation& allocation) const {
     run_->noteResult(bytesAt(allocation.base), allocation.size);
 }
 
+void Device::noteResults() {
+  if (run_->checks.results) allocations().forEachLive([&](const Allocation& allocation) { noteResultIn(allocation); });
+}
+
 void Device::print(const LaunchSpec& spec, std::string_view text) {
   if (recording_ != nullptr) recording_->output.emplace_back(text);
   output_ += text;

@@ -49,8 +49,10 @@ class Device {
   void check(const Transfer& transfer) const {
     for (const auto& checker : run_->checkers) checker->transferring(transfer);
   }
-  // At the end of the allocation's life, or of the run. The host may have read what is managed or pinned at any time.
+  // At the end of the allocation's life. The host may have read what is managed or pinned at any time.
   void noteResultIn(const Allocation& allocation) const;
+  // The same for all that live, at the end of the run.
+  void noteResults();
   // Takes device printf's output, which appears when the host next synchronises.
   void print(const LaunchSpec& spec, std::string_view text);
   void flushOutput();

@@ -12,7 +12,7 @@ using Finder = void*(bool isPerThread);
 
 template <const char* const& Name>
 CUresult refusal() {
-  refuse(fmt::format("cannot simulate {}(), which the program calls", Name));
+  refuseCall(Name);
 }
 
 #define HEDDLE_REFUSAL(name)                        \

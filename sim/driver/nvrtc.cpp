@@ -109,5 +109,5 @@ HEDDLE_COMPILER_OUTPUT(CUBIN, image)
 HEDDLE_COMPILER_OUTPUT(LTOIR, image)
 
 #define HEDDLE_REFUSED_COMPILATION(name, ...) \
-  nvrtcResult nvrtc##name(__VA_ARGS__) { refuse("cannot simulate nvrtc" #name "(), which the program calls"); }
+  nvrtcResult nvrtc##name(__VA_ARGS__) { refuseCall("nvrtc" #name); }
 __HEDDLE_NVRTC_REFUSED(HEDDLE_REFUSED_COMPILATION)

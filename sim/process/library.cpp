@@ -106,7 +106,7 @@ class DeviceScope {
     test.run = nullptr;
     device_.drain();
     if (!test.keepsObjects && std::uncaught_exceptions() == 0) reportLeaks(device_, true);
-    device_.allocations().forEachLive([&](const Allocation& allocation) { device_.noteResultIn(allocation); });
+    device_.noteResults();
     device_.follow(outer_);
     if (test.keepsObjects) {
       recover(device_);

@@ -238,7 +238,7 @@ std::optional<int> Session::finish(Ending ending, bool mayRunWork, const std::st
   if (invocation_.options.verb == kRun) closedPipe.emplace(SIGPIPE);
   if (mayRunWork && hasIssued && !Baton::isHeld()) device.drain();
   if (mayRunWork && ending == 0 && !isFork_) reportLeaks(device, false);
-  device.allocations().forEachLive([&](const Allocation& allocation) { device.noteResultIn(allocation); });
+  device.noteResults();
   finished_ = true;
   device.flushOutput();
   // A child's buffers may hold what its parent will print.

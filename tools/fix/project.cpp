@@ -203,11 +203,8 @@ std::optional<std::string> Project::build(const Texts& texts) {
 void Project::locate(SourceLine& place) const {
   for (const Product& product : products_) {
     for (const Source& source : product.sources) {
-      std::error_code ignored;
-      for (fs::path folder = source.recipe.directory;; folder = folder.parent_path()) {
-        if (exists(folder / place.file, ignored)) return void(place.directory = folder);
-        if (!folder.has_relative_path()) break;
-      }
+      const fs::path folder = folderWith(source.recipe.directory, place.file);
+      if (!folder.empty()) return void(place.directory = folder);
     }
   }
 }
