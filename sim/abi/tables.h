@@ -23,7 +23,7 @@ using __heddle::Type;
 using __heddle::WarpOp;
 
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
-inline constexpr std::uint32_t kAbiVersion = 10;
+inline constexpr std::uint32_t kAbiVersion = 11;
 
 // One level of a site's inlining chain.
 struct Frame {
@@ -165,7 +165,8 @@ enum Feature : std::uint32_t {
   kHasShortAtomics = 1 << 16,
   kHasWordAtomics = 1 << 17,
   kHasLongAtomics = 1 << 18,
-  kOfTriton = 1 << 19,  // its threads and its shared memory are the compiler's business
+  kOfTriton = 1 << 19,          // its threads and its shared memory are the compiler's business
+  kHasLibraryCopies = 1 << 20,  // in bulk, which the library has chosen by itself
 };
 
 struct Parameter {

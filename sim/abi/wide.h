@@ -100,11 +100,13 @@ enum class Routine : std::uint8_t {
   Probe,        // two words of each integer; the site names the Peaks, and the argument is a ProbeWord
   InSpace,      // two words of a pointer; the argument is a Space
   Fetch,        // two words each of a texture, three coordinates and a level; the argument is a Fetch. Gives four words
-  TakeUnset,    // gives a bit for each unset byte of the last read, and their origin
-  MarkUnset,    // two words of an address, an origin, and a bit for each byte that the last write has left unset
+  TakeOrigin,   // gives that of the unset bits of the last read
+  TakeUnset,    // gives those bits, as many words as the argument says
+  MarkUnset,    // four words of the bits that the last write has left unset, two of its address, and their origin
   Call,         // the argument is the function's number, and in wide code its address
   PushLocal,    // the argument is the size of a variable that escapes. Gives two words of a pointer
-  SetAlive,     // two words of that, and whether it is
+  RenewLocal,   // two words of that. Gives another
+  SetAlive,     // the same, and whether it is
   UnsetLocal,   // two words of a pointer into it, a length, and those bytes' origin
   ArriveInCluster,  // the argument says whether it releases
   MeetCluster,      // the argument says whether such an arrival stood right before it, and has been taken out

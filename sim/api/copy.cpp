@@ -113,7 +113,8 @@ cudaError_t checkWritable(const Call& call, Range range) {
 }
 
 // The host waits for all before the copy, and for its bytes to be staged, but not for them to land.
-cudaError_t copyAndLag(const Call& call, cudaStream_t handle, Work work) {
+cudaError_t copyAndLag(const Call& call, cudaStream_t handle, Work work, std::uint64_t size) {
+  constexpr std::uint64_t kSentWithItsCommand = 64 << 10;
   Stream& stream = *call.stream(handle);
   Agents& agents = call.device.agents();
   if (const cudaError_t error = call.mayUse(stream)) return error;
@@ -124,6 +125,7 @@ cudaError_t copyAndLag(const Call& call, cudaStream_t handle, Work work) {
   const auto [position, copy] = std::pair{stream.position, stream.last};
   agents.await(before);
   agents.runThrough(position);
+  copy->landsLate = size > kSentWithItsCommand;
   agents.noteLagging(copy);
   call.device.flushOutput();
   return cudaSuccess;
@@ -186,7 +188,7 @@ cudaError_t copy(const Call& call, Rows to, Rows from, cudaExtent extent, cudaMe
   const cudaMemcpy3DParms described{
       .srcPtr = from.pitched(extent), .dstPtr = to.pitched(extent), .extent = extent, .kind = kind};
   Work work{"copy", {}, run, cudaGraphNodeTypeMemcpy, described};
-  if (lags) return copyAndLag(call, handle, std::move(work));
+  if (lags) return copyAndLag(call, handle, std::move(work), extent.width * extent.height * extent.depth);
   const cudaError_t error = call.enqueue(handle, std::move(work));
   return error == cudaSuccess && waits ? call.synchronise(handle) : error;
 }

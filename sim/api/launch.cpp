@@ -168,6 +168,8 @@ std::optional<LaunchFailure> heddle::prepare(Device& device, LaunchSpec& launch,
                     volume(launch.grid), launch.residency)};
   }
   launch.features = device.modules().featuresOf(*launch.kernel) | (launch.clusterSize() > 1 ? kOrdersAnything : 0U);
+  if (launch.has(kHasLibraryCopies) && device.run().machine.rules().librariesCopyInBulk)
+    launch.features |= kUsesBulkCopies;
   device.execution().limits[launch.context].featuresUsed |= launch.kernel->features;
   launch.largestFrame = device.modules().largestFrame();
   launch.stackSize = stackSizeFor(device, launch);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/gpus.h"
+#include "base/token_rules.h"
 
 namespace heddle {
 
@@ -53,11 +54,11 @@ struct Shard {
   X(bool, mildlyWeak, false, "", 0, "Weak memory leaves alone plain accesses, and volatile loads of what was released", Number{0, 1}) \
   X(std::uint32_t, overlap, kOverlapIfSeveral, "", 0, "An Overlap", Number{0, 2}) \
   X(std::uint32_t, engine, kScalar, "--engine", kRun | kExplore | kFix, "Whether a warp runs as one (wide)", OneOf{{"scalar", "wide", "always-wide"}}) \
-  X(bool, runsAsVersion3, false, "", 0, "As older tokens mean: a warpgroup meets when it commits, and fewer launches run wide", Number{0, 1}) \
+  X(bool, isBeforeVersion4, false, "", 0, "It is from such a token", Number{0, 1}) \
   X(bool, variesSchedule, false, "", 0, "A launch runs wide only if no schedule could change what it does", Number{0, 1}) \
   X(std::uint32_t, card, 0, "--gpu", kRun | kExplore | kFix, "The card whose properties and limits the device has (h100)", OneOf{gpuNames()}) \
   X(bool, leaks, false, "--leaks", kRun | kExplore | kFix, "Memory that was never freed is a finding", Switch{}) \
-  X(bool, hostSeesZeros, false, "", 0, "As tokens before version 5 mean: no poison stands for what nothing has written", Number{0, 1})
+  X(bool, isBeforeVersion5, false, "", 0, "It is from such a token", Number{0, 1})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \
@@ -103,6 +104,9 @@ struct Machine {
 
   friend bool operator==(const Machine&, const Machine&) = default;
   const Gpu& gpu() const { return kGpus.at(card); }
+  const TokenRules& rules() const {
+    return isBeforeVersion4 ? kRulesOfVersion3 : isBeforeVersion5 ? kRulesOfVersion4 : kTodaysRules;
+  }
   // Whether each field is one that its option accepts.
   bool isValid() const;
 };

@@ -12,7 +12,7 @@ namespace {
 
 class AtomicSizes : public Listener {
  public:
-  static bool isNeeded(const LaunchSpec& spec) { return mixesAtomicSizes(spec.features); }
+  static bool isNeeded(const LaunchSpec& spec) { return mixesAtomicSizes(spec.features | spec.featuresBeside); }
 
   AtomicSizes(const Checking& checking, const Launch& launch, const Ordering& ordering)
       : checking_(checking), launch_(launch), ordering_(ordering) {}
@@ -24,6 +24,7 @@ class AtomicSizes : public Listener {
     const Site& site = *access.site;
     if (!access.isAtomic() || access.time != 0 || site.op >= AtomicOp::BarrierInit || isLocal(access.address)) return;
     const Range bytes{dataAddress(access.address), access.size};
+    if (access.owner == nullptr && launch_.spec().featuresBeside != 0) meetOtherLaunches(access);
     std::vector<Users>& near = (access.owner != nullptr ? inShared_[access.owner] : inGlobal_)[bytes.begin / 8];
     Users* own = nullptr;
     for (Users& users : near) {
@@ -51,6 +52,18 @@ class AtomicSizes : public Listener {
     return sizeOfAtomicElement(one.type) != sizeOfAtomicElement(other.type) &&
            (one.op != AtomicOp::Load || other.op != AtomicOp::Load) &&
            (wider.size != 4 || (wider.op != AtomicOp::CompareExchange && wider.op != AtomicOp::Load));
+  }
+
+  void meetOtherLaunches(const Access& access) {
+    for (Address at = access.address; at < access.address + access.size; at += 4) {
+      for (const Stamp stamp : checking_.histories.writesAt(at)) {
+        const Site& site = checking_.memory.sites.of(stamp);
+        if (site.isAtomic() && site.frame != nullptr && clash(site, *access.site) &&
+            checking_.operations.serialAt(timeOf(stamp)) != ordering_.operation().serial &&
+            !ordering_.comesAfter(stamp, *access.thread))
+          report(site, access);
+      }
+    }
   }
 
   void report(const Site& earlier, const Access& access) {

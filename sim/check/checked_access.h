@@ -53,7 +53,10 @@ struct CheckedAccess {
     }
     if (readOnly() && time != Operations::kPending && operations.serialAt(time) == operation->serial)
       return Relation::Unordered;
-    return time == access->time ? Relation::Ordered : ordering->relation(earlier, *access->thread);
+    const Relation order = time == access->time ? Relation::Ordered : ordering->relation(earlier, *access->thread);
+    const bool isRestricted =
+        order != Relation::Ordered && shared() && ordering->sideCovers(&SideOrders::inShared, earlier, *access->thread);
+    return isRestricted ? Relation::Ordered : order;
   }
 };
 
@@ -63,6 +66,7 @@ struct Race {
   Relation relation;
   const CheckedAccess& later;
   bool isAsLeft = false;  // the bytes are still those that the earlier access read or wrote
+  bool wasRead = false;   // an ordinary load has come to those bytes since they were written
   bool isStale = false;   // the later access has not acquired, and its multiprocessor may have older bytes in its cache
 };
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/refusal.h"
+
 namespace heddle {
 namespace {
 
-// Past this many stamps in all, histories are cut, and the report says so.
-constexpr std::size_t kStampBudget = std::size_t{1} << 26;
-constexpr std::size_t kCutLength = 8;
+constexpr std::size_t kMostStamps = std::size_t{1} << 29;
 
 }  // namespace
 
@@ -71,12 +71,9 @@ void Histories::thin(History& history, Time floor, bool shared, bool everySite) 
       return true;
     });
     if (alike_.size() > 1) covering_.thin(alike_);
-    const std::size_t kept = overBudget_ ? std::min(alike_.size(), kCutLength) : alike_.size();
-    wasCut_ = wasCut_ || kept < alike_.size();
-    stamps.insert(stamps.end(), alike_.end() - static_cast<std::ptrdiff_t>(kept), alike_.end());
+    stamps.insert(stamps.end(), alike_.begin(), alike_.end());
   }
-  history.thinAt =
-      std::max<std::size_t>(overBudget_ ? 0 : History::kShort, (stamps.size() > 1024 ? 4 : 2) * stamps.size());
+  history.thinAt = std::max<std::size_t>(History::kShort, (stamps.size() > 1024 ? 4 : 2) * stamps.size());
 }
 
 void Histories::collect() {
@@ -86,11 +83,12 @@ void Histories::collect() {
     History& history = Shadow::historyOf(cell);
     // Histories are thinned as they grow, so one with no settled stamp has little to lose.
     const auto settled = [&](Stamp stamp) { return timeOf(stamp) < floor; };
-    if (overBudget_ || std::ranges::any_of(history.stamps, settled)) thin(history, floor, false, !overBudget_);
+    if (std::ranges::any_of(history.stamps, settled)) thin(history, floor, false, true);
     stamps += history.stamps.size();
     close(cell, history);
   });
-  overBudget_ = stamps > kStampBudget;
+  if (stamps > kMostStamps)
+    refuse("kernels with fences have left more than 2^29 reads that nothing orders, which is too many to check");
 }
 
 void Histories::withdraw(Stamp mark, Address address, std::uint32_t size) {

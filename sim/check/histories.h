@@ -40,8 +40,6 @@ class Histories {
   void tidy() {
     if (shadow_.wantsCollection()) collect();
   }
-  // Whether any history has had to be cut since the last call, so that a race may be missed.
-  bool takeWasCut() { return std::exchange(wasCut_, false); }
 
  private:
   void collect();
@@ -53,8 +51,6 @@ class Histories {
   History scratch_;
   std::vector<Stamp> alike_;
   std::vector<Stamp> rest_;
-  bool overBudget_ = false;
-  bool wasCut_ = false;
 };
 
 }  // namespace heddle

@@ -71,6 +71,12 @@ Relation RaceDetector::relationOf(Stamp earlier, Use use, const CheckedAccess& c
   return hasArrived ? Relation::Ordered : order;
 }
 
+bool RaceDetector::hasLoad(const History& history) const {
+  return std::ranges::any_of(std::span(history.stamps).subspan(history.writes), [&](Stamp stamp) {
+    return sites_.of(stamp).action == Action::Read && (sites_.of(stamp).flags & kProxied) == 0;
+  });
+}
+
 // Finds the rivals that are not ordered before the access. A plain write also forgets those that are.
 void RaceDetector::compare(History& history, const CheckedAccess& checked) {
   const bool everySite = checked.keepsEverySite();
@@ -96,7 +102,7 @@ void RaceDetector::compare(History& history, const CheckedAccess& checked) {
       } else if (!inScope && !blamedAlready && (races_.empty() || races_.back().earlier != earlier)) {
         const bool anyOtherStores = (history.uses & rivalsOf(Use::Read, false)) != 0;
         const bool isAsLeft = !anyOtherStores && (isWrite ? i == 0 : history.writes == 0);
-        races_.push_back({earlier, order, checked, isAsLeft});
+        races_.push_back({earlier, order, checked, isAsLeft, order == Relation::Unfenced && hasLoad(history)});
       }
     }
     if (checked.stamp == 0 || !keep) continue;

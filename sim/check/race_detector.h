@@ -24,6 +24,7 @@ class RaceDetector {
   void compare(History& history, const CheckedAccess& checked);
   void record(History& history, const CheckedAccess& checked, bool unset);
   bool isInScope(Stamp earlier, const CheckedAccess& checked) const;
+  bool hasLoad(const History& history) const;
   Relation relationOf(Stamp earlier, Use use, const CheckedAccess& checked) const;
 
   Shadow& shadow_;

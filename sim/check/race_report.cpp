@@ -36,6 +36,7 @@ RaceReport::RaceReport(const Race& race, Memory& memory, const Operations& opera
     : earlier_(race.earlier),
       relation_(race.relation),
       isAsLeft_(race.isAsLeft),
+      wasRead_(race.wasRead),
       isStale_(race.isStale),
       later_(race.later),
       memory_(memory),
@@ -96,9 +97,12 @@ bool RaceReport::isEqualByAccident() const {
 // its read has shown a race already.
 bool RaceReport::hidesRead() const { return sameValue_ && site_.followsRead && !later_.site.followsRead; }
 
+// tests/litmus/hazards.cu tries each of these on a GPU.
 bool RaceReport::isMild() const {
-  // Kernels that feed wgmma from cp.async have no proxy fence, and work.
-  if (relation_ == Relation::Unfenced) return later_.site.action != Action::Read || (site_.flags & kLanded) != 0;
+  // A write is known to be over once it has been waited for, or loaded.
+  if (relation_ == Relation::Unfenced)
+    return (site_.flags & kLanded) != 0 || (later_.site.action != Action::Read && wasRead_);
+  if (relation_ == Relation::Unlanded) return !earlierOperation().landsLate;
   if (isSpareElement() || isLibrarysLateWait()) return true;
   return relation_ == Relation::Unordered ? sameValue_ && !isEqualByAccident() && !hidesRead() : !isStale_;
 }
@@ -162,8 +166,8 @@ std::string RaceReport::fixedHelp() const {
       (site_.flags & kAsynchronous) != 0)
     return {};
   if (later_.hasExecuted(earlier_))
-    return "the threads meet through an arrival that is relaxed, or of too narrow a scope, so it releases no write: "
-           "use .release, with .cluster scope between blocks";
+    return "the threads meet through an arrival that is relaxed, or of too narrow a scope, so it releases no write, "
+           "and a restricted fence releases only what it names: use .release, with .cluster scope between blocks";
   if (((site_.flags | later.flags) & kReadOnly) != 0 && !later_.shared())
     return "the read-only cache may miss any store of the same launch, and no barrier or fence changes that: use an "
            "ordinary load, or write to other memory";
@@ -245,7 +249,7 @@ Finding RaceReport::describe(const Callers& callers, bool showsStreams) const {
   if (showsStreams && apart == Distance::Device) finding.streams = lanesOf(operations_, operation, later_);
   if (isStale_)
     finding.notes.emplace_back(
-        "the reader's block has loaded from the same 32 bytes before, so its cache may have the old value");
+        "a block has loaded from the same 32 bytes before, so the reader's cache may have the old value");
   if (((site_.flags | later_.site.flags) & kVolatile) != 0 && apart != Distance::Device)
     finding.notes.emplace_back("volatile does not order threads");
   return finding;

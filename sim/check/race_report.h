@@ -39,6 +39,7 @@ class RaceReport {
   const Stamp earlier_;
   const Relation relation_;
   const bool isAsLeft_;
+  const bool wasRead_;
   const bool isStale_;
   const CheckedAccess& later_;
   Memory& memory_;

@@ -90,13 +90,7 @@ class Races : public Checker {
                                    size);
     }
 
-    void launchEnded() override {
-      polled_.conclude(checking_.log);
-      if (!checking_.histories.takeWasCut()) return;
-      checking_.log.notice(
-          "A kernel with fences left more than 2^26 unordered reads to remember. heddle kept 8 for each word, so it "
-          "may have missed a race between a dropped read and a later write.");
-    }
+    void launchEnded() override { polled_.conclude(checking_.log); }
 
    private:
     CheckedAccess checkedOf(const Access& access) const {

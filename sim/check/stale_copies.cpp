@@ -27,8 +27,12 @@ void StaleCopies::emptyCache(const Thread& thread) {
 
 void StaleCopies::note(const CheckedAccess& checked) {
   const Thread& thread = *checked.access->thread;
+  if (checked.site.isStrong() && writes(checked.use))
+    blocks_[thread.block->id].told.try_emplace(thread.time(), ++signals_);
   if (checked.site.canAcquire()) {
-    blocks_[thread.block->id].flagReadAt = checked.stamp;
+    Cache& cache = blocks_[thread.block->id];
+    cache.flagReadAt = checked.stamp;
+    cache.lastHeard = ++signals_;
     if (checked.site.isAtomic() && acquires(checked.site.order) && checked.site.scope >= Scope::Device)
       emptyCache(thread);
   }
@@ -39,6 +43,29 @@ void StaleCopies::note(const CheckedAccess& checked) {
         block && *block != thread.block->id)
       blocks_[*block].copies.try_emplace(roundDown(checked.address, kSector));
   }
+}
+
+// The rest of what is known of it still matters to the blocks that come after it.
+void StaleCopies::forget(const Block& block) {
+  if (const auto cache = blocks_.find(block.id); cache != blocks_.end()) cache->second.copies.clear();
+}
+
+bool StaleCopies::isLeftByOther(const Race& race) {
+  const Operation& launch = *race.later.operation;
+  const Time written = timeOf(race.earlier);
+  if (operations_.serialAt(written) != launch.serial) return false;
+  const std::uint32_t writer = operations_.blockAt(written);
+  const auto& told = blocks_[writer].told;
+  const auto release = told.lower_bound(written);
+  if (release == told.end()) return false;
+  const Address sector = roundDown(race.later.address, kSector);
+  for (Address word = sector; word < sector + kSector; word += 4) {
+    for (const Stamp stamp : histories_.stampsAt(word)) {
+      const std::optional<std::uint32_t> loader = loaderOf(stamp, launch);
+      if (loader && *loader != writer && blocks_[*loader].lastHeard < release->second) return true;
+    }
+  }
+  return false;
 }
 
 bool StaleCopies::precedesFlag(Stamp load, const Cache& cache) const {
@@ -55,6 +82,7 @@ bool StaleCopies::isStale(const Race& race) {
   if (later.shared() || !isCachedLoad(later.site) ||
       (operations_.serialAt(written) == later.operation->serial && operations_.blockAt(written) == block))
     return false;
+  if (isLeftByOther(race)) return true;
   Cache& cache = blocks_[block];
   const Address sector = roundDown(later.address, kSector);
   const auto [entry, isFirst] = cache.copies.try_emplace(sector);

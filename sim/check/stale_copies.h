@@ -2,8 +2,8 @@
 //
 // A multiprocessor's cache holds sectors of 32 bytes, and hears nothing of other multiprocessors' stores. On an H200, a
 // plain load gave the old value every time that its block had made a plain load from the sector before the store. It
-// never did without one, or after a fence of device scope, which empties the cache. Another block of the multiprocessor
-// may have loaded the sector too, so what is not stale by this test is still a warning.
+// never did without one, or after a fence of device scope, which empties the cache. Blocks share a multiprocessor, so
+// another's load does the same. The manual promises nothing, so what is not stale by this test is still a warning.
 #pragma once
 #include <map>
 
@@ -20,7 +20,7 @@ class StaleCopies {
   // For each access to global memory, before it is recorded.
   void note(const CheckedAccess& checked);
   void emptyCache(const Thread& thread);
-  void forget(const Block& block) { blocks_.erase(block.id); }
+  void forget(const Block& block);
   // For a race whose relation is Unacquired.
   bool isStale(const Race& race);
 
@@ -30,18 +30,23 @@ class StaleCopies {
   using Copy = std::array<Stamp, kSector / 4>;
   struct Cache {
     Time emptiedAt = 0;
-    Stamp flagReadAt = 0;  // the latest strong read
+    Stamp flagReadAt = 0;                // the latest strong read
+    std::uint64_t lastHeard = 0;         // its number
+    std::map<Time, std::uint64_t> told;  // the number of the first strong write at each time
     std::map<Address, Copy> copies;
   };
 
   // The block whose cache this access has filled, if it is such a load of this launch.
   std::optional<std::uint32_t> loaderOf(Stamp stamp, const Operation& launch) const;
+  // Whether another block has loaded from the sector, and could not yet have heard of the write.
+  bool isLeftByOther(const Race& race);
   bool precedesFlag(Stamp load, const Cache& cache) const;
 
   Histories& histories_;
   const SiteTable& sites_;
   const Operations& operations_;
   std::map<std::uint32_t, Cache> blocks_;
+  std::uint64_t signals_ = 0;  // strong accesses, which this numbers in the order in which they have run
 };
 
 }  // namespace heddle

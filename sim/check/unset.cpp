@@ -45,7 +45,9 @@ class UnsetValues : public Listener {
       unsetDecides(site, access.read.origin, Decision::Atomic);
     if (access.localOrigins != nullptr) {
       for (std::uint32_t i = 0; i < access.size && access.stores(); ++i)
-        access.localOrigins[i] = (access.written.bytes >> i & 1) != 0 ? access.written.origin : 0;
+        access.localOrigins[i] = (access.written.bytes >> i & 1) != 0
+                                     ? memory_.origins.packed({access.written.origin, access.written.setBits[i]})
+                                     : 0;
     } else if (access.written.origin != 0) {
       noteWritten(access);
     }
@@ -82,7 +84,11 @@ class UnsetValues : public Listener {
     UnsetBytes& read = access.read;
     if (access.localOrigins != nullptr) {
       for (std::uint32_t i = 0; i < access.size; ++i) {
-        if (access.localOrigins[i] != 0) read = {read.bytes | 1U << i, std::max(read.origin, access.localOrigins[i])};
+        if (access.localOrigins[i] == 0) continue;
+        const auto [origin, setBits] = memory_.origins.unpacked(access.localOrigins[i]);
+        read.bytes |= 1U << i;
+        read.origin = std::max(read.origin, origin);
+        read.setBits[i] = setBits;
       }
       return;
     }
@@ -94,6 +100,8 @@ class UnsetValues : public Listener {
     }
     if (read.bytes == 0) return;
     const Address first = access.address + std::countr_zero(read.bytes);
+    forEachBit(read.bytes,
+               [&](unsigned byte) { read.setBits[byte] = memory_.origins.setBitsAt(access.address + byte); });
     read.origin = memory_.origins.at(first);
     if (read.origin != 0) return;
     const Variable* shared = isShared(first) ? variableAt(memory_.allocations, &launch_, first, *access.site) : nullptr;
@@ -105,19 +113,21 @@ class UnsetValues : public Listener {
                                        .block = std::to_array(access.thread->block->index)});
     // The program goes on with the zeros that new memory mostly has.
     forEachBit(isHosts ? read.bytes : 0, [&](unsigned byte) {
-      *bytesAt(access.address + byte) = 0;
-      memory_.origins.store(access.address + byte, read.origin);
+      *bytesAt(access.address + byte) &= read.setBits[byte];
+      memory_.origins.store(access.address + byte, read.origin, read.setBits[byte]);
     });
   }
 
   void noteWritten(Access& access) {
-    const auto [bytes, origin] = access.written;
+    const Origin origin = access.written.origin;
     if (origin == computed(origin) && !isShared(access.address)) {
       unsetDecides(*access.site, origin, Decision::Store);
       access.written = {};  // it has been reported, and what follows from it need not be
       return;
     }
-    forEachBit(bytes, [&](unsigned byte) { memory_.origins.store(access.address + byte, origin); });
+    forEachBit(access.written.bytes, [&](unsigned byte) {
+      memory_.origins.store(access.address + byte, origin, access.written.setBits[byte]);
+    });
   }
 
   Finding describeSource(const Provenance& source) const {
@@ -127,6 +137,13 @@ class UnsetValues : public Listener {
       finding.message = "use of an element that a load has masked off, which Triton leaves undefined";
       finding.locations.push_back(locate(site.frame, "loaded with a mask, and no `other`"));
       finding.help = "give the load an `other`, such as 0 for a sum and -float(\"inf\") for a maximum";
+      return finding;
+    }
+    if (source.kind == Provenance::Kind::Local && site.parameter != 0) {
+      finding.variable = site.name;
+      finding.message = fmt::format("use of a value from the parameter `{}`, which the host has not set", site.name);
+      finding.related.push_back(locate(site.frame, "taken here"));
+      finding.help = "give it a value before the launch";
       return finding;
     }
     if (source.kind == Provenance::Kind::Local) {

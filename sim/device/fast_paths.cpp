@@ -144,6 +144,10 @@ void __heddle::__heddle_fast_require(const Site* site, bool holds, Rule rule, Bi
     __heddle_sim_broken_rule(site, rule, value);
 }
 
+Origin __heddle::__heddle_fast_parameter_origin(const Site* declaration, bool isPoison) {
+  return isPoison ? (kFirstSource + stampOf(*declaration)) << 1 | kOnlyCopied : 0;
+}
+
 void __heddle::__heddle_fast_unset_decides(const Site* site, Origin origin, Decision decision) {
   slowDecision(site, origin, decision);
 }

@@ -134,7 +134,7 @@ unsigned __heddle_nvvm_fns(unsigned mask, unsigned base, int offset) {
   return ~0U;
 }
 
-// CCCL copies this way on sm_90 of its own accord. In a kernel that has nothing else of Hopper's, it is as cp.async.
+// CCCL copies this way on sm_90 of its own accord. TokenRules says when that is as cp.async.
 void __heddle_library_copy(char* to, const char* from, unsigned size, void* barrier) {
   if (__heddle_register(Register::HasPeersOrProxy) != 0)
     return __heddle_sim_library_copy(__heddle_site(), to, from, size, barrier);

@@ -126,6 +126,8 @@ void Device::execute(LaunchSpec spec) {
   spec.shared = modules_.sharedOf(*spec.kernel);
   spec.machine = run.machine;
   spec.followsAll = operations_.isOnlyUnsettled();
+  spec.featuresBeside = spec.followsAll ? 0 : execution_.unsettledFeatures;
+  execution_.unsettledFeatures = spec.featuresBeside | spec.features;
   spec.peers |= execution_.devices[spec.device].peers;
   // Its threads may have to wait for its primary.
   if (!agents_.running().prerequisitesMet) spec.features |= kPolls;
@@ -145,7 +147,7 @@ void Device::execute(LaunchSpec spec) {
   buffers.suspectReads(run.log);
   agents_.running().ownerOfBuffers = buffers.owner();
   wide::Experience* tried = spec.machine.engine != kScalar ? admitWide(spec) : nullptr;
-  const bool mayRepeat = run.skipsRepeats && !spec.machine.runsAsVersion3 && agents_.running().family == 0 &&
+  const bool mayRepeat = run.skipsRepeats && spec.machine.rules().skipsRepeats && agents_.running().family == 0 &&
                          agents_.running().prerequisites.empty();
   mayRepeat ? executeOrRepeat(std::move(spec), tried) : executeAnew(std::move(spec), tried);
   buffers.spoil(run.log);

@@ -98,6 +98,7 @@ struct Execution {
   std::uint32_t devicesOfRuntime = 0;  // a bit for each whose primary context the runtime has used
   std::map<Address, Limits> limits;    // by context
   std::uint64_t nanoseconds = 0;
+  std::uint32_t unsettledFeatures = 0;  // of the launches since the last that followed all others
   Handles<UserObject> userObjects;
   Handles<Stream> streams;
   Handles<Event> events;

@@ -42,9 +42,10 @@ Fingerprint Device::keyOf(const LaunchSpec& spec, const wide::Experience* tried)
   const std::array shapes{spec.grid, spec.block, spec.cluster};
   return Fingerprint()
       .add({addressOf(spec.kernel), spec.dynamicSharedSize, bit(spec.cooperative), bit(spec.clusterIsGiven),
-            spec.features, spec.residency, spec.stackSize, spec.device, spec.peers, spec.context, bit(spec.followsAll),
-            bit(agents_.willSettle()), tried != nullptr ? std::uint64_t{tried->readsUnset} + 1 : 0,
-            run_->log.generation(), execution_.textures.removed(), execution_.surfaces.removed()})
+            spec.features, spec.featuresBeside, spec.residency, spec.stackSize, spec.device, spec.peers, spec.context,
+            bit(spec.followsAll), bit(agents_.willSettle()),
+            tried != nullptr ? std::uint64_t{tried->readsUnset} + 1 : 0, run_->log.generation(),
+            execution_.textures.removed(), execution_.surfaces.removed()})
       .add(shapes.data(), sizeof shapes)
       .add(spec.parameters.data(), spec.parameters.size());
 }

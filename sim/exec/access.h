@@ -5,8 +5,26 @@
 namespace heddle {
 
 struct UnsetBytes {
+  // From the unset bits of a value. If that was computed, a byte with any of them counts as unset throughout.
+  static UnsetBytes of(const std::array<Bits, 2>& bits, Origin origin) {
+    UnsetBytes unset{.origin = origin};
+    const auto parts = std::bit_cast<std::array<std::uint8_t, 16>>(bits);
+    for (unsigned byte = 0; origin != 0 && byte < parts.size(); ++byte) {
+      if (parts[byte] == 0) continue;
+      unset.bytes |= 1U << byte;
+      unset.setBits[byte] = origin == computed(origin) ? 0 : ~parts[byte];
+    }
+    return unset;
+  }
+  static UnsetBytes ofByte(unsigned byte, Origin origin, std::uint8_t setBits) {
+    UnsetBytes unset{1U << byte, origin};
+    unset.setBits[byte] = setBits;
+    return unset;
+  }
+
   std::uint32_t bytes = 0;  // a bit for each
   Origin origin = 0;
+  std::array<std::uint8_t, 16> setBits{};  // of each that is unset only in part
 };
 
 struct Access {
@@ -15,7 +33,7 @@ struct Access {
   Address pointer;                 // as the program has it
   std::uint32_t size;              // at most 16
   const void* operands = nullptr;  // the bytes that a write stores, if they are known, or an atomic's two operands
-  UnsetBytes written;              // of those; the origin may be set where no whole byte is unset
+  UnsetBytes written;              // of those
   bool pending = false;            // an asynchronous copy that has only begun
 
   bool mayLag = false;  // weak memory may point `bytes` at an older value

@@ -36,6 +36,7 @@ void Block::reshape(const Dim& shape, std::size_t stackBytes) {
     thread.rank = rank;
     thread.calls = nullptr;
     thread.locals.clear();
+    thread.lives = 0;
     thread.observation = {};
     thread.cycle.watch = 0;
     // Staggered, so that the tops of the stacks do not share cache sets.

@@ -39,9 +39,10 @@ struct LaunchSpec {
   std::uint32_t device = 0;
   bool isChecked = true;
   bool probes = false;
-  bool followsAll = true;          // all work that has begun is over, and ordered before it
-  std::uint32_t serial = 0;        // how many launches of the run began before it
-  std::uint64_t blocksBefore = 0;  // and how many blocks they had
+  std::uint32_t featuresBeside = 0;  // of the launches that it may not follow
+  bool followsAll = true;            // all work that has begun is over, and ordered before it
+  std::uint32_t serial = 0;          // how many launches of the run began before it
+  std::uint64_t blocksBefore = 0;    // and how many blocks they had
 
   std::uint32_t peers = 0;  // a bit for each other device whose memory it may use
   Dim cluster{1, 1, 1};

@@ -76,6 +76,10 @@ class Listener {
   // The asynchronous copy that this thread began at this site is about to land.
   virtual void landing(const Site&, const Thread& /*issuer*/, Address, std::uint32_t /*size*/) {}
 
+  // The thread has waited for bulk groups; it releases its edits of tensor maps.
+  virtual void groupsAwaited(const Thread&) {}
+  virtual void releasingMaps(const Thread&) {}
+
   // Step events.
   virtual void accessed(const Thread&, const Footprint&) {}
   // All of `waiters` were held back until all of `awaited` had come this far.

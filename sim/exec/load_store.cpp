@@ -38,9 +38,12 @@ std::uint64_t rankAt(Address pointer, const Block& block) {
   return sharedOwnerFrom(block.sharedPointer / kSharedStride - block.clusterRank, pointer);
 }
 
-Unset spread(std::uint32_t bytes, Origin origin) {
+// Of the eight bytes from `first` on.
+Unset spread(const UnsetBytes& read, unsigned first) {
   Unset unset;
-  forEachBit(bytes & 255, [&](unsigned byte) { unset = {unset.bits | std::uint64_t{255} << 8 * byte, origin}; });
+  forEachBit(read.bytes >> first & 255, [&](unsigned byte) {
+    unset = {unset.bits | (Bits{255} ^ read.setBits[first + byte]) << 8 * byte, read.origin};
+  });
   return unset;
 }
 
@@ -188,8 +191,8 @@ void* LoadStoreUnit::read(const Site& site, Address pointer) {
   if (mayPreemptAt(site)) launch_.preempt(&site, {addressFor(pointer), site.size});
   Access access{.site = &site, .thread = &Launch::running(), .pointer = pointer, .size = site.size, .mayLag = true};
   const bool valid = admit(access);
-  __heddle_running.carried[0] = spread(access.read.bytes, access.read.origin);
-  __heddle_running.carried[1] = spread(access.read.bytes >> 8, access.read.origin);
+  __heddle_running.carried[0] = spread(access.read, 0);
+  __heddle_running.carried[1] = spread(access.read, 8);
   if (!valid) return (nowhere_ = {}).data();
   if ((site.flags & kPolled) != 0) notePolled(access);
   return access.bytes;

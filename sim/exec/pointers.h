@@ -16,12 +16,13 @@ constexpr std::uint64_t sharedOwnerFrom(std::uint64_t first, Address pointer) {
   return ((pointer - kSharedPointers.begin) / kSharedStride - first) % kSharedOwners;
 }
 
-// | window 2 | block 7 | rank 10 | call 8 | index 14 | offset 23 |, where the variable starts at the middle offset.
+// | window 2 | block 7 | rank 10 | life 8 | index 14 | offset 23 |, where the variable starts at the middle offset.
+// A thread numbers the lives of its variables, so a pointer from an earlier call or pass is told from the present one.
 struct LocalPointer {
   static constexpr int kIndexShift = 23;
-  static constexpr int kCallShift = 37;
+  static constexpr int kLifeShift = 37;
   static constexpr int kOwnerShift = 45;
-  static constexpr Address kMostLocals = Address{1} << (kCallShift - kIndexShift);
+  static constexpr Address kMostLocals = Address{1} << (kLifeShift - kIndexShift);
   static constexpr Address kReach = Address{1} << (kIndexShift - 1);
 
   Address bits;
@@ -29,8 +30,8 @@ struct LocalPointer {
   static constexpr Address ownerOf(Address sharedPointer, std::uint32_t rank) {
     return sharedPointer / kSharedStride % 128 << 10 | rank;
   }
-  static constexpr LocalPointer to(Address owner, std::uint64_t call, std::uint64_t index) {
-    return {kLocalPointers.begin | owner << kOwnerShift | call % 256 << kCallShift | index << kIndexShift | kReach};
+  static constexpr LocalPointer to(Address owner, std::uint64_t life, std::uint64_t index) {
+    return {kLocalPointers.begin | owner << kOwnerShift | life % 256 << kLifeShift | index << kIndexShift | kReach};
   }
   constexpr Address owner() const { return (bits - kLocalPointers.begin) >> kOwnerShift; }
   constexpr std::uint64_t index() const { return (bits >> kIndexShift) % kMostLocals; }

@@ -97,7 +97,8 @@ struct alignas(64) Thread : ThreadRegisters {
   std::uint64_t commonOperand = 0;  // what all lanes must give to its next warp operation
   std::vector<Local> locals;        // in the order of their indices
   Company company;
-  std::array<char, 72 - sizeof(Company)> padding{};  // see the assertion below
+  std::uint32_t lives = 0;                           // that its local variables have begun
+  std::array<char, 68 - sizeof(Company)> padding{};  // see the assertion below
 
   unsigned lane() const { return rank % kWarpSize; }
   unsigned warp() const { return rank / kWarpSize; }
@@ -105,7 +106,7 @@ struct alignas(64) Thread : ThreadRegisters {
   Time time() const { return timeOf(stamp); }
   void setTime(Time time) { stamp = stampAt(time) | Stamp{rank} << kThreadShift; }
   std::uint64_t callPath() const { return calls != nullptr ? calls->path : 0; }
-  // Null if the pointer's function has returned.
+  // Null if the pointer's function has returned, or its scope has been entered again.
   const Local* localAt(Address pointer) const;
   bool isGridConstant(Address pointer) const {
     const Local* local = isLocal(pointer) ? localAt(pointer) : nullptr;

@@ -49,7 +49,7 @@ Address __heddle::__heddle_sim_push_local(const Site* declaration, void* bytes, 
   Thread& thread = Launch::running();
   if (thread.locals.size() == LocalPointer::kMostLocals || size > LocalPointer::kReach) overflow(declaration);
   const LocalPointer pointer = LocalPointer::to(LocalPointer::ownerOf(thread.block->sharedPointer, thread.rank),
-                                                stampOf(*declaration) + thread.callPath() / 2, thread.locals.size());
+                                                thread.lives++, thread.locals.size());
   thread.locals.push_back(
       {pointer.bits, static_cast<unsigned char*>(bytes), origins, declaration, static_cast<std::uint32_t>(size), true});
   return pointer.bits;
@@ -70,6 +70,12 @@ void* __heddle::__heddle_sim_alloca(const Site* site, Bits size) {
 
 void __heddle::__heddle_sim_set_local_alive(Address pointer, bool alive) {
   Launch::running().locals[LocalPointer{pointer}.index()].alive = alive;
+}
+
+Address __heddle::__heddle_sim_renew_local(Address pointer) {
+  Thread& thread = Launch::running();
+  const LocalPointer old{pointer};
+  return thread.locals[old.index()].pointer = LocalPointer::to(old.owner(), thread.lives++, old.index()).bits;
 }
 
 void __heddle::__heddle_sim_pop_locals(Address first) { Launch::running().locals.resize(LocalPointer{first}.index()); }

@@ -6,19 +6,6 @@
 
 using namespace heddle;
 
-namespace {
-
-// A byte that was only copied is unset if all its bits are, so that setting one bit-field does not leave its byte
-// suspect. One that was computed is unset if any is.
-std::uint32_t unsetBytesOf(std::uint64_t bits, Origin origin) {
-  std::uint32_t bytes = 0;
-  for (unsigned byte = 0; bits != 0; ++byte, bits >>= 8)
-    bytes |= (bits & 255) == 255 || ((bits & 255) != 0 && origin == computed(origin)) ? 1U << byte : 0;
-  return bytes;
-}
-
-}  // namespace
-
 void* __heddle::__heddle_sim_read(const Site* site, Address address) {
   return Launch::current()->loadStore().read(*site, address);
 }
@@ -29,8 +16,8 @@ void* __heddle::__heddle_sim_write(const Site* site, Address address, Bits low, 
     __heddle_sim_unset_decides(site, origin, Decision::Store);
     unsetLow = unsetHigh = origin = 0;
   }
-  const std::uint32_t unset = unsetBytesOf(unsetLow, origin) | unsetBytesOf(unsetHigh, origin) << 8;
-  return Launch::current()->loadStore().write(*site, address, {low, high}, {unset, origin});
+  return Launch::current()->loadStore().write(*site, address, {low, high},
+                                              UnsetBytes::of({unsetLow, unsetHigh}, origin));
 }
 
 Bits __heddle::__heddle_sim_atomic(const Site* site, Address address, Bits operand, Bits second) {
@@ -79,6 +66,13 @@ Bits __heddle::__heddle_sim_wide_result(unsigned half) {
 
 void __heddle::__heddle_sim_fence(const Site* site, Order order, Scope scope) {
   Launch::current()->loadStore().fence(*site, order, scope);
+}
+
+void __heddle::__heddle_sim_restricted_fence(const Site* /*site*/, Order order, bool onlyInits) {
+  Ordering& ordering = KernelRun::current().ordering();
+  if (acquires(order)) ordering.acquireShared(Launch::running());
+  if (releases(order))
+    ordering.releaseOnly(Launch::running(), onlyInits ? &SideOrders::releasedInits : &SideOrders::inShared);
 }
 
 void __heddle::__heddle_sim_unset_decides(const Site* site, Origin origin, Decision decision) {

@@ -138,6 +138,7 @@ void __heddle::__heddle_sim_proxy_fence(bool shared, bool global) {
 
 void __heddle::__heddle_sim_release_maps() {
   KernelRun& launch = KernelRun::current();
+  launch.tellOfAccess(&Listener::releasingMaps, Launch::running());
   if (launch.spec().hasPeersOrProxy()) launch.ordering().releaseMaps(Launch::running());
 }
 

@@ -108,6 +108,21 @@ void Mappings::open(Range part) const {
   if (mirror_ < 0 || mprotect(pointerTo(pages.begin), pages.size, kOpen) != 0) map(pages, kOpen, MAP_FIXED);
 }
 
+void Mappings::fill(Range range, std::uint32_t word) const {
+  constexpr Address kTile = 16 << 20;
+  // Views have no huge pages, and so are slower to write.
+  const Address tiled = range.size > kGibibyte && mirror_ < 0 ? roundDown(range.size, kTile) : 0;
+  std::fill_n(pointerTo<std::uint32_t>(range.begin + tiled), (range.size - tiled) / sizeof word, word);
+  if (tiled == 0) return;
+  const std::vector<std::uint32_t> tile(kTile / sizeof word, word);
+  const int file = memfd_create("heddle", MFD_CLOEXEC);
+  bool isMapped = write(file, tile.data(), kTile) == kTile;
+  for (Address at = range.begin; isMapped && at < range.begin + tiled; at += kTile)
+    isMapped = mmap(pointerTo(at), kTile, kOpen, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, file, 0) != MAP_FAILED;
+  close(file);
+  if (!isMapped) refuse("the system has no room for another memory mapping");
+}
+
 void Mappings::expectDenseUse(Address begin, Address end) const {
   for (const Range window : {windows().data(), windows().shadow()})
     advise(partOf(window, begin, end, kHugePage), MADV_HUGEPAGE);

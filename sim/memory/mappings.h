@@ -33,6 +33,9 @@ class Mappings {
   // Lets the host touch a part of the device's window, to no effect.
   void open(Range part) const;
 
+  // Gives each word of a range this value. In a large one, a page takes no memory until it is written.
+  void fill(Range range, std::uint32_t word) const;
+
   // These take offsets in the window. They apply to the whole pages of data in the range, and to those pages' shadow.
   void expectDenseUse(Address begin, Address end) const;
   // The range reads as zeros again.

@@ -233,14 +233,16 @@ void Memory::noticeHostWrites(const Allocation& allocation, Address address, std
   });
 }
 
-void Memory::leaveUnset(Page& page, Range range, const PageBits& bytes,
+void Memory::leaveUnset(Page& page, Range range, const PageBits& bytes, std::span<const std::uint8_t> setBits,
                         const std::function<Origin(unsigned)>& originOf) {
   assert(!page.inCells && !page.unwritten);
   if (!std::exchange(page.hasOrigins, true)) origins.erase(range.begin, range.size);
   if (!page.unset) page.unset = std::make_unique<PageBits>();
   page.unset->add(bytes);
   for (unsigned at = 0; at < range.size; at += 4) {
-    if (bytes.anyIn(at, 4)) origins.store(range.begin + at, originOf(at / 4));
+    const unsigned unset = bytes.words[at / 64] >> at % 64 & 15;
+    const Origin origin = unset != 0 ? originOf(at / 4) : 0;
+    forEachBit(unset, [&](unsigned byte) { origins.store(range.begin + at + byte, origin, setBits[at + byte]); });
   }
 }
 

@@ -26,7 +26,8 @@ struct Memory {
   // flag or an atomic of block scope. With `onlyPlain`, also if they hold any time from the floor up, or an origin.
   bool compact(const Allocation& allocation, std::uint32_t number, Time floor, bool onlyPlain);
   // Makes these bytes of a compact page unset. Each word's origin is that of its number.
-  void leaveUnset(Page& page, Range range, const PageBits& bytes, const std::function<Origin(unsigned)>& originOf);
+  void leaveUnset(Page& page, Range range, const PageBits& bytes, std::span<const std::uint8_t> setBits,
+                  const std::function<Origin(unsigned)>& originOf);
   // Code that heddle has not compiled may write to a poisoned allocation unseen. An unset word that no longer has its
   // poison has been written so, and becomes set.
   void noticeHostWrites(const Allocation& allocation, Address address, std::uint64_t size);

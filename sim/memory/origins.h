@@ -3,6 +3,7 @@
 // An origin is a small number that travels with the value, in registers and in a window beside the data. It is looked
 // up only when the value decides something.
 #pragma once
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -39,13 +40,23 @@ class Origins {
   Provenance provenanceOf(Origin origin) const;
 
   // What was last stored, unset, in this word. It is 0 if the word was never written.
-  Origin at(Address address) const { return anyStored_ ? *slotOf(address) : 0; }
-  void store(Address address, Origin origin) {
-    anyStored_ = true;
-    *slotOf(address) = origin;
-  }
+  Origin at(Address address) const { return unpacked(heldAt(address)).origin; }
+  // Of a byte that the shadow has as unset: the bits that have a value all the same, as those of one bit-field may.
+  std::uint8_t setBitsAt(Address address) const { return unpacked(heldAt(address)).setBits >> address % 4 * 8; }
+  // For one byte. Its word has one origin.
+  void store(Address address, Origin origin, std::uint8_t setBits = 0);
   bool anyStored() const { return anyStored_; }
   void erase(Address address, std::uint64_t size) const;
+
+  // Memory holds one number for both. It is the origin itself unless any bit is set.
+  struct Partial {
+    Origin origin;
+    std::uint32_t setBits;
+    friend auto operator<=>(const Partial&, const Partial&) = default;
+  };
+  Origin heldAt(Address address) const { return anyStored_ ? *slotOf(address) : 0; }
+  Origin packed(Partial partial);
+  Partial unpacked(Origin held) const { return held < kPacked ? Partial{held, 0} : partials_[held - kPacked]; }
 
   struct Ring {
     std::vector<std::uint32_t> indices;  // into `records_`
@@ -59,6 +70,7 @@ class Origins {
 
  private:
   static constexpr std::size_t kRecordsOfASite = 1024;
+  static constexpr Origin kPacked = Origin{1} << 31;
 
   static Origin* slotOf(Address address) {
     return pointerTo<Origin>(windows().origins().begin + roundDown(windowOffset(address), 4));
@@ -66,6 +78,8 @@ class Origins {
 
   const SiteTable& sites_;
   std::vector<Provenance> records_;
+  std::vector<Partial> partials_;
+  std::map<Partial, Origin> numbersOfPartials_;
   bool anyStored_ = false;  // until then, no page of the window is touched
 };
 

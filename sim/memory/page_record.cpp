@@ -27,7 +27,7 @@ Fingerprint stateOf(const Memory& memory, const Page& page, Range range) {
   if (!page.unset) return state;
   state.add(page.unset.get(), sizeof(PageBits));
   for (unsigned at = 0; page.hasOrigins && at < range.size; at += 4) {
-    if (page.unset->anyIn(at, 4)) state.add({memory.origins.at(range.begin + at)});
+    if (page.unset->anyIn(at, 4)) state.add({memory.origins.heldAt(range.begin + at)});
   }
   return state;
 }

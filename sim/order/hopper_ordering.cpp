@@ -19,11 +19,34 @@ void Ordering::clusterReached(Thread& thread, bool releases, bool isLast) {
 void Ordering::clusterPassed(Thread& thread) { learn(thread, blocks_[thread.block->seat].cluster->passed); }
 
 void Ordering::fenceProxy(Thread& thread, bool shared, bool global) {
-  const Clock before = snapshot(thread).released;
+  const Knowledge before = snapshot(thread);
   SideOrders& side = orderOf(thread).known.ownSide();
-  if (shared) side.proxiedShared.join(before);
-  if (global) side.proxiedGlobal.join(before);
+  if (shared) side.proxiedShared.join(before.released);
+  if (shared && before.side) side.proxiedShared.join(before.side->inShared);
+  if (global) side.proxiedGlobal.join(before.released);
   setLearnt(*thread.block, true);
+}
+
+void Ordering::releaseOnly(Thread& thread, Clock SideOrders::* accesses) {
+  const Knowledge before = snapshot(thread);
+  Knowledge part = before.asExecuted();
+  (part.ownSide().*accesses).join(before.released);
+  BlockOrder& block = blocks_[thread.block->seat];
+  Fencing::Part& own = orderOf(thread).fencing.released;
+  block.hasFenced = true;
+  if (!own) own = block.fencing.released;
+  Fencing::own(own).toBlock.join(part);
+  if (hasPeers_) own->toCluster.join(part);
+}
+
+void Ordering::acquireShared(Thread& thread) {
+  Knowledge seen;
+  for (const Fencing::Part& part : {orderOf(thread).fencing.seen, blocks_[thread.block->seat].fencing.seen}) {
+    for (const Scope scope : {Scope::Block, Scope::Cluster}) seen.join(part ? part->within(scope) : Knowledge{});
+  }
+  Knowledge gained = seen.asExecuted();
+  gained.ownSide().inShared.join(seen.released);
+  learn(thread, gained);
 }
 
 void Ordering::releaseMaps(Thread& thread) {
@@ -40,12 +63,14 @@ void Ordering::acquireMap(Thread& thread, Address map) {
   setLearnt(*thread.block, true);
 }
 
-bool Ordering::sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const {
+bool Ordering::covers(const Clock& clock, Stamp earlier) const {
   const Time time = timeOf(earlier);
-  return time != Operations::kPending && anyKnows(thread, [&](const Knowledge& known) {
-           return known.side &&
-                  Keys{operations_.operationAt(time), operations_.blockAt(time)}.covers((*known.side).*clock, earlier);
-         });
+  return Keys{operations_.operationAt(time), operations_.blockAt(time)}.covers(clock, earlier);
+}
+
+bool Ordering::sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const {
+  return timeOf(earlier) != Operations::kPending &&
+         anyKnows(thread, [&](const Knowledge& known) { return known.side && covers((*known.side).*clock, earlier); });
 }
 
 bool Ordering::hasExecuted(Stamp earlier, const Thread& thread) const {
@@ -73,9 +98,7 @@ bool Ordering::isInAcquiredMap(Stamp earlier, const Thread& thread, Address addr
   const auto next = maps.upper_bound(address);
   if (next == maps.begin() || !sideCovers(&SideOrders::acquiredMaps, earlier, thread)) return false;
   const auto& [map, acquired] = *std::prev(next);
-  const Time time = timeOf(earlier);
-  return address - map < sizeof(TensorMap) &&
-         Keys{operations_.operationAt(time), operations_.blockAt(time)}.covers(acquired, earlier);
+  return address - map < sizeof(TensorMap) && covers(acquired, earlier);
 }
 
 bool Ordering::comesAfter(Stamp earlier, const Thread& thread, bool executedWillDo) const {

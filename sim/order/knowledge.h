@@ -20,6 +20,9 @@ struct SideOrders {
   // Edits of tensor maps take a release and then an acquire, in a proxy of their own.
   Clock releasedMaps;
   Clock acquiredMaps;
+  // A restricted fence has ordered these, if they are to shared memory; and these, if they initialise an mbarrier.
+  Clock inShared;
+  Clock releasedInits;
 };
 
 // In all but `streams`, an entry is the first time of a block, a warp or a thread that is not known to be over.
@@ -68,8 +71,9 @@ struct Knowledge {
       side = other;
       return;
     }
-    for (const auto clock : {&SideOrders::executed, &SideOrders::heldAtWgmma, &SideOrders::proxiedShared,
-                             &SideOrders::proxiedGlobal, &SideOrders::releasedMaps, &SideOrders::acquiredMaps})
+    for (const auto clock :
+         {&SideOrders::executed, &SideOrders::heldAtWgmma, &SideOrders::proxiedShared, &SideOrders::proxiedGlobal,
+          &SideOrders::releasedMaps, &SideOrders::acquiredMaps, &SideOrders::inShared, &SideOrders::releasedInits})
       (ownSide().*clock).join((*other).*clock);
   }
   bool isAllAcquired() const { return acquired.sharesAllWith(released); }

@@ -50,6 +50,7 @@ struct Operation {
   unsigned hostFlags = 0;
   std::pair<std::uint32_t, std::uint32_t> issuer;  // of a lagging copy: the host thread, and its epoch
   bool landed = false;                             // likewise
+  bool landsLate = false;  // likewise: it is large enough for a GPU to let other work overtake it
   // What it follows from its start, itself left out. It learns more when it begins.
   Knowledge known;
   // A programmatic dependent launch may begin before its primary has ended, and follows this only once it has waited.

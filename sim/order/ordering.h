@@ -71,7 +71,11 @@ class Ordering : public Listener {
   void fenceProxy(Thread& thread, bool shared, bool global);
   void releaseMaps(Thread& thread);
   void acquireMap(Thread& thread, Address map);
-  // These four take what `relation` takes. The last two are true of all but this launch's own threads' accesses.
+  // The two halves of a restricted fence.
+  void releaseOnly(Thread& thread, Clock SideOrders::* accesses);
+  void acquireShared(Thread& thread);
+  // These five take what `relation` takes. The last two are true of all but this launch's own threads' accesses.
+  bool sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const;
   bool hasExecuted(Stamp earlier, const Thread& thread) const;
   bool isHeldAtWgmma(Stamp earlier, const Thread& thread) const;
   bool isProxied(Stamp earlier, const Thread& thread, bool shared) const;
@@ -133,7 +137,7 @@ class Ordering : public Listener {
            (knows(block.known) || (thread.rank < block.threads.size() && knows(block.threads[thread.rank].known)));
   }
   bool needsNoProxyFence(Stamp earlier) const;
-  bool sideCovers(Clock SideOrders::* clock, Stamp earlier, const Thread& thread) const;
+  bool covers(const Clock& clock, Stamp earlier) const;
   // The widest scope that matters to a flag at this address.
   Scope reachAt(Address address, Scope scope) const {
     return !isShared(address) ? scope : std::min(scope, hasPeers_ ? Scope::Cluster : Scope::Block);

@@ -111,8 +111,8 @@ Token decodeToken(std::string_view text) {
     }
   });
   if (token.version == 1) token.plan.machine.overlap = kOverlapIfStalled;
-  if (token.version < 4) token.plan.machine.runsAsVersion3 = true;
-  if (token.version < 5) token.plan.machine.hostSeesZeros = true;
+  if (token.version < 4) token.plan.machine.isBeforeVersion4 = true;
+  if (token.version < 5) token.plan.machine.isBeforeVersion5 = true;
   while (!body.empty()) token.plan.numbers.push_back(read<std::uint64_t>(body));
   if (goal > kKindCount || unusual != 0 || !token.plan.machine.isValid() || !makeScheduler(token.plan))
     throw BadInput("the replay token names a schedule that this heddle does not know; it may be from a later one");

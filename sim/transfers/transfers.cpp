@@ -174,7 +174,8 @@ void Transfers::carryUnset(Address to, Address from, std::uint32_t size) {
   write.unset = Shadow::unsetBytes(from, size);
   forEachBit(write.unset, [&](unsigned byte) {
     const Origin origin = memory_.origins.at(from + byte);
-    origin != 0 ? memory_.origins.store(to + byte, origin) : memory_.origins.erase(to + byte, 1);
+    if (origin != 0 || memory_.origins.at(to + byte) != 0)
+      memory_.origins.store(to + byte, origin, memory_.origins.setBitsAt(from + byte));
   });
   check(write);
 }

@@ -15,9 +15,6 @@ namespace {
 // Host threads ask before they take the baton.
 std::atomic_ref<std::uint32_t> anyPoison() { return std::atomic_ref(__heddle_host_watch.hasPoison); }
 
-// Poison takes real memory, which a large allocation that is hardly used would otherwise not need.
-constexpr std::uint64_t kLargestPoisoned = kGibibyte;
-
 bool hasPoison(Address address, unsigned size) {
   for (Address at = address; at < address + size; ++at) {
     if (*pointerTo(at) != poisonAt(at)) return false;
@@ -30,10 +27,10 @@ bool hasPoison(Address address, unsigned size) {
 bool UnsetOnHost::mayBeAny() { return anyPoison().load(std::memory_order_relaxed) != 0; }
 
 void UnsetOnHost::poison(Allocation& allocation) {
-  if (allocation.size > kLargestPoisoned || device_.run().machine.hostSeesZeros) return;
+  if (!device_.run().machine.rules().poisonsForHost) return;
   anyPoison() = 1;
   allocation.isPoisoned = true;
-  std::fill_n(pointerTo<std::uint32_t>(allocation.base), allocation.size / 4, kDevicePoison);
+  memory_.mappings.fill({allocation.base, roundDown(allocation.size, 4)}, kDevicePoison);
   for (Address at = allocation.base + roundDown(allocation.size, 4); at < allocation.base + allocation.size; ++at)
     *pointerTo(at) = poisonAt(at);
   deliveries_.latest = allocation.base;
@@ -51,6 +48,8 @@ std::vector<bool> UnsetOnHost::unsetIn(const Allocation& allocation, Range sourc
         const std::uint64_t offset = page + at + byte;
         const std::uint64_t index = offset - allocation.offsetOf(source.begin);
         if (index >= source.size || (allocation.pitch != 0 && offset % allocation.pitch >= allocation.width)) return;
+        // The host has no way to be told of a part of a byte.
+        if (memory_.origins.setBitsAt(allocation.base + offset) != 0) return;
         if (unset.empty()) unset.resize(source.size);
         unset[index] = true;
       });
@@ -89,7 +88,7 @@ void UnsetOnHost::deliver(const Allocation& allocation, Range source, Address ta
   Log& log = device_.run().log;
   // Whether a load that races finds its memory written is a matter of luck, which whoever accepts the race knows.
   const bool hasRaced = origin != 0 && log.isBlamed(readAt);
-  if (isHostCompiled() && !hasRaced && !device_.run().machine.hostSeesZeros) {
+  if (isHostCompiled() && !hasRaced && device_.run().machine.rules().poisonsForHost) {
     for (std::uint64_t i = 0; i < unset.size(); ++i) {
       if (unset[i]) *pointerTo(target + i) = poisonAt(target + i);
     }

@@ -154,6 +154,7 @@ void BulkCopies::wait(std::uint32_t groupsLeft, bool onlyReads) {
   const auto entry = groups_.find(&thread);
   if (entry == groups_.end() || entry->second.committed.size() <= groupsLeft) return;
   const Done& done = entry->second.committed.rbegin()[groupsLeft];
+  launch_.tellOfAccess(&Listener::groupsAwaited, thread);
   const auto last = std::ranges::find(late_.rbegin(), late_.rend(), &thread, &Flight::issuer);
   landThrough(late_.rend() - last);
   ordering_.learn(thread, done.reads);

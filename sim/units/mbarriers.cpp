@@ -90,7 +90,9 @@ void Mbarriers::checkInitialised(Barrier& barrier, Address address, const Site& 
                   "use an mbarrier only between its init and its inval, and let nothing else write to it");
   }
   if (!launch_.spec().hasPeersOrProxy() || ordering_.comesAfter(barrier.init, thread, false) ||
-      !ordering_.comesAfter(barrier.init, thread))
+      !ordering_.comesAfter(barrier.init, thread) ||
+      ordering_.sideCovers(&SideOrders::releasedInits, barrier.init, thread) ||
+      ordering_.sideCovers(&SideOrders::inShared, barrier.init, thread))
     return;
   const Site& init = memory_.sites.of(barrier.init);
   log_.add(keyAt(Kind::DataRace, &init, Severity::Warning), [&] {

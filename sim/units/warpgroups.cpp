@@ -7,7 +7,6 @@
 #include "math/formats.h"
 
 namespace heddle {
-namespace {}  // namespace
 
 void Warpgroups::blockStarted(Block& block) {
   if (blocks_.size() <= block.seat) blocks_.resize(block.seat + 1);
@@ -124,7 +123,7 @@ void Warpgroups::multiply(const Wgmma& product) {
     worked = number;
     workOut(product, std::span(ownBlock().lanes).subspan(thread.rank - thread.lane(), kWarpSize));
   }
-  if (launch_.spec().machine.runsAsVersion3) return;
+  if (!launch_.spec().machine.rules().meetsAtEachWgmma) return;
   if (product.a != group.latest.a || product.b != group.latest.b)
     misuse(*product.site, "the threads of a warpgroup give different descriptors to one wgmma",
            "all 128 name the whole of A and B, and each warp takes its rows of A");
@@ -158,7 +157,7 @@ void Warpgroups::hold(Bits variable) {
 }
 
 void Warpgroups::commit(const Site& site) {
-  if (launch_.spec().machine.runsAsVersion3) meet(site);
+  if (!launch_.spec().machine.rules().meetsAtEachWgmma) meet(site);
   ++own().committed;
 }
 

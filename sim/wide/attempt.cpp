@@ -47,7 +47,7 @@ std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
 Region Attempt::regionAt(Address address, Arena& arena) {
   const std::scoped_lock locked(lock_);
   const Allocation* allocation = job.memory.allocations.holding(address);
-  if (allocation == nullptr || allocation->unborn || (allocation->pieces && job.spec.machine.runsAsVersion3) ||
+  if (allocation == nullptr || allocation->unborn || (allocation->pieces && !job.rules.hasEveryWideForm) ||
       !allocation->isOpenTo(job.spec.device, job.spec.peers) || allocation->kind == MemoryKind::Heap ||
       allocation->kind == MemoryKind::Registered)
     return {.allocation = allocation != nullptr && !allocation->unborn ? allocation : nullptr};
@@ -105,7 +105,7 @@ bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, 
     std::unique_lock ofAll(lock_, std::defer_lock);
     if (own.inCells || allocation.isPoisoned || job.memory.onOpening) ofAll.lock();
     if (own.inCells &&
-        !job.memory.compact(allocation, inAllocation, job.operations.floor(), job.spec.machine.runsAsVersion3))
+        !job.memory.compact(allocation, inAllocation, job.operations.floor(), !job.rules.hasEveryWideForm))
       return false;
     job.memory.noticeHostWrites(allocation, region.base + number * kPage, allocation.lengthOfPage(inAllocation));
     if (job.memory.onOpening) job.memory.onOpening(allocation, inAllocation);

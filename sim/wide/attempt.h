@@ -59,6 +59,7 @@ struct Job {
   WideVariant variant;
   PageRecord* record = nullptr;  // if the launch may be repeated
   WideEntry* entry = nullptr;
+  const TokenRules& rules = spec.machine.rules();
 
   // The blocks that must all have begun before any can end: a cluster's, or those of a grid that synchronises.
   bool meetsGrid() const { return spec.cooperative && spec.kernel->wide->meetsGrid; }

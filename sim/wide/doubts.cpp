@@ -36,7 +36,7 @@ void Worker::startAgain(const Region& region) {
 }
 
 void Worker::needTodaysForms(const Site* site) {
-  if (attempt->job.spec.machine.runsAsVersion3) leave(Reason::Feature, site);
+  if (!attempt->job.rules.hasEveryWideForm) leave(Reason::Feature, site);
 }
 
 void Worker::needClocks(const Site* site) {
@@ -58,7 +58,7 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
   const bool bothStore = state.own == Class::Write && rival == Class::Write;
   if (bothStore && page == nullptr && spec.has(kOfTriton)) return void(me.rewriting |= lanes);
   const bool hasOtherOrder = spec.has(kOrdersAnything) || hasSplitWarp_;
-  if (!keepsClocks && !spec.machine.runsAsVersion3 && !isAmong(rival, kNeverOrdered) &&
+  if (!keepsClocks && attempt->job.rules.hasEveryWideForm && !isAmong(rival, kNeverOrdered) &&
       (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
     startAgain(Precautions{.clocks = true});
   const bool isOrderedPlainly = !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies);

@@ -35,7 +35,7 @@ std::uint64_t workOf(const LaunchSpec& spec) {
 std::uint64_t workOnBuffers(const Job& job) {
   constexpr std::uint64_t kBytesForEachPass = 512;
   const LaunchSpec& spec = job.spec;
-  if (spec.machine.runsAsVersion3) return 0;
+  if (!job.rules.weighsBuffers) return 0;
   std::uint64_t largest = 0;
   for (std::size_t at = 0; at + sizeof(Address) <= spec.parameters.size(); at += sizeof(Address)) {
     Address pointer = 0;
@@ -65,7 +65,7 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   if (machine.lockstep && (spec.has(kPolls) || source->seesSchedule)) return Doubt{Reason::Schedule};
   // A trace names one site.
   if (job.leavesTraces && (spec.has(kHasAcceptedSites) || !job.checks)) return Doubt{Reason::Cells};
-  if (machine.runsAsVersion3 &&
+  if (!job.rules.hasEveryWideForm &&
       (source->wasScalar || spec.clusterSize() > 1 ||
        (job.leavesTraces && spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies | kLoadsReadOnly))))
     return Doubt{Reason::Feature};
@@ -75,7 +75,7 @@ std::optional<Doubt> obstacleTo(const Job& job) {
 // A schedule that is to vary needs all the blocks, a group needs its own, and traces do not serve accepted lines.
 bool mayDivide(const Job& job) {
   return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.groupSize() == 1 &&
-         !job.mustNotVary() && !job.spec.machine.runsAsVersion3;
+         !job.mustNotVary() && job.rules.dividesLaunches;
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ Engine::Outcome Engine::run(Job job, Experience& experience, const std::function
   Record& record = records_[{spec.kernel, spec.block}];
   if (record.precautions.regions.size() > kMostRegions) record.precautions.regions.clear();
   // A launch whose last block gathers would find that it needs clocks only then.
-  if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && !spec.machine.runsAsVersion3)
+  if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && job.rules.hasEveryWideForm)
     record.precautions.clocks = true;
   record.precautions.clocks |= spec.has(kUsesWarpgroups);
   SharedLayout(spec.shared, spec.dynamicSharedSize, spec.dynamicSkew(), spec.has(kUsesWarpgroups)).install();
@@ -176,7 +176,7 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
       break;
     }
     const Doubt doubt = result.doubt.value();
-    if (doubt.reason == Reason::CopiesUnset && !job.spec.machine.runsAsVersion3) {
+    if (doubt.reason == Reason::CopiesUnset && job.rules.hasEveryWideForm) {
       const bool isFirst = experience.readsUnset == 0 && job.spec.machine.engine != kAlwaysWide;
       experience.readsUnset = isFirst ? doubt.import : WideVariant::kEverySite;
       continue;

@@ -10,29 +10,37 @@ constexpr Address kNextLane = Address{1} << LocalPointer::kOwnerShift;
 
 }  // namespace
 
-void Locals::Unset::add(Fiber& me, std::uint32_t more, Origin given) {
-  if (lanes != 0 && origin != given) me.worker->leave(Reason::Unset);
-  *this = {lanes | more, given};
+void Locals::Unset::add(Fiber& me, std::uint32_t more, Origin given, std::uint8_t set) {
+  if (lanes != 0 && (origin != given || setBits != set)) me.worker->leave(Reason::Unset);
+  *this = {lanes | more, given, set};
 }
 
 void Locals::keepOnly(std::size_t count) {
   if (count < variables_.size()) used_ = variables_[count].start;
   variables_.resize(count);
-  if (count == 0) pushes_ = 0;
 }
 
 void Locals::push(Fiber& me, std::uint32_t lanes, std::uint32_t size, const Site& declaration) {
   if (variables_.size() == LocalPointer::kMostLocals || size > kLargestWideFrame) me.worker->leave(Reason::Size);
-  const Address pointer =
-      LocalPointer::to(LocalPointer::ownerOf(me.shared, me.number * kWarpSize), me.calls + pushes_++, count()).bits;
-  variables_.push_back({pointer, size, lanes, (declaration.flags & kGridConstant) != 0, used_});
+  variables_.push_back({0, size, lanes, (declaration.flags & kGridConstant) != 0, used_});
   size = roundUp(size, 16);
   if (unset_.size() < used_ + size) unset_.resize(used_ + size), bytes_.resize(unset_.size() * kWarpSize);
   std::fill_n(unset_.data() + used_, size, Unset{});
   std::fill_n(bytes_.data() + used_ * kWarpSize, size * kWarpSize, 0);
   used_ += size;
+  renew(me, count() - 1);
+}
+
+void Locals::renew(Fiber& me, std::size_t index) {
+  const Address pointer = variables_[index].pointer =
+      LocalPointer::to(LocalPointer::ownerOf(me.shared, me.number * kWarpSize), me.lives++, index).bits;
   store(me.results[0], all(pointer));
   store(me.results[1], all(pointer >> 32) + kLaneNumbers * static_cast<std::uint32_t>(kNextLane >> 32));
+}
+
+Address Locals::asRenewed(Address pointer) const {
+  const LocalPointer parts{pointer};
+  return variables_[parts.index()].pointer + parts.offset();
 }
 
 bool Locals::isGridConstant(Address pointer) const {
@@ -60,7 +68,6 @@ void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address functio
   if (++me.depth > worker.deepestCall || !worker.hasStackLeft()) worker.leave(Reason::Call, worker.siteOf(word));
   const std::size_t locals = me.locals.count();
   me.called = lanes;
-  ++me.calls;
   pointerTo<WideEntry>(function)(me);
   me.locals.keepOnly(locals);
   --me.depth;
@@ -68,6 +75,10 @@ void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address functio
 
 void pushLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size) {
   me.locals.push(me, lanes, size, *me.worker->siteOf(word));
+}
+
+void renewLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  me.locals.renew(me, LocalPointer{joined(&me.operands[0], std::countr_zero(lanes))}.index());
 }
 
 void setLocalAlive(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
@@ -79,7 +90,8 @@ void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t
   const unsigned first = std::countr_zero(lanes);
   const std::uint32_t length = me.operands[2][first];
   if (length == 0) return;
-  const Locals::Place place = me.locals.at(me, lanes, joined(&me.operands[0], first), length, nullptr);
+  const Address pointer = me.locals.asRenewed(joined(&me.operands[0], first)) + first * kNextLane;
+  const Locals::Place place = me.locals.at(me, lanes, pointer, length, nullptr);
   for (Locals::Unset& byte : std::span(place.unset, length)) {
     byte.lanes &= ~lanes;
     if (const Origin origin = me.operands[3][first]) byte.add(me, lanes, origin);
@@ -106,8 +118,9 @@ void accessLocal(Fiber& me, std::uint32_t lanes, SiteState& state, Address point
   for (unsigned byte = 0; byte < size; ++byte) {
     Locals::Unset& unset = place.unset[byte];
     if (writes) unset.lanes &= ~lanes;
-    forEachBit(unset.lanes & lanes,
-               [&](unsigned lane) { me.worker->readUnset(me, state, lane, 1U << byte, unset.origin); });
+    forEachBit(unset.lanes & lanes, [&](unsigned lane) {
+      me.worker->readUnset(me, state, lane, UnsetBytes::ofByte(byte, unset.origin, unset.setBits));
+    });
   }
 }
 

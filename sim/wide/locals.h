@@ -15,14 +15,19 @@ class Locals {
   void keepOnly(std::size_t count);
 
   void push(Fiber& me, std::uint32_t lanes, std::uint32_t size, const Site& declaration);
+  // Gives the variable a new pointer.
+  void renew(Fiber& me, std::size_t index);
+  // The first lane's pointer to the same place, in the variable's present life.
+  Address asRenewed(Address pointer) const;
   bool isGridConstant(Address pointer) const;
   void setAlive(Fiber& me, std::uint32_t lanes, bool alive);
-  // The lanes in which a byte is unset. They share one origin.
+  // The lanes in which a byte is unset. They share its origin, and the bits that are set all the same.
   struct Unset {
-    void add(Fiber& me, std::uint32_t more, Origin given);
+    void add(Fiber& me, std::uint32_t more, Origin given, std::uint8_t set = 0);
 
     std::uint32_t lanes = 0;
     Origin origin = 0;
+    std::uint8_t setBits = 0;
   };
   // The bytes lie as in a frame.
   struct Place {
@@ -48,11 +53,11 @@ class Locals {
   std::vector<unsigned char> bytes_;
   std::vector<Unset> unset_;
   std::size_t used_ = 0;
-  std::uint32_t pushes_ = 0;
 };
 
 void callFunction(Fiber& me, std::uint32_t lanes, SiteWord word, Address function);
 void pushLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size);
+void renewLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
 void setLocalAlive(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
 void unsetLocal(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t unused);
 // The first lane's `farOffsets` lead into a local variable. Makes the access for all that are at the same place in

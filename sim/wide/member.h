@@ -49,11 +49,11 @@ struct Fiber : WideWarp {
   std::int64_t granted;  // all the steps that its budget has had
   std::uint32_t polls;   // since it last changed memory
   std::uint32_t depth;   // of its calls
-  std::uint32_t calls;
+  std::uint32_t lives;   // that its local variables have begun
   const Site* sleepsAt;
-  Row unset;  // a bit for each such byte of the last read
-  Row origins;
-  Row bulkGroups;  // how many each lane has committed
+  std::array<Row, 4> unset;  // such bits of the last read
+  Row origins;               // of those
+  Row bulkGroups;            // how many each lane has committed
   std::vector<PendingCopy> pending;
   Locals locals;
 };

@@ -218,7 +218,9 @@ class PageCheck : Check<Size> {
     forEachLane(lanesIn(holes.bytes), [&](unsigned lane) {
       if (sets(state_.own)) return holes.bytes.clear(at(lane), Size);
       const std::uint32_t bytes = bitsOf(holes.bytes, lane);
-      worker_.readUnset(me_, state_, lane, bytes, holes.origins[(at(lane) + std::countr_zero(bytes)) / 4]);
+      UnsetBytes unset{bytes, holes.origins[(at(lane) + std::countr_zero(bytes)) / 4]};
+      std::copy_n(&holes.setBits[at(lane)], Size, unset.setBits.begin());
+      worker_.readUnset(me_, state_, lane, unset);
     });
   }
 
@@ -248,9 +250,14 @@ class PageCheck : Check<Size> {
         if (const PageBits* written = page.of(writer).bits) unset &= ~bitsOf(*written, lane);
       }
       if (unset == 0) return;
-      const Address first = page.open->address + at(lane) + std::countr_zero(unset);
-      const Origin earlier = page.open->page->hasOrigins ? worker_.attempt->job.memory.origins.at(first) : 0;
-      worker_.readUnset(me_, state_, lane, unset, earlier != 0 ? earlier | kEarlierOrigin : 0);
+      UnsetBytes read{static_cast<std::uint32_t>(unset)};
+      const Origins& origins = worker_.attempt->job.memory.origins;
+      forEachBit(page.open->page->hasOrigins ? read.bytes : 0, [&](unsigned byte) {
+        const Address address = page.open->address + at(lane) + byte;
+        if (read.origin == 0 && origins.at(address) != 0) read.origin = origins.at(address) | kEarlierOrigin;
+        read.setBits[byte] = origins.setBitsAt(address);
+      });
+      worker_.readUnset(me_, state_, lane, read);
     });
   }
 

@@ -41,6 +41,7 @@ struct PageState {
   struct Holes {
     PageBits bytes;
     std::array<Origin, kPage / 4> origins;
+    std::array<std::uint8_t, kPage> setBits;
   };
 
   OpenPage* open;
@@ -84,7 +85,11 @@ struct Region {
   std::uint32_t unsetBytes = 0;   // never 0 once it has holes
   std::uint64_t setSegments = 0;  // known to have neither unset bytes nor holes
   bool hasHoles = false;
-  Origin* holes = nullptr;         // for each byte to which an unset value has been copied
+  struct Hole {
+    Origin origin;
+    std::uint8_t setBits;
+  };
+  Hole* holes = nullptr;           // for each byte to which an unset value has been copied
   Tag updatedAt = 0;               // the latest time of an atomic that changes it, where there are clocks
   Exposure* exposure = nullptr;    // if other blocks of the cluster use it
   std::uint32_t segmentShift = 0;  // it is cut into at most 64 segments

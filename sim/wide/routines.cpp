@@ -46,9 +46,13 @@ void inSpace(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t sp
   });
 }
 
-HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t /*unused*/) {
-  store(me.results[1], load(me.unset) != 0 ? load(me.origins) : Lanes{});
-  me.results[0] = std::exchange(me.unset, {});
+HEDDLE_WIDE void takeOrigin(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  store(me.results[0], load(me.origins));
+  me.origins = {};
+}
+
+HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t words) {
+  for (unsigned i = 0; i < words; ++i) me.results[i] = std::exchange(me.unset[i], {});
 }
 
 void arriveInCluster(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t /*releases*/) {
@@ -142,11 +146,11 @@ template <class Level>
 constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRoutines =
     kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
-              readClock, countLine, probe, inSpace, fetchTexels, takeUnset, markUnset, callFunction, pushLocal,
-              setLocalAlive, unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor, commitBulk, waitBulk,
-              fenceProxy, meetGrid, attachAsync, putMail, getMail, derive, multiplyAsync, mindGroups, accessFar,
-              HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>,
-              update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
+              readClock, countLine, probe, inSpace, fetchTexels, takeOrigin, takeUnset, markUnset, callFunction,
+              pushLocal, renewLocal, setLocalAlive, unsetLocal, arriveInCluster, meetCluster, copyBulk, copyTensor,
+              commitBulk, waitBulk, fenceProxy, meetGrid, attachAsync, putMail, getMail, derive, multiplyAsync,
+              mindGroups, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>,
+              update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
 
 struct Level {
   std::string_view name;

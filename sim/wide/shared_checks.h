@@ -112,16 +112,17 @@ class SharedCheck : Check<Size> {
         if (track.tags == nullptr || track.tags[(at(lane) + byte) >> track.shift] < worker_.blockStart)
           bytes |= 1U << byte;
       }
-      if (bytes != 0) worker_.readUnset(me_, state_, lane, bytes);
+      if (bytes != 0) worker_.readUnset(me_, state_, lane, {bytes});
     });
   }
 
   HEDDLE_WIDE void meetHoles() const {
     forEachLane(lanes_, [&](unsigned lane) {
-      Origin* holes = region_.holes + at(lane);
-      if (sets(state_.own)) return void(std::fill_n(holes, Size, 0));
+      Region::Hole* holes = region_.holes + at(lane);
+      if (sets(state_.own)) return void(std::fill_n(holes, Size, Region::Hole{}));
       for (unsigned byte = 0; byte < Size; ++byte) {
-        if (holes[byte] != 0) worker_.readUnset(me_, state_, lane, 1U << byte, holes[byte]);
+        if (holes[byte].origin != 0)
+          worker_.readUnset(me_, state_, lane, UnsetBytes::ofByte(byte, holes[byte].origin, holes[byte].setBits));
       }
     });
   }

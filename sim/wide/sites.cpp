@@ -10,7 +10,7 @@ namespace {
 
 Class classOf(const Site& site, const LaunchSpec& spec, bool shared) {
   const bool polled = (site.flags & kPolled) != 0;
-  switch (heddle::useOf(site, spec.has(kPolls) && !(shared && spec.machine.runsAsVersion3), shared)) {
+  switch (heddle::useOf(site, spec.has(kPolls) && (!shared || spec.machine.rules().hasEveryWideForm), shared)) {
     case Use::Read: return (site.flags & kReadOnly) != 0 && !shared ? Class::Fixed : Class::Read;
     case Use::VolatileRead: return polled ? Class::FlagRead : Class::Read;
     case Use::VolatileWrite: return Class::FlagWrite;
@@ -171,7 +171,8 @@ void Worker::trace(PageState& page, Trace trace) {
   const std::size_t count = page.traces.size();
   // In a loop, each warp goes on where the one before it has been in the same pass.
   for (Trace& earlier :
-       page.traces.last(std::min(count, trace.threads == kWarpSize ? tracesInReach_ : 1)) | std::views::reverse) {
+       page.traces.last(std::min(count, trace.threads == kWarpSize ? attempt->job.rules.tracesInReach : 1)) |
+           std::views::reverse) {
     if (earlier.absorb(trace)) return;
     if (earlier.overlaps(trace.offset, trace.length())) break;
   }

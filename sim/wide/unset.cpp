@@ -16,24 +16,26 @@ void UnsetSources::commit(std::span<OpenPage* const> pages, Memory& memory) cons
   for (const OpenPage* open : pages) {
     for (const PageState* page = open->pageStates; page != nullptr; page = page->sibling) {
       if (page->holes == nullptr || !page->holes->bytes.meets(page->holes->bytes)) continue;
-      memory.leaveUnset(*open->page, {open->address, open->length}, page->holes->bytes, [&](unsigned word) {
-        const Origin own = page->holes->origins[word];
-        return (own & kEarlierOrigin) != 0 ? own & ~kEarlierOrigin : origins.at(importOf(own));
-      });
+      memory.leaveUnset(*open->page, {open->address, open->length}, page->holes->bytes, page->holes->setBits,
+                        [&](unsigned word) {
+                          const Origin own = page->holes->origins[word];
+                          return (own & kEarlierOrigin) != 0 ? own & ~kEarlierOrigin : origins.at(importOf(own));
+                        });
     }
   }
 }
 
-void Worker::readUnset(Fiber& me, SiteState& state, unsigned lane, std::uint32_t bytes, Origin origin) {
+void Worker::readUnset(Fiber& me, SiteState& state, unsigned lane, const UnsetBytes& unset) {
   const auto import = static_cast<std::uint32_t>(&state - states_.data()) / 2;
   if (state.site->action != Action::Read) leave(Reason::Unset, state.site);
   if (!state.mayReadUnset) leave({Reason::CopiesUnset, state.site, 0, import});
-  if (me.unset[lane] == 0) me.origins[lane] = origin != 0 ? origin : originOfImport(import);
-  me.unset[lane] |= bytes;
-  if (origin != 0 || std::exchange(state.isSource, true)) return;
+  if (me.origins[lane] == 0) me.origins[lane] = unset.origin != 0 ? unset.origin : originOfImport(import);
+  forEachBit(unset.bytes,
+             [&](unsigned byte) { me.unset[byte / 4][lane] |= (255U ^ unset.setBits[byte]) << byte % 4 * 8; });
+  if (unset.origin != 0 || std::exchange(state.isSource, true)) return;
   const LaunchSpec& spec = attempt->job.spec;
   const Region& region = *state.region;
-  const Address offset = me.offsets[lane] + std::countr_zero(bytes);
+  const Address offset = me.offsets[lane] + std::countr_zero(unset.bytes);
   attempt->unsetSources.note(import, member_->id,
                              {.kind = Provenance::Kind::Memory,
                               .site = state.site,
@@ -43,13 +45,17 @@ void Worker::readUnset(Fiber& me, SiteState& state, unsigned lane, std::uint32_t
                               .block = coordinates(member_->id, spec.grid)});
 }
 
-void Worker::leaveUnset(const Site& site, Address address, std::uint32_t bytes, Origin origin) {
+void Worker::leaveUnset(const Site& site, Address address, const UnsetBytes& unset) {
+  const Origin origin = unset.origin;
   if (!inWindow(address)) {
     Region& region = sharedAt(site, address);
-    if (region.holes == nullptr) region.holes = arena.take<Origin>(region.size);
+    if (region.holes == nullptr) region.holes = arena.take<Region::Hole>(region.size);
     region.setSegments = 0;
-    if (!std::exchange(region.hasHoles, true)) std::fill_n(region.holes, region.size, 0), ++region.unsetBytes;
-    return forEachBit(bytes, [&](unsigned byte) { region.holes[address - region.base + byte] = origin; });
+    if (!std::exchange(region.hasHoles, true))
+      std::fill_n(region.holes, region.size, Region::Hole{}), ++region.unsetBytes;
+    return forEachBit(unset.bytes, [&](unsigned byte) {
+      region.holes[address - region.base + byte] = {origin, unset.setBits[byte]};
+    });
   }
   // To store what has been computed from an unset value is a finding.
   if (origin == computed(origin)) leave(Reason::Unset, &site);
@@ -58,23 +64,27 @@ void Worker::leaveUnset(const Site& site, Address address, std::uint32_t bytes, 
     if (!std::exchange(source.isSource, true)) attempt->unsetSources.note(import, member_->id, {.site = source.site});
   }
   const Region& region = global_.upper_bound(address)->second;
-  forEachBit(bytes, [&](unsigned byte) {
+  forEachBit(unset.bytes, [&](unsigned byte) {
     const Address offset = address - region.base + byte;
     PageState& page = *region.pageStates[offset / kPage];
     if (page.holes == nullptr) page.holes = arena.make<PageState::Holes>();
     page.holes->bytes.set(offset % kPage, 1);
     page.holes->origins[offset % kPage / 4] = origin;
+    page.holes->setBits[offset % kPage] = unset.setBits[byte];
   });
 }
 
 void markUnset(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   const Site* site = me.worker->siteOf(word);
-  forEachBit(lanes & where(load(me.operands[3]) != 0), [&](unsigned lane) {
-    const Address address = joined(&me.operands[0], lane);
-    const auto [origin, bytes] = std::pair(me.operands[2][lane], me.operands[3][lane]);
-    if (!isLocal(address)) return me.worker->leaveUnset(*site, address, bytes, origin);
-    const Locals::Place place = me.locals.at(me, 1U << lane, address, std::bit_width(bytes), site);
-    forEachBit(bytes, [&](unsigned byte) { place.unset[byte].add(me, 1U << lane, origin); });
+  forEachBit(lanes & where(load(me.operands[6]) != 0), [&](unsigned lane) {
+    const Address address = joined(&me.operands[4], lane);
+    const UnsetBytes unset =
+        UnsetBytes::of({joined(&me.operands[0], lane), joined(&me.operands[2], lane)}, me.operands[6][lane]);
+    if (unset.bytes == 0) return;
+    if (!isLocal(address)) return me.worker->leaveUnset(*site, address, unset);
+    const Locals::Place place = me.locals.at(me, 1U << lane, address, std::bit_width(unset.bytes), site);
+    forEachBit(unset.bytes,
+               [&](unsigned byte) { place.unset[byte].add(me, 1U << lane, unset.origin, unset.setBits[byte]); });
   });
 }
 

@@ -37,7 +37,6 @@ void Worker::prepare() {
   tolerated_.clear();
   global_.clear();
   markSupply.beginAttempt();
-  tracesInReach_ = spec.machine.runsAsVersion3 ? 1 : 16;
   states_.clear();
   for (std::uint32_t i = 0; i < 2 * source.importCount; ++i) {
     const auto* site = static_cast<const Site*>(source.imports[i / 2]);
@@ -213,16 +212,16 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     fiber.budget = fiber.granted = allowance_;
     fiber.isFresh = true;
     fiber.behalf = Behalf::Thread;
-    fiber.polls = fiber.rewriting = fiber.depth = fiber.calls = 0;
+    fiber.polls = fiber.rewriting = fiber.depth = fiber.lives = 0;
     fiber.pending.clear();
     if (fiber.locals.count() != 0) fiber.locals.keepOnly(0);
-    if (copiesUnset) fiber.unset = {};
+    if (copiesUnset) fiber.unset = {}, fiber.origins = {};
   }
   member.live = member.allWarps();
 }
 
 void Worker::renewBudgets() {
-  if (attempt->job.spec.machine.runsAsVersion3) return;
+  if (!attempt->job.rules.renewsBudgets) return;
   for (Member& member : cluster()) {
     for (Fiber& fiber : member.fibers) fiber.granted += allowance_ - std::exchange(fiber.budget, allowance_);
   }

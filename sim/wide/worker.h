@@ -7,6 +7,7 @@
 
 #include "abi/probes.h"
 #include "base/digest.h"
+#include "exec/access.h"
 #include "math/tiles.h"
 #include "wide/attempt.h"
 #include "wide/mark_supply.h"
@@ -44,8 +45,8 @@ class Worker {
   // Those lanes have stored, and some of them have changed what was there.
   void rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing);
   // With no origin, nothing has written the bytes.
-  void readUnset(Fiber& me, SiteState& state, unsigned lane, std::uint32_t bytes, Origin origin = 0);
-  void leaveUnset(const Site& site, Address address, std::uint32_t bytes, Origin origin);
+  void readUnset(Fiber& me, SiteState& state, unsigned lane, const UnsetBytes& unset);
+  void leaveUnset(const Site& site, Address address, const UnsetBytes& unset);
   // Gives the clocks an access that has been checked. The fiber's offsets are within the site's region.
   void order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
@@ -186,7 +187,6 @@ class Worker {
   std::map<const Site*, bool> tolerated_;
   Region nowhere_;
   std::map<Address, Region> global_;  // by where each ends
-  std::size_t tracesInReach_ = 1;     // how many of a page's last traces may take in a warp's
   std::unique_ptr<Tiles> tiles_;
   WgmmaOperands* wgmmaOperands_ = nullptr;
   std::int64_t allowance_ = 0;  // of steps, for each warp

@@ -156,6 +156,8 @@ const std::map<std::string, void (*)(int)> kCases{
     // Heddle does not see this function write.
     CASE(unset_but_for_unseen_writes, int* own = managed(); void* (*volatile clear)(void*, int, size_t) = std::memset; clear(own, 0, 256 - 4 * wrong); bump<<<1, 64>>>(own)),
     CASE(unset_parameter, int count; if (!wrong) count = 4; int* out = device(); fill<<<1, 4>>>(out, count)),
+    CASE(unset_element, int counts[2]; counts[0] = 4; int* out = device(); fill<<<1, 4>>>(out, counts[wrong])),
+    CASE(unset_in_large_allocation, int* own = nullptr; cudaMallocManaged(&own, 3L << 30); own += 1 << 29; fill<<<1, 64>>>(own, 64 - wrong); bump<<<1, 64>>>(own); cudaDeviceSynchronize(); cudaFree(own - (1 << 29))),
     CASE(unset_field, Options own; own.out = device(); own.count = 4; own.hasBias = wrong != 0; configured<<<1, 1>>>(own)),
 
     CASE(dropped_status, cudaMemset2D(device(), 16, 0, 16 + wrong, 2)),

@@ -87,6 +87,15 @@ class Hopper(Case):
                     report = self.report("run", "--engine", engine, "maps", "--", fences)
                     self.assertIn("acquires this map", text_of(find(report, "data-race")))
 
+    def test_fences_and_waits_order_only_what_they_name(self):
+        self.heddle("cc", "-arch=sm_90a", ROOT / "tests/command/narrow_orders.cu", "-o", "program")
+        for case in self.shell("./program").stdout.splitlines():
+            name, expected = case.split()
+            for flags in [(), ("--engine", "always-wide"), ("--seed", 1)]:
+                with self.subTest(name, flags=flags):
+                    found = {one["severity"] for one in self.report("run", *flags, "program", "--", name)["findings"]}
+                    self.assertEqual(found, {expected} - {"clean"}, self.last.stderr)
+
     def test_mistakes_are_told_apart(self):
         program = self.build(MISTAKES, "-arch=sm_90a", f"-I{ROOT / 'tests/corpus'}")
 
@@ -106,10 +115,10 @@ class Hopper(Case):
                 self.assertIn(words, text_of(find(run(number), kind)))
                 self.assertEqual(self.last.stdout.split()[0], str(error))
         self.assertIn("expects 64 bytes, and has had 128", text_of(find(run(5), "livelock")))
-        for number, words in [(7, "fence.proxy.async"), (8, "wgmma.fence")]:
-            report = run(number)
-            self.assertEqual((kinds(report), kinds(report, "warning")), (set(), {"data-race"}))
-            self.assertIn(words, text_of(report["findings"][0]))
+        for number, words, severity in [(7, "fence.proxy.async", "error"), (8, "wgmma.fence", "warning")]:
+            [finding] = run(number)["findings"]
+            self.assertEqual((finding["kind"], finding["severity"]), ("data-race", severity))
+            self.assertIn(words, text_of(finding))
 
         # The seed says whether the bytes have landed, and changes no verdict.
         outputs = set()

@@ -45,6 +45,29 @@ class Mistakes(Case):
         self.check("-O2")
 
 
+class Registration(Case):
+    def test_a_small_variable_is_watched_when_another_file_registers_it(self):
+        self.write("pin.cu", "void pin(int* word) { cudaHostRegister(word, 4, 0); }")
+        self.build("""\
+            void pin(int*);
+            int global;
+            __global__ void set(int* word) { *word = 0; }
+            int main(int count, char** words) {
+              int local = 0;
+              const bool isLocal = words[1][0] == 'l';
+              isLocal ? pin(&local) : pin(&global);
+              set<<<1, 1>>>(isLocal ? &local : &global);
+              if (count > 2) cudaDeviceSynchronize();
+              const int sum = local + global;
+              cudaDeviceSynchronize();
+              return sum;
+            }
+            """, "-O2", "pin.cu")
+        for where in ["local", "global"]:
+            self.assertEqual(verdict(self.report("run", "program", "--", where)), [("data-race", "error")])
+            self.assertEqual(verdict(self.report("run", "program", "--", where, "waits")), [])
+
+
 class Optimiser(Case):
     def test_a_product_that_overflows_wraps_as_under_gcc(self):
         self.build("""\

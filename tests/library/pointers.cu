@@ -49,6 +49,34 @@ __global__ void outlivesBlock(int* out, int right) {
 __global__ void outlivesInlinedCall(int* out, int right) { out[0] = right ? 0 : *addressOfParameter(out[1]); }
 __global__ void outlivesCall(int* out, int right) { out[0] = right ? 0 : *deepLocal(out[1] + 2); }
 
+// Each reads what the same variable held in its last life.
+__noinline__ __device__ int remembers(const int** last, int depth, int right) {
+  const int own = depth;
+  const int* earlier = *last;
+  *last = &own;
+  return depth > 0 ? remembers(last, depth - 1, right) : earlier != nullptr && !right ? *earlier : own;
+}
+__global__ void outlivesEarlierCall(int* out, int right) {
+  const int* last = nullptr;
+  for (int i = 0; i < 2 + out[1]; ++i) out[0] += remembers(&last, out[1], right);
+}
+__global__ void outlivesEarlierPass(int* out, int right) {
+  const int* last = out;
+  for (int i = 0; i < 3 + out[1]; ++i) {
+    int own[2];
+    own[0] = own[1] = i;
+    out[2] += *(right ? own + out[1] : last);
+    last = own;
+  }
+}
+
+TEST(Locals, AreNewInEachCallAndEachPass) {
+  for (const auto kernel : {outlivesEarlierCall, outlivesEarlierPass}) {
+    EXPECT_EQ(verdictOfBothEngines(kernel, 0), "use-after-free") << nameOf(kernel);
+    EXPECT_EQ(verdictOfBothEngines(kernel, 1), "") << nameOf(kernel);
+  }
+}
+
 TEST(Locals, EndWithTheirScope) {
   for (const auto kernel : {outlivesBlock, outlivesInlinedCall, outlivesCall}) {
     EXPECT_EQ(verdictOn(kernel, 0), "use-after-free");

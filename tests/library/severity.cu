@@ -81,6 +81,60 @@ TEST(MissingAcquire, IsAnErrorIfTheReaderMayHaveAnOldCopy) {
   EXPECT_EQ(verdictOfBothEngines(handsOver<kFence>, 0, 1, 2), "data-race?");
 }
 
+// Block 0 loads a word and ends. Block 1 then releases word 0, which block 2 loads with no acquire.
+template <Between Then>
+__global__ void hasNeighbour(int* words, int loadedFirst) {
+  const int block = static_cast<int>(blockIdx.x);
+  while (__nv_atomic_load_n(words + 64, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE) != block) {
+  }
+  if (block == 1) words[0] = 7;
+  if (block != 1) words[200 + 8 * block] = words[block == 0 ? loadedFirst : 0];
+  if (block == 0 && Then == kFence) __threadfence();
+  __nv_atomic_store_n(words + 64, block + 1, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_DEVICE);
+}
+
+// On an H100, 52,600 of 52,800 such loads gave the old value.
+TEST(MissingAcquire, IsAnErrorIfAnotherBlockMayHaveLeftAnOldCopy) {
+  EXPECT_EQ(verdictOfBothEngines(hasNeighbour<kNothing>, 7, 1, 3), "data-race");
+  EXPECT_EQ(verdictOfBothEngines(hasNeighbour<kNothing>, 8, 1, 3), "data-race?");
+  EXPECT_EQ(verdictOfBothEngines(hasNeighbour<kFence>, 7, 1, 3), "data-race?");
+}
+
+__global__ void readsLast(int* out, const int* words, int count) { out[0] = words[count - 1]; }
+
+// On an H100, a kernel overtook 100 of 100 copies of 1 MiB, and none of 64 KiB.
+TEST(PageableCopy, ThatIsOvertakenIsAnErrorIfItIsLarge) {
+  for (const int count : {1 << 14, 1 << 18}) {
+    const auto body = [=] {
+      const heddle::Buffer<int> out(1), words(count);
+      cudaStream_t stream = nullptr;
+      cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+      cudaMemcpy(words.get(), std::vector<int>(count).data(), count * sizeof(int), cudaMemcpyHostToDevice);
+      readsLast<<<1, 1, 0, stream>>>(out.get(), words.get(), count);
+    };
+    EXPECT_EQ(verdictOfBothEngines(body), count > 1 << 14 ? "data-race" : "data-race?");
+  }
+}
+
+__global__ void addsWord(unsigned* words) { atomicAdd(words + 1, 1); }
+__global__ void addsLong(unsigned* words) { atomicAdd(reinterpret_cast<unsigned long long*>(words), 1); }
+
+TEST(AtomicsOfTwoSizes, RaceAcrossLaunches) {
+  const auto verdict = [](void (*first)(unsigned*), void (*second)(unsigned*), bool isOrdered) {
+    return verdictOfBothEngines([=] {
+      const heddle::Buffer<unsigned> words(2, 0);
+      std::array<cudaStream_t, 2> streams{};
+      for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+      first<<<1, 32, 0, streams[0]>>>(words.get());
+      second<<<1, 32, 0, streams[isOrdered ? 0 : 1]>>>(words.get());
+    });
+  };
+  EXPECT_EQ(verdict(addsWord, addsLong, false), "data-race");
+  EXPECT_EQ(verdict(addsLong, addsWord, false), "data-race");
+  EXPECT_EQ(verdict(addsWord, addsLong, true), "");
+  EXPECT_EQ(verdict(addsLong, addsLong, false), "");
+}
+
 __global__ void dividesByZero(int* words, int isUsed) {
   const int quotient = 7 / words[0];
   if (isUsed != 0) words[1] = quotient;

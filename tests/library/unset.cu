@@ -97,6 +97,84 @@ TEST(Unset, TravelsInSilence) {
     EXPECT_EQ(verdictOn(kernel, 0), "") << index++;
 }
 
+struct Byte {
+  unsigned char low : 3, high : 5;
+};
+
+__global__ void setsLow(Byte* bytes) { bytes[threadIdx.x].low = 1; }
+__global__ void storesLow(Byte* bytes) {
+  Byte own;
+  own.low = 1;
+  bytes[threadIdx.x] = own;
+}
+__global__ void setsLowInShared(Byte* bytes) {
+  __shared__ Byte tile[32];
+  tile[threadIdx.x].low = 1;
+  __syncthreads();
+  bytes[threadIdx.x] = tile[31 - threadIdx.x];
+}
+__noinline__ __device__ void setLow(Byte* byte, int depth) {
+  depth == 0 ? void(byte->low = 1) : setLow(byte, depth - 1);
+}
+__global__ void setsLowInLent(Byte* bytes) {
+  Byte own;
+  setLow(&own, blockIdx.x);
+  bytes[threadIdx.x] = own;
+}
+__global__ void shiftsBytes(Byte* to, const Byte* from) { to[threadIdx.x] = from[(threadIdx.x + 1) % 32]; }
+__global__ void usesField(int* out, const Byte* bytes, bool isHigh) {
+  out[threadIdx.x] = 1 + (isHigh ? bytes[threadIdx.x].high : bytes[threadIdx.x].low);
+}
+
+TEST(Unset, IsFollowedBitByBitThroughMemory) {
+  for (const auto kernel : {setsLow, storesLow, setsLowInShared, setsLowInLent}) {
+    for (const bool isHigh : {false, true}) {
+      const auto body = [=] {
+        const heddle::Buffer<Byte> first(32), second(32), third(33);
+        const heddle::Buffer<int> out(32);
+        kernel<<<1, 32>>>(first.get());
+        shiftsBytes<<<1, 32>>>(second.get(), first.get());
+        cudaMemcpy(third.get() + 1, second.get(), 32, cudaMemcpyDeviceToDevice);
+        usesField<<<1, 32>>>(out.get(), third.get() + 1, isHigh);
+        EXPECT_EQ(second.read()[5].low, 1);
+      };
+      EXPECT_EQ(verdictOfBothEngines(body), isHigh ? "uninitialized-read" : "") << nameOf(kernel);
+    }
+  }
+}
+
+struct Settings {
+  int mode;
+  int scale;
+  int table[4];
+};
+
+__global__ void choosesScale(int* out, Settings given) { out[0] = (given.mode != 0 ? given.scale * 2 : out[1]) + 1; }
+__global__ void sharesScale(int* out, Settings given) {
+  __shared__ int slots[2];
+  slots[0] = given.mode;
+  slots[1] = given.scale;
+  __syncthreads();
+  out[0] = slots[given.mode] + 1;
+}
+__global__ void passesScale(int* out, Settings given) { out[0] = given.mode != 0 ? twice(given.scale, out[1]) : 0; }
+__global__ void indexesTable(int* out, Settings given) { out[0] = given.table[given.mode] + 1; }
+
+TEST(UnsetParameter, IsFollowedThroughChoicesCallsAndMemory) {
+  for (const auto kernel : {choosesScale, sharesScale, passesScale, indexesTable}) {
+    for (const int mode : {0, 1}) {
+      const auto body = [=] {
+        const heddle::Buffer<int> out(2, 0);
+        const std::unique_ptr<Settings> given(new Settings);
+        given->mode = mode;
+        given->table[0] = 1;
+        kernel<<<1, 1>>>(out.get(), *given);
+      };
+      EXPECT_EQ(verdictOfBothEngines(body), mode != 0 ? "uninitialized-read" : "") << nameOf(kernel);
+    }
+  }
+}
+
 __global__ void multiply(int* out, int sets) {
   namespace wmma = nvcuda::wmma;
   wmma::fragment<wmma::matrix_a, 16, 16, 16, __half, wmma::row_major> a;

@@ -57,6 +57,8 @@
   X(fast_slot_size, Address, (), kInlined) \
   X(fast_carried, Unset*, (), kInlined) \
   X(fast_fill_origins, void, (Origin*, Bits __count, Origin), kInlined) \
+  /* The origin of a kernel's parameter, which is 0 unless it has the host's poison. */ \
+  X(fast_parameter_origin, Origin, (const Site* __declaration, bool __isPoison), kInlined | kQuiet) \
   X(fast_unset_decides, void, (const Site*, Origin, Decision), kInlined) \
   /* It is a finding unless the rule holds. The value is for its message. */ \
   X(fast_require, void, (const Site*, bool __holds, Rule, Bits __value), kInlined | kQuiet) \
@@ -75,6 +77,8 @@
   /* For a local variable whose address escapes. Returns the pointer that the program sees. */ \
   X(sim_push_local, Address, (const Site* __declaration, void* __bytes, Origin* __origins, Bits __size), 0) \
   X(sim_set_local_alive, void, (Address, bool), 0) \
+  /* Its scope is entered again. Returns the pointer that takes the place of the last. */ \
+  X(sim_renew_local, Address, (Address), 0) \
   X(sim_alloca, void*, (const Site*, Bits __size), 0) \
   X(sim_pop_locals, void, (Address __first), 0) \
   X(sim_outside_local, void, (const Site*, bool __writes, Bits __length, long __offset, Bits __size), kQuiet) \
@@ -100,6 +104,8 @@
   X(sim_cluster_arrive, void, (const Site*, bool __releases), kOrdersAnything | kUsesClusters) \
   X(sim_cluster_wait, void, (const Site*), kBarrier | kOrdersAnything | kUsesClusters) \
   X(sim_fence, void, (const Site*, Order, Scope), kOrdersAnything) \
+  /* One of cluster scope, that orders only accesses to shared memory, or only the inits of mbarriers. */ \
+  X(sim_restricted_fence, void, (const Site*, Order, bool __onlyInits), kOrdersAnything) \
   /* For a shuffle, the argument is PTX's operand b in its low half and operand c in its high half. For ActiveMask, an */ \
   /* argument of 1 asks for all the converged lanes, under any schedule. For a named barrier, the value is its number */ \
   /* and the argument its count of threads, with a vote in the high half. The result is then the number of votes, with */ \

@@ -1,3 +1,4 @@
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -35,22 +36,64 @@ DenseSet<const Instruction*> coldPartOf(Function& function) {
   return cold;
 }
 
-bool registersMemory(const llvm::Module& module) {
-  return module.getFunction("cudaHostRegister") != nullptr || module.getFunction("cuMemHostRegister") != nullptr;
-}
+// A variable can only be registered memory, and a small one mostly cannot be that either.
+class SmallVariables {
+ public:
+  explicit SmallVariables(const llvm::Module& module)
+      : layout_(module.getDataLayout()),
+        registers_(module.getFunction("cudaHostRegister") != nullptr ||
+                   module.getFunction("cuMemHostRegister") != nullptr) {}
+
+  bool needNoGuard(const Value* pointer) {
+    constexpr std::uint64_t kLarge = 256;
+    const Value* object = getUnderlyingObject(pointer);
+    if (!isa<AllocaInst, GlobalValue>(object)) return false;
+    const auto [entry, isNew] = known_.try_emplace(object);
+    if (std::uint64_t size = 0; isNew)
+      entry->second = getObjectSize(object, size, layout_, nullptr) && size < kLarge && !mayBeRegistered(*object);
+    return entry->second;
+  }
+
+ private:
+  bool mayBeRegistered(const Value& object) const {
+    const auto* global = dyn_cast<GlobalVariable>(&object);
+    if (registers_) return !isa<AllocaInst>(object) || isReachable(cast<AllocaInst>(object));
+    if (global != nullptr && (global->isConstant() || !global->hasLocalLinkage())) return !global->isConstant();
+    SmallSetVector<const Value*, 8> pointers;
+    pointers.insert(&object);
+    for (unsigned i = 0; i < pointers.size(); ++i) {
+      for (const Use& use : pointers[i]->uses()) {
+        if (isa<GEPOperator, PHINode, SelectInst>(use.getUser())) pointers.insert(use.getUser());
+        if (handsOn(use, object)) return true;
+      }
+    }
+    return false;
+  }
+
+  // To code of the user's that this file may not have.
+  static bool handsOn(const Use& use, const Value& object) {
+    if (const auto* store = dyn_cast<StoreInst>(use.getUser()))
+      return use.getOperandNo() == 0 && getUnderlyingObject(store->getPointerOperand()) != &object &&
+             !inLibrary(store->getDebugLoc());
+    const auto* site = dyn_cast<CallBase>(use.getUser());
+    if (site == nullptr || isa<IntrinsicInst>(site) || !site->isArgOperand(&use) ||
+        site->doesNotCapture(site->getArgOperandNo(&use)))
+      return false;
+    const StringRef name = site->getCalledFunction() != nullptr ? site->getCalledFunction()->getName() : "";
+    return none_of(std::array{"_ZSt", "_ZNS", "_ZNKS", "cu", "__"},
+                   [&](StringRef library) { return name.starts_with(library); });
+  }
+
+  const DataLayout& layout_;
+  const bool registers_;
+  DenseMap<const Value*, bool> known_;
+};
 
 // The guard goes before `at`.
-void guardOne(Instruction& access, Instruction& at, Value* pointer, Value* size, Value* flags, bool isCold) {
-  const Value* object = getUnderlyingObject(pointer);
-  // A variable can only be registered memory. A small one is, if at all, registered in its own file.
-  constexpr std::uint64_t kLeastRegistered = 256;
-  std::uint64_t objectSize = 0;
-  const bool isSmallVariable =
-      isa<AllocaInst, GlobalValue>(object) && getObjectSize(object, objectSize, access.getDataLayout(), nullptr) &&
-      objectSize < kLeastRegistered &&
-      !(registersMemory(*access.getModule()) && (!isa<AllocaInst>(object) || isReachable(*cast<AllocaInst>(object))));
+void guardOne(Instruction& access, Instruction& at, Value* pointer, Value* size, Value* flags, bool isCold,
+              SmallVariables& small) {
   const bool synchronises = access.isVolatile() || access.isAtomic();
-  if ((isSmallVariable && !synchronises) || pointer->getType()->getPointerAddressSpace() != 0) return;
+  if ((!synchronises && small.needNoGuard(pointer)) || pointer->getType()->getPointerAddressSpace() != 0) return;
   IRBuilder<> builder(&at);
   builder.SetCurrentDebugLocation(access.getDebugLoc());
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
@@ -73,9 +116,10 @@ void guardStepBack(GetElementPtrInst& step) {
   call(builder, Hook::sim_host_steps_back_, {from, bitsOf(builder, &step)});
 }
 
-void guardLibraryCall(CallBase& site, bool isCold) {
+void guardLibraryCall(CallBase& site, bool isCold, SmallVariables& small) {
   for (const auto& [pointer, size, flags, before] : accessesOf(site)) {
-    guardOne(site, *before, pointer, size, ConstantInt::get(llvm::Type::getInt32Ty(site.getContext()), flags), isCold);
+    guardOne(site, *before, pointer, size, ConstantInt::get(llvm::Type::getInt32Ty(site.getContext()), flags), isCold,
+             small);
     if ((flags & kHostUses) == 0) continue;
     Builder builder(before);
     call(builder, Hook::sim_host_poison_, {bitsOf(builder, pointer), size, builder.getInt32(flags)});
@@ -102,13 +146,14 @@ void guardAccesses(Function& function) {
   };
   const DenseSet<const Instruction*> unguarded = copyLoopsWithoutGuards(function);
   const DenseSet<const Instruction*> cold = coldPartOf(function);
+  SmallVariables small(*function.getParent());
   PoisonChecks poison(function, unguarded);
   const DenseMap<const Instruction*, Value*> synchronising = describeSynchronising(function);
   const auto guard = [&](Instruction& access, Value* pointer, Value* size, unsigned plain) {
     Value* flags = synchronising.lookup(&access);
     guardOne(access, access, pointer, size,
              flags != nullptr ? flags : ConstantInt::get(llvm::Type::getInt32Ty(access.getContext()), plain),
-             cold.contains(&access));
+             cold.contains(&access), small);
   };
   for (Instruction* access : instructionsOf(function)) {
     if (unguarded.contains(access)) continue;
@@ -133,7 +178,7 @@ void guardAccesses(Function& function) {
     } else if (auto* site = dyn_cast<CallBase>(access); site != nullptr && !site->isMustTailCall()) {
       // A tail call would take the user's line off the stack.
       if (auto* plain = dyn_cast<CallInst>(site)) plain->setTailCall(false);
-      guardLibraryCall(*site, cold.contains(site));
+      guardLibraryCall(*site, cold.contains(site), small);
     }
   }
   poison.insert(cold);

@@ -21,8 +21,8 @@ bool foldLogarithms(llvm::Function& function);
 // it.
 void letProductsWrap(llvm::Function& function);
 
-// Gives the variables that may become a kernel's parameters kHostPoison as their first value.
-void poisonLocals(llvm::Module& module);
+// Gives the variables and heap blocks that may become a kernel's parameters kHostPoison as their first value.
+void poisonParameters(llvm::Module& module);
 // Tells the runtime where the variables lie that may be the host's side of a copy.
 void announceLocals(llvm::Function& function);
 void announceGlobals(llvm::Module& module);

@@ -19,7 +19,7 @@ struct BeforeOptimising : PassInfoMixin<BeforeOptimising> {
     connectToRuntime(module);
     noteDigest(module);
     if (const char* recipe = std::getenv(heddle::kRecipeVariable)) module.appendModuleInlineAsm(recipe);
-    poisonLocals(module);
+    poisonParameters(module);
     for (Function& function : module) {
       announceIgnored(function);
       // This keeps the optimiser from making loads that the source does not.

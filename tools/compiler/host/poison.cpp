@@ -58,11 +58,6 @@ Value* matchesPoison(Builder& builder, LoadInst& load) {
                               builder.CreateTrunc(builder.CreateLShr(builder.getInt(poison), shift), bits->getType()));
 }
 
-bool isLaunch(const Function* callee) {
-  return callee != nullptr && (callee->getName() == "__cudaPushCallConfiguration" ||
-                               callee->getName().contains("cudaLaunch") || callee->getName().starts_with("cuLaunch"));
-}
-
 }  // namespace
 
 PoisonChecks::PoisonChecks(Function& function, const DenseSet<const Instruction*>& unguarded) {
@@ -103,45 +98,6 @@ void PoisonChecks::insert(const DenseSet<const Instruction*>& cold) {
     Instruction* again = builder.Insert(load->clone());
     Value* value = branches ? eitherOf(load, again, again->getParent()) : again;
     for (llvm::Use* own : uses) own->set(value);
-  }
-}
-
-void poisonLocals(llvm::Module& module) {
-  constexpr std::uint64_t kLargestPoisoned = 4096;
-  if (none_of(make_pointer_range(module), isLaunch)) return;
-  GlobalVariable* poison = nullptr;
-  for (Function& function : module) {
-    if (function.isDeclaration() || inLibrary(startOf(function)) || function.getName().contains("__device_stub__"))
-      continue;
-    const bool launches = any_of(instructionsOf<CallBase>(function),
-                                 [](const CallBase* site) { return isLaunch(site->getCalledFunction()); });
-    for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
-      const std::uint64_t size = allocatedSize(*variable);
-      llvm::Type* type = variable->getAllocatedType();
-      const bool isOwnStruct = type->isStructTy() && !cast<StructType>(type)->isLiteral() &&
-                               !type->getStructName().contains(".std::") && type->getStructName() != "struct.dim3";
-      if (!variable->isStaticAlloca() || size < 4 || size > kLargestPoisoned ||
-          !(isOwnStruct || (launches && type->isSingleValueType())))
-        continue;
-      // AddressSanitizer moves the store of a parameter to the very start.
-      if (any_of(variable->users(),
-                 [](const User* user) { return isa<StoreInst>(user) && isa<Argument>(user->getOperand(0)); }))
-        continue;
-      if (poison == nullptr) {
-        Constant* words =
-            ConstantDataArray::get(module.getContext(), ArrayRef(std::vector(kLargestPoisoned / 4, kHostPoison)));
-        poison = new GlobalVariable(module, words->getType(), true, GlobalValue::PrivateLinkage, words);
-      }
-      for (Instruction* start : startsOf(*variable)) {
-        Builder builder(start);
-        if (size <= 8 && isPowerOf2_64(size)) {
-          builder.CreateAlignedStore(builder.getInt(APInt::getSplat(8 * size, APInt(32, kHostPoison))), variable,
-                                     variable->getAlign());
-        } else {
-          builder.CreateMemCpy(variable, variable->getAlign(), poison, Align(1), size);
-        }
-      }
-    }
   }
 }
 

@@ -9,7 +9,6 @@
 #include "instrument/counters.h"
 #include "instrument/locals.h"
 #include "instrument/outline.h"
-#include "instrument/parameters.h"
 #include "instrument/probes.h"
 #include "instrument/unset.h"
 #include "ir/native.h"
@@ -70,7 +69,7 @@ void instrument(Body& body) {
   Probes probes(body);
   Derivation derivation(body);
   UnsetParameters parameters(body);
-  UnsetFlow flow(body);
+  UnsetFlow flow(body, parameters);
   Accesses accesses(body, derivation);
   Locals locals(body, derivation);
   instrumentLoops(body);
@@ -84,7 +83,7 @@ void instrument(Body& body) {
     if (auto* load = dyn_cast<LoadInst>(instruction)) {
       flow.setMark(load, isPrivate ? locals.lower(*load) : accesses.lower(*load));
     } else if (auto* store = dyn_cast<StoreInst>(instruction)) {
-      const Mark value = flow.markOf(store->getValueOperand());
+      const Mark value = flow.markAt(store->getOperandUse(0));
       canonicaliseNan(*store);
       isPrivate ? locals.lower(*store, value) : accesses.lower(*store, value);
     } else if (marksUnset(instruction)) {

@@ -23,6 +23,10 @@ Locals::Locals(Body& body, Derivation& derivation) : body_(body), derivation_(de
     names_[variable] = sourceNameOf(*variable, declarationOf(*variable));
   }
   for (Instruction* access : body.positions.order()) {
+    if (const auto* marker = dyn_cast<IntrinsicInst>(access); marker != nullptr &&
+                                                              marker->getIntrinsicID() == Intrinsic::lifetime_start &&
+                                                              body.loopInfo.getLoopFor(marker->getParent()) != nullptr)
+      repeatedStarts_.insert(marker);
     AllocaInst* variable = isa<LoadInst, StoreInst>(access) ? body.escapes.privateOf(addressOperand(*access)) : nullptr;
     if (variable == nullptr) continue;
     Twin& twin = twins_[variable];
@@ -135,11 +139,26 @@ void Locals::giveToSimulator(Builder& builder, AllocaInst& variable, Value*& fir
                                               variable.hasMetadata(kGridConstantMark) ? kGridConstant : 0),
                             &variable, twins_.lookup(&variable).origins, builder.getInt64(allocatedSize(variable))});
   if (first == nullptr) first = address;
+  AllocaInst* latest = nullptr;  // the pointer, if a loop renews it
   for (User* user : to_vector(variable.users())) {
     auto* marker = dyn_cast<IntrinsicInst>(user);
     if (marker == nullptr || !marker->isLifetimeStartOrEnd()) continue;
     Builder at(marker);
+    if (repeatedStarts_.contains(marker)) {
+      if (latest == nullptr) builder.CreateStore(address, latest = newVariable(body_.function, address->getType()));
+      at.CreateStore(call(at, Hook::sim_renew_local_, address), latest);
+    }
     call(at, Hook::sim_set_local_alive_, {address, at.getInt1(marker->getIntrinsicID() == Intrinsic::lifetime_start)});
+  }
+  for (llvm::Use* use : to_vector(make_pointer_range(variable.uses()))) {
+    if (latest == nullptr || use->getUser() == address) continue;
+    const auto* phi = dyn_cast<PHINode>(use->getUser());
+    // A switch may come to a phi by several edges, which must agree.
+    if (use->get() != &variable) continue;
+    Builder at(phi != nullptr ? phi->getIncomingBlock(*use)->getTerminator() : cast<Instruction>(use->getUser()));
+    Value* pointer = at.CreateIntToPtr(at.CreateLoad(address->getType(), latest), variable.getType());
+    phi != nullptr ? cast<PHINode>(use->getUser())->setIncomingValueForBlock(at.GetInsertBlock(), pointer)
+                   : use->set(pointer);
   }
   variable.replaceAllUsesWith(builder.CreateIntToPtr(address, variable.getType()));
   address->setArgOperand(1, &variable);

@@ -40,7 +40,8 @@ class Locals {
   Derivation& derivation_;
   std::map<const llvm::AllocaInst*, std::string> names_;  // of the private ones
   llvm::MapVector<llvm::AllocaInst*, Twin> twins_;
-  llvm::AllocaInst* nowhere_;  // where an access goes that is out of bounds
+  llvm::DenseSet<const llvm::Instruction*> repeatedStarts_;  // of scopes, in loops
+  llvm::AllocaInst* nowhere_;                                // where an access goes that is out of bounds
 };
 
 }  // namespace heddle::lower

@@ -30,7 +30,8 @@ bool guardsDivision(const Instruction& branch) {
 
 }  // namespace
 
-UnsetFlow::UnsetFlow(Body& body) : body_(body), choices_(findChoices(body.function, body.escapes)) {
+UnsetFlow::UnsetFlow(Body& body, UnsetParameters& parameters)
+    : body_(body), parameters_(parameters), choices_(findChoices(body.function, body.escapes)) {
   findReached();
   if (body.unit.settings.debug || body.positions.order().size() > kSmallFunction) return;
   for (const Instruction* instruction : body.positions.order()) {
@@ -52,15 +53,28 @@ void UnsetFlow::findReached() {
   for (Instruction* instruction : body_.positions.order()) {
     if (isSource(*instruction)) reached_.insert(instruction);
   }
-  for (unsigned i = 0; i < reached_.size(); ++i) {
-    for (const User* user : reached_[i]->users()) {
-      const auto* instruction = cast<Instruction>(user);
-      if (propagates(*instruction)) reached_.insert(instruction);
-      const BasicBlock* join = choices_.lookup(instruction);
-      if (join == nullptr || join->phis().empty() || !joins_.insert({join, {}}).second) continue;
-      for (const PHINode& phi : join->phis()) reached_.insert(&phi);
-    }
-  }
+  const auto reach = [&](const User* user) {
+    const auto* instruction = cast<Instruction>(user);
+    if (propagates(*instruction)) reached_.insert(instruction);
+    const BasicBlock* join = choices_.lookup(instruction);
+    if (join == nullptr || join->phis().empty() || !joins_.insert({join, {}}).second) return;
+    for (const PHINode& phi : join->phis()) reached_.insert(&phi);
+  };
+  for (const llvm::Use* use : parameters_.markedUses()) reach(use->getUser());
+  for (unsigned i = 0; i < reached_.size(); ++i) for_each(reached_[i]->users(), reach);
+}
+
+Mark UnsetFlow::markAt(const llvm::Use& use) {
+  const Mark own = markOf(use.get());
+  const Mark given = parameters_.markAt(use);
+  if (own.origin == nullptr || given.origin == nullptr) return own.origin != nullptr ? own : given;
+  const auto* phi = dyn_cast<PHINode>(use.getUser());
+  Builder builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : cast<Instruction>(use.getUser()));
+  Value* isGiven = builder.CreateIsNotNull(given.origin);
+  return {
+      builder.CreateSelect(isGiven, given.origin, own.origin),
+      own.bits == nullptr ? nullptr : builder.CreateSelect(isGiven, bitsOf(builder, given, use->getType()), own.bits),
+      own.isComputed && given.isComputed};
 }
 
 void UnsetFlow::receiveArguments() {
@@ -82,7 +96,7 @@ void UnsetFlow::report(Value* origin, Instruction& at, Decision decision) {
 }
 
 void UnsetFlow::checkBranch(Instruction& branch) {
-  Value* origin = markOf(branch.getOperand(0)).origin;
+  Value* origin = markAt(branch.getOperandUse(0)).origin;
   if (origin == nullptr) return;
   Builder builder(&branch);
   // An unset divisor reads as zero, but it is no division by zero.
@@ -98,7 +112,7 @@ void UnsetFlow::checkBranch(Instruction& branch) {
 void UnsetFlow::checkAtomic(CallInst& atomic) {
   const std::optional<AtomicOp> op = constantOperand<AtomicOp>(atomic, kAtomicOp);
   for (const unsigned operand : {kAtomicOperand, kAtomicSecond}) {
-    Mark mark = markOf(atomic.getArgOperand(operand));
+    Mark mark = markAt(atomic.getArgOperandUse(operand));
     if (mark.bits != nullptr && (op == AtomicOp::Store || op == AtomicOp::Exchange)) {
       // A struct that is only stored may have padding, but that is never its first byte.
       Builder builder(&atomic);
@@ -111,13 +125,14 @@ void UnsetFlow::checkAtomic(CallInst& atomic) {
 }
 
 void UnsetFlow::checkOperands(Instruction& instruction) {
-  if (Value* address = addressOperand(instruction)) report(markOf(address).origin, instruction, Decision::Address);
+  if (const Value* address = addressOperand(instruction))
+    report(markAt(*find(instruction.operands(), address)).origin, instruction, Decision::Address);
   auto* site = dyn_cast<CallInst>(&instruction);
   if (isa<StoreInst>(instruction)) {
     const AllocaInst* variable = body_.escapes.privateOf(addressOperand(instruction));
     if (variable != nullptr &&
         any_of(variable->users(), [](const User* user) { return calleeName(user) == "vprintf"; }))
-      report(markOf(instruction.getOperand(0)).origin, instruction, Decision::Output);
+      report(markAt(instruction.getOperandUse(0)).origin, instruction, Decision::Output);
   } else if (instruction.isTerminator()) {
     if (instruction.getNumSuccessors() > 1) checkBranch(instruction);
   } else if (site == nullptr || onlyComputes(*site)) {
@@ -128,7 +143,8 @@ void UnsetFlow::checkOperands(Instruction& instruction) {
     report(markOf(site->getCalledOperand()).origin, instruction, Decision::Branch);
   } else {
     for (unsigned i = 0; i < site->arg_size(); ++i) {
-      if (i != carriedOperand(*site)) report(markOf(site->getArgOperand(i)).origin, instruction, Decision::Operation);
+      if (i != carriedOperand(*site))
+        report(markAt(site->getArgOperandUse(i)).origin, instruction, Decision::Operation);
     }
   }
 }
@@ -163,10 +179,11 @@ void UnsetFlow::followCall(CallInst& site) {
                                             kFirstSource << 1 | kOnlyCopied)});
   }
   if (const std::optional<unsigned> operand = carriedOperand(site)) {
-    Carrier(site).send(markOf(site.getArgOperand(*operand)), site.getArgOperand(*operand)->getType());
+    const Mark mark = markAt(site.getArgOperandUse(*operand));
+    Carrier(site).send(mark, site.getArgOperand(*operand)->getType());
   } else if (callsProgram(site)) {
     Carrier carrier(site);
-    for (const Value* argument : site.args()) carrier.send(markOf(argument), argument->getType());
+    for (const llvm::Use& argument : site.args()) carrier.send(markAt(argument), argument->getType());
   }
   if (isSource(site)) setMark(&site, Carrier(*site.getNextNode()).receive(site.getType()));
 }
@@ -197,7 +214,8 @@ void UnsetFlow::follow(Instruction& instruction) {
   } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
     followPhi(*phi);
   } else {
-    auto operands = to_vector(map_range(instruction.operands(), [&](const Value* operand) { return markOf(operand); }));
+    auto operands =
+        to_vector(map_range(instruction.operands(), [&](const llvm::Use& operand) { return markAt(operand); }));
     const auto doubtful = count_if(operands, [](const Mark& mark) { return mark.origin != nullptr; });
     if (doubtful == 0) return;
     if ((body_.features() & kUsesWarpgroups) != 0) checkSums(instruction, operands);
@@ -212,7 +230,7 @@ void UnsetFlow::completePhis() {
       BasicBlock* from = phi->getIncomingBlock(i);
       auto* bits = cast<PHINode>(twins.bits);
       Builder builder(from->getTerminator());
-      const Mark mark = markOf(phi->getIncomingValue(i));
+      const Mark mark = markAt(phi->getOperandUse(i));
       // A switch may come here by several edges, which must agree.
       const int earlier = bits->getBasicBlockIndex(from);
       bits->addIncoming(earlier >= 0 ? bits->getIncomingValue(earlier) : bitsOf(builder, mark, phi->getType()), from);

@@ -4,7 +4,7 @@
 // whether its value has been computed with, which decides whether it may be stored to global memory.
 #pragma once
 #include "analysis/choices.h"
-#include "instrument/body.h"
+#include "instrument/parameters.h"
 
 namespace heddle::lower {
 
@@ -12,9 +12,10 @@ namespace heddle::lower {
 class UnsetFlow {
  public:
   // Before the function is changed.
-  explicit UnsetFlow(Body& body);
+  UnsetFlow(Body& body, UnsetParameters& parameters);
 
   Mark markOf(const llvm::Value* value) const { return marks_.lookup(value); }
+  Mark markAt(const llvm::Use& use);
   void setMark(const llvm::Value* value, const Mark& mark) { marks_[value] = mark; }
 
   void receiveArguments();
@@ -42,6 +43,7 @@ class UnsetFlow {
   void followCall(llvm::CallInst& site);
 
   Body& body_;
+  UnsetParameters& parameters_;
   const Choices choices_;
   llvm::SetVector<const llvm::Value*> reached_;  // all that may be unset
   llvm::DenseSet<const llvm::Value*> hot_;       // the arithmetic in a small function's loops

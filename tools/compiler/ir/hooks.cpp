@@ -92,7 +92,8 @@ bool callsProgram(const Instruction& instruction) {
 std::uint32_t featuresOfCall(const CallInst& site) {
   const Hook hook = hookOf(&site);
   if (hook == Hook::atomic_) return constantOperand<Order>(site, kAtomicOrder) == Order::Relaxed ? 0U : kOrdersAnything;
-  if (hook == Hook::sim_library_copy_) return isAskedFor(site.getDebugLoc()) ? kUsesBulkCopies : kUsesAsyncCopies;
+  if (hook == Hook::sim_library_copy_)
+    return isAskedFor(site.getDebugLoc()) ? kUsesBulkCopies : kUsesAsyncCopies | kHasLibraryCopies;
   if (hook != Hook::sim_warp_) return traitsOf(hook) & kFeatureMask;
   const std::optional<WarpOp> op = constantOperand<WarpOp>(site, 1);
   return kUsesWarpOps | (!op || op >= WarpOp::BarrierSync ? kOrdersAnything : op == WarpOp::Sync ? kOrdersWarps : 0U);

@@ -107,18 +107,26 @@ void atomic(Instruction& i) {
   }
 }
 
+constexpr const char* kRestrictions = "sync_restrict::shared::cta sync_restrict::shared::cluster";
+
 void fenceProxy(Instruction& i) {
   // No two addresses lead to one byte here.
   if (i.has("alias")) return;
   const bool ofMaps = i.has("tensormap::generic");
   if (!ofMaps && i.oneOf("async async::generic") < 0) i.refuse();
-  const bool shared =
-      i.oneOf("sync_restrict::shared::cta sync_restrict::shared::cluster") >= 0 || i.space() != Space::Global;
+  const bool isRestricted = i.oneOf(kRestrictions) >= 0;
+  const bool shared = isRestricted || i.space() != Space::Global;
   const Order order = i.order(Order::Relaxed);
-  if (const Scope scope = i.scope(); order != Order::Relaxed)
+  if (const Scope scope = i.scope(); order != Order::Relaxed && !isRestricted)
     call(i.b, Hook::sim_fence_, {i.site(), i.tag(order), i.tag(scope)});
+  // What is released has passed the proxy fence, and so has what was acquired.
+  const auto restrict = [&](Order side) {
+    if (isRestricted && order == side) call(i.b, Hook::sim_restricted_fence_, {i.site(), i.tag(order), i.b.getFalse()});
+  };
+  restrict(Order::Acquire);
   if (!ofMaps) {
     call(i.b, Hook::sim_proxy_fence_, {i.b.getInt1(!i.has("global")), i.b.getInt1(!shared)});
+    restrict(Order::Release);
   } else if (order == Order::Acquire) {
     call(i.b, Hook::sim_acquire_map_, i.address(0, Space::Global));
   } else {
@@ -126,12 +134,15 @@ void fenceProxy(Instruction& i) {
   }
 }
 
-// A fence that is restricted to some accesses is taken to order all.
 template <Order Otherwise>
 void fence(Instruction& i) {
   if (i.has("proxy")) return fenceProxy(i);
-  i.oneOf("mbarrier_init sync_restrict::shared::cta sync_restrict::shared::cluster");
-  call(i.b, Hook::sim_fence_, {i.site(), i.tag(i.order(Otherwise)), i.tag(i.scope())});
+  const bool onlyInits = i.has("mbarrier_init");
+  const bool isRestricted = onlyInits || i.oneOf(kRestrictions) >= 0;
+  Value* order = i.tag(i.order(Otherwise));
+  Value* scope = i.tag(i.scope());
+  call(i.b, isRestricted ? Hook::sim_restricted_fence_ : Hook::sim_fence_,
+       {i.site(), order, isRestricted ? i.b.getInt1(onlyInits) : scope});
 }
 
 Value* updateBarrier(Instruction& i, Value* barrier, AtomicOp op, Order order, Value* arrivals,

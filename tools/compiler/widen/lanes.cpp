@@ -204,7 +204,8 @@ class LaneLowering {
     const unsigned piece = shapeOf(site).piece();
     const unsigned rows = divideCeil(piece, 4);
     SmallVector<Value*> results;
-    SmallVector<LaneCall> unset;
+    SmallVector<Value*> unset;
+    Value* origin = nullptr;
     for (unsigned done = 0; done < size; done += piece) {
       SmallVector<Value*> operands{builder_.getInt32(0)};
       if (first != Routine::Read)
@@ -216,48 +217,32 @@ class LaneLowering {
                                            builder_.CreateAdd(site.getArgOperand(1), builder_.getInt64(done)), operands,
                                            first != Routine::Write ? rows : 0);
       for (unsigned i = 0; first != Routine::Write && i < rows; ++i) results.push_back(made.result(builder_, i));
-      if (first == Routine::Read && variant_.mayReadUnset(siteWord.index))
-        unset.push_back(LaneCall::make(builder_, Routine::TakeUnset, {}, nullptr, {}, 2));
+      if (first == Routine::Read && variant_.mayReadUnset(siteWord.index)) takeUnset(rows, unset, origin);
     }
-    if (!unset.empty()) takeUnset(site, unset);
+    if (!unset.empty()) giveUnset(site, unset, origin);
     return results;
   }
 
-  // Fills in the Unsets of the read that has just been made.
-  void takeUnset(const CallInst& site, ArrayRef<LaneCall> pieces) {
-    const unsigned size = shapeOf(site).size;
-    Value* bytes = builder_.getInt32(0);
-    Value* first = builder_.getInt32(0);
-    for (const auto [index, piece] : enumerate(pieces)) {
-      bytes = builder_.CreateOr(bytes, builder_.CreateShl(piece.result(builder_, 0), index * shapeOf(site).piece()));
-      first = builder_.CreateSelect(builder_.CreateIsNull(first), piece.result(builder_, 1), first);
-    }
-    for (unsigned half = 0; half * 8 < size; ++half) {
-      Value* bits = builder_.getInt64(0);
-      for (unsigned byte = 0; byte < 8 && half * 8 + byte < size; ++byte) {
-        Value* isUnset = builder_.CreateIsNotNull(builder_.CreateAnd(bytes, 1U << (half * 8 + byte)));
-        bits = builder_.CreateOr(
-            bits, builder_.CreateSelect(isUnset, builder_.getInt64(Bits{255} << 8 * byte), builder_.getInt64(0)));
-      }
-      Value* origin = builder_.CreateSelect(builder_.CreateIsNull(builder_.CreateAnd(bytes, 255U << 8 * half)),
-                                            builder_.getInt32(0), first);
-      builder_.CreateStore(bits, fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset)));
-      builder_.CreateStore(origin,
-                           fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset) + offsetof(Unset, origin)));
-    }
+  // Of the piece of a read that has just been made.
+  void takeUnset(unsigned rows, SmallVector<Value*>& bits, Value*& first) {
+    Value* origin = LaneCall::make(builder_, Routine::TakeOrigin, {}, nullptr, {}, 1).result(builder_, 0);
+    first = first == nullptr ? origin : builder_.CreateSelect(builder_.CreateIsNull(first), origin, first);
+    const LaneCall made = LaneCall::make(builder_, Routine::TakeUnset, {}, builder_.getInt64(rows), {}, rows);
+    for (unsigned i = 0; i < rows; ++i) bits.push_back(made.result(builder_, i));
   }
 
-  // After the write.
-  void markUnset(const CallInst& site) {
-    Value* bytes = builder_.getInt32(0);
-    for (unsigned byte = 0; byte < shapeOf(site).size; ++byte) {
-      Value* bits = builder_.CreateAnd(site.getArgOperand(5 + byte / 8), Bits{255} << 8 * (byte % 8));
-      bytes = builder_.CreateOr(
-          bytes, builder_.CreateShl(builder_.CreateZExt(builder_.CreateIsNotNull(bits), bytes->getType()), byte));
+  // Fills in the Unsets of a whole read.
+  void giveUnset(const CallInst& site, ArrayRef<Value*> words, Value* first) {
+    const unsigned bytes = std::min(shapeOf(site).piece(), 4U);
+    for (unsigned half = 0; half * 8 < shapeOf(site).size; ++half) {
+      Value* bits = builder_.getInt64(0);
+      for (const auto [index, word] : enumerate(words.drop_front(half * 8 / bytes).take_front(8 / bytes)))
+        bits =
+            builder_.CreateOr(bits, builder_.CreateShl(builder_.CreateZExt(word, bits->getType()), 8 * index * bytes));
+      builder_.CreateStore(bits, fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset)));
+      builder_.CreateStore(builder_.CreateSelect(builder_.CreateIsNull(bits), builder_.getInt32(0), first),
+                           fieldOf(builder_, site.getArgOperand(3), half * sizeof(Unset) + offsetof(Unset, origin)));
     }
-    SmallVector<Value*> rows = rowsOf(site, {1, 7});
-    rows.push_back(builder_.CreateSelect(builder_.CreateIsNull(site.getArgOperand(7)), builder_.getInt32(0), bytes));
-    LaneCall::make(builder_, Routine::MarkUnset, siteWordOf(site), nullptr, rows);
   }
 
   void loadOrStore(CallInst& site) {
@@ -276,7 +261,8 @@ class LaneLowering {
                           siteWordOf(site));
       builder_.SetInsertPoint(user);
       access(site, Routine::Write, wordsOf(builder_, user->getOperand(0), bytes));
-      if (variant_.readsUnset != 0) markUnset(site);
+      if (variant_.readsUnset != 0)
+        LaneCall::make(builder_, Routine::MarkUnset, siteWordOf(site), nullptr, rowsOf(site, {5, 6, 1, 7}));
     }
     user->eraseFromParent();
   }
@@ -442,6 +428,12 @@ class LaneLowering {
     switch (hookOf(&site)) {
       case Hook::fast_unset_decides_:
         return warpgroups_ && (requireSet(finished(operand(1), siteWordOf(site)), site), true);
+      case Hook::fast_parameter_origin_:
+        if (variant_.readsUnset != 0)
+          return gives(builder_.CreateSelect(operand(1), builder_.getInt32(originOfImport(siteWordOf(site).index)),
+                                             builder_.getInt32(0)));
+        LaneCall::leaveIf(builder_, operand(1), Reason::CopiesUnset, siteWordOf(site));
+        return gives(builder_.getInt32(0));
       case Hook::fast_read_:
       case Hook::fast_write_: return loadOrStore(site), true;
       case Hook::fast_atomic_: return gives(atomic(site));
@@ -487,7 +479,8 @@ class LaneLowering {
         return calls(Routine::CopyTensor, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11}));
       case Hook::sim_bulk_commit_: return calls(Routine::CommitBulk, {}, nullptr);
       case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, siteWordOf(site), operand(1));
-      // A launch that uses a map which it has edited is left to the scalar engine.
+      // Whatever needs one of these to be in order is left to the scalar engine.
+      case Hook::sim_restricted_fence_:
       case Hook::sim_release_maps_:
       case Hook::sim_acquire_map_: return true;
       case Hook::sim_proxy_fence_:
@@ -506,6 +499,9 @@ class LaneLowering {
         return gives(pushed_[operand(2)] =
                          wideResult(LaneCall::make(builder_, Routine::PushLocal, siteWordOf(site), operand(3), {}, 2),
                                     site.getType()));
+      case Hook::sim_renew_local_:
+        return gives(
+            wideResult(LaneCall::make(builder_, Routine::RenewLocal, {}, nullptr, rowsOf(site, 0), 2), site.getType()));
       case Hook::sim_set_local_alive_: return calls(Routine::SetAlive, {}, nullptr, rowsOf(site, {0, 1}));
       case Hook::sim_in_space_: return gives(inSpace(site));
       case Hook::sim_texture_: return fetch(site), true;
