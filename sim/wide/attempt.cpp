@@ -30,6 +30,10 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
     for (auto& [block, alike] : division->remainder.blocks) alike = 0;
     for (auto& [site, stores] : division->remainder.repeatedStores) stores = 0;
   }
+  for (const Address pointer : job.parameterWords()) {
+    if (inWindow(pointer) && pointer % kPage != 0) seams_.push_back(roundDown(pointer, kPage));
+  }
+  std::ranges::sort(seams_);
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
     stride_ = std::clamp(job.groupCount() / (32 * workers), 1U, 64U);
@@ -124,6 +128,7 @@ bool Attempt::open(PageState& page, const Region& region, std::uint32_t number, 
   locked.unlock();
   const Page& found = *page.open->page;
   page.unset = found.unwritten ? &kEveryByte : found.unset.get();
+  page.isSeam = std::ranges::binary_search(seams_, page.open->address);
   markForeign(page, arena);
   return true;
 }

@@ -65,6 +65,10 @@ struct Job {
   bool meetsGrid() const { return spec.cooperative && spec.kernel->wide->meetsGrid; }
   std::uint32_t groupSize() const { return meetsGrid() ? spec.blockCount() : spec.clusterSize(); }
   std::uint32_t groupCount() const { return spec.blockCount() / groupSize(); }
+  // Its pointers are among these.
+  std::span<const Address> parameterWords() const {
+    return {reinterpret_cast<const Address*>(spec.parameters.data()), spec.parameters.size() / sizeof(Address)};
+  }
   // Other schedules are being tried, so it may run wide only if none of them could change what it does.
   bool mustNotVary() const { return spec.machine.variesSchedule || spec.machine.weak; }
 };
@@ -137,6 +141,7 @@ class Attempt {
   };
   std::array<Stripe, 31> stripes_;
   std::vector<OpenPage*> pages_;
+  std::vector<Address> seams_;
   std::map<Address, OpenPage**> opened_;  // by region
   std::map<Address, unsigned> atomicSizes_;
   std::map<Address, std::pair<AtomicOp, Type>> atomicOperations_;

@@ -5,17 +5,6 @@ namespace {
 
 constexpr PageBits kNoBytes;
 
-bool conflict(const PageState& a, const PageState& b) {
-  bool found = false;
-  forEachBit(a.untagged | a.marked, [&](unsigned own) {
-    forEachBit(rivalsOf(static_cast<Class>(own)) & (b.untagged | b.marked), [&](unsigned rival) {
-      found = found || ((a.untagged >> own | b.untagged >> rival) & 1) != 0 ||
-              a.marks[own].bits->meets(*b.marks[rival].bits);
-    });
-  });
-  return found;
-}
-
 PageBits marksOf(const OpenPage& open, Class own) {
   PageBits all;
   for (PageState* page = open.pageStates; page != nullptr; page = page->sibling) {
@@ -55,12 +44,26 @@ std::vector<Trace> merged(const OpenPage& open) {
 }  // namespace
 
 bool workersConflict(const OpenPage& open) {
-  for (const PageState* one = open.pageStates; one != nullptr; one = one->sibling) {
-    for (const PageState* other = one->sibling; other != nullptr; other = other->sibling) {
-      if (conflict(*one, *other)) return true;
-    }
+  if (open.pageStates == nullptr || open.pageStates->sibling == nullptr) return false;
+  // Of the workers so far.
+  Classes untagged = 0;
+  Classes marked = 0;
+  std::array<std::optional<PageBits>, kClasses> bits;
+  bool found = false;
+  for (const PageState* page = open.pageStates; page != nullptr && !found; page = page->sibling) {
+    forEachBit(page->untagged | page->marked, [&](unsigned own) {
+      forEachBit(rivalsOf(static_cast<Class>(own)) & (untagged | marked), [&](unsigned rival) {
+        found = found || ((page->untagged >> own | untagged >> rival) & 1) != 0 ||
+                page->marks[own].bits->meets(*bits[rival]);
+      });
+    });
+    forEachBit(page->sibling != nullptr ? page->marked : 0, [&](unsigned own) {
+      bits[own] ? bits[own]->add(*page->marks[own].bits) : void(bits[own] = *page->marks[own].bits);
+    });
+    untagged |= page->untagged;
+    marked |= page->marked;
   }
-  return false;
+  return found;
 }
 
 void markWrittenAsSet(const OpenPage& open) {

@@ -55,6 +55,7 @@ void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint3
 
 void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page) {
   const LaunchSpec& spec = attempt->job.spec;
+  if (page != nullptr && page->lacksTags) startAgain(*state.region);
   const bool bothStore = state.own == Class::Write && rival == Class::Write;
   if (bothStore && page == nullptr && spec.has(kOfTriton)) return void(me.rewriting |= lanes);
   const bool hasOtherOrder = spec.has(kOrdersAnything) || hasSplitWarp_;

@@ -37,9 +37,7 @@ std::uint64_t workOnBuffers(const Job& job) {
   const LaunchSpec& spec = job.spec;
   if (!job.rules.weighsBuffers) return 0;
   std::uint64_t largest = 0;
-  for (std::size_t at = 0; at + sizeof(Address) <= spec.parameters.size(); at += sizeof(Address)) {
-    Address pointer = 0;
-    std::memcpy(&pointer, &spec.parameters[at], sizeof pointer);
+  for (const Address pointer : job.parameterWords()) {
     const Referent buffer = job.memory.allocations.referentOf(pointer, true, spec.moment);
     if (buffer.allocation != nullptr) largest = std::max(largest, buffer.range.size);
   }
@@ -129,7 +127,7 @@ Engine::Outcome Engine::run(Job job, Experience& experience, const std::function
   const std::pair learnt(record.codes.size(), record.restarts);
   const auto began = Stopwatch::now();
   Outcome outcome = runBlocks(job, record, experience, workers, log);
-  if (outcome.steps && learnt == std::pair(record.codes.size(), record.restarts)) {
+  if (outcome.steps && offered > 1 && learnt == std::pair(record.codes.size(), record.restarts)) {
     std::chrono::duration<double> busy{};
     for (const Worker& worker : workers_ | std::views::take(used_)) busy += worker.busy();
     record.pace.note(workers, *outcome.steps, std::chrono::duration<double>(Stopwatch::now() - began).count(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 #include "abi/wide.h"
 
@@ -89,20 +90,32 @@ HEDDLE_WIDE void scatter(std::uint32_t* words, Lanes places, Lanes values, std::
   forEachOfMany(lanes, [&](unsigned lane) { words[rows[0][lane]] = rows[1][lane]; });
 }
 
-// Each lane in turn stores one value if it finds what it expects, and else another. True if all have found that.
-HEDDLE_WIDE bool exchange(std::uint32_t* words, Lanes places, std::uint32_t lanes, Lanes expected, Lanes ifSo,
+// Each lane in turn leaves this number plus its own, and takes what was there.
+HEDDLE_WIDE Lanes swapEach(std::uint32_t* words, Lanes places, std::uint32_t lanes, std::uint32_t first) {
+  Row row;
+  store(row, places);
+  asm("" : "+m"(row));
+  forEachOfMany(lanes, [&](unsigned lane) { row[lane] = std::exchange(words[row[lane]], first + lane); });
+  return load(row);
+}
+
+// Undoes that.
+HEDDLE_WIDE void putBack(std::uint32_t* words, Lanes places, Lanes taken, std::uint32_t lanes) {
+  for (unsigned lane = kWarpSize; lane-- != 0;) {
+    if ((lanes >> lane & 1) != 0) words[places[lane]] = taken[lane];
+  }
+}
+
+// Each lane in turn stores one value if it finds what it expects, and else another.
+HEDDLE_WIDE void exchange(std::uint32_t* words, Lanes places, std::uint32_t lanes, Lanes expected, Lanes ifSo,
                           Lanes ifNot) {
   std::array<Row, 4> rows;
   store(rows[0], places), store(rows[1], expected), store(rows[2], ifSo), store(rows[3], ifNot);
   asm("" : "+m"(rows));
-  std::uint32_t differences = 0;
   forEachOfMany(lanes, [&](unsigned lane) {
     std::uint32_t& word = words[rows[0][lane]];
-    const std::uint32_t difference = word ^ rows[1][lane];
-    differences |= difference;
-    word = rows[difference == 0 ? 2 : 3][lane];
+    word = rows[word == rows[1][lane] ? 2 : 3][lane];
   });
-  return differences == 0;
 }
 
 // Visits each value that these lanes have in the row, with the lanes that have it.

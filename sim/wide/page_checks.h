@@ -90,8 +90,7 @@ class PageCheck : Check<Size> {
       const PageState::Marks& rival = page->of(own == Class::Read ? Class::Write : Class::Read);
       const PageBits* const theirs = rival.bits;
       const bool mayBeUnset = own == Class::Read && page->unset != nullptr;
-      if (theirs == nullptr && !mayBeUnset && !std::has_single_bit(group) && marksRun(*page->of(own).bits, tags, group))
-        continue;
+      if (theirs == nullptr && !mayBeUnset && !std::has_single_bit(group) && marksRun(*page, group)) continue;
       forEachLane(group, [&](unsigned lane) {
         const unsigned place = me_.offsets[lane] % kPage;
         const std::uint64_t bytes = kBytes << place % 64;
@@ -163,7 +162,9 @@ class PageCheck : Check<Size> {
   }
 
   // Marks all these lanes of one page, if they take consecutive units that have no mark yet.
-  HEDDLE_WIDE bool marksRun(PageBits& bits, Tag* tags, std::uint32_t lanes) const {
+  HEDDLE_WIDE bool marksRun(PageState& page, std::uint32_t lanes) const {
+    PageBits& bits = *page.of(state_.own).bits;
+    Tag* const tags = page.of(state_.own).tags;
     const unsigned lane = std::countr_zero(lanes);
     const unsigned begin = me_.offsets[lane] % kPage;
     const unsigned length = std::popcount(lanes) * Size;
@@ -172,7 +173,8 @@ class PageCheck : Check<Size> {
         bits.anyIn(begin, length))
       return false;
     bits.set(begin, length);
-    // The tags are seldom in the cache, and only a load would wait for them.
+    // The tags are seldom in the cache. Those that they hold are of earlier blocks, which nothing follows.
+    if (state_.own == Class::Write && !region_.tagsAll) return page.lacksTags = true;
     std::iota(tags + (begin >> kShift), tags + ((begin + length) >> kShift), me_.tag + lane);
     return true;
   }
@@ -189,7 +191,9 @@ class PageCheck : Check<Size> {
     return bits.words[at(lane) / 64] >> at(lane) % 64 & kBytes;
   }
 
-  HEDDLE_WIDE bool mayBeUntagged() const { return !isAmong(state_.own, rivalsOf(state_.own)) && !region_.tagsAll; }
+  HEDDLE_WIDE bool mayBeUntagged() const {
+    return !isAmong(state_.own, rivalsOf(state_.own)) && !region_.tagsAll && !page_->isSeam;
+  }
 
   // The same in a page, for lanes that have met the rival's bits. With clocks, tags tell only of the running block.
   HEDDLE_WIDE std::uint32_t unordered(const PageState::Marks& marks, Class rival, std::uint32_t met) const {

@@ -2,11 +2,13 @@
 //
 // Most memory is only read, or only updated by atomics, for a whole launch or from one barrier to the next. Such
 // accesses leave no tags, only the fact that their class has been there. That is sound, because any rival that comes
-// after all has the launch start again, with tags for every access there.
+// after all has the launch start again, with tags for every access there. Lanes that scatter make two more such bets:
+// in shared memory that a footprint will do, and in global memory that nothing comes again to what they have written.
 #pragma once
 #include "memory/allocations.h"
 #include "wide/arena.h"
 #include "wide/clocks.h"
+#include "wide/footprints.h"
 #include "wide/turns.h"
 
 namespace heddle::wide {
@@ -54,6 +56,8 @@ struct PageState {
   bool saved;
   const Site* writer;  // of its plain stores, if `hasOneWriter`
   bool hasOneWriter;
+  bool isSeam;     // one of the launch's buffers begins within it, so another may end there, and no bet is made
+  bool lacksTags;  // for some of its marked writes
   // In a launch that leaves traces: if it is not empty, exactly these bytes are marked as read.
   struct Run {
     std::uint16_t begin;
@@ -100,6 +104,10 @@ struct Region {
   std::uint64_t rare = 0;       // marked by any other class
   Tag changedAt = 0;            // the latest tag of a change that is marked
   std::uint64_t contested = 0;  // untagged, though a rival is marked there, so each access must still be checked
+  // Of all that is marked, by class. There are none until an epoch in which lanes have scattered is over.
+  std::array<Footprints, 3>* footprints = nullptr;
+  bool wantsFootprints = false;
+  Classes onlyInFootprints = 0;
 
   std::uint64_t segmentsOf(std::uint32_t first, std::uint32_t last) const {
     return (std::uint64_t{2} << (last >> segmentShift)) - (std::uint64_t{1} << (first >> segmentShift));

@@ -38,6 +38,7 @@ class SharedCheck : Check<Size> {
     const bool meetsThird = (region_.marked[third] & segments) != 0;
     const unsigned rivals = (meetsSecond ? 1U << second : 0) | (meetsThird ? 1U << third : 0);
     forEachLane(rivals, [&](unsigned rival) {
+      if (region_.footprints != nullptr && followsFootprints(rival, reach)) return;
       if (const std::uint32_t racing = unordered(region_.tracks[rival], 0)) race(static_cast<Class>(rival), racing);
     });
     // Where a rival has come before, another is likely. With clocks, the first is mostly a producer, and the last.
@@ -51,11 +52,28 @@ class SharedCheck : Check<Size> {
     region_.marked[index] |= segments;
     if (own != Class::Read)
       region_.changedAt = std::max(region_.changedAt, me_.behalf == Behalf::Thread ? me_.tag : kOrderedWithNothing);
+    if (region_.footprints != nullptr) {
+      (*region_.footprints)[index].add(me_.number, me_.tag, reach.least, reach.most + Size);
+      if (own != Class::Write && !isStraight_ && !state_.tagsAll) {
+        region_.onlyInFootprints |= classes(own);
+        state_.untaggedIn = worker_.epoch;
+        return;
+      }
+    } else if (!isStraight_ && rivals != 0) {
+      region_.wantsFootprints = true;
+    }
     own == Class::Write ? markWritten(track, segments) : mark(track, 0, lanes_);
   }
 
  private:
   HEDDLE_WIDE const Track& readied(Track& track) const { return region_.readied(track, kShift, worker_.arena); }
+
+  // Otherwise the tags must tell.
+  HEDDLE_WIDE bool followsFootprints(unsigned rival, const Reach& reach) const {
+    if ((*region_.footprints)[rival].precede(me_.number, me_.horizon, reach.least, reach.most + Size)) return true;
+    if (isAmong(static_cast<Class>(rival), region_.onlyInFootprints)) worker_.startAgain(region_);
+    return false;
+  }
 
   HEDDLE_WIDE void meetRare() const {
     if (changes(state_.own) && worker_.warpgroups().hasReads()) {
@@ -72,7 +90,8 @@ class SharedCheck : Check<Size> {
   HEDDLE_WIDE void rareInShared(std::uint64_t segments) const {
     const Class own = state_.own;
     forEachLane(rivalsOf(own) & classes(Class::Read, Class::Write, Class::Atomic), [&](unsigned rival) {
-      if ((region_.untagged[rival] & segments) != 0) worker_.startAgain(region_);
+      if ((region_.untagged[rival] & segments) != 0 || isAmong(static_cast<Class>(rival), region_.onlyInFootprints))
+        worker_.startAgain(region_);
       if (const std::uint32_t racing =
               (region_.marked[rival] & segments) != 0 ? unordered(region_.tracks[rival], 0) : 0)
         race(static_cast<Class>(rival), racing);
@@ -129,10 +148,11 @@ class SharedCheck : Check<Size> {
 
   // False, with the tags as they were, unless each lane plainly has one to itself. It counts those that were not set.
   HEDDLE_WIDE bool overwritesAll(const Track& track, Tag pending, std::uint32_t& fresh) const {
-    const Lanes old = gather(track.tags, placesOfTags());
-    if (pending != 0 || (lanes_ & ~where(precedes(old, ownTags(), me_.horizon))) != 0) return false;
-    if (!exchange(track.tags, placesOfTags(), lanes_, old, ownTags(), ownTags())) [[unlikely]]
-      return scatter(track.tags, placesOfTags(), old, lanes_), false;
+    if (pending != 0) return false;
+    // A lane that comes second to a place finds the first one's tag.
+    const Lanes old = swapEach(track.tags, placesOfTags(), lanes_, me_.tag);
+    if ((lanes_ & ~where(precedes(old, ownTags(), me_.horizon))) != 0) [[unlikely]]
+      return putBack(track.tags, placesOfTags(), old, lanes_), false;
     fresh = std::popcount(lanes_ & where(old < worker_.blockStart));
     return true;
   }

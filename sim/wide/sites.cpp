@@ -151,7 +151,13 @@ void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.untagged = region.marked = {};
   region.surveyed = region.rare = region.contested = region.changedAt = 0;
-  if (!attempt->job.spec.has(kUsesAsyncCopies | kUsesWarpgroups)) return;
+  if (!attempt->job.spec.has(kUsesAsyncCopies | kUsesWarpgroups)) {
+    if (!region.wantsFootprints || keepsClocks) return;
+    if (region.footprints == nullptr) region.footprints = arena.make<std::array<Footprints, 3>>();
+    for (Footprints& ofClass : *region.footprints) ofClass.clear();
+    region.onlyInFootprints = 0;
+    return;
+  }
   for (const Fiber& fiber : member_->fibers) {
     for (const PendingCopy& copy : fiber.pending) region.marked[kWrites] |= copy.region == &region ? copy.segments : 0;
   }

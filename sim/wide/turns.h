@@ -50,6 +50,9 @@ class Turns {
       return theirs.block >= mine.block || theirs.phase > mine.phase;
     });
   }
+  unsigned working() const {
+    return std::ranges::count_if(workers_, [](const Own& own) { return own.position.load() != kRetired; });
+  }
   bool isFirst(std::uint32_t block) const { return hasCome({block, ~0U}); }
 
  private:

@@ -94,13 +94,19 @@ void Worker::prepare(Member& member, unsigned rank) {
   }
 }
 
+// One that mostly waits only slows the others, and so do all but one if they hardly ever run side by side.
+bool Worker::isOfUse(unsigned turns) const {
+  constexpr unsigned kTrial = 3;
+  return waited_ <= 4 * busy_ &&
+         (turns < kTrial || 4 * (attempt->turns.working() * busy_) >= 5 * (busy_ + waited_) || waited_ < busy_ / 4);
+}
+
 void Worker::run(Attempt& own) {
   attempt = &own;
   prepare();
   busy_ = waited_ = {};
   const Stopwatch::time_point began = Stopwatch::now();
-  // One that mostly waits only slows the others.
-  while (number_ == 0 || waited_ <= 4 * busy_) {
+  for (unsigned turns = 0; number_ == 0 || isOfUse(turns); ++turns) {
     const auto [first, end] = own.takeBlocks(number_);
     if (first == end) break;
     for (std::uint32_t id = first; id < end; ++id) {
@@ -127,6 +133,8 @@ void Worker::takeTurn(Region& region, const Row& offsets) {
       const Stopwatch::time_point began = Stopwatch::now();
       spinUntil([&] { return attempt->turns.hasCome(mine) || attempt->hasFailed(); });
       waited_ += Stopwatch::now() - began;
+      // Out of its turn, it would take a bet for lost.
+      if (attempt->hasFailed()) abandonContext(caller_);
     }
     // No later block can have gone ahead of one that is in its first phase.
     turn_ = !attempt->overlaps() || (phase_ == 0 && attempt->turns.isFirst(cluster_)) ? Turn::Alone : Turn::Claiming;

@@ -143,6 +143,7 @@ class Worker {
   static void runFibers();
   [[noreturn]] void startAgain(const Precautions& more);
   void prepare();
+  bool isOfUse(unsigned turns) const;
   void endBlock();
   void setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own);
   void takeTurn(Region& region, const Row& offsets);
