@@ -1,5 +1,7 @@
 // The forms of bulk copies and of wgmma, as the compiler passes them, and the tensor map.
 #pragma once
+#include <string_view>
+
 #include "abi/tables.h"
 
 namespace heddle {
@@ -85,5 +87,9 @@ inline constexpr std::array<TensorElement, 13> kTensorElements{{{Type::U8},
 constexpr Address swizzled(Address address, unsigned span, unsigned firstRow = 0) {
   return address ^ (address / 128 - firstRow) % (span / 16) * 16;
 }
+
+// The names of the sites that the simulator derives for these.
+inline constexpr std::string_view kWgmma = "wgmma";
+inline constexpr std::string_view kTensorMap = "tensor map";
 
 }  // namespace heddle

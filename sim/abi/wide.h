@@ -30,7 +30,6 @@ namespace heddle {
   X(AsyncProxy, "has a bulk copy that multicasts, reduces or rounds, or that other work is not ordered with") \
   X(Grid, "synchronises a grid that has clusters or more than 1024 blocks") \
   X(Dependent, "is a programmatic dependent launch") \
-  X(Surface, "uses a surface") \
   X(Debug, "was built with -G") \
   X(Size, "is too large or too tangled to compile for whole warps") \
   X(Cold, "is too small to be worth compiling for whole warps")
@@ -100,6 +99,7 @@ enum class Routine : std::uint8_t {
   Probe,        // two words of each integer; the site names the Peaks, and the argument is a ProbeWord
   InSpace,      // two words of a pointer; the argument is a Space
   Fetch,        // two words each of a texture, three coordinates and a level; the argument is a Fetch. Gives four words
+  Surface,      // two words of a handle, three coordinates, a size and a boundary mode. Gives two words of an address
   TakeOrigin,   // gives that of the unset bits of the last read
   TakeUnset,    // gives those bits, as many words as the argument says
   MarkUnset,    // four words of the bits that the last write has left unset, two of its address, and their origin

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "abi/async_proxy.h"
 #include "abi/atomic_ops.h"
 #include "base/names.h"
 #include "math/formats.h"

@@ -34,9 +34,6 @@ std::string describeValue(const Site& site, const void* bytes, std::uint32_t siz
 std::string describeShape(const Operation& launch);
 Location locateLaunch(const Operation& launch, bool namesKernel);
 std::string describeAction(const Site& site);
-// The names of the sites that the simulator derives for these.
-inline constexpr std::string_view kWgmma = "wgmma";
-inline constexpr std::string_view kTensorMap = "tensor map";
 // What ends an asynchronous access.
 std::string describeWait(const Site& site);
 std::string describeRanks(std::vector<std::uint32_t> ranks, std::string_view noun = "thread");

@@ -1,6 +1,7 @@
 // Help where something is still under way: a copy, a wgmma, or another stream's work.
 #include <fmt/format.h>
 
+#include "abi/async_proxy.h"
 #include "check/describe.h"
 #include "check/help.h"
 #include "check/places.h"

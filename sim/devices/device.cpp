@@ -22,6 +22,7 @@ cudaError_t errorFor(Fault fault) {
 
 RunContext* Device::follow(RunContext& run) {
   memory_.endIdling();
+  memory_.sweeper.forget();
   postponed_.end();
   agents_.follow(run);
   __heddle_host_watch.probes = run.checks.probes ? 1 : 0;
@@ -32,6 +33,7 @@ void Device::setStress(unsigned stress) {
   stress_ = stress;
   agents_.pausesOften = (stress & kPauseOften) != 0;
   memory_.shadow.collectsAlways = (stress & kPackShadow) != 0;
+  memory_.sweeper.mostPages = (stress & kPackShadow) != 0 ? 0 : Sweeper().mostPages;
 }
 
 void Device::drain(std::optional<std::uint32_t> device) {

@@ -52,6 +52,7 @@ class Surroundings : public Listener {
   }
   void blockEnded(Block& /*block*/) override {
     device_.run().gauge->done.store(++blocksDone_, std::memory_order_relaxed);
+    device_.memory().sweeper.sweep(device_.memory(), device_.operations().floor());
   }
   void missed(const Miss& /*miss*/) override { device_.run().sawStale = true; }
   void found(Finding& finding) override {
@@ -84,19 +85,14 @@ KernelRun::KernelRun(LaunchSpec spec, Device& device, BlockPool& pool)
                            ? listen<WeakOrdering>(*this, operation, device.operations(), device.releases(), willSettle,
                                                   device.weakMemory())
                            : listen<Ordering>(*this, operation, device.operations(), device.releases(), willSettle);
+  device.memory().sweeper.beginLaunch();
   listen<SharedSlots>(sharedLayout(), device.memory());
   listen<Surroundings>(operation, device);
   dependency_ = &listen<Dependency>(*this, ordering, device.agents());
   RunContext& run = device.run();
   for (const auto& checker : run.checkers) checker->watch(*this, ordering);
   ordering_ = &ordering;
-  SiteTable& sites = device.memory().sites;
-  if (this->spec().has(kUsesAsyncCopies)) {
-    asyncCopies_ = &listen<AsyncCopies>(*this, ordering, sites, run.log);
-    mbarriers_ = &listen<Mbarriers>(*this, ordering, device.memory(), run.log);
-    if (this->spec().hasPeersOrProxy()) bulkCopies_ = &listen<BulkCopies>(*this, ordering, *mbarriers_, sites);
-  }
-  if (this->spec().has(kUsesWarpgroups)) warpgroups_ = &listen<Warpgroups>(*this, ordering, sites, run.log);
+  units_.attach(*this, ordering, device.memory().sites);
   follow(run.scheduler->schedulerFor(*this), *run.scheduler);
 }
 

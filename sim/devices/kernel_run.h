@@ -2,9 +2,7 @@
 #pragma once
 #include "agents/dependency.h"
 #include "devices/device.h"
-#include "units/async_copies.h"
-#include "units/bulk_copies.h"
-#include "units/warpgroups.h"
+#include "units/unit.h"
 
 namespace heddle {
 
@@ -20,11 +18,11 @@ class KernelRun : public Launch {
   Device& device() const { return device_; }
   Dependency& dependency() const { return *dependency_; }
   Ordering& ordering() const { return *ordering_; }
-  // Each of these exists only if the launch's features call for it.
-  AsyncCopies& asyncCopies() const { return *asyncCopies_; }
-  Mbarriers& mbarriers() const { return *mbarriers_; }
-  BulkCopies& bulkCopies() const { return *bulkCopies_; }
-  Warpgroups& warpgroups() const { return *warpgroups_; }
+  // The launch's features must call for it.
+  template <class Kind>
+  Kind& unit() const {
+    return units_.get<Kind>();
+  }
 
   // An access that the simulator makes for the running thread, on behalf of a call. Its bytes are null if it is
   // refused.
@@ -47,10 +45,7 @@ class KernelRun : public Launch {
   Device& device_;
   Dependency* dependency_ = nullptr;
   Ordering* ordering_ = nullptr;
-  AsyncCopies* asyncCopies_ = nullptr;
-  Mbarriers* mbarriers_ = nullptr;
-  BulkCopies* bulkCopies_ = nullptr;
-  Warpgroups* warpgroups_ = nullptr;
+  Units units_;
   Allocation* workspace_ = nullptr;
   Fetched fetched_;
   std::map<std::uint64_t, cudaError_t> lastErrors_;

@@ -70,6 +70,7 @@ wide::Job Device::jobFor(const LaunchSpec& spec) {
           .checks = spec.isChecked,
           .accepts = accepts,
           .texture = [this](Bits handle) { return execution_.textures.peek(handle); },
+          .surface = [this](Bits handle) { return execution_.surfaces.peek(handle); },
           .clock = execution_.nanoseconds,
           .variant = {spec.block, run_->counts},
           .record = recording_ != nullptr ? recording_->pages.get() : nullptr};

@@ -6,6 +6,7 @@
 #include "base/findings.h"
 #include "exec/access.h"
 #include "exec/block.h"
+#include "exec/misuses.h"
 
 namespace heddle {
 
@@ -66,6 +67,9 @@ class Listener {
   virtual void raced(const Site&, const Site&) {}
   // A finding has been made in this launch.
   virtual void found(Finding&) {}
+  virtual void misused(const Misuse&) {}
+  // The hang that has been found may be due to this.
+  virtual void stillAwaited(const AwaitedMbarrier&, Finding&) {}
 
   // Access events, for the valid accesses that the inlined check has not decided. Every listener hears one
   // before any hears the next.

@@ -3,6 +3,8 @@
 #include "check/describe.h"
 #include "check/places.h"
 #include "devices/kernel_run.h"
+#include "units/async_copies.h"
+#include "units/mbarriers.h"
 
 using namespace heddle;
 
@@ -113,23 +115,23 @@ void __heddle::__heddle_sim_async_copy(const Site* site, void* to, const void* f
     launch.report(Kind::InvalidPointer, *site, "an asynchronous copy's target is not in shared memory");
     launch.fault(Fault::AddressSpace);
   }
-  launch.asyncCopies().issue(*site, addressOf(to), addressOf(from), size, std::min(valid, size));
+  launch.unit<AsyncCopies>().issue(*site, addressOf(to), addressOf(from), size, std::min(valid, size));
 }
 
-void __heddle::__heddle_sim_async_commit() { KernelRun::current().asyncCopies().commit(); }
+void __heddle::__heddle_sim_async_commit() { KernelRun::current().unit<AsyncCopies>().commit(); }
 
 void __heddle::__heddle_sim_async_wait(const Site* site, unsigned groupsLeft) {
   KernelRun& launch = KernelRun::current();
   Launch::step();
   launch.mayPreempt(site, {0, 1});
-  launch.asyncCopies().wait(groupsLeft);
+  launch.unit<AsyncCopies>().wait(groupsLeft);
 }
 
 void __heddle::__heddle_sim_async_attach(const Site* site, const void* barrier) {
   KernelRun& launch = KernelRun::current();
   const Address address = launch.loadStore().addressFor(addressOf(barrier));
-  launch.mbarriers().use(*site, address);
-  launch.asyncCopies().attach(address);
+  launch.unit<Mbarriers>().use(*site, address);
+  launch.unit<AsyncCopies>().attach(address);
 }
 
 int __heddle::__heddle_sim_in_space(const void* pointer, Space space) {

@@ -7,6 +7,10 @@
 #include "check/describe.h"
 #include "devices/kernel_run.h"
 #include "math/tensor_boxes.h"
+#include "units/async_copies.h"
+#include "units/bulk_copies.h"
+#include "units/mbarriers.h"
+#include "units/warpgroups.h"
 
 using namespace heddle;
 
@@ -47,7 +51,7 @@ void issue(BulkCopy copy, unsigned blocks) {
   if (!copy.form.multicasts) {
     if (copy.form.toBarrier && !copy.pieces.empty() && (copy.barrier ^ copy.pieces.front().to) >= kSharedStride)
       stopAt(*copy.site, "its mbarrier is not in the block that it writes to");
-    return launch.bulkCopies().issue(copy);
+    return launch.unit<BulkCopies>().issue(copy);
   }
   if (blocks >> launch.spec().clusterSize() != 0)
     stopAt(*copy.site, fmt::format("its mask is {:#x}, and the cluster has {}", blocks,
@@ -59,7 +63,7 @@ void issue(BulkCopy copy, unsigned blocks) {
     };
     copy.barrier = moved(copy.barrier);
     for (BulkCopy::Piece& piece : copy.pieces) piece.to = moved(piece.to);
-    launch.bulkCopies().issue(copy);
+    launch.unit<BulkCopies>().issue(copy);
   });
 }
 
@@ -125,10 +129,10 @@ void __heddle::__heddle_sim_async_store(const Site* site, Bits form, void* to, u
         0);
 }
 
-void __heddle::__heddle_sim_bulk_commit() { KernelRun::current().bulkCopies().commit(); }
+void __heddle::__heddle_sim_bulk_commit() { KernelRun::current().unit<BulkCopies>().commit(); }
 
 void __heddle::__heddle_sim_bulk_wait(const Site* site, unsigned groupsLeft, bool onlyReads) {
-  step(site).bulkCopies().wait(groupsLeft, onlyReads);
+  step(site).unit<BulkCopies>().wait(groupsLeft, onlyReads);
 }
 
 void __heddle::__heddle_sim_proxy_fence(bool shared, bool global) {
@@ -151,31 +155,33 @@ void __heddle::__heddle_sim_barrier_tested(const Site* site, const void* barrier
   KernelRun& launch = KernelRun::current();
   const Address address = launch.loadStore().addressFor(addressOf(barrier));
   Launch::running().company = {0};
-  launch.mbarriers().tested(*site, address, isOver);
-  if (isOver) return launch.asyncCopies().land(address, parity);
-  if (launch.spec().hasPeersOrProxy()) launch.bulkCopies().hurry(address);
+  launch.unit<Mbarriers>().tested(*site, address, isOver);
+  if (isOver) return launch.unit<AsyncCopies>().land(address, parity);
+  if (launch.spec().hasPeersOrProxy()) launch.unit<BulkCopies>().hurry(address);
 }
 
 void __heddle::__heddle_sim_operand_put(unsigned index, unsigned value) {
-  KernelRun::current().warpgroups().operand(index) = {value, __heddle_running.carried[0].origin};
+  KernelRun::current().unit<Warpgroups>().operand(index) = {value, __heddle_running.carried[0].origin};
 }
 
 unsigned __heddle::__heddle_sim_operand_get(unsigned index) {
-  const auto [bits, origin] = KernelRun::current().warpgroups().operand(index);
+  const auto [bits, origin] = KernelRun::current().unit<Warpgroups>().operand(index);
   __heddle_running.carried[0] = {0xffffffff, origin};
   return bits;
 }
 
-void __heddle::__heddle_sim_operand_held(Bits variable) { KernelRun::current().warpgroups().hold(variable); }
+void __heddle::__heddle_sim_operand_held(Bits variable) { KernelRun::current().unit<Warpgroups>().hold(variable); }
 void __heddle::__heddle_sim_operand_changed(const Site* site, Bits variable) {
-  KernelRun::current().warpgroups().change(*site, variable);
+  KernelRun::current().unit<Warpgroups>().change(*site, variable);
 }
-void __heddle::__heddle_sim_operand_round() { KernelRun::current().warpgroups().goRound(); }
+void __heddle::__heddle_sim_operand_round() { KernelRun::current().unit<Warpgroups>().goRound(); }
 
 void __heddle::__heddle_sim_wgmma(const Site* site, Bits form, unsigned options, Bits a, Bits b) {
-  step(site).warpgroups().multiply({site, std::bit_cast<WgmmaForm>(form), options, a, b});
+  step(site).unit<Warpgroups>().multiply({site, std::bit_cast<WgmmaForm>(form), options, a, b});
 }
 
-void __heddle::__heddle_sim_wgmma_fence() { KernelRun::current().warpgroups().fence(); }
-void __heddle::__heddle_sim_wgmma_commit(const Site* site) { KernelRun::current().warpgroups().commit(*site); }
-void __heddle::__heddle_sim_wgmma_wait(unsigned groupsLeft) { KernelRun::current().warpgroups().wait(groupsLeft); }
+void __heddle::__heddle_sim_wgmma_fence() { KernelRun::current().unit<Warpgroups>().fence(); }
+void __heddle::__heddle_sim_wgmma_commit(const Site* site) { KernelRun::current().unit<Warpgroups>().commit(*site); }
+void __heddle::__heddle_sim_wgmma_wait(unsigned groupsLeft) {
+  KernelRun::current().unit<Warpgroups>().wait(groupsLeft);
+}

@@ -42,15 +42,7 @@ void* __heddle::__heddle_sim_surface(const Site* site, Bits handle, int x, int y
     launch.report(Kind::InvalidPointer, *site, "use of a surface object that was never created, or has been destroyed");
     launch.fault(Fault::IllegalAddress);
   }
-  const auto within = [](std::int64_t at, std::size_t last) {
-    return std::min<std::size_t>(std::max<std::int64_t>(at, 0), last);
-  };
-  const std::array at{within(x, array->pitch - size), within(y, array->extent.height - 1),
-                      within(z, array->extent.depth - 1)};
-  if (mode == cudaBoundaryModeClamp ||
-      std::ranges::equal(at, std::array{x, y, z}, [](auto a, auto b) { return std::cmp_equal(a, b); }))
-    return pointerTo(array->base + (at[2] * array->extent.height + at[1]) * array->pitch + at[0]);
-  if (mode == cudaBoundaryModeZero) return nullptr;
+  if (const std::optional<Address> place = placeInSurface(*array, {x, y, z}, size, mode)) return pointerTo(*place);
   launch.report(Kind::OutOfBounds, *site,
                 fmt::format("access at ({}, {}, {}) of a surface of {} bytes by {} by {}", x, y, z, array->pitch,
                             array->extent.height, array->extent.depth),

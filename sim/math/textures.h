@@ -5,6 +5,8 @@
 #include <cfloat>
 #include <cmath>
 #include <functional>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "abi/tables.h"
@@ -33,6 +35,20 @@ struct Array {
   cudaExtent asked{};
   unsigned flags = 0;
 };
+
+// Where these bytes are: 0 if the boundary mode drops the access, and nowhere if it traps.
+inline std::optional<Address> placeInSurface(const Array& array, std::array<int, 3> given, unsigned size,
+                                             unsigned mode) {
+  const auto within = [](std::int64_t at, std::size_t last) {
+    return std::min<std::size_t>(std::max<std::int64_t>(at, 0), last);
+  };
+  const std::array at{within(given[0], array.pitch - size), within(given[1], array.extent.height - 1),
+                      within(given[2], array.extent.depth - 1)};
+  if (mode == cudaBoundaryModeClamp ||
+      std::ranges::equal(at, given, [](auto a, auto b) { return std::cmp_equal(a, b); }))
+    return array.base + (at[2] * array.extent.height + at[1]) * array.pitch + at[0];
+  return mode == cudaBoundaryModeZero ? std::optional<Address>(0) : std::nullopt;
+}
 
 struct Texture {
   Array texels;

@@ -130,8 +130,12 @@ void Mappings::expectDenseUse(Address begin, Address end) const {
 
 void Mappings::discard(Address begin, Address end) const {
   advise(partOf(windows().data(), begin, end, systemPage()), mirror_ >= 0 ? MADV_REMOVE : MADV_DONTNEED);
-  for (const Range window : {windows().origins(), windows().shadow()})
-    advise(partOf(window, begin, end, systemPage()), MADV_DONTNEED);
+  advise(partOf(windows().origins(), begin, end, systemPage()), MADV_DONTNEED);
+  discardShadow(begin, end);
+}
+
+void Mappings::discardShadow(Address begin, Address end) const {
+  advise(partOf(windows().shadow(), begin, end, systemPage()), MADV_DONTNEED);
 }
 
 void Mappings::renew(Address begin, Address end) const {

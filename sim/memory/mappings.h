@@ -40,6 +40,7 @@ class Mappings {
   void expectDenseUse(Address begin, Address end) const;
   // The range reads as zeros again.
   void discard(Address begin, Address end) const;
+  void discardShadow(Address begin, Address end) const;
   // As `discard`, and its page tables are freed too.
   void renew(Address begin, Address end) const;
 

@@ -57,9 +57,12 @@ class Tracing {
     return fits;
   }
 
-  std::vector<Trace> traces() const {
+  std::vector<Trace> traces() {
     std::vector<Trace> all;
-    for (const std::vector<Trace>& row : rows_) all.insert(all.end(), row.begin(), row.end());
+    for (std::vector<Trace>& row : rows_) {
+      join(row);
+      all.insert(all.end(), row.begin(), row.end());
+    }
     return all;
   }
 
@@ -82,11 +85,22 @@ class Tracing {
   }
 
   static void append(std::vector<Trace>& row, const Trace& next) {
-    if (!row.empty() && row.back().absorb(next)) return;
-    if (row.empty() || row.back().stamp != next.stamp || row.back().threads != 1 ||
-        row.back().offset + row.back().size != next.offset)
-      return row.push_back(next);
-    row.back().size += next.size;
+    if (!row.empty() && row.back().stamp == next.stamp && row.back().offset + row.back().size == next.offset)
+      return void(row.back().size += next.size);
+    join(row);
+    row.push_back(next);
+  }
+
+  // The last is one thread's whole access. It may go on from the thread before, with other fields between the two.
+  static void join(std::vector<Trace>& row) {
+    constexpr std::size_t kMostFields = 16;
+    for (std::size_t back = 1; back < row.size() && back <= kMostFields; ++back) {
+      Trace earlier = row.rbegin()[static_cast<std::ptrdiff_t>(back)];
+      if (earlier.threads == 1) earlier.gap = row.back().offset - earlier.offset - earlier.size;
+      if (!earlier.absorb(row.back())) continue;
+      row.rbegin()[static_cast<std::ptrdiff_t>(back)] = earlier;
+      return row.pop_back();
+    }
   }
 
   const SiteTable& sites_;
@@ -124,6 +138,7 @@ void Memory::materialise(const Allocation& allocation, Address address, std::uin
     const unsigned length = part.lengthOfPage;
     noticeHostWrites(allocation, begin, length);
     if (onOpening) onOpening(allocation, allocation.offsetOf(begin) / kPage);
+    sweeper.notePainted(begin);
     ++allocation.pagesInCells;
     ++allocation.changes;
     shadow.paint(begin, length, page.unwritten ? kNeverWritten : kInitialised);

@@ -5,6 +5,7 @@
 #include "memory/idle_buffers.h"
 #include "memory/origins.h"
 #include "memory/shadow.h"
+#include "memory/sweeper.h"
 
 namespace heddle {
 
@@ -64,6 +65,7 @@ struct Memory {
   Origins origins{sites};
   Deliveries deliveries;
   IdleBuffers idleBuffers;
+  Sweeper sweeper;
   std::vector<const Padding*> paddings;  // of the structs that the program's kernels use
   // Hears of each compact page that wide code opens or that gets cells, while it is still as it was.
   std::function<void(const Allocation&, std::uint32_t number)> onOpening;

@@ -57,16 +57,19 @@ struct Trace {
   std::uint16_t size;  // of each
   std::uint16_t threads;
   Action action;
+  std::uint8_t gap = 0;  // between two threads' bytes, as where each has a field of a struct
 
-  unsigned length() const { return size * threads; }
+  unsigned stride() const { return size + gap; }
+  // With its gaps.
+  unsigned length() const { return stride() * threads - gap; }
   Trace ofThread(unsigned thread) const {
-    return {stamp + (Stamp{thread} << kThreadShift), static_cast<std::uint16_t>(offset + thread * size), size, 1,
+    return {stamp + (Stamp{thread} << kThreadShift), static_cast<std::uint16_t>(offset + thread * stride()), size, 1,
             action};
   }
   // Takes in the next one, if that only goes on where it ends.
   bool absorb(const Trace& next) {
-    const bool continues =
-        stamp + (Stamp{threads} << kThreadShift) == next.stamp && size == next.size && offset + length() == next.offset;
+    const bool continues = stamp + (Stamp{threads} << kThreadShift) == next.stamp && size == next.size &&
+                           offset + stride() * threads == next.offset && (next.gap == gap || next.threads == 1);
     if (continues) threads += next.threads;
     return continues;
   }

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "abi/atomic_ops.h"
-#include "check/describe.h"
 
 namespace heddle {
 
@@ -32,19 +31,13 @@ void AsyncCopies::issue(const Site& site, Address to, Address from, std::uint32_
   if (launch_.loadStore().admit(write)) queue.copies.push_back(copy);
 }
 
-// The race check knows only of a read when the copy is issued, and another when it lands.
-void AsyncCopies::reportChanged(const Site& read) {
-  reportAt(log_, launch_, Kind::DataRace, read,
-           "an asynchronous copy's source has changed between its start and the wait for it", "copied",
-           "the copy may read its source at any time until it is waited for: wait before the source is written", true);
-}
-
 void AsyncCopies::complete(const Copy& copy) {
   LoadStoreUnit& unit = launch_.loadStore();
   std::array<unsigned char, 16> bytes{};
   Access read = readOf(copy);
   if (copy.valid != 0 && unit.admit(read)) std::memcpy(bytes.data(), read.bytes, copy.valid);
-  if (bytes != copy.asIssued && read.bytes != nullptr) reportChanged(*read.site);
+  // The race check knows only of a read when the copy is issued, and another when it lands.
+  if (bytes != copy.asIssued && read.bytes != nullptr) tell(misuse::ChangedSource{*read.site});
   Access write = writeOf(copy);
   write.operands = bytes.data();
   write.written = read.read;
@@ -98,5 +91,9 @@ void AsyncCopies::land(Address barrier, std::uint32_t parity) {
   finish(entry.mapped());
   ordering_.publish(Launch::running(), barrier, Order::Release, Scope::Block);
 }
+
+constexpr UnitKind AsyncCopies::kKind{"cp.async", attachIfNeeded<AsyncCopies>};
+constexpr const UnitKind& kAsyncCopies = AsyncCopies::kKind;
+HEDDLE_REGISTER_IN(unitKinds, kAsyncCopies);
 
 }  // namespace heddle

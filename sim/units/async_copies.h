@@ -2,15 +2,15 @@
 #pragma once
 #include <map>
 
-#include "base/log.h"
-#include "order/ordering.h"
+#include "units/unit.h"
 
 namespace heddle {
 
-class AsyncCopies : public Listener {
+class AsyncCopies : public Unit {
  public:
-  AsyncCopies(Launch& launch, Ordering& ordering, SiteTable& sites, Log& log)
-      : launch_(launch), ordering_(ordering), sites_(sites), log_(log) {}
+  static const UnitKind kKind;
+  static bool isNeeded(const LaunchSpec& spec) { return spec.has(kUsesAsyncCopies); }
+  using Unit::Unit;
 
   void blockEnded(Block& block) override;
 
@@ -44,14 +44,9 @@ class AsyncCopies : public Listener {
 
   Access readOf(const Copy& copy) const;
   Access writeOf(const Copy& copy) const;
-  void reportChanged(const Site& read);
   void complete(const Copy& copy);
   void finish(std::span<const Copy> copies);
 
-  Launch& launch_;
-  Ordering& ordering_;
-  SiteTable& sites_;
-  Log& log_;
   std::map<const Thread*, Queue> threads_;
   std::map<std::pair<Address, std::uint32_t>, std::vector<Copy>> barriers_;  // by address and parity
 };

@@ -105,7 +105,7 @@ void BulkCopies::issue(const BulkCopy& copy) {
     std::uint32_t bytes = 0;
     for (const BulkCopy::Piece& piece : copy.pieces) bytes += piece.size;
     const Address address = launch_.loadStore().addressFor(copy.barrier);
-    if (isShared(address)) flight.transaction = barriers_.begin(site, address, bytes);
+    if (isShared(address)) flight.transaction = units_.get<Mbarriers>().begin(site, address, bytes);
     Access update{
         .site = &site, .thread = &thread, .pointer = copy.barrier, .size = 8, .time = flight.transaction.time};
     if (!launch_.loadStore().admit(update) || !isShared(address)) return;
@@ -129,7 +129,7 @@ void BulkCopies::land(const Flight& flight) {
       reduce(copy, pointerTo(piece.to), bytes, piece.size);
     }
   }
-  if (flight.transaction.barrier != 0) barriers_.complete(flight.transaction);
+  if (flight.transaction.barrier != 0) units_.get<Mbarriers>().complete(flight.transaction);
 }
 
 void BulkCopies::landThrough(std::size_t count) {
@@ -166,5 +166,9 @@ void BulkCopies::blockEnding(Block& block) {
   groups_.erase(groups_.lower_bound(&block.threads.front()), groups_.upper_bound(&block.threads.back()));
   stores_.erase(stores_.lower_bound(&block.threads.front()), stores_.upper_bound(&block.threads.back()));
 }
+
+constexpr UnitKind BulkCopies::kKind{"copy engine", attachIfNeeded<BulkCopies>};
+constexpr const UnitKind& kBulkCopies = BulkCopies::kKind;
+HEDDLE_REGISTER_IN(unitKinds, kBulkCopies);
 
 }  // namespace heddle

@@ -10,10 +10,11 @@
 
 namespace heddle {
 
-class BulkCopies : public Listener {
+class BulkCopies : public Unit {
  public:
-  BulkCopies(Launch& launch, Ordering& ordering, Mbarriers& barriers, SiteTable& sites)
-      : launch_(launch), ordering_(ordering), barriers_(barriers), sites_(sites) {}
+  static const UnitKind kKind;
+  static bool isNeeded(const LaunchSpec& spec) { return spec.has(kUsesAsyncCopies) && spec.hasPeersOrProxy(); }
+  using Unit::Unit;
 
   void idling() override { landThrough(late_.size()); }
   void blockEnding(Block& block) override;
@@ -57,10 +58,6 @@ class BulkCopies : public Listener {
   void land(const Flight& flight);
   void landThrough(std::size_t count);
 
-  Launch& launch_;
-  Ordering& ordering_;
-  Mbarriers& barriers_;
-  SiteTable& sites_;
   std::deque<Flight> late_;  // they land in this order
   std::map<const Thread*, Groups> groups_;
   std::map<const Thread*, std::deque<Store>> stores_;  // by the first lane of a warp

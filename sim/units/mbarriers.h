@@ -4,8 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "base/log.h"
-#include "order/ordering.h"
+#include "units/unit.h"
 
 namespace heddle {
 
@@ -19,10 +18,11 @@ struct Transaction {
   Knowledge completion;
 };
 
-class Mbarriers : public Listener {
+class Mbarriers : public Unit {
  public:
-  Mbarriers(Launch& launch, Ordering& ordering, Memory& memory, Log& log)
-      : launch_(launch), ordering_(ordering), memory_(memory), log_(log) {}
+  static const UnitKind kKind;
+  static bool isNeeded(const LaunchSpec& spec) { return spec.has(kUsesAsyncCopies); }
+  using Unit::Unit;
 
   unsigned interests() const override { return kAccessEvents; }
   void stored(const Access& access) override;
@@ -55,12 +55,12 @@ class Mbarriers : public Listener {
     Stamp init = 0;
     std::uint64_t word = 0;  // as its last operation left it
     bool isInvalidated = false;
-    bool isMisused = false;           // which has been reported
+    bool isMisused = false;           // which has been told
     const Site* overtaken = nullptr;  // an arrival that followed a phase which no wait had seen
     const Site* lastWait = nullptr;
-    std::uint64_t phases = 0;                           // that are over
-    std::unordered_map<std::uint32_t, Waiter> waiters;  // by rank
-    std::optional<std::uint32_t> lapped;                // one that waits now, and has missed a phase
+    std::uint64_t phases = 0;             // that are over
+    std::vector<Waiter> waiters;          // by rank
+    std::optional<std::uint32_t> lapped;  // one that waits now, and has missed a phase
     Phase current;
     Phase previous;
     Channel channel;
@@ -70,17 +70,11 @@ class Mbarriers : public Listener {
 
   void checkInitialised(Barrier& barrier, Address address, const Site& site);
   void checkArrival(Barrier& barrier, Address address, const Site& site, std::uint64_t count);
-  void reportOvertaking(Barrier& barrier, Address address, const Site& arrival, const Site* wait);
+  void noteOvertaking(Barrier& barrier, Address address, const Site& arrival, const Site* wait);
   // It stops the thread otherwise.
   void requireShared(const Site& site, Address address, bool mustBeOwn);
-  void report(Kind kind, const Site& site, const std::string& message, const char* help);
   static void update(Barrier& barrier, std::uint64_t before, std::uint64_t after);
-  std::string nameOf(Address address) const;
 
-  Launch& launch_;
-  Ordering& ordering_;
-  Memory& memory_;
-  Log& log_;
   std::map<Address, Barrier> barriers_;
 };
 

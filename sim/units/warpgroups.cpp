@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "abi/atomic_ops.h"
-#include "check/describe.h"
 #include "math/formats.h"
 
 namespace heddle {
@@ -25,15 +24,7 @@ void Warpgroups::unsetDecides(const Site& site, Origin origin, Decision /*decisi
   const Lane& lane = own();
   // Triton leaves some waits to ptxas, which adds them.
   if (origin >> 1 <= lane.waited || lane.latest == nullptr || launch_.spec().has(kOfTriton)) return;
-  log_.add(keyAt(Kind::DataRace, lane.latest), [&] {
-    Finding finding = findingAt(launch_, site, "use of a sum that a wgmma may not have finished", "used");
-    finding.locations.insert(finding.locations.begin(), locate(lane.latest->frame, "the latest wgmma"));
-    finding.help =
-        origin >> 1 > lane.committed
-            ? "its group has not been committed: put a wgmma.commit_group and a wgmma.wait_group before the use"
-            : "put a wgmma.wait_group before the use, with a count that leaves its group out";
-    return finding;
-  });
+  tell(misuse::UnfinishedSum{site, *lane.latest, origin >> 1 <= lane.committed});
 }
 
 // Sums may pass straight from one wgmma to the next. All other registers must be at rest, and fenced.
@@ -47,14 +38,7 @@ void Warpgroups::checkRegisters(const Wgmma& product) {
   }
   for (unsigned i = 0; product.form.aInRegisters && i < 4; ++i)
     unsetDecides(*product.site, lane.registers[kFirstOfA + i].origin, {});
-  if (!needsFence || lane.isFenced) return;
-  log_.add(keyAt(Kind::DataRace, product.site, Severity::Warning), [&] {
-    Finding finding =
-        findingAt(launch_, *product.site,
-                  "a wgmma takes registers that other instructions have used, with no wgmma.fence between", "issued");
-    finding.help = "put a wgmma.fence before the first wgmma, and after each other use of its registers";
-    return finding;
-  });
+  if (needsFence && !lane.isFenced) tell(misuse::Wgmma{*product.site, misuse::Wgmma::Fault::Unfenced});
 }
 
 void Warpgroups::fetch(const Wgmma& product, bool isB, std::span<Origin> origins) {
@@ -96,8 +80,7 @@ void Warpgroups::workOut(const Wgmma& product, std::span<Lane> lanes) {
     for (unsigned i = kFirstOfA; i < registers_.size(); ++i) registers_[i][lane] = lanes[lane].registers[i].bits;
   }
   if (!operands_.multiply(product, registers_))
-    misuse(*product.site, "a sparse matrix's metadata names one column twice",
-           "each four bits name two different columns");
+    tell(misuse::Wgmma{*product.site, misuse::Wgmma::Fault::RepeatedColumn});
   const Origin mark = markOfSums(own().committed);
   for (unsigned row = 0; row < kRowsOfWarp; ++row) {
     for (unsigned column = 0; column < form.columns; ++column) {
@@ -125,8 +108,7 @@ void Warpgroups::multiply(const Wgmma& product) {
   }
   if (!launch_.spec().machine.rules().meetsAtEachWgmma) return;
   if (product.a != group.latest.a || product.b != group.latest.b)
-    misuse(*product.site, "the threads of a warpgroup give different descriptors to one wgmma",
-           "all 128 name the whole of A and B, and each warp takes its rows of A");
+    tell(misuse::Wgmma{*product.site, misuse::Wgmma::Fault::DifferentDescriptors});
   meet(*product.site);
 }
 
@@ -139,21 +121,9 @@ void Warpgroups::meet(const Site& site) {
   launch_.warpOps().meet(&site);
 }
 
-void Warpgroups::misuse(const Site& site, const char* message, const char* help) {
-  reportAt(log_, launch_, Kind::ApiMisuse, site, message, "issued", help);
-}
-
 void Warpgroups::hold(Bits variable) {
-  const std::optional<WgmmaGroups::Held> held = own().hold(variable);
-  if (!held) return;
-  log_.add(keyAt(Kind::DataRace, held->change), [&] {
-    Finding finding =
-        findingAt(launch_, *held->change, "a register is changed while a wgmma may still read it as A", "changed");
-    finding.locations.insert(finding.locations.begin(),
-                             locate(held->reader->frame, "read by this wgmma, in the loop's last pass"));
-    finding.help = "put a wgmma.wait_group before the change, or let the passes take turns with two sets of registers";
-    return finding;
-  });
+  if (const std::optional<WgmmaGroups::Held> held = own().hold(variable))
+    tell(misuse::ChangedOperand{*held->change, *held->reader});
 }
 
 void Warpgroups::commit(const Site& site) {
@@ -166,5 +136,9 @@ void Warpgroups::wait(std::uint32_t groupsLeft) {
   if (!lane.wait(groupsLeft)) return;
   ordering_.learn(Launch::running(), ordering_.channels().completionOf(timeOfGroup(lane.waited - 1)));
 }
+
+constexpr UnitKind Warpgroups::kKind{"wgmma", attachIfNeeded<Warpgroups>};
+constexpr const UnitKind& kWarpgroups = Warpgroups::kKind;
+HEDDLE_REGISTER_IN(unitKinds, kWarpgroups);
 
 }  // namespace heddle

@@ -4,23 +4,23 @@
 // carry a mark that makes any use of them an error. One warp's wait covers all four, which meet at each product.
 #pragma once
 #include "abi/async_proxy.h"
-#include "base/log.h"
 #include "exec/wgmma_groups.h"
 #include "math/tensor_core.h"
 #include "math/wgmma.h"
-#include "order/ordering.h"
+#include "units/unit.h"
 
 namespace heddle {
 
-class Warpgroups : public Listener {
+class Warpgroups : public Unit {
  public:
   struct Register {
     std::uint32_t bits;
     Origin origin;
   };
 
-  Warpgroups(Launch& launch, Ordering& ordering, SiteTable& sites, Log& log)
-      : launch_(launch), ordering_(ordering), sites_(sites), log_(log) {}
+  static const UnitKind kKind;
+  static bool isNeeded(const LaunchSpec& spec) { return spec.has(kUsesWarpgroups); }
+  using Unit::Unit;
 
   void blockStarted(Block& block) override;
   void unsetDecides(const Site& site, Origin origin, Decision decision) override;
@@ -58,16 +58,11 @@ class Warpgroups : public Listener {
   Warpgroup& ownGroup() { return ownBlock().warpgroups[Launch::running().rank / kWarpgroupThreads]; }
   Time timeOfGroup(std::uint32_t group);
   void meet(const Site& site);
-  void misuse(const Site& site, const char* message, const char* help);
   void checkRegisters(const Wgmma& product);
   // Fills in an origin for each line.
   void fetch(const Wgmma& product, bool isB, std::span<Origin> origins);
   void workOut(const Wgmma& product, std::span<Lane> lanes);
 
-  Launch& launch_;
-  Ordering& ordering_;
-  SiteTable& sites_;
-  Log& log_;
   std::vector<OfBlock> blocks_;  // by seat
   std::vector<Wgmma::Piece> pieces_;
   WgmmaOperands operands_;

@@ -55,6 +55,7 @@ struct Job {
   bool checks;
   std::function<bool(const Site&, const Site&)> accepts;  // a race between these
   std::function<const Texture*(Bits handle)> texture;
+  std::function<const Array*(Bits handle)> surface;
   std::uint64_t clock;  // in nanoseconds, at its start
   WideVariant variant;
   PageRecord* record = nullptr;  // if the launch may be repeated

@@ -152,4 +152,20 @@ void fetchTexels(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t ar
   me.behalf = Behalf::Thread;
 }
 
+void findInSurface(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
+  forEachGroup(me.operands[0], lanes, [&](std::uint32_t handle, std::uint32_t group) {
+    const Array* array =
+        (group & where(load(me.operands[1]) != 0)) == 0 ? me.worker->attempt->job.surface(handle) : nullptr;
+    if (array == nullptr) me.worker->leave(Reason::Stray, me.worker->siteOf(word));
+    forEachLane(group, [&](unsigned lane) {
+      const auto operand = [&](unsigned row) { return static_cast<int>(me.operands[row][lane]); };
+      const std::optional<Address> place =
+          placeInSurface(*array, {operand(2), operand(3), operand(4)}, operand(5), operand(6));
+      if (!place) me.worker->leave(Reason::Stray, me.worker->siteOf(word));
+      me.results[0][lane] = *place;
+      me.results[1][lane] = *place >> 32;
+    });
+  });
+}
+
 }  // namespace heddle::wide

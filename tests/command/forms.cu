@@ -203,6 +203,43 @@ __global__ void textures(Data d) {
   if (d.errs()) d.in[7] = -1;
 }
 
+__global__ void surfaces(Data d, cudaSurfaceObject_t surface) {
+  const int x = 4 * static_cast<int>(threadIdx.x);
+  const int y = static_cast<int>(blockIdx.x);
+  surf2Dwrite(d.in[item()], surface, x, y);
+  if (!d.errs()) __syncthreads();
+  d.out[item()] = surf2Dread<int>(surface, x + 4, y, cudaBoundaryModeClamp) +
+                  surf2Dread<int>(surface, x - 4, y, cudaBoundaryModeZero);
+}
+
+// Each warp counts in bins of its own.
+__global__ void bins(Data d) {
+  __shared__ int counts[kThreads];
+  int* own = counts + threadIdx.x / 32 * 32;
+  counts[threadIdx.x] = 0;
+  __syncwarp();
+  atomicAdd(own + d.in[item()] % 32 + (d.errs() && threadIdx.x < 32 ? 1 : 0), 1);
+  __syncwarp();
+  d.out[item()] = counts[threadIdx.x];
+}
+
+// The same, where the mistake is within a warp.
+__global__ void binsInWarp(Data d) {
+  __shared__ int counts[kThreads];
+  counts[threadIdx.x] = 0;
+  __syncwarp();
+  atomicAdd(counts + threadIdx.x / 32 * 32 + d.in[item()] % 32, 1);
+  if (!d.errs()) __syncwarp();
+  d.out[item()] = counts[threadIdx.x];
+}
+
+// Each half of a warp writes a run, as in a radix sort. One block reads its own again.
+__global__ void runs(Data d) {
+  int* own = d.out + threadIdx.x / 16 % 2 * (kItems / 2) + blockIdx.x * 64 + threadIdx.x / 32 * 16 + threadIdx.x % 16;
+  *own = d.in[item()];
+  if (blockIdx.x == 300) d.words[item()] = own[d.errs() && threadIdx.x == 100 ? 1 : 0];
+}
+
 struct Pair {
   int count;
   long sum;
@@ -292,6 +329,13 @@ void launch(const std::string& name, const Data& d) {
   } else if (Data own = d; name == "grid") {
     void* arguments[] = {&own};
     cudaLaunchCooperativeKernel(reinterpret_cast<void*>(grid), 64, kThreads, arguments);
+  } else if (name == "surfaces") {
+    const cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+    cudaResourceDesc resource{cudaResourceTypeArray};
+    cudaMallocArray(&resource.res.array.array, &format, kThreads, kBlocks, cudaArraySurfaceLoadStore);
+    cudaSurfaceObject_t surface = 0;
+    cudaCreateSurfaceObject(&surface, &resource);
+    surfaces<<<kBlocks, kThreads>>>(d, surface);
   } else if (name == "boxes") {
     boxes<<<kBlocks, kThreads>>>(d, mapOf(d.in), mapOf(d.out));
   } else if (name == "company") {
@@ -300,11 +344,22 @@ void launch(const std::string& name, const Data& d) {
     few<<<1, 32>>>(d);
     company<<<kBlocks, kThreads>>>(d);
   } else {
-    const std::map<std::string, void (*)(Data)> kernels{
-        {"tiles", tiles},         {"halves", halves}, {"pipeline", pipeline}, {"cluster", cluster},
-        {"lastBlock", lastBlock}, {"lock", lock},     {"flag", flag},         {"blockAtomics", blockAtomics},
-        {"textures", textures},   {"calls", calls},   {"clocks", clocks},     {"largeTiles", largeTiles},
-        {"attached", attached}};
+    const std::map<std::string, void (*)(Data)> kernels{{"tiles", tiles},
+                                                        {"halves", halves},
+                                                        {"pipeline", pipeline},
+                                                        {"cluster", cluster},
+                                                        {"lastBlock", lastBlock},
+                                                        {"lock", lock},
+                                                        {"flag", flag},
+                                                        {"blockAtomics", blockAtomics},
+                                                        {"textures", textures},
+                                                        {"calls", calls},
+                                                        {"clocks", clocks},
+                                                        {"largeTiles", largeTiles},
+                                                        {"attached", attached},
+                                                        {"bins", bins},
+                                                        {"binsInWarp", binsInWarp},
+                                                        {"runs", runs}};
     kernels.at(name)<<<kBlocks, kThreads>>>(d);
   }
 }

@@ -8,10 +8,11 @@ FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "
          "cluster": "data-race", "lastBlock": "data-race", "lock": "data-race", "flag": "data-race",
          "blockAtomics": "data-race", "textures": "data-race", "calls": "out-of-bounds", "unset": "uninitialized-read",
          "pool": "out-of-bounds", "clocks": "out-of-bounds", "company": "data-race", "grid": "data-race",
-         "largeTiles": "out-of-bounds", "attached": "data-race"}
+         "largeTiles": "out-of-bounds", "attached": "data-race", "surfaces": "data-race", "bins": "data-race",
+         "binsInWarp": "data-race", "runs": "data-race"}
 # The others have bulk copies, blocks that meet or hand each other data, or atomics of block scope.
 DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company",
-           "largeTiles", "attached"}
+           "largeTiles", "attached", "surfaces", "bins", "binsInWarp", "runs"}
 SHAPE = """\
     #include <cstdio>
     #include <cstdlib>
@@ -123,6 +124,28 @@ class Forms(Case):
         report = self.report("run", "--show-engines", "--coverage", "wide.lcov", program)
         self.assertEqual(engines(report), {"kernel": "wide."})
         self.assertEqual((self.folder / "wide.lcov").read_text(), (self.folder / "scalar.lcov").read_text())
+
+    def test_a_scalar_launch_keeps_few_cells_and_still_finds_a_race_of_its_first_block_and_its_last(self):
+        program = self.build("""\
+            #include <sys/resource.h>
+            #include <cstdio>
+            __global__ void fill(int4* words, int count, bool wraps) {
+              const int i = blockIdx.x * 256 + threadIdx.x;
+              words[wraps && i == count - 1 ? 5 : i] = make_int4(i, i, i, i);
+            }
+            int main(int count, char**) {
+              int4* words;
+              cudaMalloc(&words, 256 << 20);
+              fill<<<1 << 16, 256>>>(words, 1 << 24, count > 1);
+              cudaDeviceSynchronize();
+              rusage used;
+              getrusage(RUSAGE_SELF, &used);
+              printf("%ld", used.ru_maxrss >> 10);
+            }
+            """)
+        race = find(self.report("run", "--engine", "scalar", program, "--", "wraps", status=66), "data-race")
+        self.assertEqual([at["block"][0] for at in race["locations"]], [0, (1 << 16) - 1])
+        self.assertLess(int(self.last.stdout), 2 * 256)
 
     def test_a_run_starts_no_helper_where_it_may_have_only_one_core(self):
         program = self.build(SHAPE.replace("BODY", "data[i] = tile[255 - t];").replace(

@@ -33,14 +33,14 @@ std::string explain(const Diagnostic& complaint) {
     if (beginsWith({"cub/", "thrust/", "cuda/"}))
       return "this header is CCCL's. Install conda-forge's cccl, or clone NVIDIA/cccl, and set HEDDLE_CCCL to its "
              "include folder.";
-    if (beginsWith({"cudnn", "cufft", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvjpeg", "nvml", "nvrtc"}))
+    if (beginsWith({"cudnn", "cufft", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvjpeg", "nvml"}))
       return "this header is a vendor library's. With -I and its folder, the program builds, and runs until it calls "
              "the library.";
   }
   if (!llvm::is_contained(kOfNames, complaint.getID())) return {};
   if (beginsWith(
           {"CU_", "CUDA_ERROR", "CUmod", "CUmem", "cuCtx", "cuDevice", "cuGet", "cuLaunch", "cuMem", "cuModule"}))
-    return "cannot simulate the driver API";
+    return "heddle's <cuda.h> does not have this name of the driver API, or this file has not included it";
   return subject == "texture" || beginsWith({"cudaBindTexture"})
              ? "cannot simulate texture references, which CUDA 12 removed"
              : "";

@@ -23,7 +23,7 @@ HostProbes::HostProbes(Function& function) : name_(mixText(1, function.getName()
   }
   for (Instruction* instruction : instructionsOf(function)) {
     // Of the tests of a call's result, most are of a status.
-    if (instructions_.size() < kMostProbed && isWorthProbing(*instruction) && !probedBy(*instruction).empty() &&
+    if (instructions_.size() < kMostProbed && isWorthProbing(*instruction) &&
         calling.contains(loops.getLoopFor(instruction->getParent())) &&
         !calleeName(instruction->getOperand(0)).starts_with("cu"))
       instructions_.emplace_back(instruction);

@@ -18,8 +18,7 @@ constexpr std::size_t kMostOffsets = 32;
 
 Probes::Probes(Body& body) : body_(body) {
   for (Instruction* instruction : body.positions.order()) {
-    if (instructions_.size() < kMostProbed && isWorthProbing(*instruction) && !probedBy(*instruction).empty())
-      instructions_.emplace_back(instruction);
+    if (instructions_.size() < kMostProbed && isWorthProbing(*instruction)) instructions_.emplace_back(instruction);
   }
   findOffsets();
 }

@@ -56,7 +56,8 @@ SmallVector<Probed, 1> probedBy(Instruction& instruction) {
   return all;
 }
 
-bool isWorthProbing(const Instruction& instruction) {
+bool isWorthProbing(Instruction& instruction) {
+  if (probedBy(instruction).empty()) return false;
   const DILocation* at = instruction.getDebugLoc();
   if (at == nullptr || !inLibrary(at)) return at != nullptr;
   const StringRef name = at->getScope()->getSubprogram()->getName().split('<').first;

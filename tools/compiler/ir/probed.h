@@ -14,8 +14,8 @@ struct Probed {
 // What the instruction compares or divides. A shift to the right and a mask of low bits are divisions, and the index of
 // an array is compared with its count. A switch has several.
 llvm::SmallVector<Probed, 1> probedBy(llvm::Instruction& instruction);
-// Whether it stands in the user's own code, or in a min() or a max() that may choose between two of its sizes.
-bool isWorthProbing(const llvm::Instruction& instruction);
+// Whether it has any, in the user's own code or in a min() or a max() that may choose between two of its sizes.
+bool isWorthProbing(llvm::Instruction& instruction);
 
 // Of an instruction that is there only for a probe.
 void markForProbe(llvm::Instruction& instruction);

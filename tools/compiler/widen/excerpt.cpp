@@ -24,15 +24,6 @@ struct Obstacle {
 // count.
 std::uint64_t sizeOfCode(const BasicBlock& block) { return count_if(block, std::not_fn(isForProbe)); }
 
-// What is surely reached, if it is there at all. Rarer things are left until they are.
-std::optional<Reason> obstacleIn(const CallInst& site) {
-  switch (hookOf(&site)) {
-    case Hook::sim_surface_: return Reason::Surface;
-    case Hook::sim_alloca_: return Reason::Feature;
-    default: return std::nullopt;
-  }
-}
-
 // The site that a hook takes first, or null.
 GlobalVariable* siteOf(const CallInst& site) {
   return site.arg_empty() || hookOf(&site) == Hook::fast_count_ || isForProbe(site)
@@ -66,12 +57,13 @@ struct Survey {
 
   void look(const Unit& unit, const CallInst& site) {
     const Hook hook = hookOf(&site);
-    if (const std::optional<Reason> reason = obstacleIn(site); reason && (!obstacle || obstacle->site == nullptr))
-      obstacle = {*reason, siteOf(site)};
+    // It is surely reached, if it is there at all. Rarer things are left until they are.
+    if (hook == Hook::sim_alloca_ && (!obstacle || obstacle->site == nullptr))
+      obstacle = {Reason::Feature, siteOf(site)};
     if (callsProgram(site)) functions.set_union(calleesOf(unit, site));
     constexpr std::array kOnceScalar{Hook::sim_call_,         Hook::sim_push_local_,   Hook::sim_texture_,
                                      Hook::sim_grid_barrier_, Hook::sim_library_copy_, Hook::sim_async_attach_,
-                                     Hook::sim_mailbox_put_};
+                                     Hook::sim_mailbox_put_,  Hook::sim_surface_};
     wasScalar |= is_contained(kOnceScalar, hook) || (featuresOfCall(site) & (kUsesClusters | kUsesAsyncProxy)) != 0;
     meetsGrid |= hook == Hook::sim_grid_barrier_;
     seesSchedule |= hook == Hook::sim_clock_ ||

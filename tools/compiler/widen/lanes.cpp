@@ -505,6 +505,10 @@ class LaneLowering {
       case Hook::sim_set_local_alive_: return calls(Routine::SetAlive, {}, nullptr, rowsOf(site, {0, 1}));
       case Hook::sim_in_space_: return gives(inSpace(site));
       case Hook::sim_texture_: return fetch(site), true;
+      case Hook::sim_surface_:
+        return gives(wideResult(
+            LaneCall::make(builder_, Routine::Surface, siteWordOf(site), nullptr, rowsOf(site, {1, 2, 3, 4, 5, 6}), 2),
+            builder_.getInt64Ty()));
       case Hook::sim_texel_:
         clear(carried_, 1);
         return gives(builder_.CreateLoad(
