@@ -33,6 +33,8 @@ enum EngineKind : std::uint8_t {
 };
 
 inline constexpr unsigned kMostDevices = 32;
+inline constexpr std::uint32_t kMostWarpSeed = (1 << 20) - 1;
+constexpr std::uint32_t warpSeedFor(std::uint64_t seed) { return 1 + seed % kMostWarpSeed; }
 inline constexpr std::uint64_t kUsualSchedules = 200;
 
 // One of `count` parts of a search, counted from 0.
@@ -58,7 +60,8 @@ struct Shard {
   X(bool, variesSchedule, false, "", 0, "A launch runs wide only if no schedule could change what it does", Number{0, 1}) \
   X(std::uint32_t, card, 0, "--gpu", kRun | kExplore | kFix, "The card whose properties and limits the device has (h100)", OneOf{gpuNames()}) \
   X(bool, leaks, false, "--leaks", kRun | kExplore | kFix, "Memory that was never freed is a finding", Switch{}) \
-  X(bool, isBeforeVersion5, false, "", 0, "It is from such a token", Number{0, 1})
+  X(bool, isBeforeVersion5, false, "", 0, "It is from such a token", Number{0, 1}) \
+  X(std::uint32_t, warpSeed, 0, "", 0, "Unless it is 0, a launch whose atomics' order matters runs wide too, in an order drawn from it", Number{0, kMostWarpSeed})
 
 #define HEDDLE_OUTPUT_OPTIONS(X) \
   X(std::string, json, , "--report", kRun | kExplore | kShrink | kMerge | kFix, "Write the report as JSON", Text{"FILE"}) \

@@ -38,7 +38,7 @@ void ThreadPool::Helper::serve(unsigned member) {
   }
 }
 
-void ThreadPool::doAside(std::function<void()> task) const {
+void ThreadPool::startThread(std::function<void()> task) const {
   // The program's signals are for its own threads.
   sigset_t blocked;
   sigset_t before;
@@ -76,7 +76,7 @@ void ThreadPool::run(unsigned members, const std::function<void(unsigned)>& task
     Helper& helper = *helpers_[member - 1];
     helper.task = &task;
     const Helper::State was = helper.state.exchange(Helper::Offered);
-    if (was == Helper::Gone) doAside([own = helpers_[member - 1], member] { own->serve(member); });
+    if (was == Helper::Gone) startThread([own = helpers_[member - 1], member] { own->serve(member); });
     if (was == Helper::Asleep) syscall(SYS_futex, &helper.state, FUTEX_WAKE_PRIVATE, 1);
   }
   task(0);

@@ -25,12 +25,12 @@ class ThreadPool {
   // The members to use where the user has named no number: as many as have a core to themselves. Tests that run side
   // by side then take one each.
   unsigned spareMembers();
-  // Runs it on a thread of its own, which nothing waits for. Where no thread can be had, it is left undone.
-  void doAside(std::function<void()> task) const;
 
   static constexpr unsigned kMostMembers = 128;
 
  private:
+  void startThread(std::function<void()> task) const;
+
   struct Helper;
 
   std::function<void()> onThread_;

@@ -32,7 +32,7 @@ RunContext* Device::follow(RunContext& run) {
 void Device::setStress(unsigned stress) {
   stress_ = stress;
   agents_.pausesOften = (stress & kPauseOften) != 0;
-  memory_.shadow.collectsAlways = (stress & kPackShadow) != 0;
+  memory_.shadow.collectsEagerly = (stress & kPackShadow) != 0;
   memory_.sweeper.mostPages = (stress & kPackShadow) != 0 ? 0 : Sweeper().mostPages;
 }
 

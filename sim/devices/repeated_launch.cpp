@@ -44,8 +44,8 @@ Fingerprint Device::keyOf(const LaunchSpec& spec, const wide::Experience* tried)
       .add({addressOf(spec.kernel), spec.dynamicSharedSize, bit(spec.cooperative), bit(spec.clusterIsGiven),
             spec.features, spec.featuresBeside, spec.residency, spec.stackSize, spec.device, spec.peers, spec.context,
             bit(spec.followsAll), bit(agents_.willSettle()),
-            tried != nullptr ? std::uint64_t{tried->readsUnset} + 1 : 0, run_->log.generation(),
-            execution_.textures.removed(), execution_.surfaces.removed()})
+            tried != nullptr ? std::uint64_t{tried->readsUnset} + 1 : 0, bit(tried != nullptr && tried->needsShuffle),
+            run_->log.generation(), execution_.textures.removed(), execution_.surfaces.removed()})
       .add(shapes.data(), sizeof shapes)
       .add(spec.parameters.data(), spec.parameters.size());
 }

@@ -85,7 +85,7 @@ wide::Experience* Device::admitWide(const LaunchSpec& spec) {
 
 bool Device::executeWide(LaunchSpec& spec, wide::Experience& experience) {
   wide::Engine::Outcome outcome = wide_->run(jobFor(spec), experience, [this] { return jobs(); }, run_->log);
-  if (outcome.clock != 0) stopRecording();
+  if (outcome.clock != 0 || outcome.isShuffled) stopRecording();
   if (run_->showsEngines) run_->log.notice(describeEngine(spec, outcome));
   if (!outcome.steps) return false;
   for (const wide::AcceptedRace& race : outcome.accepted)

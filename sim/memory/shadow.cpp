@@ -217,6 +217,7 @@ void Shadow::collect(Time floor, const std::function<void(Cell&)>& thin) {
   reused_ = 0;
   allowance_ =
       std::max(kFewRecords, static_cast<std::int64_t>(std::max(work, (splits_.size() + histories_.size()) / 4)));
+  eagerAllowance_ = allowance_ - static_cast<std::int64_t>(splits_.size() + histories_.size()) / 64;
 }
 
 }  // namespace heddle

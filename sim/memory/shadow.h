@@ -85,11 +85,12 @@ class Shadow {
     lastPacked_ = 0;
   }
 
-  bool wantsCollection() const { return allowance_ <= 0 || collectsAlways; }
+  bool wantsCollection() const { return allowance_ <= (collectsEagerly ? eagerAllowance_ : 0); }
   // Frees abandoned records, lets `thin` reduce each history, and packs what it can.
   void collect(Time floor, const std::function<void(Cell&)>& thin);
 
-  bool collectsAlways = false;
+  // For tests: at each access while there are few records, and otherwise still in proportion to their number.
+  bool collectsEagerly = false;
 
  private:
   // Few enough that the records stay in the cache.
@@ -111,7 +112,8 @@ class Shadow {
   std::vector<Split*> freeSplits_;
   std::vector<History*> freeHistories_;
   std::int64_t allowance_ = kFewRecords;  // how many more records there may be before the next collection
-  std::int64_t reused_ = 0;               // unpacked since the last one
+  std::int64_t eagerAllowance_ = kFewRecords;
+  std::int64_t reused_ = 0;  // unpacked since the last one
   Patterns patterns_;
   Time lastPacked_ = 0;  // once this is settled, no cell needs its pattern
 };

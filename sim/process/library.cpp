@@ -1,58 +1,21 @@
-// include/heddle/heddle.h: runs in this process, with the device reset in place between them.
+// The functions of include/heddle/heddle.h.
 #include "process/library.h"
 
-#include <cxxabi.h>
 #include <fmt/ranges.h>
 
-#include <cstring>
 #include <ostream>
 
-#include "api/api.h"
 #include "base/digest.h"
 #include "base/refusal.h"
 #include "base/words.h"
 #include "check/writers.h"
-#include "process/drawn_sizes.h"
+#include "process/in_place_runner.h"
+#include "process/running_test.h"
 #include "process/session.h"
 #include "search/search.h"
 
 namespace heddle {
 namespace {
-
-// The test that is running. The library's functions are free ones, so it cannot be passed to them.
-struct Test {
-  std::string name;
-  std::string arguments;
-  Run* run = nullptr;  // while a body runs
-  Report suspect;
-  bool isForeign = false;     // its tokens name it alone
-  bool keepsObjects = false;  // from one run to the next
-  bool followsWriters = false;
-  Domain domain;  // of its last search
-  Inputs inputs;  // of the running body, or of a token that is being followed
-  DrawnSizes sizes;
-} test;
-
-// It is set before main(), perhaps before this file's own variables are.
-std::function<void(const Report&)>& observer() {
-  static std::function<void(const Report&)> only;
-  return only;
-}
-
-// As `observer` is, it is set before main().
-std::uint64_t (*seedOfProperty)() = nullptr;
-
-// A token holds varied inputs as their number, where it would hold a property's seed.
-Identity identityWith(const Inputs& inputs) {
-  const std::optional<Point> point = inputs.empty() ? std::nullopt : test.domain.pointOf(inputs);
-  return {test.isForeign ? 0 : session().invocation().identity.program,
-          static_cast<std::uint16_t>(mixText(0, test.name) | kFirstTestInput),
-          point                       ? test.domain.numberOf(*point) + 1
-          : seedOfProperty != nullptr ? seedOfProperty()
-                                      : 0};
-}
-
-Identity testIdentity() { return identityWith({}); }
 
 // The inputs of a token, for as long as it lives.
 class InputsOfToken {
@@ -67,134 +30,7 @@ class InputsOfToken {
   ~InputsOfToken() { test.inputs.clear(); }
 };
 
-bool isStrict() { return session().invocation().options.strict; }
-
 bool wantsTimelines() { return !session().invocation().options.outputs.html.empty(); }
-
-Tally newTally() {
-  Tally tally(testIdentity(), session().invocation().suppressions, isStrict());
-  tally.identityWith = identityWith;
-  return tally;
-}
-
-// The token that the program was given, if it is for this test.
-const Token* tokenOfProgram() {
-  const std::optional<Token>& token = session().invocation().testToken;
-  return token && token->identity.input == testIdentity().input ? &*token : nullptr;
-}
-
-Report observed(Report report) {
-  if (observer()) observer()(report);
-  return report;
-}
-
-// A fresh device for as long as it lives. Allocations and handles from outside stay valid.
-class DeviceScope {
- public:
-  DeviceScope(Device& device, Run& run) : device_(device), outer_(*device.follow(run)) {
-    recover(device);
-    device.execution().nanoseconds = 0;
-    test.run = &run;
-    if (test.keepsObjects) return;
-    device.allocations().openScope();
-    device.modules().resetVariables();
-    hostThread().device = 0;
-  }
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope() {
-    test.run = nullptr;
-    device_.drain();
-    if (!test.keepsObjects && std::uncaught_exceptions() == 0) reportLeaks(device_, true);
-    device_.noteResults();
-    device_.follow(outer_);
-    if (test.keepsObjects) {
-      recover(device_);
-      return;
-    }
-    device_.allocations().closeScope();
-    device_.execution() = outerExecution_;
-    device_.memory().origins.numbering = outerNumbering_;
-    hostThread().lastError = outerError_;
-    hostThread().device = outerDevice_;
-    hostThread().contexts = outerContexts_;
-  }
-
- private:
-  Device& device_;
-  RunContext& outer_;
-  const Execution outerExecution_ = device_.execution();
-  const Origins::Numbering outerNumbering_ = device_.memory().origins.numbering;
-  const std::uint32_t outerDevice_ = hostThread().device;
-  const std::vector<Address> outerContexts_ = hostThread().contexts;
-  const cudaError_t outerError_ = hostThread().lastError;
-};
-
-class InPlaceRunner : public Runner {
- public:
-  explicit InPlaceRunner(const Body& body) : body_(body) {
-    if (test.run != nullptr) throw BadInput("heddle::run, explore and shrink cannot be nested");
-    device_.drain();
-    device_.allocations().forEachLive([&](const Allocation& allocation) {
-      if ((allocation.variable != nullptr && !test.keepsObjects) || allocation.kind == MemoryKind::Reserved) return;
-      const unsigned char* bytes = bytesAt(allocation.base);
-      outside_.emplace_back(allocation.base, std::vector(bytes, bytes + allocation.size));
-    });
-  }
-
-  void start(const Request& request) override { request_ = request; }
-
-  RunResult finishOldest() override {
-    for (const auto& [address, bytes] : outside_) {
-      if (device_.allocations().holding(address) != nullptr) std::memcpy(bytesAt(address), bytes.data(), bytes.size());
-    }
-    const Inputs outer = request_.inputs.empty() ? test.inputs : std::exchange(test.inputs, request_.inputs);
-    request_.followsWriters = test.followsWriters;
-    request_.checks.probes = request_.checks.probes || test.sizes.wantsToLearn();
-    if (request_.checks.probes) session().takeCountsOfTest();
-    Run run(request_, device_);
-    run.keepsOutput = true;
-    session().watchOver(run);
-    std::exception_ptr thrown;
-    {
-      const DeviceScope scope(device_, run);
-      try {
-        body_();
-      } catch (const abi::__forced_unwind&) {
-        throw;
-      } catch (...) {
-        thrown = std::current_exception();
-      }
-    }
-    RunResult result = run.conclude();
-    result.output = std::move(run.output);
-    session().noteTestLaunches(result.launches);
-    result.inputs = std::exchange(test.inputs, outer);
-    if (request_.checks.probes) result.counts = session().takeCountsOfTest();
-    if (test.sizes.wantsToLearn()) test.sizes.learn(result);
-    // After a hang or a fault the results are wrong as a matter of course.
-    for (Finding& finding : result.findings) {
-      if (finding.kind != Kind::ExitStatus) continue;
-      if (run.stopped) finding.causes = {static_cast<std::uint32_t>(result.findings.size())};
-      result.exit = run.stopped ? 0 : 1;
-    }
-    if (!thrown) return result;
-    // What the run has found may be why the body has thrown.
-    Tally tally = newTally();
-    if (!request_.path.searching) tally.add(std::move(result), request_.plan, 0, false);
-    const Report report = observed(tally.finish());
-    if (const Token* token = tokenOfProgram();
-        token != nullptr && (!token->goal || report.find(*token->goal) != nullptr))
-      session().noteTestReplayed(report);
-    std::rethrow_exception(thrown);
-  }
-
- private:
-  Device& device_ = programsDevice();
-  const Body& body_;
-  Request request_;
-  std::vector<std::pair<Address, std::vector<unsigned char>>> outside_;
-};
 
 // For a Search or a Schedule.
 Machine machineFor(const auto& wanted) {
@@ -269,6 +105,7 @@ Report run(const Schedule& schedule, const Body& body) {
   Machine machine = machineFor(schedule);
   machine.engine = static_cast<std::uint32_t>(schedule.engine);
   machine.variesSchedule = schedule.seed && machine.engine != kScalar;
+  if (machine.variesSchedule) machine.warpSeed = warpSeedFor(schedule.seed.value_or(0));
   const Plan plan = schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine};
   // With its seed, a property must come to its input by the same runs. It tries others too, for which a token promises
   // nothing.
@@ -405,7 +242,7 @@ void record(const Report& report) {
   session().noteTestFindings(std::move(findings));
 }
 
-void observe(std::function<void(const Report&)> observer) { heddle::observer() = std::move(observer); }
+void observe(std::function<void(const Report&)> observer) { observerOfRuns() = std::move(observer); }
 
 std::uint64_t shareSeeds(std::uint64_t (*current)()) {
   seedOfProperty = current;

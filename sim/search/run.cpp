@@ -18,6 +18,7 @@ Run::Run(const Request& request, Device& device) : device_(device) {
   const bool followsThreads = request.plan.strategy != kFast || request.record || request.storyOf;
   if (request.path.searching || request.checks.advise || (followsThreads && !machine.variesSchedule))
     machine.engine = kScalar;
+  if (checks.words) machine.warpSeed = 0;
   skipsRepeats = !request.path.searching && !checks.advise && !checks.words && !request.storyOf &&
                  !request.followsWriters && !request.counts;
   if (request.path.searching) {

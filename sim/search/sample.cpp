@@ -25,7 +25,13 @@ Plan Sampler::planOf(std::uint64_t index) const {
   const bool isLent = lent != 0 && index % turnaboutEvery_ == 0;
   const StrategyKind& kind = isLent ? turnabout_ : strategy_;
   const std::uint64_t own = isLent ? lent : index - lent;
-  return {machine_, kind.id, kind.sample({options_, own, firstSeed + own, steps_})};
+  Plan plan{machine_, kind.id, kind.sample({options_, own, firstSeed + own, steps_})};
+  // Only threads that run by themselves can show all that a schedule may do, so some schedules keep to those.
+  constexpr std::uint64_t kLongRun = 1 << 17;
+  constexpr std::uint64_t kByThreadsEvery = 15;
+  if (machine_.variesSchedule && steps_ >= kLongRun && index % kByThreadsEvery != 2)
+    plan.machine.warpSeed = warpSeedFor(firstSeed + index);
+  return plan;
 }
 
 Plan Sampler::planWithModel(std::uint64_t index) const {

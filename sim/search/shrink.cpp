@@ -44,7 +44,9 @@ class Shrinker {
   }
 
   // Null if no simpler plan was found that fails.
-  std::optional<Plan> shrink(const Plan& plan) {
+  std::optional<Plan> shrink(const Plan& given) {
+    const Plan plan = byThreads(given).value_or(given);
+    machine_.warpSeed = plan.machine.warpSeed;
     std::optional<Plan> best = simplify(plan);
     runs_ = steps_ = 0;
     if (best.value_or(plan).numbers.size() > kMostNumbers) {
@@ -59,6 +61,16 @@ class Shrinker {
   }
 
  private:
+  // A script cannot say in which order wide code has run its warps.
+  std::optional<Plan> byThreads(Plan plan) {
+    if (std::exchange(plan.machine.warpSeed, 0) == 0) return std::nullopt;
+    for (std::uint64_t seed = 1; steps_ < kMostSteps / 4 && seed <= kOtherSeeds && canGoOn(); ++seed) {
+      if (attempt(plan)) return plan;
+      plan = {plan.machine, kRandom, {seed}};
+    }
+    return std::nullopt;
+  }
+
   // Of the seeds that fail too, one with few preemptions.
   std::optional<Plan> findBrief(const Plan& given) {
     std::optional<std::pair<std::uint32_t, Plan>> best;

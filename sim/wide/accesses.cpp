@@ -54,6 +54,25 @@ void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes
   me.worker->rewrite(stateOf(me, word), racing, racing & changing);
 }
 
+void updateInParts(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
+  // A part's access may use both, and the caller may still need them.
+  const Row offsets = me.offsets;
+  const std::array farOffsets = me.farOffsets;
+  std::array<Row, 2> results{};
+  me.isSplit = true;
+  for (std::uint32_t left = lanes, part = 0; left != 0; left &= ~part) {
+    me.worker->letOthersGoOn(me);
+    part = me.worker->attempt->shuffle.value().firstOf(left);
+    me.offsets = offsets;
+    me.routines[word.routine](me, part, word, base);
+    forEachBit(part,
+               [&](unsigned lane) { results[0][lane] = me.results[0][lane], results[1][lane] = me.results[1][lane]; });
+  }
+  me.isSplit = false;
+  me.farOffsets = farOffsets;
+  std::ranges::copy(results, me.results.begin());
+}
+
 void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   std::array<Row, 4> results;
   for (std::uint32_t left = lanes; left != 0;) {

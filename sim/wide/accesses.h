@@ -12,6 +12,9 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base)
 // The same, from `offsets`.
 void accessNearByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
 
+// An atomic of a shuffled launch. It calls the routine again for each part of the lanes.
+void updateInParts(Fiber& me, std::uint32_t lanes, SiteWord word, Address base);
+
 // From `offsets`, as wide code has given them.
 void learnPattern(Fiber& me, SiteWord word, SiteState& state, unsigned size);
 // Carries out a store that some lanes make in a race with another.
@@ -224,6 +227,8 @@ HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, SiteWord word, Address ba
 template <unsigned Size>
 HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   constexpr unsigned kSize = std::min(Size, 8U);
+  if (me.worker->isShuffled && !me.isSplit) [[unlikely]]
+    return updateInParts(me, lanes, word, base);
   Reach reach;
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;

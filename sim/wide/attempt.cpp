@@ -3,6 +3,7 @@
 #include <cassert>
 #include <cstring>
 
+#include "base/digest.h"
 #include "wide/commit.h"
 
 namespace heddle::wide {
@@ -20,11 +21,14 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
                  std::optional<Division> given)
     : job(job),
       precautions(precautions),
-      turns(workers),
+      shuffle(job.isShuffled
+                  ? std::make_optional<Shuffle>(mix(job.spec.machine.warpSeed, job.spec.serial), job.groupCount())
+                  : std::nullopt),
+      turns(shuffle ? shuffle->workers() : workers),
       division(std::move(given)),
       nextPrecautions_(precautions),
       pool_(pool),
-      workers_(workers) {
+      workers_(shuffle ? shuffle->workers() : workers) {
   assert(!division || workers == 1);
   if (division) {
     for (auto& [block, alike] : division->remainder.blocks) alike = 0;
@@ -35,7 +39,7 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
   }
   std::ranges::sort(seams_);
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
-  if (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls))
+  if (!shuffle && (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls)))
     stride_ = std::clamp(job.groupCount() / (32 * workers), 1U, 64U);
 }
 
@@ -45,6 +49,7 @@ std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
   const std::uint64_t first = hasFailed() ? count : std::min(count, nextBlock_.fetch_add(stride_));
   turns.moveTo(worker, {static_cast<std::uint32_t>(first), 0});
   if (worker == 0) job.gauge.done.store(first * job.groupSize(), std::memory_order_relaxed);
+  if (shuffle && first < count) return {shuffle->blockAt(first), shuffle->blockAt(first) + 1};
   return {first, std::min(count, first + stride_)};
 }
 
@@ -71,7 +76,8 @@ Region Attempt::regionAt(Address address, Arena& arena) {
           .opened = opened,
           .pageStates = arena.make<PageState*>(pages),
           .free = arena.make<Classes>(pages),
-          .tagsAll = precautions.regions.contains(base)};
+          // Where workers' bets clash, a shuffled launch has no second attempt to go by.
+          .tagsAll = shuffle || precautions.regions.contains(base)};
 }
 
 void Attempt::markForeign(PageState& page, Arena& arena) const {
@@ -206,7 +212,7 @@ void Attempt::gatherPages() {
 
 void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
   constexpr std::size_t kGrain = 32;
-  pool_.share(workers_, pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+  pool_.share(shuffle ? 1 : workers_, pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
     for (const OpenPage* open : std::span(pages_).subspan(begin, end - begin)) visit(*open);
   });
 }

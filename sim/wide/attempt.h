@@ -16,6 +16,7 @@
 #include "wide/arena.h"
 #include "wide/division.h"
 #include "wide/regions.h"
+#include "wide/shuffle.h"
 #include "wide/unset.h"
 
 namespace heddle::wide {
@@ -60,6 +61,7 @@ struct Job {
   WideVariant variant;
   PageRecord* record = nullptr;  // if the launch may be repeated
   WideEntry* entry = nullptr;
+  bool isShuffled = false;
   const TokenRules& rules = spec.machine.rules();
 
   // The blocks that must all have begun before any can end: a cluster's, or those of a grid that synchronises.
@@ -72,19 +74,28 @@ struct Job {
   }
   // Other schedules are being tried, so it may run wide only if none of them could change what it does.
   bool mustNotVary() const { return spec.machine.variesSchedule || spec.machine.weak; }
+  // Or else if it can vary its atomics itself.
+  bool canShuffle() const {
+    return spec.machine.warpSeed != 0 && checks && groupSize() == 1 &&
+           !spec.has(kHasAcceptedSites | kUsesAsyncCopies | kUsesWarpgroups);
+  }
 };
 
 class Attempt {
  public:
   // With a division, it has one worker and goes on after a doubt that concerns one block.
   Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, unsigned workers, std::optional<Division> given);
+  unsigned workers() const { return workers_; }
+  // Runs the task for each worker.
+  void run(const std::function<void(unsigned)>& task) { shuffle ? shuffle->run(task) : pool_.run(workers_, task); }
 
   // For workers, which may call these at the same time.
   // The next blocks to run, or groups of them. There are none once the attempt has failed.
   std::pair<std::uint32_t, std::uint32_t> takeBlocks(unsigned worker);
   bool isShared() const { return workers_ > 1; }
+  bool takesTurns() const { return isShared() && !shuffle; }
   // Whether a block's atomics may come before earlier blocks have ended.
-  bool overlaps() const { return isShared() && stride_ == 1 && !precautions.inTurn; }
+  bool overlaps() const { return takesTurns() && stride_ == 1 && !precautions.inTurn; }
   // The part of an allocation that kernels may use at this address. Its size is 0 if there is none.
   Region regionAt(Address address, Arena& arena);
   // Whether all atomics on the variable or the allocation that starts here have had this size, or this operation and
@@ -115,6 +126,7 @@ class Attempt {
 
   const Job& job;
   const Precautions precautions;
+  std::optional<Shuffle> shuffle;
   Turns turns;
   UnsetSources unsetSources;
   std::optional<Division> division;

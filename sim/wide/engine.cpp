@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/mman.h>
 
 #include <ranges>
 
@@ -47,7 +46,8 @@ std::uint64_t workOnBuffers(const Job& job) {
 // A launch that is free of races, and has none of these, gives the same bytes under every schedule. Its atomics are
 // looked at as they come.
 bool mayDependOnSchedule(const Job& job) {
-  return job.leavesTraces || !job.spec.followsAll || job.spec.kernel->wide->seesSchedule || job.spec.has(kPolls);
+  return job.leavesTraces || !job.spec.followsAll || job.spec.kernel->wide->seesSchedule ||
+         (job.spec.has(kPolls) && !job.canShuffle());
 }
 
 std::optional<Doubt> obstacleTo(const Job& job) {
@@ -80,12 +80,9 @@ bool mayDivide(const Job& job) {
 
 void Engine::getReady(unsigned jobs) {
   if (jobs <= 1 || !workers_.empty()) return;
-  std::vector<Address> pages;
-  while (workers_.size() < std::min(jobs, ThreadPool::kMostMembers))
-    pages.push_back(workers_.emplace_back(workers_.size()).arena.begin());
-  // This changes no byte, so a launch need not wait for it.
-  pool_.doAside([pages] {
-    for (const Address page : pages) madvise(pointerTo(page), kPage, MADV_POPULATE_WRITE);
+  while (workers_.size() < std::min(jobs, ThreadPool::kMostMembers)) workers_.emplace_back(workers_.size());
+  pool_.share(jobs, workers_.size(), 1, [&](std::size_t worker, std::size_t /*end*/) {
+    *pointerTo<volatile char>(workers_[worker].arena.begin()) = 0;
   });
 }
 
@@ -121,17 +118,12 @@ Engine::Outcome Engine::run(Job job, Experience& experience, const std::function
   const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), ThreadPool::kMostMembers}) : 1;
   // A test of the workers must have them.
   const unsigned workers = isEager ? offered : record.pace.workers(offered);
-  // The time to load the code or to learn a precaution is not the launch's.
-  job.variant.readsUnset = experience.readsUnset;
-  entryFor(job, record, log);
-  const std::pair learnt(record.codes.size(), record.restarts);
-  const auto began = Stopwatch::now();
+  spent_ = {};
   Outcome outcome = runBlocks(job, record, experience, workers, log);
-  if (outcome.steps && offered > 1 && learnt == std::pair(record.codes.size(), record.restarts)) {
+  if (outcome.steps && offered > 1 && !job.isShuffled) {
     std::chrono::duration<double> busy{};
     for (const Worker& worker : workers_ | std::views::take(used_)) busy += worker.busy();
-    record.pace.note(workers, *outcome.steps, std::chrono::duration<double>(Stopwatch::now() - began).count(),
-                     busy.count());
+    record.pace.note(workers, *outcome.steps, spent_.count(), busy.count());
   }
   experience.note(outcome.steps ? std::nullopt : outcome.doubt);
   return outcome;
@@ -161,11 +153,12 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
   std::optional<Division> division;
   for (unsigned divisions = 0;;) {
     job.variant.readsUnset = experience.readsUnset;
+    job.isShuffled = experience.needsShuffle && job.canShuffle();
     job.entry = entryFor(job, record, log);
     if (job.entry == nullptr) return {.doubt = Doubt{Reason::Size}};
     Result result = attempt(job, record, division ? 1 : workers, division);
     // Only one worker's verdict is the same in every run.
-    if (result.end != Attempt::End::Clean && used_ > 1) {
+    if (result.end != Attempt::End::Clean && used_ > 1 && !job.isShuffled) {
       record.precautions.inTurn |= result.doubt && result.doubt->reason == Reason::Waiting;
       result = attempt(job, record, workers = 1, division);
     }
@@ -179,6 +172,7 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
       experience.readsUnset = isFirst ? doubt.import : WideVariant::kEverySite;
       continue;
     }
+    if (doubt.reason == Reason::Schedule && job.canShuffle() && !std::exchange(experience.needsShuffle, true)) continue;
     if (!outcome.doubt) outcome.doubt = doubt;
     const bool wasDivided = division.has_value();
     if (!mayDivide(job) || !isOfOneBlock(doubt.reason) || (wasDivided && result.end == Attempt::End::Doubted) ||
@@ -191,6 +185,7 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
   }
   if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
   outcome.steps = 0;
+  outcome.isShuffled = job.isShuffled;
   for (const Worker& worker : workers_ | std::views::take(used_)) {
     *outcome.steps += worker.steps();
     outcome.clock = std::max(outcome.clock, worker.latestClock());
@@ -202,24 +197,25 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
 
 Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
                                const std::optional<Division>& division) {
-  while (workers_.size() < workers) workers_.emplace_back(workers_.size());
-  used_ = workers;
   for (;;) {
+    const auto began = Stopwatch::now();
     Attempt attempt(job, record.precautions, pool_, workers, division);
-    for (unsigned i = 0; i < workers; ++i) workers_[i].rest();
-    pool_.run(workers, [&](unsigned member) { workers_[member].run(attempt); });
+    used_ = attempt.workers();
+    while (workers_.size() < used_) workers_.emplace_back(workers_.size());
+    for (unsigned i = 0; i < used_; ++i) workers_[i].rest();
+    attempt.run([&](unsigned member) { workers_[member].run(attempt); });
     attempt.gatherPages();
-    if (workers > 1 && !attempt.hasFailed()) attempt.compareWorkers();
+    if (used_ > 1 && !attempt.hasFailed()) attempt.compareWorkers();
     if (attempt.end() == Attempt::End::Clean) {
       attempt.commit();
     } else {
       attempt.undo();
       job.gauge.done = 0;
     }
-    for (unsigned i = 0; i < workers; ++i) workers_[i].arena.reset();
-    if (attempt.end() != Attempt::End::NeedsPrecautions)
-      return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
-    ++record.restarts;
+    for (unsigned i = 0; i < used_; ++i) workers_[i].arena.reset();
+    if (attempt.end() == Attempt::End::NeedsPrecautions) continue;
+    spent_ += Stopwatch::now() - began;
+    return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
   }
 }
 

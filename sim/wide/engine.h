@@ -19,10 +19,11 @@ class Engine {
     Remainder remainder;
     std::uint64_t clock = 0;  // the latest that a thread has read
     std::vector<AcceptedRace> accepted;
+    bool isShuffled = false;
   };
   explicit Engine(ThreadPool& pool) : pool_(pool) {}
 
-  // Has a spare core fault in the first page of each worker, which would take as long as a small launch does.
+  // Has the jobs fault in the first page of each worker, which would take as long as a small launch does.
   void getReady(unsigned jobs);
   // Why the launch is not even to be tried, if it is not. It counts towards its kernel's heat.
   static std::optional<Doubt> refusalOf(const Job& job, Experience& experience);
@@ -34,7 +35,6 @@ class Engine {
     std::map<WideVariant, LateCode> codes;
     Precautions precautions;
     Pace pace;
-    unsigned restarts = 0;  // for more precautions, which later launches have from the start
   };
   struct Result {
     Attempt::End end;
@@ -50,7 +50,8 @@ class Engine {
   ThreadPool& pool_;
   ByKernel<Record> records_;
   std::deque<Worker> workers_;
-  unsigned used_ = 0;  // by the last attempt
+  unsigned used_ = 0;                      // by the last attempt
+  std::chrono::duration<double> spent_{};  // on the last launch, but for loading its code and learning precautions
 };
 
 }  // namespace heddle::wide

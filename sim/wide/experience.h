@@ -14,6 +14,7 @@ struct Experience {
   unsigned toSkip = 0;
   Doubt doubt{};                 // of the last
   std::uint32_t readsUnset = 0;  // as in a WideVariant
+  bool needsShuffle = false;     // the order of its atomics has mattered
 
   // A launch has been tried, and this has kept all its blocks from running wide, or nothing has.
   void note(const std::optional<Doubt>& failure) {

@@ -44,6 +44,7 @@ struct Fiber : WideWarp {
   std::uint32_t rewriting;  // the lanes whose store at hand races with another, so that its value matters
   Behalf behalf;
   bool isFresh;
+  bool isSplit;      // a part of its lanes is making an atomic
   bool hasAcquired;  // its last atomic did
   std::uint32_t groups;
   std::int64_t granted;  // all the steps that its budget has had

@@ -52,6 +52,14 @@ bool Worker::tolerates(const Site& site) {
   return entry->second;
 }
 
+bool Worker::isVariedEnough(const Site& site, Address object) {
+  const LaunchSpec& spec = attempt->job.spec;
+  if (!site.isAtomic()) return !site.isStrong() || !spec.has(kPolls);
+  // Weak memory lets a load or a store do more than come in another order.
+  if (attempt->shuffle) return site.updates() || !spec.machine.weak;
+  return commutes(site) && attempt->agreesOnOperation(object, site);
+}
+
 void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) {
   const Site& site = *state.site;
   const LaunchSpec& spec = attempt->job.spec;
@@ -98,12 +106,10 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
       (spec.has(kOrdersAnything | kPolls) || state.own == Class::BlockAtomic))
     leave(Reason::Flags, &site);
   const Address start = shared ? state.region->variable->address : state.region->base;
-  if (site.isAtomic() && attempt->job.mustNotVary()) {
-    if (!commutes(site) || !attempt->agreesOnOperation(start, site)) leave(Reason::Schedule, &site);
-  } else if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) && !barriers().isMbarrier(address) &&
-             !attempt->agreesOnSize(start, sizeOfAtomicElement(site.type))) {
+  if (attempt->job.mustNotVary() && !isVariedEnough(site, start)) leave(Reason::Schedule, &site);
+  if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) && !barriers().isMbarrier(address) &&
+      !attempt->agreesOnSize(start, sizeOfAtomicElement(site.type)))
     leave(Reason::MixedAtomics, &site);
-  }
   if (isPlain(state.own) && !isMbarrier && tolerates(site))
     state.own = state.own == Class::Read ? Class::AcceptedRead : Class::AcceptedWrite;
 }

@@ -108,6 +108,15 @@ void Worker::switchTo(Fiber& me, Fiber* next) {
   switchContext(me.context, next != nullptr ? contextOf(*next) : caller_);
 }
 
+void Worker::letOthersGoOn(Fiber& me) {
+  Shuffle& shuffle = attempt->shuffle.value();
+  shuffle.mayLetOtherBlocksGoOn();
+  working = this;
+  if (attempt->hasFailed()) abandonContext(caller_);
+  const unsigned next = shuffle.nextWarp(me.number, member_->live & ~member_->sleeping);
+  if (next != me.number) switchTo(me, &warp(next));
+}
+
 void Worker::synchronise(Fiber& me, std::uint32_t party) {
   const bool whole = party == me.lanes;
   hasSplitWarp_ = hasSplitWarp_ || !whole;

@@ -23,6 +23,7 @@ void Worker::prepare() {
   checks = attempt->job.checks;
   leavesTraces = attempt->leavesTraces;
   keepsClocks = attempt->precautions.clocks;
+  isShuffled = attempt->shuffle.has_value();
   copiesUnset = attempt->job.variant.readsUnset != 0;
   signs = attempt->division && attempt->division->signs;
   // The scalar engine must be the one to judge a call that comes near the end of its stack.
@@ -112,14 +113,14 @@ void Worker::run(Attempt& own) {
     for (std::uint32_t id = first; id < end; ++id) {
       if (own.admits(id)) runCluster(id);
     }
-    if (own.isShared()) busy_ = Stopwatch::now() - began - waited_;
+    if (own.takesTurns()) busy_ = Stopwatch::now() - began - waited_;
   }
   own.turns.retire(number_);
 }
 
 void Worker::enterPhase(std::uint32_t phase) {
   phase_ = phase;
-  if (!attempt->isShared()) return;
+  if (!attempt->takesTurns()) return;
   if (attempt->overlaps() || phase == 0) {
     attempt->turns.moveTo(number_, {cluster_, phase});
     turn_ = Turn::Awaited;
@@ -219,6 +220,7 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     fiber.live = fiber.lanes;
     fiber.budget = fiber.granted = allowance_;
     fiber.isFresh = true;
+    fiber.isSplit = false;
     fiber.behalf = Behalf::Thread;
     fiber.polls = fiber.rewriting = fiber.depth = fiber.lives = 0;
     fiber.pending.clear();

@@ -78,6 +78,8 @@ class Worker {
     member_->sleeping |= 1U << me.number;
     yield(me);
   }
+  // Before an atomic of a shuffled launch.
+  void letOthersGoOn(Fiber& me);
   void wake(std::uint32_t warps) { member_->sleeping &= ~warps; }
   Fiber& warp(unsigned number) { return member_->fibers[number]; }
   std::uint32_t allWarps() const { return member_->allWarps(); }
@@ -133,6 +135,7 @@ class Worker {
   bool signs = false;  // the running block's accesses to shared memory go into its signature
   bool keepsClocks = false;
   bool copiesUnset = false;
+  bool isShuffled = false;
   std::uint32_t deepestCall = 0;
   Clocks clocks;
   Tag blockStart = 0;
@@ -175,6 +178,8 @@ class Worker {
   Context& contextOf(Fiber& fiber);
   // Whether its races with itself, and with all that have passed this test, are accepted.
   bool tolerates(const Site& site);
+  // Under a schedule that is to vary. The object is the variable or the allocation that starts there.
+  bool isVariedEnough(const Site& site, Address object);
   void requireDerivedFromParameter(SiteState& state, Address address);
   Region& peerAt(const Site& site, Address address);
 

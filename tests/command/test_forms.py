@@ -103,11 +103,48 @@ class Forms(Case):
             for seed in ("1", "2"):
                 report = self.report("run", "--show-engines", "--seed", seed, program, "--", choice)
                 outputs.add(self.last.stdout)
-                self.assertEqual(engines(report)["kernel"] == "wide.", choice == 0)
+                self.assertEqual(engines(report)["kernel"] == "wide.", choice != 4)
             self.assertEqual(len(outputs), 1 if choice == 0 else 2)
         self.assertEqual(len(self.report("explore", "--schedules", "8", program, "--", 0, status=0)["outcomes"]), 1)
         token = find(self.report("explore", "--schedules", "3", program, "--", 4, status=66), "data-race")["replay"]
         self.assertEqual(kinds(self.report("run", "--replay", token, program, "--", 4, status=66)), {"data-race"})
+
+    def test_seeds_find_mistakes_among_atomics_in_wide_code(self):
+        """Each is right if blocks, warps and lanes run one after another. `choice` 0 mends it."""
+        for name, body in {
+            "blocks": """if (t == 0 && choice != 0) atomicExch(flag, atomicAdd(flag, 0) + 1);
+                         if (t == 0 && choice == 0) atomicAdd(flag, 1);""",
+            "warps": """if (t % 32 == 0 && choice != 0) atomicExch(flag + blockIdx.x, atomicAdd(flag + blockIdx.x, 0) + 1);
+                        if (t % 32 == 0 && choice == 0) atomicAdd(flag + blockIdx.x, 1);""",
+            "lanes": "if (t < 32) data[i] = atomicAdd(flag + blockIdx.x, 1) * choice;",
+            "order of blocks": "if (t == 0) data[i] = atomicAdd(flag, 1) * choice;",
+            "retries": """int seen = 0;
+                          for (int old; t < 2 && (old = atomicCAS(flag, seen, seen + 1)) != seen; seen = old) {
+                            if (choice != 0 && t == 0 && seen != 0) break;
+                          }"""}.items():
+            with self.subTest(name):
+                program = self.build(SHAPE.replace("BODY", body))
+                for choice in (0, 1):
+                    outputs = {self.heddle("run", "--engine", "scalar", program, "--", choice).stdout}
+                    for seed in range(1, 5):
+                        report = self.report("run", "--show-engines", "--seed", seed, program, "--", choice, status=0)
+                        self.assertEqual((engines(report), report["findings"]), ({"kernel": "wide."}, []))
+                        outputs.add(self.last.stdout)
+                        again = self.heddle("run", "--jobs", 3, "--seed", seed, program, "--", choice)
+                        self.assertEqual(again.stdout, self.last.stdout)
+                    self.assertEqual(len(outputs) == 1, choice == 0)
+
+    def test_a_search_runs_atomics_wide_and_its_failure_replays_and_shrinks(self):
+        program = self.build(SHAPE.replace("BODY", "if (t == 0) atomicExch(flag, atomicAdd(flag, 0) + 1);").replace(
+            'printf("%d\\n", digest);', "return *flag != 256;"))
+        wide = []
+        for shard in ("1/2", "2/2"):
+            report = self.report("explore", "--schedules", 12, "--shard", shard, program, status=66)
+            token = find(report, "exit-status")["replay"]
+            replayed = self.report("run", "--show-engines", "--replay", token, program)
+            self.assertNotEqual(self.last.returncode, 0)
+            wide += [token] if engines(replayed) == {"kernel": "wide."} else []
+        self.assertIn("exit-status", kinds(self.report("shrink", "--replay", wide[0], program)))
 
     def test_lockstep_weak_memory_and_coverage_run_wide(self):
         program = self.build(SHAPE.replace("BODY", """\

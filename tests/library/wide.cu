@@ -100,7 +100,6 @@ Result run(const heddle::Schedule& schedule, const Case& given) {
 // one of two equal stores is an error only if the other comes after it. A store that follows its thread's atomic load
 // races only with the atomics that the load has not seen.
 bool isVerdictOfSomeSchedule(const Result& own, const Case& given) {
-  if (!own.forms.contains(kDivided)) return false;
   for (std::uint64_t seed = 1; seed <= 500; ++seed) {
     if (run({.seed = seed, .engine = heddle::Engine::Scalar}, given).findings == own.findings) return true;
   }
@@ -133,7 +132,7 @@ TEST(Wide, AgreesWithTheScalarEngine) {
     if (isDemoted(own, scalar) && given.company == kOtherStream) {
       ++demoted;
     } else if (!isDemoted(scalar, own) && own.findings != scalar.findings) {
-      RC_ASSERT(isVerdictOfSomeSchedule(own, given));
+      RC_ASSERT(own.forms.contains(kDivided) && isVerdictOfSomeSchedule(own, given));
     }
     RC_ASSERT(!own.forms.empty());
     if (!scalar.hasRace) RC_ASSERT(own.seen == scalar.seen);
@@ -160,6 +159,22 @@ TEST(Wide, AgreesWithTheScalarEngine) {
     std::cout << "Action " << action << ": " << counts.second << " of " << counts.first << " clean ones ran wide.\n";
     EXPECT_GE(counts.second + 1, counts.first * 2 / 3) << "action " << action;
   }
+}
+
+TEST(Wide, PassesNoMistakeUnderASeed) {
+  unsigned shuffled = 0;
+  std::uint64_t seed = 0;
+  EXPECT_TRUE(rc::check([&] {
+    const Case given{{pickProgram()}, kGlobal, kNone};
+    if (++seed, given.programs[0].kind != kPlain) return;
+    RC_LOG() << given.programs[0] << "seed " << seed << '\n';
+    const Result own = run({.seed = seed, .engine = heddle::Engine::AlwaysWide}, given);
+    if (own.forms != std::set{kWide}) return;
+    const Result scalar = run({.engine = heddle::Engine::Scalar}, given);
+    RC_ASSERT(own.findings == scalar.findings || isVerdictOfSomeSchedule(own, given));
+    shuffled += std::ranges::count(given.programs[0].steps, kLoadAtomically, &Step::action) != 0 ? 1 : 0;
+  }));
+  EXPECT_GT(shuffled, seed / 1000);
 }
 
 }  // namespace
