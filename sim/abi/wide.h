@@ -65,6 +65,7 @@ struct WideVariant {
   Dim block;
   bool counts = false;           // its lines, for --coverage
   std::uint32_t readsUnset = 0;  // the import whose reads may give unset values; unless it is 0, any store may take one
+  bool probes = false;
 
   bool mayReadUnset(std::uint32_t site) const { return readsUnset == kEverySite || (readsUnset == site && site != 0); }
   friend auto operator<=>(const WideVariant&, const WideVariant&) = default;

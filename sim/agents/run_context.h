@@ -32,7 +32,7 @@ struct RunContext {
   bool showsEngines = false;
   bool skipsRepeats = false;
   bool isAtForkPoint = false;        // its next launch is where a search forks its runs from
-  bool counts = false;               // wide code counts lines and branches, and has its probes
+  bool counts = false;               // wide code counts lines and branches
   std::optional<unsigned> jobs = 1;  // with none, as many as there are cores to spare
   std::vector<std::string> kernels;  // patterns for those to check; all, if there are none
   Gauge ownGauge;

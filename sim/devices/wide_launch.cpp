@@ -72,7 +72,7 @@ wide::Job Device::jobFor(const LaunchSpec& spec) {
           .texture = [this](Bits handle) { return execution_.textures.peek(handle); },
           .surface = [this](Bits handle) { return execution_.surfaces.peek(handle); },
           .clock = execution_.nanoseconds,
-          .variant = {spec.block, run_->counts},
+          .variant = {.block = spec.block, .counts = run_->counts, .probes = spec.probes},
           .record = recording_ != nullptr ? recording_->pages.get() : nullptr};
 }
 

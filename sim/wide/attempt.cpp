@@ -40,7 +40,7 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
   std::ranges::sort(seams_);
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
   if (!shuffle && (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls)))
-    stride_ = std::clamp(job.groupCount() / (32 * workers), 1U, 64U);
+    stride_ = std::clamp(job.groupCount() / (8 * workers), 1U, 64U);
 }
 
 std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {

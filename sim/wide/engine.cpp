@@ -134,10 +134,10 @@ WideEntry* Engine::entryFor(const Job& job, Record& record, Log& log) {
   LateCode& code = entry->second;
   if (isNew) {
     const WideSource& source = *job.spec.kernel->wide;
-    const auto& [block, counts, readsUnset] = job.variant;
+    const auto& [block, counts, readsUnset, probes] = job.variant;
     code = compileLate({source.bitcode, source.size}, source.digest,
-                       fmt::format("-heddle-widen={},{:d},{}", fmt::join(block, ","), counts, readsUnset), processor(),
-                       kWideEntry);
+                       fmt::format("-heddle-widen={},{:d},{},{:d}", fmt::join(block, ","), counts, readsUnset, probes),
+                       processor(), kWideEntry);
   }
   if (!code.trouble.empty()) {
     log.notice(

@@ -31,7 +31,7 @@ void Worker::prepare() {
   deepestCall = (spec.stackSize - std::min(spec.stackSize, kStackReserve + spec.kernel->frameSize)) /
                 (spec.largestFrame + kBesideFrame);
   clocks.beginAttempt(volume(spec.block), !attempt->isShared());
-  counts_.assign(attempt->job.variant.counts ? source.importCount : 0, {});
+  counts_.assign(attempt->job.variant.counts || attempt->job.variant.probes ? source.importCount : 0, {});
   steps_ = now_ = 0;
   turn_ = Turn::Alone;
   accepted.clear();

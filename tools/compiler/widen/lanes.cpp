@@ -493,7 +493,7 @@ class LaneLowering {
       case Hook::fast_count_:
         return !variant_.counts || calls(Routine::CountLine, siteWordOf(site), operand(1), rowsOf(site, 2));
       case Hook::fast_probe_:
-        return !variant_.counts || calls(Routine::Probe, siteWordOf(site),
+        return !variant_.probes || calls(Routine::Probe, siteWordOf(site),
                                          builder_.CreateZExt(operand(1), builder_.getInt64Ty()), rowsOf(site, {2, 3}));
       case Hook::sim_push_local_:
         return gives(pushed_[operand(2)] =
