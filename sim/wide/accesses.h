@@ -52,6 +52,7 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   }
   if (state.region->allocation->pieces && !isPlain(state, reach, Size))
     me.worker->requirePieces(me, state, lanes, Size);
+  if (state.takesTurns && me.worker->isShuffled && !me.isSplit) me.worker->letOtherBlocksGoOn(false);
   if (state.takesTurns) me.worker->awaitTurn(*state.region, me.offsets);
   const Classes* free = state.region->free;
   const Classes own = classes(state.own);

@@ -76,8 +76,7 @@ Region Attempt::regionAt(Address address, Arena& arena) {
           .opened = opened,
           .pageStates = arena.make<PageState*>(pages),
           .free = arena.make<Classes>(pages),
-          // Where workers' bets clash, a shuffled launch has no second attempt to go by.
-          .tagsAll = shuffle || precautions.regions.contains(base)};
+          .tagsAll = precautions.regions.contains(base)};
 }
 
 void Attempt::markForeign(PageState& page, Arena& arena) const {
@@ -219,7 +218,14 @@ void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
 
 void Attempt::compareWorkers() {
   forEachPage([&](const OpenPage& open) {
-    if (workersConflict(open)) doubt({Reason::Race});
+    const Clash clash = clashOfWorkers(open);
+    // A shuffled launch has no attempt with one worker to fall back on, and its verdict may not depend on a bet.
+    if (clash == Clash::OfBets && shuffle) {
+      startAgain(
+          {.regions = {open.allocation->base + roundDown(open.allocation->offsetOf(open.address), Region::kLargest)}});
+    } else if (clash != Clash::None) {
+      doubt({Reason::Race});
+    }
   });
 }
 

@@ -43,18 +43,21 @@ std::vector<Trace> merged(const OpenPage& open) {
 
 }  // namespace
 
-bool workersConflict(const OpenPage& open) {
-  if (open.pageStates == nullptr || open.pageStates->sibling == nullptr) return false;
+Clash clashOfWorkers(const OpenPage& open) {
+  if (open.pageStates == nullptr || open.pageStates->sibling == nullptr) return Clash::None;
   // Of the workers so far.
   Classes untagged = 0;
   Classes marked = 0;
   std::array<std::optional<PageBits>, kClasses> bits;
-  bool found = false;
-  for (const PageState* page = open.pageStates; page != nullptr && !found; page = page->sibling) {
+  Clash found = Clash::None;
+  for (const PageState* page = open.pageStates; page != nullptr; page = page->sibling) {
     forEachBit(page->untagged | page->marked, [&](unsigned own) {
       forEachBit(rivalsOf(static_cast<Class>(own)) & (untagged | marked), [&](unsigned rival) {
-        found = found || ((page->untagged >> own | untagged >> rival) & 1) != 0 ||
-                page->marks[own].bits->meets(*bits[rival]);
+        if (((page->untagged >> own | untagged >> rival) & 1) != 0) {
+          found = std::max(found, Clash::OfBets);
+        } else if (page->marks[own].bits->meets(*bits[rival])) {
+          found = Clash::OfBytes;
+        }
       });
     });
     forEachBit(page->sibling != nullptr ? page->marked : 0, [&](unsigned own) {

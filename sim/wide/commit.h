@@ -5,8 +5,10 @@
 
 namespace heddle::wide {
 
-// Whether the accesses of two workers may race.
-bool workersConflict(const OpenPage& open);
+// How two workers have used a page in ways that conflict. A bet has left no marks that could tell the bytes.
+enum class Clash : std::uint8_t { None, OfBets, OfBytes };
+
+Clash clashOfWorkers(const OpenPage& open);
 void markWrittenAsSet(const OpenPage& open);
 // The same traces for any number of workers. A read of bytes that the launch also writes needs none, unless
 // `keepsReads`: to a block that stores the same value, only the read is an error.

@@ -32,6 +32,7 @@ HEDDLE_WIDE void vote(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64
 HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t /*unused*/) {
   constexpr std::uint32_t kMostPolls = 1 << 16;
   if (++me.polls > kMostPolls) me.worker->leave(Reason::Waiting, me.worker->siteOf(word));
+  if (me.polls > 1 && me.worker->isShuffled) me.worker->letOtherBlocksGoOn(true);
   if (me.polls > 1 && me.worker->attempt->job.rules.pollsYield) me.worker->yield(me);
 }
 

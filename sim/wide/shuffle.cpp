@@ -35,7 +35,7 @@ unsigned Shuffle::anyOf(std::uint32_t set) {
 }
 
 std::uint32_t Shuffle::firstOf(std::uint32_t lanes) {
-  if (!random_.oneIn(splitOdds_)) return lanes;
+  if (!happens(splitOdds_)) return lanes;
   const std::uint32_t one = 1U << anyOf(lanes);
   return random_.oneIn(2) ? one : one | (lanes & static_cast<std::uint32_t>(random_.next()));
 }

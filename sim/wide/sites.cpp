@@ -54,7 +54,8 @@ bool Worker::tolerates(const Site& site) {
 
 bool Worker::isVariedEnough(const Site& site, Address object) {
   const LaunchSpec& spec = attempt->job.spec;
-  if (!site.isAtomic()) return !site.isStrong() || !spec.has(kPolls);
+  if (!site.isAtomic() && (!site.isStrong() || !spec.has(kPolls))) return true;
+  if (!site.isAtomic()) return attempt->shuffle && inWindow(object) && !spec.machine.weak;
   // Weak memory lets a load or a store do more than come in another order.
   if (attempt->shuffle) return site.updates() || !spec.machine.weak;
   return commutes(site) && attempt->agreesOnOperation(object, site);

@@ -108,12 +108,15 @@ void Worker::switchTo(Fiber& me, Fiber* next) {
   switchContext(me.context, next != nullptr ? contextOf(*next) : caller_);
 }
 
-void Worker::letOthersGoOn(Fiber& me) {
-  Shuffle& shuffle = attempt->shuffle.value();
-  shuffle.mayLetOtherBlocksGoOn();
+void Worker::letOtherBlocksGoOn(bool isWaiting) {
+  attempt->shuffle.value().letOtherBlocksGoOn(isWaiting);
   working = this;
   if (attempt->hasFailed()) abandonContext(caller_);
-  const unsigned next = shuffle.nextWarp(me.number, member_->live & ~member_->sleeping);
+}
+
+void Worker::letOthersGoOn(Fiber& me) {
+  letOtherBlocksGoOn(false);
+  const unsigned next = attempt->shuffle.value().nextWarp(me.number, member_->live & ~member_->sleeping);
   if (next != me.number) switchTo(me, &warp(next));
 }
 

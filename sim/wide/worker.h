@@ -80,6 +80,8 @@ class Worker {
   }
   // Before an atomic of a shuffled launch.
   void letOthersGoOn(Fiber& me);
+  // Likewise before a flag, and for certain where a warp waits.
+  void letOtherBlocksGoOn(bool isWaiting);
   void wake(std::uint32_t warps) { member_->sleeping &= ~warps; }
   Fiber& warp(unsigned number) { return member_->fibers[number]; }
   std::uint32_t allWarps() const { return member_->allWarps(); }

@@ -112,12 +112,16 @@ class Forms(Case):
     def test_seeds_find_mistakes_among_atomics_in_wide_code(self):
         """Each is right if blocks, warps and lanes run one after another. `choice` 0 mends it."""
         for name, body in {
-            "blocks": """if (t == 0 && choice != 0) atomicExch(flag, atomicAdd(flag, 0) + 1);
-                         if (t == 0 && choice == 0) atomicAdd(flag, 1);""",
-            "warps": """if (t % 32 == 0 && choice != 0) atomicExch(flag + blockIdx.x, atomicAdd(flag + blockIdx.x, 0) + 1);
-                        if (t % 32 == 0 && choice == 0) atomicAdd(flag + blockIdx.x, 1);""",
+            "blocks": "if (t == 0) choice ? atomicExch(flag, atomicAdd(flag, 0) + 1) : atomicAdd(flag, 1);",
+            "warps": """int* own = flag + blockIdx.x;
+                        if (t % 32 == 0) choice ? atomicExch(own, atomicAdd(own, 0) + 1) : atomicAdd(own, 1);""",
             "lanes": "if (t < 32) data[i] = atomicAdd(flag + blockIdx.x, 1) * choice;",
             "order of blocks": "if (t == 0) data[i] = atomicAdd(flag, 1) * choice;",
+            "flags": """volatile int* own = flag;
+                        if (t == 0) own[blockIdx.x] = 1;
+                        int seen = 0;
+                        while (t == 0 && (seen = own[(blockIdx.x + 1) % 256]) < 0) continue;
+                        data[i] = seen * choice;""",
             "retries": """int seen = 0;
                           for (int old; t < 2 && (old = atomicCAS(flag, seen, seen + 1)) != seen; seen = old) {
                             if (choice != 0 && t == 0 && seen != 0) break;
