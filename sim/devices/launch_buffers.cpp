@@ -14,7 +14,7 @@ LaunchBuffers::LaunchBuffers(const LaunchSpec& spec, Allocations& allocations)
     const Allocation* buffer = inWindow(pointer) ? allocations.holding(pointer) : nullptr;
     if (buffer == nullptr) continue;
     uses_.emplace_back(buffer->base, &use);
-    if (buffer->kind == MemoryKind::Device) owners_.insert(buffer->device);
+    if (buffer->kind == MemoryKind::Device) owners_ |= 1U << buffer->device;
   }
 }
 

@@ -17,14 +17,14 @@ class LaunchBuffers {
   void spoil(Log& log) const;
   // The device that has all of them that a device has, if there is just one.
   std::optional<std::uint32_t> owner() const {
-    return owners_.size() == 1 ? std::optional(*owners_.begin()) : std::nullopt;
+    return std::has_single_bit(owners_) ? std::optional<std::uint32_t>(std::countr_zero(owners_)) : std::nullopt;
   }
 
  private:
   const Outline* outline_;
   std::uint32_t serial_;
   std::vector<std::pair<Address, const BufferUse*>> uses_;
-  std::set<std::uint32_t> owners_;
+  std::uint32_t owners_ = 0;  // a bit for each device
 };
 
 }  // namespace heddle

@@ -81,15 +81,20 @@ std::vector<Patch> insertionsFor(const Finding& finding, Project& project) {
   return all;
 }
 
+// The places between the statements of the macro that this line uses, if it uses one.
+std::span<const SourceLine> placesInMacro(const Location& at, Project& project) {
+  const auto& inMacros = project.statementsAt(at).inMacros;
+  const auto places = inMacros.find(at.line);
+  return places != inMacros.end() ? std::span<const SourceLine>(places->second) : std::span<const SourceLine>();
+}
+
 // All of a macro's code has the line of its use, so a run cannot say where in it a barrier is missing.
 std::vector<Patch> barriersInMacros(const Finding& finding, Project& project) {
   constexpr std::size_t kMost = 12;
   Patch everywhere;
   for (const Location& at : finding.locations) {
-    const auto& inMacros = project.statementsAt(at).inMacros;
-    const auto places = inMacros.find(at.line);
-    if (finding.kind != Kind::DataRace || !at.thread || places == inMacros.end() || !everywhere.empty()) continue;
-    for (const SourceLine& place : places->second) everywhere.push_back({place, "__syncthreads(); "});
+    if (finding.kind != Kind::DataRace || !at.thread || !everywhere.empty()) continue;
+    for (const SourceLine& place : placesInMacro(at, project)) everywhere.push_back({place, "__syncthreads(); "});
   }
   std::vector<Patch> all;
   for (const Edit& edit : everywhere | std::views::take(kMost)) all.push_back({edit});
@@ -150,8 +155,7 @@ std::vector<Patch> candidatesFor(const Finding& finding, Project& project) {
   // The atomics may be in a function that calls those, or in a macro.
   for (const Location& at : finding.locations) {
     std::ranges::copy(at.callers, std::back_inserter(cited));
-    const auto& inMacros = project.statementsAt(at).inMacros;
-    if (const auto places = inMacros.find(at.line); places != inMacros.end()) cited.push_back(places->second.front());
+    if (const std::span places = placesInMacro(at, project); !places.empty()) cited.push_back(places.front());
   }
   std::ranges::copy(finding.related, std::back_inserter(cited));
   for (const std::vector<Rewrite>& rewrites : kStrengthenings) {
