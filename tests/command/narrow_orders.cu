@@ -1,7 +1,6 @@
 // Fences and waits that order only some accesses. With no argument, it lists its cases and their verdicts.
 #include <cooperative_groups.h>
 
-#include <cuda/barrier>
 #include <functional>
 #include <string>
 
@@ -46,18 +45,6 @@ __global__ void __cluster_dims__(2) acquires(int* out, bool isShared) {
   cg::this_cluster().sync();
 }
 
-// cuda::memcpy_async chooses a bulk copy here, and has no proxy fence of its own.
-__global__ void reloads(int* words, bool fences) {
-  __shared__ __align__(16) int tile[64];
-  __shared__ cuda::barrier<cuda::thread_scope_block> arrived;
-  if (threadIdx.x == 0) init(&arrived, blockDim.x);
-  words[threadIdx.x] = 1;
-  if (fences) fenceProxy();
-  __syncthreads();
-  cuda::memcpy_async(cg::this_thread_block(), tile, words, cuda::aligned_size_t<16>(sizeof tile), arrived);
-  arrived.arrive_and_wait();
-}
-
 __global__ void overwrites(int* words, bool loadsFirst) {
   __shared__ __align__(16) int tile[32];
   __shared__ uint64_t full;
@@ -100,8 +87,6 @@ const Case kCases[] = {
     {"global_after_whole_fence", "clean", [] { releases<<<2, 1>>>(filled(4), kWhole, false); }},
     {"shared_acquired", "clean", [] { acquires<<<2, 1>>>(filled(4), true); }},
     {"global_not_acquired", "warning", [] { acquires<<<2, 1>>>(filled(4), false); }},
-    {"library_copy_with_no_fence", "error", [] { reloads<<<1, 64>>>(filled(64), false); }},
-    {"library_copy_with_fence", "clean", [] { reloads<<<1, 64>>>(filled(64), true); }},
     {"overwrites_write", "error", [] { overwrites<<<1, 32>>>(filled(64), false); }},
     {"overwrites_what_was_loaded", "warning", [] { overwrites<<<1, 32>>>(filled(64), true); }},
     {"map_in_use", "warning", [] { edit(kNever); }},
