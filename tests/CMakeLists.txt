@@ -70,6 +70,8 @@ foreach(script IN LISTS scripts)
   set_tests_properties("command.${name}" PROPERTIES ENVIRONMENT "HEDDLE=${heddle}")
 endforeach()
 
+set_tests_properties(library.wide library.wide_jobs library.races corpus.math_every_function command.test_wide PROPERTIES LABELS long)
+
 # Wide code is kept in the build tree, and not in the user's cache.
 get_property(tests DIRECTORY PROPERTY TESTS)
 set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")

@@ -24,7 +24,7 @@ class Structure(Case):
     def test_a_layer_cannot_include_one_above_it(self):
         entries = json.loads((BUILD / "compile_commands.json").read_text())
         for layer, below, above in [("exec", "memory/memory.h", "schedule/plan.h"),
-                                    ("units", "check/checker.h", "devices/device.h"),
+                                    ("units", "order/ordering.h", "check/checker.h"),
                                     ("ir", "abi/tables.h", "syntax/parse.h")]:
             words = shlex.split(next(entry["command"] for entry in entries if f"heddle_{layer}.dir" in entry["file"]))
             flags = [words[0], "-std=c++20", *(word for word in words if word.startswith("-I")), "-E", "-xc++", "-"]
