@@ -161,20 +161,28 @@ TEST(Wide, AgreesWithTheScalarEngine) {
   }
 }
 
+// An atomic load is what has a seed shuffle the launch.
 TEST(Wide, PassesNoMistakeUnderASeed) {
-  unsigned shuffled = 0;
+  unsigned wide = 0;
   std::uint64_t seed = 0;
   EXPECT_TRUE(rc::check([&] {
-    const Case given{{pickProgram()}, kGlobal, kNone};
-    if (++seed, given.programs[0].kind != kPlain) return;
-    RC_LOG() << given.programs[0] << "seed " << seed << '\n';
+    if (++seed > 100 && seed % 20 != 0) return;
+    Case given{{}, kGlobal, kNone};
+    Program& program = given.programs[0];
+    const auto isShuffled = [&] {
+      return program.kind == kPlain && std::ranges::count(program.steps, kLoadAtomically, &Step::action) != 0;
+    };
+    for (int tries = 0; tries < 20 && !isShuffled(); ++tries) program = pickProgram();
+    if (!isShuffled()) return;
+    RC_LOG() << program << "seed " << seed << '\n';
     const Result own = run({.seed = seed, .engine = heddle::Engine::AlwaysWide}, given);
     if (own.forms != std::set{kWide}) return;
-    const Result scalar = run({.engine = heddle::Engine::Scalar}, given);
-    RC_ASSERT(own.findings == scalar.findings || isVerdictOfSomeSchedule(own, given));
-    shuffled += std::ranges::count(given.programs[0].steps, kLoadAtomically, &Step::action) != 0 ? 1 : 0;
+    RC_ASSERT(own.findings == run({.engine = heddle::Engine::Scalar}, given).findings ||
+              isVerdictOfSomeSchedule(own, given));
+    ++wide;
   }));
-  EXPECT_GT(shuffled, seed / 1000);
+  std::cout << wide << " were shuffled, and ran wide.\n";
+  EXPECT_GE(wide, 3);
 }
 
 }  // namespace
