@@ -42,8 +42,7 @@ class StandIns : public ValueMaterializer {
     for (const auto [number, standIn] : enumerate(standIns_)) {
       DenseMap<const Instruction*, Value*> loads;
       for (Use& use : make_early_inc_range(standIn->uses())) {
-        auto* user = cast<Instruction>(use.getUser());
-        if (auto* phi = dyn_cast<PHINode>(user)) user = phi->getIncomingBlock(use)->getTerminator();
+        Instruction* user = placeBefore(use);
         Value*& table = tables[user->getFunction()];
         if (table == nullptr) {
           Builder atStart(&user->getFunction()->getEntryBlock().front());

@@ -105,8 +105,7 @@ void relocateUses(Unit& unit, GlobalVariable& variable, std::map<const Function*
   for (Use& use : make_early_inc_range(variable.uses())) {
     auto* user = dyn_cast<Instruction>(use.getUser());
     if (user == nullptr || use.get() != &variable) continue;
-    auto* phi = dyn_cast<PHINode>(user);
-    Builder builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
+    Builder builder(placeBefore(use));
     LoadInst* known = builder.CreateLoad(builder.getInt64Ty(), unit.tables.descriptor(variable));
     known->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
     Value* address = known;

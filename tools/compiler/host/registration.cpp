@@ -32,8 +32,7 @@ void redirectManaged(llvm::Module& module) {
     for (Use& use : make_early_inc_range(variable.uses())) {
       auto* user = dyn_cast<Instruction>(use.getUser());
       if (user == nullptr || user->getFunction()->getName() == "__cuda_register_globals") continue;
-      auto* phi = dyn_cast<PHINode>(user);
-      IRBuilder<> builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
+      IRBuilder<> builder(placeBefore(use));
       CallInst* address = call(builder, Hook::sim_managed_address_, &variable);
       address->setDoesNotAccessMemory();
 

@@ -152,13 +152,12 @@ void Locals::giveToSimulator(Builder& builder, AllocaInst& variable, Value*& fir
   }
   for (llvm::Use* use : to_vector(make_pointer_range(variable.uses()))) {
     if (latest == nullptr || use->getUser() == address) continue;
-    const auto* phi = dyn_cast<PHINode>(use->getUser());
     // A switch may come to a phi by several edges, which must agree.
     if (use->get() != &variable) continue;
-    Builder at(phi != nullptr ? phi->getIncomingBlock(*use)->getTerminator() : cast<Instruction>(use->getUser()));
+    Builder at(placeBefore(*use));
     Value* pointer = at.CreateIntToPtr(at.CreateLoad(address->getType(), latest), variable.getType());
-    phi != nullptr ? cast<PHINode>(use->getUser())->setIncomingValueForBlock(at.GetInsertBlock(), pointer)
-                   : use->set(pointer);
+    auto* phi = dyn_cast<PHINode>(use->getUser());
+    phi != nullptr ? phi->setIncomingValueForBlock(at.GetInsertBlock(), pointer) : use->set(pointer);
   }
   variable.replaceAllUsesWith(builder.CreateIntToPtr(address, variable.getType()));
   address->setArgOperand(1, &variable);

@@ -138,8 +138,7 @@ Value* UnsetParameters::originOf(Value& value) {
 Mark UnsetParameters::markAt(const llvm::Use& use) {
   const auto sources = marked_.find(&use);
   if (sources == marked_.end()) return {};
-  const auto* phi = dyn_cast<PHINode>(use.getUser());
-  Builder builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : cast<Instruction>(use.getUser()));
+  Builder builder(placeBefore(use));
   Mark mark;
   for (Value* value : sources->second) mark.origin = greaterOf(builder, mark.origin, originOf(*value));
   mark.isComputed =

@@ -68,8 +68,7 @@ Mark UnsetFlow::markAt(const llvm::Use& use) {
   const Mark own = markOf(use.get());
   const Mark given = parameters_.markAt(use);
   if (own.origin == nullptr || given.origin == nullptr) return own.origin != nullptr ? own : given;
-  const auto* phi = dyn_cast<PHINode>(use.getUser());
-  Builder builder(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : cast<Instruction>(use.getUser()));
+  Builder builder(placeBefore(use));
   Value* isGiven = builder.CreateIsNotNull(given.origin);
   return {
       builder.CreateSelect(isGiven, given.origin, own.origin),

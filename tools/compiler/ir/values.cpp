@@ -61,6 +61,11 @@ std::uint64_t allocatedSize(const AllocaInst& variable) {
 
 Instruction* firstStatement(Function& function) { return &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(); }
 
+Instruction* placeBefore(const llvm::Use& use) {
+  const auto* phi = dyn_cast<PHINode>(use.getUser());
+  return phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : cast<Instruction>(use.getUser());
+}
+
 bool reachesOnlyGlobal(const Value* pointer) {
   return is_contained({__HEDDLE_GLOBAL_SPACE, __HEDDLE_READ_ONLY_SPACE, __HEDDLE_WRITE_THROUGH_SPACE},
                       pointer->getType()->getPointerAddressSpace());

@@ -41,6 +41,8 @@ llvm::AllocaInst* newVariable(llvm::Function& function, llvm::Type* type);
 std::uint64_t allocatedSize(const llvm::AllocaInst& variable);
 // The function's first instruction after its variables.
 llvm::Instruction* firstStatement(llvm::Function& function);
+// Code that works out this operand goes before it: its user, or the end of the block from which a phi takes it.
+llvm::Instruction* placeBefore(const llvm::Use& use);
 // Whether the pointer is for an instruction that names global memory.
 bool reachesOnlyGlobal(const llvm::Value* pointer);
 // Returns the place for code that runs only if the condition holds.
