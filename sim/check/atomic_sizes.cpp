@@ -74,9 +74,9 @@ class AtomicSizes : public Listener {
          {std::min(addressOf(&earlier), addressOf(&later)), std::max(addressOf(&earlier), addressOf(&later))}},
         [&] {
           const auto label = [](const Site& site) { return "atomic of " + countOf(site.size, "byte"); };
-          Finding finding = findingAt(launch_, later, "atomics that overlap in part race on", label(later));
+          Finding finding = findingAt(launch_, later, "atomics that overlap in part race on", label(later),
+                                      locate(earlier.frame, label(earlier)));
           placeOf(checking_.memory.allocations, &launch_, access.address, &later).appendTo(finding);
-          finding.locations.insert(finding.locations.begin(), locate(earlier.frame, label(earlier)));
           finding.help = "atomics of different sizes are not atomic for each other: give both one size, or order them";
           return finding;
         });

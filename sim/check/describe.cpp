@@ -81,6 +81,12 @@ Finding findingAt(const Launch& launch, const Site& site, std::string message, s
   return finding;
 }
 
+Finding findingAt(const Launch& launch, const Site& site, std::string message, std::string label, Location earlier) {
+  Finding finding = findingAt(launch, site, std::move(message), std::move(label));
+  finding.locations.insert(finding.locations.begin(), std::move(earlier));
+  return finding;
+}
+
 Log::Accesses sourcesOf(const Site& site, const Launch& launch) {
   return {site.outline, site.sources, launch.spec().serial};
 }

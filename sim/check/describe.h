@@ -21,6 +21,8 @@ Log::Accesses asSource(const Site& site, const Launch& launch);
 
 // A finding of the running launch, at one site.
 Finding findingAt(const Launch& launch, const Site& site, std::string message, std::string label);
+// The same, with a place that it cites first.
+Finding findingAt(const Launch& launch, const Site& site, std::string message, std::string label, Location earlier);
 
 // Adds such an error to the log, and returns its index. With `mayFollowRace`, a race of that site may explain it.
 std::uint32_t reportAt(Log& log, const Launch& launch, Kind kind, const Site& site, const std::string& message,

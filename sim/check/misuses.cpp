@@ -71,8 +71,8 @@ class Misuses : public Listener {
     const Site& init = memory_.sites.of(own.init);
     log_.add(keyAt(Kind::DataRace, &init, Severity::Warning), [&] {
       Finding finding =
-          findingAt(launch_, own.site, nameOf(own.barrier) + " is used, and nothing has released its init", "used");
-      finding.locations.insert(finding.locations.begin(), locate(init.frame, "initialised"));
+          findingAt(launch_, own.site, nameOf(own.barrier) + " is used, and nothing has released its init", "used",
+                    locate(init.frame, "initialised"));
       finding.help = "the arrival between the two is relaxed: put a fence.mbarrier_init.release.cluster before it";
       return finding;
     });
@@ -144,8 +144,8 @@ class Misuses : public Listener {
 
   void report(const misuse::UnfinishedSum& own) {
     log_.add(keyAt(Kind::DataRace, &own.latest), [&] {
-      Finding finding = findingAt(launch_, own.site, "use of a sum that a wgmma may not have finished", "used");
-      finding.locations.insert(finding.locations.begin(), locate(own.latest.frame, "the latest wgmma"));
+      Finding finding = findingAt(launch_, own.site, "use of a sum that a wgmma may not have finished", "used",
+                                  locate(own.latest.frame, "the latest wgmma"));
       finding.help =
           own.isCommitted
               ? "put a wgmma.wait_group before the use, with a count that leaves its group out"
@@ -156,10 +156,8 @@ class Misuses : public Listener {
 
   void report(const misuse::ChangedOperand& own) {
     log_.add(keyAt(Kind::DataRace, &own.site), [&] {
-      Finding finding =
-          findingAt(launch_, own.site, "a register is changed while a wgmma may still read it as A", "changed");
-      finding.locations.insert(finding.locations.begin(),
-                               locate(own.reader.frame, "read by this wgmma, in the loop's last pass"));
+      Finding finding = findingAt(launch_, own.site, "a register is changed while a wgmma may still read it as A",
+                                  "changed", locate(own.reader.frame, "read by this wgmma, in the loop's last pass"));
       finding.help =
           "put a wgmma.wait_group before the change, or let the passes take turns with two sets of registers";
       return finding;

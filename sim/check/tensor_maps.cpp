@@ -75,8 +75,8 @@ class TensorMaps : public Listener {
 
   void report(const Site& copy, const Site& edit) const {
     checking_.log.add(keyAt(Kind::DataRace, &edit, Severity::Warning), [&] {
-      Finding finding = findingAt(launch_, edit, "a tensor map is changed while a copy may still read it", "changed");
-      finding.locations.insert(finding.locations.begin(), locate(copy.frame, "used by this copy"));
+      Finding finding = findingAt(launch_, edit, "a tensor map is changed while a copy may still read it", "changed",
+                                  locate(copy.frame, "used by this copy"));
       finding.help =
           "wait for the copy first, or have its thread pass a cp.async.bulk.commit_group and a "
           "cp.async.bulk.wait_group.read";
