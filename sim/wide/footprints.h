@@ -1,10 +1,9 @@
 // Where each warp has been in a shared variable since the last barrier, with accesses of one class.
 //
-// Lanes that scatter are dear to tag, and to compare with tags. But warps mostly keep to ranges of their own, and pass
-// a
-// __syncwarp() between one class and the next. A footprint shows that in one step. It holds all the bytes between its
-// warp's lowest and highest, as if all its lanes had used them at the latest time, so whoever follows it follows each
-// access that it stands for.
+// Lanes that scatter are dear to tag, and to compare with tags. But warps mostly keep to ranges of their own, and
+// pass a __syncwarp() between one class and the next. A footprint shows that in one step. It holds all the bytes
+// between its warp's lowest and highest, as if all its lanes had used them at the latest time, so whoever follows it
+// follows each access that it stands for.
 #pragma once
 #include "wide/tags.h"
 
