@@ -15,7 +15,7 @@ namespace heddle {
   X(Divergence, "comes to a barrier or a warp operation with only some of its threads") \
   X(Rule, "may break a rule of an instruction") \
   X(Fails, "fails an assertion, traps, or divides by zero") \
-  X(Printf, "calls printf") \
+  X(Printf, "calls printf under a seed, or with a string that is no literal") \
   X(Runtime, "calls the runtime API") \
   X(Call, "calls a function of another file, recurses deeply, or has a barrier in a function that is not inlined") \
   X(Feature, "uses an instruction that cannot run for a whole warp at once")
@@ -26,13 +26,14 @@ namespace heddle {
   X(Cells, "shares memory with earlier work that some stream or host thread has not waited for, and that raced or signalled there") \
   X(MixedAtomics, "has atomics of several sizes in one buffer") \
   X(Schedule, "may give another result under another schedule") \
-  X(Clusters, "works between its arrival at a cluster's barrier and its wait, or uses another block's mbarrier") \
-  X(AsyncProxy, "has a bulk copy that multicasts, reduces or rounds, or that other work is not ordered with") \
+  X(Clusters, "hands plain data to another block of its cluster through an mbarrier, or exits between the two halves of the cluster's barrier") \
+  X(AsyncProxy, "has an asynchronous copy in a shared variable that other blocks use plainly, or that holds unset values") \
   X(Grid, "synchronises a grid that has clusters or more than 1024 blocks") \
-  X(Dependent, "is a programmatic dependent launch") \
+  X(Dependent, "is a programmatic dependent launch whose primary is still running") \
   X(Debug, "was built with -G") \
   X(Size, "is too large or too tangled to compile for whole warps") \
-  X(Cold, "is too small to be worth compiling for whole warps")
+  X(Cold, "is too small to be worth compiling for whole warps") \
+  X(Output, "prints more than 64 MiB")
 // clang-format on
 #define HEDDLE_REASONS(X) HEDDLE_REASONS_OF_A_BLOCK(X) HEDDLE_REASONS_OF_A_LAUNCH(X)
 #define HEDDLE_ENUMERATOR(name, text) name,
@@ -110,12 +111,15 @@ enum class Routine : std::uint8_t {
   SetAlive,     // the same, and whether it is
   UnsetLocal,   // two words of a pointer into it, a length, and those bytes' origin
   ArriveInCluster,  // the argument says whether it releases
-  MeetCluster,      // the argument says whether such an arrival stood right before it, and has been taken out
-  CopyBulk,         // two words of each address, the size, two words of the mbarrier; the argument is a BulkForm
-  CopyTensor,  // two words each of the tile, the map and the mbarrier, five coordinates, two words of offsets; likewise
+  MeetCluster,      // the argument says whether an arrival that releases stood right before it, and has been taken out
+  CopyBulk,    // two words of each address, the size, two words of the mbarrier, the blocks; the argument is a BulkForm
+  CopyTensor,  // two words each of the tile, the map and the mbarrier, five coordinates, two of offsets, the blocks;
+               // likewise
+  StoreAsync,  // two words of an address, the size, two words of the mbarrier, four of a value; likewise
   CommitBulk,
   WaitBulk,    // the argument is how many groups may be left
   FenceProxy,  // of shared memory
+  FenceInits,  // of mbarriers
   MeetGrid,
   AttachAsync,  // two words of an mbarrier's address
   PutMail,      // a warp, a word of its mailbox, and two words of a value
@@ -124,6 +128,9 @@ enum class Routine : std::uint8_t {
   Wgmma,  // options, two words of each descriptor, whether a sum has been touched, and one is unset; the argument is a
           // WgmmaForm
   MindGroups,  // two words of a variable or a count; the argument is a GroupStep
+  Print,       // two words of the format. The arguments are passed as a function's, and the argument is their size
+  AwaitPrimary,
+  AdmitDependent,
   // Of the rest, the argument is an address to which each lane adds its offset. There is one for each size up to 16.
   Far,  // the offsets have 64 bits, and the site names the routine to go on with
   ReadSame,

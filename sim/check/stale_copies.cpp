@@ -9,6 +9,13 @@ bool isCachedLoad(const Site& site) {
 
 }  // namespace
 
+template <class Visit>
+void StaleCopies::forEachStampInSector(Address address, Visit visit) {
+  for (unsigned word = 0; word < kSector / 4; ++word) {
+    for (const Stamp stamp : histories_.stampsAt(roundDown(address, kSector) + Address{4} * word)) visit(stamp, word);
+  }
+}
+
 std::optional<std::uint32_t> StaleCopies::loaderOf(Stamp stamp, const Operation& launch) const {
   const Time time = timeOf(stamp);
   if (time < operations_.floor() || time == Operations::kPending || operations_.serialAt(time) != launch.serial ||
@@ -58,14 +65,12 @@ bool StaleCopies::isLeftByOther(const Race& race) {
   const auto& told = blocks_[writer].told;
   const auto release = told.lower_bound(written);
   if (release == told.end()) return false;
-  const Address sector = roundDown(race.later.address, kSector);
-  for (Address word = sector; word < sector + kSector; word += 4) {
-    for (const Stamp stamp : histories_.stampsAt(word)) {
-      const std::optional<std::uint32_t> loader = loaderOf(stamp, launch);
-      if (loader && *loader != writer && blocks_[*loader].lastHeard < release->second) return true;
-    }
-  }
-  return false;
+  bool isLeft = false;
+  forEachStampInSector(race.later.address, [&](Stamp stamp, unsigned /*word*/) {
+    const std::optional<std::uint32_t> loader = loaderOf(stamp, launch);
+    isLeft = isLeft || (loader && *loader != writer && blocks_[*loader].lastHeard < release->second);
+  });
+  return isLeft;
 }
 
 bool StaleCopies::precedesFlag(Stamp load, const Cache& cache) const {
@@ -88,15 +93,14 @@ bool StaleCopies::isStale(const Race& race) {
   const auto [entry, isFirst] = cache.copies.try_emplace(sector);
   Copy& copy = entry->second;
   bool wasLoaded = false;
-  for (unsigned word = 0; isFirst && word < copy.size(); ++word) {
-    for (const Stamp stamp : histories_.stampsAt(sector + Address{4} * word)) {
-      if (timeOf(stamp) < later.floor || timeOf(stamp) == Operations::kPending) continue;
-      wasLoaded = wasLoaded || (loaderOf(stamp, *later.operation) == block && precedesFlag(stamp, cache));
-      if (sites_.of(stamp).action == Action::Write && copy[word] == 0 &&
-          later.relation(stamp, operations_) != Relation::Unordered)
-        copy[word] = stamp;
-    }
-  }
+  const auto load = [&](Stamp stamp, unsigned word) {
+    if (timeOf(stamp) < later.floor || timeOf(stamp) == Operations::kPending) return;
+    wasLoaded = wasLoaded || (loaderOf(stamp, *later.operation) == block && precedesFlag(stamp, cache));
+    if (sites_.of(stamp).action == Action::Write && copy[word] == 0 &&
+        later.relation(stamp, operations_) != Relation::Unordered)
+      copy[word] = stamp;
+  };
+  if (isFirst) forEachStampInSector(sector, load);
   if (wasLoaded) copy = {};
   // The parts of a word, and atomics, have stamps that a copy does not keep.
   const bool isKept = sites_.of(race.earlier).action == Action::Write && sites_.of(race.earlier).size >= 4;

@@ -36,6 +36,9 @@ class StaleCopies {
     std::map<Address, Copy> copies;
   };
 
+  // With the number of each one's word.
+  template <class Visit>
+  void forEachStampInSector(Address address, Visit visit);
   // The block whose cache this access has filled, if it is such a load of this launch.
   std::optional<std::uint32_t> loaderOf(Stamp stamp, const Operation& launch) const;
   // Whether another block has loaded from the sector, and could not yet have heard of the write.

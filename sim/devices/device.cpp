@@ -33,7 +33,7 @@ void Device::setStress(unsigned stress) {
   stress_ = stress;
   agents_.pausesOften = (stress & kPauseOften) != 0;
   memory_.shadow.collectsEagerly = (stress & kPackShadow) != 0;
-  memory_.sweeper.mostPages = (stress & kPackShadow) != 0 ? 0 : Sweeper().mostPages;
+  memory_.sweeper.mostPages = (stress & kPackShadow) != 0 ? 0 : Sweeper::kUsualPages;
 }
 
 void Device::drain(std::optional<std::uint32_t> device) {

@@ -20,7 +20,7 @@ void PostponedTraces::add(std::shared_ptr<const PageRecord> record, Operation& l
   if (chain_.size() == kLongest || !followsChain(launch)) end();
   std::erase_if(chain_, [&](const Link& link) { return link.record == record; });
   record->forEachBuffer(memory_, [&](const Allocation& allocation) { allocation.beforeLooking = &onLooking_; });
-  chain_.push_back({std::move(record), wide::takeTimesOfBlocks(operations_, launch, blocks)});
+  chain_.push_back({std::move(record), operations_.takeClosedChunks(launch, blocks)});
 }
 
 void PostponedTraces::putInPages() {

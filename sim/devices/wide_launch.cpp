@@ -90,6 +90,7 @@ bool Device::executeWide(LaunchSpec& spec, wide::Experience& experience) {
   if (!outcome.steps) return false;
   for (const wide::AcceptedRace& race : outcome.accepted)
     run_->log.add(keyAt(Kind::DataRace, race.site), [&] { return describeAccepted(race, spec, memory_.allocations); });
+  for (const auto& [group, text] : outcome.prints) print(spec, text);
   execution_.nanoseconds = std::max(execution_.nanoseconds, outcome.clock);
   run_->wideSteps += *outcome.steps;
   countSteps(*outcome.steps);

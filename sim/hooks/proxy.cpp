@@ -45,7 +45,6 @@ void requireGlobal(const Site& site, Address pointer, const char* what, const ch
   launch.fault(Fault::IllegalAddress);
 }
 
-// A multicast goes to the same offsets in each of its blocks.
 void issue(BulkCopy copy, unsigned blocks) {
   KernelRun& launch = KernelRun::current();
   if (!copy.form.multicasts) {
@@ -58,11 +57,7 @@ void issue(BulkCopy copy, unsigned blocks) {
                                    countOf(launch.spec().clusterSize(), "block")));
   const Block& own = *Launch::running().block;
   forEachBit(blocks, [&](unsigned rank) {
-    const auto moved = [&](Address pointer) {
-      return pointerInCluster(own.sharedPointer, own.clusterRank, rank * kSharedStride + pointer % kSharedStride);
-    };
-    copy.barrier = moved(copy.barrier);
-    for (BulkCopy::Piece& piece : copy.pieces) piece.to = moved(piece.to);
+    copy.moveTo(own.sharedPointer, own.clusterRank, rank);
     launch.unit<BulkCopies>().issue(copy);
   });
 }

@@ -2,31 +2,10 @@
 #pragma once
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "abi/async_proxy.h"
+#include "math/bulk_copy.h"
 
 namespace heddle {
-
-struct BulkCopy {
-  // Up to 16 bytes. Those past the valid ones come from `fill`.
-  struct Piece {
-    Address to;
-    Address from;
-    std::uint32_t size;
-    std::uint32_t valid;
-
-    friend bool operator==(const Piece&, const Piece&) = default;
-  };
-
-  const Site* site;
-  BulkForm form;
-  Address barrier = 0;  // a pointer, as the pieces' are
-  std::vector<Piece> pieces;
-  std::array<unsigned char, 16> fill{};
-  bool flushes = false;  // subnormal floats
-  bool isProxied = true;
-};
 
 struct TensorBox {
   TensorMap map;

@@ -120,6 +120,13 @@ void Allocations::returnPages() {
   spent_.clear();
 }
 
+const char* Allocations::literalAt(Address address) {
+  const Allocation* allocation = holding(address);
+  const Variable* variable = allocation != nullptr ? allocation->variable : nullptr;
+  return variable != nullptr && variable->storage == Storage::ReadOnly ? reinterpret_cast<const char*>(bytesAt(address))
+                                                                       : nullptr;
+}
+
 Allocation* Allocations::holding(Address address) {
   if (!inWindow(address)) return nullptr;
   if (lastHit_ != nullptr && lastHit_->holds(address, 1)) return lastHit_;

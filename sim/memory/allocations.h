@@ -116,6 +116,8 @@ class Allocations {
 
   // The live allocation that holds this byte.
   Allocation* holding(Address address);
+  // Null unless the string here is one that nothing can change.
+  const char* literalAt(Address address);
   Allocation* startingAt(Address address);
   // A kernel may have moved a pointer anywhere, so unless it `isGiven`, only an object's start says which is meant.
   // These two change nothing, so workers may call them side by side.

@@ -38,10 +38,9 @@ void replay(Shadow& shadow, Cell& leaf, Stamp stamp, Action action) {
 }
 
 void replay(Shadow& shadow, Address page, const Trace& trace) {
-  for (unsigned thread = 0; thread < trace.threads; ++thread) {
-    const Trace one = trace.ofThread(thread);
+  trace.forEachThread([&](const Trace& one) {
     inLeaves(shadow, page + one.offset, one.size, [&](Cell& leaf) { replay(shadow, leaf, one.stamp, one.action); });
-  }
+  });
 }
 
 // Gathers the traces from which `replay` would make the same histories again.

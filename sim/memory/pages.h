@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "abi/cell.h"
+#include "base/ids.h"
 #include "memory/mappings.h"
 
 namespace heddle {
@@ -56,25 +57,69 @@ struct Trace {
   std::uint16_t offset;
   std::uint16_t size;  // of each
   std::uint16_t threads;
-  Action action;
+  Action action : 3;
+  // The same lanes of so many more warps have done the same, each a warp's worth of bytes further on. It has no gap.
+  std::uint8_t laterWarps : 5 = 0;
   std::uint8_t gap = 0;  // between two threads' bytes, as where each has a field of a struct
 
   unsigned stride() const { return size + gap; }
   // With its gaps.
-  unsigned length() const { return stride() * threads - gap; }
+  unsigned length() const { return stride() * (laterWarps * kWarpSize + threads) - gap; }
+  // Counted from its first.
   Trace ofThread(unsigned thread) const {
     return {stamp + (Stamp{thread} << kThreadShift), static_cast<std::uint16_t>(offset + thread * stride()), size, 1,
             action};
   }
+  template <class Visit>
+  void forEachThread(Visit visit) const {
+    for (unsigned warp = 0; warp <= laterWarps; ++warp) {
+      for (unsigned thread = 0; thread < threads; ++thread) visit(ofThread(warp * kWarpSize + thread));
+    }
+  }
+  void addTo(PageBits& bits) const {
+    anyWarp([&](unsigned begin) { return bits.set(begin, lengthInWarp()), false; });
+  }
+  bool isAnyIn(const PageBits& bits) const {
+    return anyWarp([&](unsigned begin) { return bits.anyIn(begin, lengthInWarp()); });
+  }
+  bool isAllIn(const PageBits& bits) const {
+    return !anyWarp([&](unsigned begin) { return !bits.allIn(begin, lengthInWarp()); });
+  }
+  bool overlaps(unsigned begin, unsigned bytes) const {
+    if (begin >= offset + length() || offset >= begin + bytes) return false;
+    const unsigned within = laterWarps != 0 && begin > offset ? (begin - offset) % period() : 0;
+    return within < lengthInWarp() || within + bytes > period();
+  }
   // Takes in the next one, if that only goes on where it ends.
   bool absorb(const Trace& next) {
-    const bool continues = stamp + (Stamp{threads} << kThreadShift) == next.stamp && size == next.size &&
-                           offset + stride() * threads == next.offset && (next.gap == gap || next.threads == 1);
+    const bool continues = laterWarps == 0 && leadsTo(next, threads) && (next.gap == gap || next.threads == 1);
     if (continues) threads += next.threads;
     return continues;
   }
-  bool overlaps(unsigned begin, unsigned bytes) const { return begin < offset + length() && offset < begin + bytes; }
+  // Likewise if it is of the next warp's same lanes, as the reads of a stencil are that reach new bytes.
+  bool absorbWarp(const Trace& next) {
+    const bool repeats = threads == next.threads && threads < kWarpSize && gap == 0 && next.gap == 0 &&
+                         leadsTo(next, (laterWarps + 1) * kWarpSize);
+    if (repeats) ++laterWarps;
+    return repeats;
+  }
+
+ private:
+  unsigned period() const { return size * kWarpSize; }
+  unsigned lengthInWarp() const { return stride() * threads - gap; }
+  template <class Test>
+  bool anyWarp(Test test) const {
+    for (unsigned warp = 0; warp <= laterWarps; ++warp) {
+      if (test(offset + warp * period())) return true;
+    }
+    return false;
+  }
+  bool leadsTo(const Trace& next, unsigned thread) const {
+    return stamp + (Stamp{thread} << kThreadShift) == next.stamp && size == next.size &&
+           offset + stride() * thread == next.offset && next.laterWarps == 0;
+  }
 };
+static_assert(sizeof(Trace) == 16);
 
 // Invariant: unless it is `inCells`, all its cells are 0. No two of its traces race, and the earlier comes first.
 struct Page {

@@ -25,7 +25,8 @@ class Sweeper {
     if (painted_.size() > mostPages) sweepHalf(memory, floor);
   }
 
-  std::size_t mostPages = 1 << 13;
+  static constexpr std::size_t kUsualPages = 1 << 13;
+  std::size_t mostPages = kUsualPages;
 
  private:
   void sweepHalf(Memory& memory, Time floor);

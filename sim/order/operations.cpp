@@ -37,13 +37,23 @@ void Operations::restartTime() {
   waits_ = std::move(kept);
 }
 
-Time Operations::takeChunk(Operation& operation, std::uint32_t block) {
-  if (next_ >= kPending - 2 * kChunk) {
+Time Operations::takeTimes(Operation& operation, std::uint32_t chunks) {
+  if (next_ + std::uint64_t{chunks} * kChunk >= kPending - kChunk) {
     refuse("the program passed 2^30 barriers, fences and blocks without the host waiting for the device");
   }
+  operation.lastChunk = next_ + (chunks - 1) * kChunk;
+  return std::exchange(next_, next_ + chunks * kChunk);
+}
+
+Time Operations::takeChunk(Operation& operation, std::uint32_t block) {
   chunks_.push_back({operation.serial, block, 0, 0});
-  operation.lastChunk = next_;
-  return std::exchange(next_, next_ + kChunk);
+  return takeTimes(operation, 1);
+}
+
+Time Operations::takeClosedChunks(Operation& launch, std::uint32_t blocks) {
+  const Time first = takeTimes(launch, blocks);
+  for (std::uint32_t block = 0; block < blocks; ++block) chunks_.push_back({launch.serial, block, kChunk, 0});
+  return first;
 }
 
 Distance Operations::distance(Stamp a, Stamp b) const {

@@ -142,6 +142,8 @@ class Operations {
 
   // Its times start open.
   Time takeChunk(Operation& operation, std::uint32_t block);
+  // One for each block of a launch that has ended. Returns the first.
+  Time takeClosedChunks(Operation& launch, std::uint32_t blocks);
   // The rest take times at or above the floor.
   const Operation& operationAt(Time time) const { return *unsettled_[serialAt(time) - firstSerial_]; }
   std::uint32_t serialAt(Time time) const { return chunkAt(time).operation; }
@@ -165,6 +167,7 @@ class Operations {
     std::uint8_t closed;  // how many of its times are
     std::uint8_t exposed;
   };
+  Time takeTimes(Operation& operation, std::uint32_t chunks);
   const Chunk& chunkAt(Time time) const {
     assert(time >= roundDown(floor_, kChunk) && time < next_);
     return chunks_[time / kChunk - firstChunk_];

@@ -136,8 +136,7 @@ Request Invocation::request() const {
   if (options.verb == kRun && !token) {
     const bool needsThreads = options.advise || options.gdb || options.stress != 0;
     if (!options.has("--engine") && !needsThreads) plan.machine.engine = kWide;
-    plan.machine.variesSchedule = options.seed && plan.machine.engine != kScalar;
-    if (plan.machine.variesSchedule) plan.machine.warpSeed = warpSeedFor(options.seed.value_or(0));
+    shareSeedWithWarps(plan.machine, options.seed);
   }
   const bool wasAdvised = token && (token->goal == Kind::NeedlessBarrier || token->goal == Kind::UnsharedMemory ||
                                     token->goal == Kind::NarrowOffset);

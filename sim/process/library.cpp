@@ -104,8 +104,7 @@ Report run(const Schedule& schedule, const Body& body) {
   if (!schedule.replay.empty()) return observed(replay(tokenForThisTest(schedule.replay), body));
   Machine machine = machineFor(schedule);
   machine.engine = static_cast<std::uint32_t>(schedule.engine);
-  machine.variesSchedule = schedule.seed && machine.engine != kScalar;
-  if (machine.variesSchedule) machine.warpSeed = warpSeedFor(schedule.seed.value_or(0));
+  shareSeedWithWarps(machine, schedule.seed);
   const Plan plan = schedule.seed ? Plan{machine, kRandom, {*schedule.seed}} : Plan{machine};
   // With its seed, a property must come to its input by the same runs. It tries others too, for which a token promises
   // nothing.

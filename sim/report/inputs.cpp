@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/inputs.h"
 #include "base/text.h"
@@ -58,11 +59,11 @@ std::vector<std::string> extentOf(const Finding& finding, const std::vector<Inpu
   std::vector<std::string> extent;
   for (std::size_t i = 0; i < finding.inputs.size(); ++i) {
     std::vector<Tried> line;
-    for (Inputs inputs : ran) {
-      const bool fails = std::ranges::binary_search(finding.failsAt, inputs, isSmaller);
-      if (inputs.size() != finding.inputs.size()) continue;
-      std::string value = std::exchange(inputs[i].second, finding.inputs[i].second);
-      if (inputs == finding.inputs) line.push_back({std::move(value), fails});
+    for (const Inputs& inputs : ran) {
+      const auto agrees = [&](std::size_t other) { return other == i || inputs[other] == finding.inputs[other]; };
+      if (inputs.size() == finding.inputs.size() && inputs[i].first == finding.inputs[i].first &&
+          std::ranges::all_of(std::views::iota(std::size_t{0}, inputs.size()), agrees))
+        line.push_back({inputs[i].second, std::ranges::binary_search(finding.failsAt, inputs, isSmaller)});
     }
     const auto first = std::ranges::find(line, true, &Tried::fails);
     if (line.size() < 2 || first == line.end()) continue;

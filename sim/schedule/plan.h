@@ -22,4 +22,10 @@ struct Plan {
   friend bool operator==(const Plan&, const Plan&) = default;
 };
 
+// For a single run, which may have no seed.
+inline void shareSeedWithWarps(Machine& machine, std::optional<std::uint64_t> seed) {
+  machine.variesSchedule = seed && machine.engine != kScalar;
+  if (seed && machine.variesSchedule) machine.warpSeed = warpSeedFor(*seed);
+}
+
 }  // namespace heddle

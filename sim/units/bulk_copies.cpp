@@ -1,57 +1,20 @@
 #include "units/bulk_copies.h"
 
-#include <cstring>
-
-#include "math/atomics.h"
-#include "math/formats.h"
+#include "exec/bulk_sites.h"
 
 namespace heddle {
-namespace {
-
-using Bytes = std::array<unsigned char, 16>;
-
-const char* nameOf(const BulkCopy& copy) { return copy.isProxied ? "bulk copy" : "asynchronous store"; }
-
-// What a piece brings. A tensor of tf32 is rounded on its way into shared memory.
-Bytes bytesOf(const BulkCopy& copy, const void* from, std::uint32_t valid) {
-  Bytes bytes = copy.fill;
-  if (valid != 0) std::memcpy(bytes.data(), from, valid);
-  if (!copy.form.toBarrier || copy.form.type != Type::TF32) return bytes;
-  auto words = std::bit_cast<std::array<std::uint32_t, 4>>(bytes);
-  for (std::uint32_t& word : std::span(words).first(valid / 4))
-    word = __heddle_sim_convert(word, Type::F32, Type::TF32, Rounding::Nearest);
-  return std::bit_cast<Bytes>(words);
-}
-
-void reduce(const BulkCopy& copy, unsigned char* to, const Bytes& bytes, std::uint32_t size) {
-  const Type type = copy.form.type == Type::TF32 ? Type::F32 : copy.form.type;
-  for (unsigned at = 0; at < size; at += sizeOf(type)) {
-    std::uint64_t old = 0;
-    std::uint64_t operand = 0;
-    std::memcpy(&old, to + at, sizeOf(type));
-    std::memcpy(&operand, &bytes[at], sizeOf(type));
-    const std::uint64_t result = applyAtomic(copy.form.op, type, old, operand, 0, copy.flushes);
-    std::memcpy(to + at, &result, sizeOf(type));
-  }
-}
-
-}  // namespace
 
 void BulkCopies::check(Flight& flight, Time readTime, Time writeTime) {
   BulkCopy& copy = flight.copy;
   const bool reduces = copy.form.op != AtomicOp::Store;
-  const std::uint16_t flags = kAsynchronous | (copy.isProxied ? kProxied : 0) | (copy.form.toBarrier ? 0 : kGrouped);
-  const char* name = nameOf(copy);
-  const std::uint8_t alignment = copy.isProxied || copy.pieces.empty() ? 16 : copy.pieces.front().size;
-  const Site& source = sites_.derived(*copy.site, Action::Read, alignment, flags, name);
-  const Site& target = sites_.derived(*copy.site, reduces ? Action::Atomic : Action::Write, alignment,
-                                      flags | (reduces ? kResultUnused : 0), name);
+  const Site& source = siteOfSide(sites_, copy, false);
+  const Site& target = siteOfSide(sites_, copy, true);
   LoadStoreUnit& unit = launch_.loadStore();
   for (BulkCopy::Piece& piece : copy.pieces) {
     Access read{
         .site = &source, .thread = &Launch::running(), .pointer = piece.from, .size = piece.valid, .time = readTime};
     if (piece.valid != 0 && !unit.admit(read)) piece.valid = 0;
-    const Bytes bytes = bytesOf(copy, read.bytes, piece.valid);
+    const BulkCopy::Bytes bytes = copy.bytesOf(read.bytes, piece.valid);
     Access write{.site = &target, .thread = read.thread, .pointer = piece.to, .size = piece.size, .time = writeTime};
     if (!reduces) std::tie(write.operands, write.written) = std::tuple(bytes.data(), read.read);
     if (reduces && read.read.origin != 0)
@@ -121,13 +84,7 @@ void BulkCopies::issue(const BulkCopy& copy) {
 void BulkCopies::land(const Flight& flight) {
   const BulkCopy& copy = flight.copy;
   for (const BulkCopy::Piece& piece : copy.pieces) {
-    if (piece.size == 0) continue;
-    const Bytes bytes = bytesOf(copy, pointerTo(piece.from), piece.valid);
-    if (copy.form.op == AtomicOp::Store) {
-      std::memcpy(pointerTo(piece.to), bytes.data(), piece.size);
-    } else {
-      reduce(copy, pointerTo(piece.to), bytes, piece.size);
-    }
+    if (piece.size != 0) copy.land(pointerTo(piece.to), copy.bytesOf(pointerTo(piece.from), piece.valid), piece.size);
   }
   if (flight.transaction.barrier != 0) units_.get<Mbarriers>().complete(flight.transaction);
 }

@@ -77,8 +77,11 @@ void accessByRegion(Fiber& me, std::uint32_t lanes, SiteWord word, Address base)
   std::array<Row, 4> results;
   for (std::uint32_t left = lanes; left != 0;) {
     const Address address = base + me.farOffsets[std::countr_zero(left)];
-    const std::uint32_t group =
-        isLocal(address) ? accessLocals(me, left, word, base) : accessRegion(me, left, word, base);
+    const Site& site = *stateOf(me, word).site;
+    const bool visits = site.isAtomic() && site.op > AtomicOp::BarrierInit && me.worker->isOfPeer(address);
+    const std::uint32_t group = isLocal(address) ? accessLocals(me, left, word, base)
+                                : visits         ? me.worker->arriveAtPeer(me, left, site, base)
+                                                 : accessRegion(me, left, word, base);
     if (group == lanes) return;
     for (unsigned part = 0; part * 4 < sizeOfAccess(static_cast<Routine>(word.routine)); ++part)
       forEachBit(group, [&](unsigned lane) { results[part][lane] = me.results[part][lane]; });

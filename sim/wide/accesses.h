@@ -52,8 +52,9 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   }
   if (state.region->allocation->pieces && !isPlain(state, reach, Size))
     me.worker->requirePieces(me, state, lanes, Size);
+  if (state.hasPrimary) me.worker->meetPrimary(me, state, lanes, Size);
   if (state.takesTurns && me.worker->isShuffled && !me.isSplit) me.worker->letOtherBlocksGoOn(false);
-  if (state.takesTurns) me.worker->awaitTurn(*state.region, me.offsets);
+  if (state.takesTurns) me.worker->awaitTurn(me, *state.region);
   const Classes* free = state.region->free;
   const Classes own = classes(state.own);
   Classes everywhere = own & free[reach.least / kPage];
@@ -199,7 +200,7 @@ template <unsigned Size>
 HEDDLE_WIDE void write(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   Reach reach;
   unsigned char* __restrict bytes = admit<Size>(me, lanes, word, base, reach);
-  if (bytes == nullptr) return;
+  if (bytes == nullptr || (Size == 16 && me.behalf == Behalf::Reduction)) return;
   if (me.rewriting != 0) [[unlikely]]
     return rewrite(me, lanes, word, bytes);
   // In global memory, the bytes between may be another worker's.
@@ -235,7 +236,7 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address b
   if (bytes == nullptr) return;
   const Site& site = *me.worker->stateOf(word).site;
   if (Size == 8 && site.op >= AtomicOp::BarrierInit)
-    return me.worker->barriers().update(me, lanes, site, bytes, me.worker->stateOf(word).region->base);
+    return me.worker->barriers().update(me, lanes, site, *me.worker->stateOf(word).region);
   const bool stores = site.op != AtomicOp::Load;
   std::uint64_t changes = 0;
   const auto apply = [&](auto compute) __attribute__((always_inline)) {

@@ -82,14 +82,24 @@ Region Attempt::regionAt(Address address, Arena& arena) {
 void Attempt::markForeign(PageState& page, Arena& arena) const {
   Time last = 0;
   bool follows = false;
+  bool isOfPrimary = false;
   for (const Trace& trace : page.open->page->traces) {
-    if (const Time time = timeOf(trace.stamp); std::exchange(last, time) != time)
-      follows = job.operations.operationAt(time).precedes(job.operation.known.streams);
+    if (const Time time = timeOf(trace.stamp); std::exchange(last, time) != time) {
+      const Operation& other = job.operations.operationAt(time);
+      follows = other.precedes(job.operation.known.streams);
+      isOfPrimary = job.hasPrimary() && other.precedes(job.operation.prerequisites);
+    }
     if (follows) continue;
+    if (isOfPrimary) {
+      if (page.ofPrimary == nullptr) page.ofPrimary = arena.make<PageState::OfPrimary>();
+      trace.addTo(page.ofPrimary->used);
+      if (trace.action != Action::Read) trace.addTo(page.ofPrimary->changed);
+      continue;
+    }
     const Class own = trace.action == Action::Read ? Class::ForeignRead : Class::ForeignWrite;
     if ((page.marked & classes(own)) == 0) page.of(own).bits = arena.make<PageBits>();
     page.marked |= classes(own);
-    page.of(own).bits->set(trace.offset, trace.length());
+    trace.addTo(*page.of(own).bits);
   }
 }
 
@@ -149,9 +159,19 @@ void Attempt::save(PageState& page, Arena& arena) {
   if (!open.saved.exchange(true)) open.copy = copy;
 }
 
+const char* Attempt::literalAt(Address address) {
+  const std::scoped_lock locked(lock_);
+  return job.memory.allocations.literalAt(address);
+}
+
 const Site& Attempt::derivedRead(const Site& call, std::uint16_t flags) {
   const std::scoped_lock locked(lock_);
   return job.memory.sites.derived(call, Action::Read, 1, flags);
+}
+
+const Site& Attempt::siteOf(const BulkCopy& copy, bool writes) {
+  const std::scoped_lock locked(lock_);
+  return siteOfSide(job.memory.sites, copy, writes);
 }
 
 void Attempt::fail(End end) {
@@ -171,8 +191,10 @@ void Attempt::doubt(const Doubt& doubt) {
 void Attempt::startAgain(const Precautions& more) {
   const std::scoped_lock locked(lock_);
   fail(End::NeedsPrecautions);
+  nextPrecautions_.betweenBarriers |= more.betweenBarriers;
   nextPrecautions_.inTurn |= more.inTurn;
   nextPrecautions_.clocks |= more.clocks;
+  nextPrecautions_.peers |= more.peers;
   nextPrecautions_.exposed.insert(more.exposed.begin(), more.exposed.end());
   for (const auto& [site, block] : more.sites) {
     std::uint32_t& own = nextPrecautions_.sites.try_emplace(site, block).first->second;
@@ -190,17 +212,17 @@ void Attempt::beginSigning(const Doubt& doubt) {
 
 void Attempt::setAside(std::uint32_t block, std::uint32_t running) {
   if (!division) return;
-  division->remainder.blocks.try_emplace(block);
-  if (!firstAside_) firstAside_ = running;
-  if (division->isHopeless(running)) fail(End::Doubted);
+  job.leaveOut(block, *division);
+  if (!firstAside_) firstAside_ = job.groupOf(running);
+  if (division->isHopeless(job.groupOf(running), job.groupSize())) fail(End::Doubted);
 }
 
 // An attempt that has set a block aside will be undone. It goes on as far again to find more, so that all such attempts
 // together take at most twice as long as the last.
-bool Attempt::admits(std::uint32_t block) {
+bool Attempt::admits(std::uint32_t group) {
   constexpr std::uint64_t kAtLeast = 16;
-  if (firstAside_ && block > std::uint64_t{2} * *firstAside_ + kAtLeast) fail(End::LeavesMore);
-  return !hasFailed() && !(division && division->remainder.blocks.contains(block));
+  if (firstAside_ && group > std::uint64_t{2} * *firstAside_ + kAtLeast) fail(End::LeavesMore);
+  return !hasFailed() && !(division && division->remainder.blocks.contains(job.blockOf(group, 0)));
 }
 
 void Attempt::gatherPages() {
@@ -237,7 +259,8 @@ void Attempt::undo() {
 }
 
 void Attempt::commit() {
-  const Time first = leavesTraces ? takeTimesOfBlocks(job.operations, job.operation, job.spec.blockCount()) : 0;
+  job.operation.waitedFirst |= waitedFirst;
+  const Time first = leavesTraces ? job.operations.takeClosedChunks(job.operation, job.spec.blockCount()) : 0;
   for (const OpenPage* open : pages_) open->allocation->changes += open->saved ? 1 : 0;
   forEachPage([&](const OpenPage& open) {
     markWrittenAsSet(open);

@@ -8,6 +8,8 @@
 
 #include "base/gauge.h"
 #include "base/thread_pool.h"
+#include "exec/bulk_sites.h"
+#include "exec/clusters.h"
 #include "exec/launch_spec.h"
 #include "math/textures.h"
 #include "memory/memory.h"
@@ -31,8 +33,12 @@ struct Precautions {
   std::set<Address> regions;
   std::set<std::uint32_t> sitesOfRegions;
   std::set<const Variable*> exposed;  // to other blocks of a cluster
+  bool betweenBarriers = false;       // a block's atomics wait until all earlier blocks have passed a further barrier
   bool inTurn = false;                // a block's atomics wait until all earlier blocks have ended
   bool clocks = false;                // tags alone have not shown that it is free of races
+  bool peers = false;  // blocks reach each other's mbarriers, so every access to shared memory leaves a tag
+
+  friend bool operator==(const Precautions&, const Precautions&) = default;
 };
 
 // The later access of a race whose lines the user accepts.
@@ -68,6 +74,17 @@ struct Job {
   bool meetsGrid() const { return spec.cooperative && spec.kernel->wide->meetsGrid; }
   std::uint32_t groupSize() const { return meetsGrid() ? spec.blockCount() : spec.clusterSize(); }
   std::uint32_t groupCount() const { return spec.blockCount() / groupSize(); }
+  // Of a launch whose groups are clusters.
+  std::uint32_t groupOf(std::uint32_t block) const { return ClusterGrid{spec.grid, spec.cluster}.clusterOf(block); }
+  std::uint32_t blockOf(std::uint32_t group, unsigned rank) const {
+    return ClusterGrid{spec.grid, spec.cluster}.blockOf(group, rank);
+  }
+  // With the rest of its cluster.
+  void leaveOut(std::uint32_t block, Division& division) const {
+    for (unsigned rank = 0; rank < groupSize(); ++rank)
+      division.remainder.blocks.try_emplace(blockOf(groupOf(block), rank));
+  }
+  bool hasPrimary() const { return !operation.prerequisites.empty(); }
   // Its pointers are among these.
   std::span<const Address> parameterWords() const {
     return {reinterpret_cast<const Address*>(spec.parameters.data()), spec.parameters.size() / sizeof(Address)};
@@ -105,14 +122,16 @@ class Attempt {
   // False if the page cannot leave its cells.
   bool open(PageState& page, const Region& region, std::uint32_t number, Arena& arena);
   static void save(PageState& page, Arena& arena);
+  const char* literalAt(Address address);
   const Site& derivedRead(const Site& call, std::uint16_t flags);
+  const Site& siteOf(const BulkCopy& copy, bool writes);
   void doubt(const Doubt& doubt);
   void startAgain(const Precautions& more);
   void beginSigning(const Doubt& doubt);
   // Leaves a block out of the next attempt.
   void setAside(std::uint32_t block, std::uint32_t running);
-  // False if the block is not to run wide.
-  bool admits(std::uint32_t block);
+  // False if the group is not to run wide.
+  bool admits(std::uint32_t group);
   bool hasFailed() const { return failed_.load(std::memory_order_relaxed); }
 
   // Once they have all stopped.
@@ -130,6 +149,8 @@ class Attempt {
   Turns turns;
   UnsetSources unsetSources;
   std::optional<Division> division;
+  std::atomic<std::uint64_t> printed = 0;  // bytes
+  std::atomic<bool> waitedFirst = false;   // as in an Operation
   const bool leavesTraces = job.leavesTraces || division;
 
  private:
@@ -144,7 +165,7 @@ class Attempt {
   std::atomic<bool> failed_ = false;
   End end_ = End::Clean;
   std::optional<Doubt> doubt_;
-  std::optional<std::uint32_t> firstAside_;  // the block that was running
+  std::optional<std::uint32_t> firstAside_;  // the group that was running
   alignas(64) std::atomic<std::uint64_t> nextBlock_ = 0;
   alignas(64) SpinLock lock_;
   // Workers open pages all the time, so those have many locks.

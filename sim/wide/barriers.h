@@ -5,27 +5,38 @@
 
 namespace heddle::wide {
 
+struct Member;
+
 class Barriers {
  public:
-  void beginBlock() { namedCount_ = mbarrierCount_ = 0; }
+  void beginBlock(const Member& owner) { owner_ = &owner, namedCount_ = mbarrierCount_ = 0; }
 
   void meetNamed(Fiber& me, std::uint32_t lanes, const Site* site, WarpOp op);
   // __syncthreads() is barrier 0, so each warp that is at one must follow the last meeting there.
   void requireZeroOver(Fiber& me);
 
-  // Carries out an init or an arrival. The fiber's offsets are within these bytes, which have this address.
-  void update(Fiber& me, std::uint32_t lanes, const Site& site, unsigned char* bytes, Address base);
+  // Carries out an init or an arrival. The fiber's offsets are within the region.
+  void update(Fiber& me, std::uint32_t lanes, const Site& site, Region& region);
+  void arriveFromPeer(Fiber& me, std::uint32_t lanes, const Site& site, Address address);
+  void fenceInits(const Fiber& me, std::uint32_t lanes);
+  // All have arrived at the cluster's barrier. Unless it is 0, the second tag is from now on that of each fenced init.
+  void passClusterBarrier(Tag time, Tag inits);
+  // For an access that is no atomic: it must follow what other blocks have done to any mbarrier in the span.
+  void requireVisitsOver(const Fiber& me, std::uint32_t lanes, const SharedSpan& span, const Site* site) const;
   // The lanes have loaded the word, and found its phase over or not.
   void test(Fiber& me, std::uint32_t lanes, const Site* site, Address address, std::uint32_t over);
 
-  // A lane has issued a copy into these spans, whose tags are ordered with nothing until a wait here has seen it land.
+  // A lane of any block has issued a copy into these spans. Their tags are ordered with nothing until a wait here has
+  // seen it land.
   void deliver(Fiber& me, unsigned lane, const Site* site, Address address, std::span<const SharedSpan> spans);
   std::vector<SharedSpan>& copiesOfPhase(Fiber& me, const Site* site, Address address) {
     return initialised(me, site, address).inPhase;
   }
   bool isMbarrier(Address address) { return find(address) != nullptr; }
   bool hasCopies() const;
+  bool hasUnseenArrivals() const;
   std::uint64_t segmentsPending(const Region& region) const;
+  std::uint64_t segmentsVisited(const Region& region) const;
 
  private:
   struct Named {
@@ -41,8 +52,12 @@ class Barriers {
     WarpClock gathered;
   };
   struct Mbarrier {
+    unsigned char* bytes() const { return span.region->bytes + span.begin; }
+    bool hasCopies() const { return !inPhase.empty() || !landed.empty(); }
+    bool hasUnseenArrivals() const { return peers.inPhase || peers.landed; }
+
     Address address;
-    unsigned char* bytes;
+    SharedSpan span;
     std::uint64_t word;  // 0 after its inval
     bool hasCompleted;
     bool isOvertaken;  // it has had an arrival that follows no wait for the phase before
@@ -51,7 +66,14 @@ class Barriers {
     WarpClock gathered;
     WarpClock completed;
     Tag init;
-    Tag copies;  // the tag of the latest that a wait has seen land, or 0
+    bool isFenced;  // its init, which has yet to pass the cluster's barrier
+    Tag copies;     // the tag of the latest that a wait has seen land, or 0. It stands for other blocks' arrivals too
+    struct {
+      bool haveCome;
+      bool inPhase;  // an arrival of theirs is, as a copy may be
+      bool landed;
+      Tag passed;  // the time of the cluster's barrier that stands for those which no wait has seen
+    } peers;
     bool lastPhaseHadCopies;
     std::vector<SharedSpan> inPhase;
     std::vector<SharedSpan> landed;  // in earlier phases, and no wait has seen it
@@ -62,10 +84,17 @@ class Barriers {
   static void release(Fiber& me, Named& barrier);
   Mbarrier* find(Address address);
   Mbarrier& initialised(Fiber& me, const Site* site, Address address);
-  void initialise(Fiber& me, unsigned lane, const Site& site, unsigned char* bytes, Address address);
+  void initialise(Fiber& me, unsigned lane, const Site& site, Region& region, std::uint32_t offset);
   static void endPhase(Mbarrier& barrier);
-  static void arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier& barrier);
+  void arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier& barrier) const;
+  // For lanes of another block.
+  void visit(Fiber& me, std::uint32_t lanes, const Site* site, Mbarrier& barrier) const;
+  bool follow(const Fiber& me, std::uint32_t lanes, Tag old) const;
+  bool isOver(const Fiber& me, std::uint32_t lanes, const Mbarrier& barrier) const;
+  std::span<Mbarrier> mbarriers() { return {mbarriers_.data(), mbarrierCount_}; }
+  std::span<const Mbarrier> mbarriers() const { return {mbarriers_.data(), mbarrierCount_}; }
 
+  const Member* owner_ = nullptr;
   // The places beyond the counts only keep their memory.
   std::vector<Named> named_;
   std::vector<Mbarrier> mbarriers_;

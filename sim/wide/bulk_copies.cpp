@@ -8,10 +8,10 @@ namespace {
 constexpr std::uint32_t kPiece = 16;
 
 // The lanes stand for up to 32 pieces, whose addresses are in `farOffsets`.
-void accessPieces(Fiber& me, std::uint32_t lanes, SiteWord word, Routine first) {
+void accessPieces(Fiber& me, std::uint32_t lanes, SiteWord word, Routine first, Behalf behalf = Behalf::Bulk) {
   word.routine = static_cast<unsigned>(sized(first, kPiece));
   word.alignmentLog = std::countr_zero(kPiece);
-  me.behalf = Behalf::Bulk;
+  me.behalf = behalf;
   me.worker->stateOf(word, true).last = {};
   me.routines[static_cast<unsigned>(Routine::Far)](me, lanes, word, 0);
   me.behalf = Behalf::Thread;
@@ -22,27 +22,53 @@ void resultsTo(unsigned char* bytes, const Fiber& me, unsigned lane) {
     std::memcpy(bytes + std::size_t{4} * part, &me.results[part][lane], 4);
 }
 
+// Visits up to 32 at a time.
+template <class Visit>
+void inRounds(std::span<const BulkCopy::Piece> left, Visit visit) {
+  for (std::size_t count = 0; !left.empty(); left = left.subspan(count))
+    visit(left.first(count = std::min<std::size_t>(left.size(), kWarpSize)));
+}
+
 }  // namespace
 
-void BulkCopies::begin(Fiber& me, SiteWord word, BulkForm form, Address barrier) {
+void BulkCopies::begin(Fiber& me, unsigned lane, SiteWord word, BulkForm form, Address barrier) {
   const Site* site = me.worker->siteOf(word);
   me.worker->needClocks(site);
-  // A trace would not say that the access lasts.
-  if (me.worker->leavesTraces || form.multicasts || form.op != AtomicOp::Store)
-    me.worker->leave(Reason::AsyncProxy, site);
+  if (form.op != AtomicOp::Store && form.toBarrier) me.worker->leave(Reason::Feature, site);
+  if (form.op != AtomicOp::Store && me.worker->attempt->job.mustNotVary()) me.worker->leave(Reason::Schedule, site);
+  copy_.flushes = false;
+  copy_.isProxied = true;
   std::tie(copy_.site, copy_.form, copy_.barrier) = std::tuple(site, form, barrier);
   copy_.fill = {};
   copy_.pieces.clear();
+  me.issuer = lane;
+}
+
+void BulkCopies::nameTraces(Worker& worker, SiteWord word) const {
+  if (!worker.leavesTraces || worker.stateOf(word).traced != copy_.site) return;
+  for (const bool writes : {false, true}) worker.stateOf(word, writes).traced = &worker.attempt->siteOf(copy_, writes);
 }
 
 void BulkCopies::copyBytes(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form) {
   const std::array rows = me.operands;
   forEachBit(lanes, [&](unsigned lane) {
-    begin(me, word, form, joined(&rows[5], lane));
+    begin(me, lane, word, form, joined(&rows[5], lane));
+    nameTraces(*me.worker, word);
     const std::uint32_t size = rows[4][lane];
     if (size % kPiece != 0 || size > kSharedStride) me.worker->leave(Reason::Rule, copy_.site);
     for (Address done = 0; done < size; done += kPiece)
       copy_.pieces.push_back({joined(&rows[0], lane) + done, joined(&rows[2], lane) + done, kPiece, kPiece});
+    issueToAll(me, lane, word, rows[7][lane]);
+  });
+}
+
+void BulkCopies::storeAsync(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form) {
+  const auto& rows = me.operands;
+  forEachBit(lanes, [&](unsigned lane) {
+    begin(me, lane, word, form, joined(&rows[3], lane));
+    copy_.pieces.push_back({joined(&rows[0], lane), 0, rows[2][lane], 0});
+    copy_.fill = std::bit_cast<BulkCopy::Bytes>(std::array{joined(&rows[5], lane), joined(&rows[7], lane)});
+    copy_.isProxied = false;
     issue(me, lane, word);
   });
 }
@@ -67,7 +93,8 @@ TensorMap BulkCopies::readMap(Fiber& me, unsigned lane, SiteWord word, Address p
 void BulkCopies::copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form) {
   const std::array rows = me.operands;
   forEachBit(lanes, [&](unsigned lane) {
-    begin(me, word, form, joined(&rows[4], lane));
+    begin(me, lane, word, form, joined(&rows[4], lane));
+    nameTraces(*me.worker, word);
     TensorBox box{readMap(me, lane, word, joined(&rows[2], lane)),
                   {},
                   std::bit_cast<std::array<std::uint16_t, 4>>(joined(&rows[11], lane))};
@@ -77,16 +104,16 @@ void BulkCopies::copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, BulkF
     if (const bool isIllegal = box.whyIllegal(form).has_value(); isIllegal || tile % kBoxAlignment != 0)
       me.worker->leave(Reason::Rule, copy_.site);
     box.describe(copy_, tile);
-    if (form.toBarrier && copy_.form.type == Type::TF32) me.worker->leave(Reason::AsyncProxy, copy_.site);
-    issue(me, lane, word);
+    issueToAll(me, lane, word, rows[13][lane]);
   });
 }
 
-void BulkCopies::findSpans(Fiber& me) {
+void BulkCopies::findSpans(Fiber& me, Member& owner) {
   const auto side = copy_.form.toBarrier ? &BulkCopy::Piece::to : &BulkCopy::Piece::from;
   const auto [least, most] = std::ranges::minmax(copy_.pieces | std::views::transform(side));
-  Region& region = me.worker->sharedAt(*copy_.site, least);
-  if (least % kPiece != 0 || (least - region.base) % kPiece != 0 || most - region.base + kPiece > region.size)
+  const std::uint32_t size = copy_.pieces.front().size;
+  Region& region = me.worker->visit(me, owner, *copy_.site, least);
+  if (least % size != 0 || (least - region.base) % size != 0 || most - region.base + size > region.size)
     me.worker->leave(Reason::Stray, copy_.site);
   if (region.exposure != nullptr || region.hasHoles) me.worker->leave(Reason::AsyncProxy, copy_.site);
   const auto add = [&](Address begin, Address end) {
@@ -95,86 +122,77 @@ void BulkCopies::findSpans(Fiber& me) {
   };
   spans_.clear();
   // No two pieces have the same place there.
-  if (most + kPiece - least == copy_.pieces.size() * kPiece) return add(least, most + kPiece);
-  for (const BulkCopy::Piece& piece : copy_.pieces) add(piece.*side, piece.*side + kPiece);
+  if (most + size - least == copy_.pieces.size() * size) return add(least, most + size);
+  for (const BulkCopy::Piece& piece : copy_.pieces) add(piece.*side, piece.*side + size);
 }
 
-bool BulkCopies::isProxied(const Fiber& me, unsigned lane, Tag write) const {
-  bool found = false;
-  forEachBit(fencedWarps_, [&](unsigned warp) {
-    const Fence& fence = fences_[warp];
-    const bool isNear = inSameWarp(write, fence.tag);
-    const bool allFollow = write < fence.horizon.block || (isNear && write < fence.horizon.warp);
-    const bool isOwn = isNear && (lanesOf(write) & ~fence.lanes) == 0 && write < (fence.tag & -kTick);
-    const bool hasFenced = warp == me.number && (fence.lanes >> lane & 1) != 0;
-    found = found || (hasFenced && (allFollow || (isOwn && lanesOf(write) == 1U << lane))) ||
-            ((allFollow || isOwn) && me.worker->clocks.follow(me, 1U << lane, fence.tag));
-  });
-  return found;
-}
-
-void BulkCopies::check(Fiber& me, unsigned lane, const SharedSpan& span, Class own, const Site* site) const {
-  Worker& worker = *me.worker;
-  Region& region = *span.region;
-  const bool checksFences = !worker.attempt->job.spec.has(kOfTriton);
-  const auto isSound = [&](Tag tag, Class rival) {
-    const bool needsFence = checksFences && sets(rival) && !isOfMbarrier(tag);
-    return worker.clocks.follow(me, 1U << lane, tag) && (!needsFence || isProxied(me, lane, tag));
-  };
-  forEachBit(rivalsOf(own), [&](unsigned index) {
-    const auto rival = static_cast<Class>(index);
-    if (index < region.untagged.size() && (region.untagged[index] & span.segments()) != 0) worker.startAgain(region);
-    const Track& track = region.of(rival);
-    if (track.tags == nullptr) return;
-    Row passed{};  // by warp
-    for (const Tag tag : span.tagsOf(track)) {
-      // What holds of a whole warp holds of its lanes, and is the same for many tags.
-      const Tag ofWarp = (tag & kSeveralWarps) == 0 ? (tag & ~kLaneField) | kSeveralLanes | kLaneField / 2 : tag;
-      if (tag < worker.blockStart || ofWarp == passed[lowestWarpOf(tag)]) continue;
-      if (isSound(ofWarp, rival)) {
-        passed[lowestWarpOf(tag)] = ofWarp;
-      } else if (!isSound(tag, rival)) {
-        worker.leave(Reason::Race, site);
-      }
-    }
-  });
-  if (changes(own)) worker.warpgroups().requireOver(me, 1U << lane, span, site);
-  // Atomics may have left no tags.
-  if (region.updatedAt != 0 && !isProxied(me, lane, region.updatedAt | kSeveralWarps | kLaneField))
-    worker.leave(Reason::Race, site);
-}
-
-void BulkCopies::move(Fiber& me, SiteWord word) const {
+void BulkCopies::load(Fiber& me, SiteWord word) const {
   const Region& region = *spans_.front().region;
-  const auto inShared = [&](Address pointer) { return region.bytes + (pointer - region.base); };
-  for (std::span left(copy_.pieces); !left.empty();) {
-    const std::span pieces = left.first(std::min<std::size_t>(left.size(), kWarpSize));
-    left = left.subspan(pieces.size());
+  const bool rounds = copy_.form.type == Type::TF32;
+  inRounds(copy_.pieces, [&](std::span<const BulkCopy::Piece> pieces) {
     std::uint32_t lanes = 0;
     for (unsigned i = 0; i < pieces.size(); ++i) {
       const auto [to, from, size, valid] = pieces[i];
       if (valid % kPiece != 0) me.worker->leave(Reason::Feature, copy_.site);
       if (valid != 0) lanes |= 1U << i;
-      if (valid == 0) std::memcpy(inShared(to), copy_.fill.data(), kPiece);
-      me.farOffsets[i] = copy_.form.toBarrier ? from : to;
-      for (unsigned part = 0; !copy_.form.toBarrier && part < kPiece / 4; ++part)
-        std::memcpy(&me.operands[part][i], inShared(from) + std::size_t{4} * part, 4);
+      if (valid == 0) std::memcpy(region.bytes + (to - region.base), copy_.fill.data(), size);
+      me.farOffsets[i] = from;
     }
-    if (lanes != 0) accessPieces(me, lanes, word, copy_.form.toBarrier ? Routine::Read : Routine::Write);
-    forEachBit(copy_.form.toBarrier ? lanes : 0, [&](unsigned i) { resultsTo(inShared(pieces[i].to), me, i); });
-  }
+    if (lanes != 0) accessPieces(me, lanes, word, Routine::Read);
+    forEachBit(lanes, [&](unsigned i) {
+      unsigned char* to = region.bytes + (pieces[i].to - region.base);
+      resultsTo(to, me, i);
+      if (rounds) copy_.land(to, copy_.bytesOf(to, kPiece), kPiece);
+    });
+  });
+}
+
+void BulkCopies::store(Fiber& me, SiteWord word) const {
+  Worker& worker = *me.worker;
+  const Region& region = *spans_.front().region;
+  const auto sourceOf = [&](const BulkCopy::Piece& piece) { return region.bytes + (piece.from - region.base); };
+  const bool reduces = copy_.form.op != AtomicOp::Store;
+  inRounds(copy_.pieces, [&](std::span<const BulkCopy::Piece> pieces) {
+    for (unsigned i = 0; i < pieces.size(); ++i) {
+      if (pieces[i].valid != kPiece) worker.leave(Reason::Feature, copy_.site);
+      me.farOffsets[i] = pieces[i].to;
+      for (unsigned part = 0; part < kPiece / 4; ++part)
+        std::memcpy(&me.operands[part][i], sourceOf(pieces[i]) + std::size_t{4} * part, 4);
+    }
+    accessPieces(me, PageBits::run(pieces.size()), word, Routine::Write, reduces ? Behalf::Reduction : Behalf::Bulk);
+    if (!reduces) return;
+    const Region& target = *worker.stateOf(word, true).region;
+    if (!worker.attempt->agreesOnSize(target.base, sizeOf(copy_.typeOfReduction())))
+      worker.leave(Reason::MixedAtomics, copy_.site);
+    for (const BulkCopy::Piece& piece : pieces) {
+      if (piece.to - target.base >= target.size) worker.leave(Reason::Feature, copy_.site);
+      copy_.land(target.bytes + (piece.to - target.base), copy_.bytesOf(sourceOf(piece), kPiece), kPiece);
+    }
+  });
+}
+
+void BulkCopies::issueToAll(Fiber& me, unsigned lane, SiteWord word, std::uint32_t blocks) {
+  if (!copy_.form.multicasts) return issue(me, lane, word);
+  if (blocks >> me.worker->attempt->job.spec.clusterSize() != 0) me.worker->leave(Reason::Rule, copy_.site);
+  forEachBit(blocks, [&](unsigned rank) {
+    copy_.moveTo(me.shared, me.worker->running().rank, rank);
+    issue(me, lane, word);
+  });
 }
 
 void BulkCopies::issue(Fiber& me, unsigned lane, SiteWord word) {
   Worker& worker = *me.worker;
   const bool loads = copy_.form.toBarrier;
   if (copy_.pieces.empty()) return loads ? worker.leave(Reason::Feature, copy_.site) : void();
-  findSpans(me);
+  Member& owner = loads ? worker.ownerOf(*copy_.site, copy_.barrier) : worker.running();
+  findSpans(me, owner);
   for (const SharedSpan& span : spans_) {
     Region& region = *span.region;
-    if (region.epoch != worker.epoch) worker.refresh(region);
-    if (worker.checks) check(me, lane, span, loads ? Class::Write : Class::Fixed, copy_.site);
-    const Track& writes = region.readied(region.of(Class::Write), std::countr_zero(kPiece), worker.arena);
+    if (worker.isRunning(owner) && region.epoch != worker.epoch) worker.refresh(region);
+    if (worker.checks)
+      checkAsync(me, 1U << lane, owner, {span, loads ? Class::Write : Class::Fixed, copy_.site, copy_.isProxied});
+    const Track& writes =
+        region.readied(region.of(Class::Write), std::countr_zero(copy_.pieces.front().size), worker.arena);
     const auto unset = std::ranges::count_if(span.tagsOf(writes), [&](Tag tag) { return tag < worker.blockStart; });
     if (loads) {
       region.unsetBytes -= unset << writes.shift;
@@ -192,8 +210,8 @@ void BulkCopies::issue(Fiber& me, unsigned lane, SiteWord word) {
     region.rare |= span.segments();
     stores_.push_back({span, me.number * kWarpSize + lane, me.bulkGroups[lane]});
   }
-  move(me, word);
-  if (loads) worker.barriers().deliver(me, lane, copy_.site, copy_.barrier, spans_);
+  loads ? load(me, word) : store(me, word);
+  if (loads) owner.barriers.deliver(me, lane, copy_.site, copy_.barrier, spans_);
   me.polls = 0;
 }
 
@@ -210,13 +228,6 @@ void BulkCopies::wait(Fiber& me, std::uint32_t lanes, std::uint32_t groupsLeft) 
     std::ranges::fill(store.source.tagsOf(store.source.region->of(Class::Fixed)), me.tag + lane);
     return true;
   });
-}
-
-void BulkCopies::fenceProxy(Fiber& me, std::uint32_t lanes) {
-  if (!me.worker->keepsClocks) return;
-  me.worker->advance(me);
-  fences_[me.number] = {tagOf(me.tag, lanes), lanes, me.horizon};
-  fencedWarps_ |= 1U << me.number;
 }
 
 std::uint64_t BulkCopies::segmentsPending(const Region& region) const {

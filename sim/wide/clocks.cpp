@@ -1,7 +1,5 @@
 #include "wide/clocks.h"
 
-#include <cassert>
-
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -14,6 +12,13 @@ std::uint32_t lanesAmong(unsigned threads, unsigned warp) {
 bool holdsAll(std::uint32_t set, std::uint32_t lanes) { return (lanes & ~set) == 0; }
 
 }  // namespace
+
+void WarpClock::clear() {
+  warps_ = {};
+  parts_.clear();
+  heard_.clear();
+  peers_.clear();
+}
 
 void WarpClock::add(unsigned warp, std::uint32_t lanes, bool whole, Tag time) {
   if (whole) warps_[warp] = std::max(warps_[warp], time);
@@ -39,6 +44,23 @@ void WarpClock::joinOwnBlock(const WarpClock& other) {
 
 void WarpClock::joinOtherBlocks(const WarpClock& other) {
   for (const Heard& heard : other.heard_) add(heard);
+  joinPeers(other);
+}
+
+void WarpClock::addPeer(unsigned rank, Tag floor, const WarpClock& clock) {
+  const auto same = std::ranges::find(peers_, rank, &Release::block);
+  Release& peer = same != peers_.end() ? *same : peers_.emplace_back(Release{rank});
+  peer.floor = std::max(peer.floor, floor);
+  peer.clock.joinOwnBlock(clock);
+}
+
+void WarpClock::joinPeers(const WarpClock& other) {
+  for (const Release& peer : other.peers_) addPeer(peer.block, peer.floor, peer.clock);
+}
+
+bool WarpClock::coversInPeer(unsigned rank, Tag tag, unsigned threads) const {
+  const auto peer = std::ranges::find(peers_, rank, &Release::block);
+  return peer != peers_.end() && (tag < peer->floor || peer->clock.covers(tag, threads));
 }
 
 bool WarpClock::covers(Tag tag, unsigned threads) const {
@@ -67,10 +89,11 @@ bool WarpClock::covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) co
   return all.covers(tag, threads);
 }
 
-void Clocks::beginAttempt(unsigned threads, bool isAlone) {
+void Clocks::beginAttempt(unsigned threads, unsigned groupSize, bool isAlone) {
+  if (blocks_.size() < groupSize) blocks_.resize(groupSize);
   threads_ = threads;
   isAlone_ = isAlone;
-  block_ = 0;
+  lastNumber_ = 0;
   hasSharedReleases_ = false;
   words_.clear();
   sequences_.clear();
@@ -79,18 +102,18 @@ void Clocks::beginAttempt(unsigned threads, bool isAlone) {
 
 void Clocks::beginBlock() {
   beginEpoch();
-  ++block_;
-  for (WarpClock* clock : {&known_, &seen_, &fenced_.clock}) clock->clear();
-  fenced_.floor = 0;
-  observation = {};
+  own_->previous = own_->number = ++lastNumber_;
+  for (WarpClock* clock : {&own_->known, &own_->seen, &own_->fenced.clock}) clock->clear();
+  own_->fenced.floor = 0;
   if (std::exchange(hasSharedReleases_, false)) overwrite(kSharedPointers);
 }
 
 void Clocks::beginEpoch() {
-  forEachBit(std::exchange(busyWarps_, 0), [&](unsigned warp) {
-    OfWarp& own = warps_[warp];
-    for (const Knower& knower : own.knowers()) known_.joinOtherBlocks(knower.known), seen_.joinOtherBlocks(knower.seen);
-    if (own.fence.scope >= Scope::Device) addFence(fenced_, warp, own.fence.lanes);
+  forEachBit(std::exchange(own_->busyWarps, 0), [&](unsigned warp) {
+    OfWarp& own = own_->warps[warp];
+    for (const Knower& knower : own.knowers())
+      own_->known.joinOtherBlocks(knower.known), own_->seen.joinOtherBlocks(knower.seen);
+    if (own.fence.scope >= Scope::Device) addFence(own_->fenced, warp, own.fence.lanes);
     own.count = own.fence.lanes = own.fence.speakers = 0;
   });
 }
@@ -98,8 +121,8 @@ void Clocks::beginEpoch() {
 std::uint32_t Clocks::lanesOfWarp(unsigned warp) const { return lanesAmong(threads_, warp); }
 
 Clocks::Knower& Clocks::knower(const Fiber& me, std::uint32_t lanes) {
-  OfWarp& own = warps_[me.number];
-  busyWarps_ |= 1U << me.number;
+  OfWarp& own = own_->warps[me.number];
+  own_->busyWarps |= 1U << me.number;
   if (const auto found = std::ranges::find(own.knowers(), lanes, &Knower::lanes); found != own.knowers().end())
     return *found;
   if (own.count == own.places.size()) own.places.emplace_back();
@@ -120,7 +143,7 @@ void Clocks::raiseHorizon(Fiber& me, const Knower& knower) const {
 }
 
 void Clocks::synchronise(Fiber& me, std::uint32_t party) {
-  OfWarp& own = warps_[me.number];
+  OfWarp& own = own_->warps[me.number];
   const bool whole = party == me.lanes;
   if ((party & own.fence.speakers) != 0 || holdsAll(party, own.fence.lanes)) own.fence.speakers |= party;
   if (whole && own.count == 0) return;
@@ -138,11 +161,19 @@ void Clocks::synchronise(Fiber& me, std::uint32_t party) {
 }
 
 void Clocks::release(const Fiber& me, std::uint32_t lanes, WarpClock& into) const {
-  for (const Knower& knower : warps_[me.number].knowers()) {
+  for (const Knower& knower : own_->warps[me.number].knowers()) {
     if ((knower.lanes & lanes) != 0) into.join(knower.known);
   }
   into.add(me.number, me.lanes, true, me.horizon.warp);
   into.add(me.number, lanes, lanes == me.lanes, me.time());
+}
+
+void Clocks::tellPeer(const Fiber& me, std::uint32_t lanes, unsigned rank, WarpClock& into) const {
+  WarpClock own;
+  release(me, lanes, own);
+  into.addPeer(rank, me.horizon.block, own);
+  into.joinPeers(own);
+  into.joinPeers(own_->known);
 }
 
 void Clocks::learn(Fiber& me, std::uint32_t lanes, const WarpClock& clock, Scope scope) {
@@ -153,9 +184,9 @@ void Clocks::learn(Fiber& me, std::uint32_t lanes, const WarpClock& clock, Scope
 }
 
 void Clocks::fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope) {
-  OfWarp& own = warps_[me.number];
+  OfWarp& own = own_->warps[me.number];
   if (acquires(order)) {
-    learn(me, lanes, seen_, scope);
+    learn(me, lanes, own_->seen, scope);
     for (std::size_t i = 0, count = own.count; i < count; ++i) {
       const std::uint32_t both = own.places[i].lanes & lanes;
       if (both == 0) continue;
@@ -164,7 +195,7 @@ void Clocks::fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope) {
     }
   }
   if (!releases(order)) return;
-  busyWarps_ |= 1U << me.number;
+  own_->busyWarps |= 1U << me.number;
   Fence& fence = own.fence;
   std::tie(fence.lanes, fence.speakers, fence.time, fence.scope) = std::tuple(lanes, 0, me.time(), scope);
   fence.before.floor = me.horizon.block;
@@ -177,7 +208,7 @@ void Clocks::fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope) {
 
 // What the last fence of these lanes has made ready.
 void Clocks::addFence(Release& release, unsigned warp, std::uint32_t lanes) const {
-  const Fence& fence = warps_[warp].fence;
+  const Fence& fence = own_->warps[warp].fence;
   const std::uint32_t released = (lanes & fence.speakers) != 0 ? fence.lanes : lanes & fence.lanes;
   if (released == 0) return;
   release.floor = std::max(release.floor, fence.before.floor);
@@ -191,7 +222,7 @@ void Clocks::acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Addre
   Knower& own = knower(me, lanes);
   const bool isDirect = acquires(site.order);
   WarpClock& far = isDirect && site.scope >= Scope::Device ? own.known : own.seen;
-  if (const Word& released = found->second; released.block == block_) {
+  if (const Word& released = found->second; released.block == own_->number) {
     (isDirect ? own.known : own.seen).joinOwnBlock(released.toBlock);
     far.joinOtherBlocks(released.toBlock);
   }
@@ -201,14 +232,14 @@ void Clocks::acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Addre
 }
 
 bool Clocks::mayRelease(const Fiber& me, const Site& site) const {
-  return releases(site.order) || warps_[me.number].fence.lanes != 0 || fenced_.floor != 0;
+  return releases(site.order) || own_->warps[me.number].fence.lanes != 0 || own_->fenced.floor != 0;
 }
 
 void Clocks::releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, Address word, Scope scope) {
-  Release near = fenced_;
-  Release far = fenced_;
+  Release near = own_->fenced;
+  Release far = own_->fenced;
   addFence(near, me.number, lanes);
-  if (warps_[me.number].fence.scope >= Scope::Device) addFence(far, me.number, lanes);
+  if (own_->warps[me.number].fence.scope >= Scope::Device) addFence(far, me.number, lanes);
   if (releases(site.order)) {
     near.floor = me.horizon.block;
     release(me, lanes, near.clock);
@@ -217,37 +248,47 @@ void Clocks::releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, A
   if (near.floor == 0) return;
   hasSharedReleases_ = hasSharedReleases_ || kSharedPointers.holds(word);
   Word& own = words_[word];
-  if (std::exchange(own.block, block_) != block_) own.toBlock.clear();
+  if (std::exchange(own.block, own_->number) != own_->number) own.toBlock.clear();
   own.toBlock.join(near.clock);
   if (scope < Scope::Device || far.floor == 0) return;
   if (own.toDevice == nullptr) own.toDevice = &sequences_.emplace_back();
-  assert(own.toDevice->empty() || own.toDevice->back().block <= block_);
-  far.block = block_;
+  // The blocks of a cluster may take turns out of their order. The sequence then has less.
+  if (!own.toDevice->empty() && own.toDevice->back().block > own_->number) return;
+  far.block = own_->number;
   own.toDevice->push_back(std::move(far));
+}
+
+template <class Covers>
+bool Clocks::anyKnows(const Fiber& me, std::uint32_t lanes, Covers covers) const {
+  return std::ranges::any_of(own_->warps[me.number].knowers(), [&](const Knower& knower) {
+    return holdsAll(knower.lanes, lanes) && covers(knower.known);
+  });
 }
 
 bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Tag old) const {
   if (old < me.horizon.block || (inSameWarp(old, me.tag) && old < me.horizon.warp)) return true;
   if (std::has_single_bit(lanes) && (old ^ (me.tag + std::countr_zero(lanes))) % kTick == 0) return true;
-  return std::ranges::any_of(warps_[me.number].knowers(), [&](const Knower& knower) {
-    return holdsAll(knower.lanes, lanes) && knower.known.covers(old, threads_);
-  });
+  return anyKnows(me, lanes, [&](const WarpClock& known) { return known.covers(old, threads_); });
+}
+
+bool Clocks::followInPeer(const Fiber& me, std::uint32_t lanes, unsigned rank, Tag old) const {
+  const auto covers = [&](const WarpClock& known) { return known.coversInPeer(rank, old, threads_); };
+  return old < me.cluster.executed || covers(own_->known) || anyKnows(me, lanes, covers);
 }
 
 bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsigned begin, unsigned end,
                     bool replace) const {
   const auto isKnown = [&](const Visit& visit) {
-    return (visit.block >= firstOfCluster_ && visit.block < firstOfPhase_) ||
-           known_.covers(visit.block, visit.tag, threads_) ||
-           std::ranges::any_of(warps_[me.number].knowers(), [&](const Knower& knower) {
-             return holdsAll(knower.lanes, lanes) && knower.known.covers(visit.block, visit.tag, threads_);
-           });
+    const auto covers = [&](const WarpClock& known) { return known.covers(visit.block, visit.tag, threads_); };
+    return visit.block == own_->number || visit.block == own_->previous ||
+           (visit.block >= firstOfCluster_ && visit.block < me.cluster.firstUnknown) || covers(own_->known) ||
+           anyKnows(me, lanes, covers);
   };
   for (auto visit = visits.rbegin(); visit != visits.rend() && visit->farthest > begin; ++visit) {
-    if (visit->block != block_ && visit->begin < end && begin < visit->end && !isKnown(*visit)) return false;
+    if (visit->begin < end && begin < visit->end && !isKnown(*visit)) return false;
   }
   // Whoever follows this write follows those too.
-  const std::size_t own = !visits.empty() && visits.back().block == block_ ? 1 : 0;
+  const std::size_t own = !visits.empty() && visits.back().block == own_->number ? 1 : 0;
   while (replace && visits.size() > own) {
     const auto last = visits.end() - 1 - static_cast<std::ptrdiff_t>(own);
     if (last->begin < begin || last->end > end) break;
@@ -258,8 +299,8 @@ bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsign
 
 void Clocks::visit(Visits*& visits, Tag tag, Tag epoch, unsigned begin, unsigned end) {
   if (visits == nullptr) visits = &visits_.emplace_back();
-  if (visits->empty() || visits->back().block != block_)
-    visits->push_back({block_, 0, kPage, 0, visits->empty() ? std::uint16_t{0} : visits->back().farthest});
+  if (visits->empty() || visits->back().block != own_->number)
+    visits->push_back({own_->number, 0, kPage, 0, visits->empty() ? std::uint16_t{0} : visits->back().farthest});
   Visit& own = visits->back();
   // A release that has the later of two epochs has the earlier one too.
   own.tag = own.tag < epoch ? tag : closelyTogether(own.tag, tag);

@@ -4,6 +4,7 @@
 // This is order/ordering.h for lanes that act together, and it is sound because it only ever knows less. Each step is
 // one of Ordering's, taken for a set of lanes at once, and it leaves out whatever not all of them would learn. So
 // what lanes release to other blocks is not handed on by those blocks, and a fence does not pass a named barrier.
+// What comes through another block's mbarrier counts only as executed, whatever its scope.
 #pragma once
 #include <deque>
 #include <map>
@@ -25,7 +26,7 @@ class WarpClock {
     std::size_t count;
   };
 
-  void clear() { warps_ = {}, parts_.clear(), heard_.clear(); }
+  void clear();
   // What these lanes did before the time. `whole` says that the warp has no others.
   void add(unsigned warp, std::uint32_t lanes, bool whole, Tag time);
   void add(Heard heard);
@@ -34,10 +35,14 @@ class WarpClock {
   void join(const WarpClock& other) { joinOwnBlock(other), joinOtherBlocks(other); }
   void joinOwnBlock(const WarpClock& other);
   void joinOtherBlocks(const WarpClock& other);
+  // The block of this rank in the cluster has executed all before the floor, and what the clock has of its own.
+  void addPeer(unsigned rank, Tag floor, const WarpClock& clock);
+  void joinPeers(const WarpClock& other);
 
   Tag ofWarp(unsigned warp) const { return warps_[warp]; }
   bool covers(Tag tag, unsigned threads) const;
   bool covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) const;
+  bool coversInPeer(unsigned rank, Tag tag, unsigned threads) const;
 
  private:
   struct Part {
@@ -51,6 +56,7 @@ class WarpClock {
   Row warps_{};
   std::vector<Part> parts_;
   std::vector<Heard> heard_;
+  std::vector<Release> peers_;  // whose blocks are ranks
 };
 
 struct Release {
@@ -72,18 +78,23 @@ using Visits = std::vector<Visit>;
 class Clocks {
  public:
   // With other workers, a word's releases are not all here, so nothing of other blocks is known.
-  void beginAttempt(unsigned threads, bool isAlone);
+  void beginAttempt(unsigned threads, unsigned groupSize, bool isAlone);
+  // The rest is of this block of the group.
+  void select(unsigned rank) { own_ = &blocks_[rank], observation = {}; }
   // Each block that begins has the next number, and so has one that goes on after its cluster's barrier.
   void beginBlock();
-  void beginCluster() { firstOfCluster_ = firstOfPhase_ = block_ + 1; }
-  // All that begin from now on follow those of the cluster that have so far.
-  void passClusterBarrier() { firstOfPhase_ = block_ + 1; }
+  // For one whose warps keep what they know, because they have only arrived there.
+  void renumber() { own_->previous = std::exchange(own_->number, ++lastNumber_); }
+  std::uint32_t nextNumber() const { return lastNumber_ + 1; }
+  void beginCluster() { firstOfCluster_ = nextNumber(); }
   // The block has passed a barrier.
   void beginEpoch();
 
   // Each of these has moved the warp's time on already.
   void synchronise(Fiber& me, std::uint32_t party);
   void release(const Fiber& me, std::uint32_t lanes, WarpClock& into) const;
+  // To an mbarrier of another block. The rank is the lanes' own.
+  void tellPeer(const Fiber& me, std::uint32_t lanes, unsigned rank, WarpClock& into) const;
   void fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope);
   // An atomic or volatile access of these lanes to one word, or to each its own. It has been checked.
   void acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word);
@@ -97,7 +108,9 @@ class Clocks {
 
   // Whether all these lanes follow the accesses of the running block that the tag stands for.
   bool follow(const Fiber& me, std::uint32_t lanes, Tag old) const;
-  // Likewise for earlier blocks' visits to these bytes. If the lanes write them all, they take those visits' place.
+  // Whether they know another block of their cluster to have executed those that a tag of its own stands for.
+  bool followInPeer(const Fiber& me, std::uint32_t lanes, unsigned rank, Tag old) const;
+  // Whether they follow other blocks' visits to these bytes. If they write them all, they take those visits' place.
   bool follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsigned begin, unsigned end, bool replace) const;
   void visit(Visits*& visits, Tag tag, Tag epoch, unsigned begin, unsigned end);
 
@@ -135,6 +148,19 @@ class Clocks {
     WarpClock toBlock;
   };
 
+  struct OfBlock {
+    std::uint32_t number = 0;
+    std::uint32_t previous = 0;  // its number before that, if its tags must still tell of those accesses
+    std::array<OfWarp, kWarpSize> warps;
+    std::uint32_t busyWarps = 0;  // those with a knower or a fence
+    // What the block's barriers have handed to all its threads.
+    WarpClock known;
+    WarpClock seen;
+    Release fenced;
+  };
+
+  template <class Covers>
+  bool anyKnows(const Fiber& me, std::uint32_t lanes, Covers covers) const;
   Knower& knower(const Fiber& me, std::uint32_t lanes);
   void raiseHorizon(Fiber& me, const Knower& knower) const;
   void addFence(Release& release, unsigned warp, std::uint32_t lanes) const;
@@ -143,15 +169,10 @@ class Clocks {
   unsigned threads_ = 0;
   bool isAlone_ = false;
   bool hasSharedReleases_ = false;
-  std::uint32_t block_ = 0;
+  std::uint32_t lastNumber_ = 0;
   std::uint32_t firstOfCluster_ = 0;
-  std::uint32_t firstOfPhase_ = 0;
-  std::array<OfWarp, kWarpSize> warps_;
-  std::uint32_t busyWarps_ = 0;  // those with a knower or a fence
-  // What the block's barriers have handed to all its threads.
-  WarpClock known_;
-  WarpClock seen_;
-  Release fenced_;
+  std::deque<OfBlock> blocks_;
+  OfBlock* own_ = nullptr;
   std::map<Address, Word> words_;
   std::deque<ReleaseSequence> sequences_;
   std::deque<Visits> visits_;

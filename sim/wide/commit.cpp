@@ -5,10 +5,10 @@ namespace {
 
 constexpr PageBits kNoBytes;
 
-PageBits marksOf(const OpenPage& open, Class own) {
+PageBits marksOf(const OpenPage& open, Classes some) {
   PageBits all;
   for (PageState* page = open.pageStates; page != nullptr; page = page->sibling) {
-    if (const PageBits* bits = page->of(own).bits) all.add(*bits);
+    forEachBit(some & page->marked, [&](unsigned own) { all.add(*page->marks[own].bits); });
   }
   return all;
 }
@@ -18,11 +18,11 @@ void addUnmarked(std::vector<Trace>& traces, const Trace& trace, const PageBits&
   const auto add = [&](const Trace& part) {
     if (traces.empty() || !traces.back().absorb(part)) traces.push_back(part);
   };
-  if (&marks == &kNoBytes || !marks.anyIn(trace.offset, trace.length())) return add(trace);
-  if (marks.allIn(trace.offset, trace.length())) return;
-  for (unsigned thread = 0; thread < trace.threads; ++thread) {
-    if (const Trace one = trace.ofThread(thread); !marks.allIn(one.offset, one.size)) add(one);
-  }
+  if (&marks == &kNoBytes || !trace.isAnyIn(marks)) return add(trace);
+  if (trace.isAllIn(marks)) return;
+  trace.forEachThread([&](const Trace& one) {
+    if (!one.isAllIn(marks)) add(one);
+  });
 }
 
 // The traces that one worker would have left: in the order of their blocks, and only the first of each action.
@@ -36,7 +36,7 @@ std::vector<Trace> merged(const OpenPage& open) {
   for (const auto& [block, trace] : all) {
     PageBits& alike = seen[{trace.action, trace.stamp & kAtomic}];
     addUnmarked(first, trace, alike);
-    alike.set(trace.offset, trace.length());
+    trace.addTo(alike);
   }
   return first;
 }
@@ -78,8 +78,8 @@ void markWrittenAsSet(const OpenPage& open) {
 }
 
 void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left) {
-  left.written = marksOf(open, Class::Write);
-  left.read = marksOf(open, Class::Read);
+  left.written = marksOf(open, classes(Class::Write, Class::BulkWrite));
+  left.read = marksOf(open, classes(Class::Read, Class::Fixed));
   left.added.clear();
   const bool isShared = open.pageStates->sibling != nullptr;
   const std::vector<Trace> ofAll = isShared ? merged(open) : std::vector<Trace>();
@@ -96,23 +96,14 @@ void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left) {
   }
 }
 
-Time takeTimesOfBlocks(Operations& operations, Operation& launch, std::uint32_t blocks) {
-  const Time first = operations.now();
-  for (std::uint32_t block = 0; block < blocks; ++block) {
-    const Time chunk = operations.takeChunk(launch, block);
-    operations.close(chunk, chunk + Operations::kChunk);
-  }
-  return first;
-}
-
 void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations) {
   const bool writesAll = left.written.allIn(0, kPage);
   const bool readsAll = left.read.allIn(0, kPage);
   std::uint32_t followed = 0;  // the serial of an operation
   // Whatever races with such a trace races with this launch too.
   std::erase_if(page.traces, [&](const Trace& old) {
-    if (writesAll || left.written.allIn(old.offset, old.length())) return true;
-    if (old.action != Action::Read || !(readsAll || left.read.allIn(old.offset, old.length()))) return false;
+    if (writesAll || old.isAllIn(left.written)) return true;
+    if (old.action != Action::Read || !(readsAll || old.isAllIn(left.read))) return false;
     const Time time = timeOf(old.stamp);
     if (operations.serialAt(time) != followed && !operations.operationAt(time).precedes(launch.known.streams))
       return false;

@@ -13,8 +13,6 @@ void markWrittenAsSet(const OpenPage& open);
 // The same traces for any number of workers. A read of bytes that the launch also writes needs none, unless
 // `keepsReads`: to a block that stores the same value, only the read is an error.
 void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left);
-// Gives each block of a launch a chunk of time, and returns the first.
-Time takeTimesOfBlocks(Operations& operations, Operation& launch, std::uint32_t blocks);
 void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations);
 
 }  // namespace heddle::wide

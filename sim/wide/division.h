@@ -1,4 +1,5 @@
-// The blocks of a launch that wide code leaves to run a thread at a time, once it has run all the others.
+// The blocks of a launch that wide code leaves to run a thread at a time, once it has run all the others. A
+// cluster is left as a whole.
 //
 // CUDA promises no order of blocks, so that is a schedule like any other. The others leave traces, which become cells
 // when a block that was left comes to their pages, so a race between the two kinds is found as any race is.
@@ -25,9 +26,9 @@ struct Doubt {
 
 struct Division {
   // Whether it would be quicker to run the whole launch a thread at a time, now that wide code has come so far.
-  bool isHopeless(std::uint32_t block) const {
+  bool isHopeless(std::uint32_t group, std::uint32_t groupSize) const {
     constexpr std::uint32_t kFew = 8;
-    return remainder.blocks.size() > kFew + block / 4;
+    return remainder.blocks.size() / groupSize > kFew + group / 4;
   }
 
   Remainder remainder;

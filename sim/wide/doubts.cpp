@@ -22,11 +22,12 @@ void Worker::startAgain(const Region& region) {
     for (std::uint32_t i = 0; region.allocation != nullptr && i < states_.size(); ++i) {
       if (states_[i].region == &region) more.sitesOfRegions.insert(i);
     }
-    // A site may have gone on to another variable since.
+    // A site may have gone on to another variable since, or to another block of the group.
     for (const bool anywhere : {false, true}) {
       if (region.allocation != nullptr || !more.sites.empty()) break;
       for (std::uint32_t i = 0; i < states_.size(); ++i) {
-        if (states_[i].untaggedIn == epoch && (anywhere || states_[i].region == &region))
+        const SiteState& state = states_[i];
+        if (anywhere ? state.untaggedIn >= blockStart : state.untaggedIn == epoch && state.region == &region)
           more.sites.emplace(i, cluster_);
       }
     }
@@ -62,7 +63,7 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
   if (!keepsClocks && attempt->job.rules.hasEveryWideForm && !isAmong(rival, kNeverOrdered) &&
       (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
     startAgain(Precautions{.clocks = true});
-  const bool isOrderedPlainly = !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies);
+  const bool isOrderedPlainly = !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies) && !isInCluster;
   if (attempt->division && isOrderedPlainly && isPlain(state.own) && isPlain(rival) &&
       (page == nullptr || (bothStore && page->hasOneWriter))) {
     if (page == nullptr && !signs) {

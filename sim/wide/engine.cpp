@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cassert>
 #include <ranges>
 
 #include "memory/shared_layout.h"
@@ -56,7 +57,8 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   if (source == nullptr) return Doubt{Reason::Debug};
   if (source->bitcode == nullptr) return Doubt{source->obstacle, source->obstacleAt};
   if (job.meetsGrid() && (spec.clusterSize() > 1 || spec.blockCount() > kLargestGroup)) return Doubt{Reason::Grid};
-  if (!job.operation.prerequisitesMet || !job.operation.prerequisites.empty()) return Doubt{Reason::Dependent};
+  if (!job.operation.prerequisitesMet || (job.hasPrimary() && !job.rules.hasEveryWideForm))
+    return Doubt{Reason::Dependent};
   const Machine& machine = spec.machine;
   if (job.mustNotVary() && mayDependOnSchedule(job)) return Doubt{Reason::Schedule};
   // There a warp can starve its own lanes, and that depends on which of them the hardware runs first.
@@ -70,10 +72,10 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   return std::nullopt;
 }
 
-// A schedule that is to vary needs all the blocks, a group needs its own, and traces do not serve accepted lines.
+// A schedule that is to vary needs all the blocks, so does a grid that meets, and traces do not serve accepted lines.
 bool mayDivide(const Job& job) {
-  return job.checks && !job.spec.has(kHasAcceptedSites) && job.spec.blockCount() > 1 && job.groupSize() == 1 &&
-         !job.mustNotVary() && job.rules.dividesLaunches;
+  return job.checks && !job.spec.has(kHasAcceptedSites) && job.groupCount() > 1 && !job.mustNotVary() &&
+         job.rules.dividesLaunches;
 }
 
 }  // namespace
@@ -102,11 +104,14 @@ Engine::Outcome Engine::run(Job job, Experience& experience, const std::function
   const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = workOf(spec);
   Record& record = records_[{spec.kernel, spec.block}];
+  // A test of the bets must make them.
+  if (isEager && !std::exchange(experience.hasBet, true)) record.precautions = {};
   if (record.precautions.regions.size() > kMostRegions) record.precautions.regions.clear();
   // A launch whose last block gathers would find that it needs clocks only then.
   if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && job.rules.hasEveryWideForm)
     record.precautions.clocks = true;
-  record.precautions.clocks |= spec.has(kUsesWarpgroups);
+  // Tags cannot tell the blocks of a group apart.
+  record.precautions.clocks |= spec.has(kUsesWarpgroups) || job.groupSize() > 1;
   SharedLayout(spec.shared, spec.dynamicSharedSize, spec.dynamicSkew(), spec.has(kUsesWarpgroups)).install();
   // What a race that is let pass gives would depend on the number of workers.
   // Nor do the blocks of a cluster leave their traces in the order of their numbers.
@@ -180,13 +185,14 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experien
       return outcome;
     division = result.division.value_or(Division{});
     // Only traces tell which other block has a part in it.
-    if (!wasDivided && !doubt.hasPartner) division->remainder.blocks.try_emplace(doubt.block);
+    if (!wasDivided && !doubt.hasPartner) job.leaveOut(doubt.block, *division);
     if (division->remainder.blocks.size() == job.spec.blockCount()) return outcome;
   }
   if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
   outcome.steps = 0;
   outcome.isShuffled = job.isShuffled;
-  for (const Worker& worker : workers_ | std::views::take(used_)) {
+  for (Worker& worker : workers_ | std::views::take(used_)) {
+    outcome.prints.merge(worker.prints);
     *outcome.steps += worker.steps();
     outcome.clock = std::max(outcome.clock, worker.latestClock());
     worker.addCounts(*job.spec.kernel->wide);
@@ -213,7 +219,12 @@ Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
       job.gauge.done = 0;
     }
     for (unsigned i = 0; i < used_; ++i) workers_[i].arena.reset();
-    if (attempt.end() == Attempt::End::NeedsPrecautions) continue;
+    if (attempt.end() == Attempt::End::NeedsPrecautions) {
+      // Without more of them, the next attempt would lose the same bet.
+      assert(record.precautions != attempt.precautions);
+      if (record.precautions != attempt.precautions) continue;
+      return {Attempt::End::Doubted, Doubt{Reason::Feature}};
+    }
     spent_ += Stopwatch::now() - began;
     return {attempt.end(), attempt.firstDoubt(), std::move(attempt.division)};
   }

@@ -19,6 +19,7 @@ class Engine {
     Remainder remainder;
     std::uint64_t clock = 0;  // the latest that a thread has read
     std::vector<AcceptedRace> accepted;
+    Prints prints;
     bool isShuffled = false;
   };
   explicit Engine(ThreadPool& pool) : pool_(pool) {}

@@ -15,6 +15,7 @@ struct Experience {
   Doubt doubt{};                 // of the last
   std::uint32_t readsUnset = 0;  // as in a WideVariant
   bool needsShuffle = false;     // the order of its atomics has mattered
+  bool hasBet = false;           // with no precautions from earlier runs
 
   // A launch has been tried, and this has kept all its blocks from running wide, or nothing has.
   void note(const std::optional<Doubt>& failure) {

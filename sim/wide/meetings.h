@@ -33,7 +33,8 @@ HEDDLE_WIDE void poll(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::ui
   constexpr std::uint32_t kMostPolls = 1 << 16;
   if (++me.polls > kMostPolls) me.worker->leave(Reason::Waiting, me.worker->siteOf(word));
   if (me.polls > 1 && me.worker->isShuffled) me.worker->letOtherBlocksGoOn(true);
-  if (me.polls > 1 && me.worker->attempt->job.rules.pollsYield) me.worker->yield(me);
+  if (me.polls > 1 && me.worker->attempt->job.rules.pollsYield)
+    me.worker->isInCluster ? me.worker->yieldInCluster(me) : me.worker->yield(me);
 }
 
 // It orders the lanes that it names and that have exited, too.

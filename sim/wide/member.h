@@ -1,6 +1,7 @@
 // The warps of one block of the cluster that a worker is running, and all that belongs to that block alone.
 #pragma once
 #include "base/context.h"
+#include "wide/async_checks.h"
 #include "wide/barriers.h"
 #include "wide/bulk_copies.h"
 #include "wide/locals.h"
@@ -29,7 +30,23 @@ struct Reach {
 };
 
 // For whom the access at hand is made.
-enum class Behalf : std::uint8_t { Thread, Copy, Fetch, Bulk };
+enum class Behalf : std::uint8_t { Thread, Copy, Fetch, Bulk, Reduction };
+
+// Where a warp stands with its cluster's barrier. A time is that at which all had arrived, or 0.
+struct ClusterProgress {
+  Tag executed;                // of the last that it has waited for
+  Tag released;                // of the last such at which all have released
+  std::uint32_t firstUnknown;  // it follows the cluster's blocks below this number of the clocks'
+  bool hasArrived;             // and has yet to wait
+};
+
+// Those that wait at a block's barrier.
+struct Meeting {
+  std::uint32_t site = 0;
+  std::uint32_t warps = 0;
+  std::uint32_t votes = 0;
+  std::uint32_t threads = 0;
+};
 
 struct Fiber : WideWarp {
   Tag time() const { return tag & -kTick; }
@@ -43,14 +60,17 @@ struct Fiber : WideWarp {
   std::uint32_t lanes;
   std::uint32_t rewriting;  // the lanes whose store at hand races with another, so that its value matters
   Behalf behalf;
+  std::uint8_t issuer;  // the lane whose bulk copy that is
   bool isFresh;
   bool isSplit;      // a part of its lanes is making an atomic
   bool hasAcquired;  // its last atomic did
   std::uint32_t groups;
-  std::int64_t granted;  // all the steps that its budget has had
-  std::uint32_t polls;   // since it last changed memory
-  std::uint32_t depth;   // of its calls
-  std::uint32_t lives;   // that its local variables have begun
+  std::int64_t granted;   // all the steps that its budget has had
+  std::uint32_t polls;    // since it last changed memory
+  std::uint32_t depth;    // of its calls
+  std::uint32_t lives;    // that its local variables have begun
+  std::uint32_t awaited;  // the lanes that follow their launch's primary
+  ClusterProgress cluster;
   const Site* sleepsAt;
   std::array<Row, 4> unset;  // such bits of the last read
   Row origins;               // of those
@@ -83,17 +103,29 @@ class Stacks {
 struct Member {
   char* stacks = nullptr;
   std::uint32_t id = 0;
+  unsigned rank = 0;
   std::vector<Fiber> fibers;
   std::vector<Region> shared;
   Barriers barriers;
   BulkCopies bulkCopies;
+  ProxyFences proxyFences;
   Warpgroups warpgroups;
   std::array<std::array<Bits, 8>, kWarpSize> mailboxes{};
   // A bit for each warp.
   std::uint32_t live = 0;
   std::uint32_t sleeping = 0;
   std::uint32_t atCluster = 0;
+  bool splitsBarrier = false;  // a warp has arrived at its cluster's, and may do more before it waits
+  bool hasTriggered = false;   // its launch's dependent
 
+  // How it goes on when it is its turn again.
+  enum class Resumes : std::uint8_t { InNewEpoch, AfterArrivals, AsItWas } resumes = Resumes::InNewEpoch;
+  unsigned nextWarp = 0;
+  Tag epoch = 0;
+  Meeting meeting;
+  Meeting lastMeeting;
+
+  bool holds(Address pointer) const { return pointer - fibers.front().shared < kSharedStride; }
   std::uint32_t allWarps() const { return kAllLanes >> (kWarpSize - fibers.size()); }
 };
 

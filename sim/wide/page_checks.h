@@ -267,10 +267,14 @@ class PageCheck : Check<Size> {
 
   HEDDLE_WIDE void leaveTrace(PageState& page, unsigned lane, unsigned threads) const {
     const Site& site = *state_.traced;
-    const Stamp stamp = Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
-                        (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
-    worker_.trace(
-        page, {stamp, static_cast<std::uint16_t>(at(lane)), Size, static_cast<std::uint16_t>(threads), site.action});
+    const Stamp kind = stampOf(site) | (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
+    const auto leave = [&](unsigned thread, unsigned place, std::uint16_t count) {
+      worker_.trace(page, {Stamp{me_.tag % kTick + thread} << kThreadShift | kind, static_cast<std::uint16_t>(place),
+                           Size, count, site.action});
+    };
+    if (Size != 16 || me_.behalf < Behalf::Bulk) return leave(lane, at(lane), threads);
+    // There the lanes stand for the pieces of one thread's copy.
+    for (unsigned piece = lane; piece < lane + threads; ++piece) leave(me_.issuer, at(piece), 1);
   }
 
   HEDDLE_WIDE void extendRun(PageState::Run& run, bool isFirst) const {

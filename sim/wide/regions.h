@@ -46,8 +46,15 @@ struct PageState {
     std::array<std::uint8_t, kPage> setBits;
   };
 
+  // Of a dependent launch: the bytes that its threads follow only once they have waited.
+  struct OfPrimary {
+    PageBits used;
+    PageBits changed;
+  };
+
   OpenPage* open;
   Holes* holes;
+  OfPrimary* ofPrimary;
   PageState* sibling;       // another worker's
   const PageBits* unset;    // as the launch found it; null if no byte was
   std::span<Trace> traces;  // their times are their blocks' numbers
@@ -134,11 +141,14 @@ struct Region {
   Track& of(Class own) { return tracks[static_cast<unsigned>(own)]; }
 };
 
-// Bytes of a shared variable, in whole units of its tags.
+// Bytes of a shared variable.
 struct SharedSpan {
   std::uint64_t segments() const { return region->segmentsOf(begin, end - 1); }
+  bool overlaps(const SharedSpan& other) const {
+    return region == other.region && begin < other.end && other.begin < end;
+  }
   std::span<Tag> tagsOf(const Track& track) const {
-    return {track.tags + (begin >> track.shift), (end - begin) >> track.shift};
+    return {track.tags + (begin >> track.shift), ((end - 1) >> track.shift) + 1 - (begin >> track.shift)};
   }
 
   Region* region;
@@ -159,12 +169,15 @@ struct Repeat {
 
 // What a worker remembers of one site.
 struct SiteState {
+  bool needsEachCheck() const { return takesTurns || orders || hasPrimary; }
+
   Region* region;  // the last that it met
   const Site* site;
   const Site* traced;  // what its traces name: for a copy or a fetch, the access that the simulator makes for it
   Class own;           // in that region
   bool takesTurns;     // blocks that run side by side must come to it in their order
   bool orders;         // the clocks must hear of it
+  bool hasPrimary;     // it may come before its launch has waited for another
   bool mayReadUnset;
   bool isSource;  // of an unset value that the attempt has heard of
   // Within its region, what needs no look but at its marks: nothing of a flag or of a variable that other blocks use,

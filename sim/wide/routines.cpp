@@ -55,17 +55,27 @@ HEDDLE_WIDE void takeUnset(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/
   for (unsigned i = 0; i < words; ++i) me.results[i] = std::exchange(me.unset[i], {});
 }
 
-void arriveInCluster(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, std::uint64_t /*releases*/) {
-  me.worker->leave(Reason::Clusters, me.worker->siteOf(word));
+void meetInCluster(Fiber& me, std::uint32_t lanes, SiteWord word, std::optional<Worker::Arrival> arrival, bool waits) {
+  const Site* site = me.worker->siteOf(word);
+  if (lanes != me.live) me.worker->leave(Reason::Divergence, site);
+  if (arrival) me.worker->arriveInCluster(me, site, *arrival);
+  if (waits) me.worker->waitInCluster(me, site);
 }
-void meetCluster(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t hasArrived) {
-  if (hasArrived == 0 || lanes != me.live)
-    me.worker->leave(hasArrived == 0 ? Reason::Clusters : Reason::Divergence, me.worker->siteOf(word));
-  me.worker->meetCluster(me, me.worker->siteOf(word), false);
+void arriveInCluster(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t releases) {
+  meetInCluster(me, lanes, word, releases != 0 ? Worker::Arrival::Releasing : Worker::Arrival::Relaxed, false);
+}
+void meetCluster(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t arrives) {
+  meetInCluster(me, lanes, word, arrives != 0 ? std::optional(Worker::Arrival::Whole) : std::nullopt, true);
 }
 void meetGrid(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
-  if (lanes != me.live) me.worker->leave(Reason::Divergence, me.worker->siteOf(word));
-  me.worker->meetCluster(me, me.worker->siteOf(word), true);
+  meetInCluster(me, lanes, word, Worker::Arrival::OfGrid, true);
+}
+
+void awaitPrimary(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  me.worker->awaitPrimary(me, lanes);
+}
+void admitDependent(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  me.worker->admitDependent();
 }
 
 void putMail(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
@@ -102,6 +112,9 @@ void copyBulk(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form)
 void copyTensor(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
   me.worker->bulkCopies().copyTensor(me, lanes, word, std::bit_cast<BulkForm>(form));
 }
+void storeAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
+  me.worker->bulkCopies().storeAsync(me, lanes, word, std::bit_cast<BulkForm>(form));
+}
 void commitBulk(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   forEachBit(lanes, [&](unsigned lane) { ++me.bulkGroups[lane]; });
 }
@@ -109,7 +122,10 @@ void waitBulk(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t g
   me.worker->bulkCopies().wait(me, lanes, groupsLeft);
 }
 void fenceProxy(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
-  me.worker->bulkCopies().fenceProxy(me, lanes);
+  me.worker->running().proxyFences.add(me, lanes);
+}
+void fenceInits(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
+  me.worker->barriers().fenceInits(me, lanes);
 }
 
 void multiplyAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t form) {
@@ -148,9 +164,10 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
               readClock, countLine, probe, inSpace, fetchTexels, findInSurface, takeOrigin, takeUnset, markUnset,
               callFunction, pushLocal, renewLocal, setLocalAlive, unsetLocal, arriveInCluster, meetCluster, copyBulk,
-              copyTensor, commitBulk, waitBulk, fenceProxy, meetGrid, attachAsync, putMail, getMail, derive,
-              multiplyAsync, mindGroups, accessFar, HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write),
-              update<1>, update<2>, update<4>, update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
+              copyTensor, storeAsync, commitBulk, waitBulk, fenceProxy, fenceInits, meetGrid, attachAsync, putMail,
+              getMail, derive, multiplyAsync, mindGroups, print, awaitPrimary, admitDependent, accessFar,
+              HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>,
+              update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
 
 struct Level {
   std::string_view name;

@@ -76,9 +76,13 @@ class SharedCheck : Check<Size> {
   }
 
   HEDDLE_WIDE void meetRare() const {
-    if (changes(state_.own) && worker_.warpgroups().hasReads()) {
+    const bool meetsProducts = changes(state_.own) && worker_.warpgroups().hasReads();
+    const bool meetsVisits = worker_.hasPeers && state_.own != Class::Atomic;
+    if (meetsProducts || meetsVisits) {
       const auto [begin, end] = extentOf(lanes_);
-      worker_.warpgroups().requireOver(me_, lanes_, {&region_, begin, end}, state_.site);
+      if (meetsProducts)
+        worker_.warpgroups().requireOver(me_, lanes_, worker_.running().rank, {&region_, begin, end}, state_.site);
+      if (meetsVisits) worker_.barriers().requireVisitsOver(me_, lanes_, {&region_, begin, end}, state_.site);
     }
     forEachLane(rivalsOf(state_.own) & kRareInShared, [&](unsigned rival) {
       const Track& track = region_.tracks[rival];

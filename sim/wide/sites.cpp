@@ -29,13 +29,11 @@ bool commutes(const Site& site) {
 
 }  // namespace
 
-Region& Worker::sharedAt(const Site& site, Address address, bool mayBePeers) {
+Region& Worker::sharedIn(Member& member, const Site& site, Address address) {
   // Every extern array names the same bytes, which the first stands for.
   const auto region =
-      std::ranges::find_if(member_->shared, [&](const Region& own) { return address - own.base < own.size; });
-  if (region == member_->shared.end() && mayBePeers && site.variable == nullptr && attempt->job.spec.clusterSize() > 1)
-    return peerAt(site, address);
-  if (region == member_->shared.end() ||
+      std::ranges::find_if(member.shared, [&](const Region& own) { return address - own.base < own.size; });
+  if (region == member.shared.end() ||
       (site.variable != nullptr && site.variable->address != region->variable->address))
     leave(Reason::Stray, &site);
   return *region;
@@ -68,7 +66,8 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   const bool shared = site.variable != nullptr || !inWindow(address);
   if (shared) {
     if ((site.flags & kGlobalOnly) != 0) leave(Reason::Stray, &site);
-    state.region = &sharedAt(site, address, behalf == Behalf::Thread);
+    const bool isRemote = behalf == Behalf::Thread && site.variable == nullptr && isOfPeer(address);
+    state.region = isRemote ? &peerAt(site, address) : &sharedAt(site, address);
     if (state.region->exposure != nullptr) needClocks(&site);
   } else if (const auto known = global_.upper_bound(address); known != global_.end() && known->second.base <= address) {
     state.region = &known->second;
@@ -81,8 +80,9 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   }
   if (!shared) requireDerivedFromParameter(state, address);
   if (!shared && !state.region->allocation->readOnly.empty() && plain != Class::Read) leave(Reason::Stray, &site);
+  state.hasPrimary = !shared && hasPrimary_ && checks;
   state.plainBegin = 0;
-  state.plainEnd = (shared ? state.region->exposure != nullptr : state.region->allocation->pieces != nullptr)
+  state.plainEnd = (shared ? state.region->exposure != nullptr : state.region->allocation->pieces || state.hasPrimary)
                        ? 0
                        : state.region->size;
   if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray, &site);
@@ -90,6 +90,8 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
     if (shared != (plain == Class::Write && behalf == Behalf::Copy)) leave(Reason::Stray, &site);
     // A cp.async reads when it is issued, and that is right only if nothing changes its source.
     state.own = shared ? Class::Write : plain == Class::Write ? Class::BulkWrite : Class::Fixed;
+    if (behalf == Behalf::Reduction)
+      std::tie(state.own, state.takesTurns, state.plainEnd) = std::tuple(Class::BulkReduction, true, 0);
     if (!shared && leavesTraces && state.traced == &site)
       state.traced = &attempt->derivedRead(site, behalf == Behalf::Copy ? kGlobalOnly : kReadOnly);
     return;
@@ -101,7 +103,7 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   if (isMbarrier && !shared) leave(Reason::Stray, &site);
   if (isMbarrier || state.own == Class::BlockAtomic) needClocks(&site);
   state.orders = keepsClocks && site.isStrong() && !isMbarrier;
-  if (state.takesTurns || state.orders) state.plainEnd = 0;
+  if (state.needsEachCheck()) state.plainEnd = 0;
   // A trace tells nothing of what was released, and counts as a read unless it is a write or an atomic for the device.
   if (leavesTraces && !shared && site.isStrong() &&
       (spec.has(kOrdersAnything | kPolls) || state.own == Class::BlockAtomic))
@@ -149,7 +151,7 @@ void Worker::requirePieces(const Fiber& me, SiteState& state, std::uint32_t lane
     requireDerivedFromParameter(state, region.base + me.offsets[lane]);
     last = region.allocation->pieces->meeting(bytes, moment);
   });
-  if (last == nullptr || state.takesTurns || state.orders) return;
+  if (last == nullptr || state.needsEachCheck()) return;
   state.plainBegin = std::max(last->begin, base) - base;
   state.plainEnd = std::min<Address>(last->end() - base, region.size);
 }
@@ -158,6 +160,7 @@ void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.untagged = region.marked = {};
   region.surveyed = region.rare = region.contested = region.changedAt = 0;
+  if (hasPeers) region.rare = barriers().segmentsVisited(region);
   if (!attempt->job.spec.has(kUsesAsyncCopies | kUsesWarpgroups)) {
     if (!region.wantsFootprints || keepsClocks) return;
     if (region.footprints == nullptr) region.footprints = arena.make<std::array<Footprints, 3>>();
@@ -180,13 +183,13 @@ PageState& Worker::open(Region& region, std::uint32_t number, const Site* site) 
 }
 
 void Worker::trace(PageState& page, Trace trace) {
+  constexpr std::size_t kFewSites = 4;
   trace.stamp |= stampAt(member_->id);
   const std::size_t count = page.traces.size();
   // In a loop, each warp goes on where the one before it has been in the same pass.
-  for (Trace& earlier :
-       page.traces.last(std::min(count, trace.threads == kWarpSize ? attempt->job.rules.tracesInReach : 1)) |
-           std::views::reverse) {
-    if (earlier.absorb(trace)) return;
+  const std::size_t reach = std::min(attempt->job.rules.tracesInReach, trace.threads == kWarpSize ? count : kFewSites);
+  for (Trace& earlier : page.traces.last(std::min(count, reach)) | std::views::reverse) {
+    if (earlier.absorb(trace) || earlier.absorbWarp(trace)) return;
     if (earlier.overlaps(trace.offset, trace.length())) break;
   }
   // There is room for the next power of four, from 4 on.

@@ -3,8 +3,8 @@
 // A tag stands for the latest accesses of one class to one unit of memory:
 //
 //   one thread     | time 20 | 0 | 0 | warp 5   | lane 5  |
-//   several lanes  | time 20 | 0 | 1 | warp 5   | group 5 |   2^k lanes from a multiple of that: the first, plus k-1
-//   ones several warps  | time 20 | 1 | 0 | lowest 5 | highest 5 |
+//   several lanes  | time 20 | 0 | 1 | warp 5   | group 5 |   2^k lanes, aligned: the first, plus k-1 ones
+//   several warps  | time 20 | 1 | 0 | lowest 5 | highest 5 |
 //   bulk copies    | time 20 | 1 | 1 | mbarrier 10        |   of the time at which a wait first saw them land
 //
 // A worker runs one block at a time, and its time rises at each block and each synchronisation, so no tag is ever
@@ -26,7 +26,8 @@ enum class Class : std::uint8_t {
   FlagWrite,
   AtomicRead,
   BlockAtomic,
-  BulkWrite,  // a write that nothing in its launch is ordered with
+  BulkWrite,      // a write that nothing in its launch is ordered with
+  BulkReduction,  // the same, but that it does not race with another
   // At lines where the user accepts a race with others of these two.
   AcceptedRead,
   AcceptedWrite,
@@ -49,6 +50,7 @@ constexpr Use useOf(Class own) {
   switch (own) {
     case Class::Write:
     case Class::BulkWrite:
+    case Class::BulkReduction:
     case Class::AcceptedWrite:
     case Class::ForeignWrite: return Use::Write;
     case Class::Atomic: return Use::AtomicWrite;
@@ -67,7 +69,7 @@ inline constexpr auto kRivals = [] {
     for (unsigned other = 0; other < kClasses; ++other) {
       const auto [a, b] = std::pair(static_cast<Class>(one), static_cast<Class>(other));
       const Uses rivals = heddle::rivalsOf(useOf(a), a == Class::FlagRead || b == Class::FlagRead);
-      if ((rivals & bitOf(useOf(b))) != 0) table[one] |= classes(b);
+      if ((rivals & bitOf(useOf(b))) != 0 && (a != b || a != Class::BulkReduction)) table[one] |= classes(b);
     }
   }
   return table;
@@ -79,7 +81,9 @@ inline constexpr std::array kSetters{Class::Write, Class::FlagWrite, Class::Bulk
 constexpr bool sets(Class own) {
   return isAmong(own, std::apply([](auto... each) { return classes(each...); }, kSetters));
 }
-constexpr bool changes(Class own) { return sets(own) || isAmong(own, classes(Class::Atomic, Class::BlockAtomic)); }
+constexpr bool changes(Class own) {
+  return sets(own) || isAmong(own, classes(Class::Atomic, Class::BlockAtomic, Class::BulkReduction));
+}
 constexpr bool isAccepted(Class own) { return isAmong(own, classes(Class::AcceptedRead, Class::AcceptedWrite)); }
 constexpr bool isPlain(Class own) { return isAmong(own, classes(Class::Read, Class::Write)); }
 // Shared memory has quick checks for the first three classes, and a general one for these. There a fixed read is a
@@ -88,7 +92,7 @@ inline constexpr Classes kRareInShared =
     classes(Class::Fixed, Class::FlagRead, Class::FlagWrite, Class::AcceptedRead, Class::AcceptedWrite);
 // Nothing in the launch orders these with their rivals.
 inline constexpr Classes kNeverOrdered =
-    classes(Class::Fixed, Class::BulkWrite, Class::ForeignRead, Class::ForeignWrite);
+    classes(Class::Fixed, Class::BulkWrite, Class::BulkReduction, Class::ForeignRead, Class::ForeignWrite);
 
 using Tag = std::uint32_t;
 inline constexpr Tag kLaneField = kWarpSize - 1;
@@ -98,6 +102,10 @@ inline constexpr Tag kSeveralWarps = 1 << 11;
 inline constexpr Tag kOfMbarrier = kSeveralLanes | kSeveralWarps;
 inline constexpr Tag kTick = 1 << 12;
 inline constexpr Tag kOrderedWithNothing = ~Tag{0};
+// The last numbers of mbarriers name other things in the same way: the inits that a relaxed arrival at the cluster's
+// barrier has released, and then the products of each warpgroup.
+inline constexpr unsigned kNumberOfInits = kSeveralLanes - 2 - kWarpSize / 4;
+inline constexpr unsigned kNumberOfWarpgroups = kNumberOfInits + 1;
 
 // What all the lanes of a warp follow.
 struct Horizon {
@@ -123,6 +131,7 @@ HEDDLE_WIDE Tags together(Tags old, Tags mine) {
 }
 
 constexpr bool isOfMbarrier(Tag tag) { return (tag & kOfMbarrier) == kOfMbarrier; }
+constexpr bool isOfCopies(Tag tag) { return isOfMbarrier(tag) && tag % kSeveralLanes != kNumberOfInits; }
 // The threads that any other tag names are these lanes of each of these warps.
 constexpr unsigned lowestWarpOf(Tag tag) { return (tag & kWarpField) / kWarpSize; }
 constexpr unsigned highestWarpOf(Tag tag) { return (tag & kSeveralWarps) != 0 ? tag & kLaneField : lowestWarpOf(tag); }

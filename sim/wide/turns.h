@@ -1,9 +1,9 @@
 // The order of the atomic and volatile accesses of blocks that run at the same time. At each address they take effect
 // in the order of their blocks, so that the number of workers changes no result.
 //
-// A block's phase is the number of barriers that it has passed. A block may go ahead once all earlier ones have left
-// that phase, on the bet that no earlier block comes to the same address in a later one. Claims find where that is
-// lost.
+// A block's phase is the number of barriers that it has passed, and then that of the highest warp which has taken a
+// turn since. A block may go ahead once all earlier ones have left that phase, on the bet that no earlier block comes
+// to the same address in a later one. Claims find where that is lost. Only barriers count after that, and then nothing.
 #pragma once
 #include <atomic>
 #include <vector>

@@ -1,5 +1,6 @@
 #include "wide/warpgroups.h"
 
+#include "wide/async_checks.h"
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -38,7 +39,9 @@ SharedSpan Warpgroups::fetch(Fiber& me, const Wgmma& product, bool isB, unsigned
   return {&region, least - start, most - start + kSize};
 }
 
-void Warpgroups::note(const Read& read, Tag epoch) {
+void Warpgroups::note(const Worker& worker, const Read& read) {
+  // Another block need not know of this one's barriers.
+  const Tag epoch = worker.hasPeers ? 0 : worker.epoch;
   // A warpgroup's groups end in their order.
   std::erase_if(reads_, [&](const Read& old) {
     return old.over < epoch || (old.warpgroup == read.warpgroup && old.span.region == read.span.region &&
@@ -53,15 +56,15 @@ void Warpgroups::workOut(Fiber& me, const Meeting& meeting) {
   const Wgmma& product = meeting.product;
   const unsigned warpgroup = me.number / kWarpsOfGroup;
   const SharedSpan b = fetch(me, product, true, 0);
-  note({b, warpgroup, meeting.group, kOrderedWithNothing}, worker.epoch);
+  note(worker, {b, warpgroup, meeting.group, kOrderedWithNothing});
   worker.wgmmaOperands().decodeB(product);
   for (unsigned number = warpgroup * kWarpsOfGroup; number < (warpgroup + 1) * kWarpsOfGroup; ++number) {
     Fiber& warp = worker.warp(number);
-    if (worker.checks) worker.bulkCopies().check(warp, 0, b, Class::Fixed, product.site);
+    if (worker.checks) checkAsync(warp, 1, worker.running(), {b, Class::Fixed, product.site});
     if (!product.form.aInRegisters) {
       const SharedSpan a = fetch(me, product, false, number);
-      if (worker.checks) worker.bulkCopies().check(warp, 0, a, Class::Fixed, product.site);
-      note({a, warpgroup, meeting.group, kOrderedWithNothing}, worker.epoch);
+      if (worker.checks) checkAsync(warp, 1, worker.running(), {a, Class::Fixed, product.site});
+      note(worker, {a, warpgroup, meeting.group, kOrderedWithNothing});
     }
     if (!worker.wgmmaOperands().multiply(product, *static_cast<WgmmaRegisters*>(warp.wgmmaRegisters)))
       worker.leave(Reason::Rule, product.site);
@@ -99,7 +102,8 @@ void Warpgroups::wait(Fiber& me, std::uint32_t groups) {
   Tag latest = 0;
   for (Read& read : reads_) {
     if (read.warpgroup != warpgroup || read.group >= groups) continue;
-    if (read.over == kOrderedWithNothing && now == 0) now = worker.tick() | kOfMbarrier | (kFirstNumber + warpgroup);
+    if (read.over == kOrderedWithNothing && now == 0)
+      now = worker.tick() | kOfMbarrier | (kNumberOfWarpgroups + warpgroup);
     if (read.over == kOrderedWithNothing) read.over = now;
     latest = std::max(latest, read.over);
   }
@@ -133,10 +137,10 @@ void Warpgroups::mind(Fiber& me, std::uint32_t lanes, const Site* site, GroupSte
   }
 }
 
-void Warpgroups::requireOver(const Fiber& me, std::uint32_t lanes, const SharedSpan& span, const Site* site) const {
+void Warpgroups::requireOver(const Fiber& me, std::uint32_t lanes, unsigned rank, const SharedSpan& span,
+                             const Site* site) const {
   for (const Read& read : reads_) {
-    if (read.span.region == span.region && read.span.begin < span.end && span.begin < read.span.end &&
-        !me.worker->clocks.follow(me, lanes, read.over))
+    if (read.span.overlaps(span) && !me.worker->follow(me, lanes, rank, read.over))
       me.worker->leave(Reason::Race, site);
   }
 }

@@ -13,17 +13,15 @@
 namespace heddle::wide {
 
 struct Fiber;
+class Worker;
 
 class Warpgroups {
  public:
-  // A tag names the products of a warpgroup as it does the copies of an mbarrier, with a number from here up.
-  static constexpr unsigned kFirstNumber = kSeveralLanes - 1 - kWarpSize / 4;
-
   void beginBlock();
   void multiply(Fiber& me, std::uint32_t lanes, const Site* site, WgmmaForm form);
   void mind(Fiber& me, std::uint32_t lanes, const Site* site, GroupStep step);
-  // These lanes are about to change bytes in the span.
-  void requireOver(const Fiber& me, std::uint32_t lanes, const SharedSpan& span, const Site* site) const;
+  // These lanes are about to change bytes in the span. The rank is this block's, which may not be theirs.
+  void requireOver(const Fiber& me, std::uint32_t lanes, unsigned rank, const SharedSpan& span, const Site* site) const;
   bool hasReads() const { return !reads_.empty(); }
   bool isReading() const;
   std::uint64_t segmentsRead(const Region& region, Tag epoch) const;
@@ -43,7 +41,7 @@ class Warpgroups {
 
   // Has the operand's bytes taken, and returns where they lie.
   SharedSpan fetch(Fiber& me, const Wgmma& product, bool isB, unsigned warp);
-  void note(const Read& read, Tag epoch);
+  void note(const Worker& worker, const Read& read);
   void workOut(Fiber& me, const Meeting& meeting);
   void wait(Fiber& me, std::uint32_t groups);
 

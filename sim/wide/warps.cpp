@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 
 #include "base/refusal.h"
-#include "wide/clusters.h"
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -31,28 +30,9 @@ void Stacks::reserve(std::size_t count) {
   madvise(begin_, size_ = count * each_, MADV_NOHUGEPAGE);
 }
 
-void Worker::resume(Member& member) {
-  // What a site has found out holds for the block that aimed it.
-  if (groupSize_ > 1) {
-    for (SiteState& state : states_) state.region = state.region->variable != nullptr ? &nowhere_ : state.region;
-  }
+void Worker::runWarps(unsigned first) {
   working = this;
-  member_ = &member;
-  member.atCluster = 0;
-  meeting_ = {};
-  if (keepsClocks) clocks.beginBlock();
-  if (hasPassedCluster_) enterPhase(phase_ + 1);
-  moveToEpoch();
-  switchContext(caller_, contextOf(member.fibers[std::countr_zero(member.live)]));
-  if (member.live == 0 && !hasLeft_ &&
-      (member.barriers.hasCopies() || member.bulkCopies.hasStores() || member.warpgroups.isReading()))
-    attempt->doubt({Reason::Rule, nullptr, member.id});
-  if (attempt->job.spec.clusterSize() == 1) return;
-  for (Member& other : cluster()) {
-    for (const Region& region : other.shared) {
-      if (region.exposure != nullptr) region.exposure->endTurn();
-    }
-  }
+  switchContext(caller_, contextOf(warp(first)));
 }
 
 Context& Worker::contextOf(Fiber& fiber) {
@@ -69,6 +49,7 @@ void Worker::runFibers() {
   while (me != nullptr && std::exchange(me->isFresh, false)) {
     self.attempt->job.entry(*me);
     if (!me->pending.empty()) self.leave(Reason::Rule);
+    if (me->cluster.hasArrived) self.leave(Reason::Clusters);
     self.steps_ += me->granted - me->budget;
     self.member_->live &= ~(1U << me->number);
     me = self.after(*me);
@@ -90,8 +71,11 @@ Fiber* Worker::afterAll() {
 
 void Worker::beginEpoch() {
   requireTime();
-  enterPhase(phase_ + 1);
+  enterPhaseAfterBarrier();
   if (keepsClocks) clocks.beginEpoch();
+  if (hasPrimary_ && std::ranges::any_of(member_->fibers, &Fiber::awaited)) {
+    for (Fiber& fiber : member_->fibers) fiber.awaited = kAllLanes;
+  }
   moveToEpoch();
 }
 

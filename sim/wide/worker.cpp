@@ -1,8 +1,7 @@
 #include "wide/worker.h"
 
-#include "exec/clusters.h"
 #include "exec/pointers.h"
-#include "wide/clusters.h"
+#include "wide/exposure.h"
 #include "wide/routines.h"
 
 namespace heddle::wide {
@@ -23,6 +22,9 @@ void Worker::prepare() {
   checks = attempt->job.checks;
   leavesTraces = attempt->leavesTraces;
   keepsClocks = attempt->precautions.clocks;
+  isInCluster = spec.clusterSize() > 1;
+  hasPeers = attempt->precautions.peers && isInCluster;
+  hasPrimary_ = attempt->job.hasPrimary();
   isShuffled = attempt->shuffle.has_value();
   copiesUnset = attempt->job.variant.readsUnset != 0;
   signs = attempt->division && attempt->division->signs;
@@ -30,22 +32,27 @@ void Worker::prepare() {
   constexpr std::size_t kBesideFrame = 1024;
   deepestCall = (spec.stackSize - std::min(spec.stackSize, kStackReserve + spec.kernel->frameSize)) /
                 (spec.largestFrame + kBesideFrame);
-  clocks.beginAttempt(volume(spec.block), !attempt->isShared());
+  groupSize_ = attempt->job.groupSize();
+  clocks.beginAttempt(volume(spec.block), groupSize_, !attempt->isShared());
   counts_.assign(attempt->job.variant.counts || attempt->job.variant.probes ? source.importCount : 0, {});
   steps_ = now_ = 0;
   turn_ = Turn::Alone;
+  hasLeft_ = false;
   accepted.clear();
+  prints.clear();
   tolerated_.clear();
   global_.clear();
   markSupply.beginAttempt();
   states_.clear();
   for (std::uint32_t i = 0; i < 2 * source.importCount; ++i) {
     const auto* site = static_cast<const Site*>(source.imports[i / 2]);
-    states_.push_back(
-        {.region = &nowhere_, .site = site, .traced = site, .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2)});
+    states_.push_back({.region = &nowhere_,
+                       .site = site,
+                       .traced = site,
+                       .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2),
+                       .tagsAll = hasPeers});
   }
   wgmmaOperands_ = spec.has(kUsesWarpgroups) ? arena.make<WgmmaOperands>() : nullptr;
-  groupSize_ = attempt->job.groupSize();
   stacks_.reserve(groupSize_ * (roundUp(volume(spec.block), kWarpSize) / kWarpSize));
   while (members_.size() < groupSize_) members_.emplace_back();
   for (unsigned rank = 0; rank < groupSize_; ++rank) prepare(members_[rank], rank);
@@ -53,6 +60,7 @@ void Worker::prepare() {
 
 void Worker::prepare(Member& member, unsigned rank) {
   const LaunchSpec& spec = attempt->job.spec;
+  member.rank = rank;
   member.shared.clear();
   member.warpgroups.beginBlock();
   for (const Variable* variable : spec.shared) {
@@ -127,7 +135,9 @@ void Worker::enterPhase(std::uint32_t phase) {
   }
 }
 
-void Worker::takeTurn(Region& region, const Row& offsets) {
+void Worker::takeTurn(const Fiber& me, Region& region) {
+  const bool countsWarps = attempt->overlaps() && !attempt->precautions.betweenBarriers;
+  if (countsWarps && me.number > phase_ % kWarpSize) enterPhase(roundDown(phase_, kWarpSize) + me.number);
   const Position mine{cluster_, phase_};
   if (turn_ == Turn::Awaited) {
     if (!attempt->turns.hasCome(mine)) {
@@ -141,10 +151,10 @@ void Worker::takeTurn(Region& region, const Row& offsets) {
     turn_ = !attempt->overlaps() || (phase_ == 0 && attempt->turns.isFirst(cluster_)) ? Turn::Alone : Turn::Claiming;
     if (turn_ == Turn::Alone) return;
   }
-  for (const std::uint32_t offset : offsets) {
+  for (const std::uint32_t offset : me.offsets) {
     const PageState* page = region.pageStates[offset / kPage];
     if ((page != nullptr ? *page : open(region, offset / kPage)).open->claims->claim(offset, mine)) continue;
-    startAgain(Precautions{.inTurn = true});
+    startAgain(Precautions{.betweenBarriers = true, .inTurn = !countsWarps});
   }
 }
 
@@ -155,6 +165,7 @@ void Worker::forgetTags() {
   for (Member& member : cluster()) {
     for (Region& region : member.shared) {
       region.epoch = 0;
+      if (region.exposure != nullptr) region.exposure->clear();
       for (const Track& track : region.tracks) std::fill_n(track.tags, track.tags != nullptr ? region.size : 0, 0);
     }
   }
@@ -166,41 +177,37 @@ void Worker::forgetTags() {
 }
 
 void Worker::runCluster(std::uint32_t index) {
-  const LaunchSpec& spec = attempt->job.spec;
-  const std::uint32_t size = spec.clusterSize();
-  if (now_ > kOrderedWithNothing / 2) forgetTags();
+  // A block that has been given up may have left the tags of copies that never land.
+  if (now_ > kOrderedWithNothing / 2 || (hasLeft_ && (isInCluster || attempt->job.spec.has(kUsesAsyncProxy))))
+    forgetTags();
   cluster_ = index;
   enterPhase(0);
   blockStart = tick();
   markSupply.beginBlock(blockStart);
   signature_ = clockReads_ = 0;
   racedAt_ = nullptr;
-  hasSplitWarp_ = hasPassedCluster_ = hasLeft_ = false;
+  hasSplitWarp_ = isRelaxed_ = hasLeft_ = false;
+  clusterBarrier_ = {};
   clock_ = attempt->job.clock + std::uint64_t{index} * kNanosecondsOfBlock;
   clocks.beginCluster();
   for (const auto& [site, block] : attempt->precautions.sites)
-    states_[site].tagsAll = block == index || block == Precautions::kEveryBlock;
+    states_[site].tagsAll = hasPeers || block == index || block == Precautions::kEveryBlock;
   for (std::uint32_t rank = 0; rank < groupSize_; ++rank) {
     const std::uint32_t place = index * groupSize_ + rank;
-    startBlock(members_[rank], size > 1 ? ClusterGrid{spec.grid, spec.cluster}.blockOf(index, rank) : place, place);
+    startBlock(members_[rank], isInCluster ? attempt->job.blockOf(index, rank) : place, place);
   }
-  for (bool goesOn = true; goesOn;) {
-    goesOn = false;
-    for (Member& member : cluster()) {
-      if (member.live != 0) resume(member);
-      if (hasLeft_ || attempt->hasFailed()) return;
-      goesOn = goesOn || member.live != 0;
-    }
-    if (goesOn || size > 1) endClusterPhase();
-  }
-  endBlock();
+  runMembers();
 }
 
 void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
   const LaunchSpec& spec = attempt->job.spec;
   member.id = id;
-  member.barriers.beginBlock();
+  member.atCluster = 0;
+  member.hasTriggered = member.splitsBarrier = false;
+  member.resumes = Member::Resumes::InNewEpoch;
+  member.barriers.beginBlock(member);
   member.bulkCopies.beginBlock();
+  member.proxyFences.beginBlock();
   if (spec.has(kUsesWarpgroups)) member.warpgroups.beginBlock();
   if (keepsClocks) member.mailboxes = {};
   const Address pointer = sharedPointerOf(spec.blocksBefore + place);
@@ -222,7 +229,8 @@ void Worker::startBlock(Member& member, std::uint32_t id, std::uint64_t place) {
     fiber.isFresh = true;
     fiber.isSplit = false;
     fiber.behalf = Behalf::Thread;
-    fiber.polls = fiber.rewriting = fiber.depth = fiber.lives = 0;
+    fiber.polls = fiber.rewriting = fiber.depth = fiber.lives = fiber.awaited = 0;
+    fiber.cluster = {};
     fiber.pending.clear();
     if (fiber.locals.count() != 0) fiber.locals.keepOnly(0);
     if (copiesUnset) fiber.unset = {}, fiber.origins = {};

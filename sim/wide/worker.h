@@ -12,6 +12,7 @@
 #include "wide/attempt.h"
 #include "wide/mark_supply.h"
 #include "wide/member.h"
+#include "wide/output.h"
 
 namespace heddle::wide {
 
@@ -65,7 +66,14 @@ class Worker {
     arrive(me, site);
     return {lastMeeting_.votes, lastMeeting_.threads};
   }
-  void meetCluster(Fiber& me, const Site* site, bool isOfGrid);
+  // The first two are followed at once by the wait.
+  enum class Arrival : std::uint8_t { OfGrid, Whole, Releasing, Relaxed };
+  void arriveInCluster(Fiber& me, const Site* site, Arrival arrival);
+  void waitInCluster(Fiber& me, const Site* site);
+  void awaitPrimary(Fiber& me, std::uint32_t lanes);
+  void admitDependent() { member_->hasTriggered = true; }
+  void meetPrimary(const Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
+  void print(std::string text) { prints.emplace_hint(prints.end(), cluster_, std::move(text)); }
   Bits& mailbox(unsigned warp, unsigned word) { return member_->mailboxes[warp % member_->fibers.size()][word % 8]; }
   void beginEpoch();
   void synchronise(Fiber& me, std::uint32_t party);
@@ -73,6 +81,8 @@ class Worker {
   HEDDLE_WIDE void yield(Fiber& me) {
     if (Fiber* next = after(me); next != &me) switchTo(me, next);
   }
+  // For a warp that polls, and may be waiting for another block.
+  void yieldInCluster(Fiber& me);
   HEDDLE_WIDE void sleep(Fiber& me, const Site* site) {
     me.sleepsAt = site;
     member_->sleeping |= 1U << me.number;
@@ -102,8 +112,19 @@ class Worker {
   SiteState& stateOf(SiteWord word, bool second = false) { return states_[2 * word.index + (second ? 1 : 0)]; }
   // Points the site at the region that holds this address.
   void aim(SiteState& state, Address address, Class plain, Behalf behalf);
-  // Of the running block, or else of another in its cluster.
-  Region& sharedAt(const Site& site, Address address, bool mayBePeers = false);
+  Region& sharedAt(const Site& site, Address address) { return sharedIn(*member_, site, address); }
+  Member& running() { return *member_; }
+  bool isRunning(const Member& member) const { return &member == member_; }
+  bool isOfPeer(Address address) const { return kSharedPointers.holds(address) && !member_->holds(address); }
+  // The running block, or another in its cluster.
+  Member& ownerOf(const Site& site, Address pointer);
+  // For a copy or an arrival.
+  Region& visit(const Fiber& me, Member& owner, const Site& site, Address address);
+  // For a tag in the shared memory of the block with this rank. Another block's accesses count once they are executed.
+  bool follow(const Fiber& me, std::uint32_t lanes, unsigned rank, Tag old) const;
+  void tellPeer(Fiber& me, std::uint32_t lanes, WarpClock& into);
+  // For the first lane, and the others whose `farOffsets` lead to the same mbarrier. Returns them.
+  std::uint32_t arriveAtPeer(Fiber& me, std::uint32_t lanes, const Site& site, Address base);
   // For an access to a variable that several blocks of the cluster use.
   void meetPeers(const Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   // The address must lie in the object that the base points into.
@@ -115,8 +136,8 @@ class Worker {
   PageState& open(Region& region, std::uint32_t number, const Site* site = nullptr);
   void save(PageState& page) { Attempt::save(page, arena); }
   // Before an atomic or volatile access to global memory.
-  void awaitTurn(Region& region, const Row& offsets) {
-    if (turn_ != Turn::Alone) takeTurn(region, offsets);
+  void awaitTurn(const Fiber& me, Region& region) {
+    if (turn_ != Turn::Alone) takeTurn(me, region);
   }
   // The block has come to write a page that it had not, which no livelock can do for ever.
   void noteProgress(const Fiber& me) {
@@ -136,6 +157,8 @@ class Worker {
   bool leavesTraces = false;
   bool signs = false;  // the running block's accesses to shared memory go into its signature
   bool keepsClocks = false;
+  bool isInCluster = false;
+  bool hasPeers = false;  // as in its precautions
   bool copiesUnset = false;
   bool isShuffled = false;
   std::uint32_t deepestCall = 0;
@@ -143,6 +166,7 @@ class Worker {
   Tag blockStart = 0;
   Tag epoch = 0;
   std::vector<AcceptedRace> accepted;  // the first of each site
+  Prints prints;
 
  private:
   static void runFibers();
@@ -151,8 +175,9 @@ class Worker {
   bool isOfUse(unsigned turns) const;
   void endBlock();
   void setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own);
-  void takeTurn(Region& region, const Row& offsets);
+  void takeTurn(const Fiber& me, Region& region);
   void enterPhase(std::uint32_t phase);
+  void enterPhaseAfterBarrier() { enterPhase(roundDown(phase_, kWarpSize) + kWarpSize); }
   // There is then enough for an epoch of each block of a group.
   void requireTime() {
     if (now_ >= kOrderedWithNothing - 2 * kLargestGroup * kTick) leave(Reason::Waiting);
@@ -163,8 +188,10 @@ class Worker {
   void prepare(Member& member, unsigned rank);
   void runCluster(std::uint32_t index);
   void startBlock(Member& member, std::uint32_t id, std::uint64_t place);
-  // Runs it until it has ended, or has come to its cluster's barrier.
+  void runMembers();
+  // Runs it until it has ended, has come to its cluster's barrier, or gives way.
   void resume(Member& member);
+  void runWarps(unsigned first);
   void endClusterPhase();
   auto cluster() { return members_ | std::views::take(groupSize_); }
   // The warp to run after this one, which has stopped. Null if the block has ended, or has come to its cluster's
@@ -183,6 +210,7 @@ class Worker {
   // Under a schedule that is to vary. The object is the variable or the allocation that starts there.
   bool isVariedEnough(const Site& site, Address object);
   void requireDerivedFromParameter(SiteState& state, Address address);
+  Region& sharedIn(Member& member, const Site& site, Address address);
   Region& peerAt(const Site& site, Address address);
 
   const unsigned number_;
@@ -203,8 +231,16 @@ class Worker {
   std::uint32_t groupSize_ = 1;
   std::uint32_t cluster_ = 0;
   std::uint32_t phase_ = 0;
-  bool hasLeft_ = false;           // a doubt has ended the running block
-  bool hasPassedCluster_ = false;  // its barrier
+  bool hasLeft_ = false;  // a doubt has ended the running block
+  bool hasPrimary_ = false;
+  // The last at which all have arrived.
+  struct ClusterBarrier {
+    Tag time = 0;
+    Tag inits = 0;                  // of the mbarriers that a fence has released through it
+    std::uint32_t firstNumber = 0;  // of the clocks' blocks after it
+    bool releases = true;
+  } clusterBarrier_;
+  bool isRelaxed_ = false;  // an arrival at the next one has been
   std::uint64_t signature_ = 0;
   const Site* racedAt_ = nullptr;  // in shared memory, in the running block
   bool hasSplitWarp_ = false;      // likewise: some lanes of a warp have synchronised without the others
@@ -224,12 +260,8 @@ class Worker {
   enum class Turn : std::uint8_t { Awaited, Claiming, Alone } turn_ = Turn::Alone;
   Stopwatch::duration waited_{};
   Stopwatch::duration busy_{};
-  struct Meeting {
-    std::uint32_t site = 0;
-    std::uint32_t warps = 0;
-    std::uint32_t votes = 0;
-    std::uint32_t threads = 0;
-  } meeting_, lastMeeting_;
+  Meeting meeting_;
+  Meeting lastMeeting_;
 };
 
 }  // namespace heddle::wide

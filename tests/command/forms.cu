@@ -128,6 +128,111 @@ __global__ void __cluster_dims__(4) cluster(Data d) {
   d.out[item()] = bins[threadIdx.x];
 }
 
+__device__ unsigned inBlock(const void* pointer, unsigned rank) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(inShared(pointer)), "r"(rank));
+  return address;
+}
+
+// The blocks of a cluster never meet.
+__global__ void __cluster_dims__(2) strangers(Data d) { d.out[item() + (d.errs() ? kThreads : 0)] = d.in[item()]; }
+
+__global__ void __cluster_dims__(2) split(Data d) {
+  __shared__ int tile[kThreads];
+  const auto all = cg::this_cluster();
+  const int* theirs = all.map_shared_rank(&tile[threadIdx.x], all.block_rank() ^ 1);
+  all.sync();
+  tile[threadIdx.x] = d.in[item()];
+  all.barrier_arrive();
+  const int early = d.errs() ? *theirs : d.in[item() ^ 1];
+  all.barrier_wait();
+  d.out[item()] = early + *theirs;
+  all.sync();
+}
+
+// Each of two blocks brings half of each stage to both, and each block's users free it in both.
+__global__ void __cluster_dims__(2) multicast(Data d) {
+  constexpr int kUsers = kThreads - 32;
+  constexpr int kRounds = 6;
+  __shared__ __align__(16) int stages[2][kUsers];
+  __shared__ unsigned long full[2], empty[2];
+  const unsigned half = blockIdx.x % 2 * kUsers / 2;
+  if (threadIdx.x < 2) initialise(full[threadIdx.x], 1), initialise(empty[threadIdx.x], 2 * kUsers / 32);
+  asm volatile("fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed;" ::: "memory");
+  int sum = d.in[item()];
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+  for (int round = 0; round < kRounds + 2; ++round) {
+    const int stage = round % 2;
+    if (threadIdx.x == kUsers && round >= 2) await(empty[stage], (round / 2 - 1) % 2);
+    if (threadIdx.x == kUsers && round < kRounds) {
+      expect(full[stage], sizeof stages[0]);
+      asm volatile(
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], "
+          "3;" ::"r"(inShared(&stages[stage][half])),
+          "l"(d.in + blockIdx.x * kThreads + 4 * round), "n"(sizeof stages[0] / 2), "r"(inShared(&full[stage]))
+          : "memory");
+    } else if (threadIdx.x < kUsers && round < kRounds) {
+      await(full[stage], round / 2 % 2);
+      const auto leave = [&](unsigned rank) {
+        __syncwarp();
+        if (threadIdx.x % 32 == 0)
+          asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(inBlock(&empty[stage], rank)) : "memory");
+      };
+      if (d.errs()) leave(~blockIdx.x % 2);
+      sum += stages[stage][threadIdx.x];
+      if (!d.errs()) leave(~blockIdx.x % 2);
+      leave(blockIdx.x % 2);
+    }
+  }
+  d.out[item()] = sum;
+}
+
+__global__ void __cluster_dims__(2) sent(Data d) {
+  __shared__ int tile[kThreads];
+  __shared__ unsigned long full;
+  const unsigned other = ~blockIdx.x % 2;
+  if (threadIdx.x == 0) initialise(full, 1), expect(full, sizeof tile);
+  cg::this_cluster().sync();
+  asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];" ::"r"(
+                   inBlock(&tile[threadIdx.x], other)),
+               "r"(d.in[item()]), "r"(inBlock(&full, other))
+               : "memory");
+  if (d.errs()) tile[threadIdx.x] = -1;
+  await(full, 0);
+  d.out[item()] = tile[threadIdx.x ^ 1];
+}
+
+// The sums of floats depend on their order.
+__global__ void reductions(Data d) {
+  __shared__ __align__(16) float tile[kThreads];
+  tile[threadIdx.x] = 1.f / static_cast<float>(1 + d.in[item()]);
+  asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  if (d.errs()) d.words[threadIdx.x] = d.out[threadIdx.x];
+  if (threadIdx.x != 0) return;
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16 [%0], [%1], %2;" ::"l"(
+                   d.out + blockIdx.x % 4 * kThreads),
+               "r"(inShared(tile)), "n"(sizeof tile)
+               : "memory");
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
+}
+
+__global__ void primary(Data d) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  d.words[item()] = d.in[item()] + 1;
+}
+__global__ void dependent(Data d) {
+  const int early = (d.errs() ? d.words : d.in)[item()];
+  if (threadIdx.x == 0) cudaGridDependencySynchronize();
+  __syncthreads();
+  d.out[item()] = early + d.words[item() ^ 1];
+}
+
+__global__ void prints(Data d) {
+  const int value = d.in[item() + (d.errs() ? kItems : 0)];
+  if (threadIdx.x % 50 == 0) d.out[item()] = printf("%s %d %c %.1f %llx\n", "at", item(), 'x', value / 2., 1ULL << 40);
+}
+
 __global__ void grid(Data d) {
   const auto all = cg::this_grid();
   const int threads = static_cast<int>(all.size());
@@ -338,6 +443,12 @@ void launch(const std::string& name, const Data& d) {
     surfaces<<<kBlocks, kThreads>>>(d, surface);
   } else if (name == "boxes") {
     boxes<<<kBlocks, kThreads>>>(d, mapOf(d.in), mapOf(d.out));
+  } else if (name == "dependent") {
+    cudaLaunchAttribute overlaps{cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlaps.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t shape{kBlocks, kThreads, 0, nullptr, &overlaps, 1};
+    primary<<<kBlocks, kThreads>>>(d);
+    cudaLaunchKernelEx(&shape, dependent, d);
   } else if (name == "company") {
     // A thread that never waits for the device leaves all work unsettled.
     std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).detach();
@@ -348,6 +459,12 @@ void launch(const std::string& name, const Data& d) {
                                                         {"halves", halves},
                                                         {"pipeline", pipeline},
                                                         {"cluster", cluster},
+                                                        {"strangers", strangers},
+                                                        {"split", split},
+                                                        {"multicast", multicast},
+                                                        {"sent", sent},
+                                                        {"reductions", reductions},
+                                                        {"prints", prints},
                                                         {"lastBlock", lastBlock},
                                                         {"lock", lock},
                                                         {"flag", flag},

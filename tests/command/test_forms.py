@@ -9,10 +9,11 @@ FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "
          "blockAtomics": "data-race", "textures": "data-race", "calls": "out-of-bounds", "unset": "uninitialized-read",
          "pool": "out-of-bounds", "clocks": "out-of-bounds", "company": "data-race", "grid": "data-race",
          "largeTiles": "out-of-bounds", "attached": "data-race", "surfaces": "data-race", "bins": "data-race",
-         "binsInWarp": "data-race", "runs": "data-race"}
-# The others have bulk copies, blocks that meet or hand each other data, or atomics of block scope.
-DIVIDED = {"tiles", "halves", "flag", "textures", "calls", "unset", "pool", "clocks", "company",
-           "largeTiles", "attached", "surfaces", "bins", "binsInWarp", "runs"}
+         "binsInWarp": "data-race", "runs": "data-race", "strangers": "data-race", "split": "data-race",
+         "multicast": "data-race", "sent": "data-race", "reductions": "data-race", "dependent": "data-race",
+         "prints": "out-of-bounds"}
+# Their blocks meet, hand each other data, or have atomics of block scope.
+UNDIVIDED = {"lastBlock", "lock", "blockAtomics", "grid"}
 SHAPE = """\
     #include <cstdio>
     #include <cstdlib>
@@ -61,7 +62,7 @@ class Forms(Case):
                 wrong = self.both("forms", "--", name, "wrong", status=66)[0]
                 self.assertEqual(kinds(wrong), {kind})
                 self.assertRegex(engines(wrong)[name],
-                                 r"^wide, but for [12] of its 512" if name in DIVIDED else "^scalar: it ")
+                                 "^scalar: it " if name in UNDIVIDED else "^wide, but for [124] of its 512")
 
     def test_blocks_that_race_alike_are_checked_once_and_all_counted(self):
         program = self.build(SHAPE.replace("BODY", """\
@@ -85,11 +86,12 @@ class Forms(Case):
             self.assertEqual(kinds(self.both(program, "--", 50_000, status=66)[0]), {"data-race"})
 
     def test_the_line_that_keeps_a_block_or_a_launch_slow_is_named(self):
-        program = self.build(SHAPE.replace("BODY", 'if (i % (choice * 256) == 0) printf("%d\\n", i);'))
+        program = self.build(SHAPE.replace("BODY", 'if (i % (choice * 256) == 0) printf("%s\\n", (char*)flag);'))
         for every, said in [(100, "wide, but for 3 of its 256 blocks: the first"), (1, "scalar: it")]:
             report = self.both(program, "--", every, status=0)[0]
             self.assertEqual(self.last.stdout, self.expected)
-            self.assertEqual(engines(report)["kernel"], said + " calls printf (program.cu:8).")
+            self.assertEqual(engines(report)["kernel"],
+                             said + " calls printf under a seed, or with a string that is no literal (program.cu:8).")
 
     def test_a_schedule_varies_every_launch_that_it_could_change(self):
         program = self.build(SHAPE.replace("BODY", """\

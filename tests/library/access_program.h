@@ -32,6 +32,8 @@ enum Action {
   kWait,
   // Only in one that has Clusters, or whose Grid meets.
   kMeetCluster,
+  kArriveInCluster,  // not in the grid
+  kWaitInCluster,
   // Only in one that Orders, or has Bulk copies.
   kFence,
   kSignal,
@@ -41,15 +43,18 @@ enum Action {
   kMeetPair,
   kHandOver,
   kMbarrier,
-  // Only in the last.
+  // Only in the last two.
   kBulkLoad,
   kBulkAwait,
   kBulkStore,
   kBulkWait,
   kProxyFence,
+  // Only in the last, whose blocks are Peers in a cluster. Each of these goes to the next block.
+  kTellPeer,
+  kStoreInPeer,
 };
 // What a kernel may do changes how it is checked, even if it does not do it.
-enum Kind { kPlain, kCopies, kClusters, kGrid, kOrders, kBulk };
+enum Kind { kPlain, kCopies, kClusters, kGrid, kOrders, kBulk, kPeers };
 
 constexpr unsigned kShared = 4096;
 constexpr unsigned kGlobal = 3 * 4096 + 48;
@@ -78,6 +83,7 @@ struct Program {
   Step steps[kSteps];
   int clearsShared;
   Kind kind;
+  unsigned awaitsAt;
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Program& program) {
@@ -85,7 +91,8 @@ inline std::ostream& operator<<(std::ostream& out, const Program& program) {
     for (const int field : std::bit_cast<Fields>(step)) out << field << ' ';
     out << '\n';
   }
-  return out << "clears " << program.clearsShared << ", kind " << program.kind << '\n';
+  return out << "clears " << program.clearsShared << ", kind " << program.kind << ", awaits at " << program.awaitsAt
+             << '\n';
 }
 
 template <class T>
@@ -111,6 +118,7 @@ __device__ unsigned access(int action, char* at, unsigned value) {
   }
 #define GENERATED_STORE(how) "st." how ".u32 [%0], 1;"
 #define GENERATED_ADD(how) "red." how ".add.u32 [%0], 1;"
+#define GENERATED_BULK_LOAD "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
 #define GENERATED_LOAD(how) "ld." how ".u32 %0, [%1];"
 
 inline __device__ void signal(int form, unsigned* flag) {
@@ -133,9 +141,27 @@ inline __device__ void await(int form, unsigned* flag, unsigned count) {
   }
 }
 
+// A string that is no literal.
+__device__ char gNothing[1];
+
 inline __device__ unsigned inShared(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
+
+inline __device__ unsigned inNextBlock(const void* pointer) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(inShared(pointer)), "r"((blockIdx.x + 1) % kBlocks));
+  return address;
+}
+
+inline __device__ void arriveInCluster(bool releases) {
+  if (releases) {
+    asm volatile("barrier.cluster.arrive;" ::: "memory");
+  } else {
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  }
+}
+inline __device__ void waitInCluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 
 inline __device__ bool hasEnded(unsigned mbarrier) {
   unsigned isOver = 0;
@@ -178,27 +204,87 @@ inline __device__ void order(const Step& step, unsigned number, bool acts, Signa
     meetAtMbarrier(&own.barriers[number], (threadIdx.x & step.mask) == step.wanted, (threadIdx.x & step.flip) == 0);
 }
 
-// The thread `wanted` issues a copy of `stride` pieces, and `start` is the first of them on both sides.
-inline __device__ void copyInBulk(const Step& step, unsigned number, bool acts, Signals& own, char* shared,
-                                  char* global) {
+// The thread `wanted` issues a copy of `stride` pieces, and `start` is the first of them on both sides. Among peers it
+// goes to the next block, or else the first block's goes to all.
+template <Kind kKind>
+__device__ void copyInBulk(const Step& step, unsigned number, bool acts, Signals& own, char* shared, char* global) {
   const unsigned near = inShared(shared + step.start * 16);
   char* far = global + (step.start + blockIdx.x * step.blockStart / 4) * 16;
   const unsigned size = step.stride * 16;
   const bool issues = static_cast<int>(threadIdx.x) == step.wanted;
   if (const unsigned barrier = inShared(&own.barriers[number]); step.action == kBulkLoad && issues) {
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "r"(size) : "memory");
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(near),
-                 "l"(far), "r"(size), "r"(barrier)
-                 : "memory");
+    const bool toPeer = kKind == kPeers && (step.form & kOfPeer) != 0;
+    if (!toPeer || (step.form & kIsStore) != 0) {
+      asm volatile(GENERATED_BULK_LOAD
+                   " [%0], [%1], %2, [%3];" ::"r"(toPeer ? inNextBlock(shared + step.start * 16) : near),
+                   "l"(far), "r"(size), "r"(toPeer ? inNextBlock(&own.barriers[number]) : barrier)
+                   : "memory");
+    } else if (blockIdx.x == 0) {
+      asm volatile(GENERATED_BULK_LOAD ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(near), "l"(far), "r"(size),
+                   "r"(barrier), "h"(static_cast<short>((1 << kBlocks) - 1))
+                   : "memory");
+    }
   }
   if (step.action == kBulkAwait) meetAtMbarrier(&own.barriers[step.start], false, acts);
   if (step.action == kBulkStore && issues) {
-    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(far), "r"(near), "r"(size)
-                 : "memory");
+    if ((step.form & kIsVolatile) == 0) {
+      asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(far), "r"(near), "r"(size)
+                   : "memory");
+    } else {
+      asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], %2;" ::"l"(far), "r"(near),
+                   "r"(size)
+                   : "memory");
+    }
     asm volatile("cp.async.bulk.commit_group;");
   }
   if (step.action == kBulkWait && acts) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
   if (step.action == kProxyFence && acts) asm volatile("fence.proxy.async;" ::: "memory");
+}
+
+// For an arrival, `stride` is the number of the threads that make it, and for a store that of the words.
+inline __device__ void reachPeer(const Step& step, unsigned number, Signals& own, char* shared) {
+  unsigned long* barrier = &own.barriers[number];
+  const bool acts = (threadIdx.x & step.mask) == step.wanted;
+  if (step.action == kTellPeer) {
+    if (acts) asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(inNextBlock(barrier)) : "memory");
+    meetAtMbarrier(barrier, false, (threadIdx.x & step.flip) == 0 && (step.form & 7) != 7);
+  }
+  if (step.action != kStoreInPeer) return;
+  if (threadIdx.x == 0)
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(inShared(barrier)), "r"(4 * step.stride)
+                 : "memory");
+  if (acts)
+    asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];" ::"r"(
+                     inNextBlock(shared + 4 * (step.start + threadIdx.x))),
+                 "r"(number), "r"(inNextBlock(barrier))
+                 : "memory");
+}
+
+__host__ __device__ constexpr bool endsAtMbarrier(int action) { return action == kBulkLoad || action == kStoreInPeer; }
+
+// The first step's `form` chooses how the blocks show each other their mbarriers, and may choose too little.
+template <Kind kKind>
+__device__ void begin(const Program& program, Signals& own) {
+  const int form = program.steps[0].form;
+  if (const unsigned number = threadIdx.x; kKind >= kOrders && number < kSteps) {
+    own.flags[number] = 0;
+    const Step step = program.steps[number];
+    if (const bool counts = step.action == kMbarrier || step.action == kTellPeer; counts || endsAtMbarrier(step.action))
+      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(inShared(&own.barriers[number])),
+                   "r"(counts ? step.stride : 1)
+                   : "memory");
+  }
+  if constexpr (kKind >= kBulk) {
+    if ((form & 7) != 7) asm volatile("fence.proxy.async;" ::: "memory");
+  }
+  if constexpr (kKind == kPeers) {
+    if (form % 11 != 10) asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+    arriveInCluster((form & kIsOrdered) != 0);
+    if ((form & kIsConstant) != 0) __syncthreads();
+    return waitInCluster();
+  }
+  __syncthreads();
 }
 
 // What a block leaves to its end, unless the first step says not to.
@@ -207,33 +293,28 @@ __device__ void finish(const Program& program, Signals& own) {
   if constexpr (kKind == kCopies) __pipeline_wait_prior(0);
   if ((program.steps[0].form & 15) == 15) return;
   if constexpr (kKind == kClusters) cooperative_groups::this_cluster().sync();
-  if constexpr (kKind == kBulk) {
+  if constexpr (kKind >= kBulk) {
     asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
     for (unsigned number = 0; number < kSteps; ++number)
-      meetAtMbarrier(&own.barriers[number], false, program.steps[number].action == kBulkLoad);
+      meetAtMbarrier(&own.barriers[number], false, endsAtMbarrier(program.steps[number].action));
+  }
+  if constexpr (kKind == kPeers) {
+    if ((program.steps[0].form & kOfEarlierBlock) != 0) arriveInCluster(false), waitInCluster();
   }
 }
 
+// As a programmatic dependent launch, it waits for its primary before the step that `awaitsAt` gives.
 template <Kind kKind>
 __global__ void interpret(Program program, char* global, unsigned* seen, unsigned* flags) {
   __shared__ __align__(16) char shared[kShared];
   __shared__ Signals own;
   for (unsigned i = threadIdx.x; i < kShared / 16 * program.clearsShared; i += kThreads)
     reinterpret_cast<int4*>(shared)[i] = {};
-  if (const unsigned number = threadIdx.x; kKind >= kOrders && number < kSteps) {
-    own.flags[number] = 0;
-    if (const Step step = program.steps[number]; step.action == kMbarrier || step.action == kBulkLoad)
-      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(inShared(&own.barriers[number])),
-                   "r"(step.action == kMbarrier ? step.stride : 1)
-                   : "memory");
-  }
-  if constexpr (kKind == kBulk) {
-    if ((program.steps[0].form & 7) != 7) asm volatile("fence.proxy.async;" ::: "memory");
-  }
-  __syncthreads();
+  begin<kKind>(program, own);
   unsigned total = threadIdx.x;
   for (unsigned number = 0; number < kSteps; ++number) {
     const Step step = program.steps[number];
+    if (number == program.awaitsAt && (threadIdx.x & program.steps[0].flip) == 0) cudaGridDependencySynchronize();
     if (step.action == kBarrier) __syncthreads();
     if (step.action == kSyncWarp) __syncwarp();
     if (const unsigned width = step.size; step.action == kSyncGroups)
@@ -248,9 +329,13 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
       if (step.action == kCopy) __pipeline_commit();
       if (step.action == kReadOnly && acts) total += __ldg(reinterpret_cast<unsigned*>(far));
     }
+    if constexpr (kKind == kClusters || kKind == kPeers) {
+      if (step.action == kMeetCluster) cooperative_groups::this_cluster().sync();
+      if (step.action == kArriveInCluster) arriveInCluster((step.form & kIsOfBlock) == 0);
+      if (step.action == kWaitInCluster) waitInCluster();
+    }
     if constexpr (kKind == kClusters) {
       const auto cluster = cooperative_groups::this_cluster();
-      if (step.action == kMeetCluster) cluster.sync();
       if ((step.form & kOfPeer) != 0)
         near = cluster.map_shared_rank(near, (step.form & kIsStore) != 0 ? 0 : (blockIdx.x + 1) % kBlocks);
     }
@@ -265,12 +350,13 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
       }
     }
     if constexpr (kKind >= kOrders) order(step, number, acts, own, flags);
-    if constexpr (kKind == kBulk) copyInBulk(step, number, acts, own, shared, global);
+    if constexpr (kKind >= kBulk) copyInBulk<kKind>(step, number, acts, own, shared, global);
+    if constexpr (kKind == kPeers) reachPeer(step, number, own, shared);
     char* at = step.shared ? near : far;
     auto* word = reinterpret_cast<unsigned*>(at);
     const unsigned value = (step.form & kIsConstant) != 0 ? 7 : total;
     if (!acts) continue;
-    if (step.action == kLeave) printf("%s", "");
+    if (step.action == kLeave) printf("%s", gNothing);
     if (step.action == kAdd) atomicAdd(word, number + 1);
     if (step.action == kAddInBlock) atomicAdd_block(word, number + 1);
     if (unsigned unused = 0; step.action == kLoadAtomically)
@@ -326,12 +412,17 @@ inline Step pickStep(int action, Step& last) {
 inline void settle(Program& program) {
   int signal = -1;
   int load = -1;
+  int arrival = -1;
   for (int number = 0; number < static_cast<int>(kSteps); ++number) {
     Step& step = program.steps[number];
-    if (step.action == kMbarrier) step.stride = threadsOf(step);
+    if (step.action >= kMeetCluster && step.action <= kWaitInCluster) {
+      step.action = arrival >= 0 ? kWaitInCluster : step.action == kWaitInCluster ? kMeetCluster : step.action;
+      arrival = step.action == kArriveInCluster ? number : -1;
+    }
+    if (step.action == kMbarrier || step.action >= kTellPeer) step.stride = threadsOf(step);
     if (step.action == kBulkLoad || step.action == kBulkStore)
       std::tie(step.start, step.stride) = std::pair(step.start % 32, 1 + step.stride * 19);
-    if (step.action == kBulkLoad) load = number;
+    if (endsAtMbarrier(step.action)) load = number;
     if (step.action == kBulkAwait) load < 0 ? step.action = kProxyFence : step.start = load;
     if (step.action == kSignal) {
       signal = number;
@@ -344,6 +435,7 @@ inline void settle(Program& program) {
     std::tie(step.start, step.stride, step.shared) = std::tuple(signal, threadsOf(source), source.shared);
     if (step.shared != 0) step.form &= ~kOfEarlierBlock;
   }
+  if (arrival >= 0) program.steps[arrival].action = kMeetCluster;
 }
 
 // Each of these hands data on, if it is made in the right forms and by the right threads.
@@ -366,32 +458,58 @@ inline const std::vector<std::vector<int>> kBulkHandovers{{kProxyFence, kBarrier
                                                           {kBulkLoad, kBulkAwait, kBarrier, kBulkLoad, kBulkAwait},
                                                           {kProxyFence, kMeetPair, kBulkStore, kBulkWait, kHandOver}};
 
+inline const std::vector<std::vector<int>> kPeerHandovers{
+    {kTellPeer, kTellPeer, kBulkLoad, kBulkAwait},
+    {kProxyFence, kBarrier, kTellPeer, kBarrier, kTellPeer, kBulkLoad, kBulkAwait},
+    {kBarrier, kTellPeer, kBarrier, kTellPeer, kBarrier, kStoreInPeer, kBulkAwait},
+    {kProxyFence, kArriveInCluster, kWaitInCluster, kBulkLoad, kBulkAwait},
+    {kBulkLoad, kBulkAwait, kTellPeer, kTellPeer, kBulkLoad, kBulkAwait},
+    {kMeetCluster, kStoreInPeer, kBulkAwait, kTellPeer, kTellPeer, kStoreInPeer, kBulkAwait},
+    {kTellPeer}};
+inline const std::vector<std::vector<int>> kClusterHandovers{{kArriveInCluster, kWaitInCluster},
+                                                             {kArriveInCluster, kRead, kWaitInCluster},
+                                                             {kArriveInCluster, kWrite, kWaitInCluster},
+                                                             {kArriveInCluster, kBarrier, kWaitInCluster}};
+
+inline const std::vector<std::vector<int>>& handoversOf(Kind kind) {
+  return kind == kPeers    ? kPeerHandovers
+         : kind == kBulk   ? kBulkHandovers
+         : kind == kOrders ? kHandovers
+                           : kClusterHandovers;
+}
+
 inline Program pickProgram() {
-  Program program{.clearsShared = among({1, 1, 1, 0}),
-                  .kind = static_cast<Kind>(among({kPlain, kCopies, kClusters, kGrid, kOrders, kOrders, kBulk}))};
+  Program program{
+      .clearsShared = among({1, 1, 1, 0}),
+      .kind = static_cast<Kind>(among({kPlain, kCopies, kClusters, kGrid, kOrders, kOrders, kBulk, kPeers})),
+      .awaitsAt = static_cast<unsigned>(among({0, 0, 1, 3}))};
   std::vector<int> usual{kRead,           kRead,       kRead,         kRead,          kWrite,    kWrite,
                          kWrite,          kAdd,        kBarrier,      kBarrier,       kSyncWarp, kSyncGroups,
                          kLoadAtomically, kAddInBlock, kReadVolatile, kWriteVolatile, kMove,     kLeave};
   if (program.kind == kCopies) usual.insert(usual.end(), {kReadOnly, kCopy, kCopy, kWait, kWait});
   if (program.kind == kClusters || program.kind == kGrid) usual.insert(usual.end(), 6, kMeetCluster);
-  if (program.kind == kBulk) usual.insert(usual.end(), {kBulkLoad, kBulkAwait, kBulkStore, kBulkWait, kProxyFence});
+  if (program.kind == kClusters || program.kind == kPeers)
+    usual.insert(usual.end(), {kArriveInCluster, kWaitInCluster});
+  if (program.kind == kPeers) usual.insert(usual.end(), {kTellPeer, kTellPeer, kStoreInPeer, kMeetCluster});
+  if (program.kind >= kBulk) usual.insert(usual.end(), {kBulkLoad, kBulkAwait, kBulkStore, kBulkWait, kProxyFence});
   if (program.kind >= kOrders)
     usual.insert(usual.end(), {kFence, kSignal, kAwait, kTicket, kMeetAll, kMeetPair, kHandOver, kMbarrier});
   std::vector<int> actions;
-  const bool handsOver = program.kind >= kOrders && among({0, 1, 1}) != 0;
+  const bool handsOver =
+      program.kind >= kOrders ? among({0, 1, 1}) != 0 : program.kind == kClusters && among({0, 1}) != 0;
   if (handsOver) {
-    actions = *rc::gen::resize(100, rc::gen::elementOf(program.kind == kBulk ? kBulkHandovers : kHandovers));
+    actions = *rc::gen::resize(100, rc::gen::elementOf(handoversOf(program.kind)));
     actions.insert(actions.begin(), among({kWrite, kWrite, kRead, kAdd}));
     actions.push_back(among({kRead, kRead, kWrite, kAdd}));
   }
-  if (program.kind == kClusters && among({0, 1, 1, 1}) != 0) actions.push_back(kMeetCluster);
+  if (program.kind == kClusters && among({0, 1, 1, 1}) != 0) actions.insert(actions.begin(), kMeetCluster);
   // The more steps there are, the likelier it is that one race hides whether another is seen.
   for (const std::size_t count = handsOver ? among({0, 0, 9}) : among({3, 5, 9}); actions.size() < count;)
     actions.push_back(among(usual));
   Step last{};
   for (std::size_t number = 0; number < kSteps; ++number) {
     Step& step = program.steps[number] = number < actions.size() ? pickStep(actions[number], last) : Step{.size = 4};
-    if (handsOver && program.kind == kBulk && among({0, 1, 1, 1}) != 0) step.shared = 1;
+    if (handsOver && program.kind >= kBulk && among({0, 1, 1, 1}) != 0) step.shared = 1;
     // Blocks mostly take over their neighbour's data, and it is mostly the same threads that order and access.
     if (handsOver && step.action <= kAdd && number != 0 && step.shared == 0 && step.blockStart <= 128 &&
         among({0, 1}) != 0)

@@ -13,7 +13,7 @@ using namespace generated;
 namespace {
 
 // What else uses the memory, with no wait for the first launch.
-enum Company { kNone, kNextLaunch, kOtherStream, kCopyIn, kCopyOut, kHostReads, kHostWrites };
+enum Company { kNone, kNextLaunch, kDependent, kOtherStream, kCopyIn, kCopyOut, kHostReads, kHostWrites };
 
 struct Case {
   std::array<Program, 2> programs;
@@ -36,14 +36,17 @@ struct Result {
 // The bytes that nothing has written must be the same ones too. To compare them in plain sight would be to use them.
 int (*const volatile compareUnseen)(const void*, const void*, std::size_t) = std::memcmp;
 
-void launch(const Program& program, cudaStream_t stream, char* global, unsigned* seen, unsigned* flags) {
-  constexpr std::array kKernels{interpret<kPlain>, interpret<kCopies>, interpret<kClusters>,
-                                interpret<kGrid>,  interpret<kOrders>, interpret<kBulk>};
-  cudaLaunchAttribute how{cudaLaunchAttributeClusterDimension};
-  how.val.clusterDim = {kBlocks, 1, 1};
-  if (program.kind == kGrid) how.id = cudaLaunchAttributeCooperative, how.val.cooperative = 1;
-  const cudaLaunchConfig_t shape{kBlocks, kThreads, 0,
-                                 stream,  &how,     program.kind == kClusters || program.kind == kGrid ? 1U : 0U};
+void launch(const Program& program, cudaStream_t stream, bool isDependent, char* global, unsigned* seen,
+            unsigned* flags) {
+  constexpr std::array kKernels{interpret<kPlain>,  interpret<kCopies>, interpret<kClusters>, interpret<kGrid>,
+                                interpret<kOrders>, interpret<kBulk>,   interpret<kPeers>};
+  std::vector<cudaLaunchAttribute> how;
+  const auto add = [&](cudaLaunchAttributeID id) -> auto& { return how.emplace_back(cudaLaunchAttribute{id}).val; };
+  if (program.kind == kClusters || program.kind == kPeers)
+    add(cudaLaunchAttributeClusterDimension).clusterDim = {kBlocks, 1, 1};
+  if (program.kind == kGrid) add(cudaLaunchAttributeCooperative).cooperative = 1;
+  if (isDependent) add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t shape{kBlocks, kThreads, 0, stream, how.data(), static_cast<unsigned>(how.size())};
   cudaLaunchKernelEx(&shape, kKernels[program.kind], program, global, seen, flags);
 }
 
@@ -58,11 +61,11 @@ void play(const Case& given, Result& result) {
   cudaDeviceSynchronize();
   std::array<cudaStream_t, 2> streams{};
   for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
-  launch(given.programs[0], streams[0], global, seen.get(), flags.get());
+  launch(given.programs[0], streams[0], false, global, seen.get(), flags.get());
   char* place = global + given.place;
-  if (given.company == kNextLaunch || given.company == kOtherStream)
-    launch(given.programs[1], streams[given.company == kOtherStream ? 1 : 0], global, seen.get() + kBlocks * kThreads,
-           flags.get() + kFlags);
+  if (given.company >= kNextLaunch && given.company <= kOtherStream)
+    launch(given.programs[1], streams[given.company == kOtherStream ? 1 : 0], given.company == kDependent, global,
+           seen.get() + kBlocks * kThreads, flags.get() + kFlags);
   if (given.company == kCopyIn) cudaMemcpyAsync(place, spare.get(), kCopied, cudaMemcpyDeviceToDevice, streams[1]);
   if (given.company == kCopyOut) cudaMemcpyAsync(spare.get(), place, kCopied, cudaMemcpyDeviceToDevice, streams[1]);
   if (given.company == kHostReads) result.seen.assign(1, *place);
@@ -114,11 +117,12 @@ TEST(Wide, AgreesWithTheScalarEngine) {
   std::map<int, std::pair<unsigned, unsigned>> byAction;  // of the clean ones: how many had it, and ran wholly wide
   std::map<std::string, unsigned> doubts;                 // about those
   EXPECT_TRUE(rc::check([&] {
-    const Case given{{pickProgram(), pickProgram()},
-                     static_cast<unsigned>(among({kGlobal, kGlobal, kGlobal, kGlobal, kGlobal, 1030, 0})),
-                     static_cast<Company>(among({kNone, kNone, kNone, kNone, kNone, kNone, kNextLaunch, kOtherStream,
-                                                 kOtherStream, kCopyIn, kCopyOut, kHostReads, kHostWrites})),
-                     static_cast<unsigned>(among({0, 4, 130, 320, 1024, 2100}))};
+    const Case given{
+        {pickProgram(), pickProgram()},
+        static_cast<unsigned>(among({kGlobal, kGlobal, kGlobal, kGlobal, kGlobal, 1030, 0})),
+        static_cast<Company>(among({kNone, kNone, kNone, kNone, kNone, kNone, kNextLaunch, kDependent, kOtherStream,
+                                    kOtherStream, kCopyIn, kCopyOut, kHostReads, kHostWrites})),
+        static_cast<unsigned>(among({0, 4, 130, 320, 1024, 2100}))};
     RC_LOG() << given.programs[0] << given.programs[1] << given.cleared << " bytes, company " << given.company << " at "
              << given.place << '\n';
     const Result scalar = run({.engine = heddle::Engine::Scalar}, given);

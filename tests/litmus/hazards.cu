@@ -1,6 +1,6 @@
 // Tries to make a GPU go wrong where the manual forbids what working kernels do. No wait here is unbounded.
 // hazards.txt has what an H100 printed:
-//   nvcc -O2 -arch=sm_90a hazards.cu -lcuda && ./a.out
+//   nvcc -O2 -gencode arch=compute_90a,code=sm_90a hazards.cu -lcuda && ./a.out
 #include <cuda.h>
 
 #include <cstdio>
@@ -190,6 +190,46 @@ __global__ void neighbour(unsigned* data, unsigned* flags, unsigned* wrong, unsi
     if (v != 1) atomicAdd(wrong, 1);
   }
 }
+// The other block arrives as soon as the relaxed barrier lets it. The word was another mbarrier before.
+__global__ void __cluster_dims__(2) unreleasedInit(unsigned* wrong, unsigned* seen) {
+  TILE;
+  unsigned theirs;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(theirs) : "r"(sh(&bar)), "r"(~blockIdx.x % 2));
+  for (int r = 0; r < 200; ++r) {
+    for (int k = 0; k < 32; ++k) ((volatile unsigned*)tile)[(t * 32 + k) % W] = r;
+    if (t == 0) init(&bar);
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+    if (t == 32) asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(theirs) : "memory");
+    if (t == 64) atomicAdd(wait(&bar, 0) ? seen : wrong, 1);
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    if (t == 0) asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(sh(&bar)) : "memory");
+  }
+}
+// The sums, and A in registers, are written right before the product. Every element of B is 1.
+template <bool Fenced>
+__global__ void unfencedProduct(const unsigned* ones, unsigned* wrong, unsigned* seen) {
+  __shared__ __align__(128) unsigned b[512];
+  for (int i = threadIdx.x; i < 512; i += 128) b[i] = 0x3c003c00;
+  fence();
+  __syncthreads();
+  const unsigned long long descriptor = sh(b) >> 4 | 8ULL << 16 | 16ULL << 32;
+  for (int r = 0; r < 200; ++r) {
+    const unsigned one = ((const volatile unsigned*)ones)[threadIdx.x];
+    const unsigned a = one * (r % 2 ? 0x3c003c00 : 0x40004000);
+    float d[4];
+    for (int i = 0; i < 4; ++i) d[i] = rintf(sqrtf(one * (r + i) * (r + i)));
+    if (Fenced) asm volatile("wgmma.fence.sync.aligned;" : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]));
+    asm volatile(
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, {%4, %4, %4, %4}, %5, 1, 1, 1, 0;"
+        "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+        : "r"(a), "l"(descriptor)
+        : "memory");
+    bool isRight = true;
+    for (int i = 0; i < 4; ++i) isRight &= d[i] == r + i + (r % 2 ? 16 : 32);
+    if (!isRight || threadIdx.x == 0) atomicAdd(isRight ? seen : wrong, 1);
+  }
+}
 unsigned* wrong;
 void say(const char* what) {
   cudaError_t e = cudaDeviceSynchronize();
@@ -256,6 +296,12 @@ int main() {
     neighbour<<<1056, 1>>>(out + 512, out, wrong, wrong + 1);
   }
   say("another block has loaded");
+  unreleasedInit<<<B, 256>>>(wrong, wrong + 1);
+  say("mbarrier init, relaxed arrival, another block's arrival");
+  unfencedProduct<false><<<B, 128>>>(ones, wrong, wrong + 1);
+  say("registers written, no wgmma.fence, wgmma");
+  unfencedProduct<true><<<B, 128>>>(ones, wrong, wrong + 1);
+  say(" fenced");
   CUtensorMap m[2], *two, *maps;
   cuuint64_t dim = W, stride = 0;
   cuuint32_t box = 256, one = 1;

@@ -75,11 +75,16 @@ bool canBePassed(const Function& function) {
          std::max(words, wordsIn(function.getReturnType(), function.getDataLayout())) <= kMostPassed;
 }
 
-void pass(Builder& builder, ArrayRef<Value*> values, SiteWord siteWord) {
+unsigned passSet(Builder& builder, ArrayRef<Value*> values) {
   Passage passage(builder);
   for (Value* value : values) passage.put(value);
+  return passage.words();
+}
+
+void pass(Builder& builder, ArrayRef<Value*> values, SiteWord siteWord) {
+  const unsigned words = passSet(builder, values);
   Value* carried = call(builder, Hook::fast_carried_);
-  for (unsigned i = 0; i < passage.words(); ++i) {
+  for (unsigned i = 0; i < words; ++i) {
     Value* origin = builder.CreateLoad(builder.getInt32Ty(),
                                        fieldOf(builder, carried, i * sizeof(Unset) + offsetof(Unset, origin)));
     LaneCall::leaveIf(builder, builder.CreateIsNotNull(origin), Reason::Unset, siteWord);

@@ -9,6 +9,8 @@ namespace heddle::lower {
 bool canBePassed(const llvm::Function& function);
 // No unset value goes into or out of a call: that is a doubt.
 void pass(Builder& builder, llvm::ArrayRef<llvm::Value*> values, SiteWord siteWord);
+// For values that are known to be set. Returns how many words they take.
+unsigned passSet(Builder& builder, llvm::ArrayRef<llvm::Value*> values);
 llvm::SmallVector<llvm::Value*> receive(Builder& builder, llvm::ArrayRef<llvm::Type*> types);
 
 struct Callee {

@@ -7,7 +7,7 @@
 
 #include "abi/async_proxy.h"
 #include "ir/native.h"
-#include "widen/passes.h"
+#include "widen/calls.h"
 #include "widen/warpgroups.h"
 
 using namespace llvm;
@@ -410,6 +410,20 @@ class LaneLowering {
       builder_.CreateStore(made.result(builder_, i), builder_.CreateConstGEP1_32(builder_.getInt32Ty(), texel_, i));
   }
 
+  // Null unless the arguments lie in a variable that nothing else can reach.
+  Value* print(CallInst& site) {
+    Value* arguments = site.getArgOperand(2);
+    const Bits size = isa<ConstantPointerNull>(arguments) ? 0 : constantOperand<Bits>(site, 3).value_or(~Bits{0});
+    if (size > sizeof(WideWarp::passed) / kWarpSize || size % 4 != 0) return nullptr;
+    SmallVector<Value*> words;
+    for (unsigned at = 0; at < size; at += 4)
+      words.push_back(
+          builder_.CreateFreeze(builder_.CreateLoad(builder_.getInt32Ty(), fieldOf(builder_, arguments, at))));
+    passSet(builder_, words);
+    return LaneCall::make(builder_, Routine::Print, siteWordOf(site), builder_.getInt64(size), rowsOf(site, 1), 1)
+        .result(builder_, 0);
+  }
+
   // False if it is no hook that wide code has.
   bool lower(CallInst& site) {
     const auto operand = [&](unsigned index) { return site.getArgOperand(index); };
@@ -471,16 +485,20 @@ class LaneLowering {
         return gives(wideResult(LaneCall::make(builder_, Routine::GetMail, {}, nullptr, rowsOf(site, {0, 1}), 2),
                                 site.getType()));
       case Hook::sim_bulk_copy_:
-        return calls(Routine::CopyBulk, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 5}));
+        return calls(Routine::CopyBulk, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 5, 6}));
+      case Hook::sim_async_store_:
+        return calls(Routine::StoreAsync, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 5, 6}));
       case Hook::sim_library_copy_:
         return calls(Routine::CopyBulk, siteWordOf(site),
                      builder_.getInt64(std::bit_cast<Bits>(BulkForm{.toBarrier = true})), rowsOf(site, {1, 2, 3, 4}));
       case Hook::sim_tensor_copy_:
-        return calls(Routine::CopyTensor, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11}));
+        return calls(Routine::CopyTensor, siteWordOf(site), operand(1), rowsOf(site, {2, 3, 4, 6, 7, 8, 9, 10, 11, 5}));
       case Hook::sim_bulk_commit_: return calls(Routine::CommitBulk, {}, nullptr);
       case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, siteWordOf(site), operand(1));
-      // Whatever needs one of these to be in order is left to the scalar engine.
       case Hook::sim_restricted_fence_:
+        return constantOperand<Order>(site, 1).value_or(Order::Relaxed) < Order::Release ||
+               calls(Routine::FenceInits, {}, nullptr);
+      // Whatever needs one of these to be in order is left to the scalar engine.
       case Hook::sim_release_maps_:
       case Hook::sim_acquire_map_: return true;
       case Hook::sim_proxy_fence_:
@@ -524,16 +542,17 @@ class LaneLowering {
                                        builder_.CreateShl(builder_.CreateZExt(operand(2), builder_.getInt64Ty()), 8)));
       case Hook::sim_barrier_tested_:
         return calls(Routine::TestBarrier, siteWordOf(site), nullptr, rowsOf(site, {1, 3}));
-      // A call ends its function's variables, and no launch with a primary runs wide.
+      case Hook::sim_printf_: return gives(print(site));
+      case Hook::sim_await_primary_: return calls(Routine::AwaitPrimary, {}, nullptr);
+      case Hook::sim_admit_dependent_: return calls(Routine::AdmitDependent, {}, nullptr);
+      // A call ends its function's variables.
       case Hook::sim_call_:
       case Hook::sim_enter_:
       case Hook::sim_return_:
       case Hook::sim_pop_locals_:
       case Hook::fast_loop_:
       case Hook::fast_changed_:
-      case Hook::sim_sleep_:
-      case Hook::sim_await_primary_:
-      case Hook::sim_admit_dependent_: return true;
+      case Hook::sim_sleep_: return true;
       case Hook::fast_require_:
         return LaneCall::leaveIf(builder_, builder_.CreateNot(operand(1)), Reason::Rule, siteWordOf(site)), true;
       case Hook::sim_converge_: return requireConverged(operand(0), operand(1)), true;

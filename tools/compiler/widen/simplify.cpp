@@ -90,7 +90,7 @@ void dropIdleDoubts(Function& function) {
   }
 }
 
-// Wide code has only the whole of a cluster's barrier: an arrival that releases, and at once the wait.
+// The whole of a cluster's barrier, an arrival that releases and at once the wait, is quicker than its halves.
 void joinClusterBarriers(Function& function) {
   std::optional<LaneCall> arrival;
   for (CallInst* site : instructionsOf<CallInst>(function)) {
@@ -101,7 +101,9 @@ void joinClusterBarriers(Function& function) {
       continue;
     const std::optional<LaneCall> before =
         std::exchange(arrival, call->routine() == Routine::ArriveInCluster ? call : std::nullopt);
-    if (call->routine() != Routine::MeetCluster || !before || before->site->getParent() != site->getParent()) continue;
+    if (call->routine() != Routine::MeetCluster || !before || before->site->getParent() != site->getParent() ||
+        constantOperand<Bits>(*before->site, LaneCall::kArgument).value_or(0) == 0)
+      continue;
     site->setArgOperand(LaneCall::kArgument, before->site->getArgOperand(LaneCall::kArgument));
     before->site->eraseFromParent();
   }
