@@ -4,6 +4,13 @@
 
 namespace heddle::wide {
 
+void ProxyFences::forEachTime(const TimeVisitor& visit) {
+  forEachBit(warps_, [&](unsigned warp) {
+    Fence& fence = fences_[warp];
+    for (Tag* tag : {&fence.tag, &fence.horizon.block, &fence.horizon.warp}) visit(*tag);
+  });
+}
+
 void ProxyFences::add(Fiber& me, std::uint32_t lanes) {
   if (!me.worker->keepsClocks) return;
   me.worker->advance(me);

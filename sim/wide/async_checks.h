@@ -22,6 +22,7 @@ void checkAsync(Fiber& me, std::uint32_t lanes, const Member& owner, const Async
 class ProxyFences {
  public:
   void beginBlock() { warps_ = 0; }
+  void forEachTime(const TimeVisitor& visit);
   void add(Fiber& me, std::uint32_t lanes);
   // Whether one lies between a write of the owner's, whose fences these are, and this lane.
   bool lieBetween(Tag write, const Member& owner, const Fiber& me, unsigned lane) const;

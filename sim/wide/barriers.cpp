@@ -6,6 +6,20 @@
 
 namespace heddle::wide {
 
+void Barriers::forEachTime(const TimeVisitor& visit) {
+  for (Named& barrier : std::span(named_.data(), namedCount_)) {
+    for (Row* tags : {&barrier.current.arrivals, &barrier.last.arrivals})
+      std::ranges::for_each(*tags, std::cref(visit));
+    barrier.gathered.forEachTime(visit);
+  }
+  for (Mbarrier& barrier : mbarriers()) {
+    for (Tag* tag : {&barrier.init, &barrier.copies, &barrier.peers.passed}) visit(*tag);
+    std::ranges::for_each(barrier.firstWaits, std::cref(visit));
+    barrier.gathered.forEachTime(visit);
+    barrier.completed.forEachTime(visit);
+  }
+}
+
 Barriers::Named& Barriers::named(std::uint64_t number) {
   const std::span all(named_.data(), namedCount_);
   if (const auto found = std::ranges::find(all, number, &Named::number); found != all.end()) return *found;

@@ -10,6 +10,7 @@ struct Member;
 class Barriers {
  public:
   void beginBlock(const Member& owner) { owner_ = &owner, namedCount_ = mbarrierCount_ = 0; }
+  void forEachTime(const TimeVisitor& visit);
 
   void meetNamed(Fiber& me, std::uint32_t lanes, const Site* site, WarpOp op);
   // __syncthreads() is barrier 0, so each warp that is at one must follow the last meeting there.

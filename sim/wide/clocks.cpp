@@ -20,6 +20,12 @@ void WarpClock::clear() {
   peers_.clear();
 }
 
+void WarpClock::forEachTime(const TimeVisitor& visit) {
+  std::ranges::for_each(warps_, std::cref(visit));
+  for (Part& part : parts_) visit(part.time);
+  for (Release& peer : peers_) peer.forEachTime(visit);
+}
+
 void WarpClock::add(unsigned warp, std::uint32_t lanes, bool whole, Tag time) {
   if (whole) warps_[warp] = std::max(warps_[warp], time);
   addPart({warp, lanes, time});
@@ -98,6 +104,31 @@ void Clocks::beginAttempt(unsigned threads, unsigned groupSize, bool isAlone) {
   words_.clear();
   sequences_.clear();
   visits_.clear();
+}
+
+void Clocks::forEachTime(unsigned blocks, const TimeVisitor& visit) {
+  visit(observation.tag);
+  for (OfBlock& block : blocks_ | std::views::take(blocks)) {
+    block.fenced.forEachTime(visit);
+    for (WarpClock* clock : {&block.known, &block.seen}) clock->forEachTime(visit);
+    forEachBit(block.busyWarps, [&](unsigned warp) {
+      OfWarp& own = block.warps[warp];
+      for (Knower& knower : own.knowers()) knower.known.forEachTime(visit), knower.seen.forEachTime(visit);
+      visit(own.fence.time);
+      own.fence.before.forEachTime(visit);
+    });
+  }
+  for (auto& [address, word] : words_) {
+    if (word.block >= firstOfCluster_) word.toBlock.forEachTime(visit);
+  }
+  // Those of earlier groups come first.
+  const auto isOwn = [&](const auto& one) { return one.block >= firstOfCluster_; };
+  for (ReleaseSequence& sequence : sequences_) {
+    for (Release& release : sequence | std::views::reverse | std::views::take_while(isOwn)) release.forEachTime(visit);
+  }
+  for (Visits& visits : visits_) {
+    for (Visit& one : visits | std::views::reverse | std::views::take_while(isOwn)) visit(one.tag);
+  }
 }
 
 void Clocks::beginBlock() {

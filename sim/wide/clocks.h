@@ -27,6 +27,7 @@ class WarpClock {
   };
 
   void clear();
+  void forEachTime(const TimeVisitor& visit);
   // What these lanes did before the time. `whole` says that the warp has no others.
   void add(unsigned warp, std::uint32_t lanes, bool whole, Tag time);
   void add(Heard heard);
@@ -60,6 +61,8 @@ class WarpClock {
 };
 
 struct Release {
+  void forEachTime(const TimeVisitor& visit) { visit(floor), clock.forEachTime(visit); }
+
   std::uint32_t block = 0;
   Tag floor = 0;  // it has all that the block did before this time
   WarpClock clock;
@@ -87,6 +90,8 @@ class Clocks {
   void renumber() { own_->previous = std::exchange(own_->number, ++lastNumber_); }
   std::uint32_t nextNumber() const { return lastNumber_ + 1; }
   void beginCluster() { firstOfCluster_ = nextNumber(); }
+  // Of the running group, which has so many blocks.
+  void forEachTime(unsigned blocks, const TimeVisitor& visit);
   // The block has passed a barrier.
   void beginEpoch();
 

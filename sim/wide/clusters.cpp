@@ -74,6 +74,7 @@ void Worker::yieldInCluster(Fiber& me) {
 void Worker::arriveInCluster(Fiber& me, const Site* site, Arrival arrival) {
   if ((arrival == Arrival::OfGrid) != attempt->job.meetsGrid() || me.cluster.hasArrived) leave(Reason::Rule, site);
   needClocks(site);
+  makeRoomInTime();
   requireTime();
   // Another block's plain access would not see that these last.
   if ((!me.pending.empty() || barriers().hasCopies()) && std::ranges::any_of(member_->shared, &Region::exposure))

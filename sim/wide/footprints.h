@@ -12,6 +12,7 @@ namespace heddle::wide {
 class Footprints {
  public:
   void clear() { ends_ = {}; }
+  void forEachTime(const TimeVisitor& visit) { std::ranges::for_each(latest_, std::cref(visit)); }
   HEDDLE_WIDE void add(unsigned warp, Tag tag, std::uint32_t begin, std::uint32_t end) {
     begins_[warp] = ends_[warp] != 0 ? std::min(begins_[warp], begin) : begin;
     ends_[warp] = std::max(ends_[warp], end);

@@ -40,6 +40,12 @@ void MarkSupply::giveTags(PageState::Marks& marks, unsigned shift) {
   marks.shift = shift;
 }
 
+void MarkSupply::forEachTrack(const std::function<void(std::span<Tag>)>& visit) {
+  for (unsigned shift = 0; shift < tags_.size(); ++shift) {
+    for (Tag* tags : std::span(tags_[shift].all).first(tags_[shift].used)) visit({tags, kPage >> shift});
+  }
+}
+
 void MarkSupply::forgetTimes() {
   for (unsigned shift = 0; shift < tags_.size(); ++shift) {
     for (Tag* tags : tags_[shift].all) std::fill_n(tags, kPage >> shift, 0);

@@ -18,6 +18,8 @@ class MarkSupply {
   // Gives the marks this block's tags, with a unit no larger than 2 to this power. New ones are of no time in the
   // block.
   void giveTags(PageState::Marks& marks, unsigned shift);
+  // Those that this block has taken.
+  void forEachTrack(const std::function<void(std::span<Tag>)>& visit);
   // Makes all tags 0.
   void forgetTimes();
 

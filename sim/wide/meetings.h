@@ -51,6 +51,7 @@ inline void meetNamed(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64
 }
 
 HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
+  me.worker->makeRoomInTime();
   const std::uint32_t over = where(load(me.operands[2]) != 0);
   // The load before this has shown the addresses to be in the block's shared memory, so their low words tell them
   // apart.
@@ -62,6 +63,7 @@ HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, SiteWord word, std:
 
 inline void fence(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t argument) {
   if (!me.worker->keepsClocks) return;
+  me.worker->makeRoomInTime();
   me.worker->advance(me);
   me.worker->clocks.fence(me, lanes, static_cast<Order>(argument & 255), static_cast<Scope>(argument >> 8));
 }

@@ -12,6 +12,8 @@
 // are, which can only raise a doubt. The tests below know the block's barriers and __syncwarp() of a whole warp;
 // clocks.h is asked about whatever they leave.
 #pragma once
+#include <functional>
+
 #include "order/use.h"
 #include "wide/lanes.h"
 
@@ -106,6 +108,9 @@ inline constexpr Tag kOrderedWithNothing = ~Tag{0};
 // barrier has released, and then the products of each warpgroup.
 inline constexpr unsigned kNumberOfInits = kSeveralLanes - 2 - kWarpSize / 4;
 inline constexpr unsigned kNumberOfWarpgroups = kNumberOfInits + 1;
+
+// For all that holds a tag or a time outside a track. See retiming.cpp.
+using TimeVisitor = std::function<void(Tag&)>;
 
 // What all the lanes of a warp follow.
 struct Horizon {

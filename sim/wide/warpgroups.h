@@ -22,6 +22,9 @@ class Warpgroups {
   void mind(Fiber& me, std::uint32_t lanes, const Site* site, GroupStep step);
   // These lanes are about to change bytes in the span. The rank is this block's, which may not be theirs.
   void requireOver(const Fiber& me, std::uint32_t lanes, unsigned rank, const SharedSpan& span, const Site* site) const;
+  void forEachTime(const TimeVisitor& visit) {
+    for (Read& read : reads_) visit(read.over);
+  }
   bool hasReads() const { return !reads_.empty(); }
   bool isReading() const;
   std::uint64_t segmentsRead(const Region& region, Tag epoch) const;

@@ -70,6 +70,7 @@ Fiber* Worker::afterAll() {
 }
 
 void Worker::beginEpoch() {
+  makeRoomInTime();
   requireTime();
   enterPhaseAfterBarrier();
   if (keepsClocks) clocks.beginEpoch();
@@ -108,6 +109,7 @@ void Worker::synchronise(Fiber& me, std::uint32_t party) {
   const bool whole = party == me.lanes;
   hasSplitWarp_ = hasSplitWarp_ || !whole;
   if (!whole && !keepsClocks) return;
+  makeRoomInTime();
   advance(me);
   if (whole) me.horizon.warp = me.time();
   if (keepsClocks) clocks.synchronise(me, party);

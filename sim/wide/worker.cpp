@@ -183,6 +183,9 @@ void Worker::runCluster(std::uint32_t index) {
   cluster_ = index;
   enterPhase(0);
   blockStart = tick();
+  // A test of the engine must come to it early.
+  stretch_ = attempt->job.spec.machine.engine == kAlwaysWide ? 8 * kTick : kLongestStretch;
+  retimesAt_ = attempt->job.rules.renewsBudgets ? blockStart + stretch_ : ~std::uint64_t{0};
   markSupply.beginBlock(blockStart);
   signature_ = clockReads_ = 0;
   racedAt_ = nullptr;

@@ -107,6 +107,11 @@ class Worker {
   }
   Peaks& peaksOf(SiteWord word, std::uint64_t index) { return grownTo(counts_[word.index].peaks, index); }
   const Site* siteOf(SiteWord word) { return stateOf(word).site; }
+  // For where no caller holds a tag.
+  void makeRoomInTime() {
+    if (now_ >= retimesAt_) [[unlikely]]
+      retime();
+  }
   Tag tick() { return requireTime(), now_ += kTick; }
   // A copy's site has a second site, for its destination.
   SiteState& stateOf(SiteWord word, bool second = false) { return states_[2 * word.index + (second ? 1 : 0)]; }
@@ -182,6 +187,8 @@ class Worker {
   void requireTime() {
     if (now_ >= kOrderedWithNothing - 2 * kLargestGroup * kTick) leave(Reason::Waiting);
   }
+  void retime();
+  void forEachTime(const TimeVisitor& visit);
   void moveToEpoch();
   void forgetTags();
   void renewBudgets();
@@ -228,6 +235,10 @@ class Worker {
   std::int64_t allowance_ = 0;  // of steps, for each warp
   std::uint64_t steps_ = 0;
   Tag now_ = 0;
+  // A group starts in the first half of time, and is retimed after each stretch of it.
+  static constexpr Tag kLongestStretch = kOrderedWithNothing / 8;
+  Tag stretch_ = 0;
+  std::uint64_t retimesAt_ = 0;
   std::uint32_t groupSize_ = 1;
   std::uint32_t cluster_ = 0;
   std::uint32_t phase_ = 0;

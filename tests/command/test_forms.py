@@ -76,6 +76,35 @@ class Forms(Case):
             self.assertEqual(len(usual["findings"]), races)
             self.assertEqual(*[sorted(one["count"] for one in report["findings"]) for report in (usual, scalar)])
 
+    def test_a_block_stays_wide_for_more_synchronisations_than_a_tag_can_count(self):
+        program = self.build("""\
+            static __global__ void kernel(int* data, bool errs) {
+              __shared__ int early[64], tile[64];
+              const int t = threadIdx.x;
+              early[t] = t, tile[t] = 0;
+              __syncthreads();
+              if (t == 0) early[0] = 1;
+              for (int round = 0; round < 300'000; ++round) {
+                const int next = tile[t ^ 1];
+                __syncwarp();
+                tile[t] = next + 1;
+                __syncwarp();
+              }
+              data[t] = tile[t] + early[errs ? t - t / 63 * 63 : t % 32 != 0 ? t ^ 32 : t];
+            }
+            int main(int count, char**) {
+              int* data;
+              cudaMallocManaged(&data, 256);
+              kernel<<<1, 64>>>(data, count > 1);
+              cudaDeviceSynchronize();
+              return data[1] != 300'033;
+            }
+            """, "-rdc=true")
+        report = self.report("run", "--engine", "always-wide", "--show-engines", program, status=0)
+        self.assertEqual(engines(report), {"kernel": "wide."})
+        report = self.report("run", "--engine", "always-wide", program, "--", "errs", status=66)
+        self.assertEqual(lines(find(report, "data-race")), [6, 13])
+
     def test_stores_of_one_value_stay_wide_until_one_differs(self):
         for target in ("*flag", "tile[0]"):
             program = self.build(SHAPE.replace("BODY", f"{target} = i == choice ? 2 : 1;"))

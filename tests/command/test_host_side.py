@@ -69,6 +69,27 @@ class Registration(Case):
 
 
 class Optimiser(Case):
+    def test_a_plain_read_beside_a_kernels_atomics_passes_only_if_a_swap_checks_it(self):
+        for level in ("-O0", "-O2"):
+            program = self.build("""\
+                __global__ void count(int* word) { atomicAdd_system(word, 1); }
+                int main(int checks, char**) {
+                  int *word, guess;
+                  cudaMallocManaged(&word, 4), *word = 0;
+                  count<<<2, 32>>>(word);
+                  if (checks > 1) {
+                    do guess = word[0];
+                    while (__sync_val_compare_and_swap(word, guess, guess + 1) != guess);
+                  } else {
+                    __atomic_store_n(word, *word + 1, __ATOMIC_RELAXED);
+                  }
+                  cudaDeviceSynchronize();
+                  return *word != 65;
+                }
+                """, level)
+            self.assertEqual(self.report("run", program, "--", "checks", status=0)["findings"], [])
+            self.assertEqual(kinds(self.report("run", program, status=66)), {"data-race"})
+
     def test_a_product_that_overflows_wraps_as_under_gcc(self):
         self.build("""\
             #include <vector>

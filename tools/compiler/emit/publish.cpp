@@ -37,7 +37,7 @@ Storage storageOf(const GlobalVariable& variable) {
 }
 
 std::string plainName(const GlobalVariable& variable) {
-  const std::string name = demangle(variable.getName());
+  const std::string name = lower::plainName(variable.getName());
   return name.substr(name.rfind("::") == std::string::npos || name.ends_with('>') ? 0 : name.rfind("::") + 2);
 }
 

@@ -27,24 +27,6 @@ bool isGuessForSwap(const Value* value, const Value* address, unsigned depth = 0
              });
 }
 
-const Value* withoutCasts(const Value* value) {
-  while (isa<ZExtInst, SExtInst, BitCastInst, AddrSpaceCastInst>(value)) value = cast<CastInst>(value)->getOperand(0);
-  return value->stripPointerCasts();
-}
-
-// Whether the two are worked out in the same way.
-bool isSameExpression(const Value* one, const Value* other, unsigned depth = 0) {
-  one = withoutCasts(one), other = withoutCasts(other);
-  const auto* first = dyn_cast<Instruction>(one);
-  const auto* second = dyn_cast<Instruction>(other);
-  if (one == other || first == nullptr || second == nullptr) return one == other;
-  return depth < 8 && !isa<PHINode, AllocaInst>(first) && !first->mayHaveSideEffects() &&
-         first->isSameOperationAs(second) &&
-         all_of(
-             zip(first->operands(), second->operands()),
-             [&](const auto& pair) { return isSameExpression(std::get<0>(pair), std::get<1>(pair), depth + 1); });
-}
-
 // The atomic that is all which happens between two blocks, if its result is dropped. Otherwise null.
 const Instruction* loneAtomicBetween(const BasicBlock* block, const BasicBlock* end) {
   const Instruction* atomic = nullptr;

@@ -66,6 +66,12 @@ unsigned flagsOfAccess(const Instruction& access) {
          (isReleaseOrStronger(order) ? kHostReleases : 0);
 }
 
+// The first read of a compare-and-swap loop, which the swap then checks. As on the device, it counts as atomic.
+bool isGuessFor(const AtomicCmpXchgInst& swap, const LoadInst& load) {
+  return load.isSimple() && isSameExpression(load.getPointerOperand(), swap.getPointerOperand()) &&
+         reachOf(load).contains(dyn_cast<Instruction>(swap.getCompareOperand()));
+}
+
 class Describer {
  public:
   explicit Describer(Function& function) : loops_(DominatorTree(function)) {}
@@ -133,6 +139,12 @@ DenseMap<const Instruction*, Value*> describeSynchronising(Function& function) {
   for (Instruction* one : instructionsOf(function)) {
     if (!one->isAtomic() && !(one->isVolatile() && !isa<CallBase>(one)) && !isQuery(*one) && !isPause(*one)) continue;
     flags[one] = (describer ? *describer : describer.emplace(function)).describe(*one);
+  }
+  for (const AtomicCmpXchgInst* swap : instructionsOf<AtomicCmpXchgInst>(function)) {
+    for (const LoadInst* load : instructionsOf<LoadInst>(function)) {
+      if (isGuessFor(*swap, *load))
+        flags[load] = ConstantInt::get(llvm::Type::getInt32Ty(function.getContext()), kHostReads | kHostAtomic);
+    }
   }
   return flags;
 }

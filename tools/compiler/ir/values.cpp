@@ -11,8 +11,29 @@ using namespace llvm;
 
 namespace heddle::lower {
 
+namespace {
+
+const Value* withoutCasts(const Value* value) {
+  while (isa<ZExtInst, SExtInst, BitCastInst, AddrSpaceCastInst>(value)) value = cast<CastInst>(value)->getOperand(0);
+  return value->stripPointerCasts();
+}
+
+}  // namespace
+
+bool isSameExpression(const Value* one, const Value* other, unsigned depth) {
+  one = withoutCasts(one), other = withoutCasts(other);
+  const auto* first = dyn_cast<Instruction>(one);
+  const auto* second = dyn_cast<Instruction>(other);
+  if (one == other || first == nullptr || second == nullptr) return one == other;
+  return depth < 8 && !isa<PHINode, AllocaInst>(first) && !first->mayHaveSideEffects() &&
+         first->isSameOperationAs(second) &&
+         all_of(
+             zip(first->operands(), second->operands()),
+             [&](const auto& pair) { return isSameExpression(std::get<0>(pair), std::get<1>(pair), depth + 1); });
+}
+
 std::string plainName(StringRef symbol) {
-  std::string name = demangle(symbol);
+  std::string name = demangle(symbol.split("__intern__").first.split("__static__").first);
   for (std::size_t tag = name.find("[abi:v"); tag != std::string::npos && name.compare(tag, 5, "[abi:") == 0;)
     name.erase(tag, name.find(']', tag) - tag + 1);
   return name;

@@ -11,8 +11,12 @@ using Builder = llvm::IRBuilder<>;
 inline constexpr unsigned kSharedSpace = 3;
 inline constexpr unsigned kConstantSpace = 4;
 
-// Demangled, and without its ABI tags, in which numba encodes all its options.
+// Demangled, and without its ABI tags, in which numba encodes all its options, or the suffix that makes a static
+// symbol unique under -rdc.
 std::string plainName(llvm::StringRef symbol);
+
+// Whether the two are worked out in the same way.
+bool isSameExpression(const llvm::Value* one, const llvm::Value* other, unsigned depth = 0);
 
 template <class T = llvm::Instruction>
 std::vector<T*> instructionsOf(llvm::Function& function) {
