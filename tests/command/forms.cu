@@ -217,6 +217,28 @@ __global__ void reductions(Data d) {
   asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
+// As CuTe wraps an instruction: it is passed as a pointer, and its operands lie in a view of an array.
+struct View {
+  int* words;
+};
+__device__ void swapThrough(int* tile, int& word, bool meets) {
+  tile[threadIdx.x] = word;
+  if (meets) __syncthreads();
+  word = tile[threadIdx.x ^ 32];
+  __syncthreads();
+}
+__device__ void apply(void (*instruction)(int*, int&, bool), int* tile, View view, bool meets) {
+  for (int i = 0; i < 2; ++i) instruction(tile, view.words[i], meets);
+}
+__global__ void wrapped(Data d) {
+  __shared__ int tile[kThreads];
+  tile[threadIdx.x] = 0;
+  __syncthreads();
+  int words[] = {d.in[item()], item()};
+  apply(swapThrough, tile, {words}, !d.errs());
+  d.out[item()] = words[0] * words[1];
+}
+
 __global__ void primary(Data d) {
   cudaTriggerProgrammaticLaunchCompletion();
   d.words[item()] = d.in[item()] + 1;
@@ -465,6 +487,7 @@ void launch(const std::string& name, const Data& d) {
                                                         {"sent", sent},
                                                         {"reductions", reductions},
                                                         {"prints", prints},
+                                                        {"wrapped", wrapped},
                                                         {"lastBlock", lastBlock},
                                                         {"lock", lock},
                                                         {"flag", flag},

@@ -11,7 +11,7 @@ FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "
          "largeTiles": "out-of-bounds", "attached": "data-race", "surfaces": "data-race", "bins": "data-race",
          "binsInWarp": "data-race", "runs": "data-race", "strangers": "data-race", "split": "data-race",
          "multicast": "data-race", "sent": "data-race", "reductions": "data-race", "dependent": "data-race",
-         "prints": "out-of-bounds"}
+         "prints": "out-of-bounds", "wrapped": "data-race"}
 # Their blocks meet, hand each other data, or have atomics of block scope.
 UNDIVIDED = {"lastBlock", "lock", "blockAtomics", "grid"}
 SHAPE = """\

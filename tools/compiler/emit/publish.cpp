@@ -216,7 +216,7 @@ void publish(Unit& unit) {
     if (!function->hasLocalLinkage()) open.insert(function);
   }
   std::vector<Constant*> kernels;
-  for (const KernelInfo& kernel : unit.kernels) {
+  for (KernelInfo& kernel : unit.kernels) {
     SetVector<Function*> root;
     root.insert(kernel.function);
     const Summary summary = summarise(unit, root, sharedOf);
@@ -255,6 +255,10 @@ void publish(Unit& unit) {
     fields.push_back(isDeferred ? defer(unit, *kernel.function, *entry) : tables.null());
     fields.push_back(outline);
     kernels.push_back(ConstantStruct::getAnon(fields));
+    if (kernel.twin == nullptr) continue;
+    erase(unit.functions, kernel.twin);
+    unit.facts.erase(kernel.twin);
+    std::exchange(kernel.twin, nullptr)->eraseFromParent();
   }
 
   const Summary reachable = summarise(unit, open, sharedOf);

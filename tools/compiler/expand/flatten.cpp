@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "expand/expand.h"
+#include "expand/twins.h"
 #include "ir/native.h"
 
 using namespace llvm;
@@ -14,14 +14,15 @@ using namespace llvm;
 namespace heddle::lower {
 namespace {
 
-constexpr unsigned kLargestInlinedCaller = 50000;
 // SROA is quadratic in the variables of one function, so they must not pile up in the callers.
 constexpr unsigned kMostVariablesPassedOn = 100;
 
-// Callees come first, so each is flat by the time it is inlined.
-void inlineAll(llvm::Module& module) {
+// Callees come first, so each is flat by the time it is inlined. Returns those that are not recursive, and that may yet
+// be called through a pointer.
+Functions inlineAll(llvm::Module& module) {
   std::vector<Function*> order;
-  SmallPtrSet<Function*, 8> recursive;
+  Functions recursive;
+  Functions pointedTo;
   CallGraph graph(module);
   for (Function& function : module) graph.getExternalCallingNode()->addCalledFunction(nullptr, graph[&function]);
   for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
@@ -29,6 +30,7 @@ void inlineAll(llvm::Module& module) {
       if (node->getFunction() == nullptr) continue;
       order.push_back(node->getFunction());
       if (component.hasCycle()) recursive.insert(node->getFunction());
+      if (!component.hasCycle() && node->getFunction()->hasAddressTaken()) pointedTo.insert(node->getFunction());
     }
   }
   for (Function* function : order) {
@@ -43,6 +45,7 @@ void inlineAll(llvm::Module& module) {
     }
     if (instructionsOf<AllocaInst>(*function).size() > kMostVariablesPassedOn) promoteLocals(*function);
   }
+  return pointedTo;
 }
 
 // The simulator finds a kernel by its symbol, which holds in another module too.
@@ -74,8 +77,11 @@ void flatten(Unit& unit) {
     runPasses(module, "function(instsimplify),globaldce");
   };
   promoteLocals(module);
-  inlineAll(module);
+  const Functions pointedTo = inlineAll(module);
   tidy();
+  for (KernelInfo& kernel : unit.kernels) {
+    if (!unit.settings.debug) makeTwin(kernel, pointedTo);
+  }
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
     removeUnreachableBlocks(function);

@@ -53,15 +53,6 @@ void noteFacts(Body& body) {
   }
 }
 
-// Templates return large structs through many levels, and the time to select code for those is quadratic.
-void bypassStructs(Function& function) {
-  for (ExtractValueInst* part : instructionsOf<ExtractValueInst>(function)) {
-    if (part->getType()->isAggregateType()) continue;
-    Value* member = FindInsertedValue(part->getAggregateOperand(), part->getIndices());
-    if (member != nullptr) part->replaceAllUsesWith(member);
-  }
-}
-
 void instrument(Body& body) {
   noteFacts(body);
   OutlineParts outline = outlineOf(body);

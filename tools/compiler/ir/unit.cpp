@@ -27,7 +27,8 @@ const FileStatements& Unit::statementsAt(const DILocation& location) {
 }
 
 const KernelInfo* Unit::kernelOf(const Function& function) const {
-  const auto kernel = find_if(kernels, [&](const KernelInfo& known) { return known.function == &function; });
+  const auto kernel =
+      find_if(kernels, [&](const KernelInfo& known) { return known.function == &function || known.twin == &function; });
   return kernel != kernels.end() ? &*kernel : nullptr;
 }
 

@@ -54,6 +54,7 @@ struct KernelInfo {
   std::vector<llvm::Align> alignments;  // of the parameters
   ClusterRules clusters{};
   std::array<std::uint32_t, 3> requiredBlock{};
+  llvm::Function* twin = nullptr;  // from which its wide code is made, if not from itself; see expand/twins.h
 };
 
 // What instrumenting has learnt of a function, apart from its callees.

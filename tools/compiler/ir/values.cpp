@@ -1,5 +1,6 @@
 #include "ir/values.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/MDBuilder.h>
@@ -30,6 +31,15 @@ bool isSameExpression(const Value* one, const Value* other, unsigned depth) {
          all_of(
              zip(first->operands(), second->operands()),
              [&](const auto& pair) { return isSameExpression(std::get<0>(pair), std::get<1>(pair), depth + 1); });
+}
+
+// Templates return large structs through many levels, and the time to select code for those is quadratic.
+void bypassStructs(Function& function) {
+  for (ExtractValueInst* part : instructionsOf<ExtractValueInst>(function)) {
+    if (part->getType()->isAggregateType()) continue;
+    Value* member = FindInsertedValue(part->getAggregateOperand(), part->getIndices());
+    if (member != nullptr) part->replaceAllUsesWith(member);
+  }
 }
 
 std::string plainName(StringRef symbol) {

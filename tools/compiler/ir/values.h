@@ -15,6 +15,8 @@ inline constexpr unsigned kConstantSpace = 4;
 // symbol unique under -rdc.
 std::string plainName(llvm::StringRef symbol);
 
+// Whoever takes a member out of a struct gets the value that was put there.
+void bypassStructs(llvm::Function& function);
 // Whether the two are worked out in the same way.
 bool isSameExpression(const llvm::Value* one, const llvm::Value* other, unsigned depth = 0);
 

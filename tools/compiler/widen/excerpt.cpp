@@ -177,7 +177,7 @@ class Copier {
   Copier(const Unit& unit, const Survey& survey, llvm::Module& module, Imports& imports)
       : unit_(unit), survey_(survey), module_(module), imports_(imports), builder_(module.getContext()) {}
 
-  void copyKernel(const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets) {
+  void copyKernel(const KernelInfo& kernel, Function& body, ArrayRef<std::uint64_t> offsets) {
     Function* copy = begin("kernel");
     SmallVector<Value*> arguments;
     for (const Argument& argument : kernel.function->args()) {
@@ -186,7 +186,7 @@ class Copier {
                               ? address
                               : builder_.CreateAlignedLoad(argument.getType(), address, Align(1)));
     }
-    copyBody(*kernel.function, *copy, arguments);
+    copyBody(body, *copy, arguments);
   }
 
   void copyCallee(Function& callee) {
@@ -266,7 +266,9 @@ class Copier {
 Constant* excerpt(Unit& unit, const KernelInfo& kernel, ArrayRef<std::uint64_t> offsets) {
   Tables& tables = unit.tables;
   if (unit.failed || unit.settings.debug) return tables.null();
-  Survey survey(unit, *kernel.function);
+  Function& body = kernel.twin != nullptr ? *kernel.twin : *kernel.function;
+  Survey survey(unit, body);
+  survey.wasScalar |= kernel.twin != nullptr;
   llvm::Module module("", unit.module.getContext());
   module.setTargetTriple(unit.module.getTargetTriple());
   module.setDataLayout(unit.module.getDataLayout());
@@ -274,20 +276,20 @@ Constant* excerpt(Unit& unit, const KernelInfo& kernel, ArrayRef<std::uint64_t> 
   std::string bitcode;
   if (!survey.obstacle) {
     Copier copier(unit, survey, module, imports);
-    copier.copyKernel(kernel, offsets);
+    copier.copyKernel(kernel, body, offsets);
     for (Function* callee : drop_begin(survey.functions)) copier.copyCallee(*callee);
     raw_string_ostream stream(bitcode);
     WriteBitcodeToFile(module, stream);
   }
   if (imports.list.size() > UINT16_MAX) survey.obstacle = {Reason::Size};
   const Obstacle obstacle = survey.obstacle.value_or(Obstacle{});
-  return tables.record(
-      {survey.obstacle ? tables.null() : tables.text(bitcode), tables.record(imports.list),
-       tables.number(64, xxh3_64bits(bitcode)), tables.number(32, bitcode.size()),
-       tables.number(32, imports.list.size()), tables.number(32, survey.obstacle ? 0 : passesOf(*kernel.function)),
-       tables.number(8, static_cast<unsigned>(obstacle.reason)), tables.number(8, survey.wasScalar ? 1 : 0),
-       tables.number(8, survey.seesSchedule ? 1 : 0), tables.number(8, survey.meetsGrid ? 1 : 0),
-       obstacle.site != nullptr ? obstacle.site : tables.null()});
+  return tables.record({survey.obstacle ? tables.null() : tables.text(bitcode), tables.record(imports.list),
+                        tables.number(64, xxh3_64bits(bitcode)), tables.number(32, bitcode.size()),
+                        tables.number(32, imports.list.size()), tables.number(32, survey.obstacle ? 0 : passesOf(body)),
+                        tables.number(8, static_cast<unsigned>(obstacle.reason)),
+                        tables.number(8, survey.wasScalar ? 1 : 0), tables.number(8, survey.seesSchedule ? 1 : 0),
+                        tables.number(8, survey.meetsGrid ? 1 : 0),
+                        obstacle.site != nullptr ? obstacle.site : tables.null()});
 }
 
 }  // namespace heddle::lower
