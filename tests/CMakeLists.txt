@@ -42,7 +42,7 @@ set_tests_properties(library.wide PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_s
 set_tests_properties(library.warpgroups PROPERTIES ENVIRONMENT "HEDDLE_OPTIONS=--show-engines")
 add_test(NAME library.wide_jobs COMMAND "${CMAKE_CURRENT_BINARY_DIR}/library_wide")
 set_tests_properties(library.wide_jobs PROPERTIES ENVIRONMENT
-                     "RC_PARAMS=seed=2 max_success=100${tens};HEDDLE_OPTIONS=--show-engines --jobs 3;HEDDLE_PROCESSOR=x86-64")
+                     "RC_PARAMS=seed=2 max_success=100${tens};HEDDLE_OPTIONS=--show-engines --jobs 3")
 add_custom_target(library_tests ALL DEPENDS ${library_programs})
 
 file(GLOB cases CONFIGURE_DEPENDS corpus/*/*.cu)

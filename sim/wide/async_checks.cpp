@@ -3,6 +3,14 @@
 #include "wide/worker.h"
 
 namespace heddle::wide {
+namespace {
+
+// A relaxed arrival at the cluster's barrier tells so much of the lanes' own block too.
+bool knowExecuted(const Fiber& me, std::uint32_t lanes, const Member& owner, Tag old) {
+  return old < me.cluster.executed || me.worker->follow(me, lanes, owner.rank, old);
+}
+
+}  // namespace
 
 void ProxyFences::forEachTime(const TimeVisitor& visit) {
   forEachBit(warps_, [&](unsigned warp) {
@@ -27,7 +35,7 @@ bool ProxyFences::lieBetween(Tag write, const Member& owner, const Fiber& me, un
     const bool isOwn = isNear && (lanesOf(write) & ~fence.lanes) == 0 && write < (fence.tag & -kTick);
     const bool hasFenced = me.worker->isRunning(owner) && warp == me.number && (fence.lanes >> lane & 1) != 0;
     found = found || (hasFenced && (allFollow || (isOwn && lanesOf(write) == 1U << lane))) ||
-            ((allFollow || isOwn) && me.worker->follow(me, 1U << lane, owner.rank, fence.tag));
+            ((allFollow || isOwn) && knowExecuted(me, 1U << lane, owner, fence.tag));
   });
   return found;
 }
@@ -41,9 +49,11 @@ void checkAsync(Fiber& me, std::uint32_t lanes, const Member& owner, const Async
     return owner.proxyFences.lieBetween(write, owner, me, std::countr_zero(lanes));
   };
   const auto isSound = [&](Tag tag, Class rival) {
-    if (!worker.follow(me, lanes, owner.rank, tag)) return false;
+    if (!knowExecuted(me, lanes, owner, tag)) return false;
     if (!sets(rival) || isOfCopies(tag)) return true;
-    return checksFences ? isFenced(tag) : worker.isRunning(owner) || isOfMbarrier(tag) || tag < me.cluster.released;
+    if (checksFences) return isFenced(tag);
+    return worker.isRunning(owner) ? worker.clocks.follow(me, lanes, tag)
+                                   : isOfMbarrier(tag) || tag < me.cluster.released;
   };
   forEachBit(rivalsOf(access.own), [&](unsigned index) {
     const auto rival = static_cast<Class>(index);

@@ -14,7 +14,7 @@ struct AsyncAccess {
   bool isProxied = true;  // so it is of one lane, and a proxy fence must lie between it and each ordinary write
 };
 
-// The lanes must follow each rival. In another block's memory it is enough that a rival has been executed, unless that
+// The lanes must follow each rival. It is enough that one has been executed, unless it
 // is an ordinary write which no proxy fence has shown to them.
 void checkAsync(Fiber& me, std::uint32_t lanes, const Member& owner, const AsyncAccess& access);
 

@@ -184,12 +184,13 @@ PageState& Worker::open(Region& region, std::uint32_t number, const Site* site) 
 
 void Worker::trace(PageState& page, Trace trace) {
   constexpr std::size_t kFewSites = 4;
+  const TokenRules& rules = attempt->job.rules;
   trace.stamp |= stampAt(member_->id);
   const std::size_t count = page.traces.size();
   // In a loop, each warp goes on where the one before it has been in the same pass.
-  const std::size_t reach = std::min(attempt->job.rules.tracesInReach, trace.threads == kWarpSize ? count : kFewSites);
+  const std::size_t reach = std::min(rules.tracesInReach, trace.threads == kWarpSize ? count : kFewSites);
   for (Trace& earlier : page.traces.last(std::min(count, reach)) | std::views::reverse) {
-    if (earlier.absorb(trace) || earlier.absorbWarp(trace)) return;
+    if (earlier.absorb(trace) || (rules.hasEveryWideForm && earlier.absorbWarp(trace))) return;
     if (earlier.overlaps(trace.offset, trace.length())) break;
   }
   // There is room for the next power of four, from 4 on.

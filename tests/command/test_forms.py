@@ -57,7 +57,9 @@ class Forms(Case):
                 self.assertEqual(self.last.stdout, self.expected)
                 self.assertEqual(right["findings"], [])
                 self.assertEqual({how for kernel, how in engines(right).items() if kernel != "few"}, {"wide."})
-                self.assertEqual(self.report("run", "--show-engines", "--jobs", "3", "forms", "--", name), right)
+                again = self.report("run", "--show-engines", "--jobs", "3", "forms", "--", name,
+                                    HEDDLE_PROCESSOR="x86-64")
+                self.assertEqual(again, right)
                 self.assertEqual(self.last.stdout, self.expected)
                 wrong = self.both("forms", "--", name, "wrong", status=66)[0]
                 self.assertEqual(kinds(wrong), {kind})
