@@ -22,7 +22,7 @@ bool Operations::allPrecede(const Clock& streams, const Operation* except) const
 
 void Operations::raiseFloor(Time floor) {
   floor_ = std::max(floor_, floor);
-  for (; firstChunk_ < floor_ / kChunk; ++firstChunk_) chunks_.pop_front();
+  chunks_.forgetBefore(floor_ / kChunk);
 }
 
 void Operations::noteWait(Wait wait) {
@@ -37,29 +37,19 @@ void Operations::restartTime() {
   waits_ = std::move(kept);
 }
 
-Time Operations::takeTimes(Operation& operation, std::uint32_t chunks) {
-  if (next_ + std::uint64_t{chunks} * kChunk >= kPending - kChunk) {
+Time Operations::takeChunks(Operation& operation, std::uint32_t block, std::uint32_t count, std::uint8_t closed) {
+  if (next_ + std::uint64_t{count} * kChunk >= kPending - kChunk) {
     refuse("the program passed 2^30 barriers, fences and blocks without the host waiting for the device");
   }
-  operation.lastChunk = next_ + (chunks - 1) * kChunk;
-  return std::exchange(next_, next_ + chunks * kChunk);
-}
-
-Time Operations::takeChunk(Operation& operation, std::uint32_t block) {
-  chunks_.push_back({operation.serial, block, 0, 0});
-  return takeTimes(operation, 1);
-}
-
-Time Operations::takeClosedChunks(Operation& launch, std::uint32_t blocks) {
-  const Time first = takeTimes(launch, blocks);
-  for (std::uint32_t block = 0; block < blocks; ++block) chunks_.push_back({launch.serial, block, kChunk, 0});
-  return first;
+  chunks_.add(next_ / kChunk, {operation.serial, block, closed, 0}, count);
+  operation.lastChunk = next_ + (count - 1) * kChunk;
+  return std::exchange(next_, next_ + count * kChunk);
 }
 
 Distance Operations::distance(Stamp a, Stamp b) const {
   if (timeOf(a) != timeOf(b)) {
-    const Chunk& ofA = chunkAt(timeOf(a));
-    const Chunk& ofB = chunkAt(timeOf(b));
+    const Chunk ofA = chunkAt(timeOf(a));
+    const Chunk ofB = chunkAt(timeOf(b));
     if (ofA.operation != ofB.operation) return Distance::Device;
     if (ofA.block != ofB.block) return Distance::Launch;
   }

@@ -11,6 +11,7 @@
 #include "abi/cell.h"
 #include "base/host_stack.h"
 #include "base/ids.h"
+#include "order/chunks.h"
 #include "order/knowledge.h"
 
 namespace heddle {
@@ -141,9 +142,9 @@ class Operations {
   Time now() const { return next_; }
 
   // Its times start open.
-  Time takeChunk(Operation& operation, std::uint32_t block);
+  Time takeChunk(Operation& operation, std::uint32_t block) { return takeChunks(operation, block, 1, 0); }
   // One for each block of a launch that has ended. Returns the first.
-  Time takeClosedChunks(Operation& launch, std::uint32_t blocks);
+  Time takeClosedChunks(Operation& launch, std::uint32_t blocks) { return takeChunks(launch, 0, blocks, kChunk); }
   // The rest take times at or above the floor.
   const Operation& operationAt(Time time) const { return *unsettled_[serialAt(time) - firstSerial_]; }
   std::uint32_t serialAt(Time time) const { return chunkAt(time).operation; }
@@ -154,32 +155,25 @@ class Operations {
   bool isOpen(Time time) const { return time % kChunk >= chunkAt(time).closed; }
   // Closes those times of a chunk that are below the bound.
   void close(Time chunk, Time bound) {
-    if (chunk + kChunk > floor_) chunks_[chunk / kChunk - firstChunk_].closed = std::min(kChunk, bound - chunk);
+    if (chunk + kChunk > floor_) chunks_.toChange(chunk / kChunk).closed = std::min(kChunk, bound - chunk);
   }
   // Whether a release has told others of single threads' progress at this time, and not only the whole block's.
   bool isExposed(Time time) const { return (chunkAt(time).exposed >> time % kChunk & 1) != 0; }
-  void expose(Time time) { chunks_[time / kChunk - firstChunk_].exposed |= 1 << time % kChunk; }
+  void expose(Time time) { chunks_.toChange(time / kChunk).exposed |= 1 << time % kChunk; }
 
  private:
-  struct Chunk {
-    std::uint32_t operation;
-    std::uint32_t block;
-    std::uint8_t closed;  // how many of its times are
-    std::uint8_t exposed;
-  };
-  Time takeTimes(Operation& operation, std::uint32_t chunks);
-  const Chunk& chunkAt(Time time) const {
+  Time takeChunks(Operation& operation, std::uint32_t block, std::uint32_t count, std::uint8_t closed);
+  Chunk chunkAt(Time time) const {
     assert(time >= roundDown(floor_, kChunk) && time < next_);
-    return chunks_[time / kChunk - firstChunk_];
+    return chunks_[time / kChunk];
   }
 
   std::deque<std::shared_ptr<Operation>> unsettled_;  // in the order in which they began
   std::uint32_t firstSerial_ = 1;
   std::size_t passed_ = 0;  // how many of them all still to come is known to follow
   Time lastPassed_ = 0;     // and the latest chunk of those
-  std::deque<Chunk> chunks_;
+  Chunks chunks_;
   std::deque<Wait> waits_;
-  Time firstChunk_ = 1;
   Time floor_ = kChunk;
   Time next_ = kChunk;
 };

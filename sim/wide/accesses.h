@@ -167,10 +167,6 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
   if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
     sign(me, lanes, word, reach);
   if (needsNoCheck(me, state, reach, Size)) return region.bytes;
-  if (me.worker->leavesTraces && state.own == Class::Read && lanes == kAllLanes && reach.isStraight &&
-      region.allocation != nullptr && isPlain(state, reach, Size) &&
-      PageCheck<Size>(me, state, lanes, true).readsOn(reach))
-    return region.bytes;
   if (lanes == kAllLanes && reach.isStraight && region.allocation != nullptr && !me.worker->keepsClocks &&
       isPlain(state, reach, Size) && PageCheck<Size>(me, state, lanes, true).marksOn(reach))
     return region.bytes;

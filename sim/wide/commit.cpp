@@ -1,5 +1,7 @@
 #include "wide/commit.h"
 
+#include <numeric>
+
 namespace heddle::wide {
 namespace {
 
@@ -97,8 +99,11 @@ void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left) {
 }
 
 void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations) {
-  const bool writesAll = left.written.allIn(0, kPage);
-  const bool readsAll = left.read.allIn(0, kPage);
+  const auto isFull = [](const PageBits& bits) {
+    return std::accumulate(bits.words.begin(), bits.words.end(), ~Bits{0}, std::bit_and()) == ~Bits{0};
+  };
+  const bool writesAll = !page.traces.empty() && isFull(left.written);
+  const bool readsAll = !page.traces.empty() && !writesAll && isFull(left.read);
   std::uint32_t followed = 0;  // the serial of an operation
   // Whatever races with such a trace races with this launch too.
   std::erase_if(page.traces, [&](const Trace& old) {

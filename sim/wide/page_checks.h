@@ -27,9 +27,12 @@ class PageCheck : Check<Size> {
       return false;
     if (end <= page->read.end) return true;
     const unsigned known = (page->read.end - begin) / Size;
-    within_ = kPage - 1;
-    leaveTrace(*page, known, kWarpSize - known);
-    page->of(Class::Read).bits->set(page->read.end, end - page->read.end);
+    // The page has only reads, so their order does not matter. Mostly this goes on from the site's last.
+    const Trace trace = traceOf(known, begin + known * Size, kWarpSize - known);
+    if (state_.lastTrace >= page->traces.size() || !worker_.joinsWarps ||
+        !absorbs(page->traces[state_.lastTrace], trace))
+      state_.lastTrace = worker_.trace(*page, trace);
+    WarpBytes(begin).addTo(*page->of(Class::Read).bits);
     page->read.end = end;
     return true;
   }
@@ -37,34 +40,26 @@ class PageCheck : Check<Size> {
   // The usual tagged access: a whole warp comes to bytes that its class has not marked, in a page where the block has
   // done the same before. Any rival there is the same lanes' plain access. False if it is not so.
   HEDDLE_WIDE bool marksOn(const Reach& reach) {
-    constexpr unsigned kInWord = std::min(kWarpSize * Size, 64U);
-    constexpr unsigned kWords = kWarpSize * Size / kInWord;
     const Class own = state_.own;
     PageState* page = region_.pageStates[reach.least / kPage];
     const unsigned begin = reach.least % kPage;
-    if (!isAmong(own, classes(Class::Read, Class::Write)) || begin % kInWord != 0 || begin + kWarpSize * Size > kPage ||
+    if (!isAmong(own, classes(Class::Read, Class::Write)) || begin + kWarpSize * Size > kPage ||
         !isReadyForMarks(page) || (own == Class::Read && page->unset != nullptr))
       return false;
     const PageState::Marks& marks = page->of(own);
     const PageState::Marks& rival = page->of(own == Class::Read ? Class::Write : Class::Read);
-    std::uint64_t* const words = &marks.bits->words[begin / 64];
-    const Bits wanted = PageBits::run(kInWord) << (kInWord == 64 ? 0 : begin % 64);
-    const auto anyOf = [&](const std::uint64_t* first) {
-      return (std::accumulate(first, first + kWords, Bits{0}, std::bit_or()) & wanted) != 0;
-    };
-    if (anyOf(words)) return false;
-    if (rival.bits != nullptr && anyOf(&rival.bits->words[begin / 64])) {
-      const std::uint64_t* theirs = &rival.bits->words[begin / 64];
-      const bool hasAll = std::accumulate(theirs, theirs + kWords, wanted, std::bit_and()) == wanted;
-      if (!hasAll || rival.block != worker_.blockStart || rival.shift != kShift ||
-          any(load(rival.tags + begin / Size) ^ ownTags()))
-        return false;
-    }
-    for (unsigned i = 0; i < kWords; ++i) words[i] |= wanted;
+    const WarpBytes bytes(begin);
+    if (bytes.anyIn(*marks.bits)) return false;
+    if (rival.bits != nullptr && bytes.anyIn(*rival.bits) &&
+        (!bytes.allIn(*rival.bits) || rival.block != worker_.blockStart || rival.shift != kShift ||
+         any(load(rival.tags + begin / Size) ^ ownTags())))
+      return false;
+    bytes.addTo(*marks.bits);
     store(marks.tags + begin / Size, ownTags());
     if (own == Class::Write) worker_.noteProgress(me_);
-    within_ = kPage - 1;
-    if (worker_.leavesTraces) leaveTrace(*page, 0, kWarpSize);
+    if (!worker_.leavesTraces) return true;
+    const Trace trace = traceOf(0, begin, kWarpSize);
+    if (page->traces.empty() || !page->traces.back().absorb(trace)) worker_.trace(*page, trace);
     return true;
   }
 
@@ -149,6 +144,37 @@ class PageCheck : Check<Size> {
 
  private:
   static constexpr std::uint64_t kBytes = PageBits::run(Size);
+
+  // The bits of a whole warp's consecutive bytes, in a fixed number of words.
+  class WarpBytes {
+   public:
+    HEDDLE_WIDE explicit WarpBytes(unsigned begin) : first_(begin / 64), shift_(begin % 64) {}
+    HEDDLE_WIDE bool anyIn(const PageBits& bits) const { return foundIn(bits, 0) != 0; }
+    HEDDLE_WIDE bool allIn(const PageBits& bits) const { return foundIn(bits, ~Bits{0}) == 0; }
+    HEDDLE_WIDE void addTo(PageBits& bits) const {
+      forEachWord([&](unsigned word, Bits wanted) __attribute__((always_inline)) { bits.words[word] |= wanted; });
+    }
+
+   private:
+    static constexpr unsigned kInWord = std::min(kWarpSize * Size, 64U);
+    static constexpr unsigned kWords = kWarpSize * Size / kInWord;
+
+    template <class Visit>
+    HEDDLE_WIDE void forEachWord(Visit visit) const {
+      visit(first_, PageBits::run(kInWord) << shift_);
+      for (unsigned i = 1; i < kWords; ++i) visit(first_ + i, ~Bits{0});
+      if (shift_ + kInWord > 64) visit(first_ + kWords, PageBits::run(shift_ + kInWord - 64));
+    }
+    HEDDLE_WIDE Bits foundIn(const PageBits& bits, Bits flip) const {
+      Bits found = 0;
+      forEachWord([&](unsigned word, Bits wanted)
+                      __attribute__((always_inline)) { found |= (bits.words[word] ^ flip) & wanted; });
+      return found;
+    }
+
+    unsigned first_;
+    unsigned shift_;
+  };
 
   // Whether the page has only plain accesses, and this block has tags there for its own. A store may come for those.
   HEDDLE_WIDE bool isReadyForMarks(PageState* page) const {
@@ -265,16 +291,19 @@ class PageCheck : Check<Size> {
     });
   }
 
-  HEDDLE_WIDE void leaveTrace(PageState& page, unsigned lane, unsigned threads) const {
+  HEDDLE_WIDE static bool absorbs(Trace& earlier, const Trace& next) { HEDDLE_INLINED return earlier.absorbWarp(next); }
+
+  HEDDLE_WIDE Trace traceOf(unsigned lane, unsigned place, unsigned threads) const {
     const Site& site = *state_.traced;
-    const Stamp kind = stampOf(site) | (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
-    const auto leave = [&](unsigned thread, unsigned place, std::uint16_t count) {
-      worker_.trace(page, {Stamp{me_.tag % kTick + thread} << kThreadShift | kind, static_cast<std::uint16_t>(place),
-                           Size, count, site.action});
-    };
-    if (Size != 16 || me_.behalf < Behalf::Bulk) return leave(lane, at(lane), threads);
+    const Stamp stamp = stampAt(worker_.running().id) | Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
+                        (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
+    return {stamp, static_cast<std::uint16_t>(place), Size, static_cast<std::uint16_t>(threads), site.action};
+  }
+
+  HEDDLE_WIDE void leaveTrace(PageState& page, unsigned lane, unsigned threads) const {
+    if (Size != 16 || me_.behalf < Behalf::Bulk) return void(worker_.trace(page, traceOf(lane, at(lane), threads)));
     // There the lanes stand for the pieces of one thread's copy.
-    for (unsigned piece = lane; piece < lane + threads; ++piece) leave(me_.issuer, at(piece), 1);
+    for (unsigned piece = lane; piece < lane + threads; ++piece) worker_.trace(page, traceOf(me_.issuer, at(piece), 1));
   }
 
   HEDDLE_WIDE void extendRun(PageState::Run& run, bool isFirst) const {

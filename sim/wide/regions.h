@@ -189,6 +189,7 @@ struct SiteState {
   bool tagsAll;    // in shared memory
   Tag untaggedIn;  // the last such epoch
   Repeat last;
+  std::uint32_t lastTrace;  // its place among its page's
   LanePattern* pattern;
   std::uint32_t misses;  // of that, in a row
 };

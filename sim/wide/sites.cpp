@@ -182,15 +182,13 @@ PageState& Worker::open(Region& region, std::uint32_t number, const Site* site) 
   return page;
 }
 
-void Worker::trace(PageState& page, Trace trace) {
+std::uint32_t Worker::trace(PageState& page, Trace trace) {
   constexpr std::size_t kFewSites = 4;
-  const TokenRules& rules = attempt->job.rules;
-  trace.stamp |= stampAt(member_->id);
   const std::size_t count = page.traces.size();
   // In a loop, each warp goes on where the one before it has been in the same pass.
-  const std::size_t reach = std::min(rules.tracesInReach, trace.threads == kWarpSize ? count : kFewSites);
+  const std::size_t reach = std::min(attempt->job.rules.tracesInReach, trace.threads == kWarpSize ? count : kFewSites);
   for (Trace& earlier : page.traces.last(std::min(count, reach)) | std::views::reverse) {
-    if (earlier.absorb(trace) || (rules.hasEveryWideForm && earlier.absorbWarp(trace))) return;
+    if (earlier.absorb(trace) || (joinsWarps && earlier.absorbWarp(trace))) return &earlier - page.traces.data();
     if (earlier.overlaps(trace.offset, trace.length())) break;
   }
   // There is room for the next power of four, from 4 on.
@@ -199,6 +197,7 @@ void Worker::trace(PageState& page, Trace trace) {
     std::ranges::copy(page.traces, room = arena.take<Trace>(4 * std::max<std::size_t>(count, 1)));
   page.traces = {room, count + 1};
   page.traces.back() = trace;
+  return count;
 }
 
 void Worker::order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size) {

@@ -21,6 +21,7 @@ void Worker::prepare() {
   const WideSource& source = *spec.kernel->wide;
   checks = attempt->job.checks;
   leavesTraces = attempt->leavesTraces;
+  joinsWarps = attempt->job.rules.hasEveryWideForm;
   keepsClocks = attempt->precautions.clocks;
   isInCluster = spec.clusterSize() > 1;
   hasPeers = attempt->precautions.peers && isInCluster;

@@ -148,7 +148,8 @@ class Worker {
   void noteProgress(const Fiber& me) {
     if (me.budget < allowance_ - allowance_ / 64) renewBudgets();
   }
-  void trace(PageState& page, Trace trace);
+  // Returns its place among the page's.
+  std::uint32_t trace(PageState& page, Trace trace);
   Tiles& tiles() { return *(tiles_ ? tiles_ : tiles_ = std::make_unique<Tiles>()); }
   void noteAccepted(const Site& site, const Region& region, std::uint32_t offset, std::uint32_t rank) {
     accepted.push_back(
@@ -160,7 +161,8 @@ class Worker {
   MarkSupply markSupply{arena};
   bool checks = true;
   bool leavesTraces = false;
-  bool signs = false;  // the running block's accesses to shared memory go into its signature
+  bool joinsWarps = false;  // in one trace
+  bool signs = false;       // the running block's accesses to shared memory go into its signature
   bool keepsClocks = false;
   bool isInCluster = false;
   bool hasPeers = false;  // as in its precautions
