@@ -77,8 +77,7 @@ class Tracing {
       const Action action = i < writes ? Action::Write : sites_.of(stamps[i]).action;
       const bool isWitness = action == Action::Read || (stamps[i] & kAtomic) != 0;
       if (timeOf(stamps[i]) >= kLastTime - 1 || (i < writes ? i != 0 : !isWitness || row == rows_.size())) return false;
-      append(rows_[i < writes ? 0 : row++],
-             {stamps[i], static_cast<std::uint16_t>(offset), static_cast<std::uint16_t>(size), 1, action});
+      append(rows_[i < writes ? 0 : row++], Trace::of(stamps[i], offset, size, 1, action));
     }
     return true;
   }
@@ -124,7 +123,7 @@ Page& Memory::pageOf(const Allocation& allocation, std::uint32_t number) {
   page.unwritten = !page.inCells && !allocation.startsInitialised() && !allocation.wholeWrite;
   const auto length = static_cast<std::uint16_t>(allocation.lengthOfPage(number));
   if (const Stamp stamp = allocation.wholeWrite.value_or(allocation.birth))
-    page.traces.push_back({stamp, 0, length, 1, Action::Write});
+    page.traces.push_back(Trace::of(stamp, 0, length, 1, Action::Write));
   return page;
 }
 

@@ -56,19 +56,21 @@ struct Trace {
   Stamp stamp;  // of the first
   std::uint16_t offset;
   std::uint16_t size;  // of each
-  std::uint16_t threads;
-  Action action : 3;
+  std::uint16_t threads : 11;
   // The same lanes of so many more warps have done the same, each a warp's worth of bytes further on. It has no gap.
-  std::uint8_t laterWarps : 5 = 0;
+  std::uint16_t laterWarps : 5;
+  Action action;
   std::uint8_t gap = 0;  // between two threads' bytes, as where each has a field of a struct
 
+  static Trace of(Stamp stamp, std::uint16_t offset, std::uint16_t size, std::uint16_t threads, Action action) {
+    return {stamp, offset, size, threads, 0, action};
+  }
   unsigned stride() const { return size + gap; }
   // With its gaps.
   unsigned length() const { return stride() * (laterWarps * kWarpSize + threads) - gap; }
   // Counted from its first.
   Trace ofThread(unsigned thread) const {
-    return {stamp + (Stamp{thread} << kThreadShift), static_cast<std::uint16_t>(offset + thread * stride()), size, 1,
-            action};
+    return of(stamp + (Stamp{thread} << kThreadShift), offset + thread * stride(), size, 1, action);
   }
   template <class Visit>
   void forEachThread(Visit visit) const {
@@ -92,7 +94,8 @@ struct Trace {
   }
   // Takes in the next one, if that only goes on where it ends.
   bool absorb(const Trace& next) {
-    const bool continues = laterWarps == 0 && leadsTo(next, threads) && (next.gap == gap || next.threads == 1);
+    const bool continues = laterWarps == 0 && threads + next.threads <= kMostThreads && leadsTo(next, threads) &&
+                           (next.gap == gap || next.threads == 1);
     if (continues) threads += next.threads;
     return continues;
   }
@@ -105,6 +108,8 @@ struct Trace {
   }
 
  private:
+  static constexpr int kMostThreads = kWarpSize * kWarpSize;
+
   unsigned period() const { return size * kWarpSize; }
   unsigned lengthInWarp() const { return stride() * threads - gap; }
   template <class Test>

@@ -36,7 +36,8 @@ bool addTrace(Page& page, const Trace& trace, const Knowledge& known, const Oper
 
 bool traceOrMaterialise(Device& device, const Allocation& allocation, const PagePart& part,
                         const TracedAccess& access) {
-  if (addTrace(part.page, {access.stamp, part.begin, part.length, 1, access.action}, access.known, device.operations()))
+  if (addTrace(part.page, Trace::of(access.stamp, part.begin, part.length, 1, access.action), access.known,
+               device.operations()))
     return true;
   device.memory().materialise(allocation, part.address, part.length);
   return false;

@@ -7,8 +7,13 @@
 
 #include "abi/wide.h"
 
-// Such a function takes the instruction set of the routine that it is inlined into.
+// Such a function takes the instruction set of the routine that it is inlined into. The checked build has only one, and
+// would take minutes over the copies.
+#ifdef HEDDLE_CHECKED
+#define HEDDLE_WIDE inline
+#else
 #define HEDDLE_WIDE [[gnu::always_inline]] inline
+#endif
 #ifdef __clang__
 #define HEDDLE_INLINED [[clang::always_inline]]
 #define HEDDLE_PERMUTE __builtin_shufflevector

@@ -297,7 +297,7 @@ class PageCheck : Check<Size> {
     const Site& site = *state_.traced;
     const Stamp stamp = stampAt(worker_.running().id) | Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
                         (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
-    return {stamp, static_cast<std::uint16_t>(place), Size, static_cast<std::uint16_t>(threads), site.action};
+    return Trace::of(stamp, place, Size, threads, site.action);
   }
 
   HEDDLE_WIDE void leaveTrace(PageState& page, unsigned lane, unsigned threads) const {
