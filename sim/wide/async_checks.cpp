@@ -50,7 +50,8 @@ void checkAsync(Fiber& me, std::uint32_t lanes, const Member& owner, const Async
   };
   const auto isSound = [&](Tag tag, Class rival) {
     if (!knowExecuted(me, lanes, owner, tag)) return false;
-    if (!sets(rival) || isOfCopies(tag)) return true;
+    const bool writes = sets(rival) || (rival == Class::Atomic && region.updatedAt != 0 && worker.tagsAllShared);
+    if (!writes || isOfCopies(tag)) return true;
     if (checksFences) return isFenced(tag);
     return worker.isRunning(owner) ? worker.clocks.follow(me, lanes, tag)
                                    : isOfMbarrier(tag) || tag < me.cluster.released;
@@ -74,10 +75,9 @@ void checkAsync(Fiber& me, std::uint32_t lanes, const Member& owner, const Async
   });
   if (changes(access.own)) owner.warpgroups.requireOver(me, lanes, owner.rank, span, access.site);
   if (access.own == Class::Atomic) return;
-  if (worker.hasPeers) owner.barriers.requireVisitsOver(me, lanes, span, access.site);
+  if (worker.tagsAllShared) owner.barriers.requireVisitsOver(me, lanes, span, access.site);
   // Atomics may have left no tags.
-  if (region.updatedAt != 0 && !isFenced(region.updatedAt | kSeveralWarps | kLaneField))
-    worker.leave(Reason::Race, access.site);
+  if (region.updatedAt != 0 && !isFenced(region.updatedAt | kSeveralWarps | kLaneField)) worker.needAllTags();
 }
 
 }  // namespace heddle::wide

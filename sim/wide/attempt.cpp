@@ -194,7 +194,7 @@ void Attempt::startAgain(const Precautions& more) {
   nextPrecautions_.betweenBarriers |= more.betweenBarriers;
   nextPrecautions_.inTurn |= more.inTurn;
   nextPrecautions_.clocks |= more.clocks;
-  nextPrecautions_.peers |= more.peers;
+  nextPrecautions_.allShared |= more.allShared;
   nextPrecautions_.exposed.insert(more.exposed.begin(), more.exposed.end());
   for (const auto& [site, block] : more.sites) {
     std::uint32_t& own = nextPrecautions_.sites.try_emplace(site, block).first->second;

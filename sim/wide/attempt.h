@@ -36,7 +36,7 @@ struct Precautions {
   bool betweenBarriers = false;       // a block's atomics wait until all earlier blocks have passed a further barrier
   bool inTurn = false;                // a block's atomics wait until all earlier blocks have ended
   bool clocks = false;                // tags alone have not shown that it is free of races
-  bool peers = false;  // blocks reach each other's mbarriers, so every access to shared memory leaves a tag
+  bool allShared = false;             // every access to shared memory leaves a tag
 
   friend bool operator==(const Precautions&, const Precautions&) = default;
 };

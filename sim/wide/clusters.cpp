@@ -158,7 +158,7 @@ void Worker::meetPeers(const Fiber& me, const SiteState& state, std::uint32_t la
 Region& Worker::visit(const Fiber& me, Member& owner, const Site& site, Address address) {
   Region& region = sharedIn(owner, site, address);
   if (isRunning(owner)) return region;
-  if (!hasPeers) startAgain(Precautions{.peers = true});
+  needAllTags();
   if (region.exposure != nullptr || region.updatedAt != 0) leave(Reason::Clusters, &site);
   if (owner.live == 0 || me.cluster.executed == 0) leave(Reason::Race, &site);
   return region;

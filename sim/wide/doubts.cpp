@@ -45,6 +45,10 @@ void Worker::needClocks(const Site* site) {
   if (!keepsClocks) startAgain(Precautions{.clocks = true});
 }
 
+void Worker::needAllTags() {
+  if (!tagsAllShared) startAgain(Precautions{.allShared = true});
+}
+
 // So that both accesses are made a thread at a time, and the finding is the one that the whole launch would give.
 void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own) {
   const unsigned offset = me.offsets[std::countr_zero(lanes)] % kPage;

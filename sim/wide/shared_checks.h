@@ -77,7 +77,7 @@ class SharedCheck : Check<Size> {
 
   HEDDLE_WIDE void meetRare() const {
     const bool meetsProducts = changes(state_.own) && worker_.warpgroups().hasReads();
-    const bool meetsVisits = worker_.hasPeers && state_.own != Class::Atomic;
+    const bool meetsVisits = worker_.tagsAllShared && state_.own != Class::Atomic;
     if (meetsProducts || meetsVisits) {
       const auto [begin, end] = extentOf(lanes_);
       if (meetsProducts)

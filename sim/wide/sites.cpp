@@ -160,7 +160,7 @@ void Worker::refresh(Region& region) {
   region.epoch = epoch;
   region.untagged = region.marked = {};
   region.surveyed = region.rare = region.contested = region.changedAt = 0;
-  if (hasPeers) region.rare = barriers().segmentsVisited(region);
+  if (tagsAllShared) region.rare = barriers().segmentsVisited(region);
   if (!attempt->job.spec.has(kUsesAsyncCopies | kUsesWarpgroups)) {
     if (!region.wantsFootprints || keepsClocks) return;
     if (region.footprints == nullptr) region.footprints = arena.make<std::array<Footprints, 3>>();

@@ -41,7 +41,7 @@ SharedSpan Warpgroups::fetch(Fiber& me, const Wgmma& product, bool isB, unsigned
 
 void Warpgroups::note(const Worker& worker, const Read& read) {
   // Another block need not know of this one's barriers.
-  const Tag epoch = worker.hasPeers ? 0 : worker.epoch;
+  const Tag epoch = worker.tagsAllShared ? 0 : worker.epoch;
   // A warpgroup's groups end in their order.
   std::erase_if(reads_, [&](const Read& old) {
     return old.over < epoch || (old.warpgroup == read.warpgroup && old.span.region == read.span.region &&

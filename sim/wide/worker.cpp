@@ -24,7 +24,7 @@ void Worker::prepare() {
   joinsWarps = attempt->job.rules.hasEveryWideForm;
   keepsClocks = attempt->precautions.clocks;
   isInCluster = spec.clusterSize() > 1;
-  hasPeers = attempt->precautions.peers && isInCluster;
+  tagsAllShared = attempt->precautions.allShared;
   hasPrimary_ = attempt->job.hasPrimary();
   isShuffled = attempt->shuffle.has_value();
   copiesUnset = attempt->job.variant.readsUnset != 0;
@@ -51,7 +51,7 @@ void Worker::prepare() {
                        .site = site,
                        .traced = site,
                        .mayReadUnset = attempt->job.variant.mayReadUnset(i / 2),
-                       .tagsAll = hasPeers});
+                       .tagsAll = tagsAllShared});
   }
   wgmmaOperands_ = spec.has(kUsesWarpgroups) ? arena.make<WgmmaOperands>() : nullptr;
   stacks_.reserve(groupSize_ * (roundUp(volume(spec.block), kWarpSize) / kWarpSize));
@@ -195,7 +195,7 @@ void Worker::runCluster(std::uint32_t index) {
   clock_ = attempt->job.clock + std::uint64_t{index} * kNanosecondsOfBlock;
   clocks.beginCluster();
   for (const auto& [site, block] : attempt->precautions.sites)
-    states_[site].tagsAll = hasPeers || block == index || block == Precautions::kEveryBlock;
+    states_[site].tagsAll = tagsAllShared || block == index || block == Precautions::kEveryBlock;
   for (std::uint32_t rank = 0; rank < groupSize_; ++rank) {
     const std::uint32_t place = index * groupSize_ + rank;
     startBlock(members_[rank], isInCluster ? attempt->job.blockOf(index, rank) : place, place);

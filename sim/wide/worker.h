@@ -41,6 +41,8 @@ class Worker {
   // For what a token from before version 4 leaves to the scalar engine.
   void needTodaysForms(const Site* site);
   void needClocks(const Site* site);
+  // For a check that must look further back than the block's last barrier.
+  void needAllTags();
   // Tags and clocks do not show these lanes to follow a rival. It returns if another block can stand for this one.
   void race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page);
   // Those lanes have stored, and some of them have changed what was there.
@@ -165,7 +167,7 @@ class Worker {
   bool signs = false;       // the running block's accesses to shared memory go into its signature
   bool keepsClocks = false;
   bool isInCluster = false;
-  bool hasPeers = false;  // as in its precautions
+  bool tagsAllShared = false;  // as in its precautions
   bool copiesUnset = false;
   bool isShuffled = false;
   std::uint32_t deepestCall = 0;
