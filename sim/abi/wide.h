@@ -15,14 +15,14 @@ namespace heddle {
   X(Divergence, "comes to a barrier or a warp operation with only some of its threads") \
   X(Rule, "may break a rule of an instruction") \
   X(Fails, "fails an assertion, traps, or divides by zero") \
-  X(Printf, "calls printf under a seed, or with a string that is no literal") \
+  X(Printf, "calls printf with a string that is no literal") \
   X(Runtime, "calls the runtime API") \
   X(Call, "calls a function of another file, recurses deeply, or has a barrier in a function that is not inlined") \
   X(Feature, "uses an instruction that cannot run for a whole warp at once")
 #define HEDDLE_REASONS_OF_A_LAUNCH(X) \
   X(CopiesUnset, "reads or stores an unset value") \
   X(Waiting, "waits for a later block or for the host, or runs very long") \
-  X(Flags, "signals through global memory, while other work or some of its own blocks are not ordered with it") \
+  X(Flags, "releases data through a flag after a named barrier, an mbarrier or a part of a warp has met, while other work or some of its own blocks have yet to see it") \
   X(Cells, "shares memory with earlier work that some stream or host thread has not waited for, and that raced or signalled there") \
   X(MixedAtomics, "has atomics of several sizes in one buffer") \
   X(Schedule, "may give another result under another schedule") \

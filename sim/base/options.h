@@ -16,7 +16,7 @@ namespace heddle {
 enum Verb : std::uint8_t { kRun = 1, kExplore = 2, kShrink = 4, kMerge = 8, kFix = 16 };
 
 // Makes the simulator take at once the paths that it otherwise takes rarely. None changes a run or its findings.
-enum Stress : std::uint8_t { kFullCheck = 1, kPackShadow = 2, kRestartTimes = 4, kPauseOften = 8 };
+enum Stress : std::uint8_t { kFullCheck = 1, kPackShadow = 2, kRestartTimes = 4, kPauseOften = 8, kStressWide = 16 };
 
 // When a schedule has a say in how launches, copies and host threads interleave, and in what a query answers.
 enum Overlap : std::uint8_t {
@@ -97,7 +97,7 @@ struct Shard {
   X(std::string, baseline, , "--baseline", kRun | kExplore | kShrink | kFix, "Fail only on findings that this JSON report lacks", Text{"FILE"}) \
   X(std::string, project, , "--project", kRun | kExplore | kShrink | kFix, "Take options from this file (the nearest heddle.toml)", Text{"FILE"}) \
   X(bool, strict, false, "--strict", kRun | kExplore | kShrink | kMerge | kFix, "Warnings fail too", Switch{}) \
-  X(unsigned, stress, 0, "--stress", kRun | kExplore, "For heddle's own tests: take the rare paths; see docs/architecture.md", Number{0, 15})
+  X(unsigned, stress, 0, "--stress", kRun | kExplore, "For heddle's own tests: take the rare paths; see docs/architecture.md", Number{0, 31})
 // clang-format on
 
 #define HEDDLE_FIELD(type, field, first, ...) type field{first};

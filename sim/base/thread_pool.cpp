@@ -23,7 +23,7 @@ struct alignas(64) ThreadPool::Helper {
 };
 
 void ThreadPool::Helper::serve(unsigned member) {
-  constexpr auto kAwake = std::chrono::milliseconds(1);
+  constexpr auto kAwake = std::chrono::microseconds(400);
   constexpr timespec kAsleep{0, 100'000'000};
   for (;;) {
     const auto until = std::chrono::steady_clock::now() + kAwake;

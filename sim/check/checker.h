@@ -24,6 +24,7 @@ struct CheckOptions {
 struct Checking {
   Memory& memory;
   Operations& operations;
+  Releases& releases;
   Histories& histories;
   Log& log;
   Observations& observations;

@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "check/checked_access.h"
+#include "check/histories.h"
 
 namespace heddle {
 
@@ -17,8 +18,11 @@ class PolledWords {
   // The set has the words of global memory that any unsettled operation polls, the host's included.
   explicit PolledWords(std::unordered_set<Address>& polled) : polled_(polled) {}
 
-  static Address wordOf(Address address) { return dataAddress(address) / 4; }
-  bool isPolled(Address address) const { return (isShared(address) ? inShared_ : polled_).contains(wordOf(address)); }
+  bool isPolled(Address address) const {
+    return (isShared(address) ? inShared_ : polled_).contains(Releases::wordOf(address));
+  }
+  // Before `note`, for the stores to the word that blocks have made in wide code.
+  void recall(const CheckedAccess& checked, Histories& histories, const SiteTable& sites, const Operations& operations);
   // For each volatile or atomic access. Returns the store that it overwrites blindly, if it does.
   std::optional<Stamp> note(const CheckedAccess& checked, const SiteTable& sites, const Operations& operations);
 
@@ -27,7 +31,7 @@ class PolledWords {
   void defer(const FindingKey& key, Address address, bool ifPolled, Describe describe) {
     const auto [place, isNew] = index_.try_emplace({key, ifPolled}, deferred_.size());
     if (isNew) deferred_.push_back({key, ifPolled, describe(), {}});
-    ++deferred_[place->second].words[wordOf(address)];
+    ++deferred_[place->second].words[Releases::wordOf(address)];
   }
   void conclude(Log& log);
 

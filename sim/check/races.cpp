@@ -16,10 +16,7 @@ class Races : public Checker {
   explicit Races(const Checking& checking) : checking_(checking) {}
 
   void watch(Launch& launch, Ordering& ordering) override {
-    if (checking_.operations.isOnlyUnsettled()) {
-      callers_.clear();
-      polled_ = {};
-    }
+    if (checking_.operations.isOnlyUnsettled()) callers_.clear();
     launch.listen<OfLaunch>(*this, launch, ordering);
   }
 
@@ -41,13 +38,13 @@ class Races : public Checker {
         .known = transfer.follows,
         .host = transfer.host,
         .hostFlags = transfer.hostFlags};
-    if ((transfer.hostFlags & kHostPolls) != 0) polled_.insert(PolledWords::wordOf(checked.address));
+    if ((transfer.hostFlags & kHostPolls) != 0) polled_.insert(Releases::wordOf(checked.address));
     for (const Race& race : detector_.check(checked, true)) {
       const Accessor earlier = accessorOf(race.earlier);
       const Accessor later(checked);
       const Excuse excuse = excuseFor(earlier, later, false);
       const bool excused = excuse == Excuse::Always ||
-                           (excuse == Excuse::IfPolled && polled_.contains(PolledWords::wordOf(checked.address)));
+                           (excuse == Excuse::IfPolled && polled_.contains(Releases::wordOf(checked.address)));
       noteUnordered(earlier, later);
       if (!excused) report(reportOn(race, nullptr), site);
     }
@@ -70,6 +67,8 @@ class Races : public Checker {
       CheckedAccess checked = checkedOf(access);
       if (!checked.shared() && !checking_.operations.isOnlyUnsettled()) meetOthers(checked);
       if (operation_.polls && !isPlain(checked.use)) {
+        if (!checked.shared() && !launch_.spec().remainder.blocks.empty())
+          polled_.recall(checked, checking_.histories, checking_.memory.sites, checking_.operations);
         if (const std::optional<Stamp> lost = polled_.note(checked, checking_.memory.sites, checking_.operations)) {
           const RaceReport race = races_.reportOn({*lost, Relation::Unordered, checked}, &launch_);
           if (!race.isLibrarysOwn()) defer(race, checked, true);
@@ -224,7 +223,7 @@ class Races : public Checker {
   const Checking checking_;
   RaceDetector detector_{checking_.memory, checking_.operations, checking_.histories};
   Callers callers_;
-  std::unordered_set<Address> polled_;
+  std::unordered_set<Address>& polled_ = checking_.releases.polled;
   bool sawUnorderedTransfer_ = false;
 };
 

@@ -64,11 +64,15 @@ bool StaleCopies::isLeftByOther(const Race& race) {
   const std::uint32_t writer = operations_.blockAt(written);
   const auto& told = blocks_[writer].told;
   const auto release = told.lower_bound(written);
-  if (release == told.end()) return false;
+  // Blocks that have run wide have left only their stamps, and have run in their order.
+  const bool ranWide = told.empty();
+  if (release == told.end() && !ranWide) return false;
   bool isLeft = false;
   forEachStampInSector(race.later.address, [&](Stamp stamp, unsigned /*word*/) {
     const std::optional<std::uint32_t> loader = loaderOf(stamp, launch);
-    isLeft = isLeft || (loader && *loader != writer && blocks_[*loader].lastHeard < release->second);
+    if (!loader || *loader == writer) return;
+    isLeft = isLeft || (ranWide ? *loader < writer && race.later.relation(stamp, operations_) == Relation::Unordered
+                                : blocks_[*loader].lastHeard < release->second);
   });
   return isLeft;
 }

@@ -148,6 +148,7 @@ void Device::execute(LaunchSpec spec) {
   const LaunchBuffers buffers(spec, allocations());
   buffers.suspectReads(run.log);
   agents_.running().ownerOfBuffers = buffers.owner();
+  describeLaunch(spec, agents_.running(), operations_, releases_);
   wide::Experience* tried = spec.machine.engine != kScalar ? admitWide(spec) : nullptr;
   const bool mayRepeat = run.skipsRepeats && spec.machine.rules().skipsRepeats && agents_.running().family == 0 &&
                          agents_.running().prerequisites.empty();

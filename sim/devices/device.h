@@ -28,7 +28,7 @@ class Device {
   // Returns the run that it followed until now, if any.
   RunContext* follow(RunContext& run);
   Checking checkingFor(RunContext& run) {
-    return {memory_, operations_, histories_, run.log, run.observations, run.checks};
+    return {memory_, operations_, releases_, histories_, run.log, run.observations, run.checks};
   }
   // A set of Stress bits.
   void setStress(unsigned stress);

@@ -77,9 +77,6 @@ class Surroundings : public Listener {
 KernelRun::KernelRun(LaunchSpec spec, Device& device, BlockPool& pool)
     : Launch(std::move(spec), device.memory(), pool), device_(device) {
   Operation& operation = device.agents().running();
-  operation.device = this->spec().device;
-  operation.keepsEverySite = this->spec().has(kHasAcceptedSites);
-  // An ordering's interests depend on the operation, which its constructor fills in.
   const bool willSettle = device.agents().willSettle();
   Ordering& ordering = this->spec().machine.weak
                            ? listen<WeakOrdering>(*this, operation, device.operations(), device.releases(), willSettle,

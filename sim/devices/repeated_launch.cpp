@@ -1,7 +1,6 @@
 // The part of Device that records a launch, and lets the record stand for a later one.
 #include "devices/device.h"
 #include "devices/repeats.h"
-#include "order/ordering.h"
 
 namespace heddle {
 namespace {
@@ -43,8 +42,7 @@ Fingerprint Device::keyOf(const LaunchSpec& spec, const wide::Experience* tried)
   return Fingerprint()
       .add({addressOf(spec.kernel), spec.dynamicSharedSize, bit(spec.cooperative), bit(spec.clusterIsGiven),
             spec.features, spec.featuresBeside, spec.residency, spec.stackSize, spec.device, spec.peers, spec.context,
-            bit(spec.followsAll), bit(agents_.willSettle()),
-            tried != nullptr ? std::uint64_t{tried->readsUnset} + 1 : 0, bit(tried != nullptr && tried->needsShuffle),
+            bit(spec.followsAll), bit(agents_.willSettle()), tried != nullptr ? tried->needs.key() : 0,
             run_->log.generation(), execution_.textures.removed(), execution_.surfaces.removed()})
       .add(shapes.data(), sizeof shapes)
       .add(spec.parameters.data(), spec.parameters.size());
@@ -75,7 +73,6 @@ void Device::repeat(const LaunchSpec& spec, const RecordedLaunch& record, wide::
   Operation& operation = agents_.running();
   record.pages->apply(memory_);
   if (!agents_.willSettle()) postponed_.add(record.pages, operation, spec.blockCount());
-  describeLaunch(spec, operation, operations_, releases_);
   if (tried != nullptr) tried->note(record.wideFailure);
   for (const auto& [finding, count] : record.counts) run_->log.countAgain(finding, count);
   for (const std::string& text : record.output) print(spec, text);

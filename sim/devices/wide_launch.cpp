@@ -65,9 +65,11 @@ wide::Job Device::jobFor(const LaunchSpec& spec) {
           .memory = memory_,
           .operations = operations_,
           .operation = agents_.running(),
+          .releases = releases_,
           .gauge = *run_->gauge,
           .leavesTraces = !agents_.willSettle(),
           .checks = spec.isChecked,
+          .isStressed = (stress_ & kStressWide) != 0,
           .accepts = accepts,
           .texture = [this](Bits handle) { return execution_.textures.peek(handle); },
           .surface = [this](Bits handle) { return execution_.surfaces.peek(handle); },
@@ -85,7 +87,7 @@ wide::Experience* Device::admitWide(const LaunchSpec& spec) {
 
 bool Device::executeWide(LaunchSpec& spec, wide::Experience& experience) {
   wide::Engine::Outcome outcome = wide_->run(jobFor(spec), experience, [this] { return jobs(); }, run_->log);
-  if (outcome.clock != 0 || outcome.isShuffled) stopRecording();
+  if (!outcome.isRepeatable) stopRecording();
   if (run_->showsEngines) run_->log.notice(describeEngine(spec, outcome));
   if (!outcome.steps) return false;
   for (const wide::AcceptedRace& race : outcome.accepted)
@@ -95,9 +97,7 @@ bool Device::executeWide(LaunchSpec& spec, wide::Experience& experience) {
   run_->wideSteps += *outcome.steps;
   countSteps(*outcome.steps);
   spec.remainder = std::move(outcome.remainder);
-  if (!spec.remainder.blocks.empty()) return false;
-  describeLaunch(spec, agents_.running(), operations_, releases_);
-  return true;
+  return spec.remainder.blocks.empty();
 }
 
 }  // namespace heddle

@@ -26,13 +26,14 @@ void replay(Shadow& shadow, Cell& leaf, Stamp stamp, Action action) {
     leaf = {stamp | (unset ? kUnset : 0), 0};
   } else if (leaf.first == Shadow::kHistory) {
     Shadow::historyOf(leaf).stamps.push_back(stamp);
-  } else if (leaf.second == 0) {
+  } else if (leaf.second == 0 && (action == Action::Read || (stamp & kAtomic) != 0)) {
     leaf.second = stamp;
   } else {
     const Cell was = leaf;
     History& history = shadow.makeHistory(leaf);
     const std::uint32_t writes = timeOf(was.first) != 0 ? 1 : 0;
-    history = {&leaf, {was.second, stamp}, writes, History::kShort, 0xff, unset};
+    history = {&leaf, {stamp}, writes, History::kShort, 0xff, unset};
+    if (was.second != 0) history.stamps.insert(history.stamps.begin(), was.second);
     if (writes != 0) history.stamps.insert(history.stamps.begin(), was.first & ~kUnset);
   }
 }

@@ -41,6 +41,11 @@ struct PageBits {
     inWords(begin, length, [&](unsigned word, std::uint64_t bits) { missing |= ~words[word] & bits; });
     return missing == 0;
   }
+  bool isFull() const {
+    std::uint64_t common = ~std::uint64_t{0};
+    for (const std::uint64_t word : words) common &= word;
+    return common == ~std::uint64_t{0};
+  }
   void add(const PageBits& other) {
     for (std::size_t i = 0; i < words.size(); ++i) words[i] |= other.words[i];
   }
@@ -59,7 +64,7 @@ struct Trace {
   std::uint16_t threads : 11;
   // The same lanes of so many more warps have done the same, each a warp's worth of bytes further on. It has no gap.
   std::uint16_t laterWarps : 5;
-  Action action;
+  Action action;         // Atomic for each access that is not plain, as a volatile one of a flag is not
   std::uint8_t gap = 0;  // between two threads' bytes, as where each has a field of a struct
 
   static Trace of(Stamp stamp, std::uint16_t offset, std::uint16_t size, std::uint16_t threads, Action action) {
@@ -79,7 +84,7 @@ struct Trace {
     }
   }
   void addTo(PageBits& bits) const {
-    anyWarp([&](unsigned begin) { return bits.set(begin, lengthInWarp()), false; });
+    for (unsigned warp = 0; warp <= laterWarps; ++warp) bits.set(offset + warp * period(), lengthInWarp());
   }
   bool isAnyIn(const PageBits& bits) const {
     return anyWarp([&](unsigned begin) { return bits.anyIn(begin, lengthInWarp()); });
@@ -147,10 +152,23 @@ struct Page {
   void clearUnset(unsigned length, Clear clear);
 };
 
+// Mostly none of a page's bytes or all of them, which takes no room.
+class SomeBytes {
+ public:
+  SomeBytes() = default;
+  explicit SomeBytes(const PageBits& bits)
+      : isAll_(bits.isFull()), some_(!isAll_ && bits.meets(bits) ? std::make_shared<PageBits>(bits) : nullptr) {}
+  bool hold(const Trace& trace) const { return isAll_ || (some_ && trace.isAllIn(*some_)); }
+
+ private:
+  bool isAll_ = false;
+  std::shared_ptr<const PageBits> some_;
+};
+
 // What a launch leaves in a page for later work to be checked against.
 struct LeftTraces {
-  PageBits written;
-  PageBits read;
+  SomeBytes written;
+  SomeBytes read;
   std::vector<Trace> added;  // their times count from the launch's first block
 };
 

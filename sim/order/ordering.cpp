@@ -31,9 +31,12 @@ constexpr Stamp roleOfAnyPair(Distance reach) { return roleOfPair(Distance::Warp
 void describeLaunch(const LaunchSpec& spec, Operation& operation, const Operations& operations, Releases& releases) {
   if (operations.isOnlyUnsettled()) {
     if (!releases.words.empty()) releases.words.clear();
+    if (!releases.polled.empty()) releases.polled = {};
     releases.nextKey = 0;
   }
   operation.kernel = spec.kernel;
+  operation.device = spec.device;
+  operation.keepsEverySite = spec.has(kHasAcceptedSites);
   operation.grid = spec.grid;
   operation.block = spec.block;
   operation.cluster = spec.cluster;
@@ -54,9 +57,7 @@ Ordering::Ordering(const Launch& launch, Operation& operation, Operations& opera
       operation_(operation),
       operations_(operations),
       releases_(releases),
-      allWillFollow_(allWillFollow) {
-  describeLaunch(launch.spec(), operation, operations, releases);
-}
+      allWillFollow_(allWillFollow) {}
 
 void Ordering::launchResumed() {
   Running& running = __heddle_running;
@@ -405,15 +406,7 @@ void Ordering::carryRelease(const Access& access) {
 }
 
 void Ordering::add(const Thread& thread, Address address, const Released& released) {
-  Releases::Word& word = releases_.words[dataAddress(address)];
-  const bool isNew = word.toSystem.generation == 0;
-  if (isNew) word.toSystem.generation = ++releases_.generations;
-  word.launch = isNew || word.launch == operation_.serial ? operation_.serial : 0;
-  if (!released.toSystem.empty()) word.toSystem.add(released.toSystem);
-  if (!released.toDevice.empty()) {
-    if (word.toDevices.size() <= operation_.device) word.toDevices.resize(operation_.device + 1);
-    word.toDevices[operation_.device].add(released.toDevice);
-  }
+  const Releases::Word& word = releases_.add(address, operation_, released.toDevice, released.toSystem);
   const auto addNear = [&](ReleaseSequence& near, const Knowledge& known) {
     if (near.generation != word.toSystem.generation) near = {word.toSystem.generation, {}};
     near.add(known);

@@ -28,8 +28,8 @@ void describeLaunch(const LaunchSpec& spec, Operation& operation, const Operatio
 
 class Ordering : public Listener {
  public:
-  // The operation has begun. `allWillFollow` says that all other work follows it, so a grid barrier may raise the
-  // floor.
+  // The operation has been described. `allWillFollow` says that all other work follows it, so a grid barrier may raise
+  // the floor.
   Ordering(const Launch& launch, Operation& operation, Operations& operations, Releases& releases, bool allWillFollow);
 
   unsigned interests() const override {

@@ -1,6 +1,7 @@
 // What threads have released through the words of memory, for others to acquire. It is common to all launches.
 #pragma once
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "order/operations.h"
@@ -69,7 +70,22 @@ struct Releases {
     std::vector<ReleaseSequence> toDevices;
   };
 
+  static Address wordOf(Address address) { return dataAddress(address) / 4; }
+  // Goes on with the word's release sequences.
+  Word& add(Address address, const Operation& launch, const Knowledge& toDevice, const Knowledge& toSystem) {
+    Word& word = words[dataAddress(address)];
+    const bool isNew = word.toSystem.generation == 0;
+    if (isNew) word.toSystem.generation = ++generations;
+    word.launch = isNew || word.launch == launch.serial ? launch.serial : 0;
+    if (!toSystem.empty()) word.toSystem.add(toSystem);
+    if (toDevice.empty()) return word;
+    if (word.toDevices.size() <= launch.device) word.toDevices.resize(launch.device + 1);
+    word.toDevices[launch.device].add(toDevice);
+    return word;
+  }
+
   std::unordered_map<Address, Word> words;  // by address in the data's window
+  std::unordered_set<Address> polled;  // the words of global memory that any unsettled operation polls, or the host
   std::uint64_t generations = 0;
   Clock::Key nextKey = 0;  // the first that no unsettled launch uses
 };

@@ -24,10 +24,6 @@ HEDDLE_WIDE SiteState& stateOf(Fiber& me, SiteWord word) {
   return me.worker->stateOf(word, me.behalf != Behalf::Thread && word.routine >= static_cast<unsigned>(Routine::Write));
 }
 
-HEDDLE_WIDE bool isPlain(const SiteState& state, const Reach& reach, unsigned size) {
-  return reach.least >= state.plainBegin && reach.most + size <= state.plainEnd;
-}
-
 // Whether others of its class have been there, and were untagged.
 HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const SiteState& state, const Reach& reach, unsigned size) {
   const Region& region = *state.region;
@@ -38,7 +34,7 @@ HEDDLE_WIDE bool needsNoCheck(const Fiber& me, const SiteState& state, const Rea
            (segments & (~region.untagged[static_cast<unsigned>(state.own)] |
                         (state.own == Class::Read && region.changedAt < me.horizon.block ? 0 : region.contested))) == 0;
   }
-  return isPlain(state, reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
+  return state.isPlain(reach, size) && reach.most / kPage - reach.least / kPage < 2 &&
          (classes(state.own) & region.free[reach.least / kPage] & region.free[reach.most / kPage]) != 0;
 }
 
@@ -50,8 +46,7 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
     if (state.region->exposure != nullptr) me.worker->meetPeers(me, state, lanes, Size);
     return;
   }
-  if (state.region->allocation->pieces && !isPlain(state, reach, Size))
-    me.worker->requirePieces(me, state, lanes, Size);
+  if (state.region->allocation->pieces && !state.isPlain(reach, Size)) me.worker->requirePieces(me, state, lanes, Size);
   if (state.hasPrimary) me.worker->meetPrimary(me, state, lanes, Size);
   if (state.takesTurns && me.worker->isShuffled && !me.isSplit) me.worker->letOtherBlocksGoOn(false);
   if (state.takesTurns) me.worker->awaitTurn(me, *state.region);
@@ -74,9 +69,15 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
     return;
   }
   const bool inHalves = !reach.isStraight && reach.isInHalves;
-  const bool isScattered = !reach.isStraight && !inHalves && isAmong(state.own, classes(Class::Read, Class::Write)) &&
-                           !me.worker->keepsClocks && !me.worker->leavesTraces;
-  for (std::uint32_t left = isScattered ? PageCheck<Size>(me, state, lanes, false).marksEach() : lanes; left != 0;) {
+  const bool isScattered = !reach.isStraight && !inHalves;
+  std::uint32_t left = lanes;
+  if (isScattered && me.worker->leavesTraces) {
+    if (me.worker->hasEveryWideForm && me.behalf == Behalf::Thread && reach.most - reach.least >= 4 * kPage)
+      left = PageCheck<Size>(me, state, lanes, false).tracesEach();
+  } else if (isScattered && isAmong(state.own, classes(Class::Read, Class::Write)) && !me.worker->keepsClocks) {
+    left = PageCheck<Size>(me, state, lanes, false).marksEach();
+  }
+  while (left != 0) {
     const std::uint32_t number = me.offsets[std::countr_zero(left)] / kPage;
     std::uint32_t group =
         reach.least / kPage == reach.most / kPage ? left : left & where(load(me.offsets) / kPage == number);
@@ -90,13 +91,14 @@ template <unsigned Size>
 HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   SiteState& state = stateOf(me, word);
   checkRegion<Size>(me, lanes, state);
+  if (state.isLogged) me.worker->accessLog.add(me, state, lanes, Size);
   if (me.worker->keepsClocks && (state.orders || sets(state.own))) me.worker->order(me, state, lanes, Size);
 }
 
-HEDDLE_WIDE void sign(const Fiber& me, std::uint32_t lanes, SiteWord word, const Reach& reach) {
+HEDDLE_WIDE void sign(Fiber& me, std::uint32_t lanes, SiteWord word, const Reach& reach) {
   Worker& worker = *me.worker;
   worker.sign(std::uint64_t{me.tag - worker.blockStart} << 32 | lanes);
-  worker.sign(std::uint64_t{word.index} << 32 | (worker.stateOf(word).region->variable->address + reach.least));
+  worker.sign(std::uint64_t{word.index} << 32 | (stateOf(me, word).region->variable->address + reach.least));
   if (reach.isStraight || reach.least == reach.most) return worker.sign(reach.most);
   for (const std::uint64_t pair : std::bit_cast<std::array<std::uint64_t, kWarpSize / 2>>(me.offsets))
     worker.sign(pair);
@@ -168,7 +170,7 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
     sign(me, lanes, word, reach);
   if (needsNoCheck(me, state, reach, Size)) return region.bytes;
   if (lanes == kAllLanes && reach.isStraight && region.allocation != nullptr && !me.worker->keepsClocks &&
-      isPlain(state, reach, Size) && PageCheck<Size>(me, state, lanes, true).marksOn(reach))
+      state.isPlain(reach, Size) && PageCheck<Size>(me, state, lanes, true).marksOn(reach))
     return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && state.plainEnd != 0 &&
       !me.worker->clocks.hasSharedReleases()) {

@@ -7,7 +7,7 @@ namespace {
 
 // A relaxed arrival at the cluster's barrier tells so much of the lanes' own block too.
 bool knowExecuted(const Fiber& me, std::uint32_t lanes, const Member& owner, Tag old) {
-  return old < me.cluster.executed || me.worker->follow(me, lanes, owner.rank, old);
+  return me.cluster.hasExecuted(old) || me.worker->follow(me, lanes, owner.rank, old);
 }
 
 }  // namespace

@@ -61,6 +61,7 @@ void attachAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*
   if (worker.attempt->job.spec.has(kUsesAsyncProxy) ||
       (lanes & where(load(me.operands[0]) != static_cast<std::uint32_t>(barrier))) != 0)
     worker.leave(Reason::Feature, site);
+  worker.signOrder(me, Routine::AttachAsync, lanes, barrier - me.shared);
   std::vector<SharedSpan>& spans = worker.barriers().copiesOfPhase(me, site, barrier);
   std::erase_if(me.pending, [&](PendingCopy& copy) {
     forEachBit(copy.lanes & lanes, [&](unsigned lane) {
@@ -76,10 +77,12 @@ void attachAsync(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*
 
 void commitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t /*unused*/) {
   if (lanes != me.live) me.worker->leave(Reason::Divergence);
+  me.worker->signOrder(me, Routine::CommitAsync, lanes);
   ++me.groups;
 }
 
 void waitAsync(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t groupsLeft) {
+  me.worker->signOrder(me, Routine::WaitAsync, lanes, groupsLeft);
   std::erase_if(me.pending, [&](PendingCopy& copy) {
     if (copy.group + groupsLeft >= me.groups) return false;
     Region& region = *copy.region;

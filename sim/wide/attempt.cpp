@@ -21,15 +21,16 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
                  std::optional<Division> given)
     : job(job),
       precautions(precautions),
-      shuffle(job.isShuffled
-                  ? std::make_optional<Shuffle>(mix(job.spec.machine.warpSeed, job.spec.serial), job.groupCount())
-                  : std::nullopt),
-      turns(shuffle ? shuffle->workers() : workers),
       division(std::move(given)),
+      shuffle(job.isShuffled
+                  ? std::make_optional<Shuffle>(mix(job.spec.machine.warpSeed, job.spec.serial), job.groupCount(),
+                                                needsOneWorker() ? 1 : ~0U, job.startsInOrder)
+                  : std::nullopt),
+      turns(shuffle            ? shuffle->workers()
+            : needsOneWorker() ? 1
+                               : workers),
       nextPrecautions_(precautions),
-      pool_(pool),
-      workers_(shuffle ? shuffle->workers() : workers) {
-  assert(!division || workers == 1);
+      pool_(pool) {
   if (division) {
     for (auto& [block, alike] : division->remainder.blocks) alike = 0;
     for (auto& [site, stores] : division->remainder.repeatedStores) stores = 0;
@@ -39,8 +40,8 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
   }
   std::ranges::sort(seams_);
   // Neighbouring blocks mostly share pages. But one that has to wait for its turn should not hold up many.
-  if (!shuffle && (workers == 1 || !job.spec.has(kHasGlobalAtomics | kPolls)))
-    stride_ = std::clamp(job.groupCount() / (8 * workers), 1U, 64U);
+  if (!shuffle && (!isShared() || !job.spec.has(kHasGlobalAtomics | kPolls)))
+    stride_ = std::clamp(job.groupCount() / (8 * this->workers()), 1U, 64U);
 }
 
 std::pair<std::uint32_t, std::uint32_t> Attempt::takeBlocks(unsigned worker) {
@@ -159,21 +160,6 @@ void Attempt::save(PageState& page, Arena& arena) {
   if (!open.saved.exchange(true)) open.copy = copy;
 }
 
-const char* Attempt::literalAt(Address address) {
-  const std::scoped_lock locked(lock_);
-  return job.memory.allocations.literalAt(address);
-}
-
-const Site& Attempt::derivedRead(const Site& call, std::uint16_t flags) {
-  const std::scoped_lock locked(lock_);
-  return job.memory.sites.derived(call, Action::Read, 1, flags);
-}
-
-const Site& Attempt::siteOf(const BulkCopy& copy, bool writes) {
-  const std::scoped_lock locked(lock_);
-  return siteOfSide(job.memory.sites, copy, writes);
-}
-
 void Attempt::fail(End end) {
   if (!failed_.exchange(true)) end_ = end;
 }
@@ -182,7 +168,7 @@ void Attempt::doubt(const Doubt& doubt) {
   const std::scoped_lock locked(lock_);
   if (!doubt_ || !isOfOneBlock(doubt.reason)) doubt_ = doubt;
   if (division && isOfOneBlock(doubt.reason)) {
-    setAside(doubt.block, doubt.block);
+    setAside(doubt.block);
   } else {
     fail(End::Doubted);
   }
@@ -210,19 +196,21 @@ void Attempt::beginSigning(const Doubt& doubt) {
   fail(End::LeavesMore);
 }
 
-void Attempt::setAside(std::uint32_t block, std::uint32_t running) {
+void Attempt::setAside(std::uint32_t block) {
   if (!division) return;
   job.leaveOut(block, *division);
-  if (!firstAside_) firstAside_ = job.groupOf(running);
-  if (division->isHopeless(job.groupOf(running), job.groupSize())) fail(End::Doubted);
+  if (!firstAside_) firstAside_ = begun_ - 1;
+  if (division->isHopeless(begun_ - 1, job.groupSize())) fail(End::Doubted);
 }
 
 // An attempt that has set a block aside will be undone. It goes on as far again to find more, so that all such attempts
 // together take at most twice as long as the last.
 bool Attempt::admits(std::uint32_t group) {
   constexpr std::uint64_t kAtLeast = 16;
-  if (firstAside_ && group > std::uint64_t{2} * *firstAside_ + kAtLeast) fail(End::LeavesMore);
-  return !hasFailed() && !(division && division->remainder.blocks.contains(job.blockOf(group, 0)));
+  if (!division) return !hasFailed();
+  if (firstAside_ && begun_ > std::uint64_t{2} * *firstAside_ + kAtLeast) fail(End::LeavesMore);
+  ++begun_;
+  return !hasFailed() && !division->remainder.blocks.contains(job.blockOf(group, 0));
 }
 
 void Attempt::gatherPages() {
@@ -233,7 +221,7 @@ void Attempt::gatherPages() {
 
 void Attempt::forEachPage(const std::function<void(const OpenPage&)>& visit) {
   constexpr std::size_t kGrain = 32;
-  pool_.share(shuffle ? 1 : workers_, pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+  pool_.share(shuffle ? 1 : workers(), pages_.size(), kGrain, [&](std::size_t begin, std::size_t end) {
     for (const OpenPage* open : std::span(pages_).subspan(begin, end - begin)) visit(*open);
   });
 }
@@ -246,7 +234,7 @@ void Attempt::compareWorkers() {
       startAgain(
           {.regions = {open.allocation->base + roundDown(open.allocation->offsetOf(open.address), Region::kLargest)}});
     } else if (clash != Clash::None) {
-      doubt({Reason::Race});
+      doubt({.reason = Reason::Race, .hasPartner = true});
     }
   });
 }
@@ -270,7 +258,7 @@ void Attempt::commit() {
     if (entry != nullptr) entry->isWritten = open.saved;
     if (!leavesTraces) return;
     thread_local LeftTraces left;
-    findTraces(open, division.has_value(), left);
+    logsAccesses ? takeLoggedTraces(open, left) : findTraces(open, division.has_value(), left);
     addTraces(*open.page, left, first, job.operation, job.operations);
     if (entry != nullptr && job.leavesTraces) entry->traces = std::make_unique<LeftTraces>(left);
   });

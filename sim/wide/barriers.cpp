@@ -64,6 +64,7 @@ void Barriers::meetNamed(Fiber& me, std::uint32_t lanes, const Site* site, WarpO
       (count == 0 && op == WarpOp::BarrierArrive))
     worker.leave(Reason::Rule, site);
 
+  worker.signOrder(me, Routine::MeetNamed, lanes, mix(mix(number, form), static_cast<unsigned>(op)));
   Named& barrier = named(number);
   Named::Meeting& meeting = barrier.current;
   const std::uint32_t own = 1U << me.number;

@@ -34,6 +34,7 @@ class Barriers {
     return initialised(me, site, address).inPhase;
   }
   bool isMbarrier(Address address) { return find(address) != nullptr; }
+  bool hasAny() const { return namedCount_ + mbarrierCount_ != 0; }
   bool hasCopies() const;
   bool hasUnseenArrivals() const;
   std::uint64_t segmentsPending(const Region& region) const;
@@ -53,11 +54,11 @@ class Barriers {
     WarpClock gathered;
   };
   struct Mbarrier {
+    Address address() const { return span.region->base + span.begin; }
     unsigned char* bytes() const { return span.region->bytes + span.begin; }
     bool hasCopies() const { return !inPhase.empty() || !landed.empty(); }
     bool hasUnseenArrivals() const { return peers.inPhase || peers.landed; }
 
-    Address address;
     SharedSpan span;
     std::uint64_t word;  // 0 after its inval
     bool hasCompleted;

@@ -1,5 +1,6 @@
 #include "wide/bulk_copies.h"
 
+#include "exec/bulk_sites.h"
 #include "wide/worker.h"
 
 namespace heddle::wide {
@@ -45,8 +46,11 @@ void BulkCopies::begin(Fiber& me, unsigned lane, SiteWord word, BulkForm form, A
 }
 
 void BulkCopies::nameTraces(Worker& worker, SiteWord word) const {
-  if (!worker.leavesTraces || worker.stateOf(word).traced != copy_.site) return;
-  for (const bool writes : {false, true}) worker.stateOf(word, writes).traced = &worker.attempt->siteOf(copy_, writes);
+  if (!worker.attempt->leavesTraces || worker.stateOf(word).traced != copy_.site) return;
+  worker.attempt->withMemory([&](Memory& memory) {
+    for (const bool writes : {false, true})
+      worker.stateOf(word, writes).traced = &siteOfSide(memory.sites, copy_, writes);
+  });
 }
 
 void BulkCopies::copyBytes(Fiber& me, std::uint32_t lanes, SiteWord word, BulkForm form) {

@@ -75,12 +75,16 @@ bool WarpClock::covers(Tag tag, unsigned threads) const {
     return std::ranges::any_of(
         parts_, [&](const Part& part) { return part.warp == kWarpSize + tag % kSeveralLanes && tag < part.time; });
   for (unsigned warp = lowestWarpOf(tag); warp <= highestWarpOf(tag); ++warp) {
-    if (tag < warps_[warp]) continue;
-    std::uint32_t left = lanesOf(tag) & lanesAmong(threads, warp);
-    for (const Part& part : parts_) left &= part.warp == warp && tag < part.time ? ~part.lanes : kAllLanes;
-    if (left != 0) return false;
+    if (!holdsAll(lanesBefore(warp, tag), lanesOf(tag) & lanesAmong(threads, warp))) return false;
   }
   return true;
+}
+
+std::uint32_t WarpClock::lanesBefore(unsigned warp, Tag time) const {
+  if (time < warps_[warp]) return kAllLanes;
+  std::uint32_t lanes = 0;
+  for (const Part& part : parts_) lanes |= part.warp == warp && time < part.time ? part.lanes : 0;
+  return lanes;
 }
 
 bool WarpClock::covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) const {
@@ -99,7 +103,7 @@ void Clocks::beginAttempt(unsigned threads, unsigned groupSize, bool isAlone) {
   if (blocks_.size() < groupSize) blocks_.resize(groupSize);
   threads_ = threads;
   isAlone_ = isAlone;
-  lastNumber_ = 0;
+  lastNumber_ = scopes_ = 0;
   hasSharedReleases_ = false;
   words_.clear();
   sequences_.clear();
@@ -136,6 +140,10 @@ void Clocks::beginBlock() {
   own_->previous = own_->number = ++lastNumber_;
   for (WarpClock* clock : {&own_->known, &own_->seen, &own_->fenced.clock}) clock->clear();
   own_->fenced.floor = 0;
+  own_->isExact = true;
+  own_->hasSeen = own_->hasOrdered = false;
+  own_->widest = Scope::Block;
+  own_->toDevice.clear();
   if (std::exchange(hasSharedReleases_, false)) overwrite(kSharedPointers);
 }
 
@@ -145,7 +153,9 @@ void Clocks::beginEpoch() {
     for (const Knower& knower : own.knowers())
       own_->known.joinOtherBlocks(knower.known), own_->seen.joinOtherBlocks(knower.seen);
     if (own.fence.scope >= Scope::Device) addFence(own_->fenced, warp, own.fence.lanes);
-    own.count = own.fence.lanes = own.fence.speakers = 0;
+    // What narrower fences have made ready, the barrier itself hands on.
+    if (own.fence.inexact != 0 && own_->widest >= Scope::Device) own_->isExact = false;
+    own.count = own.fence.lanes = own.fence.speakers = own.fence.inexact = 0;
   });
 }
 
@@ -176,6 +186,7 @@ void Clocks::raiseHorizon(Fiber& me, const Knower& knower) const {
 void Clocks::synchronise(Fiber& me, std::uint32_t party) {
   OfWarp& own = own_->warps[me.number];
   const bool whole = party == me.lanes;
+  if ((party & own.fence.inexact) != 0) own.fence.inexact |= party;
   if ((party & own.fence.speakers) != 0 || holdsAll(party, own.fence.lanes)) own.fence.speakers |= party;
   if (whole && own.count == 0) return;
   Knower& pooled = knower(me, party);
@@ -228,10 +239,15 @@ void Clocks::fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope) {
   if (!releases(order)) return;
   own_->busyWarps |= 1U << me.number;
   Fence& fence = own.fence;
+  const bool takesAll = !own_->hasSeen || (acquires(order) && scope >= Scope::Device);
+  const bool isExact = takesAll && knowSame(me, lanes) && scope >= own_->widest;
+  fence.inexact = ((fence.inexact | fence.lanes) & ~lanes) | (isExact ? 0 : lanes);
+  noteScope(scope);
   std::tie(fence.lanes, fence.speakers, fence.time, fence.scope) = std::tuple(lanes, 0, me.time(), scope);
   fence.before.floor = me.horizon.block;
   fence.before.clock.clear();
   fence.before.clock.add(me.number, me.lanes, true, me.horizon.warp);
+  fence.before.clock.joinOtherBlocks(own_->known);
   for (const Knower& knower : own.knowers()) {
     if (holdsAll(knower.lanes, lanes)) fence.before.clock.join(knower.known);
   }
@@ -247,12 +263,13 @@ void Clocks::addFence(Release& release, unsigned warp, std::uint32_t lanes) cons
   release.clock.add(warp, released, released == lanesOfWarp(warp), fence.time);
 }
 
-void Clocks::acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word) {
+bool Clocks::acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word) {
   const auto found = words_.find(word);
-  if (found == words_.end()) return;
+  if (found == words_.end()) return false;
   Knower& own = knower(me, lanes);
   const bool isDirect = acquires(site.order);
   WarpClock& far = isDirect && site.scope >= Scope::Device ? own.known : own.seen;
+  own_->hasSeen = own_->hasSeen || &far == &own.seen;
   if (const Word& released = found->second; released.block == own_->number) {
     (isDirect ? own.known : own.seen).joinOwnBlock(released.toBlock);
     far.joinOtherBlocks(released.toBlock);
@@ -260,6 +277,7 @@ void Clocks::acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Addre
   if (const ReleaseSequence* sequence = found->second.toDevice; sequence != nullptr && isAlone_)
     far.add({sequence, sequence->size()});
   raiseHorizon(me, own);
+  return found->second.block == own_->number;
 }
 
 bool Clocks::mayRelease(const Fiber& me, const Site& site) const {
@@ -274,6 +292,7 @@ void Clocks::releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, A
   if (releases(site.order)) {
     near.floor = me.horizon.block;
     release(me, lanes, near.clock);
+    near.clock.joinOtherBlocks(own_->known);
     far = near;
   }
   if (near.floor == 0) return;
@@ -286,7 +305,52 @@ void Clocks::releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, A
   // The blocks of a cluster may take turns out of their order. The sequence then has less.
   if (!own.toDevice->empty() && own.toDevice->back().block > own_->number) return;
   far.block = own_->number;
+  if (own.toDevice->empty() || own.toDevice->back().block != far.block) own_->toDevice.push_back(word);
   own.toDevice->push_back(std::move(far));
+}
+
+// Whether the lanes have learnt the same.
+bool Clocks::knowSame(const Fiber& me, std::uint32_t lanes) const {
+  return std::ranges::all_of(own_->warps[me.number].knowers(), [&](const Knower& knower) {
+    return (knower.lanes & lanes) == 0 || holdsAll(knower.lanes, lanes);
+  });
+}
+
+void Clocks::noteScope(Scope scope) {
+  own_->widest = std::max(own_->widest, scope);
+  if (scope >= Scope::Device) scopes_ |= 1U << static_cast<unsigned>(scope);
+}
+
+bool Clocks::wouldReleaseExactly(const Fiber& me, std::uint32_t lanes, const Site& site, Scope scope, bool isSimple) {
+  const bool orders = releases(site.order);
+  const Fence& fence = own_->warps[me.number].fence;
+  // A release goes on through its thread's later stores.
+  const bool carries = own_->hasOrdered && !orders && !site.updates();
+  if (carries || (orders ? own_->hasSeen : (fence.inexact & lanes) != 0)) own_->isExact = false;
+  if (orders) own_->hasOrdered = true, noteScope(scope);
+  return scope < Scope::Device || own_->widest < Scope::Device ||
+         (own_->isExact && isSimple && std::has_single_bit(scopes_));
+}
+
+std::vector<Clocks::Standing> Clocks::standingReleases() const {
+  std::vector<Standing> all;
+  for (const Address address : own_->toDevice) {
+    const auto word = words_.find(address);
+    const ReleaseSequence* sequence = word != words_.end() ? word->second.toDevice : nullptr;
+    if (sequence == nullptr || std::ranges::count(all, sequence, &Standing::sequence) != 0) continue;
+    Release& whole = all.emplace_back(Standing{sequence}).release;
+    for (auto one = sequence->rbegin(); one != sequence->rend() && one->block == own_->number; ++one) {
+      whole.floor = std::max(whole.floor, one->floor);
+      whole.clock.join(one->clock);
+    }
+  }
+  return all;
+}
+
+void Clocks::forEachReleasedWord(const std::function<void(Address, const ReleaseSequence*, Scope)>& visit) const {
+  for (const auto& [address, word] : words_) {
+    if (word.toDevice != nullptr) visit(address, word.toDevice, static_cast<Scope>(std::countr_zero(scopes_)));
+  }
 }
 
 template <class Covers>
@@ -304,7 +368,7 @@ bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Tag old) const {
 
 bool Clocks::followInPeer(const Fiber& me, std::uint32_t lanes, unsigned rank, Tag old) const {
   const auto covers = [&](const WarpClock& known) { return known.coversInPeer(rank, old, threads_); };
-  return old < me.cluster.executed || covers(own_->known) || anyKnows(me, lanes, covers);
+  return me.cluster.hasExecuted(old) || covers(own_->known) || anyKnows(me, lanes, covers);
 }
 
 bool Clocks::follow(const Fiber& me, std::uint32_t lanes, Visits& visits, unsigned begin, unsigned end,

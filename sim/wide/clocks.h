@@ -41,6 +41,9 @@ class WarpClock {
   void joinPeers(const WarpClock& other);
 
   Tag ofWarp(unsigned warp) const { return warps_[warp]; }
+  std::span<const Heard> heard() const { return heard_; }
+  // The lanes of a warp whose accesses at this time it has.
+  std::uint32_t lanesBefore(unsigned warp, Tag time) const;
   bool covers(Tag tag, unsigned threads) const;
   bool covers(std::uint32_t earlierBlock, Tag tag, unsigned threads) const;
   bool coversInPeer(unsigned rank, Tag tag, unsigned threads) const;
@@ -62,6 +65,9 @@ class WarpClock {
 
 struct Release {
   void forEachTime(const TimeVisitor& visit) { visit(floor), clock.forEachTime(visit); }
+  std::uint32_t lanesBefore(unsigned warp, Tag time) const {
+    return time < floor ? kAllLanes : clock.lanesBefore(warp, time);
+  }
 
   std::uint32_t block = 0;
   Tag floor = 0;  // it has all that the block did before this time
@@ -102,14 +108,29 @@ class Clocks {
   void tellPeer(const Fiber& me, std::uint32_t lanes, unsigned rank, WarpClock& into) const;
   void fence(Fiber& me, std::uint32_t lanes, Order order, Scope scope);
   // An atomic or volatile access of these lanes to one word, or to each its own. It has been checked.
-  void acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word);
+  // This one returns whether their own block has released there.
+  bool acquireFrom(Fiber& me, std::uint32_t lanes, const Site& site, Address word);
   bool mayRelease(const Fiber& me, const Site& site) const;
   void releaseTo(const Fiber& me, std::uint32_t lanes, const Site& site, Address word, Scope scope);
   bool hasReleases() const { return !words_.empty(); }
+  bool hasReleasesIn(Range range) const { return words_.lower_bound(range.begin) != words_.lower_bound(range.end()); }
   bool hasSharedReleases() const { return hasSharedReleases_; }
   // A store that is no read-modify-write ends a release sequence.
   void overwrite(Range range) { words_.erase(words_.lower_bound(range.begin), words_.lower_bound(range.end())); }
   void learn(Fiber& me, std::uint32_t lanes, const WarpClock& clock, Scope scope = Scope::Device);
+
+  // These are for the access log, and need the attempt's only worker.
+  // Before each strong store: false if it may release to other blocks, and these clocks may know less of that than
+  // Ordering would. `isSimple` says that the block's only other order is from its barrier and whole warps'.
+  bool wouldReleaseExactly(const Fiber& me, std::uint32_t lanes, const Site& site, Scope scope, bool isSimple);
+  // All that the running block has released through a word that still holds it.
+  struct Standing {
+    const ReleaseSequence* sequence;
+    Release release;
+  };
+  std::vector<Standing> standingReleases() const;
+  void forEachReleasedWord(const std::function<void(Address, const ReleaseSequence*, Scope)>& visit) const;
+  bool hasReleasedToDevice() const { return !sequences_.empty(); }
 
   // Whether all these lanes follow the accesses of the running block that the tag stands for.
   bool follow(const Fiber& me, std::uint32_t lanes, Tag old) const;
@@ -137,7 +158,8 @@ class Clocks {
     std::uint32_t speakers = 0;  // the lanes that have met all of those since, and release it for them
     Tag time = 0;
     Scope scope = Scope::Block;
-    Release before;  // what all of them followed
+    Release before;             // what all of them followed
+    std::uint32_t inexact = 0;  // the lanes that have fenced, and have made more ready than this says
   };
   struct OfWarp {
     std::span<Knower> knowers() { return {places.data(), count}; }
@@ -162,11 +184,19 @@ class Clocks {
     WarpClock known;
     WarpClock seen;
     Release fenced;
+    // For `wouldReleaseExactly`.
+    bool isExact = true;            // all that it has handed on within itself
+    bool hasSeen = false;           // a release, without acquiring all of it
+    bool hasOrdered = false;        // a store of its has had an order that releases
+    Scope widest = Scope::Block;    // of its fences and of such stores
+    std::vector<Address> toDevice;  // the words that it has released through
   };
 
   template <class Covers>
   bool anyKnows(const Fiber& me, std::uint32_t lanes, Covers covers) const;
   Knower& knower(const Fiber& me, std::uint32_t lanes);
+  bool knowSame(const Fiber& me, std::uint32_t lanes) const;
+  void noteScope(Scope scope);
   void raiseHorizon(Fiber& me, const Knower& knower) const;
   void addFence(Release& release, unsigned warp, std::uint32_t lanes) const;
   std::uint32_t lanesOfWarp(unsigned warp) const;
@@ -174,6 +204,7 @@ class Clocks {
   unsigned threads_ = 0;
   bool isAlone_ = false;
   bool hasSharedReleases_ = false;
+  std::uint32_t scopes_ = 0;  // a bit for each that any block has released with, from the device's up
   std::uint32_t lastNumber_ = 0;
   std::uint32_t firstOfCluster_ = 0;
   std::deque<OfBlock> blocks_;

@@ -37,11 +37,11 @@ void Worker::resume(Member& member) {
   const Member::Resumes how = std::exchange(member.resumes, Member::Resumes::AsItWas);
   if (how != Member::Resumes::AsItWas && clusterBarrier_.time != 0) enterPhaseAfterBarrier();
   if (how == Member::Resumes::InNewEpoch) {
-    meeting_ = {};
+    member.meeting = {};
     if (keepsClocks) clocks.beginBlock();
     moveToEpoch();
   } else {
-    std::tie(epoch, meeting_, lastMeeting_) = std::tie(member.epoch, member.meeting, member.lastMeeting);
+    epoch = member.epoch;
     if (how == Member::Resumes::AfterArrivals) clocks.renumber();
   }
   runWarps(how == Member::Resumes::AsItWas ? member.nextWarp : std::countr_zero(member.live));
@@ -50,8 +50,8 @@ void Worker::resume(Member& member) {
        member.warpgroups.isReading()))
     attempt->doubt({Reason::Rule, nullptr, member.id});
   if (groupSize_ == 1) return;
-  std::tie(member.epoch, member.meeting, member.lastMeeting) = std::tie(epoch, meeting_, lastMeeting_);
-  if (attempt->job.spec.clusterSize() == 1) return;
+  member.epoch = epoch;
+  if (!isInCluster) return;
   for (Member& other : cluster()) {
     for (const Region& region : other.shared) {
       if (region.exposure != nullptr) region.exposure->endTurn();
@@ -121,7 +121,7 @@ void Worker::endClusterPhase() {
 
 Member& Worker::ownerOf(const Site& site, Address pointer) {
   if (member_->holds(pointer)) return *member_;
-  for (Member& peer : members_ | std::views::take(attempt->job.spec.clusterSize() > 1 ? groupSize_ : 0)) {
+  for (Member& peer : members_ | std::views::take(isInCluster ? groupSize_ : 0)) {
     if (peer.holds(pointer)) return peer;
   }
   leave(Reason::Stray, &site);

@@ -1,11 +1,10 @@
 #include "wide/commit.h"
 
-#include <numeric>
-
 namespace heddle::wide {
 namespace {
 
 constexpr PageBits kNoBytes;
+constexpr Classes kPlainWrites = classes(Class::Write, Class::BulkWrite);
 
 PageBits marksOf(const OpenPage& open, Classes some) {
   PageBits all;
@@ -80,35 +79,38 @@ void markWrittenAsSet(const OpenPage& open) {
 }
 
 void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left) {
-  left.written = marksOf(open, classes(Class::Write, Class::BulkWrite));
-  left.read = marksOf(open, classes(Class::Read, Class::Fixed));
+  const PageBits written = marksOf(open, kPlainWrites);
+  left.written = SomeBytes(written);
+  left.read = SomeBytes(marksOf(open, classes(Class::Read, Class::Fixed)));
   left.added.clear();
   const bool isShared = open.pageStates->sibling != nullptr;
   const std::vector<Trace> ofAll = isShared ? merged(open) : std::vector<Trace>();
   // A write takes the place of all that comes before it.
   for (const bool isFirstPass : {true, false}) {
-    for (Trace trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
+    for (const Trace& trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
       const bool writes = trace.action == Action::Write;
       if (isFirstPass != (writes || !keepsReads)) continue;
-      const Time block = timeOf(trace.stamp);
-      trace.stamp += stampAt(block * Operations::kChunk) - stampAt(block);
-      addUnmarked(left.added, trace, writes || keepsReads || !open.saved ? kNoBytes : left.written);
+      addUnmarked(left.added, trace, writes || keepsReads || !open.saved ? kNoBytes : written);
     }
     if (!keepsReads) break;
   }
 }
 
+void takeLoggedTraces(const OpenPage& open, LeftTraces& left) {
+  const std::span<const Trace> traces = open.pageStates->traces;
+  PageBits read;
+  for (const Trace& trace : traces) {
+    if (trace.action == Action::Read) trace.addTo(read);
+  }
+  left = {SomeBytes(marksOf(open, kPlainWrites)), SomeBytes(read), {traces.begin(), traces.end()}};
+}
+
 void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations) {
-  const auto isFull = [](const PageBits& bits) {
-    return std::accumulate(bits.words.begin(), bits.words.end(), ~Bits{0}, std::bit_and()) == ~Bits{0};
-  };
-  const bool writesAll = !page.traces.empty() && isFull(left.written);
-  const bool readsAll = !page.traces.empty() && !writesAll && isFull(left.read);
   std::uint32_t followed = 0;  // the serial of an operation
   // Whatever races with such a trace races with this launch too.
   std::erase_if(page.traces, [&](const Trace& old) {
-    if (writesAll || old.isAllIn(left.written)) return true;
-    if (old.action != Action::Read || !(readsAll || old.isAllIn(left.read))) return false;
+    if (left.written.hold(old)) return true;
+    if (old.action != Action::Read || !left.read.hold(old)) return false;
     const Time time = timeOf(old.stamp);
     if (operations.serialAt(time) != followed && !operations.operationAt(time).precedes(launch.known.streams))
       return false;

@@ -13,6 +13,8 @@ void markWrittenAsSet(const OpenPage& open);
 // The same traces for any number of workers. A read of bytes that the launch also writes needs none, unless
 // `keepsReads`: to a block that stores the same value, only the read is an error.
 void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left);
+// The same where an access log has made them.
+void takeLoggedTraces(const OpenPage& open, LeftTraces& left);
 void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations);
 
 }  // namespace heddle::wide

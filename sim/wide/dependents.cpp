@@ -11,11 +11,9 @@ void Worker::awaitPrimary(Fiber& me, std::uint32_t lanes) {
 
 void Worker::meetPrimary(const Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size) {
   const bool isReadOnly = me.behalf == Behalf::Fetch || (state.site->flags & kReadOnly) != 0;
-  Region& region = *state.region;
   forEachBit(isReadOnly ? lanes : lanes & ~me.awaited, [&](unsigned lane) {
     const std::uint32_t offset = me.offsets[lane];
-    const PageState* page = region.pageStates[offset / kPage];
-    const PageState::OfPrimary* bits = (page != nullptr ? *page : open(region, offset / kPage, state.site)).ofPrimary;
+    const PageState::OfPrimary* bits = pageAt(*state.region, offset, state.site).ofPrimary;
     if (bits != nullptr && (changes(state.own) ? bits->used : bits->changed).anyIn(offset % kPage, size))
       leave(Reason::Race, state.site);
   });

@@ -4,8 +4,8 @@
 // CUDA promises no order of blocks, so that is a schedule like any other. The others leave traces, which become cells
 // when a block that was left comes to their pages, so a race between the two kinds is found as any race is.
 //
-// Two blocks whose threads make the same accesses to shared memory between the same barriers race in the same ways,
-// unless something else orders them. So of the blocks that race there, only the first with each signature is left.
+// Two blocks whose threads make the same accesses to shared memory, and meet and wait in the same ways, race in the
+// same ways, unless flags order them. So of the blocks that race there, only the first with each signature is left.
 // Likewise, where one line alone writes a page and its stores of one value race, only the first such block is left.
 #pragma once
 #include <map>

@@ -37,7 +37,7 @@ void Worker::startAgain(const Region& region) {
 }
 
 void Worker::needTodaysForms(const Site* site) {
-  if (!attempt->job.rules.hasEveryWideForm) leave(Reason::Feature, site);
+  if (!hasEveryWideForm) leave(Reason::Feature, site);
 }
 
 void Worker::needClocks(const Site* site) {
@@ -53,8 +53,7 @@ void Worker::needAllTags() {
 void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own) {
   const unsigned offset = me.offsets[std::countr_zero(lanes)] % kPage;
   for (const Trace& trace : page.traces) {
-    if (trace.overlaps(offset, 1) && (changes(own) || trace.action != Action::Read))
-      attempt->setAside(timeOf(trace.stamp), member_->id);
+    if (trace.overlaps(offset, 1) && (changes(own) || trace.action != Action::Read)) attempt->setAside(blockOf(trace));
   }
 }
 
@@ -64,12 +63,13 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
   const bool bothStore = state.own == Class::Write && rival == Class::Write;
   if (bothStore && page == nullptr && spec.has(kOfTriton)) return void(me.rewriting |= lanes);
   const bool hasOtherOrder = spec.has(kOrdersAnything) || hasSplitWarp_;
-  if (!keepsClocks && attempt->job.rules.hasEveryWideForm && !isAmong(rival, kNeverOrdered) &&
+  if (!keepsClocks && hasEveryWideForm && !isAmong(rival, kNeverOrdered) &&
       (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
     startAgain(Precautions{.clocks = true});
-  const bool isOrderedPlainly = !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies) && !isInCluster;
-  if (attempt->division && isOrderedPlainly && isPlain(state.own) && isPlain(rival) &&
-      (page == nullptr || (bothStore && page->hasOneWriter))) {
+  const bool mayBeAlike =
+      page == nullptr ? !spec.has(kUsesAsyncProxy)
+                      : bothStore && page->hasOneWriter && !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies);
+  if (attempt->division && mayBeAlike && !isInCluster && isPlain(state.own) && isPlain(rival)) {
     if (page == nullptr && !signs) {
       attempt->beginSigning({Reason::Race, state.site, member_->id});
       abandonContext(caller_);
@@ -94,10 +94,11 @@ void Worker::rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t 
 }
 
 void Worker::endBlock() {
+  if (logsAccesses_ && !accessLog.endBlock(*this)) attempt->doubt({Reason::Flags, firstFlag_});
   if (racedAt_ == nullptr) return;
   Division& division = attempt->division.value();
-  // The signature does not say which lanes have met.
-  if (!hasSplitWarp_) {
+  // The signature does not say what a flag has held.
+  if (!hasOwnFlags_) {
     const auto [first, isNew] = division.bySignature.try_emplace(signature_, member_->id);
     if (!isNew) return void(++division.remainder.blocks[first->second]);
   }

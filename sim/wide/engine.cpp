@@ -19,9 +19,6 @@ constexpr std::uint64_t kLargeKernel = 1 << 16;
 // With fewer threads than this for each, another worker costs more than it saves.
 constexpr std::uint64_t kWorthAWorker = 1 << 11;
 
-// Beyond so many, the blocks that a launch leaves are not looked for.
-constexpr unsigned kMostDivisions = 24;
-
 // A kernel that comes to ever new buffers keeps only the sites that have needed tags.
 constexpr std::size_t kMostRegions = 32;
 
@@ -44,13 +41,6 @@ std::uint64_t workOnBuffers(const Job& job) {
   return largest / kBytesForEachPass;
 }
 
-// A launch that is free of races, and has none of these, gives the same bytes under every schedule. Its atomics are
-// looked at as they come.
-bool mayDependOnSchedule(const Job& job) {
-  return job.leavesTraces || !job.spec.followsAll || job.spec.kernel->wide->seesSchedule ||
-         (job.spec.has(kPolls) && !job.canShuffle());
-}
-
 std::optional<Doubt> obstacleTo(const Job& job) {
   const LaunchSpec& spec = job.spec;
   const WideSource* source = spec.kernel->wide;
@@ -60,7 +50,7 @@ std::optional<Doubt> obstacleTo(const Job& job) {
   if (!job.operation.prerequisitesMet || (job.hasPrimary() && !job.rules.hasEveryWideForm))
     return Doubt{Reason::Dependent};
   const Machine& machine = spec.machine;
-  if (job.mustNotVary() && mayDependOnSchedule(job)) return Doubt{Reason::Schedule};
+  if (job.keepsToThreads() && (job.hasCompany() || job.seesSchedule())) return Doubt{Reason::Schedule};
   // There a warp can starve its own lanes, and that depends on which of them the hardware runs first.
   if (machine.lockstep && (spec.has(kPolls) || source->seesSchedule)) return Doubt{Reason::Schedule};
   // A trace names one site.
@@ -70,12 +60,6 @@ std::optional<Doubt> obstacleTo(const Job& job) {
        (job.leavesTraces && spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies | kLoadsReadOnly))))
     return Doubt{Reason::Feature};
   return std::nullopt;
-}
-
-// A schedule that is to vary needs all the blocks, so does a grid that meets, and traces do not serve accepted lines.
-bool mayDivide(const Job& job) {
-  return job.checks && !job.spec.has(kHasAcceptedSites) && job.groupCount() > 1 && !job.mustNotVary() &&
-         job.rules.dividesLaunches;
 }
 
 }  // namespace
@@ -101,11 +85,9 @@ std::optional<Doubt> Engine::refusalOf(const Job& job, Experience& experience) {
 
 Engine::Outcome Engine::run(Job job, Experience& experience, const std::function<unsigned()>& jobs, Log& log) {
   const LaunchSpec& spec = job.spec;
-  const bool isEager = spec.machine.engine == kAlwaysWide;
   const std::uint64_t work = workOf(spec);
   Record& record = records_[{spec.kernel, spec.block}];
-  // A test of the bets must make them.
-  if (isEager && !std::exchange(experience.hasBet, true)) record.precautions = {};
+  if (job.isStressed && !std::exchange(experience.hasBet, true)) record.precautions = {};
   if (record.precautions.regions.size() > kMostRegions) record.precautions.regions.clear();
   // A launch whose last block gathers would find that it needs clocks only then.
   if (spec.has(kOrdersAnything) && spec.has(kHasGlobalAtomics) && !spec.has(kPolls) && job.rules.hasEveryWideForm)
@@ -116,15 +98,14 @@ Engine::Outcome Engine::run(Job job, Experience& experience, const std::function
   // What a race that is let pass gives would depend on the number of workers.
   // Nor do the blocks of a cluster leave their traces in the order of their numbers.
   const bool isSerial = !job.checks || spec.has(kHasAcceptedSites) || (job.leavesTraces && job.groupSize() > 1);
-  const std::uint64_t useful = std::min<std::uint64_t>(isSerial  ? 1
-                                                       : isEager ? ~0U
-                                                                 : work / kWorthAWorker,
+  const std::uint64_t useful = std::min<std::uint64_t>(isSerial         ? 1
+                                                       : job.isStressed ? ~0U
+                                                                        : work / kWorthAWorker,
                                                        job.groupCount());
   const unsigned offered = useful > 1 ? std::min<std::uint64_t>({useful, jobs(), ThreadPool::kMostMembers}) : 1;
-  // A test of the workers must have them.
-  const unsigned workers = isEager ? offered : record.pace.workers(offered);
+  const unsigned workers = job.isStressed ? offered : record.pace.workers(offered);
   spent_ = {};
-  Outcome outcome = runBlocks(job, record, experience, workers, log);
+  Outcome outcome = runBlocks(job, record, experience.needs, workers, log);
   if (outcome.steps && offered > 1 && !job.isShuffled) {
     std::chrono::duration<double> busy{};
     for (const Worker& worker : workers_ | std::views::take(used_)) busy += worker.busy();
@@ -153,66 +134,58 @@ WideEntry* Engine::entryFor(const Job& job, Record& record, Log& log) {
   return reinterpret_cast<WideEntry*>(code.entry);
 }
 
-Engine::Outcome Engine::runBlocks(Job& job, Record& record, Experience& experience, unsigned workers, Log& log) {
-  Outcome outcome;
-  std::optional<Division> division;
-  for (unsigned divisions = 0;;) {
-    job.variant.readsUnset = experience.readsUnset;
-    job.isShuffled = experience.needsShuffle && job.canShuffle();
+Engine::Outcome Engine::runBlocks(Job& job, Record& record, Needs& needs, unsigned workers, Log& log) {
+  Divider divider(job, needs);
+  while (divider.prepare()) {
     job.entry = entryFor(job, record, log);
     if (job.entry == nullptr) return {.doubt = Doubt{Reason::Size}};
-    Result result = attempt(job, record, division ? 1 : workers, division);
+    Result result = attempt(job, record, workers, divider);
     // Only one worker's verdict is the same in every run.
     if (result.end != Attempt::End::Clean && used_ > 1 && !job.isShuffled) {
       record.precautions.inTurn |= result.doubt && result.doubt->reason == Reason::Waiting;
-      result = attempt(job, record, workers = 1, division);
+      result = attempt(job, record, workers = 1, divider);
     }
     if (result.end == Attempt::End::Clean) {
+      Outcome outcome = gather(job);
+      outcome.doubt = divider.firstDoubt();
       if (result.division) outcome.remainder = std::move(result.division->remainder);
-      break;
-    }
-    const Doubt doubt = result.doubt.value();
-    if (doubt.reason == Reason::CopiesUnset && job.rules.hasEveryWideForm) {
-      const bool isFirst = experience.readsUnset == 0 && job.spec.machine.engine != kAlwaysWide;
-      experience.readsUnset = isFirst ? doubt.import : WideVariant::kEverySite;
-      continue;
-    }
-    if (doubt.reason == Reason::Schedule && job.canShuffle() && !std::exchange(experience.needsShuffle, true)) continue;
-    if (!outcome.doubt) outcome.doubt = doubt;
-    const bool wasDivided = division.has_value();
-    if (!mayDivide(job) || !isOfOneBlock(doubt.reason) || (wasDivided && result.end == Attempt::End::Doubted) ||
-        ++divisions > kMostDivisions)
+      if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
+      outcome.isRepeatable = outcome.clock == 0 && !job.isShuffled && !(job.hasFlags && job.leavesTraces);
       return outcome;
-    division = result.division.value_or(Division{});
-    // Only traces tell which other block has a part in it.
-    if (!wasDivided && !doubt.hasPartner) job.leaveOut(doubt.block, *division);
-    if (division->remainder.blocks.size() == job.spec.blockCount()) return outcome;
+    }
+    if (!divider.learn(result.doubt.value(), result.end == Attempt::End::Doubted, std::move(result.division))) break;
   }
-  if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
-  outcome.steps = 0;
-  outcome.isShuffled = job.isShuffled;
+  return {.doubt = divider.firstDoubt()};
+}
+
+Engine::Outcome Engine::gather(const Job& job) {
+  Outcome outcome{.steps = 0, .accepted = workers_.front().accepted};
   for (Worker& worker : workers_ | std::views::take(used_)) {
     outcome.prints.merge(worker.prints);
     *outcome.steps += worker.steps();
     outcome.clock = std::max(outcome.clock, worker.latestClock());
     worker.addCounts(*job.spec.kernel->wide);
   }
-  outcome.accepted = workers_.front().accepted;
   return outcome;
 }
 
-Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers,
-                               const std::optional<Division>& division) {
+Engine::Result Engine::attempt(const Job& job, Record& record, unsigned workers, const Divider& divider) {
   for (;;) {
     const auto began = Stopwatch::now();
-    Attempt attempt(job, record.precautions, pool_, workers, division);
+    Attempt attempt(job, record.precautions, pool_, workers, divider.division());
     used_ = attempt.workers();
     while (workers_.size() < used_) workers_.emplace_back(workers_.size());
     for (unsigned i = 0; i < used_; ++i) workers_[i].rest();
     attempt.run([&](unsigned member) { workers_[member].run(attempt); });
     attempt.gatherPages();
     if (used_ > 1 && !attempt.hasFailed()) attempt.compareWorkers();
+    const Worker& first = workers_.front();
+    if (attempt.end() == Attempt::End::Clean && attempt.division) {
+      if (const auto lost = divider.unexplained(*attempt.division, first.clocks.hasReleasedToDevice()))
+        attempt.giveUp(*lost);
+    }
     if (attempt.end() == Attempt::End::Clean) {
+      if (attempt.logsAccesses) first.accessLog.publish(job, first.clocks);
       attempt.commit();
     } else {
       attempt.undo();

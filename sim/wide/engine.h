@@ -5,7 +5,7 @@
 
 #include "base/late_code.h"
 #include "base/log.h"
-#include "wide/experience.h"
+#include "wide/divider.h"
 #include "wide/pace.h"
 #include "wide/worker.h"
 
@@ -20,7 +20,7 @@ class Engine {
     std::uint64_t clock = 0;  // the latest that a thread has read
     std::vector<AcceptedRace> accepted;
     Prints prints;
-    bool isShuffled = false;
+    bool isRepeatable = true;
   };
   explicit Engine(ThreadPool& pool) : pool_(pool) {}
 
@@ -44,9 +44,11 @@ class Engine {
   };
 
   static WideEntry* entryFor(const Job& job, Record& record, Log& log);
-  Outcome runBlocks(Job& job, Record& record, Experience& experience, unsigned workers, Log& log);
+  Outcome runBlocks(Job& job, Record& record, Needs& needs, unsigned workers, Log& log);
+  // From the workers of an attempt that has been kept.
+  Outcome gather(const Job& job);
   // Starts again for as long as it only needs more precautions.
-  Result attempt(const Job& job, Record& record, unsigned workers, const std::optional<Division>& division);
+  Result attempt(const Job& job, Record& record, unsigned workers, const Divider& divider);
 
   ThreadPool& pool_;
   ByKernel<Record> records_;

@@ -12,7 +12,7 @@ void MarkSupply::beginAttempt() {
 void MarkSupply::beginBlock(Tag start) {
   block_ = start;
   for (PageState::Marks* marks : tagged_) {
-    if (marks->bits != everyByte_ && marks->bits->words.back() == ~Bits{0} && marks->bits->words == everyByte_->words)
+    if (marks->bits != everyByte_ && marks->bits->words.back() == ~Bits{0} && marks->bits->isFull())
       spareBits_.push_back(std::exchange(marks->bits, everyByte_));
   }
   tagged_.clear();

@@ -37,7 +37,6 @@ void Barriers::initialise(Fiber& me, unsigned lane, const Site& site, Region& re
   } else if (!isOver(me, 1U << lane, *barrier)) {
     me.worker->leave(Reason::Race, &site);
   }
-  barrier->address = region.base + offset;
   barrier->span = {&region, offset, offset + static_cast<std::uint32_t>(sizeof barrier->word)};
   barrier->word = applyAtomic(site.op, site.type, 0, joined(&me.operands[0], lane), 0);
   barrier->init = me.tag + lane;
@@ -52,8 +51,9 @@ void Barriers::initialise(Fiber& me, unsigned lane, const Site& site, Region& re
 
 void Barriers::update(Fiber& me, std::uint32_t lanes, const Site& site, Region& region) {
   forEachGroup(me.offsets, lanes, [&](std::uint32_t offset, std::uint32_t group) {
-    if (site.initialisesBarrier()) return initialise(me, std::countr_zero(group), site, region, offset);
-    arrive(me, group, site, initialised(me, &site, region.base + offset));
+    site.initialisesBarrier() ? initialise(me, std::countr_zero(group), site, region, offset)
+                              : arrive(me, group, site, initialised(me, &site, region.base + offset));
+    me.worker->signOrder(me, Routine::Atomic, group, find(region.base + offset)->word);
   });
   me.polls = 0;
 }
@@ -190,6 +190,7 @@ void Barriers::arrive(Fiber& me, std::uint32_t lanes, const Site& site, Mbarrier
 void Barriers::test(Fiber& me, std::uint32_t lanes, const Site* site, Address address, std::uint32_t over) {
   Mbarrier& barrier = initialised(me, site, address);
   if (barrier.isOvertaken) me.worker->leave(Reason::Rule, site);
+  me.worker->signOrder(me, Routine::TestBarrier, lanes, over);
   // The others must run before it is worth asking again.
   if (lanes != over) ++me.polls;
   if (over == 0 || !barrier.hasCompleted) return;

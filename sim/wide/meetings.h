@@ -62,10 +62,12 @@ HEDDLE_WIDE void testBarrier(Fiber& me, std::uint32_t lanes, SiteWord word, std:
 }
 
 inline void fence(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t argument) {
+  const auto scope = static_cast<Scope>(argument >> 8);
+  if (scope >= Scope::Device && me.worker->attempt->logsAccesses) me.worker->needClocks(nullptr);
   if (!me.worker->keepsClocks) return;
   me.worker->makeRoomInTime();
   me.worker->advance(me);
-  me.worker->clocks.fence(me, lanes, static_cast<Order>(argument & 255), static_cast<Scope>(argument >> 8));
+  me.worker->clocks.fence(me, lanes, static_cast<Order>(argument & 255), scope);
 }
 
 // Where the first lane takes no part, its result is that of one that does.
@@ -117,5 +119,4 @@ HEDDLE_WIDE void collective(Fiber& me, std::uint32_t lanes, SiteWord word, std::
   });
 }
 
-// A worker has one set of tiles, because no other warp runs between their filling and their reading.
 }  // namespace heddle::wide

@@ -21,19 +21,13 @@ struct PendingCopy {
   std::uint64_t segments;
 };
 
-// Where a warp's access lies in its region.
-struct Reach {
-  std::uint32_t least;
-  std::uint32_t most;
-  bool isStraight;  // each lane is as far from the first as their numbers say
-  bool isInHalves;  // that holds within each half of a whole warp
-};
-
 // For whom the access at hand is made.
 enum class Behalf : std::uint8_t { Thread, Copy, Fetch, Bulk, Reduction };
 
 // Where a warp stands with its cluster's barrier. A time is that at which all had arrived, or 0.
 struct ClusterProgress {
+  bool hasExecuted(Tag old) const { return old < executed; }
+
   Tag executed;                // of the last that it has waited for
   Tag released;                // of the last such at which all have released
   std::uint32_t firstUnknown;  // it follows the cluster's blocks below this number of the clocks'

@@ -18,7 +18,8 @@ bool printLane(Fiber& me, unsigned lane, std::uint64_t size) {
     return offset + length <= size ? &words[offset / 4] : nullptr;
   };
   const auto string = [&](Address address) -> std::string {
-    const char* literal = me.worker->attempt->literalAt(address);
+    const char* literal =
+        me.worker->attempt->withMemory([&](Memory& memory) { return memory.allocations.literalAt(address); });
     isLiteral = isLiteral && literal != nullptr;
     return isLiteral ? literal : "";
   };
@@ -36,7 +37,8 @@ void print(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t size) {
   Worker& worker = *me.worker;
   const Site* site = worker.siteOf(word);
   const Job& job = worker.attempt->job;
-  if (job.mustNotVary() || !job.rules.hasEveryWideForm) worker.leave(Reason::Printf, site);
+  if (!job.rules.hasEveryWideForm) worker.leave(Reason::Printf, site);
+  if (job.mustNotVary()) worker.leave(Reason::Schedule, site);
   forEachBit(lanes, [&](unsigned lane) {
     if (!printLane(me, lane, size)) worker.leave(Reason::Printf, site);
   });

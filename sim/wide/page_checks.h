@@ -18,6 +18,8 @@ class PageCheck : Check<Size> {
 
   // The usual traced read: a whole warp goes on through a page that is set, and has only been read. False if it is not.
   HEDDLE_WIDE bool readsOn(const Reach& reach) {
+    if (!reach.isStraight || state_.own != Class::Read || region_.allocation == nullptr || !state_.isPlain(reach, Size))
+      return false;
     PageState* page = region_.pageStates[reach.least / kPage];
     const unsigned begin = reach.least % kPage;
     const unsigned end = begin + kWarpSize * Size;
@@ -29,7 +31,7 @@ class PageCheck : Check<Size> {
     const unsigned known = (page->read.end - begin) / Size;
     // The page has only reads, so their order does not matter. Mostly this goes on from the site's last.
     const Trace trace = traceOf(known, begin + known * Size, kWarpSize - known);
-    if (state_.lastTrace >= page->traces.size() || !worker_.joinsWarps ||
+    if (state_.lastTrace >= page->traces.size() || !worker_.hasEveryWideForm ||
         !absorbs(page->traces[state_.lastTrace], trace))
       state_.lastTrace = worker_.trace(*page, trace);
     WarpBytes(begin).addTo(*page->of(Class::Read).bits);
@@ -104,6 +106,31 @@ class PageCheck : Check<Size> {
         tags[place >> kShift] = mine;
       });
     }
+    return left;
+  }
+
+  // For lanes that lie anywhere, and leave traces: mostly only their own class has been in their pages, untagged.
+  // Returns those for which it is not so.
+  HEDDLE_WIDE std::uint32_t tracesEach() const {
+    const Classes own = classes(state_.own);
+    // Their bits are seldom in the cache.
+    forEachLane(lanes_, [&](unsigned lane) {
+      if (PageState* page = region_.pageStates[me_.offsets[lane] / kPage]; page != nullptr && page->marked == own)
+        __builtin_prefetch(&page->of(state_.own).bits->words[me_.offsets[lane] % kPage / 64]);
+    });
+    std::uint32_t left = 0;
+    forEachLane(lanes_, [&](unsigned lane) {
+      PageState* page = region_.pageStates[me_.offsets[lane] / kPage];
+      if (page == nullptr || page->marked != own || page->untagged != own || page->unset != nullptr ||
+          page->holes != nullptr)
+        return void(left |= 1U << lane);
+      const unsigned place = me_.offsets[lane] % kPage;
+      std::uint64_t& word = page->of(state_.own).bits->words[place / 64];
+      if ((~word & kBytes << place % 64) == 0) return;
+      word |= kBytes << place % 64;
+      page->read = {};
+      worker_.trace(*page, traceOf(lane, place, 1));
+    });
     return left;
   }
 
@@ -295,8 +322,8 @@ class PageCheck : Check<Size> {
 
   HEDDLE_WIDE Trace traceOf(unsigned lane, unsigned place, unsigned threads) const {
     const Site& site = *state_.traced;
-    const Stamp stamp = stampAt(worker_.running().id) | Stamp{me_.tag % kTick + lane} << kThreadShift | stampOf(site) |
-                        (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
+    const Stamp stamp = firstStampOf(worker_.running().id) | Stamp{me_.tag % kTick + lane} << kThreadShift |
+                        stampOf(site) | (site.action == Action::Atomic && site.op != AtomicOp::Load ? kAtomic : 0);
     return Trace::of(stamp, place, Size, threads, site.action);
   }
 

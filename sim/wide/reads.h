@@ -78,13 +78,6 @@ HEDDLE_WIDE bool readPattern(Fiber& me, const unsigned char* first, const LanePa
 template <unsigned Size>
 HEDDLE_WIDE void readInFull(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   Reach reach;
-  if (std::uint32_t start = 0; me.worker->leavesTraces) {
-    SiteState& state = me.worker->stateOf(word);
-    if (fitsPattern<Size>(me, lanes, word, base, state, reach, start) && reach.isStraight && state.own == Class::Read &&
-        state.region->allocation != nullptr && isPlain(state, reach, Size) &&
-        PageCheck<Size>(me, state, lanes, true).readsOn(reach))
-      return state.misses = 0, readStraight<Size>(me, state.region->bytes + start);
-  }
   const unsigned char* bytes = admit<Size>(me, lanes, word, base, reach);
   if (bytes == nullptr) return;
   reach.isStraight ? readStraight<Size>(me, bytes + reach.least - std::countr_zero(lanes) * Size)
@@ -98,7 +91,8 @@ HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, SiteWord word, Address bas
   Reach reach;
   std::uint32_t start = 0;
   if (!fitsPattern<Size>(me, lanes, word, base, state, reach, start) || me.worker->signs ||
-      !needsNoCheck(me, state, reach, Size))
+      !(needsNoCheck(me, state, reach, Size) ||
+        (me.worker->leavesTraces && PageCheck<Size>(me, state, lanes, true).readsOn(reach))))
     return me.routines[static_cast<unsigned>(sized(Routine::ReadInFull, Size))](me, lanes, word, base);
   state.misses = 0;
   if (readPattern<Size>(me, state.region->bytes + start, *state.pattern)) return;

@@ -6,6 +6,7 @@
 // in shared memory that a footprint will do, and in global memory that nothing comes again to what they have written.
 #pragma once
 #include "memory/allocations.h"
+#include "order/operations.h"
 #include "wide/arena.h"
 #include "wide/clocks.h"
 #include "wide/footprints.h"
@@ -16,6 +17,10 @@ namespace heddle::wide {
 struct Exposure;
 struct LanePattern;
 struct PageState;
+
+// A trace's time counts from that of its launch's first block.
+constexpr Stamp firstStampOf(std::uint32_t block) { return stampAt(block * Operations::kChunk); }
+constexpr std::uint32_t blockOf(const Trace& trace) { return timeOf(trace.stamp) / Operations::kChunk; }
 
 // What all workers share of a page of global memory.
 struct OpenPage {
@@ -57,7 +62,7 @@ struct PageState {
   OfPrimary* ofPrimary;
   PageState* sibling;       // another worker's
   const PageBits* unset;    // as the launch found it; null if no byte was
-  std::span<Trace> traces;  // their times are their blocks' numbers
+  std::span<Trace> traces;  // their times count from the launch's first
   Classes untagged;
   Classes marked;
   bool saved;
@@ -167,9 +172,20 @@ struct Repeat {
   friend bool operator==(const Repeat&, const Repeat&) = default;
 };
 
+// Where a warp's access lies in its region.
+struct Reach {
+  std::uint32_t least;
+  std::uint32_t most;
+  bool isStraight;  // each lane is as far from the first as their numbers say
+  bool isInHalves;  // that holds within each half of a whole warp
+};
+
 // What a worker remembers of one site.
 struct SiteState {
-  bool needsEachCheck() const { return takesTurns || orders || hasPrimary; }
+  bool needsEachCheck() const { return takesTurns || orders || hasPrimary || isLogged; }
+  HEDDLE_WIDE bool isPlain(const Reach& reach, unsigned size) const {
+    return reach.least >= plainBegin && reach.most + size <= plainEnd;
+  }
 
   Region* region;  // the last that it met
   const Site* site;
@@ -178,6 +194,7 @@ struct SiteState {
   bool takesTurns;     // blocks that run side by side must come to it in their order
   bool orders;         // the clocks must hear of it
   bool hasPrimary;     // it may come before its launch has waited for another
+  bool isLogged;       // the access log must hear of it
   bool mayReadUnset;
   bool isSource;  // of an unset value that the attempt has heard of
   // Within its region, what needs no look but at its marks: nothing of a flag or of a variable that other blocks use,

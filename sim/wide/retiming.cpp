@@ -73,6 +73,7 @@ void Worker::retime() {
     forEachTime(std::ref(retiming));
     const auto retimeAll = [&](std::span<Tag> tags) { std::ranges::for_each(tags, std::ref(retiming)); };
     markSupply.forEachTrack(retimeAll);
+    accessLog.forEachTime(std::ref(retiming));
     for (Member& member : cluster()) {
       for (const Region& region : member.shared) {
         for (const Track& track : region.tracks) {

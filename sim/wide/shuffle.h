@@ -15,7 +15,7 @@ namespace heddle::wide {
 
 class Shuffle {
  public:
-  Shuffle(std::uint64_t seed, std::uint32_t blocks);
+  Shuffle(std::uint64_t seed, std::uint32_t blocks, unsigned mostWorkers, bool startsInOrder);
 
   unsigned workers() const { return workers_; }
   std::uint32_t blockAt(std::uint32_t place) const { return (first_ + std::uint64_t{place} * step_) % blocks_; }
@@ -44,7 +44,7 @@ class Shuffle {
   // The seed decides these in this order.
   RandomNumbers random_;
   const std::uint32_t blocks_;
-  const unsigned workers_ = std::min(blocks_, 2 + random_.below(3));
+  const unsigned workers_;
   const std::uint32_t blockOdds_ = random_.pick(std::array{1, 2, 8, 64});
   const std::uint32_t warpOdds_ = random_.pick(std::array{1, 2, 8});
   const std::uint32_t splitOdds_ = random_.pick(std::array{1, 2, 8});

@@ -24,7 +24,8 @@ Class classOf(const Site& site, const LaunchSpec& spec, bool shared) {
 
 // Integer updates of one kind leave the same value in any order, and tell a thread that drops their result nothing.
 bool commutes(const Site& site) {
-  return site.op >= AtomicOp::Add && site.op <= AtomicOp::Xor && !isFloat(site.type) && !site.canAcquire();
+  return site.isAtomic() && site.op >= AtomicOp::Add && site.op <= AtomicOp::Xor && !isFloat(site.type) &&
+         !site.canAcquire();
 }
 
 }  // namespace
@@ -51,11 +52,13 @@ bool Worker::tolerates(const Site& site) {
 }
 
 bool Worker::isVariedEnough(const Site& site, Address object) {
-  const LaunchSpec& spec = attempt->job.spec;
-  if (!site.isAtomic() && (!site.isStrong() || !spec.has(kPolls))) return true;
-  if (!site.isAtomic()) return attempt->shuffle && inWindow(object) && !spec.machine.weak;
+  const Job& job = attempt->job;
+  if (!site.isAtomic() && (!site.isStrong() || !job.spec.has(kPolls))) return true;
   // Weak memory lets a load or a store do more than come in another order.
-  if (attempt->shuffle) return site.updates() || !spec.machine.weak;
+  if (job.mayReadStale() && !site.updates()) return false;
+  if (job.isSampled) return true;
+  if (job.hasCompany() && inWindow(object)) return false;
+  if (attempt->shuffle) return site.isAtomic() || inWindow(object);
   return commutes(site) && attempt->agreesOnOperation(object, site);
 }
 
@@ -81,10 +84,11 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   if (!shared) requireDerivedFromParameter(state, address);
   if (!shared && !state.region->allocation->readOnly.empty() && plain != Class::Read) leave(Reason::Stray, &site);
   state.hasPrimary = !shared && hasPrimary_ && checks;
+  state.isLogged = !shared && logsAccesses_;
+  const bool isSpecial = shared ? state.region->exposure != nullptr
+                                : state.region->allocation->pieces || state.hasPrimary || state.isLogged;
   state.plainBegin = 0;
-  state.plainEnd = (shared ? state.region->exposure != nullptr : state.region->allocation->pieces || state.hasPrimary)
-                       ? 0
-                       : state.region->size;
+  state.plainEnd = isSpecial ? 0 : state.region->size;
   if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray, &site);
   if (behalf != Behalf::Thread) {
     if (shared != (plain == Class::Write && behalf == Behalf::Copy)) leave(Reason::Stray, &site);
@@ -92,8 +96,10 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
     state.own = shared ? Class::Write : plain == Class::Write ? Class::BulkWrite : Class::Fixed;
     if (behalf == Behalf::Reduction)
       std::tie(state.own, state.takesTurns, state.plainEnd) = std::tuple(Class::BulkReduction, true, 0);
-    if (!shared && leavesTraces && state.traced == &site)
-      state.traced = &attempt->derivedRead(site, behalf == Behalf::Copy ? kGlobalOnly : kReadOnly);
+    if (!shared && attempt->leavesTraces && state.traced == &site)
+      state.traced = attempt->withMemory([&](Memory& memory) {
+        return &memory.sites.derived(site, Action::Read, 1, behalf == Behalf::Copy ? kGlobalOnly : kReadOnly);
+      });
     return;
   }
   state.own = classOf(site, spec, shared);
@@ -102,14 +108,16 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   const bool isMbarrier = site.isAtomic() && site.op >= AtomicOp::BarrierInit;
   if (isMbarrier && !shared) leave(Reason::Stray, &site);
   if (isMbarrier || state.own == Class::BlockAtomic) needClocks(&site);
+  if (attempt->leavesTraces && !shared && site.isStrong() &&
+      (spec.has(kOrdersAnything | kPolls) || state.own == Class::BlockAtomic)) {
+    if (!logsAccesses_) leave(Reason::Flags, &site);
+    if (releases(site.order)) needClocks(&site);
+    if (firstFlag_ == nullptr) firstFlag_ = &site;
+  }
   state.orders = keepsClocks && site.isStrong() && !isMbarrier;
   if (state.needsEachCheck()) state.plainEnd = 0;
-  // A trace tells nothing of what was released, and counts as a read unless it is a write or an atomic for the device.
-  if (leavesTraces && !shared && site.isStrong() &&
-      (spec.has(kOrdersAnything | kPolls) || state.own == Class::BlockAtomic))
-    leave(Reason::Flags, &site);
   const Address start = shared ? state.region->variable->address : state.region->base;
-  if (attempt->job.mustNotVary() && !isVariedEnough(site, start)) leave(Reason::Schedule, &site);
+  if (attempt->job.variesSchedule() && !isVariedEnough(site, start)) leave(Reason::Schedule, &site);
   if (site.isAtomic() && !isMbarrier && mixesAtomicSizes(spec.features) && !barriers().isMbarrier(address) &&
       !attempt->agreesOnSize(start, sizeOfAtomicElement(site.type)))
     leave(Reason::MixedAtomics, &site);
@@ -188,7 +196,7 @@ std::uint32_t Worker::trace(PageState& page, Trace trace) {
   // In a loop, each warp goes on where the one before it has been in the same pass.
   const std::size_t reach = std::min(attempt->job.rules.tracesInReach, trace.threads == kWarpSize ? count : kFewSites);
   for (Trace& earlier : page.traces.last(std::min(count, reach)) | std::views::reverse) {
-    if (earlier.absorb(trace) || (joinsWarps && earlier.absorbWarp(trace))) return &earlier - page.traces.data();
+    if (earlier.absorb(trace) || (hasEveryWideForm && earlier.absorbWarp(trace))) return &earlier - page.traces.data();
     if (earlier.overlaps(trace.offset, trace.length())) break;
   }
   // There is room for the next power of four, from 4 on.
@@ -198,38 +206,6 @@ std::uint32_t Worker::trace(PageState& page, Trace trace) {
   page.traces = {room, count + 1};
   page.traces.back() = trace;
   return count;
-}
-
-void Worker::order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size) {
-  const Site& site = *state.site;
-  Region& region = *state.region;
-  const auto forEachWord = [&](auto visit) {
-    forEachGroup(me.offsets, lanes,
-                 [&](std::uint32_t offset, std::uint32_t group) { visit(region.base + offset, group); });
-  };
-  if (site.isAtomic()) {
-    const unsigned last = std::bit_width(lanes) - 1;
-    const bool looks = (site.flags & kResultUnused) == 0 && site.reads() && !attempt->isShared();
-    clocks.observation = {looks ? Range{region.base + me.offsets[last], size} : Range{}, me.tag + last};
-    me.hasAcquired = acquires(site.order);
-    if (site.op != AtomicOp::Load && state.orders) region.updatedAt = std::max(region.updatedAt, me.time());
-  }
-  if (site.canAcquire() && clocks.hasReleases())
-    forEachWord([&](Address word, std::uint32_t group) { clocks.acquireFrom(me, group, site, word); });
-  if (site.action == Action::Read || (site.isAtomic() && site.op == AtomicOp::Load)) return;
-  if (!site.updates() && clocks.hasReleases())
-    clocks.overwrite({region.base + me.reach.least, me.reach.most - me.reach.least + size});
-  if (!state.orders || !clocks.mayRelease(me, site)) return;
-  if (releases(site.order)) advance(me);
-  const Scope scope = region.allocation != nullptr ? site.scope : Scope::Block;
-  forEachWord([&](Address word, std::uint32_t group) {
-    // Each store that is no update starts a sequence of its own. Of several compare-and-swaps the first may succeed.
-    const unsigned first = std::countr_zero(group);
-    const bool swaps = site.isAtomic() && site.op == AtomicOp::CompareExchange;
-    const std::uint64_t expected = joined(&me.operands[0], first);
-    if (swaps && std::memcmp(region.bytes + me.offsets[first], &expected, size) != 0) return;
-    clocks.releaseTo(me, swaps ? 1U << first : site.updates() ? group : std::bit_floor(group), site, word, scope);
-  });
 }
 
 }  // namespace heddle::wide

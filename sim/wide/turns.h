@@ -39,6 +39,7 @@ class Claims {
 class Turns {
  public:
   explicit Turns(unsigned workers) : workers_(workers) {}
+  unsigned workers() const { return workers_.size(); }
 
   // A worker is at block 0 while it takes its next, because others cannot yet know which that is.
   void moveTo(unsigned worker, Position position) { workers_[worker].position = position; }

@@ -61,10 +61,10 @@ Fiber* Worker::afterAll() {
   if (member_->live == 0) return nullptr;
   if (attempt->hasFailed()) abandonContext(caller_);
   if (member_->atCluster == member_->live) return nullptr;
-  if (meeting_.warps != member_->live)
-    leave(Reason::Divergence, member_->fibers[std::countr_zero(member_->live & ~meeting_.warps)].sleepsAt);
+  if (member_->meeting.warps != member_->live)
+    leave(Reason::Divergence, member_->fibers[std::countr_zero(member_->live & ~member_->meeting.warps)].sleepsAt);
   if (keepsClocks) forEachBit(member_->live, [&](unsigned warp) { barriers().requireZeroOver(member_->fibers[warp]); });
-  lastMeeting_ = std::exchange(meeting_, {});
+  member_->lastMeeting = std::exchange(member_->meeting, {});
   beginEpoch();
   return &member_->fibers[std::countr_zero(member_->live)];
 }
@@ -107,6 +107,7 @@ void Worker::letOthersGoOn(Fiber& me) {
 
 void Worker::synchronise(Fiber& me, std::uint32_t party) {
   const bool whole = party == me.lanes;
+  signOrder(me, Routine::SyncWarp, party);
   hasSplitWarp_ = hasSplitWarp_ || !whole;
   if (!whole && !keepsClocks) return;
   makeRoomInTime();

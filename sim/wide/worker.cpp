@@ -20,8 +20,11 @@ void Worker::prepare() {
   const LaunchSpec& spec = attempt->job.spec;
   const WideSource& source = *spec.kernel->wide;
   checks = attempt->job.checks;
-  leavesTraces = attempt->leavesTraces;
-  joinsWarps = attempt->job.rules.hasEveryWideForm;
+  logsAccesses_ = attempt->logsAccesses;
+  leavesTraces = attempt->leavesTraces && !logsAccesses_;
+  firstFlag_ = nullptr;
+  accessLog.beginAttempt();
+  hasEveryWideForm = attempt->job.rules.hasEveryWideForm;
   keepsClocks = attempt->precautions.clocks;
   isInCluster = spec.clusterSize() > 1;
   tagsAllShared = attempt->precautions.allShared;
@@ -153,8 +156,7 @@ void Worker::takeTurn(const Fiber& me, Region& region) {
     if (turn_ == Turn::Alone) return;
   }
   for (const std::uint32_t offset : me.offsets) {
-    const PageState* page = region.pageStates[offset / kPage];
-    if ((page != nullptr ? *page : open(region, offset / kPage)).open->claims->claim(offset, mine)) continue;
+    if (pageAt(region, offset).open->claims->claim(offset, mine)) continue;
     startAgain(Precautions{.betweenBarriers = true, .inTurn = !countsWarps});
   }
 }
@@ -184,13 +186,13 @@ void Worker::runCluster(std::uint32_t index) {
   cluster_ = index;
   enterPhase(0);
   blockStart = tick();
-  // A test of the engine must come to it early.
-  stretch_ = attempt->job.spec.machine.engine == kAlwaysWide ? 8 * kTick : kLongestStretch;
+  stretch_ = attempt->job.isStressed ? 8 * kTick : kLongestStretch;
   retimesAt_ = attempt->job.rules.renewsBudgets ? blockStart + stretch_ : ~std::uint64_t{0};
   markSupply.beginBlock(blockStart);
+  accessLog.beginBlock();
   signature_ = clockReads_ = 0;
   racedAt_ = nullptr;
-  hasSplitWarp_ = isRelaxed_ = hasLeft_ = false;
+  hasSplitWarp_ = hasOwnFlags_ = isRelaxed_ = hasLeft_ = false;
   clusterBarrier_ = {};
   clock_ = attempt->job.clock + std::uint64_t{index} * kNanosecondsOfBlock;
   clocks.beginCluster();

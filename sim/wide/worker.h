@@ -9,6 +9,7 @@
 #include "base/digest.h"
 #include "exec/access.h"
 #include "math/tiles.h"
+#include "wide/access_log.h"
 #include "wide/attempt.h"
 #include "wide/mark_supply.h"
 #include "wide/member.h"
@@ -53,20 +54,27 @@ class Worker {
   // Gives the clocks an access that has been checked. The fiber's offsets are within the site's region.
   void order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
+  // For a step that orders accesses to shared memory.
+  void signOrder(const Fiber& me, Routine routine, std::uint32_t lanes, std::uint64_t how = 0) {
+    if (!signs) return;
+    sign(std::uint64_t{static_cast<unsigned>(routine) * kWarpSize + me.number} << 32 | lanes);
+    sign(how);
+  }
 
   // Returns when all the block's threads have come.
   HEDDLE_WIDE void arrive(Fiber& me, std::uint32_t site) {
-    if (meeting_.warps != 0 && meeting_.site != site) leave(Reason::Divergence, siteOf({site}));
-    meeting_.site = site;
-    meeting_.warps |= 1U << me.number;
+    Meeting& meeting = member_->meeting;
+    if (meeting.warps != 0 && meeting.site != site) leave(Reason::Divergence, siteOf({site}));
+    meeting.site = site;
+    meeting.warps |= 1U << me.number;
     sleep(me, nullptr);
   }
   // The same, with the number of their votes and of the threads.
   HEDDLE_WIDE std::pair<std::uint32_t, std::uint32_t> vote(Fiber& me, std::uint32_t site, std::uint32_t votes) {
-    meeting_.votes += votes;
-    meeting_.threads += std::popcount(me.live);
+    member_->meeting.votes += votes;
+    member_->meeting.threads += std::popcount(me.live);
     arrive(me, site);
-    return {lastMeeting_.votes, lastMeeting_.threads};
+    return {member_->lastMeeting.votes, member_->lastMeeting.threads};
   }
   // The first two are followed at once by the wait.
   enum class Arrival : std::uint8_t { OfGrid, Whole, Releasing, Relaxed };
@@ -140,6 +148,10 @@ class Worker {
   void requirePieces(const Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size);
   // Brings a shared variable to this epoch.
   void refresh(Region& region);
+  PageState& pageAt(Region& region, std::uint32_t offset, const Site* site = nullptr) {
+    PageState* page = region.pageStates[offset / kPage];
+    return page != nullptr ? *page : open(region, offset / kPage, site);
+  }
   PageState& open(Region& region, std::uint32_t number, const Site* site = nullptr);
   void save(PageState& page) { Attempt::save(page, arena); }
   // Before an atomic or volatile access to global memory.
@@ -162,9 +174,9 @@ class Worker {
   Arena arena;
   MarkSupply markSupply{arena};
   bool checks = true;
-  bool leavesTraces = false;
-  bool joinsWarps = false;  // in one trace
-  bool signs = false;       // the running block's accesses to shared memory go into its signature
+  bool leavesTraces = false;     // as it goes, and not through its access log
+  bool hasEveryWideForm = true;  // as in its token's rules
+  bool signs = false;            // the running block's accesses to shared memory go into its signature
   bool keepsClocks = false;
   bool isInCluster = false;
   bool tagsAllShared = false;  // as in its precautions
@@ -172,6 +184,7 @@ class Worker {
   bool isShuffled = false;
   std::uint32_t deepestCall = 0;
   Clocks clocks;
+  AccessLog accessLog;
   Tag blockStart = 0;
   Tag epoch = 0;
   std::vector<AcceptedRace> accepted;  // the first of each site
@@ -248,6 +261,8 @@ class Worker {
   std::uint32_t phase_ = 0;
   bool hasLeft_ = false;  // a doubt has ended the running block
   bool hasPrimary_ = false;
+  bool logsAccesses_ = false;
+  const Site* firstFlag_ = nullptr;  // in global memory
   // The last at which all have arrived.
   struct ClusterBarrier {
     Tag time = 0;
@@ -259,6 +274,7 @@ class Worker {
   std::uint64_t signature_ = 0;
   const Site* racedAt_ = nullptr;  // in shared memory, in the running block
   bool hasSplitWarp_ = false;      // likewise: some lanes of a warp have synchronised without the others
+  bool hasOwnFlags_ = false;       // likewise: its threads may have ordered each other through flags
   std::uint64_t clock_ = 0;
   std::uint64_t clockReads_ = 0;
   std::uint64_t latestClock_ = 0;
@@ -275,8 +291,6 @@ class Worker {
   enum class Turn : std::uint8_t { Awaited, Claiming, Alone } turn_ = Turn::Alone;
   Stopwatch::duration waited_{};
   Stopwatch::duration busy_{};
-  Meeting meeting_;
-  Meeting lastMeeting_;
 };
 
 }  // namespace heddle::wide

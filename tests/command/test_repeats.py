@@ -4,7 +4,7 @@ import unittest
 
 from harness import ROOT, Case, kinds
 
-WAYS = [[], ["--engine", "scalar"], ["--engine", "always-wide", "--jobs", "2"], ["--seed", "1"]]
+WAYS = [[], ["--engine", "scalar"], ["--engine", "always-wide", "--stress", "16", "--jobs", "2"], ["--seed", "1"]]
 MISTAKES = {"race": "data-race", "order": "data-race", "thread": "data-race", "freed": "use-after-free",
             "texture": "invalid-pointer", "unset": "uninitialized-read", "piece": "use-after-free"}
 

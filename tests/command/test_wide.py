@@ -123,7 +123,7 @@ class Wide(Case):
             program = self.build(kernels.program(range(first, first + 12)))
             expected = self.heddle("run", "--engine", "scalar", program).stdout
             level = {"HEDDLE_PROCESSOR": "x86-64"} if first % 36 == 24 else {}
-            report = self.report("run", "--engine", "always-wide", "--show-engines", "--jobs", "2", program,
+            report = self.report("run", "--engine", "always-wide", "--stress", "16", "--show-engines", "--jobs", "2", program,
                                  status=0, **level)
             self.assertEqual(self.last.stdout, expected, f"from kernel {first}")
             self.assertEqual(list(engines(report).values()), ["wide."] * 12, report["notices"])
@@ -146,7 +146,7 @@ class Wide(Case):
         self.assertIn("HEDDLE_PROCESSOR takes", self.heddle("run", program, status=125, HEDDLE_PROCESSOR="z80").stderr)
 
     def test_blocks_that_overlap_keep_the_order_of_their_atomics_and_reads(self):
-        words = ["run", "--engine", "always-wide", "--show-engines", self.build(OVERLAPS)]
+        words = ["run", "--engine", "always-wide", "--stress", "16", "--show-engines", self.build(OVERLAPS)]
         first = self.report(*words, status=66)
         output = self.last.stdout
         self.assertEqual([engines(first)[kernel] for kernel in ("chain", "twice", "blur")], ["wide."] * 3)

@@ -58,7 +58,7 @@ class Case:
     def compare_checks(self, program: str) -> None:
         """The wide check, the inlined one, and the full one, which also pauses, packs and restarts time often."""
         if "--memory-model" not in self.says.get("options", ""):
-            usual, wide = self.run_once(program), self.run_once(program, "--engine", "always-wide")
+            usual, wide = self.run_once(program), self.run_once(program, "--engine", "always-wide", "--stress", "16")
             require(cited(usual[1]) == cited(wide[1]), f"the engines find {cited(usual[1])} and {cited(wide[1])}")
             require(usual[0] == wide[0], "the wide engine changes the output")
         for flags in SCHEDULES[:2]:

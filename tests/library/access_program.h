@@ -1,11 +1,7 @@
-// Generated programs of accesses and of all that orders them, and the kernel that carries one out.
-//
-// A program's verdict must not depend on the schedule, because the engines have different ones. So each flag has one
-// step that signals it, and whoever reads it waits for all of that step's threads.
+// Programs of accesses and of all that orders them, and the kernel that carries one out.
 #pragma once
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
-#include <rapidcheck.h>
 
 #include <bit>
 #include <cstring>
@@ -84,6 +80,7 @@ struct Program {
   int clearsShared;
   Kind kind;
   unsigned awaitsAt;
+  Step heeds;  // a wait for the flag `start` of the launch before, which is in another stream
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Program& program) {
@@ -91,6 +88,7 @@ inline std::ostream& operator<<(std::ostream& out, const Program& program) {
     for (const int field : std::bit_cast<Fields>(step)) out << field << ' ';
     out << '\n';
   }
+  for (const int field : std::bit_cast<Fields>(program.heeds)) out << field << ' ';
   return out << "clears " << program.clearsShared << ", kind " << program.kind << ", awaits at " << program.awaitsAt
              << '\n';
 }
@@ -183,10 +181,25 @@ struct Signals {
   unsigned long barriers[kSteps];
 };
 
+inline __device__ void fence(int form) {
+  (form & kIsOfBlock) != 0 ? __threadfence_block() : (form & 96) == 96 ? __threadfence_system() : __threadfence();
+}
+
+inline __device__ unsigned drawTicket(int form, unsigned* counter) {
+  unsigned ticket = 0;
+  if ((form & kIsOrdered) == 0) return atomicAdd(counter, 1);
+  if ((form & kIsVolatile) != 0) {
+    asm volatile("atom.release.gpu.add.u32 %0, [%1], 1;" : "=r"(ticket) : "l"(counter) : "memory");
+  } else {
+    asm volatile("atom.acq_rel.gpu.add.u32 %0, [%1], 1;" : "=r"(ticket) : "l"(counter) : "memory");
+  }
+  return ticket;
+}
+
 inline __device__ void order(const Step& step, unsigned number, bool acts, Signals& own, unsigned* flags) {
   const unsigned warp = threadIdx.x / 32;
   const unsigned id = 1 + step.start % 3;
-  if (step.action == kFence && acts) (step.form & kIsOfBlock) != 0 ? __threadfence_block() : __threadfence();
+  if (step.action == kFence && acts) fence(step.form);
   if (step.action == kSignal && acts)
     signal(step.form, step.shared != 0 ? &own.flags[number] : &flags[blockIdx.x * kSteps + number]);
   if (const unsigned back = (step.form & kOfEarlierBlock) != 0 ? 1 : 0;
@@ -194,7 +207,7 @@ inline __device__ void order(const Step& step, unsigned number, bool acts, Signa
     await(step.form, step.shared != 0 ? &own.flags[step.start] : &flags[(blockIdx.x - back) * kSteps + step.start],
           step.stride);
   if (unsigned* ticket = &flags[kBlocks * kSteps + number]; step.action == kTicket && threadIdx.x == 0) {
-    if (atomicAdd(ticket, 1) == kBlocks - 1 && (step.form & kIsStore) != 0) *ticket = 0;
+    if (drawTicket(step.form, ticket) == kBlocks - 1 && (step.form & kIsStore) != 0) *ticket = 0;
   }
   if (step.action == kMeetAll) asm volatile("bar.sync %0, 96;" ::"r"(id + 3) : "memory");
   if ((step.action == kMeetPair && warp < 2) || (step.action == kHandOver && warp == (step.flip & 1)))
@@ -311,6 +324,13 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
   for (unsigned i = threadIdx.x; i < kShared / 16 * program.clearsShared; i += kThreads)
     reinterpret_cast<int4*>(shared)[i] = {};
   begin<kKind>(program, own);
+  if constexpr (kKind == kOrders) {
+    if (const Step step = program.heeds; step.action == kAwait && threadIdx.x == 0) {
+      await(step.form, flags - kFlags + step.start, step.stride);
+      if ((step.form & kIsConstant) == 0) fence(step.form);
+    }
+    __syncthreads();
+  }
   unsigned total = threadIdx.x;
   for (unsigned number = 0; number < kSteps; ++number) {
     const Step step = program.steps[number];
@@ -373,151 +393,6 @@ __global__ void interpret(Program program, char* global, unsigned* seen, unsigne
   }
   finish<kKind>(program, own);
   seen[blockIdx.x * kThreads + threadIdx.x] = total;
-}
-
-inline int among(std::vector<int> choices) { return *rc::gen::resize(100, rc::gen::elementOf(std::move(choices))); }
-
-inline int threadsOf(const Step& step) {
-  int count = 0;
-  for (unsigned thread = 0; thread < kThreads; ++thread) count += (thread & step.mask) == step.wanted ? 1 : 0;
-  return count;
-}
-
-// Steps mostly resemble the one before, so that their accesses meet.
-inline Step pickStep(int action, Step& last) {
-  const Step fresh{action,
-                   among({0, 1}),
-                   among({1, 2, 4, 4, 4, 8, 16}),
-                   among({0, 0, 0, 1, 3, 32, 90, 170}),
-                   among({256, 256, 128, 80, 79, 0}),
-                   among({0, 0, 0, 1, 16, 32}),
-                   among({1, 1, 1, 1, 2, 0}),
-                   among({0, 0, 1, 16, 96, 127}),
-                   among({0, 0, 127, 32}),
-                   among({7, 7, 1, 2, 4}),
-                   *rc::gen::resize(100, rc::gen::inRange(0, 128)) &
-                       among({127, ~kIsOfBlock, kIsOrdered | kOfEarlierBlock | kOfPeer})};
-  auto fields = std::bit_cast<Fields>(fresh);
-  for (std::size_t i = 1; i + 1 < fields.size() && last.size != 0; ++i) {
-    if (among({0, 0, 0, 1}) == 0) fields[i] = std::bit_cast<Fields>(last)[i];
-  }
-  Step step = last = std::bit_cast<Step>(fields);
-  step.wanted &= step.mask;
-  if (threadsOf(step) == 0) step.wanted = 0;
-  if (action > kWrite && action != kSyncGroups) step.size = 4;
-  return step;
-}
-
-// Makes every wait end, whatever the schedule.
-inline void settle(Program& program) {
-  int signal = -1;
-  int load = -1;
-  int arrival = -1;
-  for (int number = 0; number < static_cast<int>(kSteps); ++number) {
-    Step& step = program.steps[number];
-    if (step.action >= kMeetCluster && step.action <= kWaitInCluster) {
-      step.action = arrival >= 0 ? kWaitInCluster : step.action == kWaitInCluster ? kMeetCluster : step.action;
-      arrival = step.action == kArriveInCluster ? number : -1;
-    }
-    if (step.action == kMbarrier || step.action >= kTellPeer) step.stride = threadsOf(step);
-    if (step.action == kBulkLoad || step.action == kBulkStore)
-      std::tie(step.start, step.stride) = std::pair(step.start % 32, 1 + step.stride * 19);
-    if (endsAtMbarrier(step.action)) load = number;
-    if (step.action == kBulkAwait) load < 0 ? step.action = kProxyFence : step.start = load;
-    if (step.action == kSignal) {
-      signal = number;
-      step.blocks = 7;
-      if (threadsOf(step) != 1) step.form &= ~kIsStore;
-    }
-    if (step.action == kAwait && signal < 0) step.action = kFence;
-    if (step.action != kAwait) continue;
-    const Step& source = program.steps[signal];
-    std::tie(step.start, step.stride, step.shared) = std::tuple(signal, threadsOf(source), source.shared);
-    if (step.shared != 0) step.form &= ~kOfEarlierBlock;
-  }
-  if (arrival >= 0) program.steps[arrival].action = kMeetCluster;
-}
-
-// Each of these hands data on, if it is made in the right forms and by the right threads.
-inline const std::vector<std::vector<int>> kHandovers{{kSignal, kAwait},
-                                                      {kFence, kSignal, kAwait, kFence},
-                                                      {kFence, kBarrier, kSignal, kAwait, kFence, kBarrier},
-                                                      {kBarrier, kFence, kSignal, kAwait, kBarrier, kFence},
-                                                      {kFence, kSyncWarp, kSignal, kAwait, kSyncWarp, kFence},
-                                                      {kSyncGroups, kSignal, kAwait, kSyncGroups},
-                                                      {kFence, kTicket, kFence},
-                                                      {kFence, kBarrier, kTicket, kFence, kBarrier},
-                                                      {kHandOver},
-                                                      {kMeetPair, kHandOver},
-                                                      {kMbarrier},
-                                                      {kSyncWarp, kMbarrier, kSyncGroups}};
-inline const std::vector<std::vector<int>> kBulkHandovers{{kProxyFence, kBarrier, kBulkLoad, kBulkAwait},
-                                                          {kBarrier, kProxyFence, kBulkLoad, kBulkAwait, kBarrier},
-                                                          {kProxyFence, kMbarrier, kBulkLoad, kBulkAwait, kSyncWarp},
-                                                          {kProxyFence, kBarrier, kBulkStore, kBulkWait, kBarrier},
-                                                          {kBulkLoad, kBulkAwait, kBarrier, kBulkLoad, kBulkAwait},
-                                                          {kProxyFence, kMeetPair, kBulkStore, kBulkWait, kHandOver}};
-
-inline const std::vector<std::vector<int>> kPeerHandovers{
-    {kTellPeer, kTellPeer, kBulkLoad, kBulkAwait},
-    {kProxyFence, kBarrier, kTellPeer, kBarrier, kTellPeer, kBulkLoad, kBulkAwait},
-    {kBarrier, kTellPeer, kBarrier, kTellPeer, kBarrier, kStoreInPeer, kBulkAwait},
-    {kProxyFence, kArriveInCluster, kWaitInCluster, kBulkLoad, kBulkAwait},
-    {kBulkLoad, kBulkAwait, kTellPeer, kTellPeer, kBulkLoad, kBulkAwait},
-    {kMeetCluster, kStoreInPeer, kBulkAwait, kTellPeer, kTellPeer, kStoreInPeer, kBulkAwait},
-    {kTellPeer}};
-inline const std::vector<std::vector<int>> kClusterHandovers{{kArriveInCluster, kWaitInCluster},
-                                                             {kArriveInCluster, kRead, kWaitInCluster},
-                                                             {kArriveInCluster, kWrite, kWaitInCluster},
-                                                             {kArriveInCluster, kBarrier, kWaitInCluster}};
-
-inline const std::vector<std::vector<int>>& handoversOf(Kind kind) {
-  return kind == kPeers    ? kPeerHandovers
-         : kind == kBulk   ? kBulkHandovers
-         : kind == kOrders ? kHandovers
-                           : kClusterHandovers;
-}
-
-inline Program pickProgram() {
-  Program program{
-      .clearsShared = among({1, 1, 1, 0}),
-      .kind = static_cast<Kind>(among({kPlain, kCopies, kClusters, kGrid, kOrders, kOrders, kBulk, kPeers})),
-      .awaitsAt = static_cast<unsigned>(among({0, 0, 1, 3}))};
-  std::vector<int> usual{kRead,           kRead,       kRead,         kRead,          kWrite,    kWrite,
-                         kWrite,          kAdd,        kBarrier,      kBarrier,       kSyncWarp, kSyncGroups,
-                         kLoadAtomically, kAddInBlock, kReadVolatile, kWriteVolatile, kMove,     kLeave};
-  if (program.kind == kCopies) usual.insert(usual.end(), {kReadOnly, kCopy, kCopy, kWait, kWait});
-  if (program.kind == kClusters || program.kind == kGrid) usual.insert(usual.end(), 6, kMeetCluster);
-  if (program.kind == kClusters || program.kind == kPeers)
-    usual.insert(usual.end(), {kArriveInCluster, kWaitInCluster});
-  if (program.kind == kPeers) usual.insert(usual.end(), {kTellPeer, kTellPeer, kStoreInPeer, kMeetCluster});
-  if (program.kind >= kBulk) usual.insert(usual.end(), {kBulkLoad, kBulkAwait, kBulkStore, kBulkWait, kProxyFence});
-  if (program.kind >= kOrders)
-    usual.insert(usual.end(), {kFence, kSignal, kAwait, kTicket, kMeetAll, kMeetPair, kHandOver, kMbarrier});
-  std::vector<int> actions;
-  const bool handsOver =
-      program.kind >= kOrders ? among({0, 1, 1}) != 0 : program.kind == kClusters && among({0, 1}) != 0;
-  if (handsOver) {
-    actions = *rc::gen::resize(100, rc::gen::elementOf(handoversOf(program.kind)));
-    actions.insert(actions.begin(), among({kWrite, kWrite, kRead, kAdd}));
-    actions.push_back(among({kRead, kRead, kWrite, kAdd}));
-  }
-  if (program.kind == kClusters && among({0, 1, 1, 1}) != 0) actions.insert(actions.begin(), kMeetCluster);
-  // The more steps there are, the likelier it is that one race hides whether another is seen.
-  for (const std::size_t count = handsOver ? among({0, 0, 9}) : among({3, 5, 9}); actions.size() < count;)
-    actions.push_back(among(usual));
-  Step last{};
-  for (std::size_t number = 0; number < kSteps; ++number) {
-    Step& step = program.steps[number] = number < actions.size() ? pickStep(actions[number], last) : Step{.size = 4};
-    if (handsOver && program.kind >= kBulk && among({0, 1, 1, 1}) != 0) step.shared = 1;
-    // Blocks mostly take over their neighbour's data, and it is mostly the same threads that order and access.
-    if (handsOver && step.action <= kAdd && number != 0 && step.shared == 0 && step.blockStart <= 128 &&
-        among({0, 1}) != 0)
-      program.steps[0].start = step.start + step.blockStart;
-    if (handsOver && step.action > kAdd && among({0, 1, 1}) != 0) step.blocks = 7;
-  }
-  settle(program);
-  return program;
 }
 
 }  // namespace generated

@@ -1,12 +1,12 @@
 // The wide engine's checks on generated programs: it must find what the scalar engine does, and leave the same memory.
-// It needs HEDDLE_OPTIONS=--show-engines, to tell which form has run each launch.
+// It needs HEDDLE_OPTIONS="--show-engines --stress 16", to tell which form has run each launch and to take rare paths.
 #include <heddle/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <map>
 #include <set>
 
-#include "access_program.h"
+#include "access_generator.h"
 
 using namespace generated;
 
@@ -22,6 +22,18 @@ struct Case {
   unsigned place;  // of a copy, or of the host's access
 };
 
+Case pickCase() {
+  if (among({0, 0, 0, 0, 0, 0, 0, 1}) != 0) {
+    const Program releaser = pickReleaser();
+    return {{releaser, pickAcquirer(releaser)}, kGlobal, kOtherStream, 0};
+  }
+  return {{pickProgram(), pickProgram()},
+          static_cast<unsigned>(among({kGlobal, kGlobal, kGlobal, kGlobal, kGlobal, 1030, 0})),
+          static_cast<Company>(among({kNone, kNone, kNone, kNone, kNone, kNone, kNextLaunch, kDependent, kOtherStream,
+                                      kOtherStream, kCopyIn, kCopyOut, kHostReads, kHostWrites})),
+          static_cast<unsigned>(among({0, 4, 130, 320, 1024, 2100}))};
+}
+
 enum Ran { kWide, kDivided, kScalar };
 
 struct Result {
@@ -31,6 +43,10 @@ struct Result {
   bool hasRace = false;
   std::set<Ran> forms;
   std::string said;
+
+  bool fails() const {
+    return std::ranges::any_of(findings, [](const auto& one) { return one.second == heddle::Severity::Error; });
+  }
 };
 
 // The bytes that nothing has written must be the same ones too. To compare them in plain sight would be to use them.
@@ -114,15 +130,12 @@ TEST(Wide, AgreesWithTheScalarEngine) {
   unsigned wrong = 0;
   unsigned divided = 0;
   unsigned demoted = 0;
+  std::map<bool, unsigned> acquired;  // from a launch that has run wide, by whether there was a race
+  std::map<Ran, unsigned> seeded;
   std::map<int, std::pair<unsigned, unsigned>> byAction;  // of the clean ones: how many had it, and ran wholly wide
   std::map<std::string, unsigned> doubts;                 // about those
   EXPECT_TRUE(rc::check([&] {
-    const Case given{
-        {pickProgram(), pickProgram()},
-        static_cast<unsigned>(among({kGlobal, kGlobal, kGlobal, kGlobal, kGlobal, 1030, 0})),
-        static_cast<Company>(among({kNone, kNone, kNone, kNone, kNone, kNone, kNextLaunch, kDependent, kOtherStream,
-                                    kOtherStream, kCopyIn, kCopyOut, kHostReads, kHostWrites})),
-        static_cast<unsigned>(among({0, 4, 130, 320, 1024, 2100}))};
+    const Case given = pickCase();
     RC_LOG() << given.programs[0] << given.programs[1] << given.cleared << " bytes, company " << given.company << " at "
              << given.place << '\n';
     const Result scalar = run({.engine = heddle::Engine::Scalar}, given);
@@ -141,6 +154,15 @@ TEST(Wide, AgreesWithTheScalarEngine) {
     RC_ASSERT(!own.forms.empty());
     if (!scalar.hasRace) RC_ASSERT(own.seen == scalar.seen);
     if (!scalar.hasRace) RC_ASSERT(compareUnseen(own.memory.data(), scalar.memory.data(), kGlobal) == 0);
+    if (given.programs[1].heeds.action == kAwait && own.forms.contains(kWide)) ++acquired[own.hasRace];
+    if (const std::uint64_t seed = *rc::gen::resize(100, rc::gen::inRange(1, 1 << 16)); seed % 8 == 0) {
+      RC_LOG() << "seed " << seed << '\n';
+      const Result varied = run({.seed = seed, .engine = heddle::Engine::AlwaysWide}, given);
+      for (const Ran form : varied.forms) ++seeded[form];
+      // Which of its errors a schedule shows may differ, but not whether it has any.
+      if (varied.forms != std::set{kScalar} && varied.fails() != scalar.fails())
+        RC_ASSERT(isVerdictOfSomeSchedule(varied, given));
+    }
     ++cases;
     wrong += scalar.findings.empty() ? 0 : 1;
     divided += own.forms.count(kDivided);
@@ -156,6 +178,10 @@ TEST(Wide, AgreesWithTheScalarEngine) {
   std::cout << "Of " << cases << ", " << wrong << " had findings, and " << divided << " ran wide in part.\n";
   std::cout << demoted << " had a race of two streams that only the scalar engine took for an error.\n";
   for (const auto& [said, count] : doubts) std::cout << count << " clean ones" << said << '\n';
+  std::cout << acquired[false] << " and " << acquired[true] << " with a race acquired from a wide launch.\n";
+  std::cout << "Under a seed, " << seeded[kWide] << " ran wide, and " << seeded[kDivided] << " in part.\n";
+  EXPECT_GT(std::min(acquired[false], acquired[true]), cases / 250);
+  EXPECT_GT(std::min(seeded[kWide], seeded[kDivided]), cases / 200);
   EXPECT_GT(wrong, cases / 4);
   EXPECT_GT(divided, cases / 10);
   EXPECT_LE(demoted, cases / 5000);
@@ -163,30 +189,6 @@ TEST(Wide, AgreesWithTheScalarEngine) {
     std::cout << "Action " << action << ": " << counts.second << " of " << counts.first << " clean ones ran wide.\n";
     EXPECT_GE(counts.second + 1, counts.first * 2 / 3) << "action " << action;
   }
-}
-
-// An atomic load is what has a seed shuffle the launch.
-TEST(Wide, PassesNoMistakeUnderASeed) {
-  unsigned wide = 0;
-  std::uint64_t seed = 0;
-  EXPECT_TRUE(rc::check([&] {
-    if (++seed > 100 && seed % 20 != 0) return;
-    Case given{{}, kGlobal, kNone};
-    Program& program = given.programs[0];
-    const auto isShuffled = [&] {
-      return program.kind == kPlain && std::ranges::count(program.steps, kLoadAtomically, &Step::action) != 0;
-    };
-    for (int tries = 0; tries < 20 && !isShuffled(); ++tries) program = pickProgram();
-    if (!isShuffled()) return;
-    RC_LOG() << program << "seed " << seed << '\n';
-    const Result own = run({.seed = seed, .engine = heddle::Engine::AlwaysWide}, given);
-    if (own.forms != std::set{kWide}) return;
-    RC_ASSERT(own.findings == run({.engine = heddle::Engine::Scalar}, given).findings ||
-              isVerdictOfSomeSchedule(own, given));
-    ++wide;
-  }));
-  std::cout << wide << " were shuffled, and ran wide.\n";
-  EXPECT_GE(wide, 3);
 }
 
 }  // namespace

@@ -140,11 +140,10 @@ DenseMap<const Instruction*, Value*> describeSynchronising(Function& function) {
     if (!one->isAtomic() && !(one->isVolatile() && !isa<CallBase>(one)) && !isQuery(*one) && !isPause(*one)) continue;
     flags[one] = (describer ? *describer : describer.emplace(function)).describe(*one);
   }
-  for (const AtomicCmpXchgInst* swap : instructionsOf<AtomicCmpXchgInst>(function)) {
-    for (const LoadInst* load : instructionsOf<LoadInst>(function)) {
-      if (isGuessFor(*swap, *load))
-        flags[load] = ConstantInt::get(llvm::Type::getInt32Ty(function.getContext()), kHostReads | kHostAtomic);
-    }
+  const auto swaps = instructionsOf<AtomicCmpXchgInst>(function);
+  for (const LoadInst* load : instructionsOf<LoadInst>(function)) {
+    if (any_of(swaps, [&](const AtomicCmpXchgInst* swap) { return isGuessFor(*swap, *load); }))
+      flags[load] = ConstantInt::get(llvm::Type::getInt32Ty(function.getContext()), kHostReads | kHostAtomic);
   }
   return flags;
 }
