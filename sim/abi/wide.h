@@ -22,7 +22,7 @@ namespace heddle {
 #define HEDDLE_REASONS_OF_A_LAUNCH(X) \
   X(CopiesUnset, "reads or stores an unset value") \
   X(Waiting, "waits for a later block or for the host, or runs very long") \
-  X(Flags, "releases data through a flag after a named barrier, an mbarrier or a part of a warp has met, while other work or some of its own blocks have yet to see it") \
+  X(Flags, "releases data through a flag after a named barrier, an mbarrier, an asynchronous copy or a meeting of part of a warp, while other work or some of its own blocks have yet to see it") \
   X(Cells, "shares memory with earlier work that some stream or host thread has not waited for, and that raced or signalled there") \
   X(MixedAtomics, "has atomics of several sizes in one buffer") \
   X(Schedule, "may give another result under another schedule") \

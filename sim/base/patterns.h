@@ -5,8 +5,6 @@
 namespace heddle {
 
 bool glob(const std::string& pattern, const std::string& text);
-// Its signature, from its name on.
-std::string bareKernelName(const std::string& kernel);
 // A kernel goes by its whole signature, or by its name with or without namespaces and template arguments.
 bool namesKernel(const std::string& pattern, const std::string& kernel);
 

@@ -89,6 +89,7 @@ bool Device::executeWide(LaunchSpec& spec, wide::Experience& experience) {
   wide::Engine::Outcome outcome = wide_->run(jobFor(spec), experience, [this] { return jobs(); }, run_->log);
   if (!outcome.isRepeatable) stopRecording();
   if (run_->showsEngines) run_->log.notice(describeEngine(spec, outcome));
+  spec.isContended = outcome.isContended;
   if (!outcome.steps) return false;
   for (const wide::AcceptedRace& race : outcome.accepted)
     run_->log.add(keyAt(Kind::DataRace, race.site), [&] { return describeAccepted(race, spec, memory_.allocations); });

@@ -50,7 +50,8 @@ struct LaunchSpec {
   Address context = 0;
   std::uint64_t moment = 0;  // how many operations were issued before it
   void (*deferredEntry)() = nullptr;
-  Remainder remainder;  // with no blocks, all are to run
+  Remainder remainder;       // with no blocks, all are to run
+  bool isContended = false;  // wide code has left it to the schedule to vary how its blocks come between each other
 
   bool has(std::uint32_t anyOf) const { return (features & anyOf) != 0; }
   std::uint32_t blockCount() const { return static_cast<std::uint32_t>(volume(grid)); }

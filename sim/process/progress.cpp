@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/patterns.h"
+#include "base/names.h"
 #include "base/text.h"
 
 namespace heddle {
@@ -22,8 +22,8 @@ std::string whereItIs(const Gauge& gauge) {
   constexpr std::size_t kLongestName = 40;
   const std::uint64_t blocks = gauge.blocks;
   if (blocks == 0) return "";
-  const std::string name = bareKernelName(gauge.kernel.data());
-  std::string shown = name.substr(0, name.find_first_of("<("));
+  const std::string name = functionName(gauge.kernel.data());
+  std::string shown = name.substr(0, name.find('<'));
   while (shown.size() > kLongestName && shown.find("::") != std::string::npos) shown.erase(0, shown.find("::") + 2);
   return fmt::format("{:.{}}: {} of {} blocks", shown, kLongestName, gauge.done.load(), blocks);
 }

@@ -54,10 +54,12 @@ class RandomScheduler : public Scheduler {
   }
 
   Turn next(Thread* last, bool canGoOn) override {
-    const bool steers = run_.steering.isOn(run_.earlierSteps + launch_.steps());
+    const bool isContended = launch_.spec().isContended && launch_.steps() < kLongLaunch;
+    const bool steers = isContended || run_.steering.isOn(run_.earlierSteps + launch_.steps());
+    const std::uint32_t crowd = isContended ? std::max(run_.crowd, 4U) : run_.crowd;
     if (steers && canGoOn && !(run_.steering.matters(launch_, *last) && random_.oneIn(2))) return {last->block, 0};
     if (canGoOn) setBack(*last);
-    while (launch_.canAdmit() && launch_.residents().blocks().size() < run_.crowd) order_.admitNext(launch_, random_);
+    while (launch_.canAdmit() && launch_.residents().blocks().size() < crowd) order_.admitNext(launch_, random_);
     Block* chosen = nullptr;
     std::uint32_t candidates = 0;
     for (Block* block : launch_.residents().blocks()) {

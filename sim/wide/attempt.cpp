@@ -247,6 +247,8 @@ void Attempt::undo() {
 }
 
 void Attempt::commit() {
+  // The blocks that are left can meet the others only in their traces.
+  assert(!hasFailed() && (!division || leavesTraces));
   job.operation.waitedFirst |= waitedFirst;
   const Time first = leavesTraces ? job.operations.takeClosedChunks(job.operation, job.spec.blockCount()) : 0;
   for (const OpenPage* open : pages_) open->allocation->changes += open->saved ? 1 : 0;

@@ -118,7 +118,10 @@ void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& 
   });
   const std::size_t kept = page.traces.size();
   page.traces.insert(page.traces.end(), left.added.begin(), left.added.end());
-  for (Trace& trace : std::span(page.traces).subspan(kept)) trace.stamp += stampAt(first);
+  for (Trace& trace : std::span(page.traces).subspan(kept)) {
+    assert(trace.threads != 0 && trace.offset + trace.length() <= kPage);
+    trace.stamp += stampAt(first);
+  }
 }
 
 }  // namespace heddle::wide

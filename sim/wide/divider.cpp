@@ -24,7 +24,7 @@ bool Divider::mayDivide() const {
 std::uint32_t Divider::groupsInSample() const {
   const std::uint32_t groups = job_.groupCount();
   if (!mayDivide()) return 0;
-  return groups >= 8 ? std::clamp(groups / 128, 2U, 4U) : job_.spec.machine.engine == kAlwaysWide ? 1 : 0;
+  return groups >= 8 ? std::clamp(groups / 64, 2U, 4U) : job_.spec.machine.engine == kAlwaysWide ? 1 : 0;
 }
 
 bool Divider::prepare() {
@@ -33,9 +33,10 @@ bool Divider::prepare() {
   job_.hasFlags = needs_.log;
   // CUB's scans wait for earlier blocks on the strength of what hardware does.
   job_.startsInOrder = needs_.order || job_.spec.kernel->isLibrarys();
-  if (!needs_.sample || std::exchange(job_.isSampled, true)) return true;
+  if (!needs_.sample || job_.isSampled) return true;
   const std::uint32_t count = groupsInSample();
   if (count == 0) return false;
+  job_.isSampled = true;
   const std::uint32_t last = job_.groupCount() - count;
   const std::uint32_t first =
       job_.startsInOrder ? last : mix(job_.spec.serial, job_.spec.machine.warpSeed) % (last + 1);

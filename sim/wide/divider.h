@@ -22,6 +22,7 @@ class Divider {
   // A divided attempt runs one block at a time. If it is clean, it must show why one with blocks side by side was not.
   std::optional<Doubt> unexplained(const Division& kept, bool hasReleased) const;
   std::optional<Doubt> firstDoubt() const { return first_ ? first_ : needs_.sample; }
+  bool isContended() const { return job_.isSampled || ofInterleaving_; }
 
  private:
   bool mayDivide() const;

@@ -96,6 +96,7 @@ void Worker::rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t 
 void Worker::endBlock() {
   if (logsAccesses_ && !accessLog.endBlock(*this)) attempt->doubt({Reason::Flags, firstFlag_});
   if (racedAt_ == nullptr) return;
+  assert(signs);
   Division& division = attempt->division.value();
   // The signature does not say what a flag has held.
   if (!hasOwnFlags_) {

@@ -150,12 +150,13 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Needs& needs, unsign
       outcome.doubt = divider.firstDoubt();
       if (result.division) outcome.remainder = std::move(result.division->remainder);
       if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
+      outcome.isContended = divider.isContended();
       outcome.isRepeatable = outcome.clock == 0 && !job.isShuffled && !(job.hasFlags && job.leavesTraces);
       return outcome;
     }
     if (!divider.learn(result.doubt.value(), result.end == Attempt::End::Doubted, std::move(result.division))) break;
   }
-  return {.doubt = divider.firstDoubt()};
+  return {.doubt = divider.firstDoubt(), .isContended = divider.isContended()};
 }
 
 Engine::Outcome Engine::gather(const Job& job) {
@@ -164,7 +165,7 @@ Engine::Outcome Engine::gather(const Job& job) {
     outcome.prints.merge(worker.prints);
     *outcome.steps += worker.steps();
     outcome.clock = std::max(outcome.clock, worker.latestClock());
-    worker.addCounts(*job.spec.kernel->wide);
+    worker.counters.addTo(*job.spec.kernel->wide);
   }
   return outcome;
 }

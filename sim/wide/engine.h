@@ -21,6 +21,7 @@ class Engine {
     std::vector<AcceptedRace> accepted;
     Prints prints;
     bool isRepeatable = true;
+    bool isContended = false;  // as in a LaunchSpec
   };
   explicit Engine(ThreadPool& pool) : pool_(pool) {}
 

@@ -143,6 +143,7 @@ class PageCheck : Check<Size> {
     if (!page.saved && changes(own)) worker_.save(page);
     const Classes allRivals = worker_.checks ? rivalsOf(own) : 0;
     if ((allRivals & page.untagged) != 0) worker_.startAgain(region_);
+    assert(!page.open->page->inCells);
     const bool mayBeUnset = !sets(own) && page.unset != nullptr && worker_.checks;
     if (mayBeUnset) requireSet(page);
     if (page.holes != nullptr) [[unlikely]]
@@ -378,6 +379,7 @@ class PageCheck : Check<Size> {
         bits.allIn(0, page.open->length))
       region_.free[me_.offsets[first()] / kPage] |= classes(state_.own);
     if (!needsTags) return;
+    assert(marks.block == worker_.blockStart && marks.shift <= kShift);
     if (worker_.keepsClocks) {
       const auto [begin, end] = isRun() ? std::pair(at(first()), at(first()) + length()) : extentOf(lanes_);
       worker_.clocks.visit(marks.visits, tagOf(me_.tag, lanes_), worker_.epoch, begin, end);

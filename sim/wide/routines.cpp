@@ -24,12 +24,12 @@ HEDDLE_WIDE void readClock(Fiber& me, std::uint32_t /*lanes*/, SiteWord word, st
 }
 
 HEDDLE_WIDE void countLine(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t index) {
-  me.worker->countLine(word, index, std::popcount(lanes & where(load(me.operands[0]) != 0)));
+  me.worker->counters.line(word, index) += std::popcount(lanes & where(load(me.operands[0]) != 0));
 }
 
 void probe(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t argument) {
   const auto [index, kind] = std::bit_cast<ProbeWord>(static_cast<std::uint32_t>(argument));
-  Peaks& peaks = me.worker->peaksOf(word, index);
+  Peaks& peaks = me.worker->counters.peaks(word, index);
   forEachBit(lanes, [&, kind = kind](unsigned lane) {
     peaks.note(kind, static_cast<std::int64_t>(joined(&me.operands[0], lane)),
                static_cast<std::int64_t>(joined(&me.operands[2], lane)));

@@ -186,6 +186,7 @@ class SharedCheck : Check<Size> {
     } else if (isStraight_ || !isGathered(track) || !overwritesAll(track, pending, fresh)) {
       forEachTag(track, lanes_, overwrite);
     }
+    assert(fresh << track.shift <= region_.unsetBytes);
     region_.unsetBytes -= fresh << track.shift;
     if (racing != 0) race(Class::Write, racing);
     if (pending != 0) me_.pending.push_back({&region_, me_.offsets, lanes_, Size, me_.groups, segments});

@@ -12,6 +12,7 @@
 // are, which can only raise a doubt. The tests below know the block's barriers and __syncwarp() of a whole warp;
 // clocks.h is asked about whatever they leave.
 #pragma once
+#include <cassert>
 #include <functional>
 
 #include "order/use.h"
@@ -147,6 +148,7 @@ constexpr std::uint32_t lanesOf(Tag tag) {
 }
 // The smallest tag for these lanes of a warp.
 constexpr Tag tagOf(Tag ofWarp, std::uint32_t lanes) {
+  assert(lanes != 0 && (ofWarp & kSeveralWarps) == 0);
   const unsigned first = std::countr_zero(lanes);
   const unsigned spread = std::bit_ceil((first ^ (std::bit_width(lanes) - 1U)) + 1) - 1;
   return (ofWarp & ~(kSeveralLanes | kLaneField)) | (spread != 0 ? kSeveralLanes : 0) | (first & ~spread) | spread / 2;
@@ -168,6 +170,7 @@ struct Track {
 
   // Makes the unit no larger than 2 to this power.
   void refine(unsigned to, std::uint32_t bytes) {
+    assert(tags != nullptr && to <= shift);
     for (std::uint32_t unit = ((bytes - 1) >> to) + 1; unit-- != 0;) tags[unit] = tags[unit >> (shift - to)];
     shift = to;
   }

@@ -38,7 +38,7 @@ void Worker::prepare() {
                 (spec.largestFrame + kBesideFrame);
   groupSize_ = attempt->job.groupSize();
   clocks.beginAttempt(volume(spec.block), groupSize_, !attempt->isShared());
-  counts_.assign(attempt->job.variant.counts || attempt->job.variant.probes ? source.importCount : 0, {});
+  counters.beginAttempt(source, attempt->job.variant);
   steps_ = now_ = 0;
   turn_ = Turn::Alone;
   hasLeft_ = false;
@@ -263,15 +263,6 @@ std::uint64_t Worker::readClock(const Site* site, bool isIdle) {
   for (const Fiber& fiber : member_->fibers) now += fiber.granted - fiber.budget;
   latestClock_ = std::max(latestClock_, now);
   return now;
-}
-
-void Worker::addCounts(const WideSource& source) const {
-  for (std::size_t import = 0; import < counts_.size(); ++import) {
-    void* array = const_cast<void*>(source.imports[import]);
-    const auto& [lines, peaks] = counts_[import];
-    for (std::size_t i = 0; i < lines.size(); ++i) static_cast<Bits*>(array)[i] += lines[i];
-    for (std::size_t i = 0; i < peaks.size(); ++i) static_cast<Peaks*>(array)[i].add(peaks[i]);
-  }
 }
 
 }  // namespace heddle::wide

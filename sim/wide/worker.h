@@ -5,12 +5,12 @@
 #include <map>
 #include <ranges>
 
-#include "abi/probes.h"
 #include "base/digest.h"
 #include "exec/access.h"
 #include "math/tiles.h"
 #include "wide/access_log.h"
 #include "wide/attempt.h"
+#include "wide/counters.h"
 #include "wide/mark_supply.h"
 #include "wide/member.h"
 #include "wide/output.h"
@@ -25,7 +25,7 @@ class Worker {
   explicit Worker(unsigned number) : number_(number) {}
 
   // For one that may be left out of the next attempt.
-  void rest() { steps_ = latestClock_ = 0, busy_ = {}, counts_.clear(); }
+  void rest() { steps_ = latestClock_ = 0, busy_ = {}, counters.clear(); }
   void run(Attempt& attempt);
   std::uint64_t steps() const { return steps_; }
   // How long it has run blocks, and not waited for its turn.
@@ -33,7 +33,6 @@ class Worker {
 
   // The latest time that a thread has read.
   std::uint64_t latestClock() const { return latestClock_; }
-  void addCounts(const WideSource& source) const;
 
   // The rest is for routines. The first three give up the block.
   [[noreturn]] void leave(Doubt doubt);
@@ -112,10 +111,6 @@ class Worker {
   WgmmaOperands& wgmmaOperands() { return *wgmmaOperands_; }
   bool hasStackLeft() const;
   std::uint64_t readClock(const Site* site, bool isIdle);
-  void countLine(SiteWord word, std::uint64_t index, unsigned lanes) {
-    grownTo(counts_[word.index].lines, index) += lanes;
-  }
-  Peaks& peaksOf(SiteWord word, std::uint64_t index) { return grownTo(counts_[word.index].peaks, index); }
   const Site* siteOf(SiteWord word) { return stateOf(word).site; }
   // For where no caller holds a tag.
   void makeRoomInTime() {
@@ -185,6 +180,7 @@ class Worker {
   std::uint32_t deepestCall = 0;
   Clocks clocks;
   AccessLog accessLog;
+  Counters counters;
   Tag blockStart = 0;
   Tag epoch = 0;
   std::vector<AcceptedRace> accepted;  // the first of each site
@@ -278,16 +274,6 @@ class Worker {
   std::uint64_t clock_ = 0;
   std::uint64_t clockReads_ = 0;
   std::uint64_t latestClock_ = 0;
-  struct Counts {
-    std::vector<Bits> lines;
-    std::vector<Peaks> peaks;
-  };
-  template <class T>
-  static T& grownTo(std::vector<T>& all, std::uint64_t index) {
-    if (all.size() <= index) all.resize(index + 1);
-    return all[index];
-  }
-  std::vector<Counts> counts_;  // by import, which is an array of the one or the other
   enum class Turn : std::uint8_t { Awaited, Claiming, Alone } turn_ = Turn::Alone;
   Stopwatch::duration waited_{};
   Stopwatch::duration busy_{};

@@ -1,6 +1,8 @@
 // One kernel, and the same with one ordinary twist. No twist adds work worth measuring, so none should cost much.
 // Prints: NAME CHECKSUM SECONDS.
 #include <cuda/barrier>
+#include <string>
+#include <thread>
 
 #include "modern.h"
 #include "upload.h"
@@ -32,6 +34,7 @@ struct Data {
   float *out, *partial;
   int* words;  // all zero at first
   cudaTextureObject_t texture;
+  bool races;  // in one block, whatever the twist
 };
 
 struct Scale {
@@ -95,15 +98,20 @@ __global__ void smooth(Data d) {
     __threadfence();
     atomicExch(&d.words[mine + 1], 1);
   }
-  if ((twist == RaceInEveryBlock || (twist == RaceInOneBlock && block == kBlocks / 2)) && t == 0) tile[40] += 0;
+  if ((twist == RaceInEveryBlock || ((twist == RaceInOneBlock || d.races) && block == kBlocks / 2)) && t == 0) tile[40] += 0;
   if (twist == OverrunInLastBlock && i == kItems - 1) spare[0] = d.out[i + 1], d.partial[0] = spare[0] == 1;
 }
+
+// What comes on top of the twist: "thread" for an idle host thread, or "race".
+std::string beside;
 
 template <Twist twist>
 Result run() {
   std::vector<float> values(kItems);
   float* in = upload(noise<float>(kItems + kThreads, 100));
   Data d{in, upload(values), upload(std::vector<float>(kBlocks)), upload(std::vector<int>(kBlocks + 1))};
+  d.races = beside == "race";
+  if (beside == "thread") std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).detach();
   cudaResourceDesc resource{cudaResourceTypeLinear};
   resource.res.linear = {in, cudaCreateChannelDesc<float>(), kItems * sizeof(float)};
   const cudaTextureDesc sampling{};
@@ -115,6 +123,7 @@ Result run() {
 
 #define TWIST(name) {#name, run<name>}
 int main(int argc, char** argv) {
+  if (argc > 2) beside = argv[2];
   return runNamed(argc > 1 ? argv[1] : "",
                   {TWIST(Plain), TWIST(SameValue), TWIST(UnsetPadding), TWIST(LastBlockSums), TWIST(Chained),
                    TWIST(VirtualCall), TWIST(Recursion), TWIST(Printf), TWIST(Texture), TWIST(HalfWarp), TWIST(Clock),

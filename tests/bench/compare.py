@@ -3,7 +3,7 @@
 
 Needs the Debian packages oclgrind, pocl-opencl-icd, ocl-icd-opencl-dev and opencl-headers, nvcc for one line,
 and the Python that tools/test installs for another.
-Name parts to run only those: peers, modern, twists, jobs, idioms, scaling, explore, compile, triton.
+Name parts to run only those: peers, modern, twists, combinations, jobs, idioms, scaling, explore, compile, triton.
 """
 import os
 import re
@@ -108,6 +108,20 @@ def twists(folder: str) -> None:
     print(f"geometric mean: {geometric_mean(ratios):.1f}x")
 
 
+def combinations(folder: str) -> None:
+    program = build(folder, "-std=c++17", f"{HERE}/cliffs.cu")
+
+    def seconds(twist: str, options: str, beside: str) -> float:
+        command = ["taskset", "-c", "0", *RUN, *options.split(), program, "--", twist, beside]
+        return min(float(subprocess.run(command, capture_output=True).stdout.split()[-1]) for _ in range(4))
+
+    plain = seconds("Plain", "", "alone")
+    for twist in ("Plain", "LastBlockSums", "Chained", "BlockAtomic", "NamedBarrier", "Mbarrier", "Printf"):
+        ratios = (f"{options} {beside} {seconds(twist, options, beside) / plain:.1f}x,"
+                  for options in ("", "--seed 1") for beside in ("alone", "thread", "race"))
+        print(twist, *ratios, flush=True)
+
+
 def jobs(folder: str) -> None:
     for source, names in (("bench.cu", TEXTBOOK), ("modern.cu", MODERN)):
         program = build(folder, f"{HERE}/{source}")
@@ -163,7 +177,8 @@ def triton(folder: str) -> None:
 
 
 def main() -> None:
-    parts = {"peers": peers, "modern": modern, "twists": twists, "jobs": jobs, "idioms": idioms, "scaling": scaling,
+    parts = {"peers": peers, "modern": modern, "twists": twists, "combinations": combinations, "jobs": jobs,
+             "idioms": idioms, "scaling": scaling,
              "explore": explore, "compile": compiling, "triton": triton}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)

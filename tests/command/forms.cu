@@ -1,5 +1,5 @@
 // One large kernel with each of the things that have a wide form, right or with one mistake.
-// usage: forms NAME [wrong]. It prints a digest of its results.
+// usage: forms NAME [wrong|beside]. It prints a digest of its results.
 #include <cooperative_groups.h>
 #include <cuda.h>
 #include <heddle/annotate.h>
@@ -442,6 +442,11 @@ CUtensorMap mapOf(int* data) {
   return map;
 }
 
+// A thread that never waits for the device leaves all work unsettled.
+void startIdleThread() {
+  std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).detach();
+}
+
 void launch(const std::string& name, const Data& d) {
   char* spare = nullptr;
   cudaMalloc(&spare, std::size_t{2} * kItems * sizeof(Padded));
@@ -472,8 +477,7 @@ void launch(const std::string& name, const Data& d) {
     primary<<<kBlocks, kThreads>>>(d);
     cudaLaunchKernelEx(&shape, dependent, d);
   } else if (name == "company") {
-    // A thread that never waits for the device leaves all work unsettled.
-    std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).detach();
+    startIdleThread();
     few<<<1, 32>>>(d);
     company<<<kBlocks, kThreads>>>(d);
   } else {
@@ -505,8 +509,10 @@ void launch(const std::string& name, const Data& d) {
 }
 
 int main(int count, char** words) {
+  const std::string how = count > 2 ? words[2] : "";
+  if (how == "beside") startIdleThread();
   std::vector<int> values(kItems);
-  Data d{.out = upload(values), .words = upload(values), .wrong = count > 2};
+  Data d{.out = upload(values), .words = upload(values), .wrong = how == "wrong"};
   for (int i = 0; i < kItems; ++i) values[i] = i * 7 % 1001;
   d.in = upload(values);
   cudaResourceDesc resource{cudaResourceTypeLinear};

@@ -2,7 +2,8 @@
 import os
 import unittest
 
-from harness import ROOT, Case, engines, find, kinds, lines
+from harness import ROOT, engines, find, kinds, lines
+from large import SHAPE, Large
 
 FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "boxes": "data-race",
          "cluster": "data-race", "lastBlock": "data-race", "lock": "data-race", "flag": "data-race",
@@ -12,43 +13,11 @@ FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "
          "binsInWarp": "data-race", "runs": "data-race", "strangers": "data-race", "split": "data-race",
          "multicast": "data-race", "sent": "data-race", "reductions": "data-race", "dependent": "data-race",
          "prints": "out-of-bounds", "wrapped": "data-race"}
-# Their blocks meet, hand each other data, or have atomics of block scope.
-UNDIVIDED = {"lastBlock", "lock", "blockAtomics", "grid"}
-SHAPE = """\
-    #include <cstdio>
-    #include <cstdlib>
-    __global__ void kernel(int* data, int* flag, int choice) {
-      __shared__ int tile[256];
-      const int t = threadIdx.x, i = blockIdx.x * 256 + t;
-      tile[t] = data[i];
-      __syncthreads();
-      BODY
-    }
-    int main(int count, char** words) {
-      int *data, *flag, digest = 0;
-      cudaMallocManaged(&data, 4 << 16), cudaMallocManaged(&flag, 1024), memset(flag, 0, 1024);
-      for (int i = 0; i < 1 << 16; ++i) data[i] = i % 7;
-      kernel<<<256, 256>>>(data, flag, count > 1 ? std::atoi(words[1]) : -1);
-      cudaDeviceSynchronize();
-      for (int i = 0; i < 1 << 16; ++i) digest = digest * 31U + data[i] + flag[i % 256];
-      printf("%d\\n", digest);
-    }
-    """
+# Its blocks all meet.
+UNDIVIDED = {"grid"}
 
 
-def cited(report):
-    return sorted((one["kind"], one["severity"], lines(one)) for one in report["findings"])
-
-
-class Forms(Case):
-    def both(self, *words, status):
-        """The reports of the usual run and of the scalar one, which must cite the same lines."""
-        scalar = self.report("run", "--engine", "scalar", *words, status=status)
-        self.expected = self.last.stdout
-        usual = self.report("run", "--show-engines", *words, status=status)
-        self.assertEqual(cited(usual), cited(scalar))
-        return usual, scalar
-
+class Forms(Large):
     def test_each_form_runs_wide_and_its_mistake_is_found(self):
         self.heddle("cc", "-std=c++20", "-arch=sm_90a", ROOT / "tests/command/forms.cu", "-o", "forms", "-lcuda")
         for name, kind in FORMS.items():
@@ -61,6 +30,11 @@ class Forms(Case):
                                     HEDDLE_PROCESSOR="x86-64")
                 self.assertEqual(again, right)
                 self.assertEqual(self.last.stdout, self.expected)
+                beside = self.report("run", "--show-engines", "forms", "--", name, "beside", status=0)
+                self.assertEqual((engines(beside), beside["findings"]), (engines(right), []))
+                seeded = self.report("run", "--show-engines", "--seed", "1", "forms", "--", name, status=0)
+                self.assertEqual(seeded["findings"], [])
+                self.assertRegex(engines(seeded)[name], "^scalar" if name in UNDIVIDED else "^wide")
                 wrong = self.both("forms", "--", name, "wrong", status=66)[0]
                 self.assertEqual(kinds(wrong), {kind})
                 self.assertRegex(engines(wrong)[name],
@@ -77,6 +51,33 @@ class Forms(Case):
             self.assertIn(f"but for {blocks} of its 256 blocks", engines(usual)["kernel"])
             self.assertEqual(len(usual["findings"]), races)
             self.assertEqual(*[sorted(one["count"] for one in report["findings"]) for report in (usual, scalar)])
+
+    def test_blocks_that_meet_and_race_alike_are_checked_once_and_one_that_meets_otherwise_too(self):
+        for name, body in {
+            "lanes": """if (t < 32) {
+                          tile[t] = i;
+                          __syncwarp(blockIdx.x == choice ? 0xff << (t & 24) : 0xffff << (t & 16));
+                          if (t == 0) data[i] = tile[16];
+                          if (t == 1) data[i] = tile[8];
+                        }""",
+            "warps": """tile[t] = i;
+                        const int team = blockIdx.x == choice ? t / 32 % 4 : t / 64;
+                        asm volatile("bar.sync %0, 64;" ::"r"(1 + team) : "memory");
+                        if (t == 0) data[i] = tile[200];
+                        if (t == 1) data[i] = tile[40];""",
+            "copies": """asm volatile("cp.async.ca.shared.global [%0], [%1], 4; cp.async.commit_group;" ::
+                                      "r"((int)__cvta_generic_to_shared(&tile[t])), "l"(flag + t) : "memory");
+                         if (blockIdx.x != choice) asm volatile("cp.async.wait_group 0;" ::: "memory");
+                         if (t == 0) data[i] = tile[200];
+                         if (t == 1) data[i] = tile[1];
+                         asm volatile("cp.async.wait_group 0;" ::: "memory");"""}.items():
+            program = self.build(SHAPE.replace("BODY", body))
+            for choice, blocks, races in [(-1, 2, 1), (200, 3, 2)]:
+                with self.subTest(name, choice=choice):
+                    usual, scalar = self.both(program, "--", choice, status=66)
+                    self.assertIn(f"but for {blocks} of its 256 blocks", engines(usual)["kernel"])
+                    self.assertEqual(len(usual["findings"]), races)
+                    self.assertEqual(*[sorted(one["count"] for one in run["findings"]) for run in (usual, scalar)])
 
     def test_a_block_stays_wide_for_more_synchronisations_than_a_tag_can_count(self):
         program = self.build("""\
@@ -122,66 +123,7 @@ class Forms(Case):
             report = self.both(program, "--", every, status=0)[0]
             self.assertEqual(self.last.stdout, self.expected)
             self.assertEqual(engines(report)["kernel"],
-                             said + " calls printf under a seed, or with a string that is no literal (program.cu:8).")
-
-    def test_a_schedule_varies_every_launch_that_it_could_change(self):
-        program = self.build(SHAPE.replace("BODY", """\
-            if (choice == 0) atomicAdd(&flag[tile[255 - t]], i);
-            if (choice == 1) data[i] = atomicAdd(flag, 1);
-            if (choice == 2) atomicAdd(reinterpret_cast<float*>(flag), 1.f / (i + 1));
-            if (choice == 3) t % 2 == 0 ? atomicAdd(flag, i) : atomicXor(flag, i);
-            if (choice == 4) data[i] = tile[t ^ 32] = tile[t] + 1;"""))
-        for choice in range(5):
-            outputs = set()
-            for seed in ("1", "2"):
-                report = self.report("run", "--show-engines", "--seed", seed, program, "--", choice)
-                outputs.add(self.last.stdout)
-                self.assertEqual(engines(report)["kernel"] == "wide.", choice != 4)
-            self.assertEqual(len(outputs), 1 if choice == 0 else 2)
-        self.assertEqual(len(self.report("explore", "--schedules", "8", program, "--", 0, status=0)["outcomes"]), 1)
-        token = find(self.report("explore", "--schedules", "3", program, "--", 4, status=66), "data-race")["replay"]
-        self.assertEqual(kinds(self.report("run", "--replay", token, program, "--", 4, status=66)), {"data-race"})
-
-    def test_seeds_find_mistakes_among_atomics_in_wide_code(self):
-        """Each is right if blocks, warps and lanes run one after another. `choice` 0 mends it."""
-        for name, body in {
-            "blocks": "if (t == 0) choice ? atomicExch(flag, atomicAdd(flag, 0) + 1) : atomicAdd(flag, 1);",
-            "warps": """int* own = flag + blockIdx.x;
-                        if (t % 32 == 0) choice ? atomicExch(own, atomicAdd(own, 0) + 1) : atomicAdd(own, 1);""",
-            "lanes": "if (t < 32) data[i] = atomicAdd(flag + blockIdx.x, 1) * choice;",
-            "order of blocks": "if (t == 0) data[i] = atomicAdd(flag, 1) * choice;",
-            "flags": """volatile int* own = flag;
-                        if (t == 0) own[blockIdx.x] = 1;
-                        int seen = 0;
-                        while (t == 0 && (seen = own[(blockIdx.x + 1) % 256]) < 0) continue;
-                        data[i] = seen * choice;""",
-            "retries": """int seen = 0;
-                          for (int old; t < 2 && (old = atomicCAS(flag, seen, seen + 1)) != seen; seen = old) {
-                            if (choice != 0 && t == 0 && seen != 0) break;
-                          }"""}.items():
-            with self.subTest(name):
-                program = self.build(SHAPE.replace("BODY", body))
-                for choice in (0, 1):
-                    outputs = {self.heddle("run", "--engine", "scalar", program, "--", choice).stdout}
-                    for seed in range(1, 5):
-                        report = self.report("run", "--show-engines", "--seed", seed, program, "--", choice, status=0)
-                        self.assertEqual((engines(report), report["findings"]), ({"kernel": "wide."}, []))
-                        outputs.add(self.last.stdout)
-                        again = self.heddle("run", "--jobs", 3, "--seed", seed, program, "--", choice)
-                        self.assertEqual(again.stdout, self.last.stdout)
-                    self.assertEqual(len(outputs) == 1, choice == 0)
-
-    def test_a_search_runs_atomics_wide_and_its_failure_replays_and_shrinks(self):
-        program = self.build(SHAPE.replace("BODY", "if (t == 0) atomicExch(flag, atomicAdd(flag, 0) + 1);").replace(
-            'printf("%d\\n", digest);', "return *flag != 256;"))
-        wide = []
-        for shard in ("1/2", "2/2"):
-            report = self.report("explore", "--schedules", 12, "--shard", shard, program, status=66)
-            token = find(report, "exit-status")["replay"]
-            replayed = self.report("run", "--show-engines", "--replay", token, program)
-            self.assertNotEqual(self.last.returncode, 0)
-            wide += [token] if engines(replayed) == {"kernel": "wide."} else []
-        self.assertIn("exit-status", kinds(self.report("shrink", "--replay", wide[0], program)))
+                             said + " calls printf with a string that is no literal (program.cu:8).")
 
     def test_lockstep_weak_memory_and_coverage_run_wide(self):
         program = self.build(SHAPE.replace("BODY", """\
