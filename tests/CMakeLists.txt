@@ -19,7 +19,7 @@ foreach(source IN LISTS passes)
   cmake_path(GET source STEM name)
   string(REGEX REPLACE "_.*" "" pass "${name}")
   if(pass MATCHES "lanes|simplify|vectorise")
-    string(APPEND pass " -heddle-widen=64,1,1,0,0,0")
+    string(APPEND pass " -heddle-widen=64,1,1,0,0,0,0")
   endif()
   add_test(NAME "pass.${name}" COMMAND sh -c "\"$0\" \"$1\" \"-heddle-library=$2\" -heddle-print-after=${pass} | \"$3\" \"$1\""
            $<TARGET_FILE:heddle-lower> "${source}" "${HEDDLE_PRIVATE_DIRECTORY}" "${FILECHECK}")

@@ -59,6 +59,10 @@ struct WideSource {
 // In wide code, the origin of what a site declares, or reads where nothing has written.
 constexpr Origin originOfImport(std::uint32_t import) { return (kFirstSource + import) << 1 | kOnlyCopied; }
 
+// What a fill of a local variable leaves, since it has only one byte. It counts as computed, and so never reaches
+// global memory.
+inline constexpr Origin kLostOrigin = 0xfefefefe;
+
 // Which wide code to make of a source.
 struct WideVariant {
   static constexpr std::uint32_t kEverySite = ~0U;
@@ -67,6 +71,7 @@ struct WideVariant {
   bool counts = false;           // its lines, for --coverage
   std::uint32_t readsUnset = 0;  // the import whose reads may give unset values; unless it is 0, any store may take one
   bool probes = false;
+  bool usesUnset = false;  // it goes on after an unset value has decided something
 
   bool mayReadUnset(std::uint32_t site) const { return readsUnset == kEverySite || (readsUnset == site && site != 0); }
   friend auto operator<=>(const WideVariant&, const WideVariant&) = default;
@@ -105,6 +110,7 @@ enum class Routine : std::uint8_t {
   TakeOrigin,   // gives that of the unset bits of the last read
   TakeUnset,    // gives those bits, as many words as the argument says
   MarkUnset,    // four words of the bits that the last write has left unset, two of its address, and their origin
+  UseUnset,     // the origin of what decides something; the argument is a Decision
   Call,         // the argument is the function's number, and in wide code its address
   PushLocal,    // the argument is the size of a variable that escapes. Gives two words of a pointer
   RenewLocal,   // two words of that. Gives another

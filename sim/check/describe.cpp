@@ -66,6 +66,13 @@ Location locate(const Site& site, std::string label, const Thread& thread) {
   return location;
 }
 
+Location locate(const Recurrence& recurrence, std::string label, const LaunchSpec& spec) {
+  Location location = locate(recurrence.site->frame, std::move(label));
+  location.thread = coordinates(recurrence.rank, spec.block);
+  location.block = coordinates(recurrence.block, spec.grid);
+  return location;
+}
+
 Location locate(const HostStack& stack, std::string label) {
   Location location;
   location.label = std::move(label);

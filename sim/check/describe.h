@@ -13,6 +13,7 @@ const Frame* userFrame(const Frame* frame, const CallFrame* calls = nullptr);
 
 Location locate(const Frame* frame, std::string label, const CallFrame* calls = nullptr);
 Location locate(const Site& site, std::string label, const Thread& thread);
+Location locate(const Recurrence& recurrence, std::string label, const LaunchSpec& spec);
 Location locate(const HostStack& stack, std::string label);
 
 // The accesses that decide whether this site is reached, and with which address; and the site as one of those.

@@ -6,6 +6,7 @@
 #include "check/polled_words.h"
 #include "check/race_detector.h"
 #include "check/race_report.h"
+#include "check/recurring_races.h"
 #include "check/stale_copies.h"
 
 namespace heddle {
@@ -89,7 +90,10 @@ class Races : public Checker {
                                    size);
     }
 
-    void launchEnded() override { polled_.conclude(checking_.log); }
+    void launchEnded() override {
+      polled_.conclude(checking_.log);
+      recurring_.conclude();
+    }
 
    private:
     CheckedAccess checkedOf(const Access& access) const {
@@ -158,8 +162,8 @@ class Races : public Checker {
       const Use use = useOf(report.earlierSite(), operation_.polls, later.shared());
       if (!isPlain(use) && !isPlain(later.use) && !(isAtomic(use) && isAtomic(later.use))) {
         defer(report, later, false);
-      } else {
-        races_.report(report, later.site, 1 + countInWideBlocks(report, later));
+      } else if (const auto error = races_.report(report, later.site, 1 + countInWideBlocks(report, later))) {
+        if (!later.shared()) recurring_.note(report.earlierSite(), later.site, *error);
       }
     }
 
@@ -183,6 +187,7 @@ class Races : public Checker {
     Ordering& ordering_;
     const Operation& operation_ = ordering_.operation();
     StaleCopies staleCopies_{checking_.histories, checking_.memory.sites, checking_.operations};
+    RecurringRaces recurring_{checking_, launch_, operation_};
     PolledWords polled_{races_.polled_};
     std::map<const Site*, std::uint64_t> repeatedStores_ = launch_.spec().remainder.repeatedStores;
   };
@@ -201,14 +206,15 @@ class Races : public Checker {
 
   Finding describe(const RaceReport& race) const { return race.describe(callers_, checking_.options.timelines); }
 
-  void report(const RaceReport& race, const Site& later, std::uint64_t count = 1) {
-    if (race.isCompilersOwn()) return;
+  // Returns the finding's index, if it is an error.
+  std::optional<std::uint32_t> report(const RaceReport& race, const Site& later, std::uint64_t count = 1) {
+    if (race.isCompilersOwn()) return std::nullopt;
     const FindingKey key = race.key();
     const std::size_t known = checking_.log.findings().size();
     // The pair that is farthest apart says what it takes to order them all.
     const std::uint32_t index =
         checking_.log.add(key, [&] { return describe(race); }, count, static_cast<unsigned>(race.distance()));
-    if (key.severity != Severity::Error) return;
+    if (key.severity != Severity::Error || index == Log::kMuted) return std::nullopt;
     checking_.log.blame(&race.earlierSite(), index);
     checking_.log.blame(&later, index);
     if (Launch* launch = Launch::current(); launch != nullptr && index == known) {
@@ -218,6 +224,7 @@ class Races : public Checker {
         checking_.log.depend(index, sourcesOf(*site, *launch));
       }
     }
+    return index;
   }
 
   const Checking checking_;

@@ -58,9 +58,36 @@ class UnsetValues : public Listener {
     const Provenance latest = memory_.origins.provenanceOf(origin);
     const bool chosen = latest.kind == Provenance::Kind::Choice;
     const Provenance source = chosen ? memory_.origins.provenanceOf(latest.parent) : latest;
-    const bool isMasked = isMaskedElement(source);
     // Triton works out every element, and its mask drops some results. Only what leaves the kernel counts.
-    if (isMasked && (decision == Decision::Branch || decision == Decision::Operation)) return;
+    if (isMaskedElement(source) && (decision == Decision::Branch || decision == Decision::Operation)) return;
+    const std::uint32_t index = report(site, source, 1, [&] {
+      Finding finding = describeSource(source, Launch::running().calls);
+      if (chosen) cite(finding, locate(*latest.site, "chooses a value here", Launch::running()));
+      cite(finding, locate(site, describe(decision), Launch::running()));
+      return finding;
+    });
+    if (!launch_.spec().remainder.uses.empty()) bySite_[source.site] = bySite_[&site] = index;
+  }
+
+  // Where two sources meet, wide code may have kept the other one. So its use stands for a finding too.
+  void launchEnded() override {
+    for (const RecurringUse& use : launch_.spec().remainder.uses) {
+      const auto known = bySite_.find(bySite_.contains(use.source.site) ? use.source.site : use.site);
+      if (known != bySite_.end()) {
+        log_.countAgain(known->second, use.count);
+        continue;
+      }
+      report(*use.site, use.source, use.count, [&] {
+        Finding finding = describeSource(use.source, nullptr);
+        cite(finding, locate(use, describe(use.decision), launch_.spec()));
+        return finding;
+      });
+    }
+  }
+
+ private:
+  template <class Describe>
+  std::uint32_t report(const Site& site, const Provenance& source, std::uint64_t count, Describe describeUse) {
     const Kind kind = source.kind == Provenance::Kind::AbsentLane ? Kind::WarpMask
                       : source.kind == Provenance::Kind::Division ? Kind::DivisionByZero
                                                                   : Kind::UninitializedRead;
@@ -68,18 +95,13 @@ class UnsetValues : public Listener {
     const Address from = source.kind == Provenance::Kind::Parameter ? source.address : addressOf(source.site);
     const Address use = launch_.spec().has(kHasAcceptedSites) ? addressOf(&site) : addressOf(launch_.spec().kernel);
     const std::size_t known = log_.findings().size();
-    const std::uint32_t index = log_.add({kind, isMasked ? Severity::Warning : Severity::Error, {from, use}}, [&] {
-      Finding finding = describeSource(source);
-      finding.kernel = launch_.spec().kernel->name;
-      if (chosen) cite(finding, locate(*latest.site, "chooses a value here", Launch::running()));
-      cite(finding, locate(site, describe(decision), Launch::running()));
-      return finding;
-    });
+    const FindingKey key{kind, isMaskedElement(source) ? Severity::Warning : Severity::Error, {from, use}};
+    const std::uint32_t index = log_.add(key, describeUse, count);
     log_.depend(index, sourcesOf(*source.site, launch_));
     if (index >= known && source.kind == Provenance::Kind::Memory) log_.holdFor(index, source.site);
+    return index;
   }
 
- private:
   void noteRead(Access& access) {
     UnsetBytes& read = access.read;
     if (access.localOrigins != nullptr) {
@@ -130,9 +152,9 @@ class UnsetValues : public Listener {
     });
   }
 
-  Finding describeSource(const Provenance& source) const {
+  Finding describeSource(const Provenance& source, const CallFrame* calls) const {
     const Site& site = *source.site;
-    Finding finding;
+    Finding finding{.kernel = launch_.spec().kernel->name};
     if (isMaskedElement(source)) {
       finding.message = "use of an element that a load has masked off, which Triton leaves undefined";
       finding.locations.push_back(locate(site.frame, "loaded with a mask, and no `other`"));
@@ -163,11 +185,7 @@ class UnsetValues : public Listener {
     }
     const bool absent = source.kind == Provenance::Kind::AbsentLane;
     const bool divides = source.kind == Provenance::Kind::Division;
-    Location at = locate(site.frame,
-                         absent    ? "shuffled"
-                         : divides ? "divided by zero"
-                                   : describeAction(site),
-                         Launch::running().calls);
+    Location at = locate(site.frame, absent ? "shuffled" : divides ? "divided by zero" : describeAction(site), calls);
     at.thread = source.thread;
     at.block = source.block;
     finding.locations.push_back(std::move(at));
@@ -197,6 +215,7 @@ class UnsetValues : public Listener {
   Memory& memory_;
   Log& log_;
   const Launch& launch_;
+  std::map<const Site*, std::uint32_t> bySite_;  // findings, by their sources and their uses
 };
 
 constexpr CheckerKind kUnsetValues{"unset values", Stage::Inspects, listenerForEachLaunch<UnsetValues>};

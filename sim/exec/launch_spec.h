@@ -1,11 +1,11 @@
 // All that fixes a launch.
 #pragma once
-#include <map>
 #include <vector>
 
 #include "abi/tables.h"
 #include "base/ids.h"
 #include "base/options.h"
+#include "exec/remainder.h"
 #include "memory/shared_layout.h"
 
 namespace heddle {
@@ -13,14 +13,6 @@ namespace heddle {
 // What every thread's stack must keep free for the simulator's own calls.
 inline constexpr std::size_t kStackReserve = 64 << 10;
 inline constexpr std::uint64_t kMostLocalMemory = 512 << 10;  // a GPU's, for each thread
-
-// What is left of a launch whose other blocks have run wide.
-struct Remainder {
-  // Each with the number of those others that have raced in shared memory just as it does.
-  std::map<std::uint32_t, std::uint32_t> blocks;
-  // How often those have stored, in global memory, the value that an unordered store at this site had left.
-  std::map<const Site*, std::uint64_t> repeatedStores;
-};
 
 struct LaunchSpec {
   const Kernel* kernel = nullptr;

@@ -51,7 +51,7 @@ void rewrite(Fiber& me, std::uint32_t lanes, SiteWord word, unsigned char* bytes
       changing |= 1U << lane;
     }
   });
-  me.worker->rewrite(stateOf(me, word), racing, racing & changing);
+  me.worker->rewrite(me, stateOf(me, word), racing, racing & changing);
 }
 
 void updateInParts(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {

@@ -90,6 +90,7 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
 template <unsigned Size>
 HEDDLE_WIDE void check(Fiber& me, std::uint32_t lanes, SiteWord word, std::uint64_t /*unused*/) {
   SiteState& state = stateOf(me, word);
+  if (state.isWatched) me.worker->watch(me, state, lanes, Size);
   checkRegion<Size>(me, lanes, state);
   if (state.isLogged) me.worker->accessLog.add(me, state, lanes, Size);
   if (me.worker->keepsClocks && (state.orders || sets(state.own))) me.worker->order(me, state, lanes, Size);

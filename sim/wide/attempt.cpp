@@ -34,6 +34,7 @@ Attempt::Attempt(const Job& job, Precautions& precautions, ThreadPool& pool, uns
   if (division) {
     for (auto& [block, alike] : division->remainder.blocks) alike = 0;
     for (auto& [site, stores] : division->remainder.repeatedStores) stores = 0;
+    division->recurrences.beginAttempt();
   }
   for (const Address pointer : job.parameterWords()) {
     if (inWindow(pointer) && pointer % kPage != 0) seams_.push_back(roundDown(pointer, kPage));
@@ -70,6 +71,7 @@ Region Attempt::regionAt(Address address, Arena& arena) {
     opened = arena.make<OpenPage*>(pages);
     allocation->pages.makeSlots(skipped / kPage, skipped / kPage + pages, allocation->pageCount());
   }
+  const bool isWatched = division && division->countsRaces && division->recurrences.watched.contains(base);
   return {.base = base,
           .size = size,
           .bytes = bytesAt(base),
@@ -77,7 +79,8 @@ Region Attempt::regionAt(Address address, Arena& arena) {
           .opened = opened,
           .pageStates = arena.make<PageState*>(pages),
           .free = arena.make<Classes>(pages),
-          .tagsAll = precautions.regions.contains(base)};
+          .tagsAll = isWatched || precautions.regions.contains(base),
+          .isWatched = isWatched};
 }
 
 void Attempt::markForeign(PageState& page, Arena& arena) const {
@@ -168,6 +171,7 @@ void Attempt::doubt(const Doubt& doubt) {
   const std::scoped_lock locked(lock_);
   if (!doubt_ || !isOfOneBlock(doubt.reason)) doubt_ = doubt;
   if (division && isOfOneBlock(doubt.reason)) {
+    ++division->doubts[doubt.reason];
     setAside(doubt.block);
   } else {
     fail(End::Doubted);
@@ -190,8 +194,7 @@ void Attempt::startAgain(const Precautions& more) {
   nextPrecautions_.regions.insert(more.regions.begin(), more.regions.end());
 }
 
-void Attempt::beginSigning(const Doubt& doubt) {
-  if (division) division->signs = true;
+void Attempt::divideAgain(const Doubt& doubt) {
   doubt_ = doubt_.value_or(doubt);
   fail(End::LeavesMore);
 }

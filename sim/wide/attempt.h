@@ -74,7 +74,8 @@ class Attempt {
   }
   void doubt(const Doubt& doubt);
   void startAgain(const Precautions& more);
-  void beginSigning(const Doubt& doubt);
+  // After a change to its division.
+  void divideAgain(const Doubt& doubt);
   // Leaves a block out of the next attempt.
   void setAside(std::uint32_t block);
   // False if the group is not to run wide.

@@ -72,7 +72,7 @@ Clash clashOfWorkers(const OpenPage& open) {
 
 void markWrittenAsSet(const OpenPage& open) {
   for (PageState* page = open.pageStates; page != nullptr && page->unset != nullptr; page = page->sibling) {
-    for (const Class own : kSetters) {
+    for (const Class own : kLeaveSet) {
       if (const PageBits* written = page->of(own).bits) open.page->markSet(*written, open.length);
     }
   }

@@ -59,15 +59,35 @@ bool Divider::findsNeed(const Doubt& doubt) {
       return true;
     case Reason::Waiting:
       if (job_.startsInOrder || !(job_.isShuffled || job_.isSampled)) return false;
-      division_.reset();
-      job_.isSampled = false;
+      divideAnew(std::nullopt);
       return needs_.order = true;
     default: return false;
   }
 }
 
+void Divider::divideAnew(std::optional<Division> division) {
+  division_ = std::move(division);
+  job_.isSampled = false;
+  // Without a division, there is nobody to count them.
+  job_.variant.usesUnset = job_.variant.usesUnset && division_;
+}
+
+// A few blocks are quicker to leave, and threads then give exact counts.
+bool Divider::findsRecurrence(const Division& found) {
+  const unsigned few = job_.spec.machine.engine == kAlwaysWide ? 1 : 4;
+  const auto recurs = [&](Reason reason) { return found.doubts.contains(reason) && found.doubts.at(reason) > few; };
+  const bool races = recurs(Reason::Race) && job_.isSimplyOrdered() && !std::exchange(hasCountedRaces_, true);
+  const bool uses = recurs(Reason::Unset) && !job_.spec.has(kOfTriton | kUsesWarpgroups) &&
+                    !std::exchange(job_.variant.usesUnset, true);
+  if (!races && !uses) return false;
+  divideAnew(Division{.countsRaces = races || found.countsRaces});
+  divisions_ = 0;
+  return true;
+}
+
 bool Divider::learn(const Doubt& doubt, bool failed, std::optional<Division> found) {
   if (findsNeed(doubt)) return true;
+  if (found && isOfOneBlock(doubt.reason) && findsRecurrence(*found)) return first_ = first_.value_or(doubt), true;
   const bool wasDivided = division_.has_value();
   // An assertion that this order has failed may hold in the next.
   const bool goesOn = mayDivide() && isOfOneBlock(doubt.reason) && !(wasDivided && failed) &&

@@ -28,6 +28,8 @@ class Divider {
   bool mayDivide() const;
   std::uint32_t groupsInSample() const;
   bool findsNeed(const Doubt& doubt);
+  bool findsRecurrence(const Division& found);
+  void divideAnew(std::optional<Division> division);
 
   Job& job_;
   Needs& needs_;
@@ -35,6 +37,7 @@ class Divider {
   std::optional<Doubt> first_;
   std::optional<Doubt> ofInterleaving_;
   unsigned divisions_ = 0;
+  bool hasCountedRaces_ = false;
 };
 
 }  // namespace heddle::wide

@@ -7,11 +7,13 @@
 // Two blocks whose threads make the same accesses to shared memory, and meet and wait in the same ways, race in the
 // same ways, unless flags order them. So of the blocks that race there, only the first with each signature is left.
 // Likewise, where one line alone writes a page and its stores of one value race, only the first such block is left.
+// recurrences.h has the same for other races in global memory, and for unset values.
 #pragma once
 #include <map>
 
 #include "abi/wide.h"
 #include "exec/launch_spec.h"
+#include "wide/recurrences.h"
 
 namespace heddle::wide {
 
@@ -34,6 +36,9 @@ struct Division {
   Remainder remainder;
   bool signs = false;  // that takes time, so it waits until a block races while another has been left
   std::map<std::uint64_t, std::uint32_t> bySignature;  // the block that was left
+  std::map<Reason, unsigned> doubts;                   // how many there have been
+  bool countsRaces = false;                            // in global memory; it then keeps no clocks
+  Recurrences recurrences;
 };
 
 }  // namespace heddle::wide

@@ -36,13 +36,24 @@ void Worker::startAgain(const Region& region) {
   abandonContext(caller_);
 }
 
+void Worker::divideAgain(Reason reason, const Site* site) {
+  attempt->divideAgain({reason, site, member_->id});
+  abandonContext(caller_);
+}
+
+void Worker::askForClocks(const Site* site) {
+  if (!countsRaces_) startAgain(Precautions{.clocks = true});
+  attempt->division.value().countsRaces = false;
+  divideAgain(Reason::Race, site);
+}
+
 void Worker::needTodaysForms(const Site* site) {
   if (!hasEveryWideForm) leave(Reason::Feature, site);
 }
 
 void Worker::needClocks(const Site* site) {
   needTodaysForms(site);
-  if (!keepsClocks) startAgain(Precautions{.clocks = true});
+  if (!keepsClocks) askForClocks(site);
 }
 
 void Worker::needAllTags() {
@@ -57,22 +68,45 @@ void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint3
   }
 }
 
+void Worker::watch(Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size) {
+  if (!recurrences().note(me, state, lanes, size)) askForClocks(state.site);
+}
+
+// False if the race is not certain. The block goes on even if it is left, to meet its other races at once.
+bool Worker::countRace(const Fiber& me, const SiteState& state, Class rival, std::uint32_t lanes) {
+  const Recurrences::Verdict verdict = recurrences().countRace(me, state, rival, lanes);
+  if (verdict == Recurrences::Verdict::First) {
+    setPartnersAside(me, *state.region->pageStates[me.offsets[std::countr_zero(lanes)] / kPage], lanes, state.own);
+    attempt->doubt({.reason = Reason::Race, .site = state.site, .block = member_->id, .hasPartner = true});
+  }
+  return verdict != Recurrences::Verdict::Uncertain;
+}
+
 void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page) {
   const LaunchSpec& spec = attempt->job.spec;
   if (page != nullptr && page->lacksTags) startAgain(*state.region);
   const bool bothStore = state.own == Class::Write && rival == Class::Write;
   if (bothStore && page == nullptr && spec.has(kOfTriton)) return void(me.rewriting |= lanes);
   const bool hasOtherOrder = spec.has(kOrdersAnything) || hasSplitWarp_;
+  if (countsRaces_ && page != nullptr && !hasOtherOrder && !isAmong(rival, kNeverOrdered)) {
+    if (!state.isWatched) {
+      recurrences().watched.insert(state.region->base);
+      divideAgain(Reason::Race, state.site);
+    }
+    // Their values decide what two stores are.
+    if (bothStore) return me.rewriting |= lanes, void(state.last = {});
+    if (countRace(me, state, rival, lanes)) return;
+  }
   if (!keepsClocks && hasEveryWideForm && !isAmong(rival, kNeverOrdered) &&
       (hasOtherOrder || (rival == Class::Atomic && page != nullptr)))
-    startAgain(Precautions{.clocks = true});
+    askForClocks(state.site);
   const bool mayBeAlike =
       page == nullptr ? !spec.has(kUsesAsyncProxy)
                       : bothStore && page->hasOneWriter && !hasOtherOrder && !spec.has(kPolls | kUsesAsyncCopies);
   if (attempt->division && mayBeAlike && !isInCluster && isPlain(state.own) && isPlain(rival)) {
     if (page == nullptr && !signs) {
-      attempt->beginSigning({Reason::Race, state.site, member_->id});
-      abandonContext(caller_);
+      attempt->division->signs = true;
+      divideAgain(Reason::Race, state.site);
     }
     if (page == nullptr && racedAt_ == nullptr) racedAt_ = state.site;
     if (bothStore) me.rewriting |= lanes, state.last = {};
@@ -82,12 +116,22 @@ void Worker::race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes,
   leave({.reason = Reason::Race, .site = state.site, .hasPartner = page != nullptr});
 }
 
-void Worker::rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing) {
+void Worker::rewrite(Fiber& me, const SiteState& state, std::uint32_t lanes, std::uint32_t changing) {
   // Triton's spare threads may store what another has.
   if (state.region->allocation == nullptr && attempt->job.spec.has(kOfTriton))
     return changing != 0 ? leave(Reason::Race, state.site) : void();
   if (state.region->allocation == nullptr) return sign(changing);
-  if (changing != 0 || state.site->ownData != 0 || state.site->followsRead) leave(Reason::Race, state.site);
+  bool mayBeError = state.site->ownData != 0 || state.site->followsRead;
+  if (state.isWatched) {
+    if (changing != 0 && !countRace(me, state, Class::Write, changing)) leave(Reason::Race, state.site);
+    lanes &= ~std::exchange(changing, 0);
+    // Equal values add nothing to an error of the same lines.
+    if (lanes == 0 || recurrences().countRace(me, state, Class::Write, lanes, true) == Recurrences::Verdict::Counted)
+      return;
+    if (!recurrences().isOnlyWriter(me, state, lanes)) leave(Reason::Race, state.site);
+    mayBeError = mayBeError && !recurrences().knowsRaceAt(*state.site);
+  }
+  if (changing != 0 || mayBeError) leave(Reason::Race, state.site);
   const auto [stores, isFirst] = attempt->division.value().remainder.repeatedStores.try_emplace(state.site);
   if (isFirst) leave(Reason::Race, state.site);
   stores->second += std::popcount(lanes);

@@ -120,10 +120,11 @@ WideEntry* Engine::entryFor(const Job& job, Record& record, Log& log) {
   LateCode& code = entry->second;
   if (isNew) {
     const WideSource& source = *job.spec.kernel->wide;
-    const auto& [block, counts, readsUnset, probes] = job.variant;
-    code = compileLate({source.bitcode, source.size}, source.digest,
-                       fmt::format("-heddle-widen={},{:d},{},{:d}", fmt::join(block, ","), counts, readsUnset, probes),
-                       processor(), kWideEntry);
+    const auto& [block, counts, readsUnset, probes, usesUnset] = job.variant;
+    code = compileLate(
+        {source.bitcode, source.size}, source.digest,
+        fmt::format("-heddle-widen={},{:d},{},{:d},{:d}", fmt::join(block, ","), counts, readsUnset, probes, usesUnset),
+        processor(), kWideEntry);
   }
   if (!code.trouble.empty()) {
     log.notice(
@@ -148,7 +149,10 @@ Engine::Outcome Engine::runBlocks(Job& job, Record& record, Needs& needs, unsign
     if (result.end == Attempt::End::Clean) {
       Outcome outcome = gather(job);
       outcome.doubt = divider.firstDoubt();
-      if (result.division) outcome.remainder = std::move(result.division->remainder);
+      if (result.division) {
+        outcome.remainder = std::move(result.division->remainder);
+        result.division->recurrences.addTo(outcome.remainder);
+      }
       if (outcome.remainder.blocks.empty()) outcome.doubt.reset();
       outcome.isContended = divider.isContended();
       outcome.isRepeatable = outcome.clock == 0 && !job.isShuffled && !(job.hasFlags && job.leavesTraces);

@@ -57,6 +57,12 @@ struct Job {
   std::span<const Address> parameterWords() const {
     return {reinterpret_cast<const Address*>(spec.parameters.data()), spec.parameters.size() / sizeof(Address)};
   }
+  // Only barriers and __syncwarp() order its threads, and all its races are the user's.
+  bool isSimplyOrdered() const {
+    return groupSize() == 1 && !hasPrimary() && !spec.machine.lockstep &&
+           !spec.has(kOrdersAnything | kPolls | kUsesAsyncCopies | kUsesAsyncProxy | kUsesWarpgroups | kUsesClusters |
+                     kOfTriton);
+  }
   bool hasCompany() const { return leavesTraces || !spec.followsAll; }
   // With no schedule, weak memory gives the newest store.
   bool variesSchedule() const { return spec.machine.variesSchedule || (spec.machine.weak && !rules.hasEveryWideForm); }

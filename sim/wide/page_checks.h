@@ -149,7 +149,8 @@ class PageCheck : Check<Size> {
     if (page.holes != nullptr) [[unlikely]]
       meetHoles(*page.holes);
     const Classes rivals = allRivals & page.marked & ~classes(own);
-    if (mayBeUntagged() && rivals == 0 && !worker_.leavesTraces) {
+    const bool maySet = mayBeUnset && own == Class::Atomic && onlyStores(*state_.site);
+    if (mayBeUntagged() && rivals == 0 && !worker_.leavesTraces && !maySet) {
       page.untagged |= classes(own);
       if (!mayBeUnset) region_.free[number] |= classes(own);
       return;
@@ -304,7 +305,7 @@ class PageCheck : Check<Size> {
   HEDDLE_WIDE void requireSet(PageState& page) const {
     forEachLane(lanesIn(*page.unset), [&](unsigned lane) {
       std::uint64_t unset = bitsOf(*page.unset, lane);
-      for (const Class writer : kSetters) {
+      for (const Class writer : kLeaveSet) {
         if (const PageBits* written = page.of(writer).bits) unset &= ~bitsOf(*written, lane);
       }
       if (unset == 0) return;

@@ -60,9 +60,10 @@ struct PageState {
   OpenPage* open;
   Holes* holes;
   OfPrimary* ofPrimary;
-  PageState* sibling;       // another worker's
-  const PageBits* unset;    // as the launch found it; null if no byte was
-  std::span<Trace> traces;  // their times count from the launch's first
+  std::uint32_t* accessors;  // in a watched region, a set for each word
+  PageState* sibling;        // another worker's
+  const PageBits* unset;     // as the launch found it; null if no byte was
+  std::span<Trace> traces;   // their times count from the launch's first
   Classes untagged;
   Classes marked;
   bool saved;
@@ -94,6 +95,7 @@ struct Region {
   PageState** pageStates = nullptr;
   Classes* free = nullptr;  // those that need no further check
   bool tagsAll = false;
+  bool isWatched = false;  // for races that recur
 
   // Shared memory. A byte is set exactly if its writer's tag is of this block, and it is no hole.
   const Variable* variable = nullptr;
@@ -182,19 +184,21 @@ struct Reach {
 
 // What a worker remembers of one site.
 struct SiteState {
-  bool needsEachCheck() const { return takesTurns || orders || hasPrimary || isLogged; }
+  bool needsEachCheck() const { return takesTurns || orders || hasPrimary || isLogged || isWatched; }
   HEDDLE_WIDE bool isPlain(const Reach& reach, unsigned size) const {
     return reach.least >= plainBegin && reach.most + size <= plainEnd;
   }
 
   Region* region;  // the last that it met
   const Site* site;
-  const Site* traced;  // what its traces name: for a copy or a fetch, the access that the simulator makes for it
-  Class own;           // in that region
-  bool takesTurns;     // blocks that run side by side must come to it in their order
-  bool orders;         // the clocks must hear of it
-  bool hasPrimary;     // it may come before its launch has waited for another
-  bool isLogged;       // the access log must hear of it
+  const Site* traced;     // what its traces name: for a copy or a fetch, the access that the simulator makes for it
+  Class own;              // in that region
+  bool takesTurns;        // blocks that run side by side must come to it in their order
+  bool orders;            // the clocks must hear of it
+  bool hasPrimary;        // it may come before its launch has waited for another
+  bool isLogged;          // the access log must hear of it
+  bool isWatched;         // as its region is
+  std::uint8_t accessor;  // its number there
   bool mayReadUnset;
   bool isSource;  // of an unset value that the attempt has heard of
   // Within its region, what needs no look but at its marks: nothing of a flag or of a variable that other blocks use,

@@ -163,9 +163,9 @@ constexpr std::array<WideRoutine*, static_cast<unsigned>(Routine::Count)> kRouti
     kCopiesOf<Level, leave, barrier, vote, poll, syncWarp, ballot, shuffle, collective, putTile, getTile, multiply,
               copyAsync, commitAsync, waitAsync, readLocal, writeLocal, fillLocal, meetNamed, testBarrier, fence,
               readClock, countLine, probe, inSpace, fetchTexels, findInSurface, takeOrigin, takeUnset, markUnset,
-              callFunction, pushLocal, renewLocal, setLocalAlive, unsetLocal, arriveInCluster, meetCluster, copyBulk,
-              copyTensor, storeAsync, commitBulk, waitBulk, fenceProxy, fenceInits, meetGrid, attachAsync, putMail,
-              getMail, derive, multiplyAsync, mindGroups, print, awaitPrimary, admitDependent, accessFar,
+              useUnset, callFunction, pushLocal, renewLocal, setLocalAlive, unsetLocal, arriveInCluster, meetCluster,
+              copyBulk, copyTensor, storeAsync, commitBulk, waitBulk, fenceProxy, fenceInits, meetGrid, attachAsync,
+              putMail, getMail, derive, multiplyAsync, mindGroups, print, awaitPrimary, admitDependent, accessFar,
               HEDDLE_SIZES(readSame), HEDDLE_SIZES(read), HEDDLE_SIZES(write), update<1>, update<2>, update<4>,
               update<8>, leave, HEDDLE_SIZES(check), HEDDLE_SIZES(readInFull)>;
 

@@ -104,8 +104,11 @@ class SharedCheck : Check<Size> {
     meetRare();
     region_.rare |= segments;
     mark(readied(region_.of(own)), 0, lanes_);
-    if (!sets(own) || region_.unsetBytes == 0) return;
-    // The block's start precedes all its accesses, so as a writer's tag it says only that the bytes are set.
+    if (sets(own) && region_.unsetBytes != 0) markSet();
+  }
+
+  // The block's start precedes all its accesses, so as a writer's tag it says only that the bytes are set.
+  HEDDLE_WIDE void markSet() const {
     const Track& writes = readied(region_.of(Class::Write));
     forEachTag(writes, lanes_, [&](Tag& tag, unsigned /*lane*/) {
       if (tag >= worker_.blockStart) return;
@@ -137,6 +140,7 @@ class SharedCheck : Check<Size> {
       }
       if (bytes != 0) worker_.readUnset(me_, state_, lane, {bytes});
     });
+    if (state_.own == Class::Atomic) markSet();
   }
 
   HEDDLE_WIDE void meetHoles() const {

@@ -85,8 +85,10 @@ void Worker::aim(SiteState& state, Address address, Class plain, Behalf behalf) 
   if (!shared && !state.region->allocation->readOnly.empty() && plain != Class::Read) leave(Reason::Stray, &site);
   state.hasPrimary = !shared && hasPrimary_ && checks;
   state.isLogged = !shared && logsAccesses_;
-  const bool isSpecial = shared ? state.region->exposure != nullptr
-                                : state.region->allocation->pieces || state.hasPrimary || state.isLogged;
+  state.isWatched = state.region->isWatched;
+  const bool isSpecial =
+      shared ? state.region->exposure != nullptr
+             : state.region->allocation->pieces || state.hasPrimary || state.isLogged || state.isWatched;
   state.plainBegin = 0;
   state.plainEnd = isSpecial ? 0 : state.region->size;
   if (plain != Class::Read && inArea(Area::Constant, address)) leave(Reason::Stray, &site);

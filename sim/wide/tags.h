@@ -81,6 +81,9 @@ constexpr Classes rivalsOf(Class own) { return kRivals[static_cast<unsigned>(own
 
 // These give bytes a value, whatever they held. No two threads may do that together.
 inline constexpr std::array kSetters{Class::Write, Class::FlagWrite, Class::BulkWrite, Class::AcceptedWrite};
+// An atomic that finds its bytes unset only stores, or has been counted as a use.
+inline constexpr std::array kLeaveSet{Class::Write, Class::FlagWrite, Class::BulkWrite, Class::AcceptedWrite,
+                                      Class::Atomic};
 constexpr bool sets(Class own) {
   return isAmong(own, std::apply([](auto... each) { return classes(each...); }, kSetters));
 }

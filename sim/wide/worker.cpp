@@ -25,7 +25,8 @@ void Worker::prepare() {
   firstFlag_ = nullptr;
   accessLog.beginAttempt();
   hasEveryWideForm = attempt->job.rules.hasEveryWideForm;
-  keepsClocks = attempt->precautions.clocks;
+  countsRaces_ = attempt->division && attempt->division->countsRaces;
+  keepsClocks = attempt->precautions.clocks && !countsRaces_;
   isInCluster = spec.clusterSize() > 1;
   tagsAllShared = attempt->precautions.allShared;
   hasPrimary_ = attempt->job.hasPrimary();

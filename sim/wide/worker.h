@@ -46,10 +46,14 @@ class Worker {
   // Tags and clocks do not show these lanes to follow a rival. It returns if another block can stand for this one.
   void race(Fiber& me, SiteState& state, Class rival, std::uint32_t lanes, PageState* page);
   // Those lanes have stored, and some of them have changed what was there.
-  void rewrite(const SiteState& state, std::uint32_t lanes, std::uint32_t changing);
+  void rewrite(Fiber& me, const SiteState& state, std::uint32_t lanes, std::uint32_t changing);
   // With no origin, nothing has written the bytes.
   void readUnset(Fiber& me, SiteState& state, unsigned lane, const UnsetBytes& unset);
-  void leaveUnset(const Site& site, Address address, const UnsetBytes& unset);
+  void leaveUnset(Fiber& me, unsigned lane, const Site& site, Address address, const UnsetBytes& unset);
+  // It returns if the attempt counts such uses.
+  void useUnset(Fiber& me, std::uint32_t lanes, const Site& site, Origin origin, Decision decision);
+  // Before the check of an access to a watched region.
+  void watch(Fiber& me, SiteState& state, std::uint32_t lanes, unsigned size);
   // Gives the clocks an access that has been checked. The fiber's offsets are within the site's region.
   void order(Fiber& me, const SiteState& state, std::uint32_t lanes, unsigned size);
   void sign(std::uint64_t value) { signature_ = (std::rotl(signature_, 29) ^ value) * kGoldenRatio; }
@@ -189,6 +193,10 @@ class Worker {
  private:
   static void runFibers();
   [[noreturn]] void startAgain(const Precautions& more);
+  [[noreturn]] void divideAgain(Reason reason, const Site* site);
+  [[noreturn]] void askForClocks(const Site* site);
+  bool countRace(const Fiber& me, const SiteState& state, Class rival, std::uint32_t lanes);
+  Recurrences& recurrences() { return attempt->division.value().recurrences; }
   void prepare();
   bool isOfUse(unsigned turns) const;
   void endBlock();
@@ -258,6 +266,7 @@ class Worker {
   bool hasLeft_ = false;  // a doubt has ended the running block
   bool hasPrimary_ = false;
   bool logsAccesses_ = false;
+  bool countsRaces_ = false;         // as in its division
   const Site* firstFlag_ = nullptr;  // in global memory
   // The last at which all have arrived.
   struct ClusterBarrier {

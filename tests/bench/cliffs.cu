@@ -24,6 +24,8 @@ enum Twist {
   Mbarrier,
   RaceInOneBlock,
   RaceInEveryBlock,
+  RacingSum,
+  UnsetInEveryBlock,
   OverrunInLastBlock
 };
 
@@ -98,7 +100,10 @@ __global__ void smooth(Data d) {
     __threadfence();
     atomicExch(&d.words[mine + 1], 1);
   }
-  if ((twist == RaceInEveryBlock || ((twist == RaceInOneBlock || d.races) && block == kBlocks / 2)) && t == 0) tile[40] += 0;
+  if ((twist == RaceInEveryBlock || ((twist == RaceInOneBlock || d.races) && block == kBlocks / 2)) && t == 0)
+    tile[40] += 0;
+  if (twist == RacingSum && t == 0) d.partial[0] += sum;
+  if (twist == UnsetInEveryBlock && t == 0) d.partial[block] = spare[0] + sum;
   if (twist == OverrunInLastBlock && i == kItems - 1) spare[0] = d.out[i + 1], d.partial[0] = spare[0] == 1;
 }
 
@@ -128,5 +133,5 @@ int main(int argc, char** argv) {
                   {TWIST(Plain), TWIST(SameValue), TWIST(UnsetPadding), TWIST(LastBlockSums), TWIST(Chained),
                    TWIST(VirtualCall), TWIST(Recursion), TWIST(Printf), TWIST(Texture), TWIST(HalfWarp), TWIST(Clock),
                    TWIST(BlockAtomic), TWIST(NamedBarrier), TWIST(Mbarrier), TWIST(RaceInOneBlock),
-                   TWIST(RaceInEveryBlock), TWIST(OverrunInLastBlock)});
+                   TWIST(RaceInEveryBlock), TWIST(RacingSum), TWIST(UnsetInEveryBlock), TWIST(OverrunInLastBlock)});
 }

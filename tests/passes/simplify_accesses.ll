@@ -1,5 +1,5 @@
 ; The halves of a vector become one read, at the address that all lanes share plus an offset of 32 bits.
-; CHECK: %[[BOTH:.*]] = call { i32, i32 } (...) @lane.call.2(i8 62, i32 {{[0-9]+}}, i64 %{{.*}}, i32 %
+; CHECK: %[[BOTH:.*]] = call { i32, i32 } (...) @lane.call.2(i8 63, i32 {{[0-9]+}}, i64 %{{.*}}, i32 %
 ; CHECK-NOT: @lane.call
 ; CHECK: extractvalue { i32, i32 } %[[BOTH]], 1
 ; CHECK: call {} (...) @lane.call.0(i8 66,

@@ -107,7 +107,7 @@ int main(int count, char** arguments) {
   cl::opt<std::string> statements("heddle-statements");
   cl::opt<std::string> last("heddle-print-after", cl::desc("Stop after this pass, and print the module"));
   cl::list<unsigned> variant("heddle-widen", cl::CommaSeparated,
-                             cl::desc("The input is an excerpt, and these are the six numbers of a WideVariant"));
+                             cl::desc("The input is an excerpt, and these are the seven numbers of a WideVariant"));
   cl::opt<bool> isDeferred("heddle-deferred",
                            cl::desc("The input is a kernel that was deferred, and the output a shared library"));
   cl::opt<std::string> processor("heddle-processor");
@@ -144,9 +144,10 @@ int main(int count, char** arguments) {
     emit(unit, output);
     return unit.failed ? 1 : 0;
   }
-  if (variant.size() == 6) {
-    const bool hasWideForm =
-        widen(unit, {{variant[0], variant[1], variant[2]}, variant[3] != 0, variant[4], variant[5] != 0}, last);
+  if (variant.size() == 7) {
+    const bool hasWideForm = widen(
+        unit, {{variant[0], variant[1], variant[2]}, variant[3] != 0, variant[4], variant[5] != 0, variant[6] != 0},
+        last);
     if (!last.empty()) {
       module->print(llvm::outs(), nullptr);
     } else if (hasWideForm) {

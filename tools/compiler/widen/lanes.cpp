@@ -397,10 +397,9 @@ class LaneLowering {
       LaneCall::make(builder_, Routine::UnsetLocal, {}, nullptr, rows);
       return;
     }
-    // A fill has only one byte, so the origin is lost. It counts as computed, and so never reaches global memory.
-    builder_.CreateMemSet(origins, builder_.CreateSelect(isUnset, builder_.getInt8(0xfe), builder_.getInt8(0)),
-                          builder_.CreateMul(site.getArgOperand(1), builder_.getInt64(sizeof(Origin))),
-                          Align(sizeof(Origin)));
+    builder_.CreateMemSet(
+        origins, builder_.CreateSelect(isUnset, builder_.getInt8(kLostOrigin % 256), builder_.getInt8(0)),
+        builder_.CreateMul(site.getArgOperand(1), builder_.getInt64(sizeof(Origin))), Align(sizeof(Origin)));
   }
 
   void fetch(CallInst& site) {
@@ -441,6 +440,7 @@ class LaneLowering {
       return warpgroups_->lower(site, siteWordOf(site), carried_), true;
     switch (hookOf(&site)) {
       case Hook::fast_unset_decides_:
+        if (variant_.usesUnset) return calls(Routine::UseUnset, siteWordOf(site), operand(2), operand(1));
         return warpgroups_ && (requireSet(finished(operand(1), siteWordOf(site)), site), true);
       case Hook::fast_parameter_origin_:
         if (variant_.readsUnset != 0)
