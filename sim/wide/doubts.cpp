@@ -76,7 +76,9 @@ void Worker::watch(Fiber& me, SiteState& state, std::uint32_t lanes, unsigned si
 bool Worker::countRace(const Fiber& me, const SiteState& state, Class rival, std::uint32_t lanes) {
   const Recurrences::Verdict verdict = recurrences().countRace(me, state, rival, lanes);
   if (verdict == Recurrences::Verdict::First) {
-    setPartnersAside(me, *state.region->pageStates[me.offsets[std::countr_zero(lanes)] / kPage], lanes, state.own);
+    // A block that stores what all the others then read or update stays before them, as on a GPU it mostly does.
+    if (sets(state.own))
+      setPartnersAside(me, *state.region->pageStates[me.offsets[std::countr_zero(lanes)] / kPage], lanes, state.own);
     attempt->doubt({.reason = Reason::Race, .site = state.site, .block = member_->id, .hasPartner = true});
   }
   return verdict != Recurrences::Verdict::Uncertain;

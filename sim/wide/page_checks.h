@@ -149,7 +149,8 @@ class PageCheck : Check<Size> {
     if (page.holes != nullptr) [[unlikely]]
       meetHoles(*page.holes);
     const Classes rivals = allRivals & page.marked & ~classes(own);
-    const bool maySet = mayBeUnset && own == Class::Atomic && onlyStores(*state_.site);
+    const bool maySet =
+        mayBeUnset && own == Class::Atomic && (onlyStores(*state_.site) || worker_.attempt->job.variant.usesUnset);
     if (mayBeUntagged() && rivals == 0 && !worker_.leavesTraces && !maySet) {
       page.untagged |= classes(own);
       if (!mayBeUnset) region_.free[number] |= classes(own);

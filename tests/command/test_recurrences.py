@@ -40,6 +40,14 @@ class Recurrences(Large):
                 usual, _ = self.check(body)
                 self.assertGreater(find(usual, "data-race")["count"], 250)
 
+    def test_the_block_that_sets_up_for_the_others_still_runs_first(self):
+        for body in ["if (i == 0) *raw = 3;\n__syncthreads();\ndata[i] = *raw;",
+                     "if (i == 0) *flag = 3;\n__syncthreads();\natomicAdd(flag, 1);"]:
+            with self.subTest(body):
+                usual, _ = self.check(body)
+                self.assertEqual(self.last.stdout, self.expected)
+                self.assertGreater(find(usual, "data-race")["count"], 2000)
+
     def test_uses_of_unset_values(self):
         for name, body in {
             "shared": "if (bins[t % 8] > 3) data[i] = 0;",

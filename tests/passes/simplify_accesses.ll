@@ -2,7 +2,7 @@
 ; CHECK: %[[BOTH:.*]] = call { i32, i32 } (...) @lane.call.2(i8 63, i32 {{[0-9]+}}, i64 %{{.*}}, i32 %
 ; CHECK-NOT: @lane.call
 ; CHECK: extractvalue { i32, i32 } %[[BOTH]], 1
-; CHECK: call {} (...) @lane.call.0(i8 66,
+; CHECK: call {} (...) @lane.call.0(i8 67,
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 
