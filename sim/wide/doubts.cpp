@@ -63,8 +63,11 @@ void Worker::needAllTags() {
 // So that both accesses are made a thread at a time, and the finding is the one that the whole launch would give.
 void Worker::setPartnersAside(const Fiber& me, const PageState& page, std::uint32_t lanes, Class own) {
   const unsigned offset = me.offsets[std::countr_zero(lanes)] % kPage;
-  for (const Trace& trace : page.traces) {
-    if (trace.overlaps(offset, 1) && (changes(own) || trace.action != Action::Read)) attempt->setAside(blockOf(trace));
+  for (const Trace& trace : page.traces | std::views::reverse) {
+    if (!trace.overlaps(offset, 1) || (!changes(own) && trace.action == Action::Read)) continue;
+    attempt->setAside(blockOf(trace));
+    // An access log has each holder of a lock, and the last has followed the others.
+    if (logsAccesses_) return;
   }
 }
 

@@ -138,6 +138,8 @@ class SharedCheck : Check<Size> {
         if (track.tags == nullptr || track.tags[(at(lane) + byte) >> track.shift] < worker_.blockStart)
           bytes |= 1U << byte;
       }
+      // They hold what the worker's last block left, where threads find zeros.
+      forEachBit(bytes, [&](unsigned byte) { region_.bytes[at(lane) + byte] = 0; });
       if (bytes != 0) worker_.readUnset(me_, state_, lane, {bytes});
     });
     if (state_.own == Class::Atomic) markSet();

@@ -23,6 +23,11 @@ SHAPE = """\
     """
 
 
+def every(report):
+    """With those that stand under another."""
+    return [one for head in report["findings"] for one in (head, *head.get("pairs", ()), *head.get("consequences", ()))]
+
+
 def cited(report):
     return sorted((one["kind"], one["severity"], lines(one)) for one in report["findings"])
 

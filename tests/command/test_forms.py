@@ -3,7 +3,7 @@ import os
 import unittest
 
 from harness import ROOT, engines, find, kinds, lines
-from large import SHAPE, Large
+from large import SHAPE, Large, every
 
 FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "boxes": "data-race",
          "cluster": "data-race", "lastBlock": "data-race", "lock": "data-race", "flag": "data-race",
@@ -34,7 +34,7 @@ class Forms(Large):
                 self.assertEqual((engines(beside), beside["findings"]), (engines(right), []))
                 seeded = self.report("run", "--show-engines", "--seed", "1", "forms", "--", name, status=0)
                 self.assertEqual(seeded["findings"], [])
-                self.assertRegex(engines(seeded)[name], "^scalar" if name in UNDIVIDED else "^wide")
+                self.assertRegex(engines(seeded)[name], "^wide")
                 wrong = self.both("forms", "--", name, "wrong", status=66)[0]
                 self.assertEqual(kinds(wrong), {kind})
                 self.assertRegex(engines(wrong)[name],
@@ -76,8 +76,8 @@ class Forms(Large):
                 with self.subTest(name, choice=choice):
                     usual, scalar = self.both(program, "--", choice, status=66)
                     self.assertIn(f"but for {blocks} of its 256 blocks", engines(usual)["kernel"])
-                    self.assertEqual(len(usual["findings"]), races)
-                    self.assertEqual(*[sorted(one["count"] for one in run["findings"]) for run in (usual, scalar)])
+                    self.assertEqual(len(every(usual)), races)
+                    self.assertEqual(*[sorted(one["count"] for one in every(run)) for run in (usual, scalar)])
 
     def test_a_block_stays_wide_for_more_synchronisations_than_a_tag_can_count(self):
         program = self.build("""\
@@ -119,8 +119,8 @@ class Forms(Large):
 
     def test_the_line_that_keeps_a_block_or_a_launch_slow_is_named(self):
         program = self.build(SHAPE.replace("BODY", 'if (i % (choice * 256) == 0) printf("%s\\n", (char*)flag);'))
-        for every, said in [(100, "wide, but for 3 of its 256 blocks: the first"), (1, "scalar: it")]:
-            report = self.both(program, "--", every, status=0)[0]
+        for period, said in [(100, "wide, but for 3 of its 256 blocks: the first"), (1, "scalar: it")]:
+            report = self.both(program, "--", period, status=0)[0]
             self.assertEqual(self.last.stdout, self.expected)
             self.assertEqual(engines(report)["kernel"],
                              said + " calls printf with a string that is no literal (program.cu:8).")

@@ -2,17 +2,12 @@
 import unittest
 
 from harness import engines, find, lines
-from large import SHAPE, Large
+from large import SHAPE, Large, every
 
 # `raw` has never been written.
 RAW = SHAPE.replace("int choice)", "int choice, int* raw)").replace(": -1);", ": -1, raw);").replace(
     "int *data, *flag, digest = 0;", "int *data, *flag, *raw, digest = 0; cudaMalloc(&raw, 4 << 16);").replace(
     "tile[256];", "tile[256], bins[8];")
-
-
-def every(report):
-    """With those that stand under another."""
-    return [one for head in report["findings"] for one in (head, *head.get("pairs", ()), *head.get("consequences", ()))]
 
 
 def pairs(report):
@@ -60,10 +55,12 @@ class Recurrences(Large):
                 usual, scalar = self.check(body)
                 self.assertEqual(*[find(run, "uninitialized-read")["count"] for run in (usual, scalar)])
 
-    def test_managed_memory_that_was_never_written_reads_as_zeros_in_every_block(self):
-        source = RAW.replace("cudaMalloc(&raw", "cudaMallocManaged(&raw").replace("BODY", "data[i] = raw[i] + 1;")
-        self.both(self.build(source), status=66)
-        self.assertEqual(self.last.stdout, self.expected)
+    def test_memory_that_was_never_written_reads_as_zeros_in_every_block(self):
+        managed = RAW.replace("cudaMalloc(&raw", "cudaMallocManaged(&raw")
+        for body in ["data[i] = raw[i] + 1;", "data[i] = bins[t % 8] + 1;\n__syncthreads();\nif (t < 8) bins[t] = i;"]:
+            with self.subTest(body):
+                self.both(self.build(managed.replace("BODY", body)), status=66)
+                self.assertEqual(self.last.stdout, self.expected)
 
     def test_an_atomic_on_unset_memory_is_one_finding_and_sets_it(self):
         for body in ["atomicAdd(&bins[t % 8], 1);\n__syncthreads();\nif (bins[t % 8] > 3) data[i] = 0;",
