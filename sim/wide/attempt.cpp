@@ -169,6 +169,8 @@ void Attempt::fail(End end) {
 
 void Attempt::doubt(const Doubt& doubt) {
   const std::scoped_lock locked(lock_);
+  // A block that was given up half-way may hold a lock. In the next attempt it will not begin.
+  if (doubt.reason == Reason::Waiting && firstAside_) return divideAgain(doubt);
   if (!doubt_ || !isOfOneBlock(doubt.reason)) doubt_ = doubt;
   if (division && isOfOneBlock(doubt.reason)) {
     ++division->doubts[doubt.reason];

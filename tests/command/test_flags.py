@@ -69,6 +69,20 @@ class Flags(Large):
             self.assertEqual(len(report["findings"]), races)
             self.assertRegex(engines(report)["kernel"], "^wide, but for [1-3] of")
 
+    def test_a_block_that_misuses_a_lock_costs_only_itself_and_one_holder(self):
+        program = self.build(SHAPE.replace("BODY", """\
+            if (t != 0) return;
+            if (choice == 0 && blockIdx.x == 200) ++flag[1];
+            while (atomicCAS(flag, 0, 1) != 0) continue;
+            __threadfence();
+            ++flag[1];
+            __threadfence();
+            atomicExch(flag, 0);
+            if (choice == 1 && blockIdx.x == 200) data[i] = flag[1];"""))
+        for choice in (0, 1):
+            report = self.both(program, "--", choice, status=66)[0]
+            self.assertRegex(engines(report)["kernel"], "^wide, but for 2 of")
+
     def test_a_signal_that_overwrites_a_wide_blocks_is_found(self):
         program = self.build(SHAPE.replace("BODY", """\
             volatile int* own = flag;

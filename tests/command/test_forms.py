@@ -13,8 +13,8 @@ FORMS = {"tiles": "data-race", "halves": "data-race", "pipeline": "data-race", "
          "binsInWarp": "data-race", "runs": "data-race", "strangers": "data-race", "split": "data-race",
          "multicast": "data-race", "sent": "data-race", "reductions": "data-race", "dependent": "data-race",
          "prints": "out-of-bounds", "wrapped": "data-race"}
-# Its blocks all meet.
-UNDIVIDED = {"grid"}
+# The blocks of one all meet. The other's mistake is a release that is hard to hand on.
+UNDIVIDED = {"grid", "lock"}
 
 
 class Forms(Large):
