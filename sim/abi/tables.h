@@ -25,6 +25,9 @@ using __heddle::WarpOp;
 // Raised whenever a layout or a hook in sim/abi changes, so that stale objects are refused.
 inline constexpr std::uint32_t kAbiVersion = 11;
 
+constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
+constexpr bool releases(Order order) { return order >= Order::Release; }
+
 // One level of a site's inlining chain.
 struct Frame {
   const char* file;

@@ -60,6 +60,8 @@ struct RunContext {
     return kernels.empty() ||
            std::ranges::any_of(kernels, [&](const std::string& pattern) { return namesKernel(pattern, kernel.name); });
   }
+  // For --coverage. A launch that did not run would count nothing.
+  void countEveryLaunch() { counts = true, skipsRepeats = false; }
   // The host has been given these bytes.
   void noteResult(const void* bytes, std::size_t size) {
     if (checks.results) observations.results += Fingerprint().add(bytes, size).words[0];

@@ -161,7 +161,7 @@ class ProjectReader {
     if (verbs == 0 || flag.substr(flag.find_first_not_of('-')) != setting_->key) return;
     if (flag == "--replay" || flag == "--gdb" || flag == "--project") complain("is only for the command line");
     isKnown_ = true;
-    const bool applies = (verbs & options_.verb) != 0 && !isFixedByToken(&field) && !isForSourcesAlone(flag);
+    const bool applies = (verbs & options_.verb) != 0 && !isFixedByToken(flag) && !isForSourcesAlone(flag);
     if constexpr (std::is_same_v<Syntax, Repeated>) {
       for (const std::string& value : applies ? setting_->values : Words()) {
         field.push_back(whole(value, syntax.name));
@@ -201,10 +201,10 @@ class ProjectReader {
     }
   }
 
-  bool isFixedByToken(const void* field) const {
-    const bool isOfMachine =
-        !std::less<const void*>()(field, &options_.machine) && std::less<const void*>()(field, &options_.machine + 1);
-    return !options_.replay.empty() && (isOfMachine || field == &options_.seed);
+  bool isFixedByToken(std::string_view flag) const {
+#define HEDDLE_FLAG(type, field, first, flag, ...) flag,
+    constexpr std::array kOfTokens{HEDDLE_MACHINE_OPTIONS(HEDDLE_FLAG) "--seed"};
+    return !options_.replay.empty() && std::ranges::count(kOfTokens, flag) != 0;
   }
 
   bool isForSourcesAlone(std::string_view flag) const {
@@ -240,8 +240,7 @@ void requireConsistent(const Options& options) {
   if (options.gdb && options.timeLimit > 0) throw BadInput("--time-limit cannot go with --gdb");
   if (options.preemptions && options.strategy != "exhaustive")
     throw BadInput("--preemptions needs --strategy exhaustive");
-  if (!Domain(options.varied).empty() && options.strategy == "exhaustive")
-    throw BadInput("--vary cannot go with --strategy exhaustive, which is for one input");
+  options.requireStrategyFitsInputs();
   if (!options.earlier.empty() && options.varied.empty()) throw BadInput("--same-inputs needs --vary");
   if (options.verb == kShrink && options.replay.empty()) throw BadInput("heddle shrink needs --replay TOKEN");
 }
@@ -255,6 +254,11 @@ bool Machine::isValid() const {
 }
 
 bool Options::has(std::string_view flag) const { return std::ranges::find(given, flag) != given.end(); }
+
+void Options::requireStrategyFitsInputs() const {
+  if (!Domain(varied).empty() && strategy == "exhaustive")
+    throw BadInput("an exhaustive search is for one input, and cannot vary it");
+}
 
 Words Options::inputs() const { return suppressions + Words{baseline, project, earlier}; }
 

@@ -134,6 +134,7 @@ struct Options {
   std::vector<std::string> ofProject;  // the suppression files and entries that heddle.toml has added
 
   bool has(std::string_view flag) const;
+  void requireStrategyFitsInputs() const;
   // The files that are read, which no report may replace.
   std::vector<std::string> inputs() const;
 };

@@ -34,9 +34,6 @@ constexpr bool isPlain(Use use) { return (bitOf(use) & kPlainUses) != 0; }
 constexpr bool isAtomic(Use use) { return (bitOf(use) & (kDeviceAtomics | kBlockAtomics)) != 0; }
 constexpr bool isBlockScoped(Use use) { return (bitOf(use) & kBlockAtomics) != 0; }
 
-constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
-constexpr bool releases(Order order) { return order >= Order::Release; }
-
 // Volatile matters only where a loop may poll it. Every scope includes the whole block, so in shared memory all are
 // alike.
 constexpr Use useOf(const Site& site, bool launchPolls, bool shared) {

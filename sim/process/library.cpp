@@ -137,8 +137,7 @@ Report explore(const Search& search, const Body& body) {
   }
   options.outputs.html = session().invocation().options.outputs.html;
   varyInTest(search.vary);
-  if (!search.vary.empty() && search.strategy == Strategy::Exhaustive)
-    throw BadInput("an exhaustive search is for one input, and cannot vary it");
+  options.requireStrategyFitsInputs();
   return observed(exploreInPlace(options, body));
 }
 

@@ -144,9 +144,8 @@ void Session::watchOver(Run& run) {
     run.jobs = options.has("--jobs") ? std::optional(options.jobs) : std::nullopt;
   run.gauge = &orders_.journal->gauge();
   run.kernels = invocation_.options.kernels;
-  run.counts = run.counts || orders_.request.counts;
-  run.skipsRepeats =
-      run.skipsRepeats && !orders_.request.counts && !invocation_.options.runsRepeats && !invocation_.options.gdb;
+  if (orders_.request.counts) run.countEveryLaunch();
+  if (invocation_.options.runsRepeats || invocation_.options.gdb) run.skipsRepeats = false;
   if (!invocation_.options.gdb) return;
   run.observe([this, seen = std::set<std::uint32_t>()](const Finding& finding, std::uint32_t index) mutable {
     const std::optional<Kind> goal = invocation_.token ? invocation_.token->goal : std::nullopt;

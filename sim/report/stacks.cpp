@@ -14,7 +14,7 @@ Stacks::Stacks(const Finding& finding) {
   for (const auto* locations : {&finding.locations, &finding.related}) {
     for (const Location& at : *locations) {
       deepest = std::max(deepest, at.callers.size());
-      // A device's frame has a column, and a host's has none.
+      // A device's frame has a column, and a host's has none. A stored report has nothing else that tells them apart.
       if (at.column == 0 && !at.thread) outermost = at.callers.empty() ? &at : &at.callers.back();
     }
   }

@@ -13,14 +13,15 @@ namespace heddle {
 Run::Run(const Request& request, Device& device) : device_(device) {
   machine = request.plan.machine;
   checks = request.checks;
-  counts = request.counts || checks.probes;
+  counts = checks.probes;
   // These follow single threads, and so does a schedule wherever that can make a difference.
   const bool followsThreads = request.plan.strategy != kFast || request.record || request.storyOf;
   if (request.path.searching || request.checks.advise || (followsThreads && !machine.variesSchedule))
     machine.engine = kScalar;
   if (checks.words) machine.warpSeed = 0;
-  skipsRepeats = !request.path.searching && !checks.advise && !checks.words && !request.storyOf &&
-                 !request.followsWriters && !request.counts;
+  skipsRepeats =
+      !request.path.searching && !checks.advise && !checks.words && !request.storyOf && !request.followsWriters;
+  if (request.counts) countEveryLaunch();
   if (request.path.searching) {
     scheduler.reset(path_ = new PathRun(request.path));
   } else if (scheduler = makeScheduler(request.plan); !scheduler) {

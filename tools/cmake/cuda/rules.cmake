@@ -6,7 +6,7 @@ endforeach()
 
 # clangd reads this command from compile_commands.json. It would complain of nvcc's own flags, but stops at the "--".
 if(CMAKE_EXPORT_COMPILE_COMMANDS AND NOT CMAKE_CUDA_COMPILER_LAUNCHER AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
-  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --print-cccl OUTPUT_VARIABLE heddle_cccl)
+  include("${CMAKE_CURRENT_LIST_DIR}/../cccl.cmake")
   if(heddle_cccl)
     set(heddle_cccl "-isystem \"${heddle_cccl}\"")
   endif()

@@ -111,11 +111,11 @@ class Finder {
     const AtomicOp op = constantOperand<AtomicOp>(access, kAtomicOp).value_or(AtomicOp::Load);
     const Order order = constantOperand<Order>(access, kAtomicOrder).value_or(Order::AcquireRelease);
     const Scope scope = constantOperand<Scope>(access, kAtomicScope).value_or(Scope::System);
-    if (op != AtomicOp::Load && order >= Order::Release) add(Sign::Release, scope);
+    if (op != AtomicOp::Load && releases(order)) add(Sign::Release, scope);
     if (op != AtomicOp::Load) add(Sign::SetsFlag, scope);
     if (op == AtomicOp::Store || isUnused(&access)) return;
     add(Sign::ReadsFlag, scope);
-    if (order != Order::Relaxed && order != Order::Release) add(Sign::Acquire, scope);
+    if (acquires(order)) add(Sign::Acquire, scope);
   }
 
   Body& body_;

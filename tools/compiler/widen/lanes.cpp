@@ -496,7 +496,7 @@ class LaneLowering {
       case Hook::sim_bulk_commit_: return calls(Routine::CommitBulk, {}, nullptr);
       case Hook::sim_bulk_wait_: return calls(Routine::WaitBulk, siteWordOf(site), operand(1));
       case Hook::sim_restricted_fence_:
-        return constantOperand<Order>(site, 1).value_or(Order::Relaxed) < Order::Release ||
+        return !releases(constantOperand<Order>(site, 1).value_or(Order::Relaxed)) ||
                calls(Routine::FenceInits, {}, nullptr);
       // Whatever needs one of these to be in order is left to the scalar engine.
       case Hook::sim_release_maps_:
