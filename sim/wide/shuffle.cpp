@@ -10,7 +10,7 @@ namespace heddle::wide {
 Shuffle::Shuffle(std::uint64_t seed, std::uint32_t blocks, unsigned mostWorkers, bool startsInOrder)
     : random_(seed), blocks_(blocks), workers_(std::min({blocks, mostWorkers, 2 + random_.below(3)})) {
   enum Order : std::uint8_t { kRising, kFalling, kScattered, kOrders };
-  const std::uint32_t order = startsInOrder ? kRising : random_.below(kOrders);
+  const Order order = startsInOrder ? kRising : static_cast<Order>(random_.below(kOrders));
   if (order == kFalling) first_ = step_ = blocks - 1;
   if (order != kScattered) return;
   first_ = random_.below(blocks);

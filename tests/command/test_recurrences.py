@@ -69,10 +69,10 @@ class Recurrences(Large):
                 self.assertEqual(len(every(self.check(body)[0])), 1)
 
     def test_an_atomic_store_to_unset_memory_is_no_mistake(self):
-        program = self.build(RAW.replace("BODY", """\
+        twice = RAW.replace("cudaDeviceS", "kernel<<<256, 256>>>(data, flag, 0, raw);\ncudaDeviceS")
+        program = self.build(twice.replace("BODY", """\
             if (choice < 0) atomicExch(&raw[i], t);
-            if (choice >= 0) data[i] += raw[i];""").replace("cudaDeviceS", "kernel<<<256, 256>>>(data, flag, 0, raw);\n"
-                                                                        "cudaDeviceS"))
+            if (choice >= 0) data[i] += raw[i];"""))
         self.assertEqual(engines(self.both(program, status=0)[0]), {"kernel": "wide."})
         self.assertEqual(self.last.stdout, self.expected)
 

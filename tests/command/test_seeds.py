@@ -67,7 +67,7 @@ class Seeds(Large):
 
     def test_a_few_blocks_run_as_threads_where_wide_code_cannot_vary_them(self):
         """Each is free of races, and right if nothing interrupts a block or splits a warp. `choice` 0 mends it."""
-        for name, body in {
+        bodies = {
             "a lock that is let go too early": """
                 const auto take = [&] { while (atomicCAS(flag, 0, 1) != 0) continue; __threadfence(); };
                 const auto give = [&] { __threadfence(), atomicExch(flag, 0); };
@@ -77,7 +77,8 @@ class Seeds(Large):
                 if (choice != 0) give(), take();
                 flag[1] = count + 1;
                 give();""",
-            "lanes that need not be together": "data[i] = __popc(choice != 0 ? __activemask() : ~0U);"}.items():
+            "lanes that need not be together": "data[i] = __popc(choice != 0 ? __activemask() : ~0U);"}
+        for name, body in bodies.items():
             with self.subTest(name):
                 program = self.build(SHAPE.replace("BODY", body))
                 for choice in (0, 1):

@@ -123,8 +123,8 @@ class Wide(Case):
             program = self.build(kernels.program(range(first, first + 12)))
             expected = self.heddle("run", "--engine", "scalar", program).stdout
             level = {"HEDDLE_PROCESSOR": "x86-64"} if first % 36 == 24 else {}
-            report = self.report("run", "--engine", "always-wide", "--stress", "16", "--show-engines", "--jobs", "2", program,
-                                 status=0, **level)
+            report = self.report("run", "--engine", "always-wide", "--stress", "16", "--show-engines", "--jobs", "2",
+                                 program, status=0, **level)
             self.assertEqual(self.last.stdout, expected, f"from kernel {first}")
             self.assertEqual(list(engines(report).values()), ["wide."] * 12, report["notices"])
 
