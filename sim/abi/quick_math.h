@@ -1,7 +1,8 @@
 // The commonest float functions, without a call. Wide code inlines them.
 //
 // The math library rounds a double's result to a float. These work out that double to about 42 bits, and give a float
-// only where that is far enough from halfway between two for the rest not to matter.
+// only where that is far enough from halfway between two for the rest not to matter. Nor, then, does it matter whether
+// a product is rounded before it is added.
 #pragma once
 #include <bit>
 #include <cstdint>
@@ -90,6 +91,17 @@ inline Result log(float x) {
                         s4 * s4 * ((1.0 / 9 + s2 * (1.0 / 11)) + s4 * (1.0 / 13 + s2 * (1.0 / 15)));
   const Result result = rounded(exponent * std::numbers::ln2 + 2 * s * series);
   return {result.value, static_cast<bool>(result.isSure & (bits - 0x00800000 < 0x7f000000))};
+}
+
+// After Borges (2021): one step of Halley's method, from an error that fused products give exactly. It needs no margin.
+inline Result rsqrt(float x) {
+  const float reciprocal = 1 / x;
+  const float root = __builtin_sqrtf(reciprocal);
+  const float factor = -0.5F * x;
+  const float error =
+      __builtin_fmaf(factor, __builtin_fmaf(root, root, -reciprocal), __builtin_fmaf(reciprocal, factor, 0.5F));
+  return {__builtin_fmaf(root, __builtin_fmaf(1.5F * error, error, error), root),
+          std::bit_cast<std::uint32_t>(x) - (37U << 23) < 180U << 23};
 }
 
 }  // namespace heddle::quickly

@@ -89,8 +89,8 @@ enum class Routine : std::uint8_t {
   Ballot,       // members, vote
   Shuffle,      // members, value, PTX's b and c; the argument is a WarpOp. Gives the value, and whether it was in range
   Collective,   // members, two words of a value; the argument is a WarpOp
-  PutTile,      // row, column, word; the argument is a Tile
-  GetTile,      // row, column; likewise
+  PutTile,      // word, and row and column unless the argument, a TileAccess, gives them
+  GetTile,      // row and column, likewise
   Multiply,     // the argument is a TileProduct
   CopyAsync,    // two words of each address, and the valid bytes; the argument is the size
   CommitAsync,  //

@@ -14,7 +14,7 @@ std::int16_t exponentOf(double value, Type type) {
   const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 2047) - 1023;
   return static_cast<std::int16_t>(exponent == -1023  ? kOfZero
                                    : exponent == 1024 ? kNotFinite
-                                                      : std::max(exponent, leastExponent(type)));
+                                                      : std::max<int>(exponent, leastExponent(type)));
 }
 
 double powerOfTwo(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }

@@ -17,7 +17,7 @@ inline constexpr std::int16_t kOfZero = -4000;
 inline constexpr std::int16_t kNotFinite = 12000;
 
 // A subnormal number has that of the least normal one.
-constexpr int leastExponent(Type type) {
+constexpr std::int16_t leastExponent(Type type) {
   return type == Type::E4M3 ? -6 : type == Type::F16 || type == Type::E5M2 ? -14 : -126;
 }
 
@@ -40,8 +40,8 @@ struct FloatProduct {
   static constexpr unsigned kMostRows = 32;
   static constexpr unsigned kDeepest = 64;
 
-  unsigned rows;
-  unsigned columns;  // a multiple of 8
+  unsigned rows;     // a multiple of 8
+  unsigned columns;  // likewise
   unsigned depth;
   const float* a;
   const float* b;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "math/tensor_core.h"
 #include "math/vectors.h"
@@ -11,16 +12,27 @@ namespace {
 
 enum : std::uint8_t { kA, kB, kC, kIndices };
 
-// Each row is a multiple of 4 long.
-template <class To, class From>
-[[gnu::always_inline]] inline void convertRows(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch,
-                                               std::size_t rows, std::size_t length) {
-  for (std::size_t at = 0; at < length; at += 4) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      typename VectorOf<From, 4>::Type given;
-      std::memcpy(&given, static_cast<const From*>(from) + row * fromPitch + at, sizeof given);
-      const auto converted = __builtin_convertvector(given, typename VectorOf<To, 4>::Type);
-      std::memcpy(static_cast<To*>(to) + row * toPitch + at, &converted, sizeof converted);
+template <class From, unsigned Count>
+[[gnu::always_inline]] inline void copyColumns(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch,
+                                               std::size_t rows, std::size_t first) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    typename VectorOf<From, Count>::Type given;
+    std::memcpy(&given, static_cast<const From*>(from) + row * fromPitch + first, sizeof given);
+    const auto converted = __builtin_convertvector(given, typename VectorOf<float, Count>::Type);
+    std::memcpy(static_cast<float*>(to) + row * toPitch + first, &converted, sizeof converted);
+  }
+}
+
+// As floats, from floats or from integers. Each row is a multiple of 4 long.
+HEDDLE_FOR_EACH_PROCESSOR void copyRows(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch,
+                                        std::size_t rows, std::size_t length, bool areFloats) {
+  for (std::size_t at = 0; at < length;) {
+    if (areFloats && at + 16 <= length) {
+      copyColumns<float, 16>(to, toPitch, from, fromPitch, rows, std::exchange(at, at + 16));
+    } else if (areFloats) {
+      copyColumns<float, 4>(to, toPitch, from, fromPitch, rows, std::exchange(at, at + 4));
+    } else {
+      copyColumns<std::int32_t, 4>(to, toPitch, from, fromPitch, rows, std::exchange(at, at + 4));
     }
   }
 }
@@ -34,12 +46,11 @@ bool multiplyQuickly(const TensorCore& core, const __heddle::TileProduct& produc
   const auto [rows, columns, depth] = std::array<unsigned, 3>{product.rows, product.columns, product.depth};
   if (product.sparse || product.sum == Type::F64 || depth % 4 != 0 || depth > FloatProduct::kDeepest) return false;
   auto& matrices = tiles.matrices;
-  std::array<float, std::size_t{Tiles::kLines} * FloatProduct::kDeepest> a;
-  std::array<float, std::size_t{Tiles::kLines} * FloatProduct::kDeepest> b;
-  std::array<float, std::size_t{Tiles::kLines} * Tiles::kLines> sums;
-  const auto convert = isFloat(product.sum) ? convertRows<float, float> : convertRows<float, std::int32_t>;
-  convert(a.data(), depth, matrices[kA].data(), Tiles::kPitch, rows, depth);
-  convert(b.data(), columns, matrices[kB].data(), Tiles::kLines, depth, columns);
+  alignas(64) std::array<float, std::size_t{Tiles::kLines} * FloatProduct::kDeepest> a;
+  alignas(64) std::array<float, std::size_t{Tiles::kLines} * FloatProduct::kDeepest> b;
+  alignas(64) std::array<float, std::size_t{Tiles::kLines} * Tiles::kLines> sums;
+  copyRows(a.data(), depth, matrices[kA].data(), Tiles::kPitch, rows, depth, isFloat(product.sum));
+  copyRows(b.data(), columns, matrices[kB].data(), Tiles::kLines, depth, columns, isFloat(product.sum));
   const FloatProduct floats{rows, columns, depth, a.data(), b.data()};
   if (core.multiplyQuickly(floats, sums.data())) {
     for (unsigned row = 0; row < rows; ++row) {
@@ -50,9 +61,9 @@ bool multiplyQuickly(const TensorCore& core, const __heddle::TileProduct& produc
     }
     return true;
   }
-  convertRows<float, float>(sums.data(), columns, matrices[kC].data(), Tiles::kPitch, rows, columns);
+  copyRows(sums.data(), columns, matrices[kC].data(), Tiles::kPitch, rows, columns, true);
   if (!core.addQuickly(floats, product.a, product.b, sums.data())) return false;
-  convertRows<float, float>(matrices[Tiles::kResult].data(), Tiles::kPitch, sums.data(), columns, rows, columns);
+  copyRows(matrices[Tiles::kResult].data(), Tiles::kPitch, sums.data(), columns, rows, columns, true);
   return true;
 }
 

@@ -54,7 +54,8 @@ HEDDLE_WIDE void checkRegion(Fiber& me, std::uint32_t lanes, SiteState& state) {
   const Classes own = classes(state.own);
   Classes everywhere = own & free[reach.least / kPage];
   if (everywhere != 0) {
-    for (const std::uint32_t offset : me.offsets) everywhere &= free[offset / kPage];
+#pragma GCC unroll 8
+    for (const std::uint32_t offset : me.offsets) everywhere &= opaque(free[offset / kPage]);
   }
   if (everywhere != 0) return;
   if ((reach.isStraight || reach.least == reach.most) && !me.worker->copiesUnset) {
@@ -170,7 +171,7 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
   if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
     sign(me, lanes, word, reach);
   if (needsNoCheck(me, state, reach, Size)) return region.bytes;
-  if (lanes == kAllLanes && reach.isStraight && region.allocation != nullptr && !me.worker->keepsClocks &&
+  if (lanes == kAllLanes && (reach.isStraight || reach.isInHalves) && region.allocation != nullptr && !me.worker->keepsClocks &&
       state.isPlain(reach, Size) && PageCheck<Size>(me, state, lanes, true).marksOn(reach))
     return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && state.plainEnd != 0 &&
@@ -271,7 +272,10 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address b
     });
     changes = lanes & where(load(me.operands[0]) != 0);
   } else if (Size == 4 && site.op == AtomicOp::CompareExchange) {
-    apply([&](std::uint32_t old, unsigned lane) { return old == me.operands[0][lane] ? me.operands[2][lane] : old; });
+    // With no branch, the next lane's word is fetched meanwhile.
+    apply([&](std::uint32_t old, unsigned lane) {
+      return old ^ ((old ^ me.operands[2][lane]) & opaque(old == me.operands[0][lane] ? ~0U : 0));
+    });
   } else {
     const bool isGlobal = stateOf(me, word).region->allocation != nullptr;
     apply([&](std::uint64_t old, unsigned lane) {
@@ -283,7 +287,6 @@ HEDDLE_WIDE void update(Fiber& me, std::uint32_t lanes, SiteWord word, Address b
 }
 
 HEDDLE_WIDE void accessFar(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
-  using Far [[gnu::vector_size(2 * sizeof(Row))]] = std::uint64_t;
   const std::uint64_t start = me.farOffsets[std::countr_zero(lanes)];
   Far far;
   std::memcpy(&far, me.farOffsets.data(), sizeof far);

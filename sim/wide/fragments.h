@@ -1,7 +1,4 @@
 // The routines for mma: each lane hands over one element of a tile at a time, and takes the sums back likewise.
-//
-// Mostly each quad of lanes has a line of the tile. Its four elements are every other one of a row of A or C, or lie in
-// four rows of B.
 #pragma once
 #include "wide/worker.h"
 
@@ -15,10 +12,6 @@ HEDDLE_WIDE EightWords loadEight(const std::uint32_t* from) {
   return words;
 }
 HEDDLE_WIDE void storeEight(std::uint32_t* to, EightWords words) { std::memcpy(to, &words, sizeof words); }
-
-HEDDLE_WIDE bool liesInQuads(Lanes places, std::uint32_t betweenQuads, std::uint32_t withinQuad) {
-  return !any(places ^ (places[0] + kLaneNumbers / 4 * betweenQuads + kLaneNumbers % 4 * withinQuad));
-}
 
 template <unsigned Parity>
 HEDDLE_WIDE void putInRows(std::uint32_t* row, const Row& words) {
@@ -45,24 +38,25 @@ HEDDLE_WIDE void putInColumns(std::uint32_t* row, std::size_t step, Lanes words,
    ...);
 }
 
-HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t tile) {
-  const auto& [rows, columns, words] = firstRows<3>(me);
+HEDDLE_WIDE void putTile(Fiber& me, std::uint32_t lanes, SiteWord /*word*/, std::uint64_t access) {
+  const auto& [words, rows, columns] = firstRows<3>(me);
+  const auto [tile, kind, first, step] = std::bit_cast<TileAccess>(access);
   if (lanes != kAllLanes) me.worker->leave(Reason::Divergence);
   std::uint32_t* matrix = me.worker->tiles().matrices[tile].data();
-  const Lanes places = Tiles::placeOf(tile, load(rows), load(columns));
-  const std::uint32_t first = places[0];
-  if (liesInQuads(places, Tiles::kPitch, 2))
+  if (kind == TileAccess::Kind::InRows)
     return first % 2 == 0 ? putInRows<0>(matrix + first, words) : putInRows<1>(matrix + first - 1, words);
-  if (const std::uint32_t step = places[1] - first; step >= 8 && step <= places[3] && liesInQuads(places, 1, step))
+  if (kind == TileAccess::Kind::InColumns)
     return putInColumns(matrix + first, step, load(words), std::make_index_sequence<4>());
-  scatter(matrix, places, load(words), kAllLanes);
+  scatter(matrix, Tiles::placeOf(tile, load(rows), load(columns)), load(words), kAllLanes);
 }
 
-HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t tile) {
+HEDDLE_WIDE void getTile(Fiber& me, std::uint32_t /*lanes*/, SiteWord /*word*/, std::uint64_t access) {
+  const auto& [rows, columns] = firstRows<2>(me);
+  const auto [tile, kind, first, step] = std::bit_cast<TileAccess>(access);
   const std::uint32_t* matrix = me.worker->tiles().matrices[tile].data();
-  const Lanes places = Tiles::placeOf(Tiles::kResult, load(me.operands[0]), load(me.operands[1]));
-  if (!liesInQuads(places, Tiles::kPitch, 2)) return store(me.results[0], gather(matrix, places));
-  const std::uint32_t* row = matrix + places[0];
+  if (kind != TileAccess::Kind::InRows)
+    return store(me.results[0], gather(matrix, Tiles::placeOf(tile, load(rows), load(columns))));
+  const std::uint32_t* row = matrix + first;
 #pragma GCC unroll 4
   for (unsigned lane = 0; lane < kWarpSize; lane += 8, row += std::size_t{2} * Tiles::kPitch)
     storeEight(&me.results[0][lane],

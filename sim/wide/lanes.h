@@ -25,6 +25,7 @@
 namespace heddle::wide {
 
 using Lanes [[gnu::vector_size(sizeof(Row))]] = std::uint32_t;
+using Far [[gnu::vector_size(2 * sizeof(Row))]] = std::uint64_t;
 using Truths [[gnu::vector_size(sizeof(Row))]] = std::int32_t;
 
 inline constexpr Lanes kLaneNumbers{0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
@@ -57,6 +58,12 @@ HEDDLE_WIDE std::uint32_t where(Truths truths) {
 #endif
 }
 HEDDLE_WIDE Truths among(std::uint32_t lanes) { return (lanes & all(1) << kLaneNumbers) != 0; }
+
+// The compiler then neither branches on the number, nor moves it into a vector.
+HEDDLE_WIDE std::uint32_t opaque(std::uint32_t number) {
+  asm("" : "+r"(number));
+  return number;
+}
 
 template <class Visit>
 HEDDLE_WIDE void forEachLane(std::uint32_t lanes, Visit visit) {

@@ -2,6 +2,7 @@
 #pragma once
 #include <numeric>
 
+#include "math/vectors.h"
 #include "wide/checks.h"
 
 namespace heddle::wide {
@@ -34,35 +35,19 @@ class PageCheck : Check<Size> {
     if (state_.lastTrace >= page->traces.size() || !worker_.hasEveryWideForm ||
         !absorbs(page->traces[state_.lastTrace], trace))
       state_.lastTrace = worker_.trace(*page, trace);
-    WarpBytes(begin).addTo(*page->of(Class::Read).bits);
+    BytesOfLanes<kWarpSize>(begin).addTo(*page->of(Class::Read).bits);
     page->read.end = end;
     return true;
   }
 
-  // The usual tagged access: a whole warp comes to bytes that its class has not marked, in a page where the block has
-  // done the same before. Any rival there is the same lanes' plain access. False if it is not so.
+  // The usual tagged access: a whole warp, or each half, comes to consecutive bytes that its class has not marked, in a
+  // page where the block has done the same before. Any rival there is the same lanes' plain access. False if it is not
+  // so. The first half may then have its marks, as if it had come twice.
   HEDDLE_WIDE bool marksOn(const Reach& reach) {
-    const Class own = state_.own;
-    PageState* page = region_.pageStates[reach.least / kPage];
-    const unsigned begin = reach.least % kPage;
-    if (!isAmong(own, classes(Class::Read, Class::Write)) || begin + kWarpSize * Size > kPage ||
-        !isReadyForMarks(page) || (own == Class::Read && page->unset != nullptr))
-      return false;
-    const PageState::Marks& marks = page->of(own);
-    const PageState::Marks& rival = page->of(own == Class::Read ? Class::Write : Class::Read);
-    const WarpBytes bytes(begin);
-    if (bytes.anyIn(*marks.bits)) return false;
-    if (rival.bits != nullptr && bytes.anyIn(*rival.bits) &&
-        (!bytes.allIn(*rival.bits) || rival.block != worker_.blockStart || rival.shift != kShift ||
-         any(load(rival.tags + begin / Size) ^ ownTags())))
-      return false;
-    bytes.addTo(*marks.bits);
-    store(marks.tags + begin / Size, ownTags());
-    if (own == Class::Write) worker_.noteProgress(me_);
-    if (!worker_.leavesTraces) return true;
-    const Trace trace = traceOf(0, begin, kWarpSize);
-    if (page->traces.empty() || !page->traces.back().absorb(trace)) worker_.trace(*page, trace);
-    return true;
+    constexpr unsigned kHalf = kWarpSize / 2;
+    if (!isAmong(state_.own, classes(Class::Read, Class::Write))) return false;
+    if (reach.isStraight) return marksLanes<kWarpSize>(0, reach.least);
+    return reach.isInHalves && marksLanes<kHalf>(0, me_.offsets[0]) && marksLanes<kHalf>(kHalf, me_.offsets[kHalf]);
   }
 
   // The same for lanes that lie anywhere, as where each thread has a row. Returns those for which it is not so.
@@ -175,10 +160,11 @@ class PageCheck : Check<Size> {
  private:
   static constexpr std::uint64_t kBytes = PageBits::run(Size);
 
-  // The bits of a whole warp's consecutive bytes, in a fixed number of words.
-  class WarpBytes {
+  // The bits of so many lanes' consecutive bytes, in a fixed number of words.
+  template <unsigned Count>
+  class BytesOfLanes {
    public:
-    HEDDLE_WIDE explicit WarpBytes(unsigned begin) : first_(begin / 64), shift_(begin % 64) {}
+    HEDDLE_WIDE explicit BytesOfLanes(unsigned begin) : first_(begin / 64), shift_(begin % 64) {}
     HEDDLE_WIDE bool anyIn(const PageBits& bits) const { return foundIn(bits, 0) != 0; }
     HEDDLE_WIDE bool allIn(const PageBits& bits) const { return foundIn(bits, ~Bits{0}) == 0; }
     HEDDLE_WIDE void addTo(PageBits& bits) const {
@@ -186,8 +172,8 @@ class PageCheck : Check<Size> {
     }
 
    private:
-    static constexpr unsigned kInWord = std::min(kWarpSize * Size, 64U);
-    static constexpr unsigned kWords = kWarpSize * Size / kInWord;
+    static constexpr unsigned kInWord = std::min(Count * Size, 64U);
+    static constexpr unsigned kWords = Count * Size / kInWord;
 
     template <class Visit>
     HEDDLE_WIDE void forEachWord(Visit visit) const {
@@ -205,6 +191,36 @@ class PageCheck : Check<Size> {
     unsigned first_;
     unsigned shift_;
   };
+
+  template <unsigned Count>
+  HEDDLE_WIDE bool marksLanes(unsigned lane, std::uint32_t offset) {
+    using Tags = VectorOf<Tag, Count>::Type;
+    const Class own = state_.own;
+    PageState* page = region_.pageStates[offset / kPage];
+    const unsigned begin = offset % kPage;
+    if (begin + Count * Size > kPage || !isReadyForMarks(page) || (own == Class::Read && page->unset != nullptr))
+      return false;
+    const PageState::Marks& marks = page->of(own);
+    const PageState::Marks& rival = page->of(own == Class::Read ? Class::Write : Class::Read);
+    const BytesOfLanes<Count> bytes(begin);
+    if (bytes.anyIn(*marks.bits)) return false;
+    Tags mine;
+    std::memcpy(&mine, &kLaneNumbers, sizeof mine);
+    mine += me_.tag + lane;
+    if (rival.bits != nullptr && bytes.anyIn(*rival.bits)) {
+      if (!bytes.allIn(*rival.bits) || rival.block != worker_.blockStart || rival.shift != kShift) return false;
+      Tags theirs;
+      std::memcpy(&theirs, rival.tags + begin / Size, sizeof theirs);
+      if (any(theirs ^ mine)) return false;
+    }
+    bytes.addTo(*marks.bits);
+    std::memcpy(marks.tags + begin / Size, &mine, sizeof mine);
+    if (own == Class::Write) worker_.noteProgress(me_);
+    if (!worker_.leavesTraces) return true;
+    const Trace trace = traceOf(lane, begin, Count);
+    if (page->traces.empty() || !page->traces.back().absorb(trace)) worker_.trace(*page, trace);
+    return true;
+  }
 
   // Whether the page has only plain accesses, and this block has tags there for its own. A store may come for those.
   HEDDLE_WIDE bool isReadyForMarks(PageState* page) const {

@@ -10,6 +10,8 @@ void LanePattern::learn(const Row& offsets, SiteWord own, unsigned size) {
   word = 0;
   std::array<std::int32_t, kWarpSize> bytes{};
   bool isStraight = true;
+  bool hasSameEights = true;
+  bool hasStraightEights = true;
   isInHalves = true;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     given[lane] = offsets[lane] - offsets[0];
@@ -17,6 +19,8 @@ void LanePattern::learn(const Row& offsets, SiteWord own, unsigned size) {
     bytes[lane] = static_cast<std::int32_t>(given[lane] << own.strideLog);
     if (bytes[lane] % (1 << own.alignmentLog) != 0) return;
     isStraight = isStraight && std::cmp_equal(bytes[lane], lane * size);
+    hasSameEights = hasSameEights && bytes[lane] == bytes[lane & ~7U];
+    hasStraightEights = hasStraightEights && std::cmp_equal(bytes[lane] - bytes[lane & ~7U], lane % 8 * size);
     isInHalves = isInHalves && std::cmp_equal(bytes[lane] - bytes[lane & 16], lane % 16 * size);
   }
   least = std::ranges::min(bytes);
@@ -37,6 +41,8 @@ void LanePattern::learn(const Row& offsets, SiteWord own, unsigned size) {
       kind = std::max(kind, isInFirst ? Kind::OneWindow : isIn(second, lanes[i]) ? Kind::TwoWindows : Kind::Scattered);
     }
   }
+  if (kind == Kind::OneWindow)
+    kind = hasSameEights ? Kind::SameEights : hasStraightEights ? Kind::StraightEights : kind;
 }
 
 }  // namespace heddle::wide

@@ -1,6 +1,7 @@
 // Where a whole warp's lanes access memory, relative to the first of them. At most sites that is the same every time,
 // so all that follows from it is worked out once, and one comparison shows that it holds again.
 #pragma once
+#include "math/vectors.h"
 #include "wide/lanes.h"
 
 namespace heddle::wide {
@@ -8,8 +9,10 @@ namespace heddle::wide {
 struct alignas(64) LanePattern {
   enum class Kind : std::uint8_t {
     Straight,
-    OneWindow,   // each eight lanes keep to 32 bytes
-    TwoWindows,  // or to two such stretches
+    SameEights,      // each eight lanes have one place
+    StraightEights,  // or consecutive ones
+    OneWindow,       // or keep to 32 bytes
+    TwoWindows,      // or to two such stretches
     Scattered,
   };
   static constexpr unsigned kWindow = 32;
@@ -29,7 +32,24 @@ struct alignas(64) LanePattern {
   bool isInHalves;  // each half of the warp is straight
 };
 
-// Of at most a word for each lane.
+// These read at most a word for each lane.
+template <class Element, bool IsStraight>
+HEDDLE_WIDE void readEights(const unsigned char* first, const LanePattern& pattern, Row& words) {
+  using Eight = VectorOf<std::uint32_t, 8>::Type;
+#pragma GCC unroll 4
+  for (std::size_t group = 0; group < kWarpSize / 8; ++group) {
+    std::conditional_t<IsStraight, typename VectorOf<Element, 8>::Type, Element> given;
+    std::memcpy(&given, first + pattern.windows[2 * group], sizeof given);
+    Eight taken{};
+    if constexpr (IsStraight) {
+      taken = __builtin_convertvector(given, Eight);
+    } else {
+      taken += given;
+    }
+    std::memcpy(&words[8 * group], &taken, sizeof taken);
+  }
+}
+
 template <unsigned Size, bool HasTwo>
 HEDDLE_WIDE void readWindows(const unsigned char* first, const LanePattern& pattern, Row& words) {
   using Eight [[gnu::vector_size(LanePattern::kWindow)]] = std::int32_t;

@@ -67,6 +67,10 @@ template <unsigned Size>
 HEDDLE_WIDE bool readPattern(Fiber& me, const unsigned char* first, const LanePattern& pattern) {
   if (pattern.kind == LanePattern::Kind::Straight) return readStraight<Size>(me, first), true;
   if constexpr (Size <= 4) {
+    if (pattern.kind == LanePattern::Kind::SameEights)
+      return readEights<Word<Size>, false>(first, pattern, me.results[0]), true;
+    if (pattern.kind == LanePattern::Kind::StraightEights)
+      return readEights<Word<Size>, true>(first, pattern, me.results[0]), true;
     if (pattern.kind == LanePattern::Kind::OneWindow)
       return readWindows<Size, false>(first, pattern, me.results[0]), true;
     if (pattern.kind == LanePattern::Kind::TwoWindows)

@@ -10,7 +10,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" float __nv_expf(float), __nv_exp2f(float), __nv_tanhf(float), __nv_logf(float), __nv_sinf(float),
-    __nv_cosf(float);
+    __nv_cosf(float), __nv_rsqrtf(float);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace heddle {
@@ -27,6 +27,11 @@ TEST(Formats, RoundAndSaturate) {
   EXPECT_EQ(fromFloat(1e20, Type::S32, Rounding::Zero), 0x7fffffffU);
 }
 
+TEST(Formats, WidenANanAsAnH100Does) {
+  EXPECT_EQ(__heddle_sim_convert(0xfd00, Type::F16, Type::F32, Rounding::Nearest), 0x7fffffffU);
+  EXPECT_EQ(__heddle_sim_convert(0xffa0, Type::BF16, Type::F32, Rounding::Nearest), 0xffa00000U);
+}
+
 RC_GTEST_PROP(Formats, WidenHalvesExactly, (std::uint16_t half)) {
   const double wide = __heddle_sim_widen(half, Type::F16);
   RC_PRE(!std::isnan(wide));
@@ -37,7 +42,8 @@ TEST(QuickMath, IsSureOnlyOfTheLibrarysResult) {
   const std::uint64_t stride = std::getenv("HEDDLE_CAMPAIGN") != nullptr ? 1 : 9973;
   for (const auto& [quick, exact] : {std::pair(&quickly::exp, &__nv_expf), std::pair(&quickly::exp2, &__nv_exp2f),
                                      std::pair(&quickly::tanh, &__nv_tanhf), std::pair(&quickly::log, &__nv_logf),
-                                     std::pair(&quickly::sin, &__nv_sinf), std::pair(&quickly::cos, &__nv_cosf)}) {
+                                     std::pair(&quickly::sin, &__nv_sinf), std::pair(&quickly::cos, &__nv_cosf),
+                                     std::pair(&quickly::rsqrt, &__nv_rsqrtf)}) {
     std::uint64_t sure = 0;
     for (std::uint64_t bits = 0; bits <= UINT32_MAX; bits += stride) {
       const auto x = std::bit_cast<float>(static_cast<std::uint32_t>(bits));

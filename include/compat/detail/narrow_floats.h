@@ -44,8 +44,8 @@ class Narrow {
   template <Type Other, class OtherRaw>
   __host__ __device__ explicit Narrow(const Narrow<Other, OtherRaw>& other) : Narrow(float(other)) {}
   __host__ __device__ operator Raw() const { return Raw{__x}; }
-  __host__ __device__ operator float() const { return static_cast<float>(__heddle_sim_widen(__x, Format)); }
-  __host__ __device__ operator float() const volatile { return static_cast<float>(__heddle_sim_widen(__x, Format)); }
+  __host__ __device__ operator float() const { return widened(__x); }
+  __host__ __device__ operator float() const volatile { return widened(__x); }
   // A cast saturates.
   template <class T, IfInteger<T> = 0>
   __host__ __device__ explicit operator T() const {
@@ -53,6 +53,9 @@ class Narrow {
     return static_cast<T>(__heddle_sim_convert(__x, Format, static_cast<Type>(kind), Rounding::Zero));
   }
 
+  static __host__ __device__ float widened(unsigned short bits) {
+    return filledWith<float>(static_cast<unsigned>(__heddle_sim_convert(bits, Format, Type::F32, Rounding::Nearest)));
+  }
   static __host__ __device__ Raw fused(double a, double b, double c) {
     return Raw{static_cast<unsigned short>(__heddle_sim_fused(a, b, c, Format, Rounding::Nearest))};
   }

@@ -562,7 +562,7 @@ class LaneLowering {
       case Hook::sim_barrier_vote_: return gives(barrierVote(site));
       case Hook::sim_warp_: return gives(warpOp(site));
       case Hook::sim_tile_put_:
-        return requireSet(carriedOrigin(), site), calls(Routine::PutTile, {}, operand(0), rowsOf(site, {1, 2, 3}));
+        return requireSet(carriedOrigin(), site), calls(Routine::PutTile, {}, operand(0), rowsOf(site, {3, 1, 2}));
       case Hook::sim_tile_get_: {
         const LaneCall made = LaneCall::make(builder_, Routine::GetTile, {}, operand(0), rowsOf(site, {1, 2}), 1);
         clear(carried_, 1);
@@ -596,12 +596,19 @@ void inlineMath(Unit& unit, ArrayRef<Function*> functions) {
       unit.module.getOrInsertFunction(standIn(site), site->getFunctionType());
   }
   linkLibrary(unit, "wide_math.bc");
-  for (CallInst* site : calls) {
+  erase_if(calls, [&](CallInst* site) {
     Function* callee = unit.module.getFunction(standIn(site));
-    if (callee == nullptr || callee->isDeclaration()) continue;
+    if (callee == nullptr || callee->isDeclaration()) return true;
     site->setCalledFunction(callee);
-    InlineFunctionInfo unused;
-    InlineFunction(*site, unused);
+    return false;
+  });
+  // With all that they call in their library.
+  while (!calls.empty()) {
+    CallInst* site = calls.back();
+    calls.pop_back();
+    InlineFunctionInfo inlined;
+    InlineFunction(*site, inlined);
+    for (CallBase* inner : inlined.InlinedCallSites) calls.push_back(cast<CallInst>(inner));
   }
 }
 

@@ -90,11 +90,13 @@ class Divergence {
 void lowerToLanes(Unit& unit, llvm::ArrayRef<llvm::Function*> functions, const WideVariant& variant);
 // Makes one access of the parts of a vector, which the scalar engine has taken apart.
 void joinAccesses(llvm::Function& function);
+// Gives a float the GPU's NaN only where its bits could show, and not after each step of a sum.
+void sinkNans(llvm::Function& function);
 // Parts each address into what the lanes share and what they do not.
 void partAddresses(llvm::Function& function);
 // Moves the local variables that are left into a frame. False if that cannot be done.
 bool makeFrame(llvm::Function& function);
-// Optimises, and does those three.
+// Optimises, and does those four.
 bool simplifyLanes(llvm::Function& function);
 // Adds the wide code of each function to the module. The kernel's is its entry.
 bool vectorise(llvm::ArrayRef<llvm::Function*> functions);

@@ -131,6 +131,7 @@ bool simplifyLanes(Function& function) {
       containsIrreducibleCFG<const BasicBlock*>(order, Nesting(function).info))
     return false;
   joinClusterBarriers(function);
+  sinkNans(function);
   joinAccesses(function);
   partAddresses(function);
   runPasses(function, std::string(kTidy) + ",loop-mssa(licm)," + kCanonical);

@@ -5,12 +5,34 @@
 // round until no lane is left in it, so lanes that have parted meet again as early as they can.
 #include <llvm/ADT/PostOrderIterator.h>
 
+#include "abi/tile_places.h"
 #include "widen/leaves.h"
 
 using namespace llvm;
 
 namespace heddle::lower {
 namespace {
+
+std::optional<Row> constantRow(const Value* leaf) {
+  const auto* vector = dyn_cast<ConstantDataVector>(leaf);
+  if (vector == nullptr) return std::nullopt;
+  Row row;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = vector->getElementAsInteger(lane);
+  return row;
+}
+
+// Puts what the last two rows say into the argument, if they are known and the routine has a quick way for them.
+void placeInTile(Routine routine, Value*& argument, Leaves& operands) {
+  const auto* tile = dyn_cast<ConstantInt>(argument);
+  const std::optional<Row> rows = constantRow(operands.end()[-2]);
+  const std::optional<Row> columns = constantRow(operands.back());
+  if (tile == nullptr || !rows || !columns) return;
+  const TileAccess access = TileAccess::of(tile->getZExtValue(), *rows, *columns);
+  if (access.kind == TileAccess::Kind::Any || (routine == Routine::GetTile && access.kind != TileAccess::Kind::InRows))
+    return;
+  argument = ConstantInt::get(argument->getType(), std::bit_cast<std::uint64_t>(access));
+  operands.pop_back_n(2);
+}
 
 class Vectoriser {
  public:
@@ -233,6 +255,7 @@ class Vectoriser {
       const auto number = constantOperand<std::uint32_t>(site, LaneCall::kArgument).value_or(0);
       argument = bitsOf(builder_, entries_[number]);
     }
+    if (routine == Routine::PutTile || routine == Routine::GetTile) placeInTile(routine, argument, rows);
     if (std::optional<Leaves> results = inlined(routine, siteWord, argument, rows)) return *results;
     for (const auto [index, row] : enumerate(rows)) put(offsetof(WideWarp, operands) + index * sizeof(Row), row);
     callRoutine(routine, siteWord, argument);
@@ -284,6 +307,9 @@ bool vectorise(ArrayRef<Function*> functions) {
     entries.push_back(Function::Create(FunctionType::get(builder.getVoidTy(), builder.getPtrTy(), false), linkage,
                                        kWideEntry, function->getParent()));
     entries.back()->setDoesNotThrow();
+    // Otherwise the registers that it spills may each lie in two lines of the cache.
+    entries.back()->addFnAttr(Attribute::getWithStackAlignment(builder.getContext(), Align(64)));
+    entries.back()->addFnAttr("stackrealign");
   }
   return all_of(zip(functions, entries),
                 [&](const auto& both) { return Vectoriser(*std::get<0>(both), entries, std::get<1>(both)).run(); });
