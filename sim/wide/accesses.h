@@ -171,9 +171,7 @@ HEDDLE_WIDE unsigned char* admit(Fiber& me, std::uint32_t lanes, SiteWord word, 
   if (me.worker->signs && region.allocation == nullptr) [[unlikely]]
     sign(me, lanes, word, reach);
   if (needsNoCheck(me, state, reach, Size)) return region.bytes;
-  if (lanes == kAllLanes && (reach.isStraight || reach.isInHalves) && region.allocation != nullptr && !me.worker->keepsClocks &&
-      state.isPlain(reach, Size) && PageCheck<Size>(me, state, lanes, true).marksOn(reach))
-    return region.bytes;
+  if (lanes == kAllLanes && PageCheck<Size>(me, state, lanes, true).marksOn(reach)) return region.bytes;
   if (Size == 4 && reach.isStraight && region.allocation == nullptr && me.worker->checks && state.plainEnd != 0 &&
       !me.worker->clocks.hasSharedReleases()) {
     SharedCheck<Size>(me, state, lanes, true).inShared(reach);

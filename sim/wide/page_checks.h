@@ -45,7 +45,9 @@ class PageCheck : Check<Size> {
   // so. The first half may then have its marks, as if it had come twice.
   HEDDLE_WIDE bool marksOn(const Reach& reach) {
     constexpr unsigned kHalf = kWarpSize / 2;
-    if (!isAmong(state_.own, classes(Class::Read, Class::Write))) return false;
+    if (region_.allocation == nullptr || worker_.keepsClocks || !state_.isPlain(reach, Size) ||
+        !isAmong(state_.own, classes(Class::Read, Class::Write)))
+      return false;
     if (reach.isStraight) return marksLanes<kWarpSize>(0, reach.least);
     return reach.isInHalves && marksLanes<kHalf>(0, me_.offsets[0]) && marksLanes<kHalf>(kHalf, me_.offsets[kHalf]);
   }

@@ -88,15 +88,22 @@ HEDDLE_WIDE void readInFull(Fiber& me, std::uint32_t lanes, SiteWord word, Addre
                    : readScattered<Size>(me, bytes);
 }
 
-// Most reads fit their site's pattern, and need no check.
+// False if a whole warp's read needs more than the shortest of the checks. `offsets` does not hold places yet.
+template <unsigned Size>
+HEDDLE_WIDE bool passesAtOnce(Fiber& me, SiteState& state, const Reach& reach) {
+  return needsNoCheck(me, state, reach, Size) ||
+         (me.worker->leavesTraces && PageCheck<Size>(me, state, kAllLanes, true).readsOn(reach)) ||
+         (reach.isStraight && PageCheck<Size>(me, state, kAllLanes, true).marksOn(reach));
+}
+
+// Most reads fit their site's pattern, and pass so.
 template <unsigned Size>
 HEDDLE_WIDE void read(Fiber& me, std::uint32_t lanes, SiteWord word, Address base) {
   SiteState& state = me.worker->stateOf(word);
   Reach reach;
   std::uint32_t start = 0;
   if (!fitsPattern<Size>(me, lanes, word, base, state, reach, start) || me.worker->signs ||
-      !(needsNoCheck(me, state, reach, Size) ||
-        (me.worker->leavesTraces && PageCheck<Size>(me, state, lanes, true).readsOn(reach))))
+      !passesAtOnce<Size>(me, state, reach))
     return me.routines[static_cast<unsigned>(sized(Routine::ReadInFull, Size))](me, lanes, word, base);
   state.misses = 0;
   if (readPattern<Size>(me, state.region->bytes + start, *state.pattern)) return;

@@ -29,9 +29,8 @@ Value* rawOf(Value* value) {
 // Whether it gives a NaN for a NaN, and nothing sees which.
 bool hidesNan(const User* user) {
   return (isa<BinaryOperator>(user) || match(user, m_Intrinsic<Intrinsic::fma>())) &&
-         all_of(user->users(), [&](const User* next) {
-           return isa<FCmpInst>(next) || rawOf(const_cast<User*>(next)) == user;
-         });
+         all_of(user->users(),
+                [&](const User* next) { return isa<FCmpInst>(next) || rawOf(const_cast<User*>(next)) == user; });
 }
 
 // The phis that take only such choices, numbers, and each other.
@@ -73,11 +72,13 @@ void sinkNans(Function& function) {
   DenseMap<std::pair<Value*, Instruction*>, Value*> made;
   for (Use* use : seen) {
     auto* phi = dyn_cast<PHINode>(use->getUser());
-    Instruction* before = phi != nullptr ? phi->getIncomingBlock(*use)->getTerminator() : cast<Instruction>(use->getUser());
+    Instruction* before =
+        phi != nullptr ? phi->getIncomingBlock(*use)->getTerminator() : cast<Instruction>(use->getUser());
     Value*& choice = made[{use->get(), before}];
     Builder builder(before);
     if (choice == nullptr)
-      choice = builder.CreateSelect(builder.CreateFCmpUNO(*use, *use), builder.CreateBitCast(builder.getInt32(kNan), builder.getFloatTy()), *use);
+      choice = builder.CreateSelect(builder.CreateFCmpUNO(*use, *use),
+                                    builder.CreateBitCast(builder.getInt32(kNan), builder.getFloatTy()), *use);
     use->set(choice);
   }
 }
