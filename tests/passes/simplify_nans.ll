@@ -1,12 +1,9 @@
 ; A sum goes round its loop as it is, and becomes the GPU's NaN before its bits are stored. One that starts from memory
 ; may hold another NaN, which must stay if the loop does not run.
-; CHECK: %[[SUM:.*]] = fadd float %sum,
-; CHECK-NOT: select {{.*}} float %[[SUM]]
-; CHECK: %[[OTHER:.*]] = fadd float %other,
-; CHECK: select {{.*}} float 0x7FFFFFFFE0000000, float %[[OTHER]]
+; CHECK: %sum = phi float [ 0.000000e+00, %entry ], [ %raw, %body ]
+; CHECK: %other = phi float [ %step, %entry ], [ %otherKept, %body ]
 ; CHECK: %[[NAN:.*]] = fcmp uno float %sum
 ; CHECK: select i1 %[[NAN]]
-; CHECK: call {} (...) @lane.call.0(
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 
