@@ -31,11 +31,11 @@ inline float widenHalf(std::uint32_t bits) {
   // Moved into a float, its exponent is 112 too low. A subnormal one is made by subtraction, which is quicker.
   const std::uint32_t moved = (bits & 0x7fff) << 13;
   const std::uint32_t exponent = bits & 0x7c00;
-  const std::uint32_t size = exponent == 0x7c00 ? 0x7f800000
+  const std::uint32_t size = exponent == 0x7c00 ? moved | 0x7f800000
                              : exponent != 0
                                  ? moved + (112 << 23)
                                  : std::bit_cast<std::uint32_t>(std::bit_cast<float>(moved + (113 << 23)) - 0x1p-14F);
-  return std::bit_cast<float>((bits & 0x7fff) > 0x7c00 ? 0x7fffffff : size | (bits & 0x8000) << 16);
+  return std::bit_cast<float>(size | (bits & 0x8000) << 16);
 }
 
 inline double widen(std::uint64_t bits, Type type) {

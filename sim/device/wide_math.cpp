@@ -11,6 +11,14 @@ using namespace heddle;
 
 namespace {
 
+constexpr std::uint32_t kNan = 0x7fffffff;
+
+// It tells a NaN by its bits, because LLVM would compare halves one at a time.
+std::uint32_t floatOfHalf(std::uint16_t bits, std::uint32_t ofNan) {
+  return (bits & 0x7fff) > 0x7c00 ? ofNan
+                                  : std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<_Float16>(bits)));
+}
+
 bool narrowsFloats(Type to, Rounding rounding) {
   return rounding == Rounding::Nearest && (to == Type::BF16 || to == Type::F16);
 }
@@ -36,17 +44,13 @@ extern "C" {
 }
 
 double __wide__heddle_sim_widen(Bits bits, Type type) {
-  if (type != Type::F16) return widen(bits, type);
-  // LLVM would compare halves one at a time.
-  const bool isNan = (static_cast<std::uint32_t>(bits) & 0x7fff) > 0x7c00;
-  return isNan ? std::bit_cast<float>(0x7fffffff)
-               : static_cast<float>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(bits)));
+  // Of a NaN, only the sign can show.
+  return type == Type::F16 ? std::bit_cast<float>(floatOfHalf(bits, bits << 16 | kNan)) : widen(bits, type);
 }
 
 Bits __wide__heddle_sim_convert(Bits bits, Type from, Type to, Rounding rounding) {
   if (from == Type::BF16 && to == Type::F32) return static_cast<std::uint32_t>(bits << 16);
-  if (from == Type::F16 && to == Type::F32)
-    return std::bit_cast<std::uint32_t>(static_cast<float>(__wide__heddle_sim_widen(bits, from)));
+  if (from == Type::F16 && to == Type::F32) return floatOfHalf(bits, kNan);
   if (from == Type::F32 && narrowsFloats(to, rounding))
     return narrowFloat(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), to);
   const auto quick = isFloat(from) && to < Type::E4M3

@@ -67,7 +67,7 @@ double __heddle::__heddle_sim_widen(unsigned long long bits, Type type) { return
 unsigned long long __heddle::__heddle_sim_convert(unsigned long long bits, Type from, Type to, Rounding rounding) {
   // Even a NaN stays as it is.
   if (from == Type::BF16 && to == Type::F32) return static_cast<std::uint32_t>(bits << 16);
-  if (from == Type::F16 && to == Type::F32) return std::bit_cast<std::uint32_t>(widenHalf(bits));
+  if (from == Type::F16 && to == Type::F32) return std::bit_cast<std::uint32_t>(toFloat(widenHalf(bits)));
   if (to >= Type::E4M3) return narrowToByte(__heddle_sim_widen(bits, from), to);
   if (const auto quick = isFloat(from) ? narrowQuickly(__heddle_sim_widen(bits, from), to, rounding) : std::nullopt)
     return *quick;

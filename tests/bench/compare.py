@@ -70,9 +70,9 @@ def peers(folder: str) -> None:
     print(f"geometric mean: {geometric_mean(ahead):.0f}x, {geometric_mean(behind):.1f}x")
 
 
-def least(*command: str) -> tuple[float, float]:
-    """Returns the second word of the output, if it is a number, and the least of five times, each its last word."""
-    lines = [subprocess.check_output(command, text=True).split() for _ in range(5)]
+def least(*command: str, runs: int = 5) -> tuple[float, float]:
+    """Returns the second word of the output, if it is a number, and the least of several times, each its last word."""
+    lines = [subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).split() for _ in range(runs)]
     return float(lines[0][1]) if lines[0][1][0].isdigit() else 0, min(float(line[-1]) for line in lines)
 
 
@@ -85,7 +85,7 @@ def modern(folder: str) -> None:
         expected, theirs = least("taskset", "-c", "0", plain, name)
         if abs(checksum - expected) > 1e-5 * expected:
             sys.exit(f"{name}: checksum {checksum}, but plain loops give {expected}")
-        scalar = float(subprocess.check_output([*RUN, "--engine=scalar", cuda, "--", name]).split()[-1])
+        scalar = least(*RUN, "--engine=scalar", cuda, "--", name, runs=1)[1]
         ratios.append(ours / theirs)
         print(f"{name}: {ours:.3f} s, {ratios[-1]:.1f}x plain loops' time, scalar {scalar / theirs:.0f}x", flush=True)
     print(f"geometric mean: {geometric_mean(ratios):.1f}x")
