@@ -61,6 +61,22 @@ class Modules(Case):
             }""")
         self.assertRegex(self.load("a.ptx", status=66).stderr, r"(?s)out-of-bounds.*ptx:7: .*\| st.global")
 
+    def test_only_old_ptx_may_leave_out_how_mad_rounds(self):
+        """ptxas 13.0 takes it up to 3.1."""
+        source = """\
+            .version VERSION
+            .target sm_20
+            .address_size 64
+            .entry fill(.param .u64 data) {
+              .reg .b64 %a;
+              .reg .f32 %x;
+              ld.param.u64 %a, [data];
+              mad.f32 %x, 0f3f800001, 0f3fc00000, 0f00000000;
+              st.global.f32 [%a + 4], %x;
+            }"""
+        self.assertEqual(self.load(self.write("a.ptx", source.replace("VERSION", "3.1"))).stdout, f"{0x3fc00002}\n")
+        self.assertIn("error 218", self.load(self.write("b.ptx", source.replace("VERSION", "3.2")), status=None).stderr)
+
     def test_a_register_of_ptx_starts_unset(self):
         source = """\
             .version 8.0

@@ -261,6 +261,10 @@ std::string whyIllegal(const Statement& statement, const Target& target, const R
   if (std::ranges::count(words, "L2::cache_hint") != 0 && !operands.empty()) operands.pop_back();
   std::erase_if(words, [](const std::string& word) { return word.starts_with("L1::") || word.starts_with("L2::"); });
   if (words.empty()) return {};
+  // Up to PTX 3.1, this need not say how it rounds.
+  if (target.version <= 31 && words.front() == "mad" && words.back() == "f32" &&
+      std::ranges::none_of(words, [](const std::string& word) { return word.starts_with('r'); }))
+    words.emplace_back("rn");
   const auto [first, last] = formsByOpcode().equal_range(words.front());
   std::string why;
   for (const Form& form : std::ranges::subrange(first, last) | std::views::values) {
