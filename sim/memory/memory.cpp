@@ -19,11 +19,13 @@ void inLeaves(Shadow& shadow, Address address, unsigned size, Visit visit) {
   }
 }
 
-// Nothing that the cell holds races with the access, so a write takes the place of all of it.
+// Nothing that the cell holds races with the access, so a write takes the place of all of it. As in the inlined check,
+// its own thread's read stays: that races with another's store even if the two stores are equal.
 void replay(Shadow& shadow, Cell& leaf, Stamp stamp, Action action) {
   const bool unset = Shadow::isUnset(leaf);
   if (action == Action::Write) {
-    leaf = {stamp | (unset ? kUnset : 0), 0};
+    const bool hasRead = leaf.first != Shadow::kHistory && (leaf.second ^ stamp) >> kThreadShift == 0;
+    leaf = {stamp | (unset ? kUnset : 0), hasRead ? leaf.second : 0};
   } else if (leaf.first == Shadow::kHistory) {
     Shadow::historyOf(leaf).stamps.push_back(stamp);
   } else if (leaf.second == 0 && (action == Action::Read || (stamp & kAtomic) != 0)) {

@@ -52,6 +52,17 @@ class Flags(Large):
                 self.assertEqual(engines(report)["produce"], "wide.")
                 self.assertEqual([lines(finding) for finding in report["findings"]], [[line, 17]] if line else [])
 
+    def test_a_read_still_races_with_a_store_that_equals_its_own_threads(self):
+        start, end = STREAMS.index("      data[3 * i] = 1;"), STREAMS.index("    }\n    __global__ void consume")
+        equal = STREAMS[:start] + """\
+      const int old = data[3 * i];
+      if (t == 0) __threadfence(), atomicExch(&flags[blockIdx.x], 1);
+      data[3 * i] = 4;
+      data[3 * i + 1] = old;
+""" + STREAMS[end:].replace("cudaStream_t", "cudaMemset(data, 0, 12 << 16);\n      cudaStream_t")
+        report = self.both(self.build(equal), "--", 255, 254, 1, 0, status=66)[0]
+        self.assertEqual(engines(report)["produce"], "wide.")
+
     def test_a_block_with_a_finding_follows_what_the_others_have_released(self):
         program = self.build(SHAPE.replace("BODY", """\
             if (blockIdx.x == 100 && t == 0) tile[40] = 1;

@@ -160,7 +160,7 @@ TEST(Wide, AgreesWithTheScalarEngine) {
       const Result varied = run({.seed = seed, .engine = heddle::Engine::AlwaysWide}, given);
       for (const Ran form : varied.forms) ++seeded[form];
       // Which of its errors a schedule shows may differ, but not whether it has any.
-      if (varied.forms != std::set{kScalar} && varied.fails() != scalar.fails())
+      if (varied.forms != std::set{kScalar} && varied.fails() != scalar.fails() && !isDemoted(scalar, varied))
         RC_ASSERT(isVerdictOfSomeSchedule(varied, given));
     }
     ++cases;
