@@ -265,7 +265,7 @@ void Attempt::commit() {
     if (entry != nullptr) entry->isWritten = open.saved;
     if (!leavesTraces) return;
     thread_local LeftTraces left;
-    logsAccesses ? takeLoggedTraces(open, left) : findTraces(open, division.has_value(), left);
+    logsAccesses ? takeLoggedTraces(open, left) : findTraces(open, job, division.has_value(), left);
     addTraces(*open.page, left, first, job.operation, job.operations);
     if (entry != nullptr && job.leavesTraces) entry->traces = std::make_unique<LeftTraces>(left);
   });

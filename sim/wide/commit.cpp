@@ -78,19 +78,31 @@ void markWrittenAsSet(const OpenPage& open) {
   }
 }
 
-void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left) {
-  const PageBits written = marksOf(open, kPlainWrites);
+void findTraces(const OpenPage& open, const Job& job, bool keepsReads, LeftTraces& left) {
+  PageBits written = marksOf(open, kPlainWrites);
   left.written = SomeBytes(written);
   left.read = SomeBytes(marksOf(open, classes(Class::Read, Class::Fixed)));
   left.added.clear();
   const bool isShared = open.pageStates->sibling != nullptr;
   const std::vector<Trace> ofAll = isShared ? merged(open) : std::vector<Trace>();
-  // A write takes the place of all that comes before it.
+  const std::span<const Trace> all = isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces;
+  const auto writes = [](const Trace& trace) { return trace.action == Action::Write; };
+  const auto tellsOfRead = [&](const Trace& trace) { return job.memory.sites.of(trace.stamp).followsRead; };
+  const bool keepsEarlierReads =
+      job.rules.hasEveryWideForm && !std::ranges::all_of(all, writes) &&
+      std::ranges::any_of(all, [&](const Trace& trace) { return writes(trace) && !tellsOfRead(trace); });
+  if (keepsEarlierReads) {
+    written = {};
+    for (const Trace& trace : all) {
+      if (writes(trace) && tellsOfRead(trace)) trace.addTo(written);
+    }
+  }
+  // A write takes the place of all that comes before it, but for its own thread's read.
   for (const bool isFirstPass : {true, false}) {
-    for (const Trace& trace : isShared ? std::span<const Trace>(ofAll) : open.pageStates->traces) {
-      const bool writes = trace.action == Action::Write;
-      if (isFirstPass != (writes || !keepsReads)) continue;
-      addUnmarked(left.added, trace, writes || keepsReads || !open.saved ? kNoBytes : written);
+    for (const Trace& trace : all) {
+      if (isFirstPass != (writes(trace) || !keepsReads)) continue;
+      addUnmarked(left.added, trace, writes(trace) || keepsReads || !open.saved ? kNoBytes : written);
+      if (keepsEarlierReads && writes(trace)) trace.addTo(written);
     }
     if (!keepsReads) break;
   }

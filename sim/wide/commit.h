@@ -1,6 +1,7 @@
 // What an attempt leaves of a page, once its workers have stopped. Pages are independent of each other.
 #pragma once
 #include "order/operations.h"
+#include "wide/job.h"
 #include "wide/regions.h"
 
 namespace heddle::wide {
@@ -10,9 +11,10 @@ enum class Clash : std::uint8_t { None, OfBets, OfBytes };
 
 Clash clashOfWorkers(const OpenPage& open);
 void markWrittenAsSet(const OpenPage& open);
-// The same traces for any number of workers. A read of bytes that the launch also writes needs none, unless
-// `keepsReads`: to a block that stores the same value, only the read is an error.
-void findTraces(const OpenPage& open, bool keepsReads, LeftTraces& left);
+// The same traces for any number of workers. To whoever stores the same value as the launch, only its read is an error.
+// So a read of bytes that it also writes needs none only after the write, or if the write's site tells of it. With
+// `keepsReads`, for the launch's own blocks, all stay.
+void findTraces(const OpenPage& open, const Job& job, bool keepsReads, LeftTraces& left);
 // The same where an access log has made them.
 void takeLoggedTraces(const OpenPage& open, LeftTraces& left);
 void addTraces(Page& page, const LeftTraces& left, Time first, const Operation& launch, const Operations& operations);

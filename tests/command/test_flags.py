@@ -54,14 +54,13 @@ class Flags(Large):
 
     def test_a_read_still_races_with_a_store_that_equals_its_own_threads(self):
         start, end = STREAMS.index("      data[3 * i] = 1;"), STREAMS.index("    }\n    __global__ void consume")
-        equal = STREAMS[:start] + """\
-      const int old = data[3 * i];
-      if (t == 0) __threadfence(), atomicExch(&flags[blockIdx.x], 1);
-      data[3 * i] = 4;
-      data[3 * i + 1] = old;
-""" + STREAMS[end:].replace("cudaStream_t", "cudaMemset(data, 0, 12 << 16);\n      cudaStream_t")
-        report = self.both(self.build(equal), "--", 255, 254, 1, 0, status=66)[0]
-        self.assertEqual(engines(report)["produce"], "wide.")
+        rest = STREAMS[end:].replace("cudaStream_t", "cudaMemset(data, 0, 12 << 16);\n      cudaStream_t")
+        for between, consumer in [("if (t == 0) __threadfence(), atomicExch(&flags[blockIdx.x], 1);", rest),
+                                  ("old += __shfl_xor_sync(~0U, old, 1);", rest.replace("== 0) continue", "== 9) {}"))]:
+            with self.subTest(between):
+                body = f"      int old = data[3 * i]; {between} data[3 * i] = 4; data[3 * i + 1] = old;\n"
+                report = self.both(self.build(STREAMS[:start] + body + consumer), "--", 255, 254, 1, 0, status=66)[0]
+                self.assertEqual(engines(report)["produce"], "wide.")
 
     def test_a_block_with_a_finding_follows_what_the_others_have_released(self):
         program = self.build(SHAPE.replace("BODY", """\
