@@ -36,9 +36,7 @@ void flushSubnormals(Function& function) {
     builder.SetInsertPoint(instruction->getNextNode());
     builder.SetCurrentDebugLocation(instruction->getDebugLoc());
     // This is also where a NaN becomes the GPU's one NaN.
-    Value* result = builder.CreateSelect(builder.CreateFCmpUNO(instruction, instruction),
-                                         builder.CreateBitCast(builder.getInt32(0x7fffffff), instruction->getType()),
-                                         flushed(builder, instruction));
+    Value* result = nanOr(builder, instruction, flushed(builder, instruction));
     for (Use* use : uses) use->set(result);
     done.insert(result);
   }

@@ -37,9 +37,7 @@ void canonicaliseNan(Instruction& user) {
       !(isa<BinaryOperator>(value) || callee.starts_with("llvm.fma") || callee.starts_with("llvm.sqrt")))
     return;
   Builder builder(&user);
-  user.setOperand(0,
-                  builder.CreateSelect(builder.CreateFCmpUNO(value, value),
-                                       builder.CreateBitCast(builder.getInt32(0x7fffffff), value->getType()), value));
+  user.setOperand(0, nanOr(builder, value, value));
 }
 
 void noteFacts(Body& body) {

@@ -71,6 +71,11 @@ DILocation* startOf(const Function& function) {
   return scope != nullptr ? DILocation::get(function.getContext(), scope->getLine(), 0, scope) : nullptr;
 }
 
+Value* nanOr(Builder& builder, Value* value, Value* number) {
+  return builder.CreateSelect(builder.CreateFCmpUNO(value, value),
+                              builder.CreateBitCast(builder.getInt32(kNan), value->getType()), number);
+}
+
 Value* bitsOf(Builder& builder, Value* value) {
   llvm::Type* type = value->getType();
   const unsigned width = builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type->getScalarType());

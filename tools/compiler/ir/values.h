@@ -39,6 +39,10 @@ bool isUnused(const llvm::Value* value);
 bool inLibrary(const llvm::DILocation* location);
 // The line on which a function begins, if it has lines.
 llvm::DILocation* startOf(const llvm::Function& function);
+// The one NaN that a GPU's float operations give.
+inline constexpr std::uint32_t kNan = 0x7fffffff;
+// That if the float is any NaN, and otherwise `number`.
+llvm::Value* nanOr(Builder& builder, llvm::Value* value, llvm::Value* number);
 // An integer, or a vector of them, with the value's bits.
 llvm::Value* bitsOf(Builder& builder, llvm::Value* value);
 // All of the value's bits, as one integer.

@@ -10,8 +10,6 @@ using namespace llvm::PatternMatch;
 namespace heddle::lower {
 namespace {
 
-constexpr std::uint32_t kNan = 0x7fffffff;
-
 // What the value is but for the bits of a NaN. Null unless it is such a choice.
 Value* rawOf(Value* value) {
   Value* raw = nullptr;
@@ -76,9 +74,7 @@ void sinkNans(Function& function) {
         phi != nullptr ? phi->getIncomingBlock(*use)->getTerminator() : cast<Instruction>(use->getUser());
     Value*& choice = made[{use->get(), before}];
     Builder builder(before);
-    if (choice == nullptr)
-      choice = builder.CreateSelect(builder.CreateFCmpUNO(*use, *use),
-                                    builder.CreateBitCast(builder.getInt32(kNan), builder.getFloatTy()), *use);
+    if (choice == nullptr) choice = nanOr(builder, *use, *use);
     use->set(choice);
   }
 }
